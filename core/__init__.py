@@ -1,0 +1,1 @@
+"""The engine: geometry, images, the project store, estimators, evaluation and formats."""

@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message is one line that names the cause."""
+
+
+class EyelineError(Exception):
+    """Shown to the user as it is, without a traceback."""
+
+
+class ImageError(EyelineError):
+    """An image cannot be decoded."""
+
+
+class ProjectError(EyelineError):
+    """A project file cannot be opened or read."""
+
+
+class SaveError(ProjectError):
+    """A change could not be written. The project file is as it was before."""
+
+
+class Cancelled(Exception):
+    """Raised inside long work when the user has stopped it."""

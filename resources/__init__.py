@@ -1,0 +1,5 @@
+"""Trained models, demo photos and the application icon."""
+
+from pathlib import Path
+
+RESOURCES = Path(__file__).parent

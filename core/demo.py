@@ -1,0 +1,94 @@
+"""The demo: two public-domain portraits at known angles and sizes, most of them labelled."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from platformdirs import user_data_path
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import IMPORTED, Face
+from eyeline.core.geometry import centre_of, similarity
+from eyeline.core.images import Pixels, load_image
+from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
+from eyeline.core.store.folder import PROJECT_FILE
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Marks
+from eyeline.core.warp import warp
+from eyeline.resources import RESOURCES
+
+_EYES = {
+    "astronaut": ((203.3, 100.6), (246.4, 102.8)),
+    "grace_hopper": ((221.6, 189.8), (304.1, 186.3)),
+}
+_CREDITS = "CREDITS.txt"
+_BACKDROP = 70
+_ROLLS = (12, -8, 0, 25, -20, 5, -33, 40, -3, 18, -47, 60, -14, 90, 30, -75, -90, 135, -120, 8, -27, 160)
+_SIZES = (150, 190, 120, 170, 100)
+_ROLLS_LEFT_TO_LABEL = (-10, 22, -38, 70)
+_GROUP_ROLLS = (-25, 10, 45, 90, -8, -60)
+
+Scene = tuple[Pixels, list[Face]]
+
+
+def portrait(name: str = "astronaut") -> tuple[Pixels, Face]:
+    """`astronaut` or `grace_hopper`, with its face."""
+    face = Face.from_eyes(*_EYES[name], eyes_source=IMPORTED)
+    return load_image(RESOURCES / "demo" / f"{name}.jpg"), face
+
+
+def demo_folder() -> Path:
+    """Where the window keeps the demo."""
+    return user_data_path("Eyeline", appauthor=False) / "demo"
+
+
+def write_demo(folder: Path | str) -> Path:
+    """Make the demo in a new or empty folder. One that is already there keeps its edits."""
+    folder = Path(folder)
+    if (folder / _CREDITS).exists() and (folder / PROJECT_FILE).exists():
+        return folder
+    scenes = {f"{number:02}_{name}.jpg": scene for number, (name, scene) in enumerate(_scenes(), 1)}
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(entry.name not in scenes and not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise EyelineError(f"{folder} is not empty. Choose a new or empty folder for the demo.")
+    for name, (pixels, _) in scenes.items():
+        PIL.Image.fromarray(pixels).save(folder / name, quality=92)
+    (folder / _CREDITS).write_bytes((RESOURCES / "demo" / _CREDITS).read_bytes())
+    with Project.open(folder, folder / PROJECT_FILE) as project:
+        truth = project.layer()
+        changes: list[Change] = []
+        for image in project.images():
+            if faces := scenes[image.path][1]:
+                changes += [FaceChange(truth.id, image.id, None, face) for face in faces]
+                changes.append(MarksChange(truth.id, image.id, Marks(), Marks(done=True)))
+        project.apply(Edit("label the demo", changes))
+    return folder
+
+
+def _scenes() -> Iterator[tuple[str, Scene]]:
+    portraits = [portrait(name) for name in _EYES]
+
+    def posed(index: int, roll: float, size: float, canvas: tuple[int, int] = (560, 480)) -> Scene:
+        pixels, face = portraits[index % 2]
+        matrix = similarity(face.centre, centre_of(*canvas), roll - (face.roll or 0), size / face.size)
+        return warp(pixels, matrix, canvas, _BACKDROP), [face.transformed(matrix)]
+
+    for index, roll in enumerate(_ROLLS):
+        yield f"roll{roll:+}", posed(index, roll, _SIZES[index % len(_SIZES)])
+    yield "group", _collage([posed(i, roll, 84 + 8 * i, (260, 260)) for i, roll in enumerate(_GROUP_ROLLS)])
+    yield "upside_down", posed(1, 180, 180)
+    yield "low_resolution", posed(1, 15, 34, (96, 80))
+    yield "small_face", posed(0, -18, 48)
+    for index, roll in enumerate(_ROLLS_LEFT_TO_LABEL):
+        yield "to_label", (posed(index, roll, 180)[0], [])
+
+
+def _collage(tiles: list[Scene], columns: int = 3) -> Scene:
+    height, width = tiles[0][0].shape[:2]
+    rows = [np.hstack([t[0] for t in tiles[i : i + columns]]) for i in range(0, len(tiles), columns)]
+    faces = []
+    for index, (_, [face]) in enumerate(tiles):
+        moved = face.transformed(similarity((0, 0), (index % columns * width, index // columns * height)))
+        faces.append(Face(right_eye=moved.right_eye, left_eye=moved.left_eye, eyes_source=IMPORTED))
+    return np.vstack(rows), faces

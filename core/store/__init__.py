@@ -1,0 +1,1 @@
+"""The project file and the edits that change it."""

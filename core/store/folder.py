@@ -1,0 +1,102 @@
+"""Finding a project's folder, and the media files in it."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from natsort import natsort_keygen, ns
+
+PROJECT_FILE = "project.eyeline"
+EXPORT_MARKER = ".eyeline-export"  # a folder that holds this file is not searched
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".pbm", ".pnm"),
+    *(".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"),
+)
+_FINGERPRINTED_MEBIBYTES = 256
+
+natural_key = natsort_keygen(alg=ns.IGNORECASE)
+
+
+class Stamp(NamedTuple):
+    """What tells cheaply that a file may have changed."""
+
+    bytes: int
+    modified: int
+
+    @staticmethod
+    def of(file: Path | os.DirEntry[str]) -> "Stamp":
+        status = file.stat()
+        return Stamp(status.st_size, status.st_mtime_ns)
+
+
+def project_root(path: Path) -> Path:
+    """The nearest folder at or above `path` that has a project file; without one, its own folder."""
+    folder = path if path.is_dir() else path.parent
+    return next((above for above in (folder, *folder.parents) if (above / PROJECT_FILE).is_file()), folder)
+
+
+def is_media(name: str) -> bool:
+    # Names with a leading dot include the "._" companions that macOS leaves on other file systems.
+    return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
+
+
+def walk(root: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder's relative path (empty, or ending in a slash) with its media files.
+
+    Linked folders come last and no folder comes twice, so a loop of links ends.
+    """
+    seen: set[Path] = set()
+    folders = [""]
+    links: list[str] = []
+    while folders or links:
+        prefix = (folders or links).pop()
+        try:
+            real = (root / prefix).resolve()
+            with os.scandir(root / prefix) as listing:
+                entries = list(listing)
+        except OSError:
+            continue  # its images count as missing, which keeps their labels
+        if real in seen or (prefix and (real / EXPORT_MARKER).exists()):
+            continue
+        seen.add(real)
+        files, below = [], []
+        for entry in entries:
+            if _is_folder(entry):
+                if not entry.name.startswith(".") and entry.name != "__MACOSX":
+                    (links if entry.is_symlink() else below).append(f"{prefix}{entry.name}/")
+            elif is_media(entry.name):
+                files.append(entry)
+        folders += sorted(below, key=natural_key, reverse=True)
+        yield prefix, files
+
+
+def fingerprint(file: Path) -> str | None:
+    """A digest of the content, or None if the file cannot be read."""
+    try:
+        with file.open("rb", buffering=0) as stream:
+            digest = hashlib.sha256(str(os.fstat(stream.fileno()).st_size).encode())
+            for _ in range(_FINGERPRINTED_MEBIBYTES):
+                if not (block := stream.read(1 << 20)):
+                    break
+                digest.update(block)
+    except OSError:
+        return None
+    return digest.hexdigest()[:32]
+
+
+def storable(path: str) -> str | bytes:
+    """A name that is not valid Unicode goes into SQLite as its bytes; `os.fsdecode` restores either."""
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        return os.fsencode(path)
+    return path
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False

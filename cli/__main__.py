@@ -1,0 +1,3 @@
+from eyeline.cli.main import main
+
+main()

@@ -1,0 +1,103 @@
+"""What the subcommands share. Engine imports wait inside functions, so that `--help` is quick."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from eyeline.core.store.project import Project, Result
+    from eyeline.core.store.records import Image, Layer
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.", show_default=False)]
+ProjectFile = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="FILE", help="Keep the project file here, outside the folder."),
+]
+EstimatorName = Annotated[
+    str | None, typer.Option("--estimator", metavar="NAME", help="See `eyeline estimators`.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A parameter, or preset=NAME. May be repeated."),
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Images at once; by default one a core.")
+]
+
+
+def say(message: str) -> None:
+    """Messages go to standard error, which leaves standard output to results."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def opened(folder: Path, project_file: Path | None) -> Iterator[tuple["Project", list["Image"]]]:
+    """The project, and its images under `folder`."""
+    from eyeline.core.errors import EyelineError, SaveError
+    from eyeline.core.store.folder import is_media, walk
+    from eyeline.core.store.project import Project
+
+    # Checked first, so that a mistyped folder is not left with a project file.
+    if folder.is_file() and not is_media(folder.name):
+        raise EyelineError(f"{folder} is not a folder or an image.")
+    if folder.is_dir() and not any(files for _, files in walk(folder)):
+        raise EyelineError(f"There are no images in {folder}.")
+    try:
+        with Project.open(folder, project_file) as project:
+            yield project, project.images(under=folder.absolute())
+    except SaveError as error:
+        raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, object]:
+    parsed: dict[str, object] = {}
+    for setting in settings or ():
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise typer.BadParameter(f'write KEY=VALUE, not "{setting}".', param_hint="--set")
+        parsed[key.strip().replace("-", "_")] = value
+    return parsed
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function that advances the bar by a count."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(title), total=total)
+        yield lambda count: bar.advance(task, count)
+
+
+def completed_run(
+    project: "Project",
+    images: list["Image"],
+    estimator: str | None,
+    settings: list[str] | None,
+    jobs: int | None,
+) -> "Layer":
+    """The run with these settings, after computing what it lacks and naming each image that failed."""
+    from eyeline.core.estimators.batch import pending_images, run_batch
+    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
+    from eyeline.core.estimators.runs import run_for
+
+    run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
+    pending = pending_images(project, run, images)
+    with progress_bar(run.name, len(pending)) as advance:
+
+        def report(results: Sequence["Result"]) -> None:
+            advance(len(results))
+            for result in results:
+                if result.error:
+                    say(f"Skipped {result.error}")
+
+        run_batch(project, run, pending, jobs, report)
+    return run

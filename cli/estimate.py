@@ -1,0 +1,33 @@
+"""`eyeline estimate` and `eyeline estimators`."""
+
+from eyeline.cli.common import EstimatorName, Folder, Jobs, ProjectFile, Settings, completed_run, opened, say
+
+
+def estimate(
+    folder: Folder,
+    estimator: EstimatorName = None,
+    settings: Settings = None,
+    jobs: Jobs = None,
+    project_file: ProjectFile = None,
+) -> None:
+    """Run an estimator on every image, and print the faces as CSV."""
+    with opened(folder, project_file) as (project, images):
+        run = completed_run(project, images, estimator, settings, jobs)
+        say(f"{run.name}: {sum(project.face_counts(run).values())} faces")
+
+
+def estimators() -> None:
+    """List the estimators, with their presets and parameters."""
+    from eyeline.core.estimators.parameters import describe, format_value
+    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, estimator_entries, estimator_type
+
+    for name in estimator_entries():
+        kind = estimator_type(name)
+        summary = (kind.__doc__ or "").strip().partition("\n")[0]
+        print(f"{name}{' (default)' * (name == DEFAULT_ESTIMATOR)}: {summary}")
+        if kind.presets:
+            print(f"  preset=default\n      Or: {', '.join(kind.presets)}.")
+        for parameter in describe(kind.Parameters).values():
+            choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
+            print(f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help}{choices}")
+        print()

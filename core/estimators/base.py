@@ -1,0 +1,55 @@
+"""What an estimator is: an image goes in, and faces and a trace come out."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+
+from eyeline.core.errors import Cancelled
+from eyeline.core.face import Face
+from eyeline.core.geometry import Point
+from eyeline.core.images import Pixels
+
+
+class Estimate(NamedTuple):
+    """The trace is plain JSON data with a "version" key, and explains the faces without holding pixels."""
+
+    faces: list[Face]
+    trace: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    """An estimator's link to its caller during one image."""
+
+    on_face: Callable[[Face], None] = lambda face: None  # slow estimators report each face early
+    cancel: threading.Event = field(default_factory=threading.Event)
+    faces: Sequence[Face] | None = None  # from the layer that a parameter names
+
+    def check(self) -> None:
+        """Call between slow steps."""
+        if self.cancel.is_set():
+            raise Cancelled
+
+
+class Estimator(Protocol):
+    """One instance serves one thread, and may use `cv2.getNumThreads()` threads itself.
+
+    The first line of the class's docstring describes it to users. `version` changes whenever the same
+    parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.
+    """
+
+    version: ClassVar[str]
+    Parameters: ClassVar[type[Any]]
+    presets: ClassVar[Mapping[str, Mapping[str, object]]]
+
+    def __init__(self, parameters: Any) -> None: ...
+
+    def estimate(self, image: Pixels, context: Context | None = None) -> Estimate: ...
+
+
+@runtime_checkable
+class Proposer(Protocol):
+    """An estimator whose faces have eyes, which the window offers as proposals."""
+
+    def propose_at(self, image: Pixels, point: Point) -> Face | None: ...

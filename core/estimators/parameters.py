@@ -1,0 +1,102 @@
+"""Typed parameters, declared once as dataclass fields. The dialog and `--set` both derive from them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from eyeline.core.errors import EyelineError
+
+T = TypeVar("T")
+Value = bool | int | float | str | tuple[float, ...]
+Refers = Literal["", "file", "layer"]
+
+_SWITCHES = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+
+
+def parameter(
+    default: T,
+    help: str,
+    minimum: float = -math.inf,
+    maximum: float = math.inf,
+    choices: Iterable[str] = (),
+    refers: Refers = "",
+) -> T:
+    """A field of type bool, int, float, str or tuple[float, ...].
+
+    Text may refer to a "file" (its `choices` are then built-in names, and any path is allowed too) or to
+    a "layer", whose faces reach the estimator as `Context.faces`.
+    """
+    details = {"help": help, "minimum": minimum, "maximum": maximum, "refers": refers}
+    return field(default=default, metadata={**details, "choices": tuple(choices)})
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Any
+    default: Value
+    help: str = ""
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    choices: tuple[str, ...] = ()
+    refers: Refers = ""
+
+    def parse(self, given: object) -> Value:
+        """The checked value, from text or from a value."""
+        text = format_value(given).strip()
+        if self.type is bool:
+            if text.lower() not in _SWITCHES:
+                raise self._refusal("true or false", text)
+            return _SWITCHES[text.lower()]
+        if self.type is str:
+            if self.choices and not self.refers and text not in self.choices:
+                raise self._refusal(f"one of {', '.join(self.choices)}", text)
+            return text
+        if self.type in (int, float):
+            return self._number(text)
+        return tuple(self._number(part) for part in text.replace(",", " ").split() or [""])
+
+    def _number(self, text: str) -> float:
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        whole = self.type is int
+        if not (math.isfinite(number) and self.minimum <= number <= self.maximum) or (whole and number % 1):
+            bounded = math.isfinite(self.minimum) or math.isfinite(self.maximum)
+            limits = f" from {self.minimum:g} to {self.maximum:g}" if bounded else ""
+            raise self._refusal(f"a {'whole ' * whole}number{limits}", text)
+        return int(number) if whole else number
+
+    def _refusal(self, expected: str, text: str) -> EyelineError:
+        return EyelineError(f'{self.name} must be {expected}, not "{text}".')
+
+
+def describe(parameters_type: type[Any]) -> dict[str, Parameter]:
+    types = get_type_hints(parameters_type)
+    defaults = parameters_type()
+    return {
+        f.name: Parameter(f.name, types[f.name], getattr(defaults, f.name), **f.metadata)
+        for f in fields(parameters_type)
+    }
+
+
+def build(parameters_type: type[T], settings: Mapping[str, object]) -> T:
+    """Checked parameters, with defaults for what `settings` leaves out."""
+    known = describe(parameters_type)
+    if unknown := sorted(settings.keys() - known.keys()):
+        raise EyelineError(f'There is no parameter "{unknown[0]}". Choose from: {", ".join(known)}.')
+    return parameters_type(**{name: known[name].parse(value) for name, value in settings.items()})
+
+
+def format_value(value: object) -> str:
+    """Text that `Parameter.parse` reads back to the same value."""
+    if isinstance(value, tuple | list):
+        return ",".join(format_value(item) for item in value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""Scoring one layer against another."""

@@ -1,0 +1,60 @@
+import os
+import shutil
+import threading
+
+import PIL.Image
+import pytest
+from hypothesis import settings
+
+from eyeline.core.demo import portrait, write_demo
+from eyeline.core.store.project import Project
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads():
+    before = set(threading.enumerate())
+    yield
+    leaked = [t for t in set(threading.enumerate()) - before if not t.name.startswith("Dummy")]
+    for thread in leaked:
+        thread.join(5)
+    assert not [thread for thread in leaked if thread.is_alive()]
+
+
+@pytest.fixture(scope="session")
+def _demo_original(tmp_path_factory):
+    return write_demo(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture
+def demo(_demo_original, tmp_path):
+    """A fresh copy of the demo folder, labels included."""
+    return shutil.copytree(_demo_original, tmp_path / "demo")
+
+
+@pytest.fixture
+def photos(tmp_path):
+    """An unlabelled folder: a.png (the astronaut), b.png (Grace Hopper) and sub/c.png (no face)."""
+    folder = tmp_path / "photos"
+    (folder / "sub").mkdir(parents=True)
+    PIL.Image.fromarray(portrait("astronaut")[0][:256, :400]).save(folder / "a.png", compress_level=0)
+    PIL.Image.fromarray(portrait("grace_hopper")[0][:400]).save(folder / "b.png", compress_level=0)
+    PIL.Image.linear_gradient("L").save(folder / "sub" / "c.png")
+    return folder
+
+
+@pytest.fixture
+def project(photos):
+    with Project.open(photos) as project:
+        yield project
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command line in this process, and gives (exit code, standard output, standard error)."""
+    from eyeline.cli.main import run
+
+    return lambda *arguments: (run([str(argument) for argument in arguments]), *capsys.readouterr())

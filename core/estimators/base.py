@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from eyeline.core.errors import Cancelled
+from eyeline.core.estimators.memo import Memo
 from eyeline.core.face import Face
 from eyeline.core.geometry import Point
 from eyeline.core.images import Pixels
@@ -25,6 +26,7 @@ class Context:
     on_face: Callable[[Face], None] = lambda face: None  # slow estimators report each face early
     cancel: threading.Event = field(default_factory=threading.Event)
     faces: Sequence[Face] | None = None  # from the layer that a parameter names
+    memo: Memo | None = None  # lets the runs of a study share work on this image
 
     def check(self) -> None:
         """Call between slow steps."""

@@ -1,0 +1,72 @@
+"""The Viola-Jones detector. A box is (x, y, side), with x and y its centre."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+import cv2.data
+import numpy as np
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.memo import Memo
+from eyeline.core.estimators.sweep.parameters import CASCADES
+from eyeline.core.images import Pixels
+
+Box = tuple[float, float, float]
+Rectangle = tuple[int, int, int, int]  # OpenCV's left, top, width and height
+
+_GROUPING_TOLERANCE = 0.2  # as inside detectMultiScale
+
+
+class Cascade:
+    """One instance serves one thread."""
+
+    def __init__(self, name: str) -> None:
+        built_in = Path(cv2.data.haarcascades, f"haarcascade_frontalface_{name}.xml")
+        self._path = built_in if name in CASCADES else Path(name).expanduser()
+        self._classifier = _load(self._path)
+        self.window = max(self._classifier.getOriginalWindowSize())
+        self.memo: Memo | None = None
+
+    def detect(self, pixels: Pixels, scale: float, smallest: int, largest: int = 0) -> list[Rectangle]:
+        """Every window that passes, ungrouped. A `largest` of 0 sets no limit."""
+
+        def search() -> list[Rectangle]:
+            found = self._classifier.detectMultiScale(pixels, scale, 0, 0, (smallest,) * 2, (largest,) * 2)
+            # OpenCV's threads report in any order.
+            return sorted(map(tuple, np.asarray(found).tolist()))
+
+        if self.memo is None:
+            return search()
+        seen = hashlib.sha256(np.ascontiguousarray(pixels)).digest(), pixels.shape
+        return self.memo.recall((self._path, seen, scale, smallest, largest), search)
+
+
+def group(rectangles: list[Rectangle], neighbours: int) -> list[tuple[Box, int]]:
+    """Each cluster of more than `neighbours` raw detections, as its mean box and its count."""
+    if len(rectangles) <= neighbours:
+        return []
+    # OpenCV does not group at all for 0 neighbours, so each is entered twice for that.
+    copies = 1 if neighbours else 2
+    means, counts = cv2.groupRectangles(rectangles * copies, neighbours or 1, _GROUPING_TOLERANCE)
+    return [
+        ((left + (width - 1) / 2, top + (height - 1) / 2, max(width, height)), int(count) // copies)
+        for (left, top, width, height), count in zip(np.asarray(means).tolist(), counts, strict=True)
+    ]
+
+
+def _load(path: Path) -> cv2.CascadeClassifier:
+    classifier = cv2.CascadeClassifier()
+    try:
+        # From memory, because OpenCV cannot open every path that Python can.
+        storage = cv2.FileStorage(
+            path.read_text("utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
+        )
+        loaded = classifier.read(storage.getFirstTopLevelNode())
+    except OSError as error:
+        raise EyelineError(f"cascade: cannot read the file {path}.") from error
+    except (cv2.error, SystemError, UnicodeError):
+        loaded = False
+    if not loaded:
+        raise EyelineError(f"cascade: {path.name} is not a cascade in the format of OpenCV 2.4 or later.")
+    return classifier

@@ -1,0 +1,135 @@
+"""Level 2: turn a candidate's crop step by step, and judge it by the angles at which a face is detected."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from eyeline.core.estimators.sweep.cascade import Box, Cascade, group
+from eyeline.core.estimators.sweep.parameters import SweepParameters
+from eyeline.core.estimators.sweep.scene import Square, paint_masks
+from eyeline.core.estimators.sweep.sequence import choose_run, span
+from eyeline.core.geometry import centre_of, offset, similarity
+from eyeline.core.images import Pixels
+from eyeline.core.warp import upright_crop, warp
+
+
+class Look(NamedTuple):
+    """What the detector found at one angle: its raw detections and, for a hit, its box in the crop."""
+
+    count: int
+    box: Box | None
+
+
+class Crop:
+    """A candidate's enlarged crop. An angle is the roll to undo, counted from the square's own."""
+
+    def __init__(
+        self,
+        grey: Pixels,
+        masks: Sequence[Square],
+        square: Square,
+        cascade: Cascade,
+        parameters: SweepParameters,
+    ) -> None:
+        self.square, self.parameters, self._cascade = square, parameters, cascade
+        self._zoom = parameters.crop_size / (square.side * parameters.enlarge)
+        size = parameters.crop_size
+        if parameters.fill_corners:
+            size += 2 * math.ceil(size * (math.sqrt(2) - 1) / 2)
+        side = size / self._zoom
+        patch, matrix = upright_crop(grey, square.centre, side, square.roll, size)
+        near = [mask for mask in masks if math.dist(mask.centre, square.centre) < side + mask.side]
+        self._patch = paint_masks(patch, matrix, near)
+        self._looks: dict[float, Look] = {}
+
+    def turned(self, angle: float) -> Pixels:
+        size = self.parameters.crop_size
+        matrix = similarity(centre_of(*self._patch.shape), centre_of(size, size), -angle)
+        return warp(self._patch, matrix, (size, size), fill=0)
+
+    def look(self, angle: float) -> Look:
+        if angle not in self._looks:
+            self._looks[angle] = self._detect(self.turned(angle))
+        return self._looks[angle]
+
+    def locate(self, angles: Sequence[float]) -> Square:
+        """The mean, in the photo, of the hits at these angles."""
+        middle = (self.parameters.crop_size - 1) / 2
+        found, weights = [], []
+        for angle in angles:
+            count, box = self.look(angle)
+            if box:
+                roll = self.square.roll + angle
+                across, down = (box[0] - middle) / self._zoom, (box[1] - middle) / self._zoom
+                found.append((*offset(self.square.centre, roll, across, down), box[2] / self._zoom, roll))
+                weights.append(count if self.parameters.weighted else 1)
+        return Square(*np.average(found, axis=0, weights=weights).tolist()).rounded()
+
+    def _detect(self, pixels: Pixels) -> Look:
+        parameters, size = self.parameters, self.parameters.crop_size
+        settings = parameters.level2_scale, round(parameters.level2_min_face * size)
+        raw = self._cascade.detect(pixels, *settings)
+        if parameters.mirror:
+            mirrored = self._cascade.detect(np.asarray(cv2.flip(pixels, 1)), *settings)
+            raw = raw + [(size - left - width, top, width, height) for left, top, width, height in mirrored]
+        clusters = group(raw, parameters.level2_neighbours)
+        return Look(len(raw), max((box for box, _ in clusters), key=lambda box: box[2], default=None))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A whole sweep of one crop, judged."""
+
+    crop: Crop
+    step: float
+    threshold: float
+
+    @cached_property
+    def angles(self) -> list[float]:
+        return sweep_angles(self.crop.parameters.reach, self.step)
+
+    @cached_property
+    def looks(self) -> list[Look]:
+        return [self.crop.look(angle) for angle in self.angles]
+
+    @cached_property
+    def hits(self) -> list[bool]:
+        return [look.box is not None for look in self.looks]
+
+    @cached_property
+    def run(self) -> range:
+        return choose_run(self.hits, self.step)
+
+    @property
+    def confidence(self) -> float:
+        return span(len(self.run), self.step)
+
+    @property
+    def accepted(self) -> bool:
+        return bool(self.run) and self.confidence >= self.threshold
+
+    @cached_property
+    def found(self) -> Square | None:
+        """Where the run puts the face, accepted or not."""
+        return self.crop.locate([self.angles[index] for index in self.run]) if self.run else None
+
+    @property
+    def strength(self) -> int:
+        """The raw detections in the run."""
+        return sum(self.looks[index].count for index in self.run)
+
+
+def sweep_angles(reach: float, step: float) -> list[float]:
+    return [round(index * step - reach, 6) for index in range(int(2 * reach / step + 1e-6) + 1)]
+
+
+def probe_angles(parameters: SweepParameters) -> list[float]:
+    """The fewest of the sweep's angles such that any run long enough to be accepted holds one of them."""
+    angles = sweep_angles(parameters.reach, parameters.step)
+    needed = max(1, math.ceil(parameters.threshold / parameters.step - 1e-6))
+    return angles[len(angles) // 2 % needed :: needed]

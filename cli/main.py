@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from eyeline.cli import estimate, window
+from eyeline.cli import estimate, evaluate, window
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 
@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": window.demo,
     "estimate": estimate.estimate,
     "estimators": estimate.estimators,
+    "evaluate": evaluate.evaluate,
 }
 
 app = typer.Typer(

@@ -1,14 +1,17 @@
 """Pairing estimates with true faces: one to one, nearest first."""
 
 from collections.abc import Sequence
-from math import dist
 from typing import NamedTuple
 
+import numpy as np
+
+from eyeline.core.evaluation.table import Column, Rows, Table, table_of
 from eyeline.core.face import Face
-from eyeline.core.geometry import Point, midpoint
+from eyeline.core.geometry import Point
 
 REACH_IN_IPDS = 2.0
 REACH_IN_SIZES = 0.8
+NO_PARTNER = -1
 
 
 class Pair(NamedTuple):
@@ -18,28 +21,63 @@ class Pair(NamedTuple):
     estimate: Face | None
 
 
+class Candidates(NamedTuple):
+    """Every estimate that lies in a true face's circle, as rows of the two tables."""
+
+    truths: Rows
+    estimates: Rows
+    distances: Column
+
+
 def matching_circle(truth: Face) -> tuple[Point, float]:
     """The centre and radius of the circle that an estimate's centre must lie in."""
-    eyes = truth.visible_eyes
-    if eyes is None:
-        return truth.centre, REACH_IN_SIZES * truth.size
-    radius = REACH_IN_IPDS * dist(*eyes)
-    # A turned head's eyes are foreshortened, so a size of its own says more.
-    return midpoint(*eyes), max(radius, REACH_IN_SIZES * truth.size) if truth.own_box else radius
+    x, y, radius = (float(column[0]) for column in _circles(table_of([[truth]])))
+    return (x, y), radius
 
 
 def match_faces(truths: Sequence[Face], estimates: Sequence[Face]) -> list[Pair]:
     """A pair for each true face, in order, and then one for each estimate left over."""
-    candidates = []
-    for t, truth in enumerate(truths):
-        centre, radius = matching_circle(truth)
-        for e, estimate in enumerate(estimates):
-            if dist(centre, estimate.centre) <= radius:
-                candidates.append((dist(truth.centre, estimate.centre), t, e))
-    partners: dict[int, Face] = {}
-    left_over = dict(enumerate(estimates))
-    for _, t, e in sorted(candidates):
-        if t not in partners and e in left_over:
-            partners[t] = left_over.pop(e)
-    pairs = [Pair(truth, partners.get(t)) for t, truth in enumerate(truths)]
-    return pairs + [Pair(None, estimate) for estimate in left_over.values()]
+    candidates = find_candidates(table_of([truths]), table_of([estimates]))
+    partners = assign(candidates, len(truths)).tolist()
+    pairs = [
+        Pair(t, None if e == NO_PARTNER else estimates[e]) for t, e in zip(truths, partners, strict=True)
+    ]
+    return pairs + [Pair(None, estimates[e]) for e in sorted(set(range(len(estimates))) - set(partners))]
+
+
+def find_candidates(truths: Table, estimates: Table) -> Candidates:
+    first, end = (np.searchsorted(estimates["image"], truths["image"], side) for side in ("left", "right"))
+    counts = end - first
+    t = np.repeat(np.arange(len(counts)), counts)
+    e = np.arange(len(t)) + np.repeat(end - np.cumsum(counts), counts)
+    x, y, radius = _circles(truths)
+    inside = np.hypot(estimates["x"][e] - x[t], estimates["y"][e] - y[t]) <= radius[t]
+    t, e = t[inside], e[inside]
+    return Candidates(t, e, np.hypot(estimates["x"][e] - truths["x"][t], estimates["y"][e] - truths["y"][t]))
+
+
+def assign(candidates: Candidates, truth_count: int, priority: Column | None = None) -> Rows:
+    """Each true face's estimate, or NO_PARTNER. With a `priority` per estimate, the highest choose first."""
+    keys = [candidates.distances] + ([] if priority is None else [-priority[candidates.estimates]])
+    order = np.lexsort(keys)
+    partners, taken = [NO_PARTNER] * truth_count, set()
+    for t, e in zip(candidates.truths[order].tolist(), candidates.estimates[order].tolist(), strict=True):
+        if partners[t] == NO_PARTNER and e not in taken:
+            partners[t] = e
+            taken.add(e)
+    return np.array(partners, np.intp)
+
+
+def ipd_of(faces: Table) -> Column:
+    return np.asarray(np.hypot(faces["left_x"] - faces["right_x"], faces["left_y"] - faces["right_y"]))
+
+
+def _circles(truths: Table) -> tuple[Column, Column, Column]:
+    ipd = ipd_of(truths)
+    x, y = (
+        np.where(np.isnan(ipd), truths[axis], (truths[f"right_{axis}"] + truths[f"left_{axis}"]) / 2)
+        for axis in "xy"
+    )
+    # A turned head's eyes are foreshortened, so a size of its own says more.
+    by_size = np.where(truths["own_box"] | np.isnan(ipd), REACH_IN_SIZES * truths["size"], 0)
+    return x, y, np.fmax(REACH_IN_IPDS * ipd, by_size)

@@ -1,0 +1,133 @@
+"""The table of pairs, on which every figure, plot and list rests.
+
+It has a row for each true face, in the same order whichever layer is scored, and one for each estimate left
+over. Its columns:
+
+    image, truth_id, estimate_id    an id is "" where there is no such face
+    outcome                         an Outcome
+    x, y, size                      of the true face, or else of the estimate
+    true_ANGLE, ANGLE, ANGLE_error  for roll, yaw and pitch; the error is estimate minus truth, wrapped
+    confidence, has_eyes            of the estimate, and whether the true face has two visible eyes
+    eye_error                       the worse eye's distance over the true IPD
+    right_x ... left_y              the estimate's eyes less the true ones, over the true IPD
+    geodesic, aflw_ANGLE_error      where both faces have all three angles
+    assisted, roll_assisted, pose_assisted    whether that part of the label came from an estimator
+    done, image_assisted            whether the image is done, and whether it holds an assisted label
+    ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
+                                    estimates choose first: a pairing that holds at every threshold
+"""
+
+import warnings
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.core.evaluation.matching import NO_PARTNER, Candidates, assign, find_candidates, ipd_of
+from eyeline.core.evaluation.table import ANGLES, EYE_COLUMNS, Column, Rows, Table, take
+from eyeline.core.geometry import wrap
+
+
+class Outcome(IntEnum):
+    MATCHED = 0
+    MISSED = 1
+    FALSE_POSITIVE = 2
+    UNLABELLED = 3  # an estimate without a label, on an image that is not done
+    IGNORED = 4
+    PENDING = 5
+    FAILED = 6
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class ImageStates(NamedTuple):
+    """Image ids: done in the truth, and processed or failed in what is scored."""
+
+    done: Column
+    processed: Column
+    failed: Column
+
+
+def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
+    estimates = take(estimates, np.isin(estimates["image"], states.processed))
+    candidates = find_candidates(truths, estimates)
+    partners = assign(candidates, len(truths["image"]))
+    left_over = np.setdiff1d(np.arange(len(estimates["image"])), partners)
+    image = np.concatenate([truths["image"], estimates["image"][left_over]])
+    order = np.argsort(image, kind="stable")
+    t = np.concatenate([np.arange(len(partners)), np.full(len(left_over), NO_PARTNER)])[order]
+    e = np.concatenate([partners, left_over])[order]
+    truth, estimate, image = _rows(truths, t), _rows(estimates, e), image[order]
+
+    done = np.isin(image, states.done)
+    ranked = _rows(truths, np.append(_ranked_partners(candidates, truths, estimates), NO_PARTNER)[e])
+    pairs: Table = {
+        "image": image,
+        "truth_id": truth["id"],
+        "estimate_id": estimate["id"],
+        "outcome": _outcomes(truth, estimate, image, states),
+        "ranked": _outcomes(ranked, estimate, image, states),
+        "ranked_assisted": ranked["assisted"],
+        "done": done,
+        "image_assisted": np.isin(image, truths["image"][truths["assisted"] & ~truths["ignored"]]),
+        "confidence": estimate["confidence"],
+        **{name: truth[name] for name in ("assisted", "roll_assisted", "pose_assisted")},
+        **{name: np.where(t == NO_PARTNER, estimate[name], truth[name]) for name in ("x", "y", "size")},
+    }
+    for angle in ANGLES:
+        pairs[f"true_{angle}"], pairs[angle] = truth[angle], estimate[angle]
+        pairs[f"{angle}_error"] = wrap(estimate[angle] - truth[angle])
+    return pairs | _eye_errors(truth, estimate) | _rotation_errors(truth, estimate)
+
+
+def _rows(faces: Table, rows: Rows) -> Table:
+    """NO_PARTNER takes the blank that is added at the end."""
+    blanks = {"f": np.nan, "b": False, "O": "", "i": NO_PARTNER}
+    return {name: np.append(c, np.array(blanks[c.dtype.kind], c.dtype))[rows] for name, c in faces.items()}
+
+
+def _ranked_partners(candidates: Candidates, truths: Table, estimates: Table) -> Rows:
+    """Each estimate's true face."""
+    partners = assign(candidates, len(truths["image"]), np.nan_to_num(estimates["confidence"], nan=np.inf))
+    found = np.flatnonzero(partners != NO_PARTNER)
+    inverse = np.full(len(estimates["image"]), NO_PARTNER)
+    inverse[partners[found]] = found
+    return inverse
+
+
+def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates) -> Column:
+    has_truth, has_estimate = truth["image"] != NO_PARTNER, estimate["image"] != NO_PARTNER
+    first_that_holds = {
+        Outcome.IGNORED: truth["ignored"] | estimate["ignored"],
+        Outcome.FAILED: np.isin(image, states.failed),
+        Outcome.PENDING: ~np.isin(image, states.processed),
+        Outcome.MATCHED: has_truth & has_estimate,
+        Outcome.MISSED: ~has_estimate,
+        Outcome.FALSE_POSITIVE: np.isin(image, states.done),
+    }
+    outcomes = np.select(list(first_that_holds.values()), list(first_that_holds), Outcome.UNLABELLED)
+    return outcomes.astype(np.int8)
+
+
+def _eye_errors(truth: Table, estimate: Table) -> Table:
+    ipd = ipd_of(truth)
+    shifts = {name: (estimate[name] - truth[name]) / ipd for name in EYE_COLUMNS}
+    distances = (np.hypot(shifts[f"{side}_x"], shifts[f"{side}_y"]) for side in ("right", "left"))
+    return {**shifts, "eye_error": np.maximum(*distances), "has_eyes": ~np.isnan(ipd)}
+
+
+def _rotation_errors(truth: Table, estimate: Table) -> Table:
+    poses = [np.column_stack([faces[angle] for angle in ANGLES]) for faces in (truth, estimate)]
+    whole = ~np.isnan(poses[0] + poses[1]).any(axis=1)
+    errors = np.full((4, len(whole)), np.nan)
+    if whole.any():
+        from eyeline.core.pose import rotation_of  # SciPy is slow to import
+
+        true, estimated = (rotation_of(pose[whole]) for pose in poses)
+        errors[0, whole] = np.degrees((true.inv() * estimated).magnitude())
+        with warnings.catch_warnings(action="ignore"):  # at a yaw of ±90° this order has no unique angles
+            # AFLW2000 composes the same three turns in the opposite order: pitch, yaw, roll.
+            shift = true.as_euler("XYZ", degrees=True) - estimated.as_euler("XYZ", degrees=True)
+        errors[1:, whole] = wrap(shift[:, ::-1].T)
+    return dict(zip(("geodesic", *(f"aflw_{angle}_error" for angle in ANGLES)), errors, strict=True))

@@ -1,0 +1,43 @@
+"""Figures in one call: for a layer of a project, or for plain lists of faces."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.figures import TOLERANCE, Figures, figures_of
+from eyeline.core.evaluation.pairs import ImageStates, pair_table
+from eyeline.core.evaluation.scope import Scope
+from eyeline.core.evaluation.table import Table, table_of
+from eyeline.core.face import Face
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer
+
+Faces = Sequence[Sequence[Face]]
+
+
+def score_layer(
+    project: Project,
+    layer: Layer,
+    truth: Layer | None = None,
+    images: Iterable[Image] | None = None,
+    tolerance: float = TOLERANCE,
+) -> Figures:
+    """A run or a label layer against `truth`, by default the project's labels."""
+    return figures_of(Scope(Comparison.load(project, [layer], truth, images).tables[0]), tolerance)
+
+
+def score_faces(
+    truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True, tolerance: float = TOLERANCE
+) -> Figures:
+    """A list of faces for each image. `done` says whether every face is labelled, for all or for each."""
+    return figures_of(Scope(pair_faces(truths, estimates, done)), tolerance)
+
+
+def pair_faces(truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True) -> Table:
+    """The table of pairs behind `score_faces`, with images numbered from 0."""
+    if len(truths) != len(estimates):
+        raise ValueError(f"There are labels for {len(truths)} images and estimates for {len(estimates)}.")
+    images = np.arange(len(truths))
+    states = ImageStates(images[np.broadcast_to(np.array(done, bool), images.shape)], images, images[:0])
+    return pair_table(table_of(truths), table_of(estimates), states)

@@ -1,0 +1,86 @@
+"""Fitting imported faces in among those that a layer has."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import dist, isclose
+from typing import NamedTuple
+
+from eyeline.core.face import Eye, Face, new_face_id
+
+SAME_FACE_WITHIN = 0.3  # of the size, between centres
+_SAME_NUMBER_WITHIN = 1e-3
+
+
+class Merge(NamedTuple):
+    new: list[Face]
+    same: int
+    differing: list[tuple[Face, Face]]  # the layer's, and the file's under the same id
+    others: list[Face]  # in the layer only
+
+
+def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
+    """Pair faces one to one: by id, and then by nearness."""
+    if not present:
+        return Merge(list(incoming), 0, [], [])
+    candidates = []
+    for p, old in enumerate(present):
+        for i, new in enumerate(incoming):
+            distance = dist((old.x, old.y), (new.x, new.y))
+            if old.id == new.id or _is_same_face(old, new, distance):
+                candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
+    unpaired, waiting = dict(enumerate(present)), dict(enumerate(incoming))
+    same, differing = 0, []
+    for _, differs, _, p, i in sorted(candidates):
+        if p in unpaired and i in waiting:
+            old, new = unpaired.pop(p), waiting.pop(i)
+            if differs:
+                differing.append((old, replace(new, id=old.id)))
+            else:
+                same += 1
+    taken = {face.id for face in present}
+    added = [replace(face, id=new_face_id()) if face.id in taken else face for face in waiting.values()]
+    return Merge(added, same, differing, list(unpaired.values()))
+
+
+def without_repeats(faces: list[Face]) -> list[Face]:
+    """A row that a file holds twice is one face."""
+    if len(faces) < 2:
+        return faces
+    unique: dict[object, Face] = {}
+    for face in faces:
+        key = face.x, face.y, face.size, face.right_eye, face.left_eye, face.roll, face.yaw, face.pitch
+        unique.setdefault((key, face.person, face.note, face.ignored, face.confidence), face)
+    return list(unique.values())
+
+
+def _is_same_face(old: Face, new: Face, distance: float) -> bool:
+    reach = SAME_FACE_WITHIN * max(old.size, new.size)
+    if distance > 2 * reach or not 0.4 < old.size / new.size < 2.5:
+        return False
+    # With its eyes named the other way round, a face's centre jumps to the other side of them.
+    crossed = (old.right_eye, new.left_eye), (old.left_eye, new.right_eye)
+    return distance <= reach or all(a and b and dist(a.point, b.point) < reach / 2 for a, b in crossed)
+
+
+def _agrees(old: Face, new: Face) -> bool:
+    """Whether the file says nothing that the layer does not."""
+    if not (_same_eye(old.right_eye, new.right_eye) and _same_eye(old.left_eye, new.left_eye)):
+        return False
+    names = ["yaw", "pitch", "confidence"]
+    names += ["x", "y", "size"] * new.own_box + ["roll"] * (not new.visible_eyes)
+    return (
+        all(
+            (value := getattr(new, name)) is None or _same_number(getattr(old, name), value) for name in names
+        )
+        and new.person in ("", old.person)
+        and new.note in ("", old.note)
+        and new.ignored <= old.ignored
+    )
+
+
+def _same_eye(old: Eye | None, new: Eye | None) -> bool:
+    return new is None or (old is not None and all(map(_same_number, old, new)))
+
+
+def _same_number(old: float | None, new: float) -> bool:
+    return old is not None and isclose(old, new, abs_tol=_SAME_NUMBER_WITHIN)

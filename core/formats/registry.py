@@ -1,0 +1,32 @@
+"""The one list of formats, which the dialogs, the command line and the docs read."""
+
+from functools import cache
+from importlib import import_module
+from typing import Literal
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.formats.base import Format
+
+# In the order of recognition: those that are easiest to mistake come last.
+_MODULES = (*("bioid", "mtfl", "cmu"),)
+
+
+@cache
+def all_formats() -> tuple[Format, ...]:
+    return tuple(import_module(f"eyeline.core.formats.kinds.{name}").FORMAT for name in _MODULES)
+
+
+@cache
+def readable_formats() -> tuple[Format, ...]:
+    return tuple(kind for kind in all_formats() if kind.read)
+
+
+def writable_formats() -> tuple[Format, ...]:
+    return tuple(kind for kind in all_formats() if kind.write)
+
+
+def format_named(name: str, to: Literal["read", "write"]) -> Format:
+    formats = {kind.name: kind for kind in (readable_formats() if to == "read" else writable_formats())}
+    if not (kind := formats.get(name.strip().lower().replace("_", "-"))):
+        raise EyelineError(f'Eyeline cannot {to} "{name}". It can {to}: {", ".join(sorted(formats))}.')
+    return kind

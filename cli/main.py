@@ -1,6 +1,7 @@
 """The table of subcommands, and the one place where a failure becomes a line and an exit code."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -8,7 +9,7 @@ from eyeline.cli import estimate, evaluate, window
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "demo": window.demo,
     "estimate": estimate.estimate,

@@ -80,7 +80,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _orientation(image: Image.Image) -> int:
-    value = image.getexif().get(ExifTags.Base.Orientation)
+    value = image.getexif().get(ExifTags.Base.Orientation, 1)
     return int(value) if value in range(1, 9) else 1
 
 

@@ -55,6 +55,7 @@ def run_batch(
     on_stored: Callable[[Sequence[Result]], None] = lambda results: None,
     on_face: Callable[[Image, Face], None] = lambda image, face: None,
     cancel: threading.Event | None = None,
+    load: Callable[[Image], Pixels] | None = None,
 ) -> None:
     """Process the pending images on `jobs` threads (by default one a core), storing results as they come.
 
@@ -73,7 +74,7 @@ def run_batch(
             local.estimator = estimator_of(run)
         given = project.faces(source, image) if source else None
         context = Context(lambda face: on_face(image, face), stop, given)
-        return estimate_image(local.estimator, image, project.pixels, context)
+        return estimate_image(local.estimator, image, load or project.pixels, context)
 
     finished: list[Result] = []
 

@@ -34,6 +34,10 @@ def estimator_type(name: str) -> type[Estimator]:
         raise EyelineError(f'The estimator "{name}" cannot be loaded: {error}.') from error
 
 
+def estimator_summary(name: str) -> str:
+    return (estimator_type(name).__doc__ or "").strip().partition("\n")[0]
+
+
 def parameters_for(name: str, settings: Mapping[str, object]) -> Any:
     """The estimator's parameters. The setting `preset` picks a named set, which the others override."""
     kind = estimator_type(name)

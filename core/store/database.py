@@ -21,6 +21,7 @@ class Database:
 
     def __init__(self, file: Path) -> None:
         self._lock = threading.RLock()
+        self._data_version = 0
         self._connect(file)
 
     def read(self, sql: str, *arguments: object) -> list[Row]:

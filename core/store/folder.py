@@ -2,11 +2,10 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-
-from natsort import natsort_keygen, ns
 
 PROJECT_FILE = "project.eyeline"
 EXPORT_MARKER = ".eyeline-export"  # a folder that holds this file is not searched
@@ -15,8 +14,7 @@ IMAGE_SUFFIXES = (
     *(".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"),
 )
 _FINGERPRINTED_MEBIBYTES = 256
-
-natural_key = natsort_keygen(alg=ns.IGNORECASE)
+_DIGITS = re.compile("[0-9]+")
 
 
 class Stamp(NamedTuple):
@@ -31,6 +29,11 @@ class Stamp(NamedTuple):
         return Stamp(status.st_size, status.st_mtime_ns)
 
 
+def natural_key(path: str) -> str:
+    """Sorts img2 before img10 and keeps a folder together. Plain text keys sort 100,000 names quickly."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), path.casefold()).replace("/", "\0")
+
+
 def project_root(path: Path) -> Path:
     """The nearest folder at or above `path` that has a project file; without one, its own folder."""
     folder = path if path.is_dir() else path.parent
@@ -42,10 +45,11 @@ def is_media(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
 
 
-def walk(root: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+def walk(root: Path, times: dict[str, int] | None = None) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
     """Each folder's relative path (empty, or ending in a slash) with its media files.
 
-    Linked folders come last and no folder comes twice, so a loop of links ends.
+    Linked folders come last and no folder comes twice, so a loop of links ends. `times` is filled with
+    when each folder last changed.
     """
     seen: set[Path] = set()
     folders = [""]
@@ -54,6 +58,7 @@ def walk(root: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         prefix = (folders or links).pop()
         try:
             real = (root / prefix).resolve()
+            modified = real.stat().st_mtime_ns
             with os.scandir(root / prefix) as listing:
                 entries = list(listing)
         except OSError:
@@ -61,7 +66,10 @@ def walk(root: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         if real in seen or (prefix and (real / EXPORT_MARKER).exists()):
             continue
         seen.add(real)
-        files, below = [], []
+        if times is not None:
+            times[prefix] = modified
+        files = []
+        below: list[str] = []
         for entry in entries:
             if _is_folder(entry):
                 if not entry.name.startswith(".") and entry.name != "__MACOSX":
@@ -70,6 +78,14 @@ def walk(root: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
                 files.append(entry)
         folders += sorted(below, key=natural_key, reverse=True)
         yield prefix, files
+
+
+def first_media(root: Path) -> Path | None:
+    """A file to show while the rest is listed."""
+    for prefix, files in walk(root):
+        if files:
+            return root / prefix / min((file.name for file in files), key=natural_key)
+    return None
 
 
 def fingerprint(file: Path) -> str | None:

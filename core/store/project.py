@@ -39,6 +39,7 @@ class Project:
         self.root = root
         self.database = Database(file)
         self._scanning = threading.Lock()
+        self._folder_times = {"": -1}
 
     @classmethod
     def open(cls, path: Path | str, file: Path | str | None = None, scan: bool = True) -> Self:
@@ -77,7 +78,17 @@ class Project:
     def scan(self) -> bool:
         """Catch up with files that were added, removed, renamed or changed. Returns whether any were."""
         with self._scanning:
-            return sync.synchronise(self.database, self.root)
+            times: dict[str, int] = {}
+            changed = sync.synchronise(self.database, self.root, times)
+            self._folder_times = times
+            return changed
+
+    def needs_scan(self) -> bool:
+        """A quick check for files added, removed or renamed since the last scan."""
+        try:
+            return any((self.root / f).stat().st_mtime_ns != time for f, time in self._folder_times.items())
+        except OSError:
+            return True
 
     def images(self, under: Path | str | None = None) -> list[Image]:
         """Images in natural order, or those under one folder. A missing one is listed if it has labels."""
@@ -177,6 +188,19 @@ class Project:
         """By image id, for the images that have any."""
         rows = self.database.read("SELECT * FROM marks WHERE layer = ?", layer.id)
         return {row[1]: schema.marks_from(row) for row in rows}
+
+    def done_ids(self, layer: Layer) -> set[int]:
+        return {
+            id_ for (id_,) in self.database.read("SELECT image FROM marks WHERE layer = ? AND done", layer.id)
+        }
+
+    def failures(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, str]:
+        """Why the run failed on an image, by image id."""
+        query = "SELECT image, error FROM marks WHERE layer = ? AND error != ''"
+        if image_ids is None:
+            return dict(self.database.read(query, run.id))
+        among = " AND image IN (SELECT value FROM json_each(?))"
+        return dict(self.database.read(query + among, run.id, str(list(image_ids))))
 
     def apply(self, edit: Edit) -> None:
         """Write an edit whole, or not at all. Applying `edit.inverted()` undoes it."""

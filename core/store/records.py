@@ -41,3 +41,4 @@ class Marks(NamedTuple):
     review: bool = False
     note: str = ""
     error: str = ""
+    rejected: str = ""  # ids of the proposals turned down, separated by spaces

@@ -27,8 +27,9 @@ TABLES = (
         created REAL NOT NULL DEFAULT (julianday('now')))""",
     """CREATE TABLE marks (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
-        done INTEGER NOT NULL, flagged INTEGER NOT NULL, review INTEGER NOT NULL,
-        note TEXT NOT NULL, error TEXT NOT NULL,
+        done INTEGER NOT NULL DEFAULT 0, flagged INTEGER NOT NULL DEFAULT 0,
+        review INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '',
+        rejected TEXT NOT NULL DEFAULT '',
         PRIMARY KEY (layer, image)) WITHOUT ROWID""",
     """CREATE TABLE face (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
@@ -48,7 +49,7 @@ TABLES = (
 )
 
 PUT_FACE = f"INSERT OR REPLACE INTO face VALUES ({', '.join('?' * 22)})"
-PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?)"
+PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 _NO_EYE = (None, None, None)
 _parse_source = lru_cache(maxsize=256)(Source.parse)
@@ -95,7 +96,7 @@ def face_from(row: Row) -> Face:
 
 
 def marks_from(row: Row) -> Marks:
-    return Marks(bool(row[2]), bool(row[3]), bool(row[4]), row[5], row[6])
+    return Marks(bool(row[2]), bool(row[3]), bool(row[4]), *row[5:])
 
 
 def layer_row(layer: Layer) -> Row:

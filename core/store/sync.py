@@ -41,13 +41,13 @@ class _Contents:
         return self.known[path]
 
 
-def synchronise(database: Database, root: Path) -> bool:
-    """Record files that came, went, moved or changed. Returns whether there were any."""
+def synchronise(database: Database, root: Path, folder_times: dict[str, int]) -> bool:
+    """Record files that came, went, moved or changed, and return whether any did. Fills `folder_times`."""
     media = [
         _Media(id_, os.fsdecode(path), bool(missing), Stamp(size, modified), digest)
         for id_, path, missing, size, modified, digest in database.read("SELECT * FROM media")
     ]
-    on_disk = _stamps(root)
+    on_disk = _stamps(root, folder_times)
     contents = _Contents(root)
     settled = {m.path: m for m in media if not m.missing and on_disk.get(m.path) == m.stamp}
     unsettled = [m for m in media if settled.get(m.path) is not m]
@@ -84,9 +84,9 @@ def missing_fingerprints(database: Database, root: Path, image_ids: Iterable[int
     return [(digest, id_) for id_, path in rows if (digest := fingerprint(root / os.fsdecode(path)))]
 
 
-def _stamps(root: Path) -> dict[str, Stamp]:
+def _stamps(root: Path, folder_times: dict[str, int]) -> dict[str, Stamp]:
     stamps = {}
-    for prefix, files in walk(root):
+    for prefix, files in walk(root, folder_times):
         for file in files:
             stamps[prefix + file.name] = Stamp(0, 0)  # a broken link is listed, and shows its reason
             with suppress(OSError):
@@ -171,7 +171,7 @@ def _forget_content(connection: sqlite3.Connection, media_id: int, was_seen: boo
         return
     for statement in (
         *(f"DELETE FROM {table} WHERE {runs} AND {here}" for table in ("face", "marks", "trace")),
-        f"INSERT OR IGNORE INTO marks SELECT layer, image, 0, 0, 0, '', '' FROM face WHERE {labels} AND {here}",
+        f"INSERT OR IGNORE INTO marks (layer, image) SELECT layer, image FROM face WHERE {labels} AND {here}",
         f"UPDATE marks SET review = 1 WHERE {labels} AND {here}",
     ):
         connection.execute(statement, {"media": media_id})

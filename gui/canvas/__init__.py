@@ -1,0 +1,1 @@
+"""The picture with its faces, and the mouse on it."""

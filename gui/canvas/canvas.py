@@ -1,0 +1,250 @@
+"""The main view: zoom, pan, and the clicks that make faces."""
+
+import math
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QResizeEvent, QWheelEvent
+
+from eyeline.core import labelling
+from eyeline.core.face import Face
+from eyeline.core.geometry import Point, wrap
+from eyeline.gui import theme
+from eyeline.gui.canvas import drawing, loupe
+from eyeline.gui.canvas.overlay import Overlay
+from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView, eye_handles
+from eyeline.gui.canvas.viewport import Viewport
+from eyeline.gui.editor import Editor
+from eyeline.gui.settings import Options
+from eyeline.gui.widgets import described
+
+_ZOOM_PER_NOTCH = 1.25
+_SMALLEST_BOX = 8  # screen pixels
+_FACE_FRAMING = 1.9
+
+
+@dataclass
+class _Press:
+    """A button held down on the picture itself: a click, a pan, or with Shift a box."""
+
+    button: Qt.MouseButton
+    position: QPointF
+    point: Point
+    draws_box: bool
+    has_moved: bool = False
+
+
+class Canvas(PictureView):
+    view_changed = Signal()
+    proposal_requested = Signal(object)  # an image point
+    menu_requested = Signal(QPoint)
+
+    def __init__(self, editor: Editor, options: Options) -> None:
+        super().__init__(editor)
+        described(self, "Picture")
+        self.setToolTip("")  # it would cover the eyes
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(320, 220)
+        self._options = options
+        self._overlay: Overlay | None = None
+        self._press: _Press | None = None
+        self._hover: QPointF | None = None
+        self._is_fitted = True
+        self.session.image_changed.connect(self._start_image)
+        self.session.pictures.changed.connect(self._refit)
+        self.session.scene_changed.connect(self._drop_overlay)
+        self.session.focus_requested.connect(self.zoom_to)
+        for signal in (self.session.selection_changed, self.session.images_changed, options.changed):
+            signal.connect(self.update)
+        editor.first_eye_changed.connect(self.update)
+
+    # The view
+
+    def set_viewport(self, viewport: Viewport, is_fitted: bool = False) -> None:
+        self._is_fitted = is_fitted
+        super().set_viewport(viewport)
+        self.view_changed.emit()
+
+    def fit(self) -> None:
+        self._is_fitted = True
+        self._refit()
+
+    def zoom_by(self, factor: float) -> None:
+        about = self._hover or QRectF(self.rect()).center()
+        self.set_viewport(self.viewport.zoomed(factor, about))
+
+    def show_actual_pixels(self) -> None:
+        """One image pixel on each device pixel, exactly."""
+        self.zoom_by(1 / self.devicePixelRatioF() / self.viewport.zoom)
+        x, y = self.viewport.to_image(QPointF(0, 0))
+        self.set_viewport(self.viewport.pinned((math.floor(x) + 0.5, math.floor(y) + 0.5), QPointF(0, 0)))
+
+    def zoom_to(self, face: Face) -> None:
+        self.set_viewport(self.viewport.framing(face.centre, _FACE_FRAMING * face.size))
+
+    def set_turn(self, turn: float) -> None:
+        self.set_viewport(replace(self.viewport, turn=wrap(turn)), self._is_fitted)
+        self._refit()
+
+    @property
+    def upright_roll(self) -> float:
+        """The roll of a face that looks upright in this view."""
+        return -self.viewport.turn
+
+    @property
+    def pointed_at(self) -> Point | None:
+        return None if self._hover is None else self.viewport.to_image(self._hover)
+
+    def _start_image(self) -> None:
+        self._press, self._is_fitted = None, True
+
+    def _refit(self) -> None:
+        if self._is_fitted and (picture := self.session.pictures.current):
+            self.set_viewport(self.viewport.fitted(picture.width, picture.height), is_fitted=True)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._refit()
+
+    # The mouse
+
+    def handles(self) -> list[Handle]:
+        scene, face = self.session.scene, self.session.selected
+        handles = [handle for each in (*scene.labels, *scene.proposals) for handle in eye_handles(each)]
+        return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.session.pictures.current is None or self.drag:
+            return
+        self._hover = position = self.pointer(event)
+        point, keys = self.viewport.to_image(position), event.modifiers()
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        if is_left and keys & Qt.KeyboardModifier.ControlModifier:
+            self.proposal_requested.emit(point)
+        elif is_left and not keys and not self.editor.first_eye and (handle := self.handle_at(position)):
+            self.start_drag(handle, position)
+        else:
+            draws_box = is_left and bool(keys & Qt.KeyboardModifier.ShiftModifier)
+            self._press = _Press(event.button(), position, point, draws_box)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover = position = self.pointer(event)
+        if press := self._press:
+            press.has_moved |= QLineF(press.position, position).length() > 2 * DRAG_THRESHOLD
+            if press.has_moved and not press.draws_box:
+                self.set_viewport(self.viewport.pinned(press.point, position))
+        elif self.drag:
+            super().mouseMoveEvent(event)
+        else:
+            can_grab = not self.editor.first_eye and self.handle_at(position)
+            self.setCursor(Qt.CursorShape.SizeAllCursor if can_grab else Qt.CursorShape.CrossCursor)
+        self.view_changed.emit()
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        press = self._press
+        if not press or press.button != event.button():
+            return
+        self._press = None
+        if press.draws_box:
+            box = _square(press.position, self.pointer(event))
+            if box.width() >= _SMALLEST_BOX:
+                centre = self.viewport.to_image(box.center())
+                self.editor.add_box(centre, box.width() / self.viewport.zoom, self.upright_roll)
+        elif not press.has_moved and press.button == Qt.MouseButton.LeftButton:
+            self.editor.click_eye(press.point, self.upright_roll, DRAG_THRESHOLD / self.viewport.zoom)
+        elif not press.has_moved and press.button == Qt.MouseButton.RightButton:
+            self.editor.select_at(press.point)
+            self.menu_requested.emit(event.globalPosition().toPoint())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not self.drag:
+            self._hover = self.pointer(event)
+            self.zoom_by(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover = None
+        self.update()
+
+    # Painting
+
+    def _drop_overlay(self) -> None:
+        self._overlay = None
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        session, options = self.session, self._options
+        with QPainter(self) as painter:
+            if not self.paint_picture(painter):
+                painter.setPen(theme.text_colour())
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self._why_empty())
+                return
+            face = session.selected
+            if not self._overlay or self._overlay.selected_id != (face and face.id):
+                self._overlay = Overlay(session.scene, session.layers, face)
+            self._overlay.draw(painter, self.viewport, options["pose"], options["circles"])
+            if face:
+                self._overlay.draw_selected(
+                    painter, self.viewport, face, session.selected_eye, options["pose"]
+                )
+                for handle in _box_handles(face) if session.scene.is_editable(face) else ():
+                    grip = QRectF(0, 0, 7, 7)
+                    grip.moveCenter(self.viewport.to_widget(handle.point))
+                    painter.fillRect(grip, Qt.GlobalColor.white)
+            self._paint_pointer(painter)
+
+    def _paint_pointer(self, painter: QPainter) -> None:
+        viewport, hover, press = self.viewport, self._hover, self._press
+        path = QPainterPath()
+        if first := self.editor.first_eye:
+            drawing.draw_eye(painter, viewport.to_widget(first), theme.LABEL)
+            if hover is not None and not press:
+                path.moveTo(viewport.to_widget(first))
+                path.lineTo(hover)
+        if hover is not None and press and press.draws_box:
+            path.addRect(_square(press.position, hover))
+        drawing.stroke(painter, path, theme.LABEL, 1.0, dashed=True)
+        point, picture = self.drag.point if self.drag else self.pointed_at, self.session.pictures.current
+        if (
+            point
+            and picture
+            and not (press and press.has_moved)
+            and point == self.editor.inside_picture(point)
+        ):
+            loupe.draw_crosshair(painter, viewport, viewport.to_widget(point))
+            if self._options["loupe"]:
+                loupe.draw_loupe(painter, picture, viewport, self.session.tone, point)
+
+    def _why_empty(self) -> str:
+        if not self.session.project:
+            return "Drop a folder of photos here, or choose File > Open folder."
+        if not self.session.image:
+            return f"There are no images in {self.session.project.root}.\nAdd some, or open another folder."
+        return self.session.pictures.error or "Loading…"
+
+
+def _square(start: QPointF, end: QPointF) -> QRectF:
+    """A face's box is square: as large as the drag's longer side, about the drag's middle."""
+    dragged = QRectF(start, end).normalized()
+    side = max(dragged.width(), dragged.height())
+    return QRectF(dragged.center() - QPointF(side, side) / 2, dragged.center() + QPointF(side, side) / 2)
+
+
+def _box_handles(face: Face) -> list[Handle]:
+    """A corner resizes the box, and the middle of its lower edge moves it."""
+    if not face.own_box:
+        return []
+    _, _, corner, other = face.corners
+    chin = (corner[0] + other[0]) / 2, (corner[1] + other[1]) / 2
+
+    def resized(to: Point) -> Face:
+        return labelling.with_box(face, face.centre, math.sqrt(2) * math.dist(face.centre, to))
+
+    def moved(to: Point) -> Face:
+        return labelling.with_box(face, (face.x + to[0] - chin[0], face.y + to[1] - chin[1]), face.size)
+
+    return [Handle(face, corner, resized, "resize box"), Handle(face, chin, moved, "move box")]

@@ -1,0 +1,69 @@
+"""The selected face turned upright, or one of its eyes magnified."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+
+from eyeline.core.face import SIDES, Side
+from eyeline.gui import theme
+from eyeline.gui.canvas import drawing
+from eyeline.gui.canvas.overlay import colour_of
+from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
+from eyeline.gui.editor import Editor
+from eyeline.gui.widgets import described
+
+_FACE_FRAMING = 1.15
+_EYE_FRAMING = 0.2
+
+
+class CloseUp(PictureView):
+    def __init__(self, editor: Editor, side: Side | None = None) -> None:
+        super().__init__(editor)
+        self._side = side
+        name = f"The subject's {side} eye" if side else "The face, turned upright"
+        described(self, name, f"{name}. Drag a point to correct it.")
+        self.setMinimumSize(80, 72 if side else 96)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.session.selection_changed.connect(self._frame)
+        self.session.pictures.changed.connect(self.update)
+
+    def handles(self) -> list[Handle]:
+        face = self.session.selected
+        if not (face and self.session.pictures.current and self.session.scene.is_editable(face)):
+            return []
+        return eye_handles(face, [self._side] if self._side else SIDES)
+
+    def _frame(self) -> None:
+        # It holds still during its own drag, or the point could never leave the middle.
+        if (face := self.session.selected) and not self.drag:
+            turned = replace(self.viewport, turn=-(face.roll or 0.0))
+            if eye := self._side and face.eye(self._side):
+                self.viewport = turned.framing(eye.point, _EYE_FRAMING * face.size)
+            else:
+                self.viewport = turned.framing(face.centre, _FACE_FRAMING * face.size)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._frame()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        position = self.pointer(event)
+        # An eye's own view has one point, which may be grabbed from anywhere.
+        handle = next(iter(self.handles()), None) if self._side else self.handle_at(position)
+        if handle and event.button() == Qt.MouseButton.LeftButton:
+            self.start_drag(handle, position)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._frame()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = self.session.selected
+        with QPainter(self) as painter:
+            if not face or (self._side and not face.eye(self._side)):
+                painter.fillRect(self.rect(), theme.backdrop())
+            elif self.paint_picture(painter):
+                colour = colour_of(self.session.scene, face)
+                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.session.selected_eye)

@@ -1,0 +1,138 @@
+"""Painting pictures and faces through a viewport."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+
+from eyeline.core.face import SIDES, Face, Side
+from eyeline.core.geometry import Point, midpoint, offset
+from eyeline.core.pose import axes_in_image
+from eyeline.core.viewing import Picture, Tone
+from eyeline.gui import theme
+from eyeline.gui.canvas.viewport import Viewport
+
+_SHADE = QColor(0, 0, 0, 140)
+_AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
+
+
+def render_picture(picture: Picture, viewport: Viewport, tone: Tone, ratio: float) -> QImage:
+    """The picture as the viewport shows it, in device pixels."""
+    width, height = (max(1, math.ceil(side * ratio)) for side in viewport.size)
+    image = theme.to_qimage(tone.apply(picture.render(viewport.device_matrix(ratio), (width, height))))
+    image.setDevicePixelRatio(ratio)
+    outside = QPainterPath()
+    outside.addRect(QRectF(-1, -1, viewport.size[0] + 2, viewport.size[1] + 2))
+    outside.addPolygon(viewport.transform.map(QPolygonF(QRectF(-0.5, -0.5, picture.width, picture.height))))
+    with QPainter(image) as painter:
+        painter.fillPath(outside, theme.backdrop())
+    return image
+
+
+def stroke(
+    painter: QPainter, path: QPainterPath, colour: str, width: float = 1.3, dashed: bool = False
+) -> None:
+    """A line with a dark edge, which shows on any photo."""
+    pen = QPen(QColor(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    painter.strokePath(path, QPen(_SHADE, width + 1.5))
+    painter.strokePath(path, pen)
+
+
+def outline(face: Face) -> list[tuple[Point, Point]]:
+    """The oriented box, with a roof on the side that is up."""
+    corners = face.corners
+    if face.roll is not None:
+        steps = (-0.1, -0.5), (0, -0.6), (0.1, -0.5)
+        corners[1:1] = [offset(face.centre, face.roll, x * face.size, y * face.size) for x, y in steps]
+    return list(pairwise([*corners, corners[0]]))
+
+
+def draw_box(
+    painter: QPainter, viewport: Viewport, face: Face, colour: str, width: float = 1.3, dashed: bool = False
+) -> None:
+    path = QPainterPath()
+    path.addPolygon(QPolygonF([viewport.to_widget(start) for start, _ in outline(face)]))
+    path.closeSubpath()
+    stroke(painter, path, colour, width, dashed)
+
+
+def draw_eyes(
+    painter: QPainter,
+    viewport: Viewport,
+    face: Face,
+    colour: str,
+    dashed: bool = False,
+    active: Side | None = None,
+) -> None:
+    """Rings that leave the pupil in sight, joined by the eye line. A hidden eye is a cross."""
+    radius = min(max(0.045 * face.size * viewport.zoom, 2.5), 7.0)
+    points = []
+    for side in SIDES:
+        if eye := face.eye(side):
+            points.append(point := viewport.to_widget(eye.point))
+            draw_eye(painter, point, "#ffffff" if side == active else colour, radius, eye.visible)
+    if len(points) == 2 and (line := QLineF(*points)).length() > 2 * radius:
+        gap = radius / line.length()
+        path = QPainterPath(line.pointAt(gap))
+        path.lineTo(line.pointAt(1 - gap))
+        stroke(painter, path, colour, 1.0, dashed)
+
+
+def draw_eye(painter: QPainter, at: QPointF, colour: str, radius: float = 7.0, visible: bool = True) -> None:
+    path = QPainterPath()
+    if visible:
+        path.addEllipse(at, radius, radius)
+        if radius > 4:
+            path.addEllipse(at, 0.3, 0.3)
+    else:
+        for arm in (QPointF(radius, radius) * 0.7, QPointF(radius, -radius) * 0.7):
+            path.moveTo(at - arm)
+            path.lineTo(at + arm)
+    stroke(painter, path, colour)
+
+
+def draw_pose(painter: QPainter, viewport: Viewport, face: Face) -> None:
+    """The head's axes: red to its left, green up, blue out of the nose."""
+    if face.yaw is None or face.pitch is None:
+        return
+    length = 0.3 * face.size
+    axes = axes_in_image(face.roll or 0.0, face.yaw, face.pitch)
+    for (x, y), colour in zip(axes, _AXIS_COLOURS, strict=True):
+        path = QPainterPath(viewport.to_widget(face.centre))
+        path.lineTo(viewport.to_widget((face.x + length * x, face.y + length * y)))
+        stroke(painter, path, colour, 1.6)
+
+
+def draw_caption(
+    painter: QPainter, viewport: Viewport, face: Face, text: str, colour: str, above: bool
+) -> None:
+    bounds = QPolygonF([viewport.to_widget(start) for start, _ in outline(face)]).boundingRect()
+    box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
+    edge = bounds.top() - box.height() / 2 - 2 if above else bounds.bottom() + box.height() / 2 + 2
+    box.moveCenter(QPointF(bounds.center().x(), min(max(edge, 10), viewport.size[1] - 10)))
+    painter.fillRect(box, QColor(0, 0, 0, 170))
+    painter.setPen(QColor(colour))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def sketch(faces: Sequence[Face]) -> list[QLineF]:
+    """Outlines and eye lines in image coordinates, for drawing a crowd in one call."""
+    lines = []
+    for face in faces:
+        lines += outline(face)
+        if eyes := face.visible_eyes:
+            middle = midpoint(*eyes)
+            lines += [eyes, (middle, offset(middle, face.roll or 0.0, down=-0.1 * face.size))]
+    return [QLineF(*start, *end) for start, end in lines]
+
+
+def draw_sketch(
+    painter: QPainter, viewport: Viewport, lines: list[QLineF], colour: str, dashed: bool
+) -> None:
+    painter.save()
+    painter.setTransform(viewport.transform, True)
+    painter.setPen(QPen(QColor(colour), 0, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
+    painter.drawLines(lines)
+    painter.restore()

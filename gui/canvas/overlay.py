@@ -1,0 +1,114 @@
+"""Drawing a scene's faces: in full when few are in sight, and as thin lines for a crowd."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from PySide6.QtCore import QLineF
+from PySide6.QtGui import QPainter, QPainterPath
+
+from eyeline.core.evaluation.matching import matching_circle
+from eyeline.core.face import Face, Side
+from eyeline.core.geometry import wrap
+from eyeline.core.store.records import Layer
+from eyeline.gui import theme
+from eyeline.gui.canvas import drawing
+from eyeline.gui.canvas.viewport import Viewport
+from eyeline.gui.scene import Scene
+
+_MOST_DRAWN_IN_FULL = 24
+_SMALLEST_CAPTIONED = 28  # screen pixels
+
+
+@dataclass
+class _Group:
+    faces: list[Face]
+    colour: str
+    is_estimate: bool = False
+    dashed: bool = False
+
+    @cached_property
+    def sketch(self) -> list[QLineF]:
+        return drawing.sketch(self.faces)
+
+
+class Overlay:
+    """Everything but the selected face, which changes during a drag and is drawn apart."""
+
+    def __init__(self, scene: Scene, layers: list[Layer], selected: Face | None) -> None:
+        self._scene = scene
+        self.selected_id = selected and selected.id
+        proposed = {face.id for face in scene.proposals}
+        is_label = selected is not None and scene.is_label(selected)
+
+        def unselected(faces: list[Face]) -> list[Face]:
+            return [face for face in faces if face.id != self.selected_id]
+
+        estimates = [face for face in scene.estimates if face.id not in proposed]
+        self._groups = [
+            *(_Group(faces, theme.further_colour(layers.index(x)), x.is_run) for x, faces in scene.others),
+            _Group(estimates if is_label else unselected(estimates), theme.ESTIMATE, is_estimate=True),
+            _Group(unselected(scene.proposals), theme.PROPOSAL, dashed=True),
+            _Group(unselected([face for face in scene.labels if face.ignored]), theme.IGNORED),
+            _Group(unselected([face for face in scene.labels if not face.ignored]), theme.LABEL),
+        ]
+
+    def draw(self, painter: QPainter, viewport: Viewport, pose: bool, circles: bool) -> None:
+        reach = math.hypot(*viewport.size) / 2 / viewport.zoom
+        in_sight = [
+            (face, group)
+            for group in self._groups
+            for face in group.faces
+            if math.dist(face.centre, viewport.centre) < reach + face.size
+        ]
+        if len(in_sight) > _MOST_DRAWN_IN_FULL:
+            for group in self._groups:
+                drawing.draw_sketch(painter, viewport, group.sketch, group.colour, group.dashed)
+        else:
+            for face, group in in_sight:
+                self._draw_face(painter, viewport, face, group, pose)
+        for face in self._scene.labels if circles else ():
+            centre, radius = matching_circle(face)
+            path = QPainterPath()
+            path.addEllipse(viewport.to_widget(centre), radius * viewport.zoom, radius * viewport.zoom)
+            drawing.stroke(painter, path, "#f5ec5b", 1.0)
+
+    def draw_selected(
+        self, painter: QPainter, viewport: Viewport, face: Face, eye: Side | None, pose: bool
+    ) -> None:
+        colour = colour_of(self._scene, face)
+        group = _Group([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
+        self._draw_face(painter, viewport, face, group, pose, eye, width=2.4)
+
+    def _draw_face(
+        self,
+        painter: QPainter,
+        viewport: Viewport,
+        face: Face,
+        group: _Group,
+        pose: bool,
+        eye: Side | None = None,
+        width: float = 1.2,
+    ) -> None:
+        drawing.draw_box(painter, viewport, face, group.colour, width, group.dashed)
+        drawing.draw_eyes(painter, viewport, face, group.colour, group.dashed, eye)
+        if face.size * viewport.zoom < _SMALLEST_CAPTIONED:
+            return
+        if pose and not group.dashed:
+            drawing.draw_pose(painter, viewport, face)
+        if text := self._caption(face, group):
+            drawing.draw_caption(painter, viewport, face, text, group.colour, above=not group.is_estimate)
+
+    def _caption(self, face: Face, group: _Group) -> str:
+        if face.ignored or face.roll is None:
+            return "ignored" * face.ignored
+        truth = self._scene.truth_of.get(face.id) if group.is_estimate else None
+        if truth and truth.roll is not None:
+            return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
+        return f"{face.roll:+.1f}°" + " ?" * group.dashed
+
+
+def colour_of(scene: Scene, face: Face) -> str:
+    if scene.is_label(face):
+        return theme.IGNORED if face.ignored else theme.LABEL
+    return theme.PROPOSAL if scene.is_proposal(face) else theme.ESTIMATE

@@ -1,0 +1,133 @@
+"""A widget that shows the current picture through a viewport, and lets eyes be dragged on it."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
+from PySide6.QtWidgets import QWidget
+
+from eyeline.core import labelling
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import SIDES, Face, Side
+from eyeline.core.geometry import Point
+from eyeline.gui import theme
+from eyeline.gui.canvas.drawing import render_picture
+from eyeline.gui.canvas.viewport import Viewport
+from eyeline.gui.editor import Editor
+
+GRAB_RADIUS = 9.0
+DRAG_THRESHOLD = 3.0  # a click that slips less than this moves nothing
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A point of a face that can be dragged, and the face that results from putting it elsewhere."""
+
+    face: Face
+    point: Point
+    moved_to: Callable[[Point], Face]
+    title: str
+    eye: Side | None = None
+
+
+@dataclass
+class _Drag:
+    handle: Handle
+    start: QPointF
+    point: Point
+    has_moved: bool = False
+
+
+def eye_handles(face: Face, sides: Iterable[Side] = SIDES) -> list[Handle]:
+    def handle(side: Side, point: Point) -> Handle:
+        return Handle(face, point, lambda to: labelling.with_eye_at(face, side, to), "move eye", side)
+
+    return [handle(side, eye.point) for side in sides if (eye := face.eye(side))]
+
+
+class PictureView(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self.editor, self.session = editor, editor.session
+        self.viewport = Viewport()
+        self.drag: _Drag | None = None
+        self._rendered: tuple[object, QImage] | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
+        self.session.tone_changed.connect(self.update)
+        self.session.image_changed.connect(self.cancel_drag)
+
+    def handles(self) -> list[Handle]:
+        raise NotImplementedError
+
+    def set_viewport(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        self.update()
+
+    def pointer(self, event: QSinglePointEvent) -> QPointF:
+        """The centre of the device pixel under the pointer; Qt reports its corner."""
+        return event.position() + QPointF(0.5, 0.5) / self.devicePixelRatioF()
+
+    def handle_at(self, position: QPointF) -> Handle | None:
+        point = self.viewport.to_image(position)
+        nearest = min(self.handles(), key=lambda handle: math.dist(handle.point, point), default=None)
+        return (
+            nearest
+            if nearest and math.dist(nearest.point, point) * self.viewport.zoom <= GRAB_RADIUS
+            else None
+        )
+
+    def start_drag(self, handle: Handle, position: QPointF) -> None:
+        self.drag = _Drag(handle, position, handle.point)
+        self.session.select(handle.face, handle.eye)
+
+    def cancel_drag(self) -> None:
+        drag, self.drag = self.drag, None
+        if drag:
+            self.session.select(self.session.selected, self.session.selected_eye)
+
+    def paint_picture(self, painter: QPainter) -> bool:
+        """False if there is none, in which case the backdrop is painted."""
+        picture = self.session.pictures.current
+        if picture is None:
+            self._rendered = None
+            painter.fillRect(self.rect(), theme.backdrop())
+            return False
+        arguments = picture, self.viewport, self.session.tone, self.devicePixelRatioF()
+        if not self._rendered or self._rendered[0] != arguments:
+            self._rendered = arguments, render_picture(*arguments)
+        painter.drawImage(0, 0, self._rendered[1])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.viewport = replace(self.viewport, size=(max(self.width(), 1), max(self.height(), 1)))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._rendered = None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        drag, position = self.drag, self.pointer(event)
+        if not drag or not (drag.has_moved or QLineF(drag.start, position).length() >= DRAG_THRESHOLD):
+            return
+        drag.has_moved = True
+        # The point keeps its distance from the pointer, so grabbing it off-centre does not make it jump.
+        point = self.viewport.to_image(self.viewport.to_widget(drag.handle.point) + position - drag.start)
+        point = self.editor.inside_picture(point) if drag.handle.eye else point
+        try:
+            face = drag.handle.moved_to(point)
+        except EyelineError:
+            return  # one eye on top of the other
+        drag.point = point
+        self.session.preview(face)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        drag, self.drag = self.drag, None
+        if drag and drag.has_moved:
+            self.editor.change_selected(drag.handle.title, lambda _: drag.handle.moved_to(drag.point))
+        self.update()

@@ -1,0 +1,115 @@
+"""The rows of the image list: a lazy thumbnail, the name and a status."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.store.records import Image
+from eyeline.gui import theme
+from eyeline.gui.images.listing import Listing
+from eyeline.gui.lazy_cache import LazyCache
+from eyeline.gui.session import Session
+from eyeline.gui.widgets import count_of, tooltip
+
+ROW_HEIGHT = 46
+_THUMBNAIL_PIXELS = 84  # sharp at twice the scale
+_THUMBNAILS_KEPT = 1000
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+class ImageRows(QAbstractListModel):
+    def __init__(self, session: Session, listing: Listing) -> None:
+        super().__init__(listing)
+        self._session, self._listing = session, listing
+        self.images = session.listed
+        self.thumbnails: LazyCache[Image, QImage] = LazyCache(
+            session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
+        )
+        session.images_changed.connect(self._drop_thumbnails)
+        listing.rows_changed.connect(self._take_rows)
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
+        return len(self.images)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
+            return self.images[index.row()].path
+        if role == Qt.ItemDataRole.ToolTipRole:
+            image = self.images[index.row()]
+            lines = image.path, self.status(image)[0], self._listing.statuses.marks_of(image).note
+            return tooltip("\n".join(filter(None, lines)))
+        return None
+
+    def status(self, image: Image) -> tuple[str, str | None]:
+        """The text, and its colour if it needs attention."""
+        statuses = self._listing.statuses
+        marks, count = statuses.marks_of(image), statuses.counts.get(image.id, 0)
+        if image.missing:
+            return "missing; labels kept", theme.PROBLEM
+        if error := statuses.errors.get(image.id):
+            return error.partition(": ")[2] or error, theme.PROBLEM
+        parts = (
+            "changed: check" * marks.review,
+            "✓ done" * marks.done,
+            count_of(count, "face") * bool(count or marks.done),
+            "⚑ flagged" * marks.flagged,
+            "note" * bool(marks.note),
+        )
+        return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if marks.review else None
+
+    def _take_rows(self) -> None:
+        self.beginResetModel()
+        self.images = self._session.listed
+        self.endResetModel()
+
+    def _drop_thumbnails(self) -> None:
+        self.thumbnails.clear()
+
+    def _load_thumbnail(self, image: Image) -> QImage:
+        assert self._session.project
+        return theme.to_qimage(self._session.project.pixels(image, _THUMBNAIL_PIXELS))
+
+    def _thumbnail_ready(self, image: Image) -> None:
+        if isinstance(error := self.thumbnails.peek(image), EyelineError):
+            self._listing.note_unreadable(image, str(error))
+        if (row := self._session.row_of(image)) is not None:
+            self.dataChanged.emit(self.index(row), self.index(row))
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, rows: ImageRows) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        image, rect, palette = self._rows.images[index.row()], option.rect, option.palette
+        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        painter.save()
+        if is_selected:
+            painter.fillRect(rect, palette.brush(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
+        side = ROW_HEIGHT - 4
+        if not image.missing and isinstance(thumbnail := self._rows.thumbnails.get(image), QImage):
+            target = QRectF(0, 0, 0, 0)
+            target.setSize(thumbnail.size().scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio))
+            target.moveCenter(QRectF(rect.x() + 2, rect.y() + 2, side, side).center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(target, thumbnail)
+        role = QPalette.ColorRole.HighlightedText if is_selected else QPalette.ColorRole.Text
+        ink = palette.color(QPalette.ColorGroup.Active, role)
+        status, warning = self._rows.status(image)
+        faint = QColor(ink.red(), ink.green(), ink.blue(), 170)
+        line = QRect(rect.x() + ROW_HEIGHT + 4, rect.y() + 4, rect.width() - ROW_HEIGHT - 6, side // 2 - 2)
+        for text, colour, cut in (
+            (image.path, ink, Qt.TextElideMode.ElideMiddle),
+            (status, QColor(warning) if warning and not is_selected else faint, Qt.TextElideMode.ElideRight),
+        ):
+            painter.setPen(colour)
+            painter.drawText(
+                line, Qt.AlignmentFlag.AlignVCenter, option.fontMetrics.elidedText(text, cut, line.width())
+            )
+            line.translate(0, line.height())
+        painter.restore()

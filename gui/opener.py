@@ -1,0 +1,179 @@
+"""Opening projects, and keeping one elsewhere when its folder cannot be written."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from platformdirs import user_data_path
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from eyeline.core.errors import EyelineError, SaveError
+from eyeline.core.store.folder import IMAGE_SUFFIXES, PROJECT_FILE, first_media, is_media, project_root
+from eyeline.core.store.project import Project
+from eyeline.gui import settings
+from eyeline.gui.session import Session
+from eyeline.gui.watcher import Watcher
+from eyeline.gui.widgets import message_box, show_problem
+
+
+class Opener(QObject):
+    subfolder_opened = Signal(str)
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self._watcher = Watcher(session)
+        session.recover = self._recover
+        session.image_changed.connect(self._remember_place)
+        session.layers_changed.connect(self._remember_place)
+
+    def open(self, paths: Sequence[Path], project_file: Path | None = None) -> None:
+        """Show the first path, in the project that holds them all. A failure leaves the open one as it is."""
+        paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - links stay where they are
+        try:
+            root, file = self._locate(paths, project_file)
+            project = self._session.project
+            if not project or (project.root, project.file) != (root, file):
+                self._start(root, file)
+            self._go_to(paths[0])
+        except EyelineError as error:
+            show_problem(self._window, str(error))
+        self._watcher.start()
+
+    def open_last(self) -> None:
+        if root := next((root for root in settings.recent_projects() if root.is_dir()), None):
+            self.open([root])
+        else:
+            self.open_demo()
+
+    def open_demo(self) -> None:
+        from eyeline.core.demo import demo_folder, write_demo
+
+        self.open([write_demo(demo_folder())])
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Open a folder", self._start_folder()):
+            self.open([Path(folder)])
+
+    def choose_images(self) -> None:
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
+        options = QFileDialog.Option.HideNameFilterDetails
+        files, _ = QFileDialog.getOpenFileNames(
+            self._window, "Open images", self._start_folder(), f"Images ({patterns})", options=options
+        )
+        if files:
+            self.open([Path(file) for file in files])
+
+    def _start_folder(self) -> str:
+        return str(self._session.project.root if self._session.project else Path.home())
+
+    def _locate(self, paths: list[Path], project_file: Path | None) -> tuple[Path, Path]:
+        for path in paths:
+            if not path.exists():
+                raise EyelineError(f"{path} does not exist.")
+            if path.is_file() and not is_media(path.name) and path.name != PROJECT_FILE:
+                raise EyelineError(f"{path.name} is not a kind of image that Eyeline opens.")
+        folder = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+        if project_file:
+            return folder, project_file.absolute()
+        root = project_root(folder)
+        for above in (folder, *folder.parents):
+            if elsewhere := settings.recall(above, "file"):
+                if Path(elsewhere).exists():
+                    return above, Path(elsewhere)
+                settings.remember(above, "file", "")
+                raise EyelineError(
+                    f"The project for {above} was kept in {elsewhere}, which is gone. Name its new place "
+                    "with --project FILE, or open the folder again to go on without it."
+                )
+            if (above / PROJECT_FILE).exists():
+                break
+        return root, root / PROJECT_FILE
+
+    def _start(self, root: Path, file: Path) -> None:
+        while True:
+            try:
+                project = Project.open(root, file, scan=False)
+                break
+            except SaveError as error:
+                if not (chosen := self._ask_for_place(error, root, file)):
+                    return
+                file = chosen
+        layers = [project.find_layer(settings.recall(root, name)) for name in ("labels", "run")]
+        self._session.set_project(project)
+        for layer in filter(None, layers):
+            self._session.choose(layer)
+        settings.add_recent_project(root)
+        self._remember_file(project)
+
+    def _go_to(self, path: Path) -> None:
+        project = self._session.project
+        if not project or not path.is_relative_to(project.root):
+            return
+        folder = project.root if path.name == PROJECT_FILE else path
+        last = project.root / settings.recall(project.root, "image")
+        if folder.is_dir():
+            if folder != project.root:
+                self.subfolder_opened.emit(project.relative(folder) + "/")
+            start = last if last.is_file() and last.is_relative_to(folder) else first_media(folder)
+        else:
+            start = path
+        if start:
+            try:
+                self._session.show(project.image(start))
+            except SaveError as error:
+                if self._recover(error):
+                    self._go_to(path)
+
+    def _remember_place(self) -> None:
+        session = self._session
+        if session.project and session.image and session.label_layer:
+            settings.remember(session.project.root, "image", session.image.path)
+            settings.remember(session.project.root, "labels", session.label_layer.name)
+            settings.remember(session.project.root, "run", session.run.name if session.run else "")
+
+    def _remember_file(self, project: Project) -> None:
+        is_elsewhere = project.file != project.root / PROJECT_FILE
+        settings.remember(project.root, "file", str(project.file) if is_elsewhere else "")
+
+    def _recover(self, error: SaveError) -> bool:
+        """Ask what to do about a failed write. True once it is worth trying again."""
+        project = self._session.project
+        while project and (file := self._ask_for_place(error, project.root, project.file)):
+            try:
+                if file != project.file:
+                    project.database.move_to(file)
+                    self._remember_file(project)
+                    self._session.message.emit(f"The project is now kept in {file}.")
+                return True
+            except SaveError as again:
+                error = again
+        return False
+
+    def _ask_for_place(self, error: SaveError, root: Path, file: Path) -> Path | None:
+        """Another file, the same one to try again, or None to give up this change."""
+        more = (
+            "Everything saved so far is intact. Free some space and try again, or keep the project elsewhere."
+        )
+        box = message_box(self._window, str(error), more)
+        elsewhere = box.addButton("Keep project elsewhere…", QMessageBox.ButtonRole.AcceptRole)
+        again = box.addButton("Try again", QMessageBox.ButtonRole.ActionRole)
+        box.addButton("Give up this change", QMessageBox.ButtonRole.RejectRole)
+        box.deleteLater()
+        while True:
+            box.exec()
+            if box.clickedButton() is not elsewhere:
+                return file if box.clickedButton() is again else None
+            suggested = (
+                user_data_path("Eyeline", appauthor=False, ensure_exists=True) / f"{root.name}.eyeline"
+            )
+            chosen, _ = QFileDialog.getSaveFileName(
+                self._window,
+                "Keep the project in",
+                str(suggested),
+                "Eyeline projects (*.eyeline)",
+                options=QFileDialog.Option.DontConfirmOverwrite,
+            )
+            if chosen:
+                return Path(chosen)

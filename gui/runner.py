@@ -1,0 +1,134 @@
+"""Runs estimators behind the window, one job after another."""
+
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from eyeline.core.errors import Cancelled, SaveError
+from eyeline.core.estimators.batch import pending_images, run_batch
+from eyeline.core.estimators.runs import run_for
+from eyeline.core.store.project import Project, Result
+from eyeline.core.store.records import Image, Layer
+from eyeline.gui.session import Session, Written
+from eyeline.gui.tasks import Task
+from eyeline.gui.widgets import count_of
+
+
+class Job(NamedTuple):
+    estimator: str
+    settings: Mapping[str, object]
+    images: Sequence[Image] | None  # None for all
+    is_shown: bool
+
+
+class Progress(NamedTuple):
+    name: str
+    done: int = 0
+    total: int = 0
+    failed: int = 0
+    started: float = 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (time.monotonic() - self.started) / self.done * (self.total - self.done) if self.done else None
+
+
+class Runner(QObject):
+    progressed = Signal()  # `progress`, which is None when idle
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._jobs: deque[Job] = deque()
+        self._task: Task | None = None
+        self.progress: Progress | None = None
+        session.project_changed.connect(self._forget)
+
+    def start(
+        self,
+        estimator: str,
+        settings: Mapping[str, object] | None = None,
+        images: Sequence[Image] | None = None,
+        is_shown: bool = True,
+    ) -> None:
+        """Compute what the run lacks for these images (by default all), and make it the current run."""
+        self._jobs.append(Job(estimator, settings or {}, images, is_shown))
+        self._next()
+
+    def cancel(self) -> None:
+        self._jobs.clear()
+        if self._task:
+            self._task.cancel.set()
+
+    def _forget(self) -> None:
+        self._jobs.clear()
+        self._end()
+
+    def _next(self) -> None:
+        if self._jobs and not self._task and (project := self._session.project):
+            job = self._jobs.popleft()
+            self._report(Progress(job.estimator))
+            self._task = self._session.tasks.start(
+                lambda task: self._work(task, project, job), self._finished, lambda e: self._failed(e, job)
+            )
+
+    def _work(self, task: Task, project: Project, job: Job) -> None:
+        session = self._session
+        run = run_for(project, job.estimator, job.settings)
+        pending = pending_images(project, run, job.images)
+        pending.sort(key=lambda image: image != session.image)
+        task.post(self._begin, run, job.is_shown, len(pending))
+        run_batch(
+            project,
+            run,
+            pending,
+            on_stored=lambda results: task.post(self._stored, run, results),
+            on_face=lambda image, face: task.post(session.add_early_face, run, image, face),
+            cancel=task.cancel,
+            load=lambda image: session.pictures.pixels(project, image),
+        )
+
+    def _begin(self, run: Layer, is_shown: bool, total: int) -> None:
+        if is_shown:
+            self._session.choose(run)
+        else:
+            self._session.reload_layers()
+        self._report(Progress(run.name, total=total, started=time.monotonic()))
+
+    def _stored(self, run: Layer, results: Sequence[Result]) -> None:
+        self._session.announce(Written({run.id}, {result.image.id for result in results}))
+        if now := self.progress:
+            failed = sum(bool(result.error) for result in results)
+            self._report(now._replace(done=now.done + len(results), failed=now.failed + failed))
+
+    def _finished(self, _: None) -> None:
+        if now := self.progress:
+            failures = f" {now.failed:,} failed, and the list says why." * bool(now.failed)
+            outcome = f"processed {count_of(now.done, 'image')}" if now.total else "has these results already"
+            hidden = " Blind mode hides them." * self._session.blind
+            self._session.message.emit(f"{now.name} {outcome}.{failures}{hidden}")
+        self._end()
+
+    def _failed(self, error: Exception, job: Job) -> None:
+        if isinstance(error, SaveError) and self._session.recover(error):
+            self._jobs.appendleft(job)
+        self._end()
+        if isinstance(error, Cancelled | SaveError):
+            self._session.message.emit(
+                "Stopped. Finished images are kept, and running again goes on from there."
+            )
+        else:
+            raise error
+
+    def _end(self) -> None:
+        self._task = None
+        self._session.drop_early_faces()
+        self._report(None)
+        self._next()
+
+    def _report(self, progress: Progress | None) -> None:
+        self.progress = progress
+        self.progressed.emit()

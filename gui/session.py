@@ -1,0 +1,292 @@
+"""What the window is showing. Panels read this and listen to it; they never talk to each other."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
+
+from eyeline.core.errors import Cancelled, EyelineError, SaveError
+from eyeline.core.face import Face, Side
+from eyeline.core.proposals import open_proposals, unlabelled
+from eyeline.core.store.edits import Edit, FaceChange, LayerChange
+from eyeline.core.store.history import History
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer
+from eyeline.core.viewing import Tone
+from eyeline.gui.pictures import Pictures
+from eyeline.gui.scene import Scene
+from eyeline.gui.tasks import Tasks
+
+_CHANGES_WRITTEN_AT_ONCE = 1000  # more than this would hold the GUI thread
+
+
+class Written(NamedTuple):
+    """What changed in the project file. None stands for "any"."""
+
+    layer_ids: Collection[int] | None = None
+    image_ids: Collection[int] | None = None
+
+    def touches(self, layer: Layer | None) -> bool:
+        return layer is not None and (self.layer_ids is None or layer.id in self.layer_ids)
+
+
+class Session(QObject):
+    project_changed = Signal()  # opened or closed
+    images_changed = Signal()  # `images`, or the files behind them
+    layers_changed = Signal()  # `layers`, `label_layer`, `run`, `shown` or `blind`
+    written = Signal(object)  # a Written, after any edit, undo, result or outside change
+    leaving = Signal()  # the last moment to save text that is being typed
+    image_changed = Signal()
+    scene_changed = Signal()
+    selection_changed = Signal()  # `selected`, which also follows a drag before it is saved
+    focus_requested = Signal(object)  # a Face to zoom to
+    tone_changed = Signal()
+    message = Signal(str)  # for the status bar
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.tasks = Tasks(self)  # abandoned when the project closes
+        self.pictures = Pictures(self.tasks, self)
+        self.blind = False
+        self.tone = Tone()
+        self.recover: Callable[[SaveError], bool] = lambda error: False  # True to try the write again
+        self._reset(None)
+
+    def _reset(self, project: Project | None) -> None:
+        self.project = project
+        self.history = History(self._write)
+        self.images: list[Image] = []
+        self.listed: list[Image] = []  # those that pass the list's filters, which is what A and D follow
+        self.chosen_images: list[Image] = []  # selected in the list
+        self.layers: list[Layer] = project.layers() if project else []
+        self.label_layer: Layer | None = project.layer() if project else None
+        self.run: Layer | None = next((layer for layer in self.layers if layer.is_run), None)
+        self.proposal_run: Layer | None = None
+        self.shown: set[int] = set()  # ids of further layers to draw
+        self.image: Image | None = None
+        self.scene = Scene()
+        self.selected: Face | None = None
+        self.selected_eye: Side | None = None
+        self._by_id: dict[int, Image] = {}
+        self._rows: dict[int, int] = {}
+        self._early_faces: list[tuple[Layer, Face]] = []
+        self._asked_for: list[Face] = []
+
+    # The project and its images
+
+    def set_project(self, project: Project | None) -> None:
+        """Take over an open project, closing the one before."""
+        self.leaving.emit()
+        self.tasks.abandon_all()
+        if self.project:
+            self.project.close()
+        self._reset(project)
+        self.pictures.clear()
+        for signal in (self.project_changed, self.images_changed, self.layers_changed, self.image_changed):
+            signal.emit()
+        self.scene_changed.emit()
+        self.selection_changed.emit()
+
+    def set_images(self, images: list[Image]) -> None:
+        self.images = images
+        self._by_id = {image.id: image for image in images}
+        self.set_listed(images)
+        self.images_changed.emit()
+        shown = self.image
+        if shown and shown.id not in self._by_id:
+            shown = next((image for image in images if image.path == shown.path), None)
+        if shown or self.listed:
+            self.show(self._by_id[shown.id] if shown else self.listed[0])
+        elif self.image:
+            self._enter(None)
+            self.pictures.clear()
+
+    def set_listed(self, images: list[Image]) -> None:
+        self.listed = images
+        self._rows = {image.id: row for row, image in enumerate(images)}
+
+    def row_of(self, image: Image | None) -> int | None:
+        return self._rows.get(image.id) if image else None
+
+    def image_by_id(self, image_id: int) -> Image:
+        assert self.project
+        return self._by_id.get(image_id) or self.project.image_by_id(image_id)
+
+    def neighbours(self, *steps: int) -> list[Image]:
+        """The listed images that many places from the current one, where there are any."""
+        row = self.row_of(self.image)
+        if row is None:
+            return self.listed[:1]
+        return [self.listed[row + step] for step in steps if 0 <= row + step < len(self.listed)]
+
+    def show(self, image: Image, face: Face | None = None) -> None:
+        """Go to an image, and with a face, select it and zoom to it."""
+        assert self.project
+        if image != self.image:
+            self._enter(image)
+        self.pictures.show(self.project, image, self.neighbours(1, -1, 2))
+        if face:
+            self.select(face)
+            self.focus_requested.emit(face)
+
+    def _enter(self, image: Image | None) -> None:
+        self.leaving.emit()
+        self.image, self.selected, self.selected_eye = image, None, None
+        self._early_faces, self._asked_for = [], []
+        self._load_scene()
+        self.image_changed.emit()
+
+    # Layers
+
+    def choose(self, layer: Layer) -> None:
+        """Make it the run that is shown, or the label layer that is edited."""
+        self.leaving.emit()
+        if layer.is_run:
+            self.run = layer
+        else:
+            self.label_layer = layer
+        self.reload_layers()
+
+    def set_shown(self, layer_ids: set[int]) -> None:
+        self.shown = layer_ids
+        self.reload_layers()
+
+    def set_blind(self, blind: bool) -> None:
+        self.blind = blind
+        self.reload_layers()
+
+    def reload_layers(self) -> None:
+        """Call after adding or deleting a run."""
+        if self.project:
+            self.layers = self.project.layers()
+            by_id = {layer.id: layer for layer in self.layers}
+            first_run = next((layer for layer in self.layers if layer.is_run), None)
+            self.label_layer = (self.label_layer and by_id.get(self.label_layer.id)) or self.project.layer()
+            self.run = (self.run and by_id.get(self.run.id)) or first_run
+            self.proposal_run = self.proposal_run and by_id.get(self.proposal_run.id)
+        self._load_scene()
+        self.layers_changed.emit()
+
+    def set_tone(self, tone: Tone) -> None:
+        self.tone = tone
+        self.tone_changed.emit()
+
+    # Faces on the current image
+
+    def select(self, face: Face | None, eye: Side | None = None) -> None:
+        self.leaving.emit()
+        self.selected, self.selected_eye = face and self.scene.faces.get(face.id), eye
+        self.selection_changed.emit()
+
+    def preview(self, face: Face) -> None:
+        """Show the selected face as a drag has it, without saving."""
+        self.selected = face
+        self.selection_changed.emit()
+
+    def add_early_face(self, run: Layer, image: Image, face: Face) -> None:
+        """Show a face that a run has found while it goes on with the image."""
+        if image == self.image:
+            self._early_faces.append((run, face))
+            self._load_scene()
+
+    def drop_early_faces(self) -> None:
+        self._early_faces = []
+        self._load_scene()
+
+    def add_proposal(self, face: Face) -> None:
+        """Offer a face that the user asked for, even on a done image, unless it is there already."""
+        if unlabelled([*self.scene.labels, *self.scene.proposals], [face]):
+            self._asked_for.append(face)
+            self._load_scene()
+            self.select(face)
+        else:
+            self.message.emit("That face is marked already.")
+
+    def _load_scene(self) -> None:
+        before = self.selected and self.scene.faces.get(self.selected.id)
+        self.scene = self._read_scene()
+        after = self.selected and self.scene.faces.get(self.selected.id)
+        if after != before or not after:  # otherwise a drag in progress carries on
+            self.selected = after
+        self.scene_changed.emit()
+        self.selection_changed.emit()
+
+    def _read_scene(self) -> Scene:
+        project, image, label_layer = self.project, self.image, self.label_layer
+        if not (project and image and label_layer):
+            return Scene()
+
+        def faces(layer: Layer | None) -> list[Face]:
+            if layer is None or (layer.is_run and self.blind):
+                return []
+            return project.faces(layer, image) or [f for run, f in self._early_faces if run.id == layer.id]
+
+        labels, marks = faces(label_layer), project.marks(label_layer, image)
+        proposals = open_proposals(labels, marks, faces(self.proposal_run))
+        if not self.blind:
+            proposals += open_proposals([*labels, *proposals], marks._replace(done=False), self._asked_for)
+        further = [x for x in self.layers if x.id in self.shown and x not in (label_layer, self.run)]
+        return Scene(labels, marks, proposals, faces(self.run), [(layer, faces(layer)) for layer in further])
+
+    # Edits
+
+    def apply(self, edit: Edit) -> bool:
+        """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
+        return not edit.changes or self._step(lambda: self.history.apply(edit)) is not None
+
+    def undo(self) -> None:
+        self._retrace("Undid", self.history.undoable, self.history.undo)
+
+    def redo(self) -> None:
+        self._retrace("Redid", self.history.redoable, self.history.redo)
+
+    def announce(self, written: Written) -> None:
+        """Tell the panels about something that was written to the project file."""
+        if written.layer_ids is None:
+            self.reload_layers()
+        elif self.image and (written.image_ids is None or self.image.id in written.image_ids):
+            self._load_scene()
+        self.written.emit(written)
+
+    def _retrace(self, verb: str, steps: Sequence[Edit], take: Callable[[], Edit]) -> None:
+        self.leaving.emit()
+        if not (steps and (edit := self._step(take))):
+            return
+        self.message.emit(f"{verb} {edit.title}.")
+        changes = [change for change in edit.changes if not isinstance(change, LayerChange)]
+        if not changes:
+            return
+        change = next((c for c in changes if self.image and c.image_id == self.image.id), changes[0])
+        layer = next((layer for layer in self.layers if layer.id == change.layer_id), None)
+        if layer and layer not in (self.label_layer, self.run):
+            self.choose(layer)
+        self.show(self.image_by_id(change.image_id))
+        if isinstance(change, FaceChange) and change.after and len(changes) == 1:
+            self.select(change.after, self.selected_eye)
+
+    def _step(self, take: Callable[[], Edit]) -> Edit | None:
+        try:
+            edit = take()
+        except (Cancelled, EyelineError) as error:
+            self.select(self.selected)  # takes back what a drag showed
+            self.message.emit(str(error) or "The last change was not saved.")
+            return None
+        layer_ids = {change.layer_id for change in edit.changes if not isinstance(change, LayerChange)}
+        self.announce(Written() if edit.changes_layers else Written(layer_ids, edit.image_ids))
+        return edit
+
+    def _write(self, edit: Edit) -> None:
+        project = self.project
+        assert project
+        while True:
+            try:
+                if len(edit.changes) <= _CHANGES_WRITTEN_AT_ONCE:
+                    return project.apply(edit)
+                window = QApplication.activeWindow()
+                return self.tasks.wait_for(
+                    lambda _: project.apply(edit), "Saving…", window, cancellable=False
+                )
+            except SaveError as error:
+                if not self.recover(error):
+                    raise Cancelled from error

@@ -1,0 +1,137 @@
+"""The main window, which only wires the parts together."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QTabWidget
+
+from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
+from eyeline.core.face import Face
+from eyeline.gui.banner import Banner
+from eyeline.gui.blind_sample import BlindSampleOffer
+from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.editor import Editor
+from eyeline.gui.images.listing import Listing
+from eyeline.gui.menus import Menus
+from eyeline.gui.navigator import Navigator
+from eyeline.gui.opener import Opener
+from eyeline.gui.panels import PANELS, Dock, arrange
+from eyeline.gui.proposals import Proposals
+from eyeline.gui.run_dialog import RunDialog
+from eyeline.gui.runner import Runner
+from eyeline.gui.session import Session
+from eyeline.gui.settings import Options, settings
+from eyeline.gui.status_bar import StatusBar
+from eyeline.gui.up_dialog import UpDialog
+
+_LONGEST_WAIT_FOR_A_PICTURE_MS = 500
+
+
+class MainWindow(QMainWindow):
+    started = Signal()  # the first picture is up, so slower parts may load
+    has_started = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.options: Options = Options(self)
+        self.session: Session = Session(self)
+        self.editor: Editor = Editor(self.session)
+        self.runner: Runner = Runner(self.session)
+        self.proposals: Proposals = Proposals(self.session, self.options)
+        self.navigator: Navigator = Navigator(self.editor, self.proposals)
+        self.opener: Opener = Opener(self.session, self)
+        self.listing = Listing(self.session)
+        self.canvas: Canvas = Canvas(self.editor, self.options)
+        self.banner = Banner(self.canvas)
+        self.status = StatusBar(self.canvas, self.runner)
+        self.docks = {panel.name: Dock(panel, self) for panel in PANELS}
+        self.menus = Menus(self)
+        BlindSampleOffer(self)
+
+        self.setCentralWidget(self.banner.above(self.canvas))
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self._restore_layout()
+        self._show_title()
+        self.canvas.setFocus()
+
+        self.session.image_changed.connect(self._show_title)
+        self.session.project_changed.connect(self.banner.dismiss)
+        self.session.pictures.changed.connect(self._start_after_picture)
+        self.canvas.proposal_requested.connect(self.proposals.propose_at)
+        self.opener.subfolder_opened.connect(self.listing.set_search)
+        self.editor.up_unknown.connect(self._ask_which_way_is_up)
+        self.editor.face_clicked.connect(self._advance)
+        QTimer.singleShot(_LONGEST_WAIT_FOR_A_PICTURE_MS, self, self.finish_starting)
+
+    def finish_starting(self) -> None:
+        if not self.has_started:
+            self.has_started = True
+            self.started.emit()
+
+    def escape(self) -> None:
+        self.canvas.setFocus()
+        self.editor.cancel()
+
+    def show_run_dialog(self) -> None:
+        RunDialog(self.session, self.runner, self).open()
+
+    def run_again(self, everything: bool) -> None:
+        """With the current run's estimator and parameters."""
+        run, image = self.session.run, self.session.image
+        name, parameters = (
+            (run.estimator, run.parameters) if run and run.estimator else (DEFAULT_ESTIMATOR, {})
+        )
+        self.runner.start(name, parameters, [image] if image and not everything else None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # A move would let the file manager delete the originals.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.opener.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.has_started:
+            self.menus.set_icons()
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings().setValue("window/geometry", self.saveGeometry())
+        settings().setValue("window/state", self.saveState())
+        self.session.set_project(None)
+
+    def _restore_layout(self) -> None:
+        self.resize(
+            self.screen().availableSize().boundedTo(self.size().expandedTo(self.screen().size() * 0.9))
+        )
+        arrange(self)
+        geometry, state = settings().value("window/geometry"), settings().value("window/state")
+        if isinstance(geometry, QByteArray) and isinstance(state, QByteArray):
+            self.restoreGeometry(geometry)
+            self.restoreState(state)
+
+    def _show_title(self) -> None:
+        image = self.session.image
+        self.setWindowTitle(f"{image.path} – Eyeline" if image else "Eyeline")
+
+    def _start_after_picture(self) -> None:
+        if not self.has_started and self.session.pictures.current:
+            self.canvas.repaint()
+            QTimer.singleShot(0, self, self.finish_starting)
+
+    def _ask_which_way_is_up(self, face: Face) -> None:
+        if picture := self.session.pictures.current:
+            dialog = UpDialog(picture.pixels, face, self)
+            dialog.chosen.connect(self.editor.add_clicked)
+            self.session.image_changed.connect(dialog.reject)
+            dialog.open()
+
+    def _advance(self) -> None:
+        if self.options["advance"]:
+            self.navigator.step(1)

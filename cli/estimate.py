@@ -1,6 +1,12 @@
 """`eyeline estimate` and `eyeline estimators`."""
 
-from eyeline.cli.common import EstimatorName, Folder, Jobs, ProjectFile, Settings, completed_run, opened, say
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyeline.cli.common import EstimatorName, Folder, Jobs, ProjectFile, Settings, completed_run, opened
+from eyeline.cli.transfer import Overwrite, write_out
 
 
 def estimate(
@@ -8,12 +14,19 @@ def estimate(
     estimator: EstimatorName = None,
     settings: Settings = None,
     jobs: Jobs = None,
+    out: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="OUT.csv", help="Instead of standard output.")
+    ] = None,
+    overwrite: Overwrite = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
+    from eyeline.core.formats.exporting import ExportOptions
+
     with opened(folder, project_file) as (project, images):
         run = completed_run(project, images, estimator, settings, jobs)
-        say(f"{run.name}: {sum(project.face_counts(run).values())} faces")
+        options = ExportOptions(layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute())
+        write_out(project, "csv", out, options)
 
 
 def estimators() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from eyeline.cli import estimate, evaluate, window
+from eyeline.cli import estimate, evaluate, transfer, window
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 
@@ -14,6 +14,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": window.demo,
     "estimate": estimate.estimate,
     "estimators": estimate.estimators,
+    "import": transfer.import_,
+    "export": transfer.export,
+    "formats": transfer.formats,
     "evaluate": evaluate.evaluate,
 }
 

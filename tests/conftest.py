@@ -24,6 +24,12 @@ def no_leaked_threads():
     assert not [thread for thread in leaked if thread.is_alive()]
 
 
+@pytest.fixture(autouse=True)
+def private_export_ledger(monkeypatch, tmp_path_factory):
+    file = tmp_path_factory.getbasetemp() / "exports.sqlite"
+    monkeypatch.setattr("eyeline.core.formats.saving.ledger_file", lambda: file)
+
+
 @pytest.fixture(scope="session")
 def _demo_original(tmp_path_factory):
     return write_demo(tmp_path_factory.mktemp("demo"))

@@ -43,11 +43,11 @@ class Holds(Flag):
     BOXES = auto()  # faces that lack an eye
     HIDDEN_EYES = auto()
     DETAILS = auto()  # pose, own size, confidence, person, ignored, note and sources
-    IGNORED = auto()
-    DONE = auto()
-    IMAGE_NOTES = auto()
+    MARKS = auto()  # an image's done mark, flag and note
     FRAMES = auto()
-    EVERYTHING = BOXES | HIDDEN_EYES | DETAILS | IGNORED | DONE | IMAGE_NOTES | FRAMES
+    FAILURES = auto()  # images that a run could not process
+    STILLS = BOXES | HIDDEN_EYES | DETAILS | MARKS
+    EVERYTHING = STILLS | FRAMES | FAILURES
 
 
 class Output(NamedTuple):
@@ -62,8 +62,9 @@ class Output(NamedTuple):
 class Format:
     name: str
     title: str
-    suffixes: tuple[str, ...]
+    suffixes: tuple[str, ...] = ()
     per_image: bool = False  # a folder of files rather than one file
+    has_images: bool = False  # an export is a folder with pictures in it
     marks_every_face: bool = False
     holds: Holds = Holds.NOTHING
     recognises: Callable[[Path, str], bool] | None = None  # given the file and the start of its text

@@ -1,5 +1,6 @@
 """Importing: `plan_import` reads and reports without changing anything, and its `edit` is one undo step."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +12,8 @@ from eyeline.core.formats.finding import Found, depth_of, find_labels, recognise
 from eyeline.core.formats.merging import merge, without_repeats
 from eyeline.core.formats.reading import MALFORMED, Entry, Reading, reason_of
 from eyeline.core.formats.registry import format_named
+from eyeline.core.formats.shapes import is_face, side_of
+from eyeline.core.formats.sheets import is_table
 from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks
@@ -82,15 +85,13 @@ def plan_import(
 ) -> ImportPlan:
     """What an import would do. `tick` is called often, and may raise `Cancelled`."""
     options = options or ImportOptions()
-    found, passed_over = _choose(Path(source).absolute(), options.format, tick)
+    found, passed_over = _choose(Path(os.path.abspath(source)), options, tick)  # noqa: PTH100
     layer, is_new = _layer_for(project, found, options)
     reading = Reading(project, project.root / project.relative(options.folder or "."), options.columns, tick)
     _read(reading, found)
     entries = reading.entries()
-    if not entries and not reading.problems:
-        raise FormatError(found.source, f"it is {found.format.name}, but lists no image.")
-    if not reading.problems and not any(e.faces or e.done or any(e.marks) for e in entries):
-        reading.warnings.append(Problem(found.source, "", "it holds no eyes and no faces"))
+    if not any(entry.faces or entry.done or any(entry.marks) for entry in entries):
+        _explain_emptiness(reading, found, options)
     plan = ImportPlan(found.format, layer, len(entries), problems=reading.problems, warnings=reading.warnings)
     if passed_over:
         others = ", ".join(map(str, passed_over[:5]))
@@ -111,7 +112,8 @@ def plan_import(
     return plan
 
 
-def _choose(source: Path, name: str | None, tick: Callable[[], None]) -> tuple[Found, list[Found]]:
+def _choose(source: Path, options: ImportOptions, tick: Callable[[], None]) -> tuple[Found, list[Found]]:
+    name = options.format
     wanted = format_named(name, "read") if name else None
     if not source.exists():
         raise EyelineError(f"{source} does not exist.")
@@ -119,8 +121,12 @@ def _choose(source: Path, name: str | None, tick: Callable[[], None]) -> tuple[F
         seen = recognise(source)
         if wanted and seen and seen is not wanted and "csv" not in (wanted.name, seen.name):
             raise FormatError(source, f"its content is {seen.name}, not {wanted.name}.")
+        if not (wanted or seen) and (options.columns or is_table(source)):
+            wanted = format_named("csv", "read")  # which asks what its columns mean
         if not (kind := wanted or seen):
             raise why_unrecognised(source)
+        if source.suffix.lower() in (".yaml", ".yml"):  # it only describes the files around it
+            return _choose(source.parent, replace(options, format=kind.name), tick)
         return Found(kind, source, [source]), []
     sets = [found for found in find_labels(source, tick) if wanted in (None, found.format)]
     if not sets:
@@ -156,6 +162,16 @@ def _read(reading: Reading, found: Found) -> None:
             if file == found.source:
                 raise
             reading.problems.append(error.problem)
+
+
+def _explain_emptiness(reading: Reading, found: Found, options: ImportOptions) -> None:
+    labels = sorted(filter(None, reading.labels))
+    if labels and not any(side_of(label) or is_face(label) for label in labels):
+        some = ", ".join(f'"{label[:30]}"' for label in labels[:8])
+        reason = f"nothing in it is labelled right_eye, left_eye or face. Its labels include {some}."
+        raise FormatError(found.source, reason)
+    if not (reading.problems or options.done or options.as_run):
+        raise FormatError(found.source, f"it is {found.format.name}, but holds no faces.")
 
 
 def _prepared(face: Face, layer: Layer, swap_eyes: bool) -> Face:

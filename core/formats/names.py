@@ -9,8 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from eyeline.core.store.folder import is_media
-
 _ABSOLUTE = re.compile(r"/|\.\./|[a-z][a-z0-9+.-]*:/", re.IGNORECASE)
 _EXACT = 1000
 
@@ -51,11 +49,15 @@ class ImageNames:
             fit = _common_ending(parts, theirs)
             # `train/1.jpg` is not `val/1.jpg`, but another machine's folders may have any name.
             if absolute or fit == min(len(parts), len(theirs)):
-                fits.append((2 * fit + (len(parts) == fit == len(theirs)), path))
+                fits.append((2 * fit + (fit == len(theirs)), path))
         if not fits:
             raise ValueError(f'there is no image "{name}" in the folder')
         best = max(fits)[0]
         paths = sorted(path for fit, path in fits if fit == best)
+        if len(paths) > 1 and len({_parts(path) for path in paths}) == 1:  # they differ in case alone
+            paths = [
+                p for p in paths if posixpath.basename(p).startswith(posixpath.basename(written))
+            ] or paths
         if len(paths) > 1:
             raise ValueError(f'"{name}" could be {" or ".join(paths[:3])}{" or others" * (len(paths) > 3)}')
         return Match(paths[0], best, parts)
@@ -73,10 +75,6 @@ class ImageNames:
             for key in (name, name.rpartition(".")[0]):
                 index[key].append((path, (*folders, key)))
         return index
-
-
-def without_image_suffix(name: str) -> str:
-    return name.rpartition(".")[0] if is_media(posixpath.basename(name)) else name
 
 
 def _parts(path: str) -> Parts:

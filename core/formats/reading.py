@@ -10,6 +10,8 @@ from typing import Any
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import IMPORTED, Eye, Face
 from eyeline.core.formats.base import FormatError, Problem
+from eyeline.core.formats.details import marks_from
+from eyeline.core.formats.files import number
 from eyeline.core.formats.names import ImageNames, Match
 from eyeline.core.geometry import Point
 from eyeline.core.store.project import Project
@@ -33,6 +35,11 @@ class Entry:
     marks: Marks = field(default_factory=Marks)
     damaged: bool = False  # a row was lost, so not every face is marked
 
+    def take_marks(self, details: Mapping[str, Any]) -> None:
+        if details and any(marks := marks_from(details)):
+            self.marks = Marks._make(old or new for old, new in zip(self.marks, marks, strict=True))
+            self.done = self.marks.done or self.done
+
 
 class Reading:
     """One import's files, read one after another. `file` is the present one."""
@@ -44,6 +51,7 @@ class Reading:
         self.columns = columns
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.labels: set[str] = set()  # every name that a point or a box had
         self.notes: dict[str, Any] = {}  # for a reader to keep things between files
         self.images = [image for image in project.images(under=folder) if not image.missing]
         self.names = ImageNames(project.root, (image.path for image in self.images))
@@ -100,6 +108,8 @@ class Reading:
         """The image that the present file is named after: beside it, or else wherever it fits best."""
         stem = stem or self.file.stem
         beside = self.names.with_stem(stem, self._beside)
+        if len(beside) > 1:
+            beside = [path for path in beside if path.rpartition("/")[2].startswith(stem)]
         if len(beside) == 1:
             return self.entry(f"{self.project.root.as_posix()}/{beside[0]}")
         if not self.names.with_stem(stem):
@@ -122,8 +132,9 @@ class Reading:
         try:
             real = self.size_of(entry.image)
         except ImageError as error:
-            return self.warn(str(error))
-        if (float(str(width)), float(str(height))) != real:
+            self.warn(str(error))
+            return
+        if (number(width, "the width"), number(height, "the height")) != real:
             self.warn(f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}")
 
     def entries(self) -> list[Entry]:

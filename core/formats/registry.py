@@ -8,7 +8,10 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.formats.base import Format
 
 # In the order of recognition: those that are easiest to mistake come last.
-_MODULES = (*("bioid", "mtfl", "cmu"),)
+_MODULES = (
+    *("aflw2000", "eyeline_json", "labelme", "label_studio", "via", "coco", "cvat", "dlib"),
+    *("bioid", "pts", "pointing04", "eyeline_csv", "yolo", "mtfl", "cmu", "crops", "overlays"),
+)
 
 
 @cache

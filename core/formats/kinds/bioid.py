@@ -1,11 +1,13 @@
 """BioID: a `.eye` file beside each image, with the subject's left eye first."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from eyeline.core.formats.base import Format
+from eyeline.core.formats.base import Format, Output
 from eyeline.core.formats.files import numbers, read_rows
 from eyeline.core.formats.reading import Reading, imported_face
+from eyeline.core.formats.writing import Export
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -23,6 +25,15 @@ def _read(reading: Reading) -> None:
             entry.faces.append(imported_face((right_x, right_y), (left_x, left_y)))
 
 
+def _write(export: Export) -> Iterator[Output]:
+    for item in export.each():
+        export.note("done images with no face, left out", not item.faces)
+        export.leave_out("faces besides the largest on their image", max(0, len(item.faces) - 1))
+        if item.faces and (eyes := max(item.faces, key=lambda face: face.size).visible_eyes):
+            row = "\t".join(map(str, export.whole(*eyes[1], *eyes[0])))
+            yield Output(f"{export.stem(item)}.eye", f"#LX\tLY\tRX\tRY\n{row}\n", item.image.path)
+
+
 FORMAT = Format(
     name="bioid",
     title="BioID .eye files",
@@ -31,4 +42,5 @@ FORMAT = Format(
     marks_every_face=True,
     recognises=_recognises,
     read=_read,
+    write=_write,
 )

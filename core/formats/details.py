@@ -1,0 +1,152 @@
+"""What a face or an image has besides its geometry, as named values that any format can carry."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from eyeline.core.face import CENTRE_BELOW_EYES, IMPORTED, Eye, Face, Origin, Source
+from eyeline.core.formats.files import number
+from eyeline.core.geometry import midpoint, offset, slope
+from eyeline.core.store.records import Marks
+
+Details = dict[str, Any]
+
+FACE_DETAILS = (
+    *("own_box", "x", "y", "size", "roll", "yaw", "pitch", "confidence"),
+    *("person", "ignored", "note", "eyes_source", "pose_source"),
+)
+IMAGE_DETAILS = ("done", "flagged", "review", "image_note")
+ESTIMATED = "estimated"  # the source of a run's faces, which as labels count as accepted from it
+
+_YES = {"1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "verdadero", "vero", "waar"}
+_NO = {"", "0", "0.0", "false", "no", "n", "falsch", "faux", "nein", "falso", "onwaar", "none"}
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @staticmethod
+    def around(x: float, y: float, width: float, height: float) -> "Box":
+        return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @staticmethod
+    def of(face: Face) -> "Box":
+        """The face's square, unturned, so that its centre and size can be read back."""
+        return Box.around(face.x, face.y, face.size, face.size)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def shifted(self, step: float) -> "Box":
+        return Box(self.left + step, self.top + step, self.right + step, self.bottom + step)
+
+    def within(self, width: float, height: float) -> "Box":
+        left, right = (min(max(x, 0), width) for x in (self.left, self.right))
+        top, bottom = (min(max(y, 0), height) for y in (self.top, self.bottom))
+        return Box(left, top, right, bottom)
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+
+def face_details(face: Face, run: str | None) -> Details:
+    """Only what is set. `run` names the estimator if the face is an estimate."""
+    source = face.eyes_source if run is None else f"{ESTIMATED}:{run}"
+    has_pose = face.yaw is not None or face.pitch is not None
+    pose_source = face.pose_source if run is None else has_pose and source
+    angles = {
+        "roll": None if face.visible_eyes else face.roll,
+        "yaw": face.yaw,
+        "pitch": face.pitch,
+        "confidence": face.confidence,
+    }
+    rest = {
+        "own_box": face.own_box,
+        "person": face.person,
+        "ignored": face.ignored,
+        "note": face.note,
+        "eyes_source": source and str(source),
+        "pose_source": pose_source and str(pose_source),
+    }
+    return {k: v for k, v in angles.items() if v is not None} | {k: v for k, v in rest.items() if v}
+
+
+def face_from(right: Eye | None, left: Eye | None, box: Box | None, details: Mapping[str, Any]) -> Face:
+    """The inverse of `face_details`. Beside two eyes, a box counts only if the details say that it is own."""
+    given = {key: value for key, value in details.items() if value is not None and value != ""}
+    values: Details = {
+        key: number(given[key], key)
+        for key in ("x", "y", "size", "roll", "yaw", "pitch", "confidence")
+        if key in given
+    }
+    own_box = not (right and left) or flag(given.get("own_box"), "own_box")
+    if own_box and box and "size" not in values:
+        values |= {"x": box.left + box.width / 2, "y": box.top + box.height / 2, "size": box.height}
+    elif own_box and right and left and "size" in values and "x" not in values:
+        eyes = right.point, left.point
+        values["x"], values["y"] = offset(
+            midpoint(*eyes), slope(*eyes), 0, CENTRE_BELOW_EYES * values["size"]
+        )
+    if not values.keys() >= {"x", "y", "size"}:
+        if not (right and left):
+            lacks = "only one eye" if right or left else "no eyes"
+            raise ValueError(f"the face has {lacks}, and no centre and size")
+        own_box = False
+    return Face(
+        right_eye=right,
+        left_eye=left,
+        own_box=own_box,
+        person=str(given.get("person", "")),
+        note=str(given.get("note", "")),
+        ignored=flag(given.get("ignored"), "ignored"),
+        eyes_source=_source(given["eyes_source"]) if "eyes_source" in given else IMPORTED,
+        pose_source=_source(given["pose_source"]) if "pose_source" in given else None,
+        **values,
+    )
+
+
+def image_details(marks: Marks) -> Details:
+    return {key: value for key, value in zip(IMAGE_DETAILS, marks, strict=False) if value}
+
+
+def marks_from(details: Mapping[str, Any]) -> Marks:
+    done, flagged, review = (flag(details.get(key), key) for key in IMAGE_DETAILS[:3])
+    return Marks(done, flagged, review, str(details.get("image_note") or ""))
+
+
+def flag(value: object, name: str) -> bool:
+    if not value:
+        return False
+    if (text := str(value).strip().lower()) not in _YES and text not in _NO:
+        raise ValueError(f'{name} is "{str(value)[:40]}", where 1 or 0 should be')
+    return text in _YES
+
+
+def without_eyes_outside(face: Face, width: int, height: int) -> Face:
+    frame = Box(-0.5, -0.5, width - 0.5, height - 0.5)
+    right, left = (
+        eye if eye and frame.holds(eye.x, eye.y) else None for eye in (face.right_eye, face.left_eye)
+    )
+    return (
+        face
+        if (right, left) == (face.right_eye, face.left_eye)
+        else replace(face, right_eye=right, left_eye=left)
+    )
+
+
+@lru_cache(maxsize=256)
+def _source(text: str) -> Source:
+    origin, colon, rest = text.strip().partition(":")
+    try:
+        return Source.parse(origin.lower().replace(ESTIMATED, Origin.ACCEPTED) + colon + rest)
+    except ValueError:
+        raise ValueError(f'the source "{text[:40]}" is none of {", ".join(Origin)}') from None

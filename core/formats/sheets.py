@@ -1,0 +1,124 @@
+"""Tables as spreadsheets save them, and cells that a spreadsheet will not take for formulas."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from eyeline.core.formats.base import FormatError
+from eyeline.core.formats.files import number, read_head, read_text
+
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_ROWS = 50
+_FORMULA = re.compile(r"'*[=+\-@\s]")
+_TYPESET = str.maketrans({"−": "-", "–": "-", "°": None, **dict.fromkeys(" \xa0\u202f\u2009'’")})
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{mark}\d*)?") for mark, other in (".,", ",.")
+}
+# No image is 33,000 pixels wide, so only the likes of 1,234 can have a thousands separator.
+_MAYBE_THOUSANDS = r"[-+]?(?:[1-9]|[12]\d|3[012])[.,]\d{3}"
+
+
+class Header(NamedTuple):
+    delimiter: str
+    row: int
+    cells: list[str]
+
+
+class Sheet(NamedTuple):
+    header: Header
+    rows: list[tuple[int, list[str]]]  # with their line numbers; none is blank
+    ends_cleanly: bool
+
+
+def find_header(text: str, is_known: Callable[[str], bool]) -> Header:
+    """The row, under any delimiter, with the most known names; failing that, the first of the widest."""
+    start = text[: 1 << 16]
+    best, best_score = Header(",", 0, []), (0, 0)
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error):
+            for row, cells in enumerate(islice(_reader(start, delimiter), _MOST_TITLE_ROWS)):
+                names = [cell for cell in cells if any(map(str.isalpha, cell))]
+                if (score := (sum(map(is_known, names)), len(names))) > best_score:
+                    best, best_score = Header(delimiter, row, [cell.strip() for cell in cells]), score
+    return best
+
+
+def is_table(file: Path) -> bool:
+    head = read_head(file)
+    if not head or head[0] in "[{<" or "\0" in head:
+        return False
+    return file.suffix.lower() in (".csv", ".tsv") or len(find_header(head, lambda _: False).cells) >= 4
+
+
+def read_sheet(file: Path, is_known: Callable[[str], bool]) -> Sheet:
+    text = read_text(file)
+    header = find_header(text, is_known)
+    reader, rows, line = _reader(text, header.delimiter), [], 1
+    try:
+        for index, cells in enumerate(reader):
+            if index > header.row and "".join(cells).strip():
+                rows.append((line, cells))
+            line = reader.line_num + 1  # type: ignore[attr-defined]
+    except csv.Error as error:
+        raise FormatError(file, f"not valid CSV ({error}). A quote may be left open.", line) from error
+    return Sheet(header, rows, text.endswith(("\n", "\r")))
+
+
+def number_reader(cells: Iterable[str], delimiter: str) -> Callable[[str, str], float]:
+    """A function of a cell and its column's name, which reads numbers as these cells write them."""
+    text = "\n".join(cells)
+    if "," not in text and delimiter == ",":
+        marks = ["."]
+    else:
+        plain = text.translate(_TYPESET)
+        marks = [m for m in ".," if re.search(rf"^(?!{_MAYBE_THOUSANDS}$).*\{m}\d+$", plain, re.MULTILINE)]
+
+    def read(cell: str, name: str) -> float:
+        if marks == ["."]:
+            with suppress(ValueError):
+                return number(cell, name)
+        plain = cell.strip().translate(_TYPESET)
+        if len(marks) != 1 and re.fullmatch(_MAYBE_THOUSANDS, plain):
+            raise ValueError(
+                f'{name} is "{cell}", which may be thousands or a fraction. Add a digit or drop the mark'
+            )
+        for mark in marks:
+            if _GROUPED[mark].fullmatch(plain):
+                plain = plain.replace(".,".replace(mark, ""), "")
+        if plain.endswith("%") and name == "confidence":
+            return number(plain[:-1].replace(",", "."), name) / 100
+        try:
+            return number(plain.replace(",", "."), name)
+        except ValueError:
+            return number(cell, name)  # so that the message shows the cell as it is
+
+    return read
+
+
+def as_text(text: str) -> str:
+    """With the apostrophe that keeps a spreadsheet from running the cell."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Cells of text must have been through `as_text`."""
+    lines: list[str] = []
+    # The writer quotes a cell for the line ends that it uses itself, so it is given both.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+    return "".join(f"{line[:-2]}\n" for line in lines)
+
+
+def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)

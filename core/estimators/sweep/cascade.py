@@ -8,7 +8,7 @@ import cv2.data
 import numpy as np
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.memo import Memo
+from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.sweep.parameters import CASCADES
 from eyeline.core.images import Pixels
 
@@ -26,7 +26,7 @@ class Cascade:
         self._path = built_in if name in CASCADES else Path(name).expanduser()
         self._classifier = _load(self._path)
         self.window = max(self._classifier.getOriginalWindowSize())
-        self.memo: Memo | None = None
+        self.context = Context()
 
     def detect(self, pixels: Pixels, scale: float, smallest: int, largest: int = 0) -> list[Rectangle]:
         """Every window that passes, ungrouped. A `largest` of 0 sets no limit."""
@@ -36,22 +36,23 @@ class Cascade:
             # OpenCV's threads report in any order.
             return sorted(map(tuple, np.asarray(found).tolist()))
 
-        if self.memo is None:
+        self.context.check()
+        if self.context.memo is None:
             return search()
         seen = hashlib.sha256(np.ascontiguousarray(pixels)).digest(), pixels.shape
-        return self.memo.recall((self._path, seen, scale, smallest, largest), search)
+        return self.context.memo.recall((self._path, seen, scale, smallest, largest), search)
 
 
-def group(rectangles: list[Rectangle], neighbours: int) -> list[tuple[Box, int]]:
-    """Each cluster of more than `neighbours` raw detections, as its mean box and its count."""
+def group(rectangles: list[Rectangle], neighbours: int) -> list[Box]:
+    """The mean box of each cluster of more than `neighbours` raw detections."""
     if len(rectangles) <= neighbours:
         return []
-    # OpenCV does not group at all for 0 neighbours, so each is entered twice for that.
-    copies = 1 if neighbours else 2
-    means, counts = cv2.groupRectangles(rectangles * copies, neighbours or 1, _GROUPING_TOLERANCE)
+    # OpenCV does not group at all for 0 neighbours, and drops clusters under 3 that lie inside another.
+    copies = 1 if neighbours else 3
+    means, _ = cv2.groupRectangles(rectangles * copies, neighbours or 1, _GROUPING_TOLERANCE)
     return [
-        ((left + (width - 1) / 2, top + (height - 1) / 2, max(width, height)), int(count) // copies)
-        for (left, top, width, height), count in zip(np.asarray(means).tolist(), counts, strict=True)
+        (left + (width - 1) / 2, top + (height - 1) / 2, max(width, height))
+        for left, top, width, height in np.asarray(means).tolist()
     ]
 
 

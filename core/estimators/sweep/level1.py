@@ -27,8 +27,8 @@ class Level1:
             self._sizes = round(smallest * scale), 0
             self._copies = [_resized(grey, scale)]
 
-    def candidates(self, orientation: float, masks: Sequence[Square]) -> Iterator[list[Square]]:
-        """The candidates of each octave, largest first. `masks` may grow between octaves."""
+    def candidates(self, orientation: float, masks: Sequence[Square]) -> Iterator[Square]:
+        """Largest first. `masks` may grow meanwhile, and the octaves still to come see that."""
         for pixels, shrinking in self._copies:
             turned, turning = turn_image(pixels, -orientation)
             matrix = turning @ np.vstack([shrinking, (0, 0, 1)])
@@ -36,9 +36,9 @@ class Level1:
             raw = self._cascade.detect(turned, self._parameters.level1_scale, *self._sizes)
             back = invert(matrix)
             found = [
-                Square(*box, 0).transformed(back) for box, _ in group(raw, self._parameters.level1_neighbours)
+                Square(*box, 0).transformed(back) for box in group(raw, self._parameters.level1_neighbours)
             ]
-            yield sorted((square.rounded() for square in found), key=lambda square: -square.side)
+            yield from sorted((square.rounded() for square in found), key=lambda square: -square.side)
 
 
 def smallest_face(grey: Pixels, parameters: SweepParameters) -> float:

@@ -1,7 +1,7 @@
 """Level 2: turn a candidate's crop step by step, and judge it by the angles at which a face is detected."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eyeline.core.estimators.sweep.cascade import Box, Cascade, group
+from eyeline.core.estimators.sweep.cascade import Box, Cascade, Rectangle, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.estimators.sweep.sequence import choose_run, span
@@ -17,10 +17,13 @@ from eyeline.core.geometry import centre_of, offset, similarity
 from eyeline.core.images import Pixels
 from eyeline.core.warp import upright_crop, warp
 
+_AIMING_ANGLES = (-21.0, 0.0, 21.0)
+
 
 class Look(NamedTuple):
     """What the detector found at one angle: its raw detections and, for a hit, its box in the crop."""
 
+    angle: float
     count: int
     box: Box | None
 
@@ -54,36 +57,46 @@ class Crop:
 
     def look(self, angle: float) -> Look:
         if angle not in self._looks:
-            self._looks[angle] = self._detect(self.turned(angle))
+            raw = self._detect(self.turned(angle))
+            boxes = group(raw, self.parameters.level2_neighbours)
+            self._looks[angle] = Look(angle, len(raw), max(boxes, key=lambda box: box[2], default=None))
         return self._looks[angle]
 
-    def locate(self, angles: Sequence[float]) -> Square:
-        """The mean, in the photo, of the hits at these angles."""
+    def locate(self, looks: Iterable[Look]) -> Square | None:
+        """The mean, in the photo, of the hits among these."""
         middle = (self.parameters.crop_size - 1) / 2
         found, weights = [], []
-        for angle in angles:
-            count, box = self.look(angle)
+        for angle, count, box in looks:
             if box:
                 roll = self.square.roll + angle
                 across, down = (box[0] - middle) / self._zoom, (box[1] - middle) / self._zoom
                 found.append((*offset(self.square.centre, roll, across, down), box[2] / self._zoom, roll))
                 weights.append(count if self.parameters.weighted else 1)
-        return Square(*np.average(found, axis=0, weights=weights).tolist()).rounded()
+        return Square(*np.average(found, axis=0, weights=weights).tolist()).rounded() if found else None
 
-    def _detect(self, pixels: Pixels) -> Look:
+    def _detect(self, pixels: Pixels) -> list[Rectangle]:
         parameters, size = self.parameters, self.parameters.crop_size
         settings = parameters.level2_scale, round(parameters.level2_min_face * size)
         raw = self._cascade.detect(pixels, *settings)
-        if parameters.mirror:
-            mirrored = self._cascade.detect(np.asarray(cv2.flip(pixels, 1)), *settings)
-            raw = raw + [(size - left - width, top, width, height) for left, top, width, height in mirrored]
-        clusters = group(raw, parameters.level2_neighbours)
-        return Look(len(raw), max((box for box, _ in clusters), key=lambda box: box[2], default=None))
+        if not parameters.mirror:
+            return raw
+        mirrored = self._cascade.detect(np.asarray(cv2.flip(pixels, 1)), *settings)
+        return raw + [(size - left - width, top, width, height) for left, top, width, height in mirrored]
+
+
+def crop_for(
+    grey: Pixels, masks: Sequence[Square], square: Square, cascade: Cascade, parameters: SweepParameters
+) -> Crop:
+    """The crop that a candidate is judged on. It does not depend on the step or the threshold."""
+    crop = Crop(grey, masks, square, cascade, parameters)
+    if parameters.recentre and (aim := crop.locate(map(crop.look, _AIMING_ANGLES))):
+        return Crop(grey, masks, aim, cascade, parameters)
+    return crop
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A whole sweep of one crop, judged."""
+    """A sweep of one crop, judged. Angles are looked at only when an answer needs them."""
 
     crop: Crop
     step: float
@@ -101,6 +114,10 @@ class Verdict:
     def hits(self) -> list[bool]:
         return [look.box is not None for look in self.looks]
 
+    @property
+    def pattern(self) -> str:
+        return "".join("#" if hit else "." for hit in self.hits)
+
     @cached_property
     def run(self) -> range:
         return choose_run(self.hits, self.step)
@@ -109,14 +126,21 @@ class Verdict:
     def confidence(self) -> float:
         return span(len(self.run), self.step)
 
+    @cached_property
+    def is_possible(self) -> bool:
+        """A run that reaches the threshold holds one of these few angles, so their misses rule it out."""
+        needed = max(1, math.ceil(self.threshold / self.step - 1e-6))
+        probes = self.angles[len(self.angles) // 2 % needed :: needed]
+        return any(self.crop.look(angle).box for angle in probes)
+
     @property
     def accepted(self) -> bool:
-        return bool(self.run) and self.confidence >= self.threshold
+        return self.is_possible and bool(self.run) and self.confidence >= self.threshold
 
     @cached_property
     def found(self) -> Square | None:
         """Where the run puts the face, accepted or not."""
-        return self.crop.locate([self.angles[index] for index in self.run]) if self.run else None
+        return self.crop.locate(self.looks[index] for index in self.run)
 
     @property
     def strength(self) -> int:
@@ -126,10 +150,3 @@ class Verdict:
 
 def sweep_angles(reach: float, step: float) -> list[float]:
     return [round(index * step - reach, 6) for index in range(int(2 * reach / step + 1e-6) + 1)]
-
-
-def probe_angles(parameters: SweepParameters) -> list[float]:
-    """The fewest of the sweep's angles such that any run long enough to be accepted holds one of them."""
-    angles = sweep_angles(parameters.reach, parameters.step)
-    needed = max(1, math.ceil(parameters.threshold / parameters.step - 1e-6))
-    return angles[len(angles) // 2 % needed :: needed]

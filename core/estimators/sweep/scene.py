@@ -14,7 +14,7 @@ MASK_GREY = 128
 _MASK_HALF_WIDTH, _MASK_HALF_HEIGHT = 0.4, 0.5  # of the side
 
 # The cascade's box against a face from forehead to chin.
-_SIDE_PER_SIZE = 1.0
+_SIDE_PER_SIZE = 1.09
 _CENTRE_BELOW_BOX = 0.07  # of the side
 
 

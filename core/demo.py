@@ -18,6 +18,8 @@ from eyeline.core.store.records import Marks
 from eyeline.core.warp import warp
 from eyeline.resources import RESOURCES
 
+ESTIMATORS = ("sweep",)  # the window runs these when it opens the demo
+
 _EYES = {
     "astronaut": ((203.3, 100.6), (246.4, 102.8)),
     "grace_hopper": ((221.6, 189.8), (304.1, 186.3)),

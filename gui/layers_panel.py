@@ -5,7 +5,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -48,6 +48,14 @@ class LayerList(QListWidget):
         if item := self.currentItem():
             self.editItem(item)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._was_ticked = False  # a click on the tick box also counts as a click on the item
+        super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._was_ticked = False
+        super().keyPressEvent(event)
+
     def _show(self) -> None:
         session = self._session
         self._layers = [layer for layer in session.layers if layer.is_run == self._of_runs]
@@ -77,7 +85,6 @@ class LayerList(QListWidget):
     def _choose(self, item: QListWidgetItem) -> None:
         if not self._was_ticked:
             self._session.choose(self._layers[self.row(item)])
-        self._was_ticked = False
         self._show()
 
     def _apply_item(self, item: QListWidgetItem) -> None:
@@ -86,7 +93,7 @@ class LayerList(QListWidget):
             session.apply(Edit("rename layer", [LayerChange(layer, replace(layer, name=name))]))
             self._show()
         else:
-            self._was_ticked = self.underMouse()
+            self._was_ticked = True
             is_ticked = item.checkState() == Qt.CheckState.Checked
             session.set_shown(session.shown | {layer.id} if is_ticked else session.shown - {layer.id})
 
@@ -144,7 +151,8 @@ class LayersPanel(QWidget):
         )
         box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        answer = box.exec()
         box.deleteLater()
-        if box.exec() == QMessageBox.StandardButton.Yes:
+        if answer == QMessageBox.StandardButton.Yes:
             project.delete_run(run)
             self._session.announce(Written())

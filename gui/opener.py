@@ -160,10 +160,10 @@ class Opener(QObject):
         elsewhere = box.addButton("Keep project elsewhere…", QMessageBox.ButtonRole.AcceptRole)
         again = box.addButton("Try again", QMessageBox.ButtonRole.ActionRole)
         box.addButton("Give up this change", QMessageBox.ButtonRole.RejectRole)
-        box.deleteLater()
         while True:
             box.exec()
             if box.clickedButton() is not elsewhere:
+                box.deleteLater()
                 return file if box.clickedButton() is again else None
             suggested = (
                 user_data_path("Eyeline", appauthor=False, ensure_exists=True) / f"{root.name}.eyeline"
@@ -176,4 +176,5 @@ class Opener(QObject):
                 options=QFileDialog.Option.DontConfirmOverwrite,
             )
             if chosen:
+                box.deleteLater()
                 return Path(chosen)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget
 
+from eyeline.core import demo
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.face import Face
 from eyeline.gui.banner import Banner
@@ -31,6 +32,7 @@ _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
 class MainWindow(QMainWindow):
     started = Signal()  # the first picture is up, so slower parts may load
     has_started = False
+    _is_demo_filled = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -62,6 +64,7 @@ class MainWindow(QMainWindow):
         self.session.pictures.changed.connect(self._start_after_picture)
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
         self.opener.subfolder_opened.connect(self.listing.set_search)
+        self.session.images_changed.connect(self._fill_the_demo)
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
         self.editor.face_clicked.connect(self._advance)
         QTimer.singleShot(_LONGEST_WAIT_FOR_A_PICTURE_MS, self, self.finish_starting)
@@ -124,6 +127,15 @@ class MainWindow(QMainWindow):
         if not self.has_started and self.session.pictures.current:
             self.canvas.repaint()
             QTimer.singleShot(0, self, self.finish_starting)
+
+    def _fill_the_demo(self) -> None:
+        """So that every panel has something to show."""
+        session = self.session
+        is_demo = session.project is not None and session.project.root == demo.demo_folder()
+        if is_demo and session.images and not self.runner.progress and not self._is_demo_filled:
+            self._is_demo_filled = True
+            for name in demo.ESTIMATORS:
+                self.runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.run)
 
     def _ask_which_way_is_up(self, face: Face) -> None:
         if picture := self.session.pictures.current:

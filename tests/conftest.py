@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 import threading
 
 import PIL.Image
@@ -64,3 +66,15 @@ def command(capsys):
     from eyeline.cli.main import run
 
     return lambda *arguments: (run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs another Python outside the checkout. Keywords set environment variables; None removes one."""
+
+    def run(*arguments, **variables):
+        environment = {key: value for key, value in (os.environ | variables).items() if value is not None}
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    return run

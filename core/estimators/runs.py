@@ -80,7 +80,10 @@ def _name(estimator: str, values: dict[str, Any]) -> str:
         changed = [f"{key}={Path(format_value(v)).name}" for key, v in values.items() if v != base[key]]
         return [preset] * (preset != "default") + changed
 
-    shortest = min(map(details, ("default", *estimator_type(estimator).presets)), key=len)
+    shortest = min(
+        map(details, ("default", *estimator_type(estimator).presets)),
+        key=lambda parts: sum("=" in part for part in parts),
+    )
     return f"{estimator} ({', '.join(shortest)})" if shortest else estimator
 
 

@@ -215,6 +215,8 @@ class Canvas(PictureView):
             and not (press and press.has_moved)
             and point == self.editor.inside_picture(point)
         ):
+            if not (self.drag or first) and self.session.scene.marks.done:
+                return  # nothing is being placed, and they would hide the result
             loupe.draw_crosshair(painter, viewport, viewport.to_widget(point))
             if self._options["loupe"]:
                 loupe.draw_loupe(painter, picture, viewport, self.session.tone, point)

@@ -1,0 +1,52 @@
+import pytest
+
+from eyeline.core.store.project import Project
+
+
+def test_without_a_display_one_line_points_to_the_subcommands(python):
+    done = python("-m", "eyeline.cli", DISPLAY=None, WAYLAND_DISPLAY=None, QT_QPA_PLATFORM=None)
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1 and "no display" in done.stderr and "--help" in done.stderr
+
+
+def test_help_loads_neither_the_engine_nor_qt(python):
+    done = python("-X", "importtime", "-m", "eyeline.cli", "--help")
+    assert "estimate" in done.stdout
+    assert not [name for name in ("numpy", "cv2", "PySide6") if name in done.stderr]
+
+
+def test_the_demo_is_written_once_and_never_over_other_files(command, photos, tmp_path):
+    assert command("demo", "--to", tmp_path / "new")[0] == 0
+    with Project.open(tmp_path / "new") as project:
+        faces = project.all_faces(project.layer())
+        assert (len(project.images()), len(faces), max(map(len, faces.values()))) == (30, 26, 6)
+        assert abs(faces[project.image("24_upside_down.jpg").id][0].roll) == pytest.approx(180)
+    assert "NASA" in (tmp_path / "new" / "CREDITS.txt").read_text()
+    assert command("demo", "--to", tmp_path / "new")[0] == 0
+    assert "not empty" in command("demo", "--to", photos)[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["estimat"], "not a command"),
+        (["estimate"], "Missing argument"),
+        (["estimate", "nowhere"], "does not exist"),
+        (["estimate", "empty"], "no images"),
+        (["estimate", "photos", "--estimator", "nope"], "sweep"),
+        (["estimate", "photos", "--set", "step"], "KEY=VALUE"),
+        (["estimate", "photos", "--jobs", "0"], "--jobs"),
+        (["estimate", "photos", "--project", "no/such/place"], "Cannot create"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_a_failing_exit(command, photos, monkeypatch, arguments, message):
+    monkeypatch.chdir(photos.parent)
+    (photos.parent / "empty").mkdir()
+    code, output, errors = command(*arguments)
+    assert code != 0 and output == ""
+    assert errors.count("\n") == 1 and message in errors
+    assert not list((photos.parent / "empty").iterdir())
+
+
+def test_estimators_are_listed_with_their_parameters(command):
+    assert "  step=" in command("estimators")[1]

@@ -1,0 +1,168 @@
+import shutil
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QTextBrowser
+
+from eyeline.gui import pictures, settings
+from eyeline.gui.actions import ACTIONS
+from eyeline.gui.run_dialog import RunDialog
+
+
+def shown(user):
+    return user.session.image.path
+
+
+def status(user, name):
+    return user.panel("images").rows.status(next(i for i in user.session.images if i.path == name))[0]
+
+
+def test_the_first_start_opens_the_labelled_demo_with_runs(user):
+    user.window.opener.open_last()
+    user.wait(lambda: len(user.session.images) == 30 and user.session.scene.estimates)
+    assert user.window.windowTitle() == "01_roll+12.jpg – Eyeline"
+    assert user.saved[0].roll == pytest.approx(12)
+    user.wait(lambda: user.panel("images").count.text() == "26 of 30 done")
+
+
+def test_reopening_returns_to_the_same_image_and_layout(user, new_user, photos):
+    user.open(photos).press("D", "D")
+    user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.window.docks["images"])
+    user.window.close()
+    again = new_user()
+    again.window.opener.open_last()
+    assert shown(again) == "sub/c.png"
+    assert settings.recent_projects() == [photos]
+    assert again.window.dockWidgetArea(again.window.docks["images"]) == Qt.DockWidgetArea.RightDockWidgetArea
+
+
+def test_a_dropped_image_opens_with_its_folder(user, photos):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(photos / "b.png")])
+    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(500, 300), *how))
+    QApplication.sendEvent(user.window, QDropEvent(QPointF(500, 300), *how))
+    user.wait(lambda: len(user.session.images) == 3)
+    assert shown(user) == "b.png"
+
+
+def test_keys_go_through_images_and_skip_those_that_are_done(user, photos):
+    user.open(photos).press("D")
+    user.wait_for_picture()
+    user.press("Space")
+    assert shown(user) == "sub/c.png"
+    user.press("N")
+    assert shown(user) == "a.png"
+    user.press("N")
+    assert shown(user) == "sub/c.png"
+    user.wait(lambda: status(user, "b.png") == "✓ done · 0 faces")
+
+
+def test_the_second_click_can_advance(user, photos):
+    user.window.menus.actions["advance"].trigger()
+    user.open(photos).click((20, 20), (60, 20))
+    assert shown(user) == "b.png"
+
+
+def test_tab_zooms_to_each_face_in_turn(user, demo):
+    user.open(demo).go_to("group")
+    centres = set()
+    for _ in range(6):
+        user.press("Tab")
+        assert user.canvas.viewport.centre == user.session.selected.centre
+        centres.add(user.canvas.viewport.centre)
+    assert centres == {face.centre for face in user.saved}
+
+
+def test_search_and_filters_narrow_the_list_and_the_keys(user, demo):
+    panel = user.open(demo).panel("images")
+    user.wait(lambda: user.window.listing.statuses.done)
+    user.press("Down", on=panel.filter)
+    assert (shown(user), panel.rows.rowCount()) == ("27_to_label.jpg", 4)
+    user.press("Up", on=panel.filter)
+    QTest.keyClicks(panel.search, "ROLL-9")
+    assert [image.path for image in user.session.listed] == ["17_roll-90.jpg"]
+    user.click_on(panel.table.viewport(), QPoint(60, 20))
+    assert shown(user) == "17_roll-90.jpg"
+
+
+def test_an_unreadable_image_shows_its_reason_and_the_rest_goes_on(user, photos):
+    (photos / "a.png").write_text("words")
+    user.open(photos).click((20, 20), (60, 20))
+    assert user.saved == []
+    assert status(user, "a.png") == "not an image that Eyeline can read"
+    user.run("sweep", everything=True)
+    assert "1 failed" in user.window.status.hint.text()
+    user.press("D")
+    assert len(user.session.scene.estimates) == 1
+
+
+def test_the_list_follows_files_that_come_go_move_and_change(user, photos):
+    user.open(photos).click((20, 20), (60, 20))
+    shutil.copy(photos / "b.png", photos / "b2.png")
+    (photos / "sub" / "c.png").unlink()
+    (photos / "a.png").rename(photos / "z.png")
+    user.wait(lambda: [image.path for image in user.session.images] == ["b.png", "b2.png", "z.png"])
+    assert (shown(user), len(user.saved)) == ("z.png", 1)
+    Image.new("L", (90, 70)).save(photos / "z.png")
+    user.wait(lambda: user.session.scene.marks.review and user.session.pictures.current)
+    user.wait(lambda: user.session.pictures.current.width == 90 and "changed" in status(user, "z.png"))
+
+
+def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypatch):
+    monkeypatch.setattr(pictures, "CACHE_BYTES", 5_000_000)
+    user = new_user().open(demo)
+    cache = user.session.pictures._cache
+    for _ in range(12):
+        user.wait(lambda: not cache._workers and not cache._loading)
+        user.press("D")
+        assert user.session.pictures.current is not None
+    assert len(cache._values) <= 6
+
+
+def test_two_people_mark_the_same_image_in_layers_of_their_own(user, photos):
+    user.open(photos).click((20, 20), (60, 20))
+    panel = user.panel("layers")
+    user.click_on(panel.add)
+    QTest.keyClicks(QApplication.focusWidget(), "Ana")
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    user.wait(lambda: user.session.label_layer.name == "Ana")
+    assert user.saved == []
+    user.click((21, 20), (61, 21))
+    user.click_on(
+        panel.labels.viewport(), QPoint(10, panel.labels.visualItemRect(panel.labels.item(0)).center().y())
+    )
+    assert [(layer.name, len(faces)) for layer, faces in user.session.scene.others] == [("truth", 1)]
+    assert user.session.label_layer.name == "Ana"
+    user.click_on(panel.labels.viewport(), panel.labels.visualItemRect(panel.labels.item(0)).center())
+    assert user.saved[0].right_eye.x == pytest.approx(20)
+
+
+def test_the_dialog_checks_parameters_then_runs_with_progress_and_cancel(user, demo):
+    user.open(demo).press("Ctrl+R")
+    dialog = user.window.findChild(RunDialog)
+    dialog.estimator.setCurrentText("sweep")
+    user.press("Down", on=dialog.preset)
+    step = dialog.form.fields["step"]
+    before = step.text()
+    step.setText("fine")
+    user.click_on(dialog.all_images)
+    assert "step must be" in dialog.problem.text()
+    step.setText(before)
+    user.click_on(dialog.all_images)
+    user.wait(lambda: "left" in user.window.status.bar.text())
+    user.click_on(user.window.status.cancel)
+    user.wait(lambda: not user.window.runner.progress)
+    assert user.session.run.name == "sweep (paper)"
+    assert 0 < len(user.session.project.done_ids(user.session.run)) < 30
+
+
+def test_no_key_has_two_meanings_and_the_sheet_lists_them(user):
+    keys = [key for action in ACTIONS for key in action.keys]
+    assert len(keys) == len(set(keys))
+    user.press("F1")
+    text = " ".join(sheet.toPlainText() for sheet in user.window.findChildren(QTextBrowser))
+    assert all(action.text.rstrip("…") in text for action in ACTIONS if action.keys)

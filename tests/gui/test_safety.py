@@ -1,0 +1,96 @@
+import importlib.util
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from eyeline.core.store.project import Project
+from eyeline.gui.application import report_exception
+
+
+@pytest.fixture
+def answer(user):
+    """Presses a button of the next message box, and collects the box's text."""
+    seen = []
+
+    def press(text):
+        box = QApplication.activeModalWidget()
+        if not isinstance(box, QMessageBox):
+            QTimer.singleShot(10, user.window, lambda: press(text))
+            return seen
+        seen.append(box.text())
+        user.click_on(next(button for button in box.buttons() if text in button.text()))
+        return seen
+
+    return press
+
+
+def test_a_failed_save_offers_another_place_and_keeps_every_edit(
+    user, new_user, photos, tmp_path, answer, monkeypatch
+):
+    user.open(photos).click((20, 20), (60, 20))
+    user.session.project.database.read("PRAGMA query_only = ON")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "safe.eyeline"), ""))
+    seen = answer("elsewhere")
+    user.click((120, 20), (160, 20))
+    assert "Cannot save" in seen[0]
+    user.window.close()
+    again = new_user().open(photos)
+    assert again.session.project.file == tmp_path / "safe.eyeline"
+    assert len(again.saved) == 2
+
+
+def test_an_edit_that_is_given_up_is_not_shown_as_saved(user, photos, answer):
+    user.open(photos).click((20, 20), (60, 20))
+    user.session.project.database.read("PRAGMA query_only = ON")
+    answer("Give up")
+    user.drag((20, 20), (30, 40))
+    assert user.session.selected == user.saved[0]
+    assert user.saved[0].right_eye.point == pytest.approx((20, 20))
+    assert len(user.session.history.undoable) == 1
+
+
+def test_a_folder_that_cannot_hold_the_file_opens_with_it_elsewhere(
+    user, photos, tmp_path, answer, monkeypatch
+):
+    (photos / "project.eyeline").symlink_to(tmp_path / "no" / "such" / "place")  # stops root too
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "safe.eyeline"), ""))
+    seen = answer("elsewhere")
+    user.open(photos).click((20, 20), (60, 20))
+    assert "Cannot create" in seen[0]
+    assert len(user.saved) == 1
+
+
+def test_a_damaged_project_is_refused_with_a_message(user, photos):
+    (photos / "project.eyeline").write_text("damaged " * 99)
+    user.window.opener.open([photos])
+    assert "is damaged" in user.window.findChild(QMessageBox).text()
+    assert user.session.project is None
+    assert (photos / "project.eyeline").read_text() == "damaged " * 99
+
+
+def test_two_windows_see_and_keep_each_others_faces(user, new_user, photos):
+    other = new_user().open(photos)
+    user.open(photos).click((20, 20), (60, 20))
+    other.click((120, 20), (160, 20))
+    user.wait(lambda: len(user.session.scene.labels) == len(other.session.scene.labels) == 2)
+    user.press("Ctrl+Z")
+    with Project.open(photos) as project:
+        [kept] = project.faces(project.layer(), project.image("a.png"))
+    assert kept.right_eye.x == pytest.approx(120)
+
+
+def test_an_unexpected_exception_shows_details_to_copy(user):
+    report_exception(user.window, KeyError("surprise"), None)
+    assert "KeyError: 'surprise'" in user.window.findChild(QMessageBox).detailedText()
+
+
+def test_killing_the_window_loses_no_edit_that_it_had_shown(tmp_path):
+    spec = importlib.util.spec_from_file_location(
+        "kill", Path(__file__).parents[2] / "benchmarks" / "kill.py"
+    )
+    spec.loader.exec_module(kill := importlib.util.module_from_spec(spec))
+    outcome = kill.kill_repeatedly(tmp_path, times=3, seed=1)
+    assert outcome.lost == 0
+    assert outcome.edits >= 3

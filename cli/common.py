@@ -53,12 +53,12 @@ def opened(folder: Path, project_file: Path | None) -> Iterator[tuple["Project",
         raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error
 
 
-def parse_settings(settings: list[str] | None) -> dict[str, object]:
+def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, object]:
     parsed: dict[str, object] = {}
     for setting in settings or ():
         key, equals, value = setting.partition("=")
         if not equals:
-            raise typer.BadParameter(f'write KEY=VALUE, not "{setting}".', param_hint="--set")
+            raise typer.BadParameter(f'write KEY=VALUE, not "{setting}".', param_hint=option)
         parsed[key.strip().replace("-", "_")] = value
     return parsed
 
@@ -84,12 +84,18 @@ def completed_run(
     settings: list[str] | None,
     jobs: int | None,
 ) -> "Layer":
-    """The run with these settings, after computing what it lacks and naming each image that failed."""
-    from eyeline.core.estimators.batch import pending_images, run_batch
+    """The run with these settings, after computing what it lacks."""
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
     from eyeline.core.estimators.runs import run_for
 
     run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
+    return complete(project, run, images, jobs)
+
+
+def complete(project: "Project", run: "Layer", images: list["Image"], jobs: int | None) -> "Layer":
+    """Compute what the run lacks, naming each image that fails."""
+    from eyeline.core.estimators.batch import pending_images, run_batch
+
     pending = pending_images(project, run, images)
     with progress_bar(run.name, len(pending)) as advance:
 

@@ -1,28 +1,153 @@
 """`eyeline evaluate`."""
 
 import json
-from typing import Annotated
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyeline.cli.common import EstimatorName, Folder, Jobs, ProjectFile, Settings, completed_run, opened
+from eyeline.cli.common import (
+    EstimatorName,
+    Folder,
+    Jobs,
+    ProjectFile,
+    Settings,
+    complete,
+    completed_run,
+    opened,
+    say,
+)
+from eyeline.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from eyeline.core.evaluation.evaluation import Evaluation
+    from eyeline.core.evaluation.face_list import FaceList
+    from eyeline.core.store.project import Project
+    from eyeline.core.store.records import Image, Layer
+
+TruthName = Annotated[
+    str | None, typer.Option("--truth", metavar="NAME", help="The layer to score against; by default truth.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
+ReportFile = Annotated[
+    Path | None, typer.Option("--report", metavar="OUT.html", help="Write a self-contained report.")
+]
+CsvFile = Annotated[Path | None, typer.Option("--csv", metavar="OUT.csv", help="Write the figures as CSV.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that Eyeline did not write.")]
+
+_SUSPECTS_SHOWN = 10
 
 
 def evaluate(
     folder: Folder,
     estimator: EstimatorName = None,
-    layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
-    truth: Annotated[str | None, typer.Option(metavar="NAME", help="The layer to score against.")] = None,
     settings: Settings = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
+    layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another layer or estimator, on the same faces. May be repeated."),
+    ] = None,
+    truth: TruthName = None,
+    tolerance: Annotated[
+        float, typer.Option(min=0, max=180, metavar="DEGREES", help="For the share within a tolerance.")
+    ] = 5,
+    as_json: AsJson = False,
+    report: ReportFile = None,
+    csv: CsvFile = None,
+    faces: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write each face, worst first.")
+    ] = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     project_file: ProjectFile = None,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
-    from eyeline.core.evaluation.scoring import score_layer
+    from eyeline.core.evaluation import summary
+    from eyeline.core.evaluation.comparison import Comparison
+    from eyeline.core.evaluation.evaluation import Evaluation
+    from eyeline.core.evaluation.face_list import FaceList, ImageIndex
+    from eyeline.core.evaluation.saving import csv_text
+    from eyeline.core.evaluation.scoring import labelled_images
+    from eyeline.core.evaluation.selection import SUSPECTS
 
+    if layer is not None and (estimator or settings):
+        raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
+    if math.isnan(tolerance):
+        raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
     with opened(folder, project_file) as (project, images):
-        against = project.layer(truth)
-        scored = project.layer(layer) if layer else completed_run(project, images, estimator, settings, jobs)
-        figures = score_layer(project, scored, against, images)
-    print(json.dumps(figures.as_dict(), allow_nan=False, indent=None if as_json else 2))
+        against = (
+            project.layer() if truth is None else _completed(project, _named(project, truth), images, jobs)
+        )
+        labelled = labelled_images(project, against, images)
+        others = [_named(project, name) for name in compare or ()]
+        if layer is None:
+            first = completed_run(project, labelled, estimator, settings, jobs)
+        else:
+            first = _completed(project, _named(project, layer), labelled, jobs)
+        layers = dict.fromkeys([first, *(_completed(project, other, labelled, jobs) for other in others)])
+        evaluation = Evaluation(Comparison.load(project, list(layers), against, images), tolerance=tolerance)
+        if as_json:
+            print(json.dumps(evaluation.as_dict(), allow_nan=False))
+        else:
+            _print(evaluation, FaceList(evaluation, ImageIndex(images), SUSPECTS))
+        if advice := summary.advice(evaluation):
+            say(advice)
+        if csv:
+            write(project, csv, csv_text(summary.csv_rows(evaluation)), overwrite)
+        if faces:
+            write(project, faces, csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), overwrite)
+        if report:
+            from eyeline.core.evaluation.report import report_html
+
+            write(project, report, report_html(project, evaluation), overwrite)
+
+
+def write(project: "Project", file: Path, text: str, overwrite: bool) -> None:
+    from eyeline.core.errors import EyelineError
+    from eyeline.core.evaluation.saving import save_output
+    from eyeline.core.formats.saving import WouldOverwrite
+
+    try:
+        save_output(project, file, text, overwrite)
+    except WouldOverwrite as error:
+        raise EyelineError(f"{error} Use --overwrite to replace it.") from error
+    say(f"Wrote {file}.")
+
+
+def _named(project: "Project", name: str) -> "Layer":
+    """The layer with this name, or else this estimator's run with its default settings."""
+    from eyeline.core.estimators.registry import estimator_entries
+    from eyeline.core.estimators.runs import run_for
+
+    is_new_run = not project.find_layer(name) and name in estimator_entries()
+    return run_for(project, name) if is_new_run else project.layer(name)
+
+
+def _completed(project: "Project", layer: "Layer", images: list["Image"], jobs: int | None) -> "Layer":
+    from eyeline.core.errors import EyelineError
+    from eyeline.core.estimators.runs import estimator_of
+
+    marks = project.all_marks(layer) if layer.estimator else None
+    if marks is None or all(image.id in marks and marks[image.id].done for image in images):
+        return layer
+    try:
+        estimator_of(layer)
+    except EyelineError as error:  # what an older model found can still be scored
+        say(str(error))
+        return layer
+    return complete(project, layer, images, jobs)
+
+
+def _print(evaluation: "Evaluation", suspects: "FaceList") -> None:
+    from eyeline.core.evaluation import summary
+    from eyeline.core.evaluation.face_list import IMAGE
+
+    print(summary.basis(evaluation))
+    names = [layer.name for layer in evaluation.layers]
+    if sections := summary.sections(evaluation):
+        print_table([[[s.title, *names], *([line.label, *line.texts] for line in s.lines)] for s in sections])
+    if len(suspects):
+        shown = range(min(len(suspects), _SUSPECTS_SHOWN))
+        rows = [[suspects.text(place, IMAGE), suspects.caption(place)] for place in shown]
+        print_table([[["Suspect labels", f"{len(shown)} of {len(suspects):,}"], *rows]])

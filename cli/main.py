@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from eyeline.cli import estimate, evaluate, transfer, window
+from eyeline.cli import estimate, evaluate, study, transfer, window
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 
@@ -18,6 +18,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": transfer.export,
     "formats": transfer.formats,
     "evaluate": evaluate.evaluate,
+    "study": study.study,
 }
 
 app = typer.Typer(

@@ -78,3 +78,24 @@ def python(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
 
     return run
+
+
+@pytest.fixture
+def add_run():
+    """Stores a run in a project without an estimator at work: `faces_of(image, labels)` gives its faces."""
+    from dataclasses import replace
+
+    from eyeline.core.face import new_face_id
+    from eyeline.core.store.project import Result
+    from eyeline.core.store.records import Layer
+
+    def add(project, name, faces_of, images=None):
+        run = project.add_layer(Layer(name=name, is_run=True))
+        results = []
+        for image in project.images() if images is None else images:
+            faces = faces_of(image, project.faces(project.layer(), image))
+            results.append(Result(image, [replace(f, id=new_face_id(), eyes_source=None) for f in faces]))
+        project.store_results(run, results)
+        return run
+
+    return add

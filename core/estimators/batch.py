@@ -64,7 +64,7 @@ def run_batch(
     pending = pending_images(project, run, images)
     if not pending:
         return
-    jobs = min(jobs or _cores(), len(pending))
+    jobs = min(jobs or core_count(), len(pending))
     stop = threading.Event()
     source = source_layer(project, run)
     local = threading.local()
@@ -87,7 +87,7 @@ def run_batch(
     queue = iter(pending)
     running: set[Future[Result]] = set()
     saved = 0.0
-    with _opencv_threads(1 if len(pending) > 1 else _cores()), ThreadPoolExecutor(jobs) as pool:
+    with opencv_threads(1 if len(pending) > 1 else core_count()), ThreadPoolExecutor(jobs) as pool:
         try:
             while running := running | {pool.submit(work, i) for i in islice(queue, 4 * jobs - len(running))}:
                 done, running = wait(running, 0.05, FIRST_COMPLETED)
@@ -103,12 +103,12 @@ def run_batch(
             store()
 
 
-def _cores() -> int:
+def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
-def _opencv_threads(count: int) -> Iterator[None]:
+def opencv_threads(count: int) -> Iterator[None]:
     before = cv2.getNumThreads()
     cv2.setNumThreads(count)
     try:

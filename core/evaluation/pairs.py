@@ -4,7 +4,7 @@ It has a row for each true face, in the same order whichever layer is scored, an
 over. Its columns:
 
     image, truth_id, estimate_id    an id is "" where there is no such face
-    outcome                         an Outcome
+    outcome, has_truth              an Outcome, and whether the row is a true face's
     x, y, size                      of the true face, or else of the estimate
     true_ANGLE, ANGLE, ANGLE_error  for roll, yaw and pitch; the error is estimate minus truth, wrapped
     confidence, has_eyes            of the estimate, and whether the true face has two visible eyes
@@ -64,6 +64,7 @@ def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
     ranked = _rows(truths, np.append(_ranked_partners(candidates, truths, estimates), NO_PARTNER)[e])
     pairs: Table = {
         "image": image,
+        "has_truth": t != NO_PARTNER,
         "truth_id": truth["id"],
         "estimate_id": estimate["id"],
         "outcome": _outcomes(truth, estimate, image, states),

@@ -18,7 +18,9 @@ class Scope:
     def __init__(self, pairs: Table, assisted: bool = False) -> None:
         self.pairs = pairs
         self.assisted = assisted
+        self._labels: dict[tuple[str, ...], Mask] = {}
         self._rows: dict[str, Mask] = {}
+        self._values: dict[str, Column] = {}
 
     def has(self, outcome: Outcome) -> Mask:
         return np.asarray(self.pairs["outcome"] == outcome.value)
@@ -31,8 +33,12 @@ class Scope:
             sources = ("roll_assisted",)
         else:
             sources = ("pose_assisted",) if "yaw" in measure or "pitch" in measure else ("assisted",)
-        assisted = np.logical_or.reduce([self.pairs[source] for source in sources])
-        return np.asarray((self.pairs["outcome"] <= Outcome.MISSED.value) & (assisted == self.assisted))
+        if sources not in self._labels:
+            assisted = np.logical_or.reduce([self.pairs[source] for source in sources])
+            self._labels[sources] = (self.pairs["outcome"] <= Outcome.MISSED.value) & (
+                assisted == self.assisted
+            )
+        return self._labels[sources]
 
     def rows(self, measure: str) -> Mask:
         """Where the column, such as `true_yaw` or `roll_error`, has a value that counts."""
@@ -41,7 +47,9 @@ class Scope:
         return self._rows[measure]
 
     def values(self, measure: str) -> Column:
-        return self.pairs[measure][self.rows(measure)]
+        if measure not in self._values:
+            self._values[measure] = self.pairs[measure][self.rows(measure)]
+        return self._values[measure]
 
     @cached_property
     def matches(self) -> Mask:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.figures import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
@@ -41,3 +42,16 @@ def pair_faces(truths: Faces, estimates: Faces, done: bool | Sequence[bool] = Tr
     images = np.arange(len(truths))
     states = ImageStates(images[np.broadcast_to(np.array(done, bool), images.shape)], images, images[:0])
     return pair_table(table_of(truths), table_of(estimates), states)
+
+
+def labelled_images(project: Project, truth: Layer, images: Iterable[Image] | None = None) -> list[Image]:
+    """The images that can count toward a figure: those with a label, or marked done. There must be one."""
+    ids = project.face_counts(truth).keys() | {
+        i for i, marks in project.all_marks(truth).items() if marks.done
+    }
+    if labelled := [image for image in (project.images() if images is None else images) if image.id in ids]:
+        return labelled
+    raise EyelineError(
+        f'There are no labels in "{truth.name}" to score against. '
+        "Click eyes in the window, or use `eyeline import`."
+    )

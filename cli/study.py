@@ -1,0 +1,80 @@
+"""`eyeline study`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from eyeline.cli.common import (
+    EstimatorName,
+    Folder,
+    Jobs,
+    ProjectFile,
+    Settings,
+    opened,
+    parse_settings,
+    progress_bar,
+    say,
+)
+from eyeline.cli.evaluate import AsJson, CsvFile, Overwrite, ReportFile, TruthName, write
+from eyeline.cli.tables import print_table
+
+
+def study(
+    folder: Folder,
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="step, threshold, low-resolution, spin or turn.")
+    ] = None,
+    vary: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KEY=VALUES", help="A parameter, width or spin, as in step=1,2,5 or step=1:9:2."
+        ),
+    ] = None,
+    estimator: EstimatorName = None,
+    settings: Settings = None,
+    truth: TruthName = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use N of the labelled images.")
+    ] = None,
+    as_json: AsJson = False,
+    report: ReportFile = None,
+    csv: CsvFile = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    project_file: ProjectFile = None,
+) -> None:
+    """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
+    from eyeline.core.evaluation.saving import csv_text
+    from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
+    from eyeline.core.evaluation.studies.running import run_study, study_images
+    from eyeline.core.evaluation.studies.showing import study_basis, study_csv_rows, study_texts
+
+    if bool(preset) == bool(vary):
+        raise typer.BadParameter(f"give either --preset ({', '.join(PRESETS)}) or --vary KEY=VALUES.")
+    if preset:
+        estimator = estimator or estimator_for(PRESETS[preset].varied if preset in PRESETS else "")
+        planned = plan_preset(estimator, preset, parse_settings(settings))
+    else:
+        [(varied, values)] = parse_settings([vary or ""], "--vary").items()
+        planned = plan_study(
+            estimator or estimator_for(varied), varied, str(values), parse_settings(settings)
+        )
+    with opened(folder, project_file) as (project, images):
+        against = project.layer(truth)
+        chosen = study_images(project, against, images, sample)
+        with progress_bar(f"{planned.estimator}: {planned.varied}", len(chosen)) as advance:
+            result = run_study(project, planned, against, chosen, jobs, lambda _: advance(1))
+        for reason in result.skipped:
+            say(f"Skipped {reason}")
+        if as_json:
+            print(json.dumps(result.as_dict(), allow_nan=False))
+        else:
+            print(study_basis(result))
+            print_table([study_texts(result)])
+        if csv:
+            write(project, csv, csv_text(study_csv_rows(result)), overwrite)
+        if report:
+            from eyeline.core.evaluation.report import report_html
+
+            write(project, report, report_html(project, None, [result]), overwrite)

@@ -1,0 +1,112 @@
+"""Labels to look at again: where two estimators agree with each other and not with the label."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.matching import find_candidates
+from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.table import EYE_COLUMNS, Column, Mask, Rows, Table
+from eyeline.core.geometry import wrap
+from eyeline.core.store.records import Layer
+
+UPSIDE_DOWN = 135.0
+# How far from the label two estimates must both be. They must also be twice as close to each other.
+ROLL_OFF = 7.0
+POSE_OFF = MEASURES["yaw"].far_off
+EYE_OFF = 0.2
+
+
+class Reason(IntEnum):
+    """The surest come last."""
+
+    NONE = 0
+    NO_FACE_FOUND = 1
+    POSE_DIFFERS = 2
+    SLIPPED_POINT = 3
+    UNLABELLED_FACE = 4
+    SWAPPED_EYES = 5
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ") if self else ""
+
+
+def witnesses(first: Layer, others: Sequence[Layer]) -> list[Layer]:
+    """The layers that can second the first. Two runs of one estimator share its mistakes."""
+    return [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
+
+
+def suspect_reasons(comparison: Comparison) -> Column:
+    """A Reason for each row of the first layer's table."""
+    first = comparison.tables[0]
+    reasons = np.zeros(len(first["image"]), np.int8)
+    seconds = witnesses(comparison.layers[0], comparison.layers)
+    others = [t for layer, t in zip(comparison.layers, comparison.tables, strict=True) if layer in seconds]
+    if not others:
+        return reasons
+    labelled = np.flatnonzero(first["has_truth"])
+    doubted = _is_doubted(first)[labelled]
+    rows = labelled[doubted]
+    verdicts = []
+    for other in others:
+        verdicts.append(_label_reasons(first, rows, other, np.flatnonzero(other["has_truth"])[doubted]))
+        reasons[_unlabelled_in_both(first, other)] = Reason.UNLABELLED_FACE
+    # Most of the estimators must doubt the label.
+    agreeing = 1 + np.count_nonzero(verdicts, axis=0)
+    reasons[rows] = np.where(2 * agreeing > 1 + len(others), np.max(verdicts, axis=0), Reason.NONE)
+    return reasons
+
+
+def _is_doubted(pairs: Table) -> Mask:
+    limits = {"roll_error": ROLL_OFF, "yaw_error": POSE_OFF, "pitch_error": POSE_OFF, "eye_error": EYE_OFF}
+    off = np.logical_or.reduce([np.abs(pairs[name]) > limit for name, limit in limits.items()])
+    return np.asarray(
+        (off & (pairs["outcome"] == Outcome.MATCHED.value)) | (pairs["outcome"] == Outcome.MISSED.value)
+    )
+
+
+def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
+    def both_off(name: str, limit: float) -> Mask:
+        one, other = a[name][rows_a], b[name][rows_b]
+        return _agree(np.abs(one), np.abs(other), np.abs(wrap(one - other)), limit)
+
+    def eye_slipped(side: str) -> Mask:
+        one, other = (t[f"{side}_x"][r] + 1j * t[f"{side}_y"][r] for t, r in ((a, rows_a), (b, rows_b)))
+        return _agree(np.abs(one), np.abs(other), np.abs(one - other), EYE_OFF)
+
+    has_eyes, turned = a["has_eyes"][rows_a], both_off("roll_error", ROLL_OFF)
+    first_that_holds = {
+        Reason.SWAPPED_EYES: has_eyes & both_off("roll_error", UPSIDE_DOWN),
+        Reason.SLIPPED_POINT: (has_eyes & turned) | eye_slipped("right") | eye_slipped("left"),
+        Reason.POSE_DIFFERS: turned | both_off("yaw_error", POSE_OFF) | both_off("pitch_error", POSE_OFF),
+        Reason.NO_FACE_FOUND: (a["outcome"][rows_a] == Outcome.MISSED)
+        & (b["outcome"][rows_b] == Outcome.MISSED),
+    }
+    return np.select(list(first_that_holds.values()), list(first_that_holds), Reason.NONE)
+
+
+def _agree(one: Column, other: Column, apart: Column, limit: float) -> Mask:
+    nearer = np.minimum(one, other)
+    return np.asarray((nearer > limit) & (2 * apart < nearer))
+
+
+def _unlabelled_in_both(a: Table, b: Table) -> Rows:
+    """On images that someone has worked on: on the rest, no face is labelled yet."""
+    spare = (Outcome.FALSE_POSITIVE, Outcome.UNLABELLED)
+    rows_a, rows_b = (
+        np.flatnonzero((t["outcome"] == spare[0].value) | (t["outcome"] == spare[1].value)) for t in (a, b)
+    )
+    rows_a = rows_a[a["done"][rows_a] | np.isin(a["image"][rows_a], a["image"][a["has_truth"]])]
+    boxes_a, boxes_b = (
+        {n: t[n][r] for n in ("image", "x", "y", "size")} for t, r in ((a, rows_a), (b, rows_b))
+    )
+    boxes_a |= dict.fromkeys(EYE_COLUMNS, np.full(len(rows_a), np.nan)) | {
+        "own_box": np.ones(len(rows_a), bool)
+    }
+    near = find_candidates(boxes_a, boxes_b)
+    ratio = boxes_a["size"][near.truths] / boxes_b["size"][near.estimates]
+    alike = (ratio > 0.5) & (ratio < 2) & (near.distances < 0.4 * boxes_a["size"][near.truths])
+    return rows_a[near.truths[alike]]

@@ -1,0 +1,103 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from eyeline.core.evaluation.charts import breakdowns, errors, pages, threshold
+from eyeline.core.evaluation.charts.chart import Options
+from eyeline.core.evaluation.charts.svg import chart_svg
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.scoring import pair_faces, score_faces
+from eyeline.core.face import Face
+from eyeline.core.store.records import Layer
+
+MAKERS = pages.ERRORS + pages.BREAKDOWN + pages.DETECTION + pages.DATA_SET + pages.THRESHOLD
+
+
+def evaluated(truths, *runs):
+    layers = tuple(Layer(name=f"<run {index}> \x07&") for index in range(len(runs)))
+    return Evaluation(Comparison(Layer(name="truth"), layers, tuple(pair_faces(truths, run) for run in runs)))
+
+
+def box(x=0.0, size=50, **details):
+    return Face(x=x, y=0, size=size, **details)
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    """Faces past 60° of yaw are missed, and two are found upside down."""
+    random = np.random.default_rng(0)
+    truths, estimates = [], []
+    for index in range(300):
+        roll, yaw, pitch = (180 if index == 5 else random.uniform(-180, 180)), *random.uniform(-80, 80, 2)
+        error = 180 if index < 2 else round(random.normal(0, 2))
+        truths.append([box(size=random.uniform(20, 300), roll=roll, yaw=yaw, pitch=pitch)])
+        found = box(roll=roll + error, yaw=yaw + 3, pitch=pitch, confidence=random.random())
+        estimates.append([found] * bool(index < 6 or abs(yaw) < 60))
+    return evaluated(truths, estimates, truths)
+
+
+@pytest.mark.parametrize("options", [Options(), Options(bin_width=0.5), Options(whole_range=True)])
+@pytest.mark.parametrize("make", pages.ERRORS[:2] + pages.DATA_SET[:3])
+def test_each_bar_selects_exactly_the_faces_that_it_counts(crowd, make, options):
+    chart = make(crowd, options)
+    bars = chart.series[0]
+    assert [chart.select((x, x), (0, 0)).rows(crowd).sum() for x in bars.x] == list(bars.y)
+    assert bars.y.sum() == (crowd.figures().matched if make in pages.ERRORS else 300)
+
+
+def test_outliers_go_in_the_end_bar_and_leave_the_rest_readable(crowd):
+    chart = errors.absolute_histogram(crowd, Options())
+    assert chart.series[0].x[-1] < 20
+    assert chart.series[0].describe(len(chart.series[0].x) - 1).startswith("12° or more: 2 faces")
+
+
+def test_coverage_agrees_with_the_share_within_the_tolerance(crowd):
+    curve = errors.coverage(crowd, Options()).series[0]
+    assert curve.y[np.isclose(curve.x, 5)] == pytest.approx(100 * crowd.figures().roll.within)
+
+
+def test_detection_by_yaw_and_the_miss_map_show_where_faces_are_lost(crowd):
+    rate = breakdowns.detection_by("true_yaw", crowd, Options()).series[0]
+    assert set(rate.y[np.abs(rate.x) < 60]) == {100}
+    assert rate.y[np.abs(rate.x) > 60].max() < 30
+    chart = breakdowns.miss_map(crowd, Options())
+    assert len(chart.series[1].x) == crowd.figures().missed
+    assert chart.select((-90, 90), (-90, 90)).rows(crowd).sum() == 300
+    yaw_mae = breakdowns.mae_by("size", crowd, Options(MEASURES["yaw"])).series[0].y
+    assert yaw_mae[~np.isnan(yaw_mae)] == pytest.approx(3)
+
+
+def test_the_threshold_curve_equals_scoring_what_is_kept():
+    truths = [[box()], [box()], [box()]]
+    # The nearer of the first two is the less confident, so the other takes over when it is dropped.
+    estimates = [
+        [box(1, confidence=0.2), box(9, confidence=0.9)],
+        [box(confidence=0.5)],
+        [box(500, confidence=0.7)],
+    ]
+    curve = threshold.ThresholdCurve(evaluated(truths, estimates).scope)
+    for level in curve.levels:
+        kept = score_faces(truths, [[f for f in faces if f.confidence >= level] for faces in estimates])
+        at = curve.at(np.array([level]))
+        assert [at[name][0] for name in ("precision", "recall", "F1")] == [
+            kept.precision,
+            kept.recall,
+            kept.f1,
+        ]
+    assert curve.sentence(1) == "At 1: precision –, recall 0.000, F1 0.000; 3 missed, 0 false"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("measure", MEASURES.values())
+def test_every_chart_draws_or_says_why_not(crowd, measure):
+    one = [[box(roll=0, confidence=1)]]
+    for evaluation in (crowd, evaluated([], []), evaluated(one, [[]], one), evaluated(one, one, [[]])):
+        options = Options(measure, selected=evaluation.scope.matches)
+        for make in MAKERS:
+            chart = make(evaluation, options)
+            assert chart.empty or (chart.series and chart.x_label and chart.y_label)
+            svg = chart_svg(chart)
+            assert "nan" not in svg and ElementTree.fromstring(svg).tag.endswith("svg")

@@ -25,8 +25,7 @@ def create_application() -> QApplication:
     return application
 
 
-def run_application(paths: Sequence[Path], project_file: Path | None = None) -> int:
-    application = create_application()
+def open_window(paths: Sequence[Path], project_file: Path | None = None) -> MainWindow:
     window = MainWindow()
     sys.excepthook = lambda kind, error, trace: report_exception(window, error, trace)
     window.show()
@@ -34,7 +33,15 @@ def run_application(paths: Sequence[Path], project_file: Path | None = None) -> 
         window.opener.open(paths, project_file)
     else:
         window.opener.open_last()
-    return application.exec()
+    return window
+
+
+def run_application(paths: Sequence[Path], project_file: Path | None = None) -> int:
+    application = create_application()
+    window = open_window(paths, project_file)
+    code = application.exec()
+    window.close()
+    return code
 
 
 def report_exception(window: MainWindow, error: BaseException, trace: TracebackType | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from eyeline.core.errors import EyelineError, SaveError
@@ -25,12 +25,18 @@ class Opener(QObject):
         self._session, self._window = session, window
         self._watcher = Watcher(session)
         session.recover = self._recover
-        session.image_changed.connect(self._remember_place)
-        session.layers_changed.connect(self._remember_place)
+        # Settings are flushed to disk, which would slow each step to the next image.
+        self._pause = QTimer(self, singleShot=True, interval=2000)
+        self._place: tuple[Path, dict[str, str]] | None = None
+        self._pause.timeout.connect(self._remember_place)
+        session.project_changed.connect(self._remember_place)
+        session.image_changed.connect(self._note_place)
+        session.layers_changed.connect(self._note_place)
 
     def open(self, paths: Sequence[Path], project_file: Path | None = None) -> None:
         """Show the first path, in the project that holds them all. A failure leaves the open one as it is."""
         paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - links stay where they are
+        self._remember_place()
         try:
             root, file = self._locate(paths, project_file)
             project = self._session.project
@@ -82,7 +88,7 @@ class Opener(QObject):
             if elsewhere := settings.recall(above, "file"):
                 if Path(elsewhere).exists():
                     return above, Path(elsewhere)
-                settings.remember(above, "file", "")
+                settings.remember(above, file="")
                 raise EyelineError(
                     f"The project for {above} was kept in {elsewhere}, which is gone. Name its new place "
                     "with --project FILE, or open the folder again to go on without it."
@@ -126,16 +132,22 @@ class Opener(QObject):
                 if self._recover(error):
                     self._go_to(path)
 
-    def _remember_place(self) -> None:
+    def _note_place(self) -> None:
         session = self._session
         if session.project and session.image and session.label_layer:
-            settings.remember(session.project.root, "image", session.image.path)
-            settings.remember(session.project.root, "labels", session.label_layer.name)
-            settings.remember(session.project.root, "run", session.run.name if session.run else "")
+            run = session.run.name if session.run else ""
+            place = {"image": session.image.path, "labels": session.label_layer.name, "run": run}
+            self._place = session.project.root, place
+            self._pause.start()
+
+    def _remember_place(self) -> None:
+        if self._place:
+            settings.remember(self._place[0], **self._place[1])
+        self._place = None
 
     def _remember_file(self, project: Project) -> None:
         is_elsewhere = project.file != project.root / PROJECT_FILE
-        settings.remember(project.root, "file", str(project.file) if is_elsewhere else "")
+        settings.remember(project.root, file=str(project.file) if is_elsewhere else "")
 
     def _recover(self, error: SaveError) -> bool:
         """Ask what to do about a failed write. True once it is worth trying again."""

@@ -44,9 +44,11 @@ def add_recent_project(root: Path) -> None:
     settings().setValue("recent", [str(each) for each in roots[:RECENT_PROJECTS]])
 
 
-def remember(root: Path, name: str, value: str) -> None:
+def remember(root: Path, **values: str) -> None:
     """Keep something about one project that is this user's business, such as the image on show."""
-    settings().setValue(_key(root, name), value)
+    stored = settings()
+    for name, value in values.items():
+        stored.setValue(_key(root, name), value)
 
 
 def recall(root: Path, name: str) -> str:

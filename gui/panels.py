@@ -28,6 +28,7 @@ PANELS = (
     Panel("face", "Face", RIGHT, "eyeline.gui.face_panel:FacePanel"),
     Panel("layers", "Layers", RIGHT, "eyeline.gui.layers_panel:LayersPanel"),
     Panel("view", "View", RIGHT, "eyeline.gui.view_panel:ViewPanel"),
+    Panel("sweep", "Sweep", BOTTOM, "eyeline.gui.sweep.panel:SweepPanel"),
 )
 
 

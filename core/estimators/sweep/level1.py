@@ -1,8 +1,7 @@
 """Level 1: face candidates at one coarse orientation."""
 
-import math
 from collections.abc import Iterator, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -10,9 +9,27 @@ import numpy as np
 from eyeline.core.estimators.sweep.cascade import Cascade, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
-from eyeline.core.geometry import Floats, invert
+from eyeline.core.geometry import Floats, invert, similarity
 from eyeline.core.images import Pixels
 from eyeline.core.warp import turn_image
+
+# OpenCV tries every second position for faces under twice its window, and every position above that.
+# The octaves of the smallest faces are nearly all of the work, so only they get the sparse search.
+_SPARSE_OCTAVES = 2
+_MARGIN = 0.2  # of the smallest face in an octave, for faces that the photo's edge cuts
+
+
+class Copy(NamedTuple):
+    pixels: Pixels
+    matrix: Floats  # from the photo to these pixels
+
+
+class _Band(NamedTuple):
+    """A copy to search, and the face sizes to search it for. A `largest` of 0 sets no limit."""
+
+    copy: Copy
+    smallest: int
+    largest: int
 
 
 class Level1:
@@ -20,49 +37,59 @@ class Level1:
         self._cascade, self._parameters = cascade, parameters
         smallest = smallest_face(grey, parameters)
         if parameters.octaves:
-            self._sizes = cascade.window, 2 * cascade.window - 1
-            self._copies = _octaves(grey, cascade.window / smallest, cascade.window)
+            self._bands = _octaves(grey, cascade.window / smallest, cascade.window)
         else:
             scale = max(1.0, cascade.window / smallest)
-            self._sizes = round(smallest * scale), 0
-            self._copies = [_resized(grey, scale)]
+            self._bands = [_Band(resized(grey, scale), round(smallest * scale), 0)]
 
     def candidates(self, orientation: float, masks: Sequence[Square]) -> Iterator[Square]:
         """Largest first. `masks` may grow meanwhile, and the octaves still to come see that."""
-        for pixels, shrinking in self._copies:
-            turned, turning = turn_image(pixels, -orientation)
-            matrix = turning @ np.vstack([shrinking, (0, 0, 1)])
-            paint_masks(turned, matrix, masks)
-            raw = self._cascade.detect(turned, self._parameters.level1_scale, *self._sizes)
+        for copy, smallest, largest in self._bands:
+            turned, matrix = turned_view(copy, orientation, masks)
+            raw = self._cascade.detect(turned, self._parameters.level1_scale, smallest, largest)
             back = invert(matrix)
-            found = [
-                Square(*box, 0).transformed(back) for box in group(raw, self._parameters.level1_neighbours)
-            ]
-            yield from sorted((square.rounded() for square in found), key=lambda square: -square.side)
+            boxes = sorted(group(raw, self._parameters.level1_neighbours), key=lambda box: -box[2])
+            yield from (Square(*box, 0).transformed(back).rounded() for box in boxes)
+
+
+def turned_view(copy: Copy, orientation: float, masks: Sequence[Square]) -> Copy:
+    """A copy with that roll undone and the masks drawn on."""
+    turned, turning = turn_image(copy.pixels, -orientation)
+    matrix = turning @ np.vstack([copy.matrix, (0, 0, 1)])
+    return Copy(paint_masks(turned, matrix, masks), matrix)
 
 
 def smallest_face(grey: Pixels, parameters: SweepParameters) -> float:
     return max(parameters.min_face, parameters.min_face_share * int(max(grey.shape)))
 
 
-def _octaves(grey: Pixels, scale: float, window: int) -> list[tuple[Pixels, Floats]]:
-    """Ever smaller copies that still hold a window, smallest first, each with its transform."""
-    copies: list[tuple[Pixels, Floats]] = []
-    pixels = grey
-    while min(grey.shape) * scale >= window:
-        pixels = _resized(pixels, scale * grey.shape[1] / pixels.shape[1])[0]
-        copies.insert(0, (pixels, _stretch(grey, pixels)))
-        scale /= 2
-    return copies
-
-
-def _resized(pixels: Pixels, scale: float) -> tuple[Pixels, Floats]:
-    size = [math.ceil(length * scale - 1e-6) for length in pixels.shape[::-1]]
+def resized(grey: Pixels, scale: float) -> Copy:
+    """By the same scale on both axes, so that the transform stays a similarity."""
+    scale = max(scale, 1 / min(grey.shape))
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    resized = cast(Pixels, cv2.resize(pixels, size, interpolation=method))
-    return resized, _stretch(pixels, resized)
+    pixels = cast(Pixels, cv2.resize(grey, None, fx=scale, fy=scale, interpolation=method))
+    return Copy(pixels, _scaling(scale))
 
 
-def _stretch(before: Pixels, after: Pixels) -> Floats:
-    down, across = np.divide(after.shape, before.shape)
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+def _octaves(grey: Pixels, scale: float, window: int) -> list[_Band]:
+    """A band for each doubling of the face size, largest faces first."""
+    halvings: list[Copy] = []
+    while min(grey.shape) * scale >= window * (1 - 2 * _MARGIN):
+        pixels, _ = resized(halvings[-1].pixels, 0.5) if halvings else resized(grey, scale)
+        halvings.append(Copy(pixels, _scaling(scale)))
+        scale /= 2
+    bands = []
+    for octave, copy in enumerate(halvings):
+        source, smallest = (copy, window) if octave < _SPARSE_OCTAVES else (halvings[octave - 1], 2 * window)
+        bands.append(_Band(_padded(source, round(_MARGIN * smallest)), smallest, 2 * smallest - 1))
+    return bands[::-1]
+
+
+def _padded(copy: Copy, margin: int) -> Copy:
+    shift = np.array([[0, 0, margin], [0, 0, margin]])
+    return Copy(np.pad(copy.pixels, margin, "edge"), copy.matrix + shift)
+
+
+def _scaling(scale: float) -> Floats:
+    corner = -0.5, -0.5
+    return similarity(corner, corner, scale=scale)

@@ -13,10 +13,11 @@ from eyeline.core.estimators.sweep.cascade import Box, Cascade, Rectangle, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.estimators.sweep.sequence import choose_run, span
-from eyeline.core.geometry import centre_of, offset, similarity
+from eyeline.core.geometry import centre_of, offset, similarity, wrap
 from eyeline.core.images import Pixels
 from eyeline.core.warp import upright_crop, warp
 
+_CONTRAST_LIMIT, _CONTRAST_TILES = 3.0, (3, 3)
 _AIMING_ANGLES = (-21.0, 0.0, 21.0)
 
 
@@ -46,6 +47,8 @@ class Crop:
             size += 2 * math.ceil(size * (math.sqrt(2) - 1) / 2)
         side = size / self._zoom
         patch, matrix = upright_crop(grey, square.centre, side, square.roll, size)
+        if parameters.equalise:
+            patch = np.asarray(cv2.createCLAHE(_CONTRAST_LIMIT, _CONTRAST_TILES).apply(patch))
         near = [mask for mask in masks if math.dist(mask.centre, square.centre) < side + mask.side]
         self._patch = paint_masks(patch, matrix, near)
         self._looks: dict[float, Look] = {}
@@ -113,6 +116,9 @@ class Verdict:
     @cached_property
     def hits(self) -> list[bool]:
         return [look.box is not None for look in self.looks]
+
+    def roll_at(self, index: int) -> float:
+        return wrap(self.crop.square.roll + self.angles[index])
 
     @property
     def pattern(self) -> str:

@@ -23,7 +23,7 @@ class SweepParameters:
     )
     min_face: int = parameter(20, "The smallest face that Level 1 looks for, in pixels", 10, 5000)
     min_face_share: float = parameter(
-        1 / 64, "The smallest face as a share of the image's longer side. The larger limit applies", 0, 1
+        1 / 80, "The smallest face as a share of the image's longer side. The larger limit applies", 0, 1
     )
     level1_scale: float = parameter(1.19, "The ratio between the face sizes that Level 1 tries", 1.02, 2)
     level1_neighbours: int = parameter(0, "A candidate needs more raw detections than this", 0, 50)
@@ -34,6 +34,7 @@ class SweepParameters:
     level2_scale: float = parameter(1.15, "The ratio between the face sizes that Level 2 tries", 1.02, 2)
     level2_neighbours: int = parameter(7, "A hit needs more raw detections than this", 0, 50)
     fill_corners: bool = parameter(True, "Fill the corners of a turned crop from the photo, not with black")
+    equalise: bool = parameter(True, "Even out the contrast of the crop, for backlit and flat faces")
     mirror: bool = parameter(True, "Detect in each crop's mirror image too, to cancel the cascade's bias")
     recentre: bool = parameter(True, "Centre the crop and the sweep on what a few first angles find")
     weighted: bool = parameter(True, "Weight the run's mean by the raw detections at each angle")
@@ -55,6 +56,7 @@ PAPER = {
     "level2_scale": 1.2,
     "level2_neighbours": 3,
     "fill_corners": False,
+    "equalise": False,
     "mirror": False,
     "recentre": False,
     "weighted": False,

@@ -35,6 +35,10 @@ class Square(NamedTuple):
     def centre(self) -> Point:
         return self.x, self.y
 
+    @property
+    def corners(self) -> list[Point]:
+        return Face(x=self.x, y=self.y, size=self.side, roll=self.roll).corners
+
     def face(self, confidence: float | None = None) -> Face:
         x, y = offset(self.centre, self.roll, down=_CENTRE_BELOW_BOX * self.side)
         return Face(x=x, y=y, size=self.side / _SIDE_PER_SIZE, roll=self.roll, confidence=confidence)

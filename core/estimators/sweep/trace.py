@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
 class Trace:
     """Candidates are in the order that they were judged, and masks in the order that they were laid."""
 
-    orientations: list[float] = field(default_factory=list)  # empty when another detector gave the candidates
+    orientations: list[float] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
     masks: list[Square] = field(default_factory=list)
     laid: list[int] = field(default_factory=list)  # the count of masks at the end of each orientation

@@ -1,0 +1,1 @@
+"""The dock that shows how `sweep` reached its answers."""

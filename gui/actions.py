@@ -143,6 +143,16 @@ ACTIONS = (
     Action("blind_sample", "Estimate 3", "Label a random sample blind…",
            call("eyeline.gui.blind_sample:start_blind_sample")),
 
+    Action("inspect", "Inspect", "Figures and plots…", call("eyeline.gui.inspection.window:open_inspection"),
+           ("Ctrl+I",), "chart-bar"),
+    Action("suspects", "Inspect", "Suspect labels…", call("eyeline.gui.inspection.window:open_suspects")),
+    Action("studies", "Inspect", "Studies…", call("eyeline.gui.inspection.window:open_studies")),
+    Action("next_listed", "Inspect 2", "Next listed face, worst first",
+           call("eyeline.gui.inspection.stepping:next_face"), ("J",), repeats=True),
+    Action("previous_listed", "Inspect 2", "Previous listed face",
+           call("eyeline.gui.inspection.stepping:previous_face"), ("K",), repeats=True),
+    Action("report", "Inspect 3", "Save a report…", call("eyeline.gui.inspection.window:export_report")),
+
     Action("fit", "View", "Fit the window", lambda w: w.canvas.fit(), ("Ctrl+F",), "fit-to-screen-outline"),
     Action("actual", "View", "Actual pixels", lambda w: w.canvas.show_actual_pixels(), ("Ctrl+0",)),
     Action("zoom_in", "View", "Zoom in", lambda w: w.canvas.zoom_by(1.5), ("+", "=", "Ctrl++"), repeats=True),

@@ -29,6 +29,7 @@ PANELS = (
     Panel("layers", "Layers", RIGHT, "eyeline.gui.layers_panel:LayersPanel"),
     Panel("view", "View", RIGHT, "eyeline.gui.view_panel:ViewPanel"),
     Panel("sweep", "Sweep", BOTTOM, "eyeline.gui.sweep.panel:SweepPanel"),
+    Panel("errors", "Errors", BOTTOM, "eyeline.gui.inspection.panel:ErrorsPanel"),
 )
 
 

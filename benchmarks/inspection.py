@@ -1,0 +1,182 @@
+"""How quickly inspection follows the user on a large project: python benchmarks/inspection.py [--faces N]
+
+The project is synthetic: one photo under many names, labels with poses, and two runs with random errors.
+Each time runs from the user's action until the visible plots, table and gallery have been painted.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from PySide6.QtCore import QEventLoop, QSettings, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from eyeline.core.demo import portrait
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.matching import match_faces
+from eyeline.core.evaluation.report import report_html
+from eyeline.core.face import IMPORTED, Face
+from eyeline.core.geometry import offset, similarity
+from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
+from eyeline.core.store.folder import PROJECT_FILE
+from eyeline.core.store.project import Project, Result
+from eyeline.core.store.records import Layer, Marks
+from eyeline.gui.inspection.chart_views import ChartPage
+from eyeline.gui.inspection.window import open_inspection
+from eyeline.gui.window import MainWindow
+
+FACES_AN_IMAGE = 4
+REPEATS = 9
+
+
+def make_project(folder: Path, faces: int) -> None:
+    random = np.random.default_rng(0)
+    pixels, face = portrait()
+    folder.mkdir(parents=True, exist_ok=True)
+    for index in range(faces // FACES_AN_IMAGE):
+        file = folder / f"{index:06}.jpg"
+        if index % 1000:
+            os.link(folder / f"{index - index % 1000:06}.jpg", file)
+        else:
+            PIL.Image.fromarray(np.tile(pixels[:256, 100:356], (1, FACES_AN_IMAGE, 1))).save(file)
+
+    def posed(place: int, roll: float, ipd: float, **details: object) -> Face:
+        middle = face.x - 100 + 256 * place, face.y - 20
+        return Face.from_eyes(offset(middle, roll, -ipd / 2), offset(middle, roll, ipd / 2), **details)
+
+    with Project.open(folder, folder / PROJECT_FILE) as project:
+        runs = {
+            project.add_layer(Layer(name=n, is_run=True)): s for n, s in (("first", 1.0), ("second", 1.2))
+        }
+        truth, changes = project.layer(), list[Change]()
+        results: dict[Layer, list[Result]] = {run: [] for run in runs}
+        for image in project.images():
+            changes.append(MarksChange(truth.id, image.id, Marks(), Marks(done=True)))
+            found: dict[Layer, list[Face]] = {run: [] for run in runs}
+            for place in range(FACES_AN_IMAGE):
+                pose, ipd = random.normal(0, (25, 30, 15)).clip(-89, 89), random.uniform(20, 50)
+                label = posed(place, pose[0], ipd, yaw=pose[1], pitch=pose[2], eyes_source=IMPORTED)
+                if random.random() > 0.01:
+                    changes.append(FaceChange(truth.id, image.id, None, label))
+                for run, noise in runs.items():
+                    if random.random() > (pose[1] / 120) ** 2:
+                        roll, yaw, pitch = pose + noise * random.standard_t(4, 3) * (1 + abs(pose[1]) / 40)
+                        found[run].append(
+                            posed(place, roll, ipd, yaw=yaw, pitch=pitch, confidence=random.beta(5, 2))
+                        )
+            for run in runs:
+                results[run].append(Result(image, found[run]))
+        project.apply(Edit("label", changes))
+        for run in runs:
+            project.store_results(run, results[run])
+
+
+def timed(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def show(name: str, seconds: list[float]) -> None:
+    print(
+        f"{name:46}{1000 * statistics.median(seconds):9,.0f} ms, at most {1000 * max(seconds):,.0f}",
+        flush=True,
+    )
+
+
+def measure_core(folder: Path) -> None:
+    with Project.open(folder, scan=False) as project:
+        truth, first, second = project.layers()
+        images = project.images()
+
+        def face_by_face() -> None:
+            labels, found = project.all_faces(truth), project.all_faces(first)
+            for image in images:
+                match_faces(labels.get(image.id, []), found.get(image.id, []))
+
+        show("Load and pair, image by image", [timed(face_by_face)])
+        show(
+            "Load and score one run",
+            [timed(lambda: Evaluation(Comparison.load(project, [first], truth, images)).figures())],
+        )
+        both = Evaluation(Comparison.load(project, [first, second], truth, images))
+        show("The report on two runs", [timed(lambda: report_html(project, both))])
+
+
+def measure_window(folder: Path) -> None:
+    main = MainWindow()
+    main.options.set("proposals", False)
+    main.resize(1366, 768)
+    main.show()
+    main.opener.open([folder])
+    window = open_inspection(main)
+    session, inspector = main.session, window.inspector
+
+    def settle(is_ready: Callable[[], object] = lambda: True) -> None:
+        while not is_ready():
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        QApplication.processEvents()
+        QApplication.processEvents()
+
+    def rested(action: Callable[[int], object]) -> list[float]:
+        times = []
+        for repeat in range(REPEATS):
+            QTest.qWait(150)
+            times.append(timed(lambda repeat=repeat: action(repeat)))
+        return times
+
+    def edit(_: int) -> None:
+        before, face = inspector.evaluation, session.scene.labels[0]
+        moved = face.transformed(similarity(face.centre, face.centre, 1))
+        session.apply(Edit("turn", [FaceChange(session.label_layer.id, session.image.id, face, moved)]))
+        settle(lambda: inspector.evaluation is not before)
+
+    def select(repeat: int) -> None:
+        plot = window.tabs.currentWidget().frames[0].plot
+        bars = plot.chart.series[0]
+        at = plot.position_of(bars.x[len(bars.x) // 2 + repeat % 3], 0.5 * plot.chart.ranges()[1][1])
+        QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=at)
+        settle()
+
+    def scroll(repeat: int) -> None:
+        bar = window.faces.gallery.verticalScrollBar()
+        bar.setValue(bar.maximum() * (repeat + 1) // (REPEATS + 1))
+        settle()
+
+    for runs in (1, 2):
+        inspector.compare_with(session.layers[2], runs == 2) if session.layers else None
+        settle(lambda: inspector.evaluation and inspector.evaluation.figures().faces)
+        QTest.qWait(3000)  # the folder's first scan and backup
+        settle(lambda: inspector.evaluation)
+        for index in range(window.tabs.count()):
+            if isinstance(window.tabs.widget(index), ChartPage):
+                window.tabs.setCurrentIndex(index)
+                show(f"{runs} run(s), {window.tabs.tabText(index)}: edit", rested(edit))
+                show(f"{runs} run(s), {window.tabs.tabText(index)}: selection", rested(select))
+    show("Gallery: a jump to a new screenful", rested(scroll))
+    main.close()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faces", type=int, default=101_000, help="1% are left unlabelled")
+    parser.add_argument("--keep", type=Path, help="make the project here, or reuse it")
+    parser.add_argument("--only", choices=("core", "window"))
+    arguments = parser.parse_args()
+    application = QApplication([])
+    with tempfile.TemporaryDirectory(prefix="eyeline-") as scratch:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+        project_folder = arguments.keep or Path(scratch) / "photos"
+        if not (project_folder / PROJECT_FILE).exists():
+            make_project(project_folder, arguments.faces)
+        for name, measure in (("core", measure_core), ("window", measure_window)):
+            if arguments.only in (None, name):
+                measure(project_folder)

@@ -1,0 +1,138 @@
+"""Charts with their title, legend and save button, alone or on a page that follows the inspector."""
+
+import html
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QSizePolicy,
+    QStackedLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from eyeline.core.evaluation.charts import pages, threshold
+from eyeline.core.evaluation.charts.chart import Chart, Span
+from eyeline.core.evaluation.selection import ALL, Selection
+from eyeline.gui import theme
+from eyeline.gui.inspection.chart_plot import ChartPlot, threshold_line
+from eyeline.gui.inspection.exporting import save_chart
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.view import View
+from eyeline.gui.session import Session
+from eyeline.gui.widgets import described, plain_label
+
+_HOW = (
+    "Click or drag in the plot to list those faces, and click again to list all.\n"
+    "The wheel zooms, the middle button pans, and a double click shows the whole plot."
+)
+
+
+class ChartFrame(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.plot = ChartPlot()
+        self.title, self.message = plain_label(), plain_label(centred=True)
+        self.title.setStyleSheet("font-weight: bold")
+        self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        for label in (self.title, self.legend):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.save = described(QToolButton(autoRaise=True), "Save the plot", "Save this plot as PNG or SVG")
+        self.save.setIcon(theme.icon("content-save-outline"))
+        self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
+        heading, self._stack, layout = QHBoxLayout(), QStackedLayout(), QVBoxLayout(self)
+        heading.addWidget(self.title, 1)
+        heading.addWidget(self.save)
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.plot)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(heading)
+        layout.addLayout(self._stack, 1)
+        layout.addWidget(self.legend)
+
+    def set_chart(self, chart: Chart) -> None:
+        self.title.setText(chart.title)
+        self.title.setToolTip(_HOW if chart.select else "")
+        self.message.setText(chart.empty)
+        keys = (f'<font color="{s.colour}">■</font>&nbsp;{html.escape(s.name)}' for s in chart.legend)
+        self.legend.setText(" &nbsp; ".join(keys))
+        self.legend.setVisible(bool(chart.legend))
+        self.save.setEnabled(not chart.empty)
+        self.plot.set_chart(chart)
+        self._stack.setCurrentWidget(self.message if chart.empty else self.plot)
+
+
+class ChartPage(View):
+    """Up to four charts, whose selections go to the inspector."""
+
+    def __init__(self, inspector: Inspector, makers: Sequence[pages.Maker]) -> None:
+        super().__init__(inspector)
+        self._makers = makers
+        self.frames: list[ChartFrame] = []
+        self.grid = QGridLayout(self)
+        self._picked: tuple[ChartFrame, Selection, tuple[Span, Span]] | None = None
+
+    def refresh(self) -> None:
+        inspector, evaluation = self.inspector, self.inspector.evaluation
+        if not self.frames:
+            self._build()
+        for frame, make in zip(self.frames, self._makers, strict=True):
+            blank = Chart("", empty=inspector.status if frame is self.frames[0] else " ")
+            frame.set_chart(make(evaluation, inspector.chart_options) if evaluation else blank)
+            picked = self._picked
+            frame.plot.mark(picked[2] if picked and picked[:2] == (frame, inspector.selection) else None)
+
+    def _build(self) -> None:
+        for index in range(len(self._makers)):
+            self.frames.append(frame := ChartFrame(self.inspector.session))
+            row, column = divmod(index, 2)
+            self.grid.addWidget(frame, row, column)
+            self.grid.setRowStretch(row, 1)
+            self.grid.setColumnStretch(column, 1)
+            frame.plot.picked.connect(lambda x, y, frame=frame: self._pick(frame, x, y))
+
+    def _pick(self, frame: ChartFrame, x: Span, y: Span) -> None:
+        if select := frame.plot.chart.select:
+            selection = select(x, y)
+            self._picked = frame, selection, (x, y)
+            self.inspector.select(ALL if selection.title == self.inspector.selection.title else selection)
+
+
+class ThresholdPage(ChartPage):
+    """The line previews a threshold, and lists the estimates that it would drop. The run stays as it is."""
+
+    def __init__(self, inspector: Inspector) -> None:
+        super().__init__(inspector, pages.THRESHOLD)
+        self.reading = plain_label()
+        self.line = threshold_line()
+        self._curve: threshold.ThresholdCurve | None = None
+        self.grid.addWidget(self.reading, 1, 0)
+
+    def refresh(self) -> None:
+        super().refresh()
+        evaluation, is_drawn = self.inspector.evaluation, not self.frames[0].plot.chart.empty
+        self._curve = threshold.ThresholdCurve(evaluation.scope) if evaluation and is_drawn else None
+        self._move_line(self.line.value())
+
+    def _build(self) -> None:
+        super()._build()
+        plot = self.frames[0].plot
+        plot.drags_line = True
+        plot.setCursor(Qt.CursorShape.SizeHorCursor)
+        plot.plotItem.vb.addItem(self.line, ignoreBounds=True)
+        plot.dragged_to.connect(self._move_line)
+
+    def _move_line(self, value: float) -> None:
+        if curve := self._curve:
+            self.line.setValue(min(max(value, curve.levels[0]), curve.levels[-1]))
+        hint = ". Drag the line to try another threshold and list what it drops."
+        self.reading.setText(curve.sentence(self.line.value()) + hint if curve else "")
+
+    def _pick(self, frame: ChartFrame, x: Span, y: Span) -> None:
+        self._move_line(x[0])
+        self.inspector.select(threshold.below(self.line.value()))

@@ -1,0 +1,106 @@
+"""The bar that chooses what is scored against what, and how it is plotted."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QWidget,
+)
+
+from eyeline.core.evaluation.measures import MEASURES
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.widgets import described
+
+
+class Controls(QWidget):
+    def __init__(self, inspector: Inspector) -> None:
+        super().__init__()
+        self._inspector = inspector
+        self.scored = described(QComboBox(), "Scored layer", "The run or label layer whose faces are listed")
+        self.truth = described(QComboBox(), "True layer", "The layer that is taken as the truth")
+        for role, box in (("scored", self.scored), ("truth", self.truth)):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(8)
+            box.activated.connect(
+                lambda index, role=role: inspector.choose(role, inspector.session.layers[index])
+            )
+        self.compare = described(QPushButton(), "Compare", "Overlay other layers, scored on the same faces")
+        self.others = QMenu(self)
+        self.others.aboutToShow.connect(self._list_others)
+        self.compare.setMenu(self.others)
+        tip = "Labels accepted from an estimator flatter it, so they are scored apart"
+        self.labels = described(QComboBox(), "Kind of label", tip)
+        self.labels.addItems(["Independent labels", "Assisted labels"])
+        self.measure = described(QComboBox(), "Error", "The error that is plotted, and that ranks the faces")
+        self.measure.addItems([measure.title for measure in MEASURES.values()])
+        self.measure.activated.connect(self._choose_measure)
+        self.tolerance = described(QDoubleSpinBox(), "Tolerance", "For the share within a tolerance")
+        self.bin_width = described(QDoubleSpinBox(), "Bin width", "Of the error histograms")
+        self.bin_width.setSpecialValueText("Auto")
+        self.tolerance.setDecimals(1)
+        self.tolerance.setSuffix("°")
+        for spin in (self.tolerance, self.bin_width):
+            spin.setRange(0, 180)
+            spin.setKeyboardTracking(False)
+        tip = "Stretch the error axis to the largest error, instead of gathering outliers in the end bars"
+        self.whole_range = described(QCheckBox("Whole range"), "Whole range", tip)
+        self.labels.activated.connect(self._set_scoring)
+        self.tolerance.valueChanged.connect(self._set_scoring)
+        self.bin_width.valueChanged.connect(lambda width: inspector.set_options(bin_width=width))
+        self.whole_range.clicked.connect(lambda checked: inspector.set_options(whole_range=checked))
+
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        for part in (
+            *("Score", self.scored, "against", self.truth, self.compare, self.labels, self.measure),
+            *("Within ±", self.tolerance, "Bins", self.bin_width, self.whole_range),
+        ):
+            self.row.addWidget(
+                QLabel(part) if isinstance(part, str) else part, part in (self.scored, self.truth)
+            )
+        inspector.choices_changed.connect(self._show_choices)
+        self._show_choices()
+
+    def _show_choices(self) -> None:
+        inspector, layers = self._inspector, self._inspector.session.layers
+        for box, chosen in ((self.scored, next(iter(inspector.layers), None)), (self.truth, inspector.truth)):
+            box.clear()
+            box.addItems([layer.name for layer in layers])
+            box.setCurrentIndex(layers.index(chosen) if chosen in layers else -1)
+        self.compare.setText(f"Compare ({len(inspector.layers) - 1})" if inspector.layers[1:] else "Compare")
+        self.labels.setCurrentIndex(inspector.assisted)
+        measure = inspector.options.measure
+        self.measure.setCurrentText(measure.title)
+        with QSignalBlocker(self.tolerance), QSignalBlocker(self.bin_width):
+            self.tolerance.setValue(inspector.tolerance)
+            self.bin_width.setSuffix(measure.unit)
+            self.bin_width.setSingleStep(0.25 if measure.unit == "°" else 0.01)
+            self.bin_width.setValue(inspector.options.bin_width)
+
+    def _list_others(self) -> None:
+        inspector = self._inspector
+        self.others.clear()
+        for layer in inspector.session.layers:
+            if layer not in (inspector.truth, *inspector.layers[:1]):
+                entry = self.others.addAction(layer.name.replace("&", "&&"))
+                entry.setCheckable(True)
+                entry.setChecked(layer in inspector.layers)
+                entry.toggled.connect(partial(inspector.compare_with, layer))
+        if self.others.isEmpty():
+            self.others.addAction("Run another estimator, or import predictions").setEnabled(False)
+
+    def _choose_measure(self, index: int) -> None:
+        measure, options = list(MEASURES.values())[index], self._inspector.options
+        self._inspector.set_options(
+            measure=measure, bin_width=options.bin_width * (measure.unit == options.measure.unit)
+        )
+
+    def _set_scoring(self) -> None:
+        self._inspector.set_scoring(bool(self.labels.currentIndex()), self.tolerance.value())

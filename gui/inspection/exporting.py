@@ -1,0 +1,83 @@
+"""Asking where a plot, a table or the report should go, and writing it there."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QByteArray, Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.evaluation.charts.chart import Chart
+from eyeline.core.evaluation.charts.svg import chart_svg
+from eyeline.gui.session import Session
+from eyeline.gui.tasks import Task
+from eyeline.gui.widgets import show_problem
+
+_PNG_SCALE = 3
+_FILTERS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table", ".html": "Web page"}
+
+
+def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
+    """As the report draws it, on white, whatever the window's theme and size."""
+
+    def content(file: Path, _: Task) -> str | bytes:
+        return _png(chart_svg(chart)) if file.suffix.lower() == ".png" else chart_svg(chart)
+
+    save_as(session, parent, chart.title, (".png", ".svg"), content)
+
+
+def save_table(
+    session: Session, parent: QWidget, name: str, rows: Callable[[], Iterable[Sequence[object]]]
+) -> None:
+    from eyeline.core.evaluation.saving import csv_text
+
+    save_as(session, parent, name, (".csv",), lambda *_: csv_text(rows()))
+
+
+def save_as(
+    session: Session,
+    parent: QWidget,
+    name: str,
+    suffixes: Sequence[str],
+    content: Callable[[Path, Task], str | bytes],
+) -> None:
+    """`content` is made off the GUI thread."""
+    from eyeline.core.evaluation.saving import save_output
+
+    if not (project := session.project):
+        return
+    filters = {f"{_FILTERS[suffix]} (*{suffix})": suffix for suffix in suffixes}
+    # Beside the project's folder: inside it, a plot would be listed as one of its photos.
+    suggested = project.root.parent / "-".join(re.findall(r"\w+", f"{project.root.name} {name}".lower()))
+    chosen, kind = QFileDialog.getSaveFileName(parent, "Save as", str(suggested), ";;".join(filters))
+    if not chosen:
+        return
+    # The dialog has asked about replacing the name as it was typed, and about no other.
+    is_as_typed = Path(chosen).suffix.lower() in suffixes
+    file = Path(chosen if is_as_typed else chosen + filters.get(kind, suffixes[0]))
+    try:
+        session.tasks.wait_for(
+            lambda task: save_output(project, file, content(file, task), is_as_typed),
+            "Saving…",
+            parent.window(),
+        )
+    except Cancelled:
+        return
+    except EyelineError as error:
+        show_problem(parent.window(), str(error))
+    else:
+        session.message.emit(f"Wrote {file}.")
+
+
+def _png(svg: str) -> bytes:
+    renderer = QSvgRenderer(QByteArray(svg.encode()))
+    image = QImage(renderer.defaultSize() * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.white)
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())

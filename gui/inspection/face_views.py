@@ -1,0 +1,186 @@
+"""The selected faces as a sortable table, and as a gallery of crops."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSplitter, QTableView, QVBoxLayout
+
+from eyeline.core.evaluation.face_list import FaceList, Order
+from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
+from eyeline.core.evaluation.suspects import witnesses
+from eyeline.gui import theme
+from eyeline.gui.gallery import Gallery, Index, Tile
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.stepping import Stepper
+from eyeline.gui.inspection.view import View
+from eyeline.gui.widgets import count_of, described, plain_label, tooltip
+
+_TILES_KEPT = 500
+_HOW = "Click a face to open it. J and K step through the list"
+
+
+class FaceModel(QAbstractTableModel):
+    faces: FaceList | None = None
+
+    def set_faces(self, faces: FaceList | None) -> None:
+        self.beginResetModel()
+        self.faces = faces
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
+        return len(self.faces or ())
+
+    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
+        return len(self.faces.fields) if self.faces else 0
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_title = role == _DISPLAY and orientation == Qt.Orientation.Horizontal
+        return self.faces.fields[section].title if self.faces and is_title else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == _ALIGNMENT:
+            return _RIGHT if index.column() > 1 else None
+        if role not in (_DISPLAY, _TOOLTIP) or not self.faces:
+            return None
+        text = self.faces.text(index.row(), self.faces.fields[index.column()])
+        return text if role == _DISPLAY else tooltip(text)
+
+
+# Looked up once, since the view asks for every role of every cell.
+_DISPLAY, _TOOLTIP, _ALIGNMENT = (
+    int(role)
+    for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.TextAlignmentRole)
+)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class FacesView(View):
+    opened = Signal()  # by a double click or Enter, which asks for the canvas
+
+    def __init__(self, inspector: Inspector, stepper: Stepper, with_gallery: bool) -> None:
+        super().__init__(inspector)
+        self._stepper, self._explains = stepper, with_gallery
+        self._shown: object = None
+        self.chooser = described(
+            QComboBox(), "Which faces", "Which faces to list. A click in a plot picks some"
+        )
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.chooser.addItems([selection.title for selection in STANDARD])
+        self.chooser.activated.connect(self._choose)
+        self.count, self.message = plain_label(), plain_label(centred=True)
+        self.count.setWordWrap(False)
+        self.model, self.table = FaceModel(self), described(QTableView(), "Faces", _HOW)
+        self._set_up_table()
+        self.gallery = described(Gallery(inspector.session, 96), "Face crops", _HOW) if with_gallery else None
+        self._lists = QSplitter(Qt.Orientation.Vertical)
+        if self.gallery:
+            self._lists.addWidget(self.gallery)
+            self.gallery.tile_clicked.connect(self._open)
+            self.gallery.tile_opened.connect(partial(self._open, fully=True))
+        self._lists.addWidget(self.table)
+        self._lists.setSizes([360, 240])
+        heading, layout = QHBoxLayout(), QVBoxLayout(self)
+        heading.addWidget(self.chooser, 1)
+        heading.addWidget(self.count)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(heading)
+        layout.addWidget(self._lists, 1)
+        layout.addWidget(self.message, 1)
+        stepper.moved.connect(self._show_current)
+
+    def refresh(self) -> None:
+        inspector, faces = self.inspector, self.inspector.faces
+        self.chooser.removeItem(len(STANDARD))
+        if inspector.selection not in STANDARD:
+            self.chooser.addItem(inspector.selection.title)
+        self.chooser.setCurrentText(inspector.selection.title)
+        self.chooser.setEnabled(faces is not None)
+        self.count.setText("" if faces is None else count_of(len(faces), "face"))
+        self.message.setText("" if faces is None else self._why_empty())
+        self.message.setVisible(not faces)
+        self._lists.setVisible(bool(faces))
+
+        before, self._shown = self._shown, (inspector.selection, inspector.order, inspector.layers)
+        views = [view for view in (self.table, self.gallery) if view]
+        scrolled = [view.verticalScrollBar().value() * (before == self._shown) for view in views]
+        had_columns = self.model.columnCount()
+        self.model.set_faces(faces)
+        if not had_columns:
+            for column, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
+                self.table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(sample) + 10)
+        if self.gallery:
+            self.gallery.set_tiles(len(faces or ()), lru_cache(_TILES_KEPT)(partial(self._tile, faces)))
+        self._show_order()
+        self._show_current()
+        for view, position in zip(views, scrolled, strict=True):
+            view.updateGeometries()
+            view.verticalScrollBar().setValue(position)
+
+    def _set_up_table(self) -> None:
+        table, header = self.table, self.table.horizontalHeader()
+        table.setModel(self.model)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        table.setTabKeyNavigation(False)
+        table.setWordWrap(False)
+        table.setShowGrid(False)
+        table.verticalHeader().hide()
+        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+        header.setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Confidence") + 14)
+        header.setToolTip("Click to sort. A third click puts the worst first again")
+        header.setHighlightSections(False)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(self._sort)
+        table.clicked.connect(lambda index: self._open(index.row()))
+        table.activated.connect(lambda index: self._open(index.row(), fully=True))
+
+    def _choose(self, index: int) -> None:
+        if index < len(STANDARD):
+            self.inspector.select(STANDARD[index])
+
+    def _sort(self, section: int, direction: Qt.SortOrder) -> None:
+        fields, is_descending = self.model.faces.fields if self.model.faces else [], direction.value == 1
+        self.inspector.sort(
+            Order(fields[section].column, is_descending) if 0 <= section < len(fields) else None
+        )
+
+    def _show_order(self) -> None:
+        order, header = self.inspector.order, self.table.horizontalHeader()
+        columns = [field.column for field in self.model.faces.fields] if self.model.faces else []
+        section = columns.index(order.column) if order and order.column in columns else -1
+        header.sortIndicatorChanged.disconnect(self._sort)
+        header.setSortIndicator(section, Qt.SortOrder(int(bool(order and order.descending))))
+        header.sortIndicatorChanged.connect(self._sort)
+
+    def _open(self, place: int, fully: bool = False) -> None:
+        if self.model.faces:
+            self._stepper.open(self.model.faces, place, explain=fully or self._explains)
+            if fully:
+                self.opened.emit()
+
+    def _show_current(self) -> None:
+        faces, current = self.model.faces, self._stepper.current
+        if faces and current and (place := faces.place_of(current)) is not None:
+            self.table.selectRow(place)
+            if self.gallery:
+                self.gallery.set_current_tile(place)
+
+    def _tile(self, faces: FaceList, place: int) -> Tile:
+        project = self.inspector.session.project
+        found = faces.faces(project, place) if project else (None, None)
+        drawn = tuple(
+            (f, colour) for f, colour in zip(found, (theme.LABEL, theme.ESTIMATE), strict=True) if f
+        )
+        return Tile(faces.image(place), drawn or ((faces.box(place), theme.IGNORED),), faces.caption(place))
+
+    def _why_empty(self) -> str:
+        layers = self.inspector.layers
+        if self.inspector.selection is not SUSPECTS:
+            return "No faces here. Choose another list above, or click in a plot."
+        if not witnesses(layers[0], layers):
+            return "This needs two estimators that can agree against a label. Run a second one with Ctrl+R."
+        return "The estimators agree against no label on the images that both have processed."

@@ -1,0 +1,226 @@
+"""What is being inspected. The Errors panel and the inspection window both show this one state."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from eyeline.core.evaluation.charts.chart import Options
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.face_list import FaceList, ImageIndex, Order
+from eyeline.core.evaluation.figures import TOLERANCE
+from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
+from eyeline.core.evaluation.suspects import witnesses
+from eyeline.core.store.records import Layer
+from eyeline.gui.session import Session, Written
+from eyeline.gui.tasks import Task
+
+if TYPE_CHECKING:
+    from eyeline.gui.window import MainWindow
+
+
+def inspector_of(window: "MainWindow") -> "Inspector":
+    return window.findChild(Inspector) or Inspector(window.session, window)
+
+
+class Inspector(QObject):
+    """It scores the current run against the layer being edited, unless others are chosen.
+
+    Scoring is done off the GUI thread, image by image after an edit, and only while something shows it.
+    """
+
+    choices_changed = Signal()  # the layers or the settings
+    changed = Signal()  # `evaluation` and `faces`, which are None while `status` says why
+    list_replaced = Signal()  # by anything but an edit to a label
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.options, self.tolerance = Options(), TOLERANCE
+        self._views: set[QObject] = set()
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._work)
+        self._task: Task | None = None
+        self._reset()
+        session.project_changed.connect(self._reset)
+        session.images_changed.connect(self._reload)
+        session.layers_changed.connect(self._follow_layers)
+        session.written.connect(self._note)
+
+    def _reset(self) -> None:
+        self.assisted, self.selection = False, ALL
+        self.order: Order | None = None
+        self.evaluation: Evaluation | None = None
+        self.faces: FaceList | None = None
+        self.truth: Layer | None = None
+        self.layers: tuple[Layer, ...] = ()
+        self._chosen: dict[str, int] = {}  # ids of layers in roles that the session has no place for
+        self._compared: set[int] = set()
+        self._followed: dict[str, int | None] = {}
+        self._waiting: list[Callable[[], object]] = []
+        self._problem = ""
+        self._follow_layers()
+        self._reload()
+
+    @property
+    def status(self) -> str:
+        if not self.session.project:
+            return "Open a folder of photos to see how an estimator does on them."
+        if self.session.blind:
+            return "Blind mode hides estimates and their errors. Press B to leave it."
+        if not self.layers:
+            return "Run an estimator to see its errors against your labels."
+        return self._problem or "Scoring…"
+
+    @property
+    def chart_options(self) -> Options:
+        return self.options._replace(
+            selected=self.faces.mask if self.faces is not None and self.selection is not ALL else None
+        )
+
+    def watch(self, view: QWidget) -> None:
+        """Keep the figures current while this is in sight."""
+        view.installEventFilter(self)
+
+    def when_current(self, call: Callable[[], object]) -> None:
+        """Make the call once the figures are up to date, even if nothing shows them."""
+        self._waiting = [call]
+        self._work()
+
+    # Choices
+
+    def choose(self, role: str, layer: Layer) -> None:
+        """As the "scored" layer or as the "truth"."""
+        self._chosen[role] = layer.id
+        if layer.is_run == (role == "scored"):
+            del self._chosen[role]
+            self.session.choose(layer)
+        self._follow_layers()
+
+    def compare_with(self, layer: Layer, is_compared: bool = True) -> None:
+        (self._compared.add if is_compared else self._compared.discard)(layer.id)
+        self._follow_layers()
+
+    def select(self, selection: Selection) -> None:
+        self.selection, self.order = selection, None
+        if selection is SUSPECTS and self.layers and not witnesses(self.layers[0], self.layers):
+            runs = [layer for layer in self.session.layers if layer.is_run and layer != self.truth]
+            for second in witnesses(self.layers[0], runs)[:1]:
+                self.compare_with(second)
+        self._list_anew()
+
+    def sort(self, order: Order | None) -> None:
+        self.order = order
+        self._list_anew()
+
+    def set_options(self, **changes: Any) -> None:
+        self.options = self.options._replace(**changes)
+        self.choices_changed.emit()
+        self._list_anew()
+
+    def set_scoring(self, assisted: bool, tolerance: float) -> None:
+        self.assisted, self.tolerance = assisted, tolerance
+        self._is_rescored = True
+        self.choices_changed.emit()
+        self._timer.start()
+
+    # Keeping up
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self._views.add(watched)
+            self._timer.start()
+        elif event.type() == QEvent.Type.Hide:
+            self._views.discard(watched)
+        return False
+
+    def _follow_layers(self) -> None:
+        session, by_id = self.session, {layer.id: layer for layer in self.session.layers}
+        roles = {"scored": session.run, "truth": session.label_layer}
+        for role, layer in roles.items():
+            if self._followed.get(role) != (layer and layer.id):
+                self._chosen.pop(role, None)
+            self._followed[role] = layer.id if layer else None
+            roles[role] = by_id.get(self._chosen.get(role, -1), layer)
+        scored, truth = roles["scored"], roles["truth"]
+        others = [x for x in session.layers if x.id in self._compared and x not in (scored, truth)]
+        layers = (scored, *others) if scored and not session.blind else ()
+        if (truth, layers) != (self.truth, self.layers):
+            self.truth, self.layers = truth, layers
+            self.evaluation = self.faces = None
+            self._reload()
+            self.list_replaced.emit()
+        self.choices_changed.emit()
+        if not self.evaluation:
+            self.changed.emit()
+
+    def _reload(self) -> None:
+        if self._task:
+            self._task.abandon()
+        self._task, self._problem = None, ""
+        self._needs_loading, self._is_rescored = True, True
+        self._edited: set[int] = set()
+        self._timer.start()
+
+    def _note(self, written: Written) -> None:
+        touched = [layer for layer in (self.truth, *self.layers) if layer and written.touches(layer)]
+        if touched and written.image_ids is None:
+            self._reload()
+        elif touched:
+            self._edited.update(written.image_ids or ())
+            self._is_rescored |= any(layer.is_run for layer in touched)
+            self._timer.start()
+
+    def _work(self) -> None:
+        project, truth, layers, before = self.session.project, self.truth, self.layers, self.faces
+        if self._task or not (self._views or self._waiting):
+            return
+        if not (project and layers and (self._needs_loading or self._edited or self._is_rescored)):
+            waiting, self._waiting = self._waiting, []
+            for call in waiting:
+                call()
+            return
+        images, edited, is_rescored = self.session.images, self._edited, self._is_rescored
+        before = None if self._needs_loading else before
+        scoring, listing = (self.assisted, self.tolerance), self._listing
+        self._needs_loading, self._edited, self._is_rescored = False, set(), False
+
+        def score(task: Task) -> FaceList:
+            if before is None:
+                index = ImageIndex(images)
+                comparison = Comparison.load(project, layers, truth, images, lambda: task.progress(0, 0))
+            else:
+                index = before.images
+                comparison = before.evaluation.comparison.updated(project, edited & index.by_id.keys())
+            evaluation = Evaluation(comparison, *scoring)
+            evaluation.figures()
+            return FaceList(evaluation, index, *listing)
+
+        def show(faces: FaceList) -> None:
+            self._task, self.evaluation, self.faces = None, faces.evaluation, faces
+            if listing != self._listing:
+                self.faces = FaceList(faces.evaluation, faces.images, *self._listing)
+            if is_rescored:
+                self.list_replaced.emit()
+            self.changed.emit()
+            self._timer.start()
+
+        self._task = self.session.tasks.start(score, show, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._task = self.evaluation = self.faces = None
+        self._problem, self._waiting = f"The figures cannot be computed. {error}", []
+        self.changed.emit()
+        raise error
+
+    @property
+    def _listing(self) -> tuple[Selection, Any, Order | None]:
+        return self.selection, self.options.measure, self.order
+
+    def _list_anew(self) -> None:
+        if self.faces is not None:
+            self.faces = FaceList(self.faces.evaluation, self.faces.images, *self._listing)
+        self.list_replaced.emit()
+        self.changed.emit()

@@ -1,0 +1,62 @@
+"""A chart's series as pyqtgraph items."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from eyeline.core.evaluation.charts.chart import SELECTED, Chart, Series
+from eyeline.gui import theme
+from eyeline.gui.plots import pg
+
+_MOST_ROUND_DOTS = 1000
+_SHORTEST_BAR = 0.015  # of the tallest, so that one face among thousands can be seen
+
+
+def items_of(chart: Chart, series: Series) -> list[Any]:
+    colour = theme.text_colour() if series.colour == SELECTED else QColor(series.colour)
+    if series.kind == "bars":
+        filled = series.y > 0
+        heights = np.maximum(series.y[filled], _SHORTEST_BAR * chart.ranges()[1][1])
+        colour.setAlpha(190 if series.colour == SELECTED else 255)
+        bars = {"x": series.x[filled], "height": heights, "width": 0.94 * chart.bar_width}
+        return [pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None))] if filled.any() else []
+    items = []
+    if series.kind != "points":
+        style = Qt.PenStyle.DashLine if series.kind == "guide" else Qt.PenStyle.SolidLine
+        pen = pg.mkPen(colour, width=1 if series.kind == "guide" else 2, style=style)
+        items.append(pg.PlotCurveItem(*chart.outline(series), pen=pen, connect="finite"))
+    if series.kind in ("points", "marked line") and (known := ~np.isnan(series.y)).any():
+        items.append(_Dots(series.x[known], series.y[known], colour))
+    return items
+
+
+class _Dots(pg.GraphicsObject):  # type: ignore[misc]
+    """Drawn in one call, where ScatterPlotItem keeps a record for each point."""
+
+    def __init__(self, x: Any, y: Any, colour: QColor) -> None:
+        super().__init__()
+        self._x, self._y, self._colour = x, y, colour
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self.viewRect() or QRectF())
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+        super().viewTransformChanged()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        is_few = len(self._x) <= _MOST_ROUND_DOTS
+        to_device = painter.transform()
+        points = pg.functions.create_qpolygonf(len(self._x))
+        coordinates = pg.functions.ndarray_from_qpolygonf(points)
+        coordinates[:, 0] = self._x * to_device.m11() + to_device.dx()
+        coordinates[:, 1] = self._y * to_device.m22() + to_device.dy()
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_few)
+        if is_few:
+            painter.setPen(QPen(self._colour, 6, c=Qt.PenCapStyle.RoundCap))
+        else:
+            painter.setPen(QPen(self._colour, 3, c=Qt.PenCapStyle.SquareCap))
+        painter.drawPoints(points)

@@ -1,0 +1,196 @@
+"""Studies in the window: one parameter over a range, against MAE, F1 and time."""
+
+import time
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QProgressBar,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.estimators.registry import estimator_entries
+from eyeline.core.evaluation.studies import plan, showing
+from eyeline.core.evaluation.studies.running import StudyResult, run_study, study_images
+from eyeline.gui.inspection.chart_views import ChartFrame
+from eyeline.gui.inspection.inspector import inspector_of
+from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.inspection.view import View
+from eyeline.gui.tasks import Task
+from eyeline.gui.widgets import described, plain_label, tooltip
+
+if TYPE_CHECKING:
+    from eyeline.gui.window import MainWindow
+
+_INVITATION = "Pick a preset, or a parameter and its values, and press Run. Your runs stay as they are."
+_VALUES = "A list such as 1,2,5, or a range such as 1:20 or 0:1:0.1"
+
+
+class StudyView(View):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(inspector_of(window))
+        self._window, self._session = window, window.session
+        self.results: list[StudyResult] = []  # the latest for each thing varied, newest last
+        self._task: Task | None = None
+        self.estimator = described(
+            QComboBox(), "Estimator", "If it made the current run, that run's settings apply"
+        )
+        self.preset = described(QComboBox(placeholderText="Custom"), "Preset", "A ready-made study")
+        self.varied = described(QComboBox(), "What to vary")
+        self.values = described(QLineEdit(), "Values", _VALUES)
+        self.sample = described(
+            QSpinBox(), "Images", "Use a random sample of the labelled images, to save time"
+        )
+        self.sample.setRange(0, 10**7)
+        self.sample.setSingleStep(10)
+        self.sample.setSpecialValueText("All")
+        self.run = described(QPushButton("Run"), "Run the study", "Start the study, or cancel it")
+        self.progress = described(QProgressBar(), "Progress of the study")
+        self.message = plain_label(_INVITATION)
+        self.table = TextTable("Trials", "Double-click a value to keep it as a run, and see its faces")
+        self.frames: list[ChartFrame] = []
+        self._outcome, self._charts = QWidget(), QHBoxLayout()
+
+        choices, outcome, layout = QHBoxLayout(), QVBoxLayout(self._outcome), QVBoxLayout(self)
+        for part in (
+            self.estimator,
+            self.preset,
+            "Vary",
+            self.varied,
+            "over",
+            self.values,
+            "Images",
+            self.sample,
+            self.run,
+        ):
+            choices.addWidget(QLabel(part) if isinstance(part, str) else part)
+        outcome.setContentsMargins(0, 0, 0, 0)
+        outcome.addLayout(self._charts, 3)
+        outcome.addWidget(self.table, 2)
+        layout.addLayout(choices)
+        layout.addWidget(self.message)
+        layout.addWidget(self.progress)
+        layout.addWidget(self._outcome, 100)
+        layout.addStretch(1)
+        self.progress.hide()
+
+        self.estimator.activated.connect(self._show_estimator)
+        self.preset.activated.connect(self._fill_preset)
+        self.varied.activated.connect(self._suggest_values)
+        self.values.returnPressed.connect(self._start)
+        self.run.clicked.connect(lambda: self._task.cancel.set() if self._task else self._start())
+        self.table.activated.connect(lambda index: self._keep(index.row()))
+        self._session.project_changed.connect(self._forget)
+
+    def refresh(self) -> None:
+        if not self.estimator.count():
+            self.estimator.addItems(list(estimator_entries()))
+            run = self._session.run
+            self.estimator.setCurrentText(
+                run.estimator if run and run.estimator else plan.estimator_for("step")
+            )
+            self._show_estimator()
+        self._outcome.setVisible(bool(self.results) and not self._session.blind)
+        self.run.setEnabled(bool(self._session.project))
+
+    def _show_estimator(self) -> None:
+        name = self.estimator.currentText()
+        self.varied.clear()
+        self.varied.addItems(list(plan.variables(name)))
+        self.preset.clear()
+        for preset in plan.presets_for(name).values():
+            self.preset.addItem(preset.title, f"{preset.varied}={preset.values}")
+        self.preset.setCurrentIndex(0)
+        self._fill_preset()
+
+    def _fill_preset(self) -> None:
+        varied, _, values = self.preset.currentData().partition("=")
+        self.varied.setCurrentText(varied)
+        self._show_values(values)
+
+    def _suggest_values(self) -> None:
+        self.preset.setCurrentIndex(-1)
+        self._show_values("")
+
+    def _show_values(self, values: str) -> None:
+        parameter = plan.variables(self.estimator.currentText())[self.varied.currentText()]
+        self.varied.setToolTip(tooltip(parameter.help))
+        self.values.setText(values or plan.suggested_values(parameter))
+
+    def _start(self) -> None:
+        project, truth, run, name = (
+            self._session.project,
+            self.inspector.truth,
+            self._session.run,
+            self.estimator.currentText(),
+        )
+        if self._task or not (project and truth):
+            return
+        images, sample, varied = self._session.images, self.sample.value(), self.varied.currentText()
+        try:
+            settings = plan.changed_settings(run, varied) if run and run.estimator == name else {}
+            study = plan.plan_study(name, varied, self.values.text(), settings)
+        except EyelineError as error:
+            self.message.setText(str(error))
+            return
+        started = time.monotonic()
+
+        def work(task: Task) -> StudyResult:
+            chosen = study_images(project, truth, images, sample)
+            return run_study(
+                project, study, truth, chosen, None, lambda n: task.post(advance, n, len(chosen)), task.cancel
+            )
+
+        def advance(done: int, total: int) -> None:
+            self.progress.setRange(0, total)
+            self.progress.setValue(done)
+            left = (time.monotonic() - started) / done * (total - done)
+            self.progress.setFormat(f"%v of %m images, about {left:,.0f} s left")
+
+        self.progress.setRange(0, 0)
+        self._set_task(self._session.tasks.start(work, self._show, self._fail), f"Studying {varied}…")
+
+    def _set_task(self, task: Task | None, message: str) -> None:
+        self._task = task
+        self.message.setText(message)
+        self.progress.setVisible(task is not None)
+        self.run.setText("Cancel" if task else "Run")
+        self._follow()
+
+    def _show(self, result: StudyResult) -> None:
+        key = result.study.estimator, result.study.varied
+        self.results = [*(r for r in self.results if (r.study.estimator, r.study.varied) != key), result]
+        for index, chart in enumerate(showing.study_charts(result)):
+            if index == len(self.frames):
+                self.frames.append(ChartFrame(self._session))
+                self._charts.addWidget(self.frames[-1], 1)
+            self.frames[index].set_chart(chart)
+        header, *rows = showing.study_texts(result)
+        self.table.set_texts(header, rows)
+        self._set_task(
+            None, showing.study_basis(result) + " Blind mode hides the result." * self._session.blind
+        )
+
+    def _fail(self, error: Exception) -> None:
+        before = f" Below: {showing.study_basis(self.results[-1])}" if self.results else ""
+        self._set_task(None, (str(error) or "The study was cancelled.") + before)
+        if not isinstance(error, Cancelled | EyelineError):
+            raise error
+
+    def _keep(self, row: int) -> None:
+        study = self.results[-1].study
+        if study.alters_images:
+            self.message.setText("This study altered the images, so it cannot be kept as a run.")
+        else:
+            self._window.runner.start(study.estimator, study.settings_for(study.values[row]))
+
+    def _forget(self) -> None:
+        self.results = []
+        self._set_task(None, _INVITATION)

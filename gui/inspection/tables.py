@@ -1,0 +1,93 @@
+"""Small tables of text: every figure for each layer, and a study's trials."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout
+
+from eyeline.core.evaluation import summary
+from eyeline.core.evaluation.charts.chart import colour_of
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.view import View
+from eyeline.gui.tasks import Task
+from eyeline.gui.widgets import described, plain_label, tooltip
+
+
+class TextTable(QTableWidget):
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.setShowGrid(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def set_texts(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[list[QTableWidgetItem]]:
+        self.setColumnCount(len(header))
+        self.setRowCount(len(rows))
+        self.setHorizontalHeaderLabels(list(header))
+        self.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        )
+        items = [[QTableWidgetItem(text) for text in row] for row in rows]
+        for row, cells in enumerate(items):
+            for column, item in enumerate(cells):
+                if column:
+                    item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                self.setItem(row, column, item)
+        if first := self.horizontalHeaderItem(0):
+            first.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        return items
+
+
+class FiguresView(View):
+    def __init__(self, inspector: Inspector) -> None:
+        super().__init__(inspector)
+        self.table = TextTable("Figures", "Every figure, with a column for each layer")
+        self.message = plain_label(centred=True)
+        self._task: Task | None = None
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.table)
+        layout.addWidget(self.message)
+        self.table.hide()
+
+    def refresh(self) -> None:
+        if self._task:
+            self._task.abandon()
+        if evaluation := self.inspector.evaluation:
+            self._task = self.inspector.session.tasks.start(
+                lambda _: summary.sections(evaluation),
+                lambda sections: self._show(sections, summary.advice(evaluation)),
+            )
+        else:
+            self._show([], self.inspector.status)
+
+    def _show(self, sections: list[summary.Section], why_empty: str) -> None:
+        self.message.setText(why_empty)
+        self.message.setVisible(not sections)
+        self.table.setVisible(bool(sections))
+        names = [layer.name for layer in self.inspector.layers]
+        rows, tips = [], []
+        for title, lines in sections:
+            rows += [[title, *[""] * len(names)], *([line.label, *line.texts] for line in lines)]
+            tips += ["", *(line.help for line in lines)]
+        bold = self.table.font()
+        bold.setBold(True)
+        for items, tip in zip(self.table.set_texts(["Figure", *names], rows), tips, strict=True):
+            for item in items:
+                item.setToolTip(tooltip(tip or items[0].text()))
+                if not tip:
+                    item.setFont(bold)
+                    item.setBackground(QColor(128, 128, 128, 45))
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.table.resizeColumnToContents(0)
+        for index in range(len(names)):
+            if header := self.table.horizontalHeaderItem(index + 1):
+                header.setData(Qt.ItemDataRole.DecorationRole, QColor(colour_of(index)))

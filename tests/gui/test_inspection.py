@@ -1,0 +1,262 @@
+import json
+from dataclasses import replace
+
+import PIL.Image
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
+
+from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.selection import ALL
+from eyeline.core.face import Face
+from eyeline.core.geometry import similarity
+from eyeline.core.store.project import Project
+from eyeline.gui.inspection.inspector import inspector_of
+from eyeline.gui.inspection.window import inspection_of
+
+LEFT = Qt.MouseButton.LeftButton
+ERRORS = {"02": 4.6, "04": 4.2, "06": 4.4, "08": -3.5}
+
+
+def turned(face, angle, **details):
+    return replace(face.transformed(similarity(face.centre, face.centre, angle)), **details)
+
+
+@pytest.fixture
+def scored(user, demo, add_run):
+    """`mine` is 0.5° off but for ERRORS, misses image 10 and has a false face on 12. `other` is 2.5° off."""
+
+    def mine(image, faces):
+        number = image.path[:2]
+        found = [turned(face, ERRORS.get(number, 0.5), confidence=0.9) for face in faces] * (number != "10")
+        return found + [Face(x=40, y=40, size=50, confidence=0.2)] * (number == "12")
+
+    with Project.open(demo) as project:
+        add_run(project, "mine", mine)
+        add_run(project, "other", lambda _, faces: [turned(face, 2.5) for face in faces])
+    user.open(demo)
+    user.errors = user.panel("errors")
+    user.inspector = inspector_of(user.window)
+    user.wait(lambda: user.inspector.evaluation)
+    QApplication.processEvents()
+    return user
+
+
+@pytest.fixture
+def inspection(scored):
+    scored.press("Ctrl+I")
+    scored.qtbot.waitExposed(window := inspection_of(scored.window))
+    QApplication.processEvents()
+    return window
+
+
+@pytest.fixture
+def save_to(monkeypatch, tmp_path):
+    def choose(name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+        return tmp_path / name
+
+    return choose
+
+
+def click_plot(plot, x, y=1):
+    QTest.mouseClick(plot.viewport(), LEFT, pos=plot.position_of(x, y))
+
+
+def drag_plot(plot, start, end):
+    QTest.mousePress(plot.viewport(), LEFT, pos=plot.position_of(*start))
+    QTest.mouseMove(plot.viewport(), plot.position_of(*end))
+    QTest.mouseRelease(plot.viewport(), LEFT, pos=plot.position_of(*end))
+
+
+def choose(box, text):
+    box.setCurrentText(text)
+    box.activated.emit(box.currentIndex())
+
+
+def turn_to(window, title):
+    bar = window.tabs.tabBar()
+    index = next(index for index in range(bar.count()) if bar.tabText(index) == title)
+    QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
+    QApplication.processEvents()
+    return window.tabs.currentWidget()
+
+
+def listed(view):
+    return [view.model.index(row, 0).data()[:2] for row in range(view.model.rowCount())]
+
+
+def texts(table):
+    return [[table.item(r, c).text() for c in range(table.columnCount())] for r in range(table.rowCount())]
+
+
+def test_the_panel_shows_the_figures_of_the_command_line(scored, demo, command):
+    figures = json.loads(command("evaluate", demo, "--layer", "mine", "--json")[1])
+    shown = {name: label.text() for name, label in scored.errors.summary.values.items()}
+    assert [shown[name] for name in ("MAE", "RMSE", "STD")] == [
+        f"{figures['roll'][k]:.2f}°" for k in ("mae", "rmse", "std")
+    ]
+    assert [shown[name] for name in ("MAE", "Precision", "Recall", "F1")] == [
+        "0.99°",
+        "0.968",
+        "0.968",
+        "0.968",
+    ]
+
+
+def test_a_bar_lists_its_faces_and_a_click_on_one_opens_it(scored):
+    plot, faces = scored.errors.histogram.frames[0].plot, scored.errors.faces
+    assert listed(faces)[:2] == ["10", "12"]
+    click_plot(plot, 4.3)
+    assert listed(faces) == ["06", "04"]
+    QTest.mouseClick(
+        faces.table.viewport(), LEFT, pos=faces.table.visualRect(faces.model.index(1, 0)).center()
+    )
+    assert scored.session.image.path.startswith("04") and scored.session.selected == scored.saved[0]
+    click_plot(plot, 4.3)
+    assert len(listed(faces)) == 32
+
+
+def test_hovering_over_a_bar_gives_its_count(scored):
+    plot = scored.errors.histogram.frames[0].plot
+    QTest.mouseMove(plot.viewport(), plot.position_of(4.3, 5))
+    assert "4° to 4.5°: 2 faces" in QToolTip.text()
+    QTest.mouseMove(plot.viewport(), QPoint(1, 1))
+    scored.wait(lambda: not QToolTip.isVisible())
+
+
+def test_stepping_goes_worst_first_and_keeps_its_place_through_corrections(scored):
+    drag_plot(scored.errors.histogram.frames[0].plot, (3, 5), (4.9, 5))
+    scored.press("J")
+    assert scored.session.image.path.startswith("02")
+    scored.press("Del")
+    scored.wait(lambda: scored.inspector.evaluation.figures().roll.count != 30)
+    scored.press("J")
+    assert scored.session.image.path.startswith("06")
+    scored.press("J", "J", "K")
+    assert scored.session.image.path.startswith("06")
+
+
+def test_figures_follow_an_edit_and_its_undo(scored):
+    mae = scored.errors.summary.values["MAE"]
+    scored.go_to("01")
+    scored.press("Tab", "U")
+    scored.wait(lambda: mae.text() == "6.96°")
+    scored.press("Ctrl+Z")
+    scored.wait(lambda: mae.text() == "0.99°")
+
+
+def test_hidden_panels_do_no_work_and_catch_up_when_shown(scored, monkeypatch):
+    calls, updated = [], Comparison.updated
+    monkeypatch.setattr(Comparison, "updated", lambda *a: calls.append(a) or updated(*a))
+    scored.window.docks["errors"].hide()
+    scored.press("Tab", "U")
+    QTest.qWait(50)
+    assert not calls
+    scored.panel("errors")
+    scored.wait(lambda: scored.errors.summary.values["MAE"].text() == "6.96°")
+
+
+def test_blind_mode_hides_every_figure_and_face(scored, inspection):
+    scored.press("B", "J")
+    assert {label.text() for label in scored.errors.summary.values.values()} == {"–"}
+    assert not listed(scored.errors.faces) and not listed(inspection.faces)
+    assert "Blind mode" in inspection.tabs.currentWidget().frames[0].message.text()
+    scored.press("B")
+    scored.wait(lambda: listed(inspection.faces))
+
+
+def test_with_no_run_or_no_labels_the_panel_says_what_to_do(user, photos, add_run):
+    panel = user.open(photos).panel("errors")
+    assert "Run an estimator" in panel.histogram.frames[0].message.text() and panel.summary.run.isVisible()
+    add_run(user.session.project, "run", lambda *_: [Face(x=9, y=9, size=9)])
+    user.session.reload_layers()
+    user.wait(lambda: "Click the eyes" in panel.histogram.frames[0].message.text())
+    assert {label.text() for label in panel.summary.values.values()} == {"–"}
+
+
+def test_a_box_of_points_fills_the_gallery_whose_crops_open_on_the_canvas(scored, inspection):
+    drag_plot(inspection.tabs.currentWidget().frames[3].plot, (120, 110), (187, 190))
+    assert sorted(listed(inspection.faces)) == ["18", "22", "24"]
+    gallery = inspection.faces.gallery
+    QTest.mouseClick(gallery.viewport(), LEFT, pos=gallery.tile_rect(2).center())
+    assert scored.session.image.path[:2] == listed(inspection.faces)[2]
+    scored.press("Esc", on=gallery)
+    assert scored.inspector.selection is ALL
+
+
+def test_a_header_sorts_the_table_and_a_third_click_restores_worst_first(inspection):
+    header, firsts = inspection.faces.table.horizontalHeader(), []
+    for _ in range(3):
+        QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(2) + 20, 8))
+        firsts.append(listed(inspection.faces)[0])
+    assert firsts == ["08", "02", "10"]
+
+
+def test_a_second_run_overlays_the_plots_and_joins_the_table(scored, inspection):
+    inspection.controls.others.aboutToShow.emit()
+    inspection.controls.others.actions()[0].trigger()
+    scored.wait(lambda: scored.inspector.evaluation)
+    assert [s.name for s in inspection.tabs.currentWidget().frames[0].plot.chart.legend] == ["mine", "other"]
+    table = turn_to(inspection, "Figures").table
+    scored.wait(table.rowCount)
+    assert ["MAE", "0.99°", "2.50°"] in texts(table) and ["Verdict", "–", "worse"] in texts(table)
+    choose(inspection.controls.truth, "other")
+    scored.wait(lambda: ["Bias (mean shift)", "-1.74°"] in texts(table))
+
+
+def test_the_bin_width_can_be_typed(inspection):
+    inspection.controls.bin_width.selectAll()
+    QTest.keyClicks(inspection.controls.bin_width, "2\r")
+    assert list(inspection.tabs.currentWidget().frames[0].plot.chart.series[0].y) == [1, 0, 26, 0, 3]
+
+
+def test_dragging_the_threshold_reads_the_figures_and_lists_what_it_drops(inspection):
+    page = turn_to(inspection, "Threshold")
+    drag_plot(page.frames[0].plot, (0.2, 0.5), (0.6, 0.5))
+    assert "precision 1.000, recall 0.968" in page.reading.text()
+    assert listed(inspection.faces) == ["12"]
+
+
+def test_suspect_labels_bring_in_a_second_run_and_leave_the_list_once_corrected(scored, inspection):
+    scored.go_to("05")
+    scored.press("Tab", "U")
+    choose(inspection.faces.chooser, "Suspect labels")
+    scored.wait(lambda: listed(inspection.faces) == ["05"])
+    assert inspection.faces.model.index(0, 1).data() == "swapped eyes"
+    scored.press("D", "J", "U")
+    scored.wait(lambda: "agree against no label" in inspection.faces.message.text())
+
+
+def test_a_study_runs_in_the_window_and_bad_values_are_named(scored, inspection):
+    study = turn_to(inspection, "Studies")
+    choose(study.estimator, "sweep")
+    assert (study.varied.currentText(), study.values.text()) == ("step", "1:20")
+    study.sample.setValue(1)
+    choose(study.varied, "width")
+    for values in ("wide", "60,80"):
+        study.values.selectAll()
+        QTest.keyClicks(study.values, values + "\r")
+        assert values == "60,80" or 'not "wide"' in study.message.text()
+    scored.wait(lambda: study.results)
+    assert [row[0] for row in texts(study.table)] == ["60", "80"]
+    assert list(study.frames[2].plot.chart.series[0].x) == [60, 80]
+
+
+def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
+    frame = inspection.tabs.currentWidget().frames[0]
+    for name in ("plot.png", "plot.svg"):
+        file = save_to(name)
+        scored.click_on(frame.save)
+    assert "Estimate − truth (°)" in file.read_text("utf-8")
+    assert (0, 114, 178) in {c for _, c in PIL.Image.open(file.with_suffix(".png")).getcolors(10**6)}
+    click_plot(frame.plot, 4.3)
+    menu = inspection.export.menu()
+    menu.aboutToShow.emit()
+    table = save_to("faces.csv")
+    menu.actions()[2].trigger()
+    assert [line[:2] for line in table.read_text().splitlines()] == ["im", "06", "04"]
+    save_to("report")
+    menu.actions()[0].trigger()
+    assert "<dd>0.99°</dd>" in table.with_name("report.html").read_text("utf-8")

@@ -47,6 +47,13 @@ def exif_orientation(path: Path | str) -> int:
         return _orientation(image)
 
 
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(
+            f"{path.name}: {width} × {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
 def to_grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
@@ -64,11 +71,7 @@ def shrink(pixels: Pixels, longest_side: int) -> Pixels:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise ImageError(
-                    f"{path.name}: {image.width} × {image.height} is over the limit of "
-                    f"{MAX_PIXELS // 10**6} megapixels"
-                )
+            check_size(path, image.width, image.height)
             yield image
     except ImageError:
         raise

@@ -13,6 +13,8 @@ IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".pbm", ".pnm"),
     *(".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"),
 )
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+MEDIA_SUFFIXES = IMAGE_SUFFIXES + VIDEO_SUFFIXES
 _FINGERPRINTED_MEBIBYTES = 256
 _DIGITS = re.compile("[0-9]+")
 
@@ -42,7 +44,11 @@ def project_root(path: Path) -> Path:
 
 def is_media(name: str) -> bool:
     # Names with a leading dot include the "._" companions that macOS leaves on other file systems.
-    return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
+    return name.lower().endswith(MEDIA_SUFFIXES) and not name.startswith(".")
+
+
+def is_video(name: str) -> bool:
+    return name.lower().endswith(VIDEO_SUFFIXES)
 
 
 def walk(root: Path, times: dict[str, int] | None = None) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:

@@ -6,20 +6,26 @@ import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from eyeline.core.errors import EyelineError, ProjectError
 from eyeline.core.face import Face
-from eyeline.core.images import Pixels, image_size, load_image
+from eyeline.core.images import Pixels, image_size, load_image, shrink
 from eyeline.core.store import schema, sync
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange
 from eyeline.core.store.folder import PROJECT_FILE, Stamp, natural_key, project_root, storable
 from eyeline.core.store.records import TRUTH, Image, Layer, Marks
 from eyeline.core.store.writing import write_change
+from eyeline.core.video.clips import Sampling
 
-_IMAGES = "SELECT image.id, path, frame, missing FROM image JOIN media ON media.id = image.media"
+if TYPE_CHECKING:
+    from eyeline.core.video.reader import ClipReaders
+
+_IS_MISSING = "(missing OR ifnull(frame >= max(frames, 1), 0))"  # a video may have become shorter
+_IMAGES = f"SELECT image.id, path, frame, {_IS_MISSING} FROM image JOIN media ON media.id = image.media"
 
 
 class Result(NamedTuple):
@@ -38,6 +44,7 @@ class Project:
     def __init__(self, root: Path, file: Path) -> None:
         self.root = root
         self.database = Database(file)
+        self.sampling = Sampling()
         self._scanning = threading.Lock()
         self._folder_times = {"": -1}
 
@@ -65,6 +72,8 @@ class Project:
         return self.database.file
 
     def close(self) -> None:
+        if "_clip_readers" in vars(self):
+            self._clip_readers.close()
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -90,25 +99,52 @@ class Project:
         except OSError:
             return True
 
-    def images(self, under: Path | str | None = None) -> list[Image]:
-        """Images in natural order, or those under one folder. A missing one is listed if it has labels."""
-        rows = self.database.read(f"{_IMAGES} WHERE NOT missing")
-        if self.database.read("SELECT 1 FROM media WHERE missing LIMIT 1"):
-            rows += self.database.read(f"{_IMAGES} WHERE missing AND image.id IN ({sync.LABELLED_IMAGES})")
-        images = [_image_from(row) for row in rows]
-        if under is not None and (prefix := self.relative(under)) != ".":
-            images = [image for image in images if f"{image.path}/".startswith(f"{prefix}/")]
-        return sorted(images, key=lambda image: (natural_key(image.path), image.frame or 0))
+    def images(self, under: Path | str | None = None, sampled: bool = True) -> list[Image]:
+        """Stills and frames in natural order, or those under one folder, as `sampling` thins them.
 
-    def image(self, path: Path | str) -> Image:
-        """The image at a path, which is absolute or relative to the project's folder."""
+        A missing image is listed if it has labels.
+        """
+        rows = self.database.read(f"{_IMAGES} WHERE NOT {_IS_MISSING}")
+        if len(rows) < self.database.read("SELECT count(*) FROM image")[0][0]:
+            rows += self.database.read(
+                f"{_IMAGES} WHERE {_IS_MISSING} AND image.id IN ({sync.LABELLED_IMAGES})"
+            )
+        by_path: dict[str, list[Image]] = defaultdict(list)
+        for row in rows:
+            image = _image_from(row)
+            by_path[image.path].append(image)
+        prefix = "." if under is None else self.relative(under)
+        paths = [path for path in by_path if prefix == "." or f"{path}/".startswith(f"{prefix}/")]
+        images = [
+            i for path in sorted(paths, key=natural_key) for i in sorted(by_path[path], key=_frame_number)
+        ]
+        return self.sampling.thinned(images) if sampled else images
+
+    def image(self, path: Path | str, frame: int = 0) -> Image:
+        """The still, or a frame of the video, at a path that is absolute or relative to the folder."""
         relative = self.relative(path)
-        query = f"{_IMAGES} WHERE path = ? AND NOT missing", storable(relative)
+        query = (
+            f"{_IMAGES} WHERE path = ? AND NOT missing AND ifnull(frame, 0) = ?",
+            storable(relative),
+            frame,
+        )
         if not self.database.read(*query):
             if not (self.root / relative).is_file():
                 raise EyelineError(f"{relative} is not in {self.root}.")
             sync.register(self.database, {relative: Stamp.of(self.root / relative)})
-        return _image_from(self.database.read(*query)[0])
+        if not (rows := self.database.read(*query)):
+            raise EyelineError(f"{relative} has no frame {frame}.")
+        return _image_from(rows[0])
+
+    def clip_of(self, image: Image) -> list[Image]:
+        """Every frame of the image's clip, or nothing for a lone still."""
+        under = image.path if image.frame is not None else Path(image.path).parent
+        return self.sampling.clip_of(image, self.images(under, sampled=False))
+
+    def cut_off_videos(self) -> dict[str, int]:
+        """The paths of videos that end early, with the number of frames that they do have."""
+        rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND NOT missing")
+        return {os.fsdecode(path): frames for path, frames in rows}
 
     def image_by_id(self, image_id: int) -> Image:
         return _image_from(self.database.read(f"{_IMAGES} WHERE image.id = ?", image_id)[0])
@@ -131,11 +167,22 @@ class Project:
         return full.relative_to(self.root).as_posix()
 
     def pixels(self, image: Image, longest_side: int | None = None) -> Pixels:
-        return load_image(self.root / image.path, longest_side)
+        if image.frame is None:
+            return load_image(self.root / image.path, longest_side)
+        pixels = self._clip_readers.read(self.root / image.path, image.frame)
+        return shrink(pixels, longest_side) if longest_side else pixels
 
     def size_of(self, image: Image) -> tuple[int, int]:
         """The upright width and height."""
-        return image_size(self.root / image.path)
+        if image.frame is None:
+            return image_size(self.root / image.path)
+        return self._clip_readers.size_of(self.root / image.path)
+
+    @cached_property
+    def _clip_readers(self) -> "ClipReaders":
+        from eyeline.core.video.reader import ClipReaders  # PyAV loads only for folders with video
+
+        return ClipReaders()
 
     # Layers
 
@@ -169,16 +216,22 @@ class Project:
         rows = self.database.read("SELECT * FROM face WHERE layer = ? AND image = ?", layer.id, image.id)
         return [schema.face_from(row) for row in rows]
 
-    def all_faces(self, layer: Layer) -> dict[int, list[Face]]:
+    def all_faces(self, layer: Layer, image_ids: Iterable[int] | None = None) -> dict[int, list[Face]]:
         """By image id, for the images that have any."""
         faces = defaultdict(list)
-        for row in self.database.read("SELECT * FROM face WHERE layer = ?", layer.id):
+        for row in self._read_among("SELECT * FROM face WHERE layer = ?", layer, image_ids):
             faces[row[1]].append(schema.face_from(row))
         return dict(faces)
 
     def face_counts(self, layer: Layer) -> dict[int, int]:
         rows = self.database.read("SELECT image, count(*) FROM face WHERE layer = ? GROUP BY image", layer.id)
         return dict(rows)
+
+    def people(self, layer: Layer) -> set[str]:
+        return {
+            name
+            for (name,) in self.database.read("SELECT DISTINCT person FROM face WHERE layer = ?", layer.id)
+        }
 
     def marks(self, layer: Layer, image: Image) -> Marks:
         rows = self.database.read("SELECT * FROM marks WHERE layer = ? AND image = ?", layer.id, image.id)
@@ -197,10 +250,13 @@ class Project:
     def failures(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, str]:
         """Why the run failed on an image, by image id."""
         query = "SELECT image, error FROM marks WHERE layer = ? AND error != ''"
+        return dict(self._read_among(query, run, image_ids))
+
+    def _read_among(self, query: str, layer: Layer, image_ids: Iterable[int] | None) -> list[schema.Row]:
         if image_ids is None:
-            return dict(self.database.read(query, run.id))
+            return self.database.read(query, layer.id)
         among = " AND image IN (SELECT value FROM json_each(?))"
-        return dict(self.database.read(query + among, run.id, str(list(image_ids))))
+        return self.database.read(query + among, layer.id, str(list(image_ids)))
 
     def apply(self, edit: Edit) -> None:
         """Write an edit whole, or not at all. Applying `edit.inverted()` undoes it."""
@@ -242,6 +298,10 @@ class Project:
     def seconds(self, run: Layer) -> dict[int, float]:
         """The time that the run took, by image id."""
         return dict(self.database.read("SELECT image, seconds FROM trace WHERE layer = ?", run.id))
+
+
+def _frame_number(image: Image) -> int:
+    return image.frame or 0
 
 
 def _image_from(row: schema.Row) -> Image:

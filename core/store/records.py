@@ -15,6 +15,9 @@ class Image(NamedTuple):
     frame: int | None = None
     missing: bool = False
 
+    def __str__(self) -> str:
+        return self.path if self.frame is None else f"{self.path} #{self.frame}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:

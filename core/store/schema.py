@@ -14,9 +14,11 @@ Row = tuple[Any, ...]
 
 TABLES = (
     # Rows of media and image are never deleted: labels and undo steps outlive a missing file.
+    # `frames` is NULL for a still, and 0 for a video that has not been counted.
     """CREATE TABLE media (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL, missing INTEGER NOT NULL DEFAULT 0,
-        bytes INTEGER NOT NULL, modified INTEGER NOT NULL, fingerprint TEXT)""",
+        bytes INTEGER NOT NULL, modified INTEGER NOT NULL, fingerprint TEXT,
+        frames INTEGER, cut_off INTEGER NOT NULL DEFAULT 0)""",
     "CREATE UNIQUE INDEX media_path ON media (path) WHERE NOT missing",
     "CREATE INDEX media_missing ON media (path) WHERE missing",
     "CREATE TABLE image (id INTEGER PRIMARY KEY, media INTEGER NOT NULL REFERENCES media, frame INTEGER)",

@@ -10,8 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from eyeline.core.errors import ImageError
 from eyeline.core.store.database import Database
-from eyeline.core.store.folder import Stamp, fingerprint, storable, walk
+from eyeline.core.store.folder import Stamp, fingerprint, is_video, storable, walk
 
 _ROWS_PER_TRANSACTION = 10_000  # an edit waits for one transaction at most
 
@@ -45,7 +46,9 @@ def synchronise(database: Database, root: Path, folder_times: dict[str, int]) ->
     """Record files that came, went, moved or changed, and return whether any did. Fills `folder_times`."""
     media = [
         _Media(id_, os.fsdecode(path), bool(missing), Stamp(size, modified), digest)
-        for id_, path, missing, size, modified, digest in database.read("SELECT * FROM media")
+        for id_, path, missing, size, modified, digest in database.read(
+            "SELECT id, path, missing, bytes, modified, fingerprint FROM media"
+        )
     ]
     on_disk = _stamps(root, folder_times)
     contents = _Contents(root)
@@ -59,19 +62,21 @@ def synchronise(database: Database, root: Path, folder_times: dict[str, int]) ->
     taken = settled.keys() | places.values()
     new = {path: stamp for path, stamp in on_disk.items() if path not in taken}
     register(database, new)
-    return bool(places or gone or new)
+    return _count_frames(database, root) or bool(places or gone or new)
 
 
 def register(database: Database, files: Mapping[str, Stamp]) -> None:
     """Add files that have no row yet."""
-    rows = ((storable(path), *stamp) for path, stamp in files.items())
+    rows = ((storable(path), *stamp, 0 if is_video(path) else None) for path, stamp in files.items())
     while chunk := list(islice(rows, _ROWS_PER_TRANSACTION)):
         with database.transaction() as connection:
             [last] = connection.execute("SELECT ifnull(max(id), 0) FROM media").fetchone()
             connection.executemany(
-                "INSERT OR IGNORE INTO media (path, bytes, modified) VALUES (?,?,?)", chunk
+                "INSERT OR IGNORE INTO media (path, bytes, modified, frames) VALUES (?, ?, ?, ?)", chunk
             )
-            connection.execute("INSERT INTO image (media) SELECT id FROM media WHERE id > ?", (last,))
+            connection.execute(
+                "INSERT INTO image (media, frame) SELECT id, frames FROM media WHERE id > ?", (last,)
+            )
 
 
 def missing_fingerprints(database: Database, root: Path, image_ids: Iterable[int]) -> list[tuple[str, int]]:
@@ -82,6 +87,26 @@ def missing_fingerprints(database: Database, root: Path, image_ids: Iterable[int
         str(list(image_ids)),
     )
     return [(digest, id_) for id_, path in rows if (digest := fingerprint(root / os.fsdecode(path)))]
+
+
+def _count_frames(database: Database, root: Path) -> bool:
+    """Give each new or changed video its frames. An unreadable one keeps frame 0, which shows the reason."""
+    videos = database.read("SELECT id, path, bytes, modified FROM media WHERE frames = 0 AND NOT missing")
+    for media_id, path, *stamp in videos:
+        from eyeline.core.video.index import clip_index  # PyAV loads only for folders with video
+
+        try:
+            index = clip_index(root / os.fsdecode(path), Stamp(*stamp))
+            frames, is_cut_off = len(index), index.is_cut_off
+        except ImageError:
+            frames, is_cut_off = 1, False
+        with database.transaction() as connection:
+            rows = ((media_id, frame) for frame in range(frames))
+            connection.executemany("INSERT OR IGNORE INTO image (media, frame) VALUES (?, ?)", rows)
+            connection.execute(
+                "UPDATE media SET frames = ?, cut_off = ? WHERE id = ?", (frames, is_cut_off, media_id)
+            )
+    return bool(videos)
 
 
 def _stamps(root: Path, folder_times: dict[str, int]) -> dict[str, Stamp]:
@@ -113,7 +138,8 @@ def _find_places(
 
     def may_take(media: _Media, path: str) -> bool:
         # Only labels are worth taking a file from the row that it already has.
-        return path in free and (path not in settled or media.id in labelled)
+        is_worth_it = path not in settled or media.id in labelled
+        return path in free and is_worth_it and is_video(path) == is_video(media.path)
 
     unsettled = sorted(unsettled, key=lambda m: (m.id not in labelled, m.missing))
     for media in unsettled:
@@ -166,6 +192,7 @@ def _forget_content(connection: sqlite3.Connection, media_id: int, was_seen: boo
     """Estimates of the old picture go. Its labels stay, marked for review."""
     here = "image IN (SELECT id FROM image WHERE media = :media)"
     runs, labels = (f"layer IN (SELECT id FROM layer WHERE {kind})" for kind in ("is_run", "NOT is_run"))
+    connection.execute("UPDATE media SET frames = 0 WHERE id = ? AND frames", (media_id,))
     if not was_seen:  # it could not be read before, so a failure may no longer hold
         connection.execute(f"DELETE FROM marks WHERE {runs} AND {here} AND error != ''", {"media": media_id})
         return

@@ -1,0 +1,1 @@
+"""Video: exact frames, and labels carried from one to the next."""

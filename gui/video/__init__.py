@@ -1,0 +1,1 @@
+"""The timeline, and carrying labels through a clip."""

@@ -31,7 +31,6 @@ def estimate(
 
 def estimators() -> None:
     """List the estimators, with their presets and parameters."""
-    from eyeline.core.estimators.parameters import describe, format_value
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, estimator_entries, estimator_type
 
     for name in estimator_entries():
@@ -40,7 +39,13 @@ def estimators() -> None:
         print(f"{name}{' (default)' * (name == DEFAULT_ESTIMATOR)}: {summary}")
         if kind.presets:
             print(f"  preset=default\n      Or: {', '.join(kind.presets)}.")
-        for parameter in describe(kind.Parameters).values():
-            choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
-            print(f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help}{choices}")
+        print_parameters(kind.Parameters)
         print()
+
+
+def print_parameters(parameters_type: type) -> None:
+    from eyeline.core.estimators.parameters import describe, format_value
+
+    for parameter in describe(parameters_type).values():
+        choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
+        print(f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help}{choices}")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from eyeline.cli import estimate, evaluate, study, transfer, window
+from eyeline.cli import estimate, evaluate, study, train, transfer, window
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 
@@ -19,6 +19,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "formats": transfer.formats,
     "evaluate": evaluate.evaluate,
     "study": study.study,
+    "train": train.train,
+    "cross-validate": train.cross_validate,
 }
 
 app = typer.Typer(

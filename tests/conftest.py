@@ -4,11 +4,16 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import PIL.Image
+import PIL.ImageDraw
 import pytest
 from hypothesis import settings
 
 from eyeline.core.demo import portrait, write_demo
+from eyeline.core.face import IMPORTED, Face
+from eyeline.core.pose import axes_in_image
+from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -99,3 +104,32 @@ def add_run():
         return run
 
     return add
+
+
+@pytest.fixture(scope="session")
+def _posed_original(tmp_path_factory):
+    folder, random, labels = tmp_path_factory.mktemp("posed"), np.random.default_rng(0), {}
+    marks = [(-0.4, 0.3, 0.85, 20), (0.4, 0.3, 0.85, 20), (0, -0.5, 0.85, 70), (0, 0, 1.25, 250)]
+    for number in range(120):
+        roll, yaw, pitch = (random.uniform(-1, 1, 3) * (20, 50, 25)).tolist()
+        person = f"p{number % 6}"
+        picture = PIL.Image.new("L", (64, 64), 40 + 8 * (number % 6))
+        draw = PIL.ImageDraw.Draw(picture)
+        draw.circle((32, 32), 24, 150)
+        for *point, grey in marks:
+            draw.circle(tuple(32 + 22 * np.array(point) @ axes_in_image(roll, yaw, pitch)), 4, grey)
+        (folder / person).mkdir(exist_ok=True)
+        picture.save(folder / (name := f"{person}/{person}_{number:03}.png"))
+        pose = {"roll": roll, "yaw": yaw, "pitch": pitch, "pose_source": IMPORTED}
+        labels[name] = Face(x=32, y=32, size=56, person=person, **pose)
+    with Project.open(folder) as project:
+        truth = project.layer().id
+        changes = [FaceChange(truth, image.id, None, labels[image.path]) for image in project.images()]
+        project.apply(Edit("label", changes))
+    return folder
+
+
+@pytest.fixture
+def posed(_posed_original, tmp_path):
+    """A folder of 120 drawn heads with pose labels: six people, each in a folder such as p0/p0_000.png."""
+    return shutil.copytree(_posed_original, tmp_path / "posed")

@@ -15,6 +15,7 @@ DEFAULT_ESTIMATOR = "sweep"
 # Imported on first use, to keep start-up quick.
 _BUILT_IN = {
     "sweep": "eyeline.core.estimators.sweep:Sweep",
+    "rvm-tree": "eyeline.core.estimators.rvm_tree:RvmTree",
 }
 
 

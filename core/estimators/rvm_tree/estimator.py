@@ -1,0 +1,76 @@
+"""The `rvm-tree` estimator: find the faces, turn each upright, and walk the tree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from eyeline.core.estimators.base import Context, Estimate
+from eyeline.core.estimators.parameters import parameter
+from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.estimators.rvm_tree.features import Box, crop_of, features_of
+from eyeline.core.estimators.rvm_tree.model_file import SHIPPED_MODEL, load_model
+from eyeline.core.estimators.rvm_tree.settings import DETECTORS
+from eyeline.core.estimators.rvm_tree.trace import write_trace
+from eyeline.core.estimators.rvm_tree.tree import Step
+from eyeline.core.face import Face
+from eyeline.core.images import Pixels
+
+SHIPPED = "shipped"
+
+
+@dataclass(frozen=True)
+class RvmTreeParameters:
+    model: str = parameter(
+        SHIPPED, "The shipped model, or a file from `eyeline train`.", choices=(SHIPPED,), refers="file"
+    )
+    detector: str = parameter(DETECTORS[0], "The estimator that finds the faces.", choices=DETECTORS)
+    faces: str = parameter(
+        "",
+        "Take the faces from this layer, not from the detector. Their roll is perturbed by up to 15°.",
+        refers="layer",
+    )
+
+
+class RvmTree:
+    """Yaw, pitch and roll from a tree of relevance vector machines, after Selim, Pagani and Stricker."""
+
+    version: ClassVar[str] = "1"
+    Parameters: ClassVar[type[RvmTreeParameters]] = RvmTreeParameters
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
+
+    def __init__(self, parameters: RvmTreeParameters | None = None) -> None:
+        self.parameters = parameters or RvmTreeParameters()
+        model = self.parameters.model
+        self.tree = load_model(SHIPPED_MODEL if model in (SHIPPED, "") else Path(model).expanduser())
+        self._detector = None if self.parameters.faces else create_estimator(self.parameters.detector)
+
+    def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
+        context = context or Context()
+        boxes: list[tuple[Box, float | None]] = []
+        if context.faces is not None:
+            boxes = [(Box.of_label(face), None) for face in context.faces if not face.ignored]
+        elif self._detector:
+            found = self._detector.estimate(image, Context(cancel=context.cancel)).faces
+            boxes = [(Box.of_estimate(face), face.confidence) for face in found]
+        walks = []
+        for box, confidence in boxes:
+            context.check()
+            steps = self.path(image, box)
+            yaw, pitch, roll = steps[-1].answer.tolist()
+            # No eyes: two of them would decide the roll, and this estimator gives its own.
+            face = Face(
+                x=box.x,
+                y=box.y,
+                size=box.size,
+                yaw=yaw,
+                pitch=pitch,
+                roll=box.roll + roll,
+                confidence=confidence,
+            )
+            walks.append((face, box, steps))
+        return Estimate([face for face, _, _ in walks], write_trace(self.tree, walks))
+
+    def path(self, image: Pixels, box: Box) -> list[Step]:
+        """The nodes that one face passes. Their roll is what remains after the box's own."""
+        return self.tree.path(features_of(crop_of(image, box), self.tree.settings))

@@ -1,0 +1,161 @@
+"""Labelled faces as crops, and crops as a tree's training set."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eyeline.core.errors import EyelineError, ImageError
+from eyeline.core.estimators.batch import core_count, opencv_threads
+from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.estimators.rvm_tree.evidence import Indices
+from eyeline.core.estimators.rvm_tree.features import (
+    CROP_SIDE,
+    PERTURBATION,
+    Box,
+    crop_of,
+    feature_count,
+    features_of,
+)
+from eyeline.core.estimators.rvm_tree.settings import Settings
+from eyeline.core.estimators.rvm_tree.tree import Progress, TrainingSet
+from eyeline.core.evaluation.matching import match_faces
+from eyeline.core.face import Face
+from eyeline.core.geometry import Floats, wrap
+from eyeline.core.images import Pixels
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer
+
+MIN_FACES = 20
+_SHIFT, _SCALING = 0.025, 0.04  # standard deviations, as shares of the size
+_MAX_TURN = 30.0  # a detector that is further off has failed, and its crop would teach nothing
+_BATCH = 32
+
+
+class Labelled(NamedTuple):
+    image: Image
+    face: Face
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Every array has one row a crop."""
+
+    labelled: list[Labelled]
+    crops: Pixels
+    angles: Floats  # the roll is what remains in the crop
+    faces: Indices  # into `labelled`
+    is_scored: NDArray[np.bool_]  # at most one crop a face: the one that a run would make
+    notes: list[str]
+
+
+def pose_labels(project: Project, layer: Layer, images: Iterable[Image] | None = None) -> list[Labelled]:
+    """The faces that have a yaw and a pitch, and are not ignored."""
+    faces = project.all_faces(layer)
+    return [
+        Labelled(image, face)
+        for image in (project.images() if images is None else images)
+        for face in faces.get(image.id, ())
+        if face.yaw is not None and face.pitch is not None and not face.ignored and not image.missing
+    ]
+
+
+def require_enough(count: int, needed: int = MIN_FACES, work: str = "Training") -> None:
+    if count < needed:
+        raise EyelineError(
+            f"{work} needs at least {needed} faces with yaw and pitch, and has {count}. "
+            f"Label or import {needed - count} more."
+        )
+
+
+def cut_samples(
+    labelled: Sequence[Labelled],
+    load: Callable[[Image], Pixels],
+    settings: Settings,
+    progress: Progress = lambda share: None,
+) -> Samples:
+    """Crop each face as `settings` asks. An image that cannot be read is left out, with a note."""
+    require_enough(len(labelled))
+    by_image: dict[Image, list[int]] = {}
+    for index, (image, _) in enumerate(labelled):
+        by_image.setdefault(image, []).append(index)
+    local = threading.local()
+    notes: list[str] = []
+
+    def cut(image: Image) -> list[tuple[int, Pixels, float, bool]]:
+        try:
+            pixels = load(image)
+        except ImageError as error:
+            notes.append(f"Skipped {error}")
+            return []
+        found: list[Face] = []
+        if settings.boxes != "labels":
+            if not hasattr(local, "detector"):
+                local.detector = create_estimator(settings.detector)
+            found = local.detector.estimate(pixels).faces
+        pairs = match_faces([labelled[index].face for index in by_image[image]], found)
+        views = []
+        for index, (_, detected) in zip(by_image[image], pairs, strict=False):
+            face = labelled[index].face
+            for order, box in enumerate(_boxes(face, detected, settings, index)):
+                remaining = 0.0 if face.roll is None else wrap(face.roll - box.roll)
+                views.append((index, crop_of(pixels, box), remaining, order == 0))
+        return views
+
+    images = list(by_image)
+    rows = []
+    with opencv_threads(1), ThreadPoolExecutor(core_count()) as pool:
+        for start in range(0, len(images), _BATCH):
+            progress(start / len(images))
+            rows += [view for views in pool.map(cut, images[start : start + _BATCH]) for view in views]
+    faces = np.array([row[0] for row in rows], np.intp)
+    usable = len(np.unique(faces))
+    if usable < len(labelled):
+        cause = "could not be read" + " or were missed by the detector" * (settings.boxes == "detector")
+        notes.append(f"{len(labelled) - usable} of {len(labelled)} faces {cause}, and are left out.")
+        require_enough(usable, work=f"{notes[-1]} Training")
+    crops = np.array([row[1] for row in rows]).reshape(-1, CROP_SIDE, CROP_SIDE)
+    angles = np.array([(labelled[i].face.yaw, labelled[i].face.pitch, roll) for i, _, roll, _ in rows], float)
+    return Samples(list(labelled), crops, angles, faces, np.array([row[3] for row in rows]), notes)
+
+
+def training_set(
+    samples: Samples, settings: Settings, groups: Indices, progress: Progress = lambda share: None
+) -> TrainingSet:
+    """The crops in order, and then their mirror images. `groups` has one entry a labelled face."""
+    count, sides = len(samples.crops), 1 + settings.mirror
+    features = np.empty((sides * count, feature_count(settings)), np.float16)
+    for row in range(len(features)):
+        if row % 256 == 0:
+            progress(row / len(features))
+        crop = samples.crops[row % count]
+        features[row] = features_of(crop if row < count else crop[:, ::-1], settings)
+    angles = np.vstack([samples.angles, samples.angles * (-1, 1, -1)][:sides])
+    faces = np.tile(samples.faces, sides)
+    return TrainingSet(features, angles, faces, groups[faces])
+
+
+def learnable(data: TrainingSet, chosen: NDArray[np.bool_] | bool = True) -> TrainingSet:
+    """The chosen rows, less those that a detector turned the wrong way."""
+    rows = (np.abs(data.angles[:, 2]) <= _MAX_TURN) & chosen
+    require_enough(len(np.unique(data.faces[rows])), MIN_FACES // 2)
+    return data if rows.all() else TrainingSet._make(column[rows] for column in data)
+
+
+def _boxes(face: Face, detected: Face | None, settings: Settings, index: int) -> list[Box]:
+    boxes = [Box.of_label(face, settings.seed)] if settings.boxes != "detector" else []
+    if detected:
+        boxes.append(Box.of_estimate(detected))
+    random = np.random.default_rng([settings.seed, index])
+    originals = len(boxes)
+    for copy in range(settings.copies if boxes else 0):
+        x, y, size, roll = boxes[(index + copy) % originals]
+        across, down, growth = random.normal(0, (_SHIFT, _SHIFT, _SCALING)).tolist()
+        if face.roll is not None:
+            roll = face.roll + random.uniform(-PERTURBATION, PERTURBATION)
+        boxes.append(Box(x + across * size, y + down * size, size * (1 + growth), roll))
+    return boxes

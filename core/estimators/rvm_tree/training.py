@@ -1,0 +1,43 @@
+"""From labelled faces to a tree."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from eyeline.core.estimators.rvm_tree.people import people_of
+from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples, learnable, training_set
+from eyeline.core.estimators.rvm_tree.settings import Settings
+from eyeline.core.estimators.rvm_tree.tree import Progress, Tree, grow_tree, part_of
+from eyeline.core.images import Pixels
+from eyeline.core.store.records import Image
+
+
+class Trained(NamedTuple):
+    tree: Tree
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        nodes = self.tree.nodes
+        vectors = sum(len(node.machine.vectors) for node in nodes)
+        return (
+            f"Trained on {nodes[0].place.faces:,} faces: {len(nodes)} node{'s' * (len(nodes) > 1)} "
+            f"and {vectors:,} relevance vectors, {len(nodes[0].machine.vectors):,} at the root."
+        )
+
+
+def train(
+    labelled: Sequence[Labelled],
+    load: Callable[[Image], Pixels],
+    settings: Settings,
+    progress: Progress = lambda share: None,
+) -> Trained:
+    """For a project, `labelled` comes from `pose_labels` and `load` is its `pixels`."""
+    cutting = 0.2 if settings.boxes == "labels" else 0.6
+    samples = cut_samples(labelled, load, settings, part_of(progress, 0, cutting))
+    data = training_set(
+        samples, settings, people_of(labelled).groups, part_of(progress, cutting, cutting + 0.05)
+    )
+    notes = samples.notes
+    del samples  # the crops are a quarter of the peak memory
+    data = learnable(data)
+    return Trained(grow_tree(data, settings, part_of(progress, cutting + 0.05, 1)), notes)

@@ -120,6 +120,9 @@ ACTIONS = (
            enabled=has_editable_face, checked=lambda w: w.session.selected and w.session.selected.ignored),
     Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
            enabled=has_editable_face),
+    Action("label_pose", "Face 3", "Turn the wire head", call("eyeline.gui.pose.panel:focus_head"), ("T",)),
+    Action("accept_pose", "Face 3", "Accept the estimated pose", call("eyeline.gui.pose.editing:accept_pose"),
+           ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
 
     Action("run_dialog", "Estimate", "Run an estimator…", lambda w: w.show_run_dialog(), ("Ctrl+R",), "tune"),
@@ -142,6 +145,9 @@ ACTIONS = (
            "eye-off-outline", always, lambda w: w.session.blind),
     Action("blind_sample", "Estimate 3", "Label a random sample blind…",
            call("eyeline.gui.blind_sample:start_blind_sample")),
+    Action("train", "Estimate 4", "Train a pose model…", call("eyeline.gui.rvm.dialog:open_training")),
+    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…",
+           call("eyeline.gui.rvm.dialog:open_validation")),
 
     Action("inspect", "Inspect", "Figures and plots…", call("eyeline.gui.inspection.window:open_inspection"),
            ("Ctrl+I",), "chart-bar"),

@@ -26,9 +26,11 @@ class Panel(NamedTuple):
 PANELS = (
     Panel("images", "Images", LEFT, "eyeline.gui.images.panel:ImagesPanel"),
     Panel("face", "Face", RIGHT, "eyeline.gui.face_panel:FacePanel"),
+    Panel("pose", "Pose", RIGHT, "eyeline.gui.pose.panel:PosePanel"),
     Panel("layers", "Layers", RIGHT, "eyeline.gui.layers_panel:LayersPanel"),
     Panel("view", "View", RIGHT, "eyeline.gui.view_panel:ViewPanel"),
     Panel("sweep", "Sweep", BOTTOM, "eyeline.gui.sweep.panel:SweepPanel"),
+    Panel("tree", "Tree", BOTTOM, "eyeline.gui.rvm.panel:TreePanel"),
     Panel("errors", "Errors", BOTTOM, "eyeline.gui.inspection.panel:ErrorsPanel"),
 )
 

@@ -56,8 +56,10 @@ def test_cross_validation_prints_a_table_and_says_who_is_kept_apart(command, pos
     assert all(word in out for word in ("single", "tree", "120 test faces"))
 
 
-def test_a_study_comes_as_json(command, posed):
+def test_a_study_comes_as_json_and_plots(command, posed, tmp_path):
     options = "--study", "depth", "--split", "75/25", "--pattern", r"p(\d)", "--json"
+    options += "--plots", tmp_path / "plots"
     rows = json.loads(command("cross-validate", posed, *options, *QUICK)[1])["rows"]
     assert [row["label"] for row in rows] == ["1", "2", "3", "4"]
     assert rows[0]["nodes"] == 1 and rows[0]["yaw"]["mae"] < 8
+    assert "Nodes in the tree" in (tmp_path / "plots" / "rvm-depth-nodes.svg").read_text()

@@ -1,0 +1,92 @@
+"""Accuracy of rvm-tree: python -m benchmarks.rvm_accuracy DATA [shipped] [detected] [pointing] [design]
+
+shipped   the shipped model on the people whom it was not trained on, against their model labels
+detected  the same, with the faces that the detector finds
+pointing  cross-validation on Pointing'04, with its own boxes and angles
+design    what each departure from the paper is worth, on FairFace's training folder
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from eyeline.core.estimators.base import Context
+from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.estimators.rvm_tree.settings import settings_from
+from eyeline.core.estimators.rvm_tree.studies import HEADINGS, Row, run_study
+from eyeline.core.estimators.rvm_tree.trace import read_walk
+from eyeline.core.estimators.rvm_tree.validation import Plan
+from eyeline.core.evaluation.matching import match_faces
+from eyeline.core.geometry import wrap
+from training.rvm_tree.data import fairface_groups, loader, mesh_face, mesh_rows, pointing_faces
+from training.splits import is_held_out
+
+DESIGNS = {
+    "the paper's": {"preset": "paper"},
+    "+ gradients": {"preset": "paper", "features": "gradients"},
+    "+ directions": {"preset": "paper", "features": "gradients", "directions": 32},
+    "+ overlap, blend": {"copies": 0, "mirror": False},
+    "+ mirror, copy (default)": {},
+    "default, on the grid": {"features": "grid"},
+}
+
+
+def show(title, row):
+    covered = [f"{f['within_deviation']:.0%}" for a in ("yaw", "pitch", "roll") if (f := row.figures(a))]
+    print(f"| {title} | {len(row.errors)} | {' | '.join(row.cells())} | {', '.join(covered)} |", flush=True)
+
+
+def shipped(data, ways=("label's box", "two eyes")):
+    load, groups = loader(data), fairface_groups(data)
+    estimator = create_estimator("rvm-tree")
+    results = defaultdict(list)
+    for row in (row for row in mesh_rows(data) if is_held_out(row["person"])):
+        image, truth = mesh_face(row)
+        pixels, source = load(image), row["archive"].split(".")[0].split("-")[0]
+        boxes = {"label's box": [truth], "two eyes": [mesh_face(row, own_box=False).face], "detector": None}
+        for way in ways:
+            faces, trace = estimator.estimate(pixels, Context(faces=boxes[way]))
+            if not (found := match_faces([truth], faces)[0].estimate):
+                continue
+            visits = read_walk(trace, found.id).visits
+            names = {f"{source}, {way}": visits[-1]}
+            if image.path in groups and way == "label's box":
+                names[f"{source}, {way}, root alone"] = visits[0]
+                names |= {f"group: {groups[image.path][key]}": visits[-1] for key in ("gender", "race")}
+            for name, visit in names.items():
+                errors = wrap(np.subtract(visit.answer, (truth.yaw, truth.pitch, truth.roll)))
+                results[name].append((errors, visit.deviations))
+    for name in sorted(results):
+        show(name, Row(name, *np.array(results[name]).transpose(1, 0, 2)))
+
+
+def detected(data):
+    shipped(data, ["detector"])
+
+
+def pointing(data):
+    faces, settings = pointing_faces(data), settings_from({"boxes": "labels"})
+    for title, plan in {"people held out": Plan(), "shuffled": Plan(shuffled=True)}.items():
+        for row in run_study("single", faces, loader(data), settings, plan).rows[1:]:
+            show(f"Pointing'04, {title}, {row.label}", row)
+
+
+def design(data):
+    faces = [mesh_face(row) for row in mesh_rows(data) if row["person"].startswith("train/")][-3000:]
+    for title, given in DESIGNS.items():
+        settings = settings_from({**given, "boxes": "labels"})
+        for row in run_study("single", faces, loader(data), settings, Plan(split="75/25")).rows[1:]:
+            show(f"{title}, {row.label}", row)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (shipped, detected, pointing, design)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the unpacked training sets, with their label files")
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    arguments = parser.parse_args()
+    print(f"| | Faces | {' | '.join(HEADINGS)} | Within one deviation |")
+    for name in arguments.parts:
+        parts[name](arguments.data)

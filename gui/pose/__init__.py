@@ -1,0 +1,1 @@
+"""Labelling yaw and pitch."""

@@ -109,5 +109,5 @@ def _copied(image: Image.Image) -> Pixels:
     pixels = np.empty((height, width) if image.mode == "L" else (height, width, 3), np.uint8)
     rows = max(1, _PIXELS_PER_STRIP // width)
     for top in range(0, height, rows):
-        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
     return pixels

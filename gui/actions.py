@@ -45,6 +45,14 @@ def has_editable_face(w: "MainWindow") -> bool:
     return w.session.selected is not None and w.session.scene.is_editable(w.session.selected)
 
 
+def is_on_clip(w: "MainWindow") -> bool:
+    return w.player.place is not None
+
+
+def _toggle_numbered(w: "MainWindow") -> None:
+    w.player.set_sampling(w.player.sampling._replace(numbered=not w.player.sampling.numbered))
+
+
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
     def toggle(w: "MainWindow") -> None:
         w.options.set(name, not w.options[name])
@@ -72,15 +80,15 @@ def _turn(w: "MainWindow", degrees: float) -> None:
 
 _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 
-MENUS = ("File", "Edit", "Image", "Face", "Estimate", "Inspect", "View", "Help")
+MENUS = ("File", "Edit", "Image", "Face", "Video", "Estimate", "Inspect", "View", "Help")
 CONTEXT_MENU = ("turn_over", "hide_eye", "ignore", "delete", "reject", "fit")
 
 # fmt: off
 ACTIONS = (
     Action("open_folder", "File", "Open folder…", lambda w: w.opener.choose_folder(), ("Ctrl+O",),
            "folder-open-outline", always),
-    Action("open_images", "File", "Open images…", lambda w: w.opener.choose_images(), ("Ctrl+Shift+O",),
-           enabled=always),
+    Action("open_images", "File", "Open images or a video…", lambda w: w.opener.choose_images(),
+           ("Ctrl+Shift+O",), enabled=always),
     Action("open_demo", "File", "Open the demo", lambda w: w.opener.open_demo(), enabled=always),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
@@ -124,6 +132,14 @@ ACTIONS = (
     Action("accept_pose", "Face 3", "Accept the estimated pose", call("eyeline.gui.pose.editing:accept_pose"),
            ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
+
+    Action("play", "Video", "Play or pause", lambda w: w.player.toggle(), ("V",), enabled=is_on_clip),
+    Action("carry", "Video 2", "Carry the face forward", lambda w: w.carrier.carry(1), ("Ctrl+Right",),
+           enabled=is_on_clip),
+    Action("carry_back", "Video 2", "Carry the face back", lambda w: w.carrier.carry(-1), ("Ctrl+Left",),
+           enabled=is_on_clip),
+    Action("numbered", "Video 3", "Numbered images are a clip", _toggle_numbered,
+           checked=lambda w: w.player.sampling.numbered),
 
     Action("run_dialog", "Estimate", "Run an estimator…", lambda w: w.show_run_dialog(), ("Ctrl+R",), "tune"),
     Action("run_image", "Estimate", "Run on this image", lambda w: w.run_again(everything=False), ("R",),

@@ -153,7 +153,7 @@ class _Grid(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         is_tip = role == Qt.ItemDataRole.ToolTipRole
         if (is_tip or role == Qt.ItemDataRole.AccessibleTextRole) and (n := self.number(index)) is not None:
-            text = f"{self.tile(n).image.path}\n{self.tile(n).caption}"
+            text = f"{self.tile(n).image}\n{self.tile(n).caption}"
             return tooltip(text) if is_tip else text
         return None
 

@@ -38,6 +38,7 @@ class Menus(QObject):
         for signal in (
             *(session.selection_changed, session.layers_changed, session.written, session.image_changed),
             *(window.editor.first_eye_changed, window.options.changed, window.runner.progressed),
+            window.player.clip_changed,
         ):
             signal.connect(self.refresh)
         window.canvas.menu_requested.connect(self._show_context_menu)

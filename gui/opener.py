@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -9,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from eyeline.core.errors import EyelineError, SaveError
-from eyeline.core.store.folder import IMAGE_SUFFIXES, PROJECT_FILE, first_media, is_media, project_root
+from eyeline.core.store.folder import MEDIA_SUFFIXES, PROJECT_FILE, first_media, is_media, project_root
 from eyeline.core.store.project import Project
 from eyeline.gui import settings
 from eyeline.gui.session import Session
@@ -63,10 +64,14 @@ class Opener(QObject):
             self.open([Path(folder)])
 
     def choose_images(self) -> None:
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in MEDIA_SUFFIXES)
         options = QFileDialog.Option.HideNameFilterDetails
         files, _ = QFileDialog.getOpenFileNames(
-            self._window, "Open images", self._start_folder(), f"Images ({patterns})", options=options
+            self._window,
+            "Open images",
+            self._start_folder(),
+            f"Images and videos ({patterns})",
+            options=options,
         )
         if files:
             self.open([Path(file) for file in files])
@@ -79,7 +84,7 @@ class Opener(QObject):
             if not path.exists():
                 raise EyelineError(f"{path} does not exist.")
             if path.is_file() and not is_media(path.name) and path.name != PROJECT_FILE:
-                raise EyelineError(f"{path.name} is not a kind of image that Eyeline opens.")
+                raise EyelineError(f"{path.name} is not a kind of image or video that Eyeline opens.")
         folder = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
         if project_file:
             return folder, project_file.absolute()
@@ -127,16 +132,27 @@ class Opener(QObject):
             start = path
         if start:
             try:
-                self._session.show(project.image(start))
+                image = project.image(start)
             except SaveError as error:
                 if self._recover(error):
                     self._go_to(path)
+                return
+            with suppress(EyelineError):  # the video may have become shorter
+                image = project.image(
+                    start, int((start == last and settings.recall(project.root, "frame")) or 0)
+                )
+            self._session.show(image)
 
     def _note_place(self) -> None:
         session = self._session
         if session.project and session.image and session.label_layer:
             run = session.run.name if session.run else ""
-            place = {"image": session.image.path, "labels": session.label_layer.name, "run": run}
+            place = {
+                "image": session.image.path,
+                "frame": str(session.image.frame or 0),
+                "labels": session.label_layer.name,
+                "run": run,
+            }
             self._place = session.project.root, place
             self._pause.start()
 

@@ -32,6 +32,7 @@ PANELS = (
     Panel("sweep", "Sweep", BOTTOM, "eyeline.gui.sweep.panel:SweepPanel"),
     Panel("tree", "Tree", BOTTOM, "eyeline.gui.rvm.panel:TreePanel"),
     Panel("errors", "Errors", BOTTOM, "eyeline.gui.inspection.panel:ErrorsPanel"),
+    Panel("timeline", "Timeline", BOTTOM, "eyeline.gui.video.timeline:TimelinePanel"),
 )
 
 

@@ -128,7 +128,7 @@ class ReviewGrid(QDialog):
         return Tile(
             image,
             ((face, theme.PROPOSAL),),
-            f"{face.confidence or 0:.2f}  {image.path}",
+            f"{face.confidence or 0:.2f}  {image}",
             face.id in self._struck,
         )
 

@@ -1,5 +1,6 @@
 """What the window is showing. Panels read this and listen to it; they never talk to each other."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from eyeline.core.errors import Cancelled, EyelineError, SaveError
 from eyeline.core.face import Face, Side
 from eyeline.core.proposals import open_proposals, unlabelled
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange
+from eyeline.core.store.folder import natural_key
 from eyeline.core.store.history import History
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -31,11 +33,16 @@ class Written(NamedTuple):
         return layer is not None and (self.layer_ids is None or layer.id in self.layer_ids)
 
 
+def _order(image: Image) -> tuple[str, int]:
+    return natural_key(image.path), image.frame or 0
+
+
 class Session(QObject):
     project_changed = Signal()  # opened or closed
     images_changed = Signal()  # `images`, or the files behind them
     layers_changed = Signal()  # `layers`, `label_layer`, `run`, `shown` or `blind`
     written = Signal(object)  # a Written, after any edit, undo, result or outside change
+    applied = Signal(object)  # a new Edit, as opposed to an undo or redo
     leaving = Signal()  # the last moment to save text that is being typed
     image_changed = Signal()
     scene_changed = Signal()
@@ -65,6 +72,7 @@ class Session(QObject):
         self.proposal_run: Layer | None = None
         self.shown: set[int] = set()  # ids of further layers to draw
         self.image: Image | None = None
+        self.is_same_clip = False  # as the image shown before
         self.scene = Scene()
         self.selected: Face | None = None
         self.selected_eye: Side | None = None
@@ -93,14 +101,19 @@ class Session(QObject):
         self._by_id = {image.id: image for image in images}
         self.set_listed(images)
         self.images_changed.emit()
-        shown = self.image
-        if shown and shown.id not in self._by_id:
-            shown = next((image for image in images if image.path == shown.path), None)
+        shown = self.image and self._now(self.image)
         if shown or self.listed:
-            self.show(self._by_id[shown.id] if shown else self.listed[0])
+            self.show(shown or self.listed[0])
         elif self.image:
             self._enter(None)
             self.pictures.clear()
+
+    def _now(self, image: Image) -> Image | None:
+        """The image after a scan, or the one that has taken its place."""
+        if image.id in self._by_id:
+            return self._by_id[image.id]
+        namesakes = (other for other in self.images if other.path == image.path)
+        return min(namesakes, key=lambda other: abs((other.frame or 0) - (image.frame or 0)), default=None)
 
     def set_listed(self, images: list[Image]) -> None:
         self.listed = images
@@ -115,10 +128,12 @@ class Session(QObject):
 
     def neighbours(self, *steps: int) -> list[Image]:
         """The listed images that many places from the current one, where there are any."""
-        row = self.row_of(self.image)
-        if row is None:
-            return self.listed[:1]
-        return [self.listed[row + step] for step in steps if 0 <= row + step < len(self.listed)]
+        before = after = self.row_of(self.image)
+        if before is None or after is None:  # filtered out, so it lies between two rows
+            before = bisect_left(self.listed, _order(self.image), key=_order) if self.image else 0
+            after = before - 1
+        rows = (after + step if step > 0 else before + step for step in steps)
+        return [self.listed[row] for row in rows if 0 <= row < len(self.listed)]
 
     def show(self, image: Image, face: Face | None = None) -> None:
         """Go to an image, and with a face, select it and zoom to it."""
@@ -132,10 +147,19 @@ class Session(QObject):
 
     def _enter(self, image: Image | None) -> None:
         self.leaving.emit()
+        self.is_same_clip = bool(
+            image and self.image and self._clip_name(image) == (self._clip_name(self.image) or "")
+        )
+        person, eye = self.selected.person if self.selected and self.is_same_clip else "", self.selected_eye
         self.image, self.selected, self.selected_eye = image, None, None
         self._early_faces, self._asked_for = [], []
         self._load_scene()
+        if face := next((label for label in self.scene.labels if person and label.person == person), None):
+            self.select(face, eye)
         self.image_changed.emit()
+
+    def _clip_name(self, image: Image) -> str | None:
+        return self.project.sampling.clip_name(image) if self.project else None
 
     # Layers
 
@@ -231,9 +255,13 @@ class Session(QObject):
 
     # Edits
 
-    def apply(self, edit: Edit) -> bool:
+    def apply(self, edit: Edit, joining: Edit | None = None) -> bool:
         """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
-        return not edit.changes or self._step(lambda: self.history.apply(edit)) is not None
+        if edit.changes:
+            if not self._step(lambda: self.history.apply(edit, joining)):
+                return False
+            self.applied.emit(edit)
+        return True
 
     def undo(self) -> None:
         self._retrace("Undid", self.history.undoable, self.history.undo)

@@ -62,6 +62,8 @@ class StatusBar(QStatusBar):
             return (
                 f"{proposals}: W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
             )
+        if face and scene.is_label(face) and session.image.frame is not None:
+            return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
         if face and scene.is_label(face):
             return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."
         if scene.marks.done:

@@ -25,6 +25,8 @@ from eyeline.gui.session import Session
 from eyeline.gui.settings import Options, settings
 from eyeline.gui.status_bar import StatusBar
 from eyeline.gui.up_dialog import UpDialog
+from eyeline.gui.video.carrier import Carrier
+from eyeline.gui.video.player import Player
 
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
 
@@ -33,6 +35,7 @@ class MainWindow(QMainWindow):
     started = Signal()  # the first picture is up, so slower parts may load
     has_started = False
     _is_demo_filled = False
+    _had_clip = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,6 +46,8 @@ class MainWindow(QMainWindow):
         self.proposals: Proposals = Proposals(self.session, self.options)
         self.navigator: Navigator = Navigator(self.editor, self.proposals)
         self.opener: Opener = Opener(self.session, self)
+        self.player: Player = Player(self.session)
+        self.carrier: Carrier = Carrier(self.session, self.player, self)
         self.listing = Listing(self.session)
         self.canvas: Canvas = Canvas(self.editor, self.options)
         self.banner = Banner(self.canvas)
@@ -65,6 +70,8 @@ class MainWindow(QMainWindow):
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
         self.opener.subfolder_opened.connect(self.listing.set_search)
         self.session.images_changed.connect(self._fill_the_demo)
+        self.player.clip_changed.connect(self._show_timeline)
+        self.canvas.pressed.connect(self.player.pause)
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
         self.editor.face_clicked.connect(self._advance)
         QTimer.singleShot(_LONGEST_WAIT_FOR_A_PICTURE_MS, self, self.finish_starting)
@@ -121,7 +128,7 @@ class MainWindow(QMainWindow):
 
     def _show_title(self) -> None:
         image = self.session.image
-        self.setWindowTitle(f"{image.path} – Eyeline" if image else "Eyeline")
+        self.setWindowTitle(f"{image} – Eyeline" if image else "Eyeline")
 
     def _start_after_picture(self) -> None:
         if not self.has_started and self.session.pictures.current:
@@ -136,6 +143,11 @@ class MainWindow(QMainWindow):
             self._is_demo_filled = True
             for name in demo.ESTIMATORS:
                 self.runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.run)
+
+    def _show_timeline(self) -> None:
+        if self.player.frames and not self._had_clip:
+            self._had_clip = True
+            self.docks["timeline"].reveal()
 
     def _ask_which_way_is_up(self, face: Face) -> None:
         if picture := self.session.pictures.current:

@@ -11,9 +11,13 @@ class History:
         self.undoable: list[Edit] = []
         self.redoable: list[Edit] = []
 
-    def apply(self, edit: Edit) -> Edit:
+    def apply(self, edit: Edit, joining: Edit | None = None) -> Edit:
+        """An edit that follows from `joining` shares its step, if that is still the last one."""
         self._write(edit)
-        self.undoable.append(edit)
+        if joining and self.undoable and self.undoable[-1] is joining:
+            self.undoable[-1] = Edit(joining.title, [*joining.changes, *edit.changes])
+        else:
+            self.undoable.append(edit)
         self.redoable.clear()
         return edit
 

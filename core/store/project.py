@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from eyeline.core.errors import EyelineError, ProjectError
 from eyeline.core.face import Face
+from eyeline.core.geometry import Floats
 from eyeline.core.images import Pixels, image_size, load_image, shrink
 from eyeline.core.store import schema, sync
 from eyeline.core.store.database import Database
@@ -141,10 +142,15 @@ class Project:
         under = image.path if image.frame is not None else Path(image.path).parent
         return self.sampling.clip_of(image, self.images(under, sampled=False))
 
-    def cut_off_videos(self) -> dict[str, int]:
-        """The paths of videos that end early, with the number of frames that they do have."""
+    def frame_times(self, image: Image) -> Floats | None:
+        """When each frame of the image's video is shown, in seconds. None for a still or a bad file."""
+        return None if image.frame is None else self._clip_readers.times_of(self.root / image.path)
+
+    def cut_off_videos(self) -> dict[str, str]:
+        """A sentence for each video that ends early, by its path."""
         rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND NOT missing")
-        return {os.fsdecode(path): frames for path, frames in rows}
+        counts = {os.fsdecode(path): frames for path, frames in rows}
+        return {path: f"{path} is cut off, and gives its first {n:,} frames." for path, n in counts.items()}
 
     def image_by_id(self, image_id: int) -> Image:
         return _image_from(self.database.read(f"{_IMAGES} WHERE image.id = ?", image_id)[0])

@@ -122,7 +122,8 @@ def _follow(
     place = 0
     try:
         while place < len(route) - 1:
-            first, stretch = place, []
+            first = place
+            stretch: list[Face] = []
             for face in _track(project, route[first:], key):
                 image = route[place + 1]
                 progress(place + 1, len(route) - 1)

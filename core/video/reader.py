@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from eyeline.core.errors import ImageError
+from eyeline.core.geometry import Floats
 from eyeline.core.images import Pixels
 from eyeline.core.store.folder import Stamp
 from eyeline.core.video.index import (
@@ -152,6 +153,12 @@ class ClipReaders:
         if idle:
             idle.close()
         return reader.read(number, is_jump=not near and number > _NEAR)
+
+    def times_of(self, file: Path) -> Floats | None:
+        try:
+            return clip_index(file, _stamp_of(file)).seconds
+        except ImageError:
+            return None
 
     def size_of(self, file: Path) -> tuple[int, int]:
         """The upright width and height."""

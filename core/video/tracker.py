@@ -132,4 +132,4 @@ def _likeness(a: Pixels, b: Pixels) -> float:
 
 
 def _after(second: Floats, first: Floats) -> Floats:
-    return second @ np.vstack([first, (0, 0, 1)])
+    return cast(Floats, second @ np.vstack([first, (0, 0, 1)]))

@@ -36,6 +36,7 @@ class _Press:
 
 class Canvas(PictureView):
     view_changed = Signal()
+    pressed = Signal()
     proposal_requested = Signal(object)  # an image point
     menu_requested = Signal(QPoint)
 
@@ -97,7 +98,8 @@ class Canvas(PictureView):
         return None if self._hover is None else self.viewport.to_image(self._hover)
 
     def _start_image(self) -> None:
-        self._press, self._is_fitted = None, True
+        self._press = None
+        self._is_fitted |= not self.session.is_same_clip
 
     def _refit(self) -> None:
         if self._is_fitted and (picture := self.session.pictures.current):
@@ -116,6 +118,7 @@ class Canvas(PictureView):
         return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.pressed.emit()
         if self.session.pictures.current is None or self.drag:
             return
         self._hover = position = self.pointer(event)
@@ -179,6 +182,8 @@ class Canvas(PictureView):
         session, options = self.session, self._options
         with QPainter(self) as painter:
             if not self.paint_picture(painter):
+                if self.is_holding_frame:
+                    return
                 painter.setPen(theme.text_colour())
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self._why_empty())

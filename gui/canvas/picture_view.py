@@ -88,9 +88,18 @@ class PictureView(QWidget):
         if drag:
             self.session.select(self.session.selected, self.session.selected_eye)
 
+    @property
+    def is_holding_frame(self) -> bool:
+        """While a clip's next frame loads, the last one stays up without faces, against flicker."""
+        pictures = self.session.pictures
+        return bool(self._rendered) and self.session.is_same_clip and not (pictures.current or pictures.error)
+
     def paint_picture(self, painter: QPainter) -> bool:
-        """False if there is none, in which case the backdrop is painted."""
+        """False if it is not there to draw faces on."""
         picture = self.session.pictures.current
+        if self._rendered and self.is_holding_frame:
+            painter.drawImage(0, 0, self._rendered[1])
+            return False
         if picture is None:
             self._rendered = None
             painter.fillRect(self.rect(), theme.backdrop())

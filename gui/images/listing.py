@@ -1,6 +1,6 @@
 """Which images the list shows, and the status of each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
@@ -22,6 +22,7 @@ class Statuses:
     marks: dict[int, Marks] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
     done: set[int] = field(default_factory=set)
+    cut_off: Collection[str] = ()  # paths of videos
 
     def marks_of(self, image: Image) -> Marks:
         return self.marks.get(image.id, _NO_MARKS)
@@ -157,4 +158,10 @@ class Listing(QObject):
 def _read(project: Project, labels: Layer, run: Layer | None) -> Statuses:
     marks = project.all_marks(labels)
     done = {image_id for image_id, each in marks.items() if each.done}
-    return Statuses(project.face_counts(labels), marks, project.failures(run) if run else {}, done)
+    return Statuses(
+        project.face_counts(labels),
+        marks,
+        project.failures(run) if run else {},
+        done,
+        project.cut_off_videos(),
+    )

@@ -74,14 +74,14 @@ class ImagesPanel(QWidget):
         self._canvas.setFocus()
 
     def _open(self, index: QModelIndex) -> None:
-        if index.isValid():
+        if index.isValid() and index.row() != self.rows.row_of(self._session.image):
             self._session.show(self.rows.images[index.row()])
 
     def _note_chosen(self) -> None:
         spans = sorted(
             (span.top(), span.bottom()) for span in self.table.selectionModel().selection().toList()
         )
-        self._session.chosen_images = [i for top, bottom in spans for i in self.rows.images[top : bottom + 1]]
+        self._session.chosen_images = [i for top, bottom in spans for i in self.rows.images_in(top, bottom)]
 
     def _show_rows(self) -> None:
         if self.search.text() != self._listing.search:
@@ -92,7 +92,7 @@ class ImagesPanel(QWidget):
         self._show_statuses()
 
     def _follow_image(self) -> None:
-        row = self._session.row_of(self._session.image)
+        row = self.rows.row_of(self._session.image)
         if row is None:
             self.table.selectionModel().clear()
         elif row != self.table.currentIndex().row():

@@ -1,5 +1,6 @@
 """The rows of the image list: a lazy thumbnail, the name and a status."""
 
+from bisect import bisect_right
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
@@ -25,11 +26,12 @@ class ImageRows(QAbstractListModel):
     def __init__(self, session: Session, listing: Listing) -> None:
         super().__init__(listing)
         self._session, self._listing = session, listing
-        self.images = session.listed
+        self._group()
         self.thumbnails: LazyCache[Image, QImage] = LazyCache(
             session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
         )
         session.images_changed.connect(self._drop_thumbnails)
+        listing.statuses_changed.connect(self._drop_statuses)
         listing.rows_changed.connect(self._take_rows)
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
@@ -47,6 +49,8 @@ class ImageRows(QAbstractListModel):
     def status(self, image: Image) -> tuple[str, str | None]:
         """The text, and its colour if it needs attention."""
         statuses = self._listing.statuses
+        if image.frame is not None and not image.missing and image.id not in statuses.errors:
+            return self._clip_status(image)
         marks, count = statuses.marks_of(image), statuses.counts.get(image.id, 0)
         if image.missing:
             return "missing; labels kept", theme.PROBLEM
@@ -61,9 +65,38 @@ class ImageRows(QAbstractListModel):
         )
         return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if marks.review else None
 
+    def row_of(self, image: Image | None) -> int | None:
+        row = self._session.row_of(image)
+        return None if row is None else bisect_right(self._starts, row) - 1
+
+    def images_in(self, first_row: int, last_row: int) -> list[Image]:
+        """The images behind these rows, with every listed frame of a video."""
+        return self._listed[self._starts[first_row] : self._starts[last_row + 1]]
+
+    def _group(self) -> None:
+        """A video takes one row."""
+        listed = self._listed = self._session.listed
+        starts = [n for n, i in enumerate(listed) if i.frame is None or not n or listed[n - 1].path != i.path]
+        self.images = [listed[start] for start in starts]
+        self._starts = [*starts, len(listed)]
+        self._clip_statuses: dict[str, tuple[str, str | None]] = {}
+
+    def _clip_status(self, image: Image) -> tuple[str, str | None]:
+        if image.path not in self._clip_statuses:
+            statuses, row = self._listing.statuses, self.row_of(image) or 0
+            frames = self.images_in(row, row)
+            labelled = sum(1 for frame in frames if statuses.counts.get(frame.id))
+            is_cut_off = image.path in statuses.cut_off
+            text = "cut off · " * is_cut_off + f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"
+            self._clip_statuses[image.path] = text, theme.PROBLEM if is_cut_off else None
+        return self._clip_statuses[image.path]
+
+    def _drop_statuses(self) -> None:
+        self._clip_statuses = {}
+
     def _take_rows(self) -> None:
         self.beginResetModel()
-        self.images = self._session.listed
+        self._group()
         self.endResetModel()
 
     def _drop_thumbnails(self) -> None:
@@ -76,7 +109,7 @@ class ImageRows(QAbstractListModel):
     def _thumbnail_ready(self, image: Image) -> None:
         if isinstance(error := self.thumbnails.peek(image), EyelineError):
             self._listing.note_unreadable(image, str(error))
-        if (row := self._session.row_of(image)) is not None:
+        if (row := self.row_of(image)) is not None:
             self.dataChanged.emit(self.index(row), self.index(row))
 
 

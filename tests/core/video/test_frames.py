@@ -82,7 +82,9 @@ def test_a_cut_off_file_gives_the_frames_that_it_has_and_keeps_later_labels(tmp_
         *frames, labelled = project.images()
         assert (labelled.frame, labelled.missing) == (149, True)
         assert 30 < len(frames) < 140
-        assert project.cut_off_videos() == {name: len(frames)}
+        assert project.cut_off_videos() == {
+            name: f"{name} is cut off, and gives its first {len(frames)} frames."
+        }
         numbers = [number_in(project.pixels(image)) for image in frames]
         assert numbers[:-3] == list(range(len(frames) - 3))
 

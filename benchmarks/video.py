@@ -1,0 +1,152 @@
+"""Time stepping and seeking in the window, watch memory over a long clip, and measure carried eyes.
+
+python benchmarks/video.py speed | memory [MINUTES] | path | webcam CLIP
+"""
+
+import math
+import os
+import random
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import numpy as np
+from clips import encode, moving_photo
+
+from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.face import CLICKED, Face
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+from eyeline.core.video.carrying import carry
+
+KEY_EVERY = 50
+
+
+def clip_720p(file: Path, frames: int) -> Path:
+    """x264's defaults (B-frames, a key frame every 250), with sensor-like noise."""
+    noise = np.random.default_rng(0).integers(0, 8, (900, 1280, 3), np.uint8)
+    moving = enumerate(moving_photo(frames, (1280, 720), 300))
+    noisy = (pixels.clip(0, 247) + noise[n * 37 % 180 :][:720] for n, (pixels, _) in moving)
+    return encode(file, noisy, options={"preset": "veryfast"})
+
+
+def speed(scratch: Path) -> None:
+    os.environ.update(XDG_CONFIG_HOME=str(scratch / "settings"))
+    from eyeline.gui.application import create_application, open_window
+
+    application = create_application()
+    window = open_window([clip_720p(scratch / "clip.mp4", 750)])
+    session = window.session
+
+    def wait(seconds: float = 0.0) -> None:
+        until = time.perf_counter() + seconds
+        while time.perf_counter() < until or not (session.pictures.current and window.player.frames):
+            application.processEvents()
+            time.sleep(0.001)
+
+    def show(place: int, rest: float) -> float:
+        wait(rest)
+        began = time.perf_counter()
+        window.player.go_to(place)
+        wait()
+        window.canvas.repaint()
+        return 1000 * (time.perf_counter() - began)
+
+    wait(2)
+    for name, places, rest in (
+        ("step forward", range(1, 300), 1 / 30),
+        ("step back", range(748, 448, -1), 1 / 30),
+        ("random seek", random.Random(0).sample(range(750), 40), 0.2),
+    ):
+        show(places[0] - 1 if name == "step forward" else 749, 0.5)
+        times = [show(place, rest) for place in places]
+        median, high, worst = np.percentile(times, (50, 95, 100))
+        print(f"{name}: median {median:.1f} ms, 95% {high:.1f} ms, worst {worst:.0f} ms")
+    window.close()
+
+
+def memory(scratch: Path, minutes: str = "60") -> None:
+    """Reads every frame of a 320 x 240 clip, made by repeating ten seconds without encoding them again."""
+    piece = encode(scratch / "piece.mkv", (pixels for pixels, _ in moving_photo(300)))
+    (scratch / "long").mkdir()
+    with av.open(str(piece)) as source, av.open(str(scratch / "long" / "clip.mkv"), "w") as output:
+        stream = output.add_stream_from_template(source.streams.video[0])
+        packets = [(bytes(p), p.pts, p.is_keyframe, p.time_base) for p in source.demux() if p.size]
+        for number in range(300 * 6 * int(minutes)):
+            content, pts, is_key, time_base = packets[number % 300]
+            packet = av.Packet(content)
+            packet.stream, packet.time_base, packet.is_keyframe = stream, time_base, is_key
+            packet.pts, packet.dts = pts + number // 300 * 10_000, number * 100 // 3 - 200
+            output.mux(packet)
+    began = time.perf_counter()
+    with Project.open(scratch / "long") as project:
+        frames = project.images()
+        print(f"{len(frames):,} frames listed in {time.perf_counter() - began:.1f} s")
+        for number, frame in enumerate(frames, 1):
+            project.pixels(frame)
+            if number % (len(frames) // 6) == 0:
+                print(f"after {number:,}: peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
+
+
+def carried_errors(project: Project, reference: dict[Image, Face], keys: list[Image]) -> dict[Image, float]:
+    """The worse eye's distance in pixels on each other frame; infinite where the track did not reach."""
+    layer, frames = project.layer(), project.images()
+    for key in keys:
+        face = Face.from_eyes(
+            *(eye.point for eye in (reference[key].right_eye, reference[key].left_eye) if eye)
+        )
+        project.add_faces(layer, key, [replace(face, eyes_source=CLICKED, person="them")])
+    began, reached = time.perf_counter(), -1
+    for key in keys:
+        if frames.index(key) > reached:
+            carried = carry(project, layer, frames, key, project.faces(layer, key)[0])
+            project.apply(carried.edit(project, layer))
+            reached = frames.index(carried.stopped_at) - 1 if carried.stopped_at else len(frames)
+            if carried.stopped_at:
+                print(f"  stopped at {carried.stopped_at}, because {carried.reason}")
+    print(f"  {len(frames) / (time.perf_counter() - began):.0f} frames a second")
+    found = project.all_faces(layer)
+
+    def error(frame: Image, truth: Face) -> float:
+        ours, theirs = frame.id in found and found[frame.id][0].visible_eyes, truth.visible_eyes
+        return max(map(math.dist, ours, theirs)) if ours and theirs else math.inf
+
+    return {frame: error(frame, truth) for frame, truth in reference.items() if frame not in keys}
+
+
+def path(scratch: Path) -> None:
+    for name in ("astronaut", "grace_hopper"):
+        pixels, truth = zip(*moving_photo(200, (640, 480), 160, name), strict=True)
+        (scratch / name).mkdir()
+        with Project.open(encode(scratch / name / "clip.mp4", pixels)) as project:
+            frames = project.images()
+            errors = list(carried_errors(project, dict(zip(frames, truth, strict=True)), frames[:1]).values())
+        print(f"{name}, from one key frame: median {np.median(errors):.2f} px, worst {max(errors):.2f} px")
+
+
+def webcam(scratch: Path, clip: str) -> None:
+    with Project.open(shutil.copy(clip, scratch)) as project:
+        estimator, frames, reference = create_estimator("eyenet"), project.images(), {}
+        for frame in frames:
+            if faces := [face for face in estimator.estimate(project.pixels(frame)).faces if face.ipd]:
+                reference[frame] = max(faces, key=lambda face: face.size)
+        errors = carried_errors(project, reference, [f for f in frames[::KEY_EVERY] if f in reference])
+    shares = np.array([error / (reference[frame].ipd or 1) for frame, error in errors.items()])
+    for name, part in (
+        ("all", shares),
+        *zip(("first half", "second half"), np.array_split(shares, 2), strict=True),
+    ):
+        print(f"{name}: {np.mean(part <= 0.05):.1%} of {len(part)} within 0.05 IPD")
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (speed, memory, path, webcam)}
+    if len(sys.argv) < 2 or sys.argv[1] not in jobs:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as temporary:
+        jobs[sys.argv[1]](Path(temporary), *sys.argv[2:])

@@ -1,0 +1,96 @@
+import math
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QPointF
+
+from benchmarks.clips import encode, moving_photo
+from eyeline.core.video.carrying import is_carried
+
+PIXELS, TRUTH = zip(*moving_photo(24), strict=True)
+
+
+@pytest.fixture
+def viewer(user, photos):
+    user.open(encode(photos / "clip.mp4", PIXELS, options={"crf": "16", "preset": "ultrafast"}))
+    user.wait(lambda: user.window.player.frames)
+    return user
+
+
+def labels(user):
+    return user.session.project.all_faces(user.session.label_layer)
+
+
+def carry_from_the_first_frame(user):
+    user.click(*TRUTH[0].visible_eyes)
+    user.press("Ctrl+Right")
+    assert "Carried to 23 frames" in user.window.status.hint.text()
+
+
+def test_a_video_takes_one_row_and_steps_scrubs_and_plays(viewer):
+    rows = viewer.panel("images").rows
+    assert [image.path for image in rows.images] == ["a.png", "b.png", "clip.mp4", "sub/c.png"]
+    viewer.press("+", "D", "D")
+    zoom = viewer.canvas.viewport.zoom
+    assert viewer.window.windowTitle() == "clip.mp4 #2 – Eyeline"
+    scrubber = viewer.panel("timeline").scrubber
+    viewer.click_on(scrubber, QPoint(int(scrubber.width() * 18.5 / 24), 10))
+    assert viewer.session.image.frame == 18
+    viewer.press("V")
+    viewer.wait(lambda: not viewer.window.player.is_playing)
+    assert (viewer.session.image.frame, viewer.canvas.viewport.zoom) == (23, zoom)
+
+
+def test_carrying_is_one_undo_step_and_is_plotted(viewer):
+    carry_from_the_first_frame(viewer)
+    panel = viewer.panel("timeline")
+    viewer.wait(lambda: panel.scrubber.kinds.tolist() == [2] + [1] * 23)
+    plot = panel.plots["roll"]
+    times, rolls = plot.listDataItems()[0].getData()
+    assert rolls == pytest.approx([face.roll for face in TRUTH], abs=0.7)
+    viewer.click_on(
+        plot.viewport(), plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(times[12], rolls[12])))
+    )
+    assert viewer.session.image.frame == 12
+    assert viewer.session.selected.person == "track 1"
+    viewer.press("Ctrl+Z")
+    assert len(labels(viewer)) == 1
+
+
+def test_correcting_a_carried_frame_redoes_its_neighbours_in_the_same_step(viewer):
+    carry_from_the_first_frame(viewer)
+    before = labels(viewer)
+    viewer.press(*"D" * 10, "Down")
+    viewer.wait(lambda: "Redid" in viewer.window.status.hint.text())
+    viewer.press("D")
+    assert is_carried(viewer.saved[0])
+    assert math.dist(viewer.saved[0].right_eye.point, TRUTH[11].right_eye.point) == pytest.approx(1, abs=0.4)
+    viewer.press("Ctrl+Z")
+    assert labels(viewer) == before
+
+
+def test_every_nth_frame_is_stepped_and_estimated(viewer):
+    viewer.press("Up", "Up", "Up", on=viewer.panel("timeline").every)
+    viewer.wait(lambda: len(viewer.session.images) == 3 + 6)
+    viewer.press("D")
+    assert viewer.session.image.frame == 4
+    viewer.run("sweep", everything=True)
+    assert len(viewer.session.project.done_ids(viewer.session.run)) == 9
+
+
+def test_numbered_images_can_be_a_clip(user, tmp_path):
+    (tmp_path / "frames").mkdir()
+    for number, pixels in enumerate(PIXELS):
+        Image.fromarray(pixels).save(tmp_path / "frames" / f"f{number}.bmp")
+    user.open(tmp_path / "frames")
+    assert user.window.player.frames == []
+    user.window.menus.actions["numbered"].trigger()
+    user.wait(lambda: user.window.player.frames)
+    carry_from_the_first_frame(user)
+    assert len(labels(user)) == 24
+
+
+def test_reopening_returns_to_the_same_frame(viewer, new_user, photos):
+    viewer.press("D", "D", "D")
+    viewer.window.close()
+    assert str(new_user().open(photos).session.image) == "clip.mp4 #3"

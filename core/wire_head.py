@@ -10,12 +10,13 @@ from eyeline.core.geometry import Floats, Point, offset
 from eyeline.core.pose import axes_in_image
 
 # Points are (to the head's left, up, forward).
-_SKULL_CENTRE = np.array([0, -0.04, -0.40])
-_SKULL_RADII = np.array([0.43, 0.66, 0.50])
+_SKULL_CENTRE = np.array([0, 0.02, -0.46])
+_SKULL_RADII = np.array([0.44, 0.62, 0.54])
 _FAR_SIDE = -0.12  # what lies this far behind the skull's centre is hidden by it
-_PROFILE = [(0.30, 0.04), (0.08, 0.08), (0, 0.06), (-0.25, 0.19), (-0.31, 0.09), (-0.44, 0.08), (-0.68, 0)]
+_PROFILE = [(0.30, 0.04), (0.08, 0.08), (0, 0.06), (-0.25, 0.19), (-0.31, 0.09), (-0.44, 0.08), (-0.66, 0.03)]
 _NOSTRILS = [(0.10, -0.28, 0.05), (0, -0.25, 0.19), (-0.10, -0.28, 0.05)]
 _MOUTH = [(0.15, -0.44, 0), (0.07, -0.44, 0.06), (0, -0.44, 0.08), (-0.07, -0.44, 0.06), (-0.15, -0.44, 0)]
+_JAW = [(0.42, -0.25, -0.5), (0.36, -0.48, -0.38), (0.2, -0.63, -0.12), (0.08, -0.67, 0.01), (0, -0.66, 0.03)]
 
 Segment = tuple[Point, Point]
 
@@ -44,7 +45,8 @@ def _segments() -> tuple[Floats, Floats]:
         np.column_stack([sin * np.sin(a), cos, sin * np.cos(a)]) for a in np.radians([30, 60, 90, 120, 150])
     ]
     globe += [
-        np.column_stack([sin * np.cos(a), one * np.sin(a), cos * np.cos(a)]) for a in np.radians([-32, 3, 38])
+        np.column_stack([sin * np.cos(a), one * np.sin(a), cos * np.cos(a)])
+        for a in np.radians([-32, -2, 32])
     ]
     features = [
         np.array([(0, up, forward) for up, forward in _PROFILE]),
@@ -52,8 +54,9 @@ def _segments() -> tuple[Floats, Floats]:
         np.array(_MOUTH),
     ]
     for side in (-1, 1):
+        features.append(np.array(_JAW) * (side, 1, 1))
         features.append(np.column_stack([side / 2 / SIZE_PER_IPD + 0.08 * cos, 0.035 * sin, 0 * one])[::4])
-        features.append(np.column_stack([side * 0.44 * one, 0.13 * sin - 0.12, 0.07 * cos - 0.45])[::4])
+        features.append(np.column_stack([side * 0.44 * one, 0.13 * sin - 0.12, 0.07 * cos - 0.55])[::4])
     skull = [_SKULL_CENTRE + _SKULL_RADII * line for line in globe]
     return _joined(skull), _joined(features)
 

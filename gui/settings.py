@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 RECENT_PROJECTS = 10
-_DEFAULT_OPTIONS = {"loupe": True, "advance": False, "proposals": True, "pose": False, "circles": False}
+_DEFAULT_OPTIONS = {"loupe": True, "advance": False, "proposals": True, "pose": True, "circles": False}
 
 
 def settings() -> QSettings:

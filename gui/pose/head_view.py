@@ -16,7 +16,7 @@ from eyeline.gui.editor import Editor
 from eyeline.gui.pose.editing import posed_face, set_angles
 from eyeline.gui.widgets import described
 
-_FRAMING = 1.75
+_FRAMING = 1.9
 _DEGREES_ACROSS = 120  # for a drag over the whole view
 _ARROWS = {
     Qt.Key.Key_Left: (1, 0),

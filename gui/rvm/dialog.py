@@ -39,7 +39,7 @@ class TrainingDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("Train and validate rvm-tree")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1120, 660)
+        self.resize(1220, 660)
         self._session = window.session
         self.task: Task | None = None
         self.preset = described(QComboBox(), "Preset", "Fill in our settings, or the paper's")

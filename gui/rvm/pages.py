@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QGridLayout,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLineEdit,
     QPushButton,
@@ -56,7 +55,8 @@ class TrainPage(QWidget):
         self._session, self._runner = window.session, window.runner
         self._trained: Path | None = None
         self.file = described(QLineEdit(), "Model file", "Where the trained model is written")
-        browse = described(QToolButton(text="…"), "Choose the model file")
+        browse = described(QToolButton(), "Choose the model file")
+        browse.setText("…")
         self.summary = plain_label("Press Start to train a model on the faces that have yaw and pitch.")
         self.nodes = TextTable("Nodes", "The trained tree, each node above its children")
         self.on_detected = described(
@@ -148,7 +148,6 @@ class StudyPage(QWidget):
             self.study.addItem(title, name)
         self.plan = ParameterForm(Plan)
         self.table = TextTable("Results", "Mean absolute error ± its standard deviation, in degrees")
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.notes = plain_label()
         self.save = described(QPushButton("Save table…"), "Save the table", "Save the results as CSV")
         self.save.setEnabled(False)

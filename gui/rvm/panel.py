@@ -48,7 +48,7 @@ class TreePanel(QStackedWidget):
         waiting.addStretch()
         columns = QHBoxLayout(page := QWidget())
         columns.setContentsMargins(4, 4, 4, 4)
-        for widget, stretch in ((self.features, 4), (self.tree, 11), (self.table, 0), (self.chart, 8)):
+        for widget, stretch in ((self.features, 3), (self.tree, 11), (self.table, 0), (self.chart, 8)):
             columns.addWidget(widget, stretch)
         self.addWidget(empty)
         self.addWidget(page)

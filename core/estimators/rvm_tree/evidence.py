@@ -32,7 +32,7 @@ class Moments(NamedTuple):
     gram: Floats  # basis.T @ basis
     projections: Floats  # targets.T @ basis, one row an output
     energy: Floats  # each output's sum of squares
-    count: int
+    samples: int
 
 
 class Posterior:
@@ -59,7 +59,7 @@ class Posterior:
     @property
     def weights(self) -> Floats:
         """The mean, one row an output and one column an active basis function."""
-        return (self.precision[:, None] * self.shrinkage * self._targets) @ self.axes.T
+        return np.asarray((self.precision[:, None] * self.shrinkage * self._targets) @ self.axes.T)
 
     @property
     def evidence(self) -> float:
@@ -72,18 +72,18 @@ class Posterior:
             shrinkage = self.shrinkage
             explained = self.precision * (self._targets**2 * shrinkage * (1 + shrinkage)).sum(axis=1)
             residual = (self.moments.energy - explained).clip(1e-12)
-            freedom = (self.moments.count - (1 - shrinkage).sum(axis=1)).clip(1e-3)
+            freedom = (self.moments.samples - (1 - shrinkage).sum(axis=1)).clip(1e-3)
             proposed = (freedom / residual).clip(max=MAX_PRECISION)
             is_better = self._evidence(proposed) > self._evidence(self.precision)
             self.precision = np.where(is_better, proposed, self.precision)
 
     def _shrinkage(self, precision: Floats) -> Floats:
-        return 1 / (1 + precision[:, None] * self._spectrum)
+        return np.asarray(1 / (1 + precision[:, None] * self._spectrum))
 
     def _evidence(self, precision: Floats) -> Floats:
         shrinkage = self._shrinkage(precision)
         misfit = self.moments.energy - precision * (self._targets**2 * shrinkage).sum(axis=1)
-        volume = self.moments.count * np.log(precision / (2 * np.pi)) + np.log(shrinkage).sum(axis=1)
+        volume = self.moments.samples * np.log(precision / (2 * np.pi)) + np.log(shrinkage).sum(axis=1)
         return np.asarray((volume - precision * misfit) / 2)
 
 
@@ -169,7 +169,7 @@ def maximise_evidence(moments: Moments, max_active: int) -> Iterator[Posterior]:
         if gain > 0:
             best = reached
             yield best
-            if gain < GAIN_TO_ADD + 1e-4 * moments.count:
+            if gain < GAIN_TO_ADD + 1e-4 * moments.samples:
                 return
         elif max_steps == 1:
             return

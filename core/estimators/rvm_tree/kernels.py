@@ -33,6 +33,6 @@ def kernel_matrix(kernel: str, width: float, points: Singles, centres: Singles, 
     if kernel == "bubble":
         return (values < width**2).astype(np.float32)
     if kernel == "cubic":
-        return (np.abs(values) / np.float32(width**2)) ** np.float32(1.5)
+        return np.asarray((np.abs(values) / width**2) ** 1.5, np.float32)
     values *= np.float32(-1 / width**2)
     return np.exp(values, out=values)

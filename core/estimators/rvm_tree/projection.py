@@ -50,7 +50,7 @@ def fit_projection(
         centred = features[rows] - mean
         scatters.append(centred.T @ centred)
         crosses.append(centred.T @ nearness[rows])
-    scatter, cross = np.sum(scatters, axis=0, dtype=np.float64), np.sum(crosses, axis=0, dtype=np.float64)
+    scatter, cross = (np.asarray(np.sum(parts, axis=0), float) for parts in (scatters, crosses))
     # Heavier when there are few samples for the number of features.
     ridge = np.trace(scatter) * (0.1 / len(mean) + 2 / len(features)) + 1e-6
 

@@ -62,4 +62,4 @@ def read_walk(trace: dict[str, Any] | None, face_id: str) -> Walk | None:
 
 
 def _rounded(values: Iterable[float]) -> list[float]:
-    return [round(value, 2) for value in values]
+    return [round(value, 4) for value in values]

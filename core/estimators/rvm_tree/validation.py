@@ -75,9 +75,9 @@ def plan_folds(labelled: Sequence[Labelled], plan: Plan, seed: int = 0) -> Folds
     groups, notes = _groups(labelled, plan)
     random = np.random.default_rng(seed)
     # The last chunk takes the remainder.
-    edges = plan.chunk * np.arange(1, count // plan.chunk) if plan.chunk else []
+    chunk = plan.chunk or count
     splits = []
-    for faces in np.split(random.permutation(count), edges):
+    for faces in np.split(random.permutation(count), chunk * np.arange(1, count // chunk)):
         folds = _deal(groups[faces], parts, random)
         for fold in range(parts if plan.split == "folds" else 1):
             is_tested = (folds == fold) != (plan.split == "25/75")

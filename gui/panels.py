@@ -4,7 +4,7 @@ import pkgutil
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QTabBar, QWidget
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow
@@ -86,3 +86,10 @@ def arrange(window: "MainWindow") -> None:
             docks[0].raise_()
             direction = Qt.Orientation.Vertical if area == BOTTOM else Qt.Orientation.Horizontal
             window.resizeDocks(docks[:1], [size], direction)
+    hide_spare_tab_bars(window)
+
+
+def hide_spare_tab_bars(window: "MainWindow") -> None:
+    """Qt leaves the bars of earlier layouts showing through the docks. It brings back those it needs."""
+    for bar in window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        bar.hide()

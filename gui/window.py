@@ -17,7 +17,7 @@ from eyeline.gui.images.listing import Listing
 from eyeline.gui.menus import Menus
 from eyeline.gui.navigator import Navigator
 from eyeline.gui.opener import Opener
-from eyeline.gui.panels import PANELS, Dock, arrange
+from eyeline.gui.panels import PANELS, Dock, arrange, hide_spare_tab_bars
 from eyeline.gui.proposals import Proposals
 from eyeline.gui.run_dialog import RunDialog
 from eyeline.gui.runner import Runner
@@ -125,6 +125,7 @@ class MainWindow(QMainWindow):
         if isinstance(geometry, QByteArray) and isinstance(state, QByteArray):
             self.restoreGeometry(geometry)
             self.restoreState(state)
+            hide_spare_tab_bars(self)
 
     def _show_title(self) -> None:
         image = self.session.image

@@ -21,7 +21,6 @@ from PySide6.QtWidgets import QApplication
 from eyeline.core.demo import portrait
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.matching import match_faces
 from eyeline.core.evaluation.report import report_html
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.geometry import offset, similarity
@@ -97,12 +96,6 @@ def measure_core(folder: Path) -> None:
         truth, first, second = project.layers()
         images = project.images()
 
-        def face_by_face() -> None:
-            labels, found = project.all_faces(truth), project.all_faces(first)
-            for image in images:
-                match_faces(labels.get(image.id, []), found.get(image.id, []))
-
-        show("Load and pair, image by image", [timed(face_by_face)])
         show(
             "Load and score one run",
             [timed(lambda: Evaluation(Comparison.load(project, [first], truth, images)).figures())],

@@ -85,8 +85,9 @@ class FaceList:
         rows = np.flatnonzero(self.mask)
         by_column = order is not None and order.column in self._columns
         keys = self._keys(order, rows) if order and by_column else -self._badness(rows)
-        # Adding a little of the place keeps equal keys in image order, at a fifth of a stable sort's cost.
-        self.rows = rows[np.argsort(keys + np.arange(len(rows)) * 1e-12)]
+        # A trace of the image's place keeps equal keys in the list's order, at less cost than a second key.
+        ties = images.places[self._columns["image"][rows]] * (1e-6 / len(images.places))
+        self.rows = rows[np.argsort(keys + ties)]
         details = [_ERRORS[measure.name], *(f for f in _DETAILS if f is not _ERRORS[measure.name])]
         self.fields = [
             IMAGE,

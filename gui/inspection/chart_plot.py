@@ -35,7 +35,7 @@ class ChartPlot(Plot):
         self._band = QRubberBand(QRubberBand.Shape.Rectangle, self.viewport())
         self._mark = QGraphicsRectItem()
         self._mark.setPen(pg.mkPen(None))
-        self._mark.setBrush(QColor(128, 128, 128, 60))
+        self._mark.setBrush(QColor(128, 128, 128, 45))
         self._mark.setZValue(-1)
         self.plotItem.vb.addItem(self._mark, ignoreBounds=True)
         self.plotItem.vb.disableAutoRange()
@@ -45,9 +45,10 @@ class ChartPlot(Plot):
         before, self.chart = self.chart, chart
         for item in self._items:
             self.plotItem.vb.removeItem(item)
-        self._items = [item for series in chart.series for item in items_of(chart, series)]
-        for item in self._items:
+        self._items = [item for series in chart.back_to_front for item in items_of(chart, series)]
+        for depth, item in enumerate(self._items):
             self.plotItem.vb.addItem(item, ignoreBounds=True)
+            item.setZValue(depth)
         if (chart.title, chart.x_label, chart.y_label) != (before.title, before.x_label, before.y_label):
             self.setAccessibleName(chart.title)
             for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
@@ -131,11 +132,6 @@ class ChartPlot(Plot):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.show_all()
-
-    def _follow_theme(self) -> None:
-        super()._follow_theme()
-        if self.__dict__.get("_items"):
-            self.set_chart(self.chart)
 
     def _note_zoom(self) -> None:
         self._is_zoomed = True

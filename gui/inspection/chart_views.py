@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -22,10 +22,11 @@ from eyeline.gui import theme
 from eyeline.gui.inspection.chart_plot import ChartPlot, threshold_line
 from eyeline.gui.inspection.exporting import save_chart
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.view import View
+from eyeline.gui.inspection.view import View, bold_font
 from eyeline.gui.session import Session
 from eyeline.gui.widgets import described, plain_label
 
+_SAVE_ICON = "content-save-outline"
 _HOW = (
     "Click or drag in the plot to list those faces, and click again to list all.\n"
     "The wheel zooms, the middle button pans, and a double click shows the whole plot."
@@ -37,12 +38,12 @@ class ChartFrame(QWidget):
         super().__init__()
         self.plot = ChartPlot()
         self.title, self.message = plain_label(), plain_label(centred=True)
-        self.title.setStyleSheet("font-weight: bold")
+        self.title.setFont(bold_font())
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         for label in (self.title, self.legend):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.save = described(QToolButton(autoRaise=True), "Save the plot", "Save this plot as PNG or SVG")
-        self.save.setIcon(theme.icon("content-save-outline"))
+        self.save.setIcon(theme.icon(_SAVE_ICON))
         self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
         heading, self._stack, layout = QHBoxLayout(), QStackedLayout(), QVBoxLayout(self)
         heading.addWidget(self.title, 1)
@@ -54,6 +55,10 @@ class ChartFrame(QWidget):
         layout.addLayout(heading)
         layout.addLayout(self._stack, 1)
         layout.addWidget(self.legend)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.save.setIcon(theme.icon(_SAVE_ICON))
 
     def set_chart(self, chart: Chart) -> None:
         self.title.setText(chart.title)

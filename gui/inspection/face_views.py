@@ -1,19 +1,21 @@
 """The selected faces as a sortable table, and as a gallery of crops."""
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSplitter, QTableView, QVBoxLayout
 
-from eyeline.core.evaluation.face_list import FaceList, Order
+from eyeline.core.evaluation.face_list import Entry, FaceList, Order
 from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
+from eyeline.core.face import Face
 from eyeline.gui import theme
 from eyeline.gui.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.stepping import Stepper
 from eyeline.gui.inspection.view import View
+from eyeline.gui.session import Written
 from eyeline.gui.widgets import count_of, described, plain_label, tooltip
 
 _TILES_KEPT = 500
@@ -62,6 +64,7 @@ class FacesView(View):
         super().__init__(inspector)
         self._stepper, self._explains = stepper, with_gallery
         self._shown: object = None
+        self._read: dict[Entry, tuple[Face | None, Face | None]] = {}  # spares each repaint the project file
         self.chooser = described(
             QComboBox(), "Which faces", "Which faces to list. A click in a plot picks some"
         )
@@ -88,6 +91,8 @@ class FacesView(View):
         layout.addWidget(self._lists, 1)
         layout.addWidget(self.message, 1)
         stepper.moved.connect(self._show_current)
+        inspector.session.written.connect(self._forget)
+        inspector.choices_changed.connect(lambda: self._forget(Written()))
 
     def refresh(self) -> None:
         inspector, faces = self.inspector, self.inspector.faces
@@ -110,7 +115,7 @@ class FacesView(View):
             for column, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
                 self.table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(sample) + 10)
         if self.gallery:
-            self.gallery.set_tiles(len(faces or ()), lru_cache(_TILES_KEPT)(partial(self._tile, faces)))
+            self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
         self._show_order()
         self._show_current()
         for view, position in zip(views, scrolled, strict=True):
@@ -170,12 +175,22 @@ class FacesView(View):
                 self.gallery.set_current_tile(place)
 
     def _tile(self, faces: FaceList, place: int) -> Tile:
-        project = self.inspector.session.project
-        found = faces.faces(project, place) if project else (None, None)
+        project, entry = self.inspector.session.project, faces.entry(place)
+        if entry not in self._read:
+            if len(self._read) > _TILES_KEPT:
+                self._read.clear()
+            self._read[entry] = faces.faces(project, place) if project else (None, None)
+        found = self._read[entry]
         drawn = tuple(
             (f, colour) for f, colour in zip(found, (theme.LABEL, theme.ESTIMATE), strict=True) if f
         )
         return Tile(faces.image(place), drawn or ((faces.box(place), theme.IGNORED),), faces.caption(place))
+
+    def _forget(self, written: Written) -> None:
+        ids = written.image_ids
+        self._read = {
+            e: found for e, found in self._read.items() if ids is not None and e.image_id not in ids
+        }
 
     def _why_empty(self) -> str:
         layers = self.inspector.layers

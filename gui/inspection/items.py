@@ -6,8 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from eyeline.core.evaluation.charts.chart import SELECTED, Chart, Series
-from eyeline.gui import theme
+from eyeline.core.evaluation.charts.chart import Chart, Series
 from eyeline.gui.plots import pg
 
 _MOST_ROUND_DOTS = 1000
@@ -15,11 +14,11 @@ _SHORTEST_BAR = 0.015  # of the tallest, so that one face among thousands can be
 
 
 def items_of(chart: Chart, series: Series) -> list[Any]:
-    colour = theme.text_colour() if series.colour == SELECTED else QColor(series.colour)
+    colour = QColor(series.colour)
+    colour.setAlphaF(series.opacity)
     if series.kind == "bars":
         filled = series.y > 0
         heights = np.maximum(series.y[filled], _SHORTEST_BAR * chart.ranges()[1][1])
-        colour.setAlpha(190 if series.colour == SELECTED else 255)
         bars = {"x": series.x[filled], "height": heights, "width": 0.94 * chart.bar_width}
         return [pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None))] if filled.any() else []
     items = []

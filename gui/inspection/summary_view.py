@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QPushButton, QSi
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.evaluation import summary
 from eyeline.gui.inspection.inspector import inspector_of
-from eyeline.gui.inspection.view import View
+from eyeline.gui.inspection.view import View, bold_font
 from eyeline.gui.widgets import described, plain_label, tooltip
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class SummaryView(View):
         super().__init__(inspector_of(window))
         self._window = window
         self.title, self.basis = plain_label(), plain_label()
-        self.title.setStyleSheet("font-weight: bold")
+        self.title.setFont(bold_font())
         self.basis.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.basis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBox
 from eyeline.core.evaluation import summary
 from eyeline.core.evaluation.charts.chart import colour_of
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.view import View
+from eyeline.gui.inspection.view import View, bold_font
 from eyeline.gui.tasks import Task
 from eyeline.gui.widgets import described, plain_label, tooltip
 
@@ -78,13 +78,11 @@ class FiguresView(View):
         for title, lines in sections:
             rows += [[title, *[""] * len(names)], *([line.label, *line.texts] for line in lines)]
             tips += ["", *(line.help for line in lines)]
-        bold = self.table.font()
-        bold.setBold(True)
         for items, tip in zip(self.table.set_texts(["Figure", *names], rows), tips, strict=True):
             for item in items:
                 item.setToolTip(tooltip(tip or items[0].text()))
                 if not tip:
-                    item.setFont(bold)
+                    item.setFont(bold_font())
                     item.setBackground(QColor(128, 128, 128, 45))
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
         self.table.resizeColumnToContents(0)

@@ -1,9 +1,16 @@
 """The base of every view of the inspector, which does no work while it is out of sight."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFont, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.inspection.inspector import Inspector
+
+
+def bold_font() -> QFont:
+    """A style sheet would keep a label from following the theme."""
+    font = QFont()
+    font.setBold(True)
+    return font
 
 
 class View(QWidget):

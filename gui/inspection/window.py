@@ -34,7 +34,8 @@ def inspection_of(main: "MainWindow") -> "InspectionWindow":
     """It has no parent, which would keep it above the canvas."""
     if main not in _windows:
         _windows[main] = InspectionWindow(main)
-        main.destroyed.connect(lambda: _windows.pop(main).deleteLater())
+        main.destroyed.connect(_windows[main].deleteLater)
+        main.destroyed.connect(lambda: _windows.pop(main))
     return _windows[main]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eyeline.core.evaluation.charts.bins import Bins
-from eyeline.core.evaluation.charts.chart import GREY, SELECTED, Chart, Options, Series, colour_of
+from eyeline.core.evaluation.charts.chart import GREY, Chart, Options, Series, colour_of
 from eyeline.core.evaluation.charts.errors import needs
 from eyeline.core.evaluation.charts.parts import (
     Population,
@@ -13,8 +13,8 @@ from eyeline.core.evaluation.charts.parts import (
     bin_selector,
     box_selector,
     counted_bars,
+    highlighted,
     points,
-    selected_bars,
     why_empty,
 )
 from eyeline.core.evaluation.evaluation import Evaluation
@@ -54,8 +54,11 @@ def distribution(trait: str, evaluation: Evaluation, options: Options) -> Chart:
     if not len(values := scope.values(trait)):
         return Chart(title, empty=_lacks(evaluation, trait))
     bins = _bins(trait, values, 36 if len(values) > 100 else 18)
-    series = [counted_bars("", colour_of(0), bins, values)]
-    series += selected_bars(options, bins, scope.pairs[trait], scope.rows(trait))
+
+    def bars(rows: Mask | bool) -> list[Series]:
+        return [counted_bars("", colour_of(0), bins, scope.pairs[trait][scope.rows(trait) & rows])]
+
+    series = highlighted(bars(True), options, bars)
     return _over_trait(trait, Chart(title, y_label="Faces"), bins, series, lambda scope: scope.rows(trait))
 
 
@@ -75,8 +78,8 @@ def miss_map(evaluation: Evaluation, options: Options) -> Chart:
     series = [dots("found", GREY, scope, scope.has(Outcome.MATCHED))]
     for index, (layer, other) in enumerate(zip(evaluation.layers, evaluation.scopes, strict=True)):
         series.append(dots(f"missed by {layer.name}", colour_of(index), other, other.has(Outcome.MISSED)))
-    if options.selected is not None:
-        series.append(dots("", SELECTED, scope, options.selected)._replace(describe=None))
+    kinds = (GREY, scope.has(Outcome.MATCHED)), (colour_of(0), scope.has(Outcome.MISSED))
+    series = highlighted(series, options, lambda rows: [dots("", c, scope, kind & rows) for c, kind in kinds])
     select = box_selector(names, lambda s: s.pairs["true_yaw"], lambda s: s.pairs["true_pitch"], posed)
     return Chart(title, "True yaw (°)", "True pitch (°)", series, y_from_zero=False, select=select)
 

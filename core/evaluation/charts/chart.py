@@ -13,7 +13,7 @@ from eyeline.core.evaluation.table import Column, Mask
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 GREY = "#8c8c8c"
-SELECTED = "selected"  # in place of a colour: drawn in the colour of the text
+FADED = 0.3  # the opacity of what is not selected
 
 Span = tuple[float, float]
 Kind = Literal["bars", "steps", "line", "marked line", "points", "guide"]
@@ -35,6 +35,7 @@ class Series(NamedTuple):
     y: Column
     colour: str
     describe: Callable[[int], str] | None = None  # the hover text of one element
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Chart:
     bar_width: float = 0.0
     x_ticks: Sequence[tuple[float, str]] = ()
     y_from_zero: bool = True
+    y_up_to: float = -np.inf  # at least
     # The faces in a box, or with only an x span where the chart has no points.
     select: Callable[[Span, Span], Selection] | None = field(default=None, compare=False)
 
@@ -59,13 +61,19 @@ class Chart:
         named = [series for series in self.series if series.name]
         return named if len(named) > 1 else []
 
+    @property
+    def back_to_front(self) -> list[Series]:
+        """Grey lies at the back, and the first layer's points in front of the others'."""
+        series = self.series[::-1] if self.has_points else self.series
+        return sorted(series, key=lambda s: (s.opacity, s.colour != GREY))
+
     def ranges(self) -> tuple[Span, Span]:
         """What the axes should show."""
         xs, ys = (np.concatenate([series[axis] for series in self.series]) for axis in (2, 3))
         ys = ys[~np.isnan(ys)]
         left, right = float(xs.min()) - self.bar_width / 2, float(xs.max()) + self.bar_width / 2
         bottom, top = (float(ys.min()), float(ys.max())) if len(ys) else (0.0, 1.0)
-        bottom = 0.0 if self.y_from_zero else bottom
+        bottom, top = 0.0 if self.y_from_zero else bottom, max(top, self.y_up_to)
         x_margin, y_margin = 0.03 * (right - left) or 1.0, 0.06 * (top - bottom) or 1.0
         return (left - x_margin, right + x_margin), (
             bottom - y_margin * (not self.y_from_zero),

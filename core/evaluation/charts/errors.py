@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from eyeline.core.evaluation.charts.bins import Bins, round_step
-from eyeline.core.evaluation.charts.chart import GREY, SELECTED, Chart, Kind, Options, Series, Span, colour_of
+from eyeline.core.evaluation.charts.chart import GREY, Chart, Kind, Options, Series, Span, colour_of
 from eyeline.core.evaluation.charts.parts import (
     bin_selector,
     box_selector,
     counted_bars,
+    highlighted,
     points,
-    selected_bars,
     why_empty,
 )
 from eyeline.core.evaluation.evaluation import Evaluation
@@ -74,7 +74,9 @@ def coverage(evaluation: Evaluation, options: Options) -> Chart:
         )
         return Selection(f"{measure.title} {span}", rows)
 
-    return Chart(title, f"x ({measure.unit.strip()})", "Share of true faces (%)", series, select=select)
+    return Chart(
+        title, f"x ({measure.unit.strip()})", "Share of true faces (%)", series, y_up_to=100, select=select
+    )
 
 
 def estimate_against_truth(evaluation: Evaluation, options: Options) -> Chart:
@@ -101,8 +103,7 @@ def estimate_against_truth(evaluation: Evaluation, options: Options) -> Chart:
     xs = np.concatenate([s.x for s in series])
     ends = np.array([xs.min(), xs.max()])
     series.insert(0, Series("", "guide", ends, ends, GREY))
-    if options.selected is not None:
-        series.append(dots("", SELECTED, evaluation.scope, options.selected)._replace(describe=None))
+    series = highlighted(series, options, lambda rows: [dots("", colour_of(0), evaluation.scope, rows)])
     select = box_selector(names, true, estimated, lambda scope: scope.rows(measure.column))
     labels = f"True {measure.name} (°)", f"Estimated {measure.name} (°)"
     return Chart(title, *labels, series, y_from_zero=False, select=select)
@@ -134,9 +135,12 @@ def _histogram(evaluation: Evaluation, options: Options, absolute: bool) -> Char
         for index, (layer, values) in enumerate(zip(evaluation.layers, errors, strict=True))
         if len(values)
     ]
-    series[1:1] = selected_bars(
-        options, bins, position(evaluation.scope), evaluation.scope.rows(measure.column)
-    )
+
+    def selected(rows: Mask) -> list[Series]:
+        values = position(evaluation.scope)[evaluation.scope.rows(measure.column) & rows]
+        return [counted_bars("", colour_of(0), bins, values)]
+
+    series = highlighted(series, options, selected)
     label = f"{name if absolute else 'Estimate − truth'} ({measure.unit.strip()})"
     if bins.open_below or bins.open_above:
         label += (

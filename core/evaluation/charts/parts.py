@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eyeline.core.evaluation.charts.bins import Bins
-from eyeline.core.evaluation.charts.chart import SELECTED, Options, Series, Span
+from eyeline.core.evaluation.charts.chart import FADED, Options, Series, Span
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scope import Scope
 from eyeline.core.evaluation.selection import Selection
@@ -59,10 +59,14 @@ def counted_bars(name: str, colour: str, bins: Bins, values: Column, outlined: b
     return Series(name, "steps" if outlined else "bars", bins.centres, counts.astype(float), colour, describe)
 
 
-def selected_bars(options: Options, bins: Bins, values: Column, rows: Mask) -> list[Series]:
+def highlighted(
+    series: list[Series], options: Options, selected: Callable[[Mask], list[Series]]
+) -> list[Series]:
+    """With a selection, everything fades, and what `selected` makes of those rows is drawn over it."""
     if options.selected is None:
-        return []
-    return [counted_bars("", SELECTED, bins, values[rows & options.selected])._replace(describe=None)]
+        return series
+    faded = [each._replace(opacity=FADED) for each in series]
+    return faded + [each._replace(name="", describe=None) for each in selected(options.selected)]
 
 
 def points(name: str, colour: str, x: Column, y: Column, rows: Mask, names: tuple[str, str]) -> Series:

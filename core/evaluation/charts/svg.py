@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from eyeline.core.evaluation.charts.bins import round_step
-from eyeline.core.evaluation.charts.chart import SELECTED, Chart, Series, Span
+from eyeline.core.evaluation.charts.chart import Chart, Series, Span
 from eyeline.core.evaluation.table import Column
 
 WIDTH, HEIGHT = 520, 330
@@ -25,7 +25,7 @@ def chart_svg(chart: Chart) -> str:
 class _Drawing:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
-        self.root = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img")
+        self.root = self._group = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img")
         self.root.attrib |= {"font-family": "sans-serif", "font-size": "12", "fill": _INK}
         self._add("title").text = _NOT_IN_XML.sub("", chart.title)
         paper = self._add("rect", width=WIDTH, fill="white")
@@ -38,7 +38,8 @@ class _Drawing:
             return
         self.x_range, self.y_range = chart.ranges()
         self._axes()
-        for series in chart.series:
+        for series in chart.back_to_front:
+            self._group = SubElement(self.root, "g", opacity=str(series.opacity))
             self._series(series)
 
     def _x(self, values: Column) -> Column:
@@ -48,7 +49,7 @@ class _Drawing:
         return np.asarray(np.interp(values, self.y_range, (HEIGHT - _BOTTOM, _TOP)).round(1))
 
     def _add(self, tag: str, hover: str = "", **attributes: object) -> Element:
-        element = SubElement(self.root, tag, {k.replace("_", "-"): str(v) for k, v in attributes.items()})
+        element = SubElement(self._group, tag, {k.replace("_", "-"): str(v) for k, v in attributes.items()})
         if hover:
             SubElement(element, "title").text = _NOT_IN_XML.sub("", hover)
         return element
@@ -83,7 +84,7 @@ class _Drawing:
         self._text(self.chart.y_label, 0, 0, transform=f"translate(15 {(_TOP + bottom) / 2}) rotate(-90)")
 
     def _series(self, series: Series) -> None:
-        colour = _INK if series.colour == SELECTED else series.colour
+        colour = series.colour
         xs, ys = self._x(series.x), self._y(series.y)
 
         def hover(i: int) -> str:

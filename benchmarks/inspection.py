@@ -5,7 +5,11 @@ Each time runs from the user's action until the visible plots, table and gallery
 """
 
 import argparse
+import contextlib
+import io
+import json
 import os
+import pkgutil
 import statistics
 import tempfile
 import time
@@ -22,6 +26,7 @@ from eyeline.core.demo import portrait
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.report import report_html
+from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.geometry import offset, similarity
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
@@ -34,6 +39,10 @@ from eyeline.gui.window import MainWindow
 
 FACES_AN_IMAGE = 4
 REPEATS = 9
+PEERS = {
+    "pycocotools": ("pycocotools.coco:COCO", "pycocotools.cocoeval:COCOeval"),
+    "faster-coco-eval": ("faster_coco_eval:COCO", "faster_coco_eval:COCOeval_faster"),
+}
 
 
 def make_project(folder: Path, faces: int) -> None:
@@ -104,6 +113,52 @@ def measure_core(folder: Path) -> None:
         show("The report on two runs", [timed(lambda: report_html(project, both))])
 
 
+def measure_peers(folder: Path) -> None:
+    """COCO's evaluators, cut down to one overlap and one size range: from a file to precision and recall."""
+    with Project.open(folder, scan=False) as project:
+        truth, first, _ = project.layers()
+        images = project.images()
+        labels, found = (
+            [
+                {
+                    "image_id": image,
+                    "category_id": 1,
+                    "bbox": [f.x - f.size / 2, f.y - f.size / 2, f.size, f.size],
+                }
+                | {"area": f.size**2, "iscrowd": 0, "score": f.confidence}
+                for image, faces in project.all_faces(layer).items()
+                for f in faces
+            ]
+            for layer in (truth, first)
+        )
+        show("Eyeline", [timed(lambda: score_layer(project, first, truth, images)) for _ in range(3)])
+    labels = [label | {"id": number} for number, label in enumerate(labels, 1)]
+    data = {
+        "info": {},
+        "images": [{"id": i.id} for i in images],
+        "categories": [{"id": 1}],
+        "annotations": labels,
+    }
+    texts = json.dumps(data), json.dumps(found)
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("labels.json", "found.json")]
+        for file, text in zip(files, texts, strict=True):
+            file.write_text(text)
+
+        def score(reader: str, evaluator: str) -> None:
+            with contextlib.redirect_stdout(io.StringIO()):
+                coco = pkgutil.resolve_name(reader)(str(files[0]))
+                scorer = pkgutil.resolve_name(evaluator)(coco, coco.loadRes(str(files[1])), "bbox")
+                scorer.params.iouThrs, scorer.params.maxDets = np.array([0.5]), [100]
+                scorer.params.areaRng, scorer.params.areaRngLbl = [[0, 1e10]], ["all"]
+                scorer.evaluate()
+                scorer.accumulate()
+
+        del labels, found, data, texts
+        for name, classes in PEERS.items():
+            show(name, [timed(lambda classes=classes: score(*classes))])
+
+
 def measure_window(folder: Path) -> None:
     main = MainWindow()
     main.options.set("proposals", False)
@@ -145,7 +200,8 @@ def measure_window(folder: Path) -> None:
         settle()
 
     for runs in (1, 2):
-        inspector.compare_with(session.layers[2], runs == 2) if session.layers else None
+        if runs == 2:
+            inspector.compare_with(session.layers[2])
         settle(lambda: inspector.evaluation and inspector.evaluation.figures().faces)
         QTest.qWait(3000)  # the folder's first scan and backup
         settle(lambda: inspector.evaluation)
@@ -162,7 +218,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faces", type=int, default=101_000, help="1% are left unlabelled")
     parser.add_argument("--keep", type=Path, help="make the project here, or reuse it")
-    parser.add_argument("--only", choices=("core", "window"))
+    parser.add_argument("--only", choices=("core", "window", "peers"), help="the peers must be installed")
     arguments = parser.parse_args()
     application = QApplication([])
     with tempfile.TemporaryDirectory(prefix="eyeline-") as scratch:
@@ -170,6 +226,6 @@ if __name__ == "__main__":
         project_folder = arguments.keep or Path(scratch) / "photos"
         if not (project_folder / PROJECT_FILE).exists():
             make_project(project_folder, arguments.faces)
-        for name, measure in (("core", measure_core), ("window", measure_window)):
-            if arguments.only in (None, name):
-                measure(project_folder)
+        measures = {"core": measure_core, "window": measure_window, "peers": measure_peers}
+        for name in [arguments.only] if arguments.only else ["core", "window"]:
+            measures[name](project_folder)

@@ -126,12 +126,14 @@ def _named(project: "Project", name: str) -> "Layer":
 
 def _completed(project: "Project", layer: "Layer", images: list["Image"], jobs: int | None) -> "Layer":
     from eyeline.core.errors import EyelineError
+    from eyeline.core.estimators.batch import pending_images
     from eyeline.core.estimators.runs import estimator_of
 
-    marks = project.all_marks(layer) if layer.estimator else None
-    if marks is None or all(image.id in marks and marks[image.id].done for image in images):
+    if not layer.estimator:
         return layer
     try:
+        if not pending_images(project, layer, images):
+            return layer
         estimator_of(layer)
     except EyelineError as error:  # what an older model found can still be scored
         say(str(error))

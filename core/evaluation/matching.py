@@ -37,6 +37,8 @@ def matching_circle(truth: Face) -> tuple[Point, float]:
 
 def match_faces(truths: Sequence[Face], estimates: Sequence[Face]) -> list[Pair]:
     """A pair for each true face, in order, and then one for each estimate left over."""
+    if not (truths and estimates):
+        return [Pair(t, None) for t in truths] + [Pair(None, e) for e in estimates]
     candidates = find_candidates(table_of([truths]), table_of([estimates]))
     partners = assign(candidates, len(truths)).tolist()
     pairs = [
@@ -58,14 +60,19 @@ def find_candidates(truths: Table, estimates: Table) -> Candidates:
 
 def assign(candidates: Candidates, truth_count: int, priority: Column | None = None) -> Rows:
     """Each true face's estimate, or NO_PARTNER. With a `priority` per estimate, the highest choose first."""
-    keys = [candidates.distances] + ([] if priority is None else [-priority[candidates.estimates]])
-    order = np.lexsort(keys)
-    partners, taken = [NO_PARTNER] * truth_count, set()
-    for t, e in zip(candidates.truths[order].tolist(), candidates.estimates[order].tolist(), strict=True):
-        if partners[t] == NO_PARTNER and e not in taken:
-            partners[t] = e
+    truths, estimates, distances = candidates
+    partners = np.full(truth_count, NO_PARTNER, np.intp)
+    is_contested = (np.bincount(truths)[truths] > 1) | (np.bincount(estimates)[estimates] > 1)
+    partners[truths[~is_contested]] = estimates[~is_contested]
+    truths, estimates, distances = (column[is_contested] for column in candidates)
+    order = np.lexsort([distances] if priority is None else [distances, -priority[estimates]])
+    chosen, taken = {}, set()
+    for t, e in zip(truths[order].tolist(), estimates[order].tolist(), strict=True):
+        if t not in chosen and e not in taken:
+            chosen[t] = e
             taken.add(e)
-    return np.array(partners, np.intp)
+    partners[list(chosen)] = list(chosen.values())
+    return partners
 
 
 def ipd_of(faces: Table) -> Column:

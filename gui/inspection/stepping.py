@@ -10,6 +10,8 @@ from eyeline.gui.inspection.inspector import inspector_of
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow
 
+_EXPLAINING_PANELS = {"sweep": "sweep", "rvm-tree": "tree"}
+
 
 def stepper_of(window: "MainWindow") -> "Stepper":
     return window.findChild(Stepper) or Stepper(window)
@@ -46,7 +48,7 @@ class Stepper(QObject):
             self._inspector.when_current(lambda: self._begin(by))
 
     def open(self, faces: FaceList, place: int, explain: bool = False) -> None:
-        """`explain` also brings up the panel named after the estimator, which says how it got its answer."""
+        """`explain` also brings up the panel that says how the estimator got its answer."""
         session, inspector = self._window.session, self._inspector
         assert session.project
         self.current, self._position = faces.entry(place), (faces, place)
@@ -59,8 +61,8 @@ class Stepper(QObject):
         session.message.emit(
             f"{faces.selection.title}: {place + 1:,} of {len(faces):,}, {faces.caption(place)}"
         )
-        if explain and (dock := self._window.docks.get(wanted[1].estimator)):
-            dock.reveal()
+        if explain and (panel := _EXPLAINING_PANELS.get(wanted[1].estimator)):
+            self._window.docks[panel].reveal()
         self.moved.emit()
 
     def _begin(self, by: int) -> None:

@@ -131,11 +131,20 @@ def test_stepping_goes_worst_first_and_keeps_its_place_through_corrections(score
     scored.press("J")
     assert scored.session.image.path.startswith("02")
     scored.press("Del")
-    scored.wait(lambda: scored.inspector.evaluation.figures().roll.count != 30)
+    scored.wait(lambda: scored.inspector.evaluation.figures().roll.count == 29)
     scored.press("J")
     assert scored.session.image.path.startswith("06")
     scored.press("J", "J", "K")
     assert scored.session.image.path.startswith("06")
+
+
+def test_stepping_brings_up_the_estimators_own_view(scored):
+    scored.go_to("02")
+    scored.run("sweep", orientations="0", min_face=70)
+    scored.go_to("01")
+    scored.press("J")
+    scored.wait(lambda: scored.session.image.path.startswith("02"))
+    assert not scored.window.docks["sweep"].visibleRegion().isEmpty()
 
 
 def test_figures_follow_an_edit_and_its_undo(scored):

@@ -59,7 +59,7 @@ class Chart:
     @property
     def legend(self) -> list[Series]:
         named = [series for series in self.series if series.name]
-        return named if len(named) > 1 else []
+        return named if any(series.colour != COLOURS[0] for series in named) else []
 
     @property
     def back_to_front(self) -> list[Series]:
@@ -85,7 +85,8 @@ class Chart:
         if series.kind != "steps":
             return series.x, series.y
         half = self.bar_width / 2
-        return np.add.outer(series.x, (-half, half)).ravel(), np.repeat(series.y, 2)
+        edges = np.append(series.x - half, series.x[-1] + half)
+        return np.repeat(edges, 2), np.pad(np.repeat(series.y, 2), 1)
 
 
 def colour_of(index: int) -> str:

@@ -68,7 +68,8 @@ def run_study(
 ) -> StudyResult:
     """`on_image` gets the count of images finished so far. Setting `cancel` raises Cancelled."""
     truth = truth or project.layer()
-    images = study_images(project, truth) if images is None else images
+    # In the order in which a run is scored, so that the figures agree to the last digit.
+    images = sorted(study_images(project, truth) if images is None else images)
     worker = _Worker(project, study, truth, cancel or threading.Event())
     finished: list[list[_Attempt]] = []
     done, skipped = [], []

@@ -151,8 +151,15 @@ def write_out(project: "Project", format: str, out: Path | None, options: "Expor
 
     if out and not _is_stream(out):
         try:
-            with progress_bar(format, len(options.images or ())) as advance:
-                report = export_layer(project, format, out, options, lambda done, total: advance(1))
+            with progress_bar(format, 100) as advance:
+                shown = 0
+
+                def show(done: int, total: int) -> None:
+                    nonlocal shown
+                    advance((percent := 100 * done // total) - shown)
+                    shown = percent
+
+                report = export_layer(project, format, out, options, show)
         except WouldOverwrite as error:
             raise EyelineError(f"{error} Choose another name, or add --overwrite.") from error
         say(report.summary())

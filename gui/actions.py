@@ -90,6 +90,9 @@ ACTIONS = (
     Action("open_images", "File", "Open images or a video…", lambda w: w.opener.choose_images(),
            ("Ctrl+Shift+O",), enabled=always),
     Action("open_demo", "File", "Open the demo", lambda w: w.opener.open_demo(), enabled=always),
+    Action("import", "File 2", "Import labels…", call("eyeline.gui.formats.offer:open_import"), ("Ctrl+I",)),
+    Action("export", "File 2", "Export…", call("eyeline.gui.formats.export_dialog:open_export"), ("Ctrl+E",),
+           "export"),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
     Action("undo", "Edit", "Undo", lambda w: w.editor.undo(), ("Ctrl+Z",), "undo",

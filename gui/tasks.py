@@ -25,10 +25,14 @@ class Task:
         """Have the GUI thread make a call."""
         self._post(self, lambda: call(*arguments))
 
-    def progress(self, done: int, total: int) -> None:
-        """Report progress from the work, which raises Cancelled there if the user has stopped it."""
+    def check(self) -> None:
+        """Raises Cancelled in the work if it has been stopped."""
         if self.cancel.is_set():
             raise Cancelled
+
+    def progress(self, done: int, total: int) -> None:
+        """Report progress from the work, which raises Cancelled there if the user has stopped it."""
+        self.check()
         self.post(self.on_progress, done, total)
 
     def abandon(self) -> None:

@@ -4,7 +4,7 @@ import html
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QWidget
 
 W = TypeVar("W", bound=QWidget)
 
@@ -26,6 +26,15 @@ def plain_label(text: str = "", centred: bool = False) -> QLabel:
     if centred:
         label.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return label
+
+
+def row_of(wide: QWidget, *others: QWidget) -> QHBoxLayout:
+    """Side by side, with the first taking the spare width."""
+    row = QHBoxLayout()
+    row.addWidget(wide, 1)
+    for widget in others:
+        row.addWidget(widget)
+    return row
 
 
 def message_box(parent: QWidget | None, text: str, more: str = "") -> QMessageBox:

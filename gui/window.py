@@ -13,6 +13,7 @@ from eyeline.gui.banner import Banner
 from eyeline.gui.blind_sample import BlindSampleOffer
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.editor import Editor
+from eyeline.gui.formats.offer import ImportOffer, open_dropped
 from eyeline.gui.images.listing import Listing
 from eyeline.gui.menus import Menus
 from eyeline.gui.navigator import Navigator
@@ -55,6 +56,7 @@ class MainWindow(QMainWindow):
         self.docks = {panel.name: Dock(panel, self) for panel in PANELS}
         self.menus = Menus(self)
         BlindSampleOffer(self)
+        ImportOffer(self)
 
         self.setCentralWidget(self.banner.above(self.canvas))
         self.setStatusBar(self.status)
@@ -104,7 +106,7 @@ class MainWindow(QMainWindow):
         # A move would let the file manager delete the originals.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.opener.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        open_dropped(self, [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.has_started:

@@ -1,5 +1,6 @@
 """Exporting a layer, with an account of everything that the format could not hold."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +15,9 @@ from eyeline.core.store.folder import EXPORT_MARKER, walk
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
 
-__all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text"]
+__all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
 
+_PROGRESS_STEPS = 500
 _MARKER_TEXT = "Eyeline exported this folder, and does not search it for images or labels.\n"
 _LOST_DETAILS: dict[str, Callable[[Face], object]] = {
     "their yaw and pitch": lambda face: face.yaw is not None or face.pitch is not None,
@@ -82,6 +84,12 @@ def export_text(
     return text, _report(kind, export, 1)
 
 
+def suggested_place(project: Project, kind: Format, layer: str) -> Path:
+    name = re.sub(r"[^\w-]+", "_", layer).strip("_")
+    name += "" if kind.name in ("csv", "json") else f"_{kind.name}"
+    return project.root / "exports" / (name if kind.per_image else name + kind.suffixes[0])
+
+
 def _report(kind: Format, export: Export, files: int) -> ExportReport:
     return ExportReport(
         kind, export.out, export.images_written, export.faces_written, files, dict(export.notes)
@@ -109,10 +117,11 @@ def _prepare(
     skip, done = 0 if start == "." else len(start) + 1, 0
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
 
-    def advance(count: int) -> None:
+    def advance() -> None:
         nonlocal done
-        done += count
-        progress(done, len(export.items))
+        done += 1
+        if done % (1 + len(export.items) // _PROGRESS_STEPS) == 0:
+            progress(done, len(export.items))
 
     export = Export(project, layer, [], out, options, advance)
     for image in images:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eyeline.core.formats.base import Format, FormatError, counted
 from eyeline.core.formats.files import read_head, read_json, read_xml
-from eyeline.core.formats.registry import readable_formats
+from eyeline.core.formats.registry import label_suffixes, readable_formats
 from eyeline.core.store.folder import EXPORT_MARKER, is_media, natural_key
 
 _OTHER_KINDS = {
@@ -77,7 +77,7 @@ def depth_of(found: Found) -> int:
 
 
 def _candidates(folder: Path, tick: Callable[[], None]) -> Iterator[Path]:
-    suffixes = tuple(suffix for kind in readable_formats() for suffix in kind.suffixes)
+    suffixes = label_suffixes()
     for parent, below, names in os.walk(folder):
         tick()
         if EXPORT_MARKER in names and parent != str(folder):

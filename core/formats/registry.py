@@ -28,6 +28,10 @@ def writable_formats() -> tuple[Format, ...]:
     return tuple(kind for kind in all_formats() if kind.write)
 
 
+def label_suffixes() -> tuple[str, ...]:
+    return tuple({suffix for kind in readable_formats() for suffix in kind.suffixes})
+
+
 def format_named(name: str, to: Literal["read", "write"]) -> Format:
     formats = {kind.name: kind for kind in (readable_formats() if to == "read" else writable_formats())}
     if not (kind := formats.get(name.strip().lower().replace("_", "-"))):

@@ -59,7 +59,7 @@ class Export:
     items: list[Item]
     out: Path
     options: ExportOptions
-    advance: Callable[[int], None]
+    advance: Callable[[], None]
     notes: Counter[str] = field(default_factory=Counter)
     images_written: int = 0
     faces_written: int = 0
@@ -165,12 +165,12 @@ class Export:
     def _count(self, item: Item) -> None:
         self.images_written += 1
         self.faces_written += len(item.faces)
-        self.advance(1)
+        self.advance()
 
     def _skip(self, item: Item) -> None:
         self.note("images that are missing or unreadable, left out")
         self.note("faces on those images, left out", len(item.faces))
-        self.advance(1)
+        self.advance()
 
 
 def short(value: float) -> float:

@@ -104,7 +104,8 @@ def _written_face(export: Export, face: Face, stored: Move) -> Iterator[str]:
     if face.own_box:
         details |= {"x": face.x, "y": face.y, "size": face.size}
     top, left = (round(value - (side - 1) / 2) for value in (y, x))
-    yield f'    <box top="{top}" left="{left}" width="{side}" height="{side}"{_attributes(export, details)}>\n'
+    box = {"top": top, "left": left, "width": side, "height": side}
+    yield f"    <box{_attributes(export, box | details)}>\n"
     for (index, eye), part_x, part_y in zip(eyes, points[::2], points[1::2], strict=True):
         hidden = "" if eye.visible else ' hidden="1"'
         yield f'      <part name="{index:02}" x="{part_x}" y="{part_y}"{hidden}/>\n'

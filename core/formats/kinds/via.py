@@ -157,7 +157,8 @@ def _rows(image: Details) -> Iterator[list[object]]:
         json_text(image["file_attributes"]),
         len(image["regions"]),
     )
-    for index, region in enumerate(image["regions"] or [{}]):
+    regions: list[Details] = image["regions"] or [{}]
+    for index, region in enumerate(regions):
         yield [
             *start,
             index,

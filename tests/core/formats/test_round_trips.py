@@ -1,0 +1,158 @@
+import itertools
+from dataclasses import replace
+from math import dist
+
+import pytest
+from hypothesis import HealthCheck, assume, example, given, settings
+from hypothesis import strategies as st
+
+from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
+from eyeline.core.formats.base import Holds
+from eyeline.core.formats.exporting import ExportOptions, export_layer
+from eyeline.core.formats.registry import all_formats, format_named
+from eyeline.core.store.edits import Edit, MarksChange
+from eyeline.core.store.project import Result
+from eyeline.core.store.records import Layer, Marks
+
+TWO_WAY = [(kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in all_formats() if kind.read and kind.write]
+TWO_WAY.append(("via", ".csv"))
+PRECISION = {"json": 0, "dlib": 0.5, "via": 0.5, "bioid": 0.5}
+AWKWARD = '=1+1, <b>&amp; "q" \'r\'\n\tZoë 眼;'
+NAMES = [f"exif{n}.jpg" for n in range(1, 9)] + ["sub/=Zoë & 'co' 50%+#1.png", "twin.jpg", "twin.png", "twin_1.png"]
+serial = itertools.count()
+
+coordinates = st.floats(0, 159)
+angles = st.none() | st.floats(-89, 89)
+texts = st.just("") | st.just(AWKWARD) | st.text(st.characters(exclude_categories=("Cs", "Cc", "Cn")), max_size=8)
+sources = st.sampled_from([CLICKED, IMPORTED, Source(Origin.ACCEPTED, "eyenet", True), Source(Origin.TRACKED)])
+eyes = st.builds(Eye, coordinates, coordinates, st.sampled_from([True, True, False]))
+
+
+@st.composite
+def faces(draw):
+    right, left = (draw(st.one_of(eyes, eyes, eyes, st.none())) for _ in range(2))
+    assume(not (right and left) or dist(right.point, left.point) > 3)
+    yaw = draw(angles)
+    return Face(
+        right_eye=right,
+        left_eye=left,
+        x=draw(coordinates),
+        y=draw(coordinates),
+        size=draw(st.floats(4, 300)),
+        own_box=draw(st.booleans()),
+        roll=draw(angles),
+        yaw=yaw,
+        confidence=draw(st.none() | st.floats(0, 1)),
+        person=draw(texts),
+        note=draw(texts),
+        ignored=draw(st.sampled_from([False, False, True])),
+        eyes_source=draw(sources),
+        pose_source=None if yaw is None else draw(sources),
+    )
+
+
+def is_held(kind, face):
+    if Holds.STILLS in kind.holds:
+        return True
+    return not face.ignored and (kind.name == "yolo" or bool(face.visible_eyes))
+
+
+def assert_same(kind, ours, theirs):
+    precision = PRECISION.get(kind.name, 1e-5) + 1e-9
+    for side in ("right", "left"):
+        eye = ours.eye(side)
+        assert theirs.eye(side) == (eye and pytest.approx(eye, abs=precision))
+    if Holds.DETAILS in kind.holds:
+        for name in ("own_box", "person", "note", "ignored", "eyes_source", "pose_source"):
+            assert getattr(theirs, name) == getattr(ours, name)
+        assert (theirs.yaw, theirs.confidence) == pytest.approx((ours.yaw, ours.confidence), abs=1e-6)
+        if ours.own_box:
+            box = pytest.approx((ours.x, ours.y, ours.size), abs=2 * precision)
+            assert (theirs.x, theirs.y, theirs.size) == box
+        if not ours.visible_eyes:
+            assert theirs.roll == pytest.approx(ours.roll, abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "suffix"), TWO_WAY)
+def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suffix):
+    for orientation in range(1, 9):
+        bench.images(NAMES[orientation - 1], orientation=orientation)
+    project, kind = bench.images(*NAMES[8:]).project, format_named(name, "write")
+    upside_down = Face.from_eyes((120.3, 90.6), (70.7, 80.2), eyes_source=CLICKED, note=AWKWARD)
+    other = Face.from_eyes((10.1, 20.2), (30.3, 22.4), eyes_source=CLICKED)
+
+    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @given(
+        st.dictionaries(
+            st.sampled_from(NAMES), st.lists(faces(), min_size=1, max_size=3, unique_by=lambda f: round(f.x))
+        ),
+        st.builds(Marks, st.booleans(), st.booleans(), st.booleans(), texts),
+    )
+    @example(dict.fromkeys(NAMES, (upside_down, other)), Marks(True, True, False, AWKWARD))
+    def round_trip(labels, marks):
+        layer = project.add_layer(Layer(name=f"layer {next(serial)}"))
+        labels = {"a.jpg": [other], **labels}
+        for image, its_faces in labels.items():
+            bench.add(image, *its_faces, layer=layer.name)
+        project.apply(Edit("", [MarksChange(layer.id, project.image("a.jpg").id, Marks(), marks)]))
+        out = bench.folder / f"{layer.name}{suffix}"
+        report = export_layer(project, name, out, ExportOptions(layer=layer.name))
+        plan = bench.load(out.name, layer=(copy := f"{layer.name} again"))
+        assert (plan.format, plan.problems) == (kind, [])
+        assert not [warning for warning in plan.warnings if "upside down" not in warning.reason]
+        assert plan.faces == report.faces
+        left_out = sum(count for what, count in report.notes.items() if what.endswith("left out"))
+        assert report.faces + left_out == sum(map(len, labels.values()))
+        for image in labels:
+            expected = [face for face in bench.faces(image, layer.name) if is_held(kind, face)]
+            if name == "bioid" and expected:
+                expected = [max(expected, key=lambda face: face.size)]
+            for ours, theirs in zip(expected, bench.faces(image, copy), strict=True):
+                assert_same(kind, ours, theirs)
+                assert name != "json" or theirs == ours
+        if Holds.MARKS in kind.holds:
+            assert bench.marks("a.jpg", copy) == marks
+        assert not bench.load(out.name, layer=copy).changes
+
+    round_trip()
+
+
+@pytest.mark.parametrize(("name", "suffix"), TWO_WAY)
+def test_estimates_never_come_back_as_independent_labels_unannounced(bench, name, suffix):
+    run = bench.project.add_layer(Layer(name="eyenet (quick)", is_run=True, estimator="eyenet"))
+    estimate = Face.from_eyes((50, 60), (90, 62), confidence=0.75, yaw=10)
+    bench.project.store_results(run, [Result(bench.project.image("a.jpg"), [estimate])])
+    report = export_layer(bench.project, name, bench.folder / f"out{suffix}", ExportOptions(layer=run.name))
+    bench.load(f"out{suffix}")
+    [face] = bench.faces()
+    if Holds.DETAILS in report.format.holds:
+        assert face.eyes_source == face.pose_source == Source(Origin.ACCEPTED, "eyenet")
+        bench.load(f"out{suffix}", as_run=True, layer="theirs")
+        [again] = bench.faces(layer="theirs")
+        assert (again.confidence, again.eyes_source) == (0.75, None)
+    else:
+        assert report.notes["faces from an estimator or tracker, written without that source"] == 1
+
+
+@pytest.mark.parametrize(("name", "suffix"), TWO_WAY)
+def test_a_done_image_with_no_face_stays_apart_from_one_that_nobody_labelled(bench, name, suffix):
+    project = bench.images("empty.jpg", "untouched.jpg").project
+    bench.add("a.jpg", Face.from_eyes((50, 60), (90, 62)))
+    done = MarksChange(project.layer().id, project.image("empty.jpg").id, Marks(), Marks(done=True))
+    project.apply(Edit("", [done]))
+    report = export_layer(project, name, bench.folder / f"out{suffix}")
+    bench.load(f"out{suffix}", layer="copy")
+    assert not bench.marks("untouched.jpg", "copy").done
+    assert bench.marks("empty.jpg", "copy").done == (name not in ("bioid", "pts"))
+    assert ("done images with no face, left out" in report.notes) == (name in ("bioid", "pts"))
+
+
+def test_json_of_the_same_labels_is_the_same_and_one_edit_changes_one_line(bench):
+    first, second = Face.from_eyes((10, 20), (30, 22)), Face.from_eyes((100, 20), (130, 22))
+    bench.add("a.jpg", first, second)
+    out = bench.folder / "labels.json"
+    before = export_layer(bench.project, "json", out).out.read_text()
+    assert export_layer(bench.project, "json", out).out.read_text() == before
+    bench.add("a.jpg", replace(first, note="squints"))
+    after = export_layer(bench.project, "json", out).out.read_text()
+    assert sum(a != b for a, b in zip(before.splitlines(), after.splitlines(), strict=True)) == 1

@@ -1,0 +1,84 @@
+import json
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from eyeline.gui.formats.export_dialog import ExportDialog
+from eyeline.gui.formats.import_dialog import ImportDialog
+
+
+def open_export(user, format_name, out):
+    user.press("Ctrl+E")
+    dialog = user.window.findChild(ExportDialog)
+    QTest.keyClicks(dialog.format, format_name)
+    dialog.out.selectAll()
+    QTest.keyClicks(dialog.out, str(out))
+    return dialog
+
+
+def answer_the_next_question(text):
+    def answer():
+        box = next((w for w in QApplication.topLevelWidgets() if isinstance(w, QMessageBox) and w.isVisible()), None)
+        if box:
+            QTest.mouseClick(next(b for b in box.buttons() if text in b.text()), Qt.MouseButton.LeftButton)
+        else:
+            QTimer.singleShot(10, answer)
+
+    answer()
+
+
+def test_a_folder_with_labels_offers_them_shows_the_preview_and_imports_as_one_undo_step(user, photos):
+    (photos / "a.eye").write_text("#LX LY RX RY\n246 103 203 100\n")
+    (photos / "stray.eye").write_text("#LX LY RX RY\n246 103 203 100\n")
+    banner = user.open(photos).window.banner
+    user.wait(banner.isVisible)
+    assert banner.text.text() == "This folder holds labels: bioid (2 files)."
+    user.click_on(banner.accept)
+    dialog = user.window.findChild(ImportDialog)
+    user.wait(dialog.go.isEnabled)
+    assert "1 face on 1 image" in dialog.summary.text() and not user.saved
+    assert [dialog.problems.model().index(0, column).data() for column in (1, 2)] == ["stray.eye", "line 2"]
+    user.click_on(dialog.go)
+    assert user.saved[0].right_eye.point == (203, 100) and user.session.scene.marks.done
+    user.press("Ctrl+Z")
+    assert not user.saved and not user.session.scene.marks.done
+
+
+def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(user, photos, tmp_path):
+    (sheet := tmp_path / "theirs.csv").write_text("Bild;cx;cy;Größe\na.png;225,5;120;110\n", encoding="utf-8")
+    user.open(photos)
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(sheet)])
+    no_keys = Qt.KeyboardModifier.NoModifier
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, no_keys))
+    dialog = user.window.findChild(ImportDialog)
+    user.wait(lambda: "no column for image" in dialog.summary.text())
+    for name, typed in (("image", "B"), ("x", "cx"), ("y", "cy"), ("size", "G")):
+        QTest.keyClicks(dialog.columns.choices[name], typed)
+    user.click_on(dialog.as_run)
+    user.wait(dialog.go.isEnabled)
+    user.click_on(dialog.go)
+    assert user.session.run.name == "predictions" and not user.saved
+    assert [(face.x, face.size) for face in user.session.scene.estimates] == [(225.5, 110)]
+
+
+def test_exporting_the_selection_says_what_the_format_lost(user, demo, tmp_path):
+    user.open(demo).go_to("group")
+    dialog = open_export(user, "bioid", tmp_path / "out")
+    QTest.keyClick(dialog.scope, Qt.Key.Key_End)
+    user.click_on(dialog.go)
+    assert "Faces besides the largest on their image, left out: 5" in dialog.outcome.text()
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["23_group.eye"]
+
+
+def test_export_asks_before_it_replaces_a_users_file(user, demo, tmp_path):
+    (out := tmp_path / "mine.json").write_text("mine")
+    dialog = open_export(user.open(demo), "coco", out)
+    answer_the_next_question("Cancel")
+    user.click_on(dialog.go)
+    assert out.read_text() == "mine" and dialog.outcome.text() == "Nothing was written."
+    answer_the_next_question("Replace")
+    user.click_on(dialog.go)
+    assert len(json.loads(out.read_text())["annotations"]) == 31

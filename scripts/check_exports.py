@@ -79,6 +79,8 @@ def main(readers: list[str]) -> int:
     uv = shutil.which("uv") or sys.exit("This script needs uv: pip install uv")
     script, failures = Path(__file__).with_name("independent_readers.py"), 0
     with tempfile.TemporaryDirectory() as scratch, labelled_project(Path(scratch) / "photos") as project:
+        for images in ("cvat/images", "set/images/default"):  # where Datumaro looks for them
+            shutil.copytree(project.root, Path(scratch) / images, ignore=shutil.ignore_patterns("project.*"))
         for reader in readers or CHECKS:
             check = CHECKS[reader]
             out = export_layer(project, check.format, Path(scratch) / check.out).out

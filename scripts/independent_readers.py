@@ -123,7 +123,8 @@ def label_studio(path):
     interface = LabelInterface(config)
     interface.validate()
     for task in json.loads(Path(path).read_text(encoding="utf-8")):
-        assert interface.validate_task(task)
+        assert interface.validate_task({"data": task["data"]})
+        assert interface.validate_annotation(task["annotations"][0])
         for region in task["annotations"][0]["result"]:
             assert interface.validate_region(region), region
     with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,7 @@ from dataclasses import replace
 from math import dist
 
 import pytest
-from hypothesis import HealthCheck, assume, example, given, settings
+from hypothesis import HealthCheck, Phase, assume, example, given, settings
 from hypothesis import strategies as st
 
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
@@ -81,7 +81,8 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suf
     upside_down = Face.from_eyes((120.3, 90.6), (70.7, 80.2), eyes_source=CLICKED, note=AWKWARD)
     other = Face.from_eyes((10.1, 20.2), (30.3, 22.4), eyes_source=CLICKED)
 
-    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    # Shrinking would take minutes, since each example goes through the disk.
+    @settings(max_examples=10, suppress_health_check=list(HealthCheck), phases=(Phase.explicit, Phase.generate))
     @given(
         st.dictionaries(
             st.sampled_from(NAMES), st.lists(faces(), min_size=1, max_size=3, unique_by=lambda f: round(f.x))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from eyeline.core.errors import ImageError
+from eyeline.core.headers import quick_header
 
 Pixels = NDArray[np.uint8]
 
@@ -35,6 +36,8 @@ def load_image(path: Path | str, longest_side: int | None = None) -> Pixels:
 
 def image_size(path: Path | str) -> tuple[int, int]:
     """The upright width and height, without decoding."""
+    if (header := quick_header(str(path))) and header.width * header.height <= MAX_PIXELS:
+        return (header.height, header.width) if header.orientation > 4 else (header.width, header.height)
     with _opened(Path(path)) as image:
         # Pillow reports a TIFF's size already turned.
         sideways = image.format != "TIFF" and _orientation(image) > 4
@@ -43,6 +46,8 @@ def image_size(path: Path | str) -> tuple[int, int]:
 
 def exif_orientation(path: Path | str) -> int:
     """The EXIF orientation, 1 to 8, that `load_image` undoes."""
+    if header := quick_header(str(path)):
+        return header.orientation
     with _opened(Path(path)) as image:
         return _orientation(image)
 

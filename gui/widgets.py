@@ -6,6 +6,8 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QWidget
 
+from eyeline.core.wording import count_of as count_of
+
 W = TypeVar("W", bound=QWidget)
 
 
@@ -51,7 +53,3 @@ def show_problem(parent: QWidget | None, text: str, details: str = "") -> None:
     box.setStandardButtons(QMessageBox.StandardButton.Ok)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.show()
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

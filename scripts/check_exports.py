@@ -85,7 +85,19 @@ def main(readers: list[str]) -> int:
             check = CHECKS[reader]
             out = export_layer(project, check.format, Path(scratch) / check.out).out
             packages = [f"--with={package}" for package in check.packages]
-            command = [uv, "run", "-q", "--isolated", "--no-project", "-p", "3.11", *packages, script, reader, out]
+            command = [
+                uv,
+                "run",
+                "-q",
+                "--isolated",
+                "--no-project",
+                "-p",
+                "3.11",
+                *packages,
+                script,
+                reader,
+                out,
+            ]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             try:
                 assert not result.returncode, result.stderr[-2000:]

@@ -14,12 +14,16 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 SIDES = ("right_eye", "left_eye")
 
 
 def _named(names, triples):
-    eyes = {name: [x, y, state == 2] if state else None for name, (x, y, state) in zip(names, triples, strict=True)}
+    eyes = {
+        name: [x, y, state == 2] if state else None
+        for name, (x, y, state) in zip(names, triples, strict=True)
+    }
     return [eyes[side] for side in SIDES]
 
 
@@ -34,7 +38,9 @@ def pycocotools(path):
 
     coco = COCO(path)
     marked = [a for a in coco.anns.values() if a["num_keypoints"] and not a["iscrowd"]]
-    results = [{key: a[key] for key in ("image_id", "category_id", "keypoints")} | {"score": 1} for a in marked]
+    results = [
+        {key: a[key] for key in ("image_id", "category_id", "keypoints")} | {"score": 1} for a in marked
+    ]
     scoring = COCOeval(coco, coco.loadRes(results), "keypoints")
     scoring.params.kpt_oks_sigmas = np.array([0.025, 0.025])
     for step in (scoring.evaluate, scoring.accumulate, scoring.summarize):
@@ -42,7 +48,10 @@ def pycocotools(path):
     assert scoring.stats[0] > 0.999, "the labels do not score full marks against themselves"
     for annotation in coco.anns.values():
         names = coco.cats[annotation["category_id"]]["keypoints"]
-        yield coco.imgs[annotation["image_id"]]["file_name"], *_named(names, _triples(annotation["keypoints"]))
+        yield (
+            coco.imgs[annotation["image_id"]]["file_name"],
+            *_named(names, _triples(annotation["keypoints"])),
+        )
 
 
 def labelme(path):
@@ -55,7 +64,10 @@ def labelme(path):
         assert img_data_to_arr(image).shape[:2] == (declared["imageHeight"], declared["imageWidth"])
         groups = defaultdict(dict)
         for shape in loaded.shapes:
-            groups[shape["group_id"]][shape["label"]] = [*shape["points"][0], not shape["flags"].get("hidden")]
+            groups[shape["group_id"]][shape["label"]] = [
+                *shape["points"][0],
+                not shape["flags"].get("hidden"),
+            ]
         for group in groups.values():
             yield declared["imagePath"], *(group.get(side) for side in SIDES)
 
@@ -82,7 +94,7 @@ def datumaro_coco(path):
     import datumaro
 
     for item, _, points, dataset in _datumaro(path, "coco_person_keypoints"):
-        for face in points:
+        for face in sorted(points, key=lambda annotation: annotation.id):
             names = dataset.categories()[datumaro.AnnotationType.points][face.label].labels
             triples = zip(face.points[::2], face.points[1::2], map(int, face.visibility), strict=True)
             yield item.media.path, *_named(names, triples)
@@ -103,11 +115,7 @@ def dlib(path):
         [[y, x]] = np.argwhere(np.asarray(ImageOps.exif_transpose(dot)))
         return [int(x), int(y), None]
 
-    copies = {}
-    from xml.etree import ElementTree
-
-    for element in ElementTree.parse(path).iter("image"):
-        copies[element.get("file")] = element.get("copy_of")
+    copies = {image.get("file"): image.get("copy_of") for image in ElementTree.parse(path).iter("image")}
     for image in dlib.image_dataset_metadata.load_image_dataset_metadata(path).images:
         for box in image.boxes:
             file, parts = Path(path).parent / image.filename, dict(box.parts.items())
@@ -144,7 +152,10 @@ def menpo(path):
 
     for file in sorted(Path(path).rglob("*.pts")):
         [points] = import_landmark_file(file).values()
-        yield file.name.removesuffix("_1.pts").removesuffix("_2.pts"), *([x, y, None] for y, x in points.points)
+        yield (
+            file.name.removesuffix("_1.pts").removesuffix("_2.pts"),
+            *([x, y, None] for y, x in points.points),
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What a format is."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -72,5 +74,13 @@ class Format:
     write: "Callable[[Export], Iterable[Output]] | None" = None
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """The garbage collector would spend a third of the time on a large file's objects, and free none."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
-from eyeline.core.formats.base import Format, Holds, Output, counted
+from eyeline.core.formats.base import Format, Holds, Output, without_collecting
+from eyeline.core.formats.details import image_details
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.saving import save
 from eyeline.core.formats.writing import Export, ExportOptions, Item
-from eyeline.core.store.folder import EXPORT_MARKER, walk
+from eyeline.core.store.folder import EXPORT_MARKER, is_media, walk
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
+from eyeline.core.wording import count_of
 
 __all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
 
@@ -39,12 +41,13 @@ class ExportReport:
     notes: dict[str, int]  # what was left out or changed, and how many
 
     def summary(self) -> str:
-        return f"Wrote {counted(self.faces, 'face')} on {counted(self.images, 'image')} to {self.out}."
+        return f"Wrote {count_of(self.faces, 'face')} on {count_of(self.images, 'image')} to {self.out}."
 
     def note_lines(self) -> list[str]:
         return [f"{what[0].upper()}{what[1:]}: {count:,}" for what, count in self.notes.items()]
 
 
+@without_collecting()
 def export_layer(
     project: Project,
     format: str,
@@ -62,8 +65,8 @@ def export_layer(
         outputs = (o for part in ([Output(EXPORT_MARKER, _MARKER_TEXT)], outputs) for o in part)
     root, folder = project.root.resolve(), out if kind.per_image else out.parent
     protected = {project.file.resolve()}
-    if kind.has_images or not out.name.lower().endswith(kind.suffixes):
-        protected |= {root / image.path for image in project.images()}
+    if kind.has_images or is_media(out.name):
+        protected |= {root / image.path for image in project.images(sampled=False)}
     files = save(outputs, folder, f"{kind.name}\n{root}\n{out}", covered, protected, options.overwrite)
     return _report(kind, export, files)
 
@@ -112,7 +115,7 @@ def _prepare(
 ) -> tuple[Export, set[str]]:
     """The export, and the paths of all the images in its scope."""
     layer, folder = project.layer(options.layer), project.root / project.relative(options.folder or ".")
-    images = project.images(under=folder) if options.images is None else options.images
+    images = project.images(under=folder, sampled=False) if options.images is None else options.images
     start = project.relative(folder if folder.is_dir() else folder.parent)
     skip, done = 0 if start == "." else len(start) + 1, 0
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
@@ -140,7 +143,8 @@ def _held(export: Export, kind: Format, item: Item) -> Item | None:
     if marks.error and Holds.FAILURES not in holds:
         export.note("images that the run failed on, left out")
         return None
-    if not (item.faces or any(marks) or kind.name == "overlays"):
+    says_something = any(marks) if Holds.FAILURES in holds else image_details(marks)
+    if not (item.faces or says_something or (kind.name == "overlays" and item.image.frame is None)):
         return None
     if item.image.frame is not None and Holds.FRAMES not in holds:
         export.note("video frames, left out")

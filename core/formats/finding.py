@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from eyeline.core.formats.base import Format, FormatError, counted
+from eyeline.core.formats.base import Format, FormatError
 from eyeline.core.formats.files import read_head, read_json, read_xml
 from eyeline.core.formats.registry import label_suffixes, readable_formats
 from eyeline.core.store.folder import EXPORT_MARKER, is_media, natural_key
+from eyeline.core.wording import count_of
 
 _OTHER_KINDS = {
     "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
@@ -29,7 +30,7 @@ class Found(NamedTuple):
     unrecognised: tuple[Path, ...] = ()  # with the format's suffix: perhaps its empty or damaged files
 
     def __str__(self) -> str:
-        what = counted(len(self.files), "file") if self.format.per_image else self.source.name
+        what = count_of(len(self.files), "file") if self.format.per_image else self.source.name
         return f"{self.format.name} ({what})"
 
 

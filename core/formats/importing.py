@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import IMPORTED, Face
-from eyeline.core.formats.base import Format, FormatError, Problem, counted
+from eyeline.core.formats.base import Format, FormatError, Problem, without_collecting
 from eyeline.core.formats.finding import Found, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.merging import merge, without_repeats
 from eyeline.core.formats.reading import MALFORMED, Entry, Reading, reason_of
@@ -17,6 +17,7 @@ from eyeline.core.formats.sheets import is_table
 from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks
+from eyeline.core.wording import count_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,13 +64,14 @@ class ImportPlan:
             if count
         ]
         return (
-            f"{self.format.name}: {counted(self.faces, 'face')} on {counted(self.images, 'image')} "
+            f"{self.format.name}: {count_of(self.faces, 'face')} on {count_of(self.images, 'image')} "
             f'for "{self.layer.name}" ({", ".join(outcomes)}).'
-            + f" {counted(self.done, 'image')} newly done." * bool(self.done)
-            + f" {counted(len(self.problems), 'row')} cannot be placed." * bool(self.problems)
+            + f" {count_of(self.done, 'image')} newly done." * bool(self.done)
+            + f" {count_of(len(self.problems), 'row')} cannot be placed." * bool(self.problems)
         )
 
 
+@without_collecting()
 def import_labels(project: Project, source: Path | str, options: ImportOptions | None = None) -> ImportPlan:
     """Import a file, or a folder of per-image files, at once."""
     plan = plan_import(project, source, options)
@@ -77,6 +79,7 @@ def import_labels(project: Project, source: Path | str, options: ImportOptions |
     return plan
 
 
+@without_collecting()
 def plan_import(
     project: Project,
     source: Path | str,
@@ -101,6 +104,7 @@ def plan_import(
     for entry in entries:
         tick()
         incoming = [_prepared(face, layer, options.swap_eyes) for face in without_repeats(entry.faces)]
+        reading.check_place(entry)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         _plan_faces(plan, entry, faces.get(entry.image.id, []), incoming, options.replace)
         _plan_marks(plan, entry, marks.get(entry.image.id, Marks()), options)
@@ -119,7 +123,7 @@ def _choose(source: Path, options: ImportOptions, tick: Callable[[], None]) -> t
         raise EyelineError(f"{source} does not exist.")
     if not source.is_dir():
         seen = recognise(source)
-        if wanted and seen and seen is not wanted and "csv" not in (wanted.name, seen.name):
+        if wanted and seen and seen is not wanted and wanted.name != "csv":
             raise FormatError(source, f"its content is {seen.name}, not {wanted.name}.")
         if not (wanted or seen) and (options.columns or is_table(source)):
             wanted = format_named("csv", "read")  # which asks what its columns mean
@@ -212,11 +216,12 @@ def _plan_marks(plan: ImportPlan, entry: Entry, before: Marks, options: ImportOp
         choices = options.done, entry.done, plan.format.marks_every_face
         done = next(choice for choice in choices if choice is not None) and not entry.damaged
         notes = (theirs.note, before.note) if options.replace else (before.note, theirs.note)
-        after = Marks(
-            before.done or done,
-            before.flagged or theirs.flagged,
-            before.review or theirs.review,
-            notes[0] or notes[1],
+        after = before._replace(
+            done=before.done or done,
+            flagged=before.flagged or theirs.flagged,
+            review=before.review or theirs.review,
+            note=notes[0] or notes[1],
+            rejected=before.rejected or theirs.rejected,
         )
     if after != before:
         plan.done += after.done > before.done

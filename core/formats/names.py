@@ -62,6 +62,9 @@ class ImageNames:
             raise ValueError(f'"{name}" could be {" or ".join(paths[:3])}{" or others" * (len(paths) > 3)}')
         return Match(paths[0], best, parts)
 
+    def has(self, path: str) -> bool:
+        return path in self._paths
+
     def with_stem(self, stem: str, folder: str | None = None) -> list[str]:
         """The images with this name before their suffix, anywhere or in one absolute folder."""
         paths = [path for path, _ in self._by_name.get(_parts(stem)[-1], ())]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import TracebackType
@@ -19,6 +20,7 @@ from eyeline.core.store.records import Image, Marks
 
 # What code meets in a document whose structure is not as its format says.
 MALFORMED = (KeyError, IndexError, TypeError, AttributeError)
+_SIZES_SAMPLED = 1000  # where a format declares no sizes, opening every image would be most of the work
 
 
 @dataclass
@@ -53,7 +55,7 @@ class Reading:
         self.warnings: list[Problem] = []
         self.labels: set[str] = set()  # every name that a point or a box had
         self.notes: dict[str, Any] = {}  # for a reader to keep things between files
-        self.images = [image for image in project.images(under=folder) if not image.missing]
+        self.images = [image for image in project.images(under=folder, sampled=False) if not image.missing]
         self.names = ImageNames(project.root, (image.path for image in self.images))
         self._folder = folder.as_posix()
         self._tick = tick
@@ -136,6 +138,25 @@ class Reading:
             return
         if (number(width, "the width"), number(height, "the height")) != real:
             self.warn(f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}")
+
+    def check_place(self, entry: Entry) -> None:
+        """Report faces that seem to be in other units, or for another copy of the image."""
+        if not entry.faces or (entry.image.id not in self._sizes and len(self._sizes) >= _SIZES_SAMPLED):
+            return
+        with suppress(ImageError):
+            width, height = self.size_of(entry.image)
+            for face in entry.faces:
+                reach = face.size / 2
+                if not (-reach <= face.x <= width + reach and -reach <= face.y <= height + reach):
+                    reason = f"a face lies outside {entry.image.path}, which is {width} × {height}"
+                elif face.size < 2:
+                    reason = (
+                        f"a face on {entry.image.path} is under 2 pixels in size. Values must be in pixels"
+                    )
+                else:
+                    continue
+                self.warnings.append(Problem(entry.file, entry.place, reason))
+                break
 
     def entries(self) -> list[Entry]:
         """One for each image. Where different paths led to the same image, only a best fit counts."""

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.formats.base import Output, counted
+from eyeline.core.formats.base import Output
+from eyeline.core.wording import count_of
 
 _LEDGER = """CREATE TABLE IF NOT EXISTS written_v1 (
     path BLOB PRIMARY KEY, digest BLOB NOT NULL, export BLOB NOT NULL, image BLOB NOT NULL) WITHOUT ROWID"""
@@ -23,7 +24,7 @@ class WouldOverwrite(EyelineError):
     """Files are in the way that Eyeline did not write, or that someone has changed since."""
 
     def __init__(self, files: list[Path]) -> None:
-        others = f" (and {counted(len(files) - 1, 'more file')})" * (len(files) > 1)
+        others = f" (and {count_of(len(files) - 1, 'more file')})" * (len(files) > 1)
         super().__init__(f"{files[0]}{others} exists, and is not an unchanged export of Eyeline's.")
 
 

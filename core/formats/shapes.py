@@ -18,11 +18,11 @@ _CLEARLY_NEARER = 0.7
 
 
 class Shape(NamedTuple):
-    """A point or a box, in our coordinates. A shape that is neither only lends its details to its group."""
+    """A point or a box, in our coordinates."""
 
     place: int | str
     label: str
-    geometry: Eye | Box | None
+    geometry: Eye | Box
     group: Hashable = None
     details: Mapping[str, Any] = {}
 
@@ -52,24 +52,22 @@ def add_faces(reading: Reading, entry: Entry, shapes: Sequence[Shape]) -> None:
     groups: dict[Hashable, list[Shape]] = defaultdict(list)
     for shape in shapes:
         is_point = isinstance(shape.geometry, Eye)
-        if side_of(shape.label) if is_point else is_face(shape.label) or shape.geometry is None:
+        if side_of(shape.label) if is_point else is_face(shape.label):
             groups[shape.group].append(shape)
     loose = groups.pop(None, [])
     faces = []
     for group in groups.values():
-        if any(len(kind) > 1 for kind in _sorted_out(group)):
+        if len({side_of(shape.label) for shape in group}) < len(group):
             faces += _gathered(reading, entry, group)
         elif loose and len(group) == 1 and isinstance(group[0].geometry, Box):
             loose += group  # a box may have an id of its own while its eyes have none
         else:
             faces.append(group)
-    for group in faces + _gathered(reading, entry, loose):
+    for group in faces + _gathered(reading, entry, loose) if loose else faces:
         with reading.at(group[0].place, entry):
-            rights, lefts, boxes = _sorted_out(group)
-            if rights or lefts or boxes:
-                details = {key: value for shape in group for key, value in shape.details.items()}
-                right, left, box = (kind[0].geometry if kind else None for kind in (rights, lefts, boxes))
-                entry.faces.append(face_from(right, left, box, details))  # type: ignore[arg-type]
+            parts: dict[Side | None, Any] = {side_of(shape.label): shape.geometry for shape in group}
+            details = {key: value for shape in group for key, value in shape.details.items()}
+            entry.faces.append(face_from(parts.get("right"), parts.get("left"), parts.get(None), details))
 
 
 def _sorted_out(shapes: list[Shape]) -> tuple[list[Shape], list[Shape], list[Shape]]:
@@ -109,7 +107,6 @@ def _gathered(reading: Reading, entry: Entry, shapes: list[Shape]) -> list[list[
 def _centre(shape: Shape) -> tuple[float, float]:
     if isinstance(box := shape.geometry, Box):
         return box.left + box.width / 2, box.top + box.height / 2
-    assert shape.geometry
     return shape.geometry[0], shape.geometry[1]
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeVar
@@ -139,11 +139,8 @@ class Export:
 
     def path_from(self, folder: Path, item: Item) -> str:
         """The image's path from a folder of the export, for tools that open it from there."""
-        file = self.project.root / item.image.path
-        try:
-            return Path(os.path.relpath(file, folder)).as_posix()
-        except ValueError:  # on another drive
-            return file.as_posix()
+        within, _, name = item.image.path.rpartition("/")
+        return _way(folder, self.project.root, within) + name
 
     def stem(self, item: Item, ending: str = "") -> str:
         """The path of a per-image file before its suffix. It keeps the image's where it would be unclear."""
@@ -155,7 +152,7 @@ class Export:
 
     @cached_property
     def _stems(self) -> Counter[str]:
-        paths = {image.path for image in self.project.images()}
+        paths = {image.path for image in self.project.images(sampled=False)}
         return Counter(path.rpartition(".")[0].casefold() for path in paths)
 
     @cached_property
@@ -171,6 +168,15 @@ class Export:
         self.note("images that are missing or unreadable, left out")
         self.note("faces on those images, left out", len(item.faces))
         self.advance()
+
+
+@lru_cache(maxsize=64)
+def _way(start: Path, root: Path, within: str) -> str:
+    try:
+        way = Path(os.path.relpath(root.resolve() / within, start))
+    except ValueError:  # on another drive
+        way = root / within
+    return f"{way.as_posix()}/".removeprefix("./")
 
 
 def short(value: float) -> float:

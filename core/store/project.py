@@ -181,7 +181,7 @@ class Project:
     def size_of(self, image: Image) -> tuple[int, int]:
         """The upright width and height."""
         if image.frame is None:
-            return image_size(self.root / image.path)
+            return image_size(f"{self.root}/{image.path}")
         return self._clip_readers.size_of(self.root / image.path)
 
     @cached_property

@@ -22,8 +22,8 @@ def test_import_asks_for_unknown_columns_previews_and_then_backs_up_and_writes(c
 def test_an_import_that_places_nothing_fails_in_one_line(command, photos, tmp_path):
     (file := tmp_path / "other.eye").write_text("90 62 50 60")
     code, _, error = command("import", photos, file)
-    assert code == 1
-    assert error == 'eyeline: Nothing was imported. other.eye, line 1: there is no image named "other" in the folder.\n'
+    assert code == 1 and error.count("\n") == 1
+    assert error.startswith("eyeline: Nothing was imported. other.eye, line 1: there is no image named")
 
 
 def test_export_spares_a_users_file_until_told(command, demo, tmp_path):

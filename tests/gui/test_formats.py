@@ -20,7 +20,9 @@ def open_export(user, format_name, out):
 
 def answer_the_next_question(text):
     def answer():
-        box = next((w for w in QApplication.topLevelWidgets() if isinstance(w, QMessageBox) and w.isVisible()), None)
+        box = next(
+            (w for w in QApplication.topLevelWidgets() if isinstance(w, QMessageBox) and w.isVisible()), None
+        )
         if box:
             QTest.mouseClick(next(b for b in box.buttons() if text in b.text()), Qt.MouseButton.LeftButton)
         else:
@@ -52,7 +54,9 @@ def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(us
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(sheet)])
     no_keys = Qt.KeyboardModifier.NoModifier
-    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, no_keys))
+    user.window.dropEvent(
+        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, no_keys)
+    )
     dialog = user.window.findChild(ImportDialog)
     user.wait(lambda: "no column for image" in dialog.summary.text())
     for name, typed in (("image", "B"), ("x", "cx"), ("y", "cy"), ("size", "G")):

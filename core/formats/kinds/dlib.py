@@ -44,7 +44,7 @@ def _read(reading: Reading) -> None:
     for image in read_xml(reading.file).iter("image"):
         with reading.at(line_of(image)):
             entry = reading.entry(image.get("copy_of") or image.attrib["file"], beside=True)
-            orientation = exif_orientation(reading.project.root / entry.image.path)
+            orientation = exif_orientation(f"{reading.project.root}/{entry.image.path}")
             declared = image.get("width"), image.get("height")
             reading.check_size(entry, *(declared[::-1] if orientation > 4 else declared))
             _, upright = _moves(orientation, *(reading.size_of(entry.image) if orientation > 1 else (0, 0)))
@@ -118,16 +118,17 @@ def _write(export: Export) -> Iterator[Output]:
         f"<name>{export.xml_text(export.layer.name)}</name>\n"
         "<comment>Part 00 is the subject's right eye and 01 the left.</comment>\n<images>\n"
     ]
+    folder = export.out.parent
     copies, copied = re.sub(r'[&<>"]', "_", f"{export.out.stem}_images"), 0
     for item, width, height in export.each_with_size():
-        file = export.project.root / item.image.path
+        file = f"{export.project.root}/{item.image.path}"
         orientation = exif_orientation(file)
         stored, _ = _moves(orientation, width, height)
-        details: Details = {"file": (path := export.path_from(export.out.parent, item))}
+        details: Details = {"file": (path := export.path_from(folder, item))}
         if export.xml_text(path) != path:  # dlib would look for the escaped name
             copied += 1
             details = {"file": f"{copies}/{copied}{PurePosixPath(path).suffix}", "copy_of": path}
-            yield Output(details["file"], file, item.image.path)
+            yield Output(details["file"], Path(file), item.image.path)
         export.note("images of a type that dlib cannot open", not path.lower().endswith(_DLIB_OPENS))
         details["width"], details["height"] = (height, width) if orientation > 4 else (width, height)
         parts.append(f"  <image{_attributes(export, details | image_details(item.marks))}>\n")

@@ -15,6 +15,7 @@ from eyeline.core.formats.shapes import EYE_LABELS
 from eyeline.core.formats.writing import Export, Item, json_object, json_text
 
 VERSION = 1
+_OWN_MARKS = ("error", "rejected")
 
 
 def _recognises(_: Path, head: str) -> bool:
@@ -28,7 +29,8 @@ def _read(reading: Reading) -> None:
     for index, image in enumerate(document["images"]):
         with reading.at(f"images[{index}]"):
             entry = reading.entry(image["image"], image.get("frame"))
-            entry.marks = marks_from(image)._replace(error=str(image.get("error") or ""))
+            error, rejected = (str(image.get(key) or "") for key in _OWN_MARKS)
+            entry.marks = marks_from(image)._replace(error=error, rejected=rejected)
             entry.done = entry.marks.done
             taken = {face.id for face in entry.faces}
             for position, fields in enumerate(image.get("faces") or ()):
@@ -58,7 +60,7 @@ def _face_fields(export: Export, face: Face) -> Details:
 
 def _image_text(export: Export, item: Item) -> str:
     fields: Details = {"image": item.name} | ({} if item.image.frame is None else {"frame": item.image.frame})
-    fields |= image_details(item.marks) | ({"error": item.marks.error} if item.marks.error else {})
+    fields |= image_details(item.marks) | {k: v for k in _OWN_MARKS if (v := getattr(item.marks, k))}
     faces = ",".join(f"\n  {json_text(_face_fields(export, face))}" for face in item.faces)
     return f'{json_text(fields)[:-1]}, "faces": [{faces}\n]}}'
 

@@ -16,6 +16,7 @@ from eyeline.core.formats.writing import Export, Item, json_lines
 from eyeline.core.store.folder import is_media
 
 _ORIGIN = 0.5
+_LOCAL_FILES = "/data/local-files/?d="
 _OURS = "eyeline"
 _CONFIG = """<View>
   <Image name="image" value="$image" zoom="true"/>
@@ -69,6 +70,10 @@ def _image_name(reading: Reading, data: dict[str, Any]) -> str:
         if isinstance(value, str):
             if is_media(value) and not value.startswith("/data/") and "://" not in value:
                 return value
+            if value.startswith(_LOCAL_FILES):
+                path = unquote(value.removeprefix(_LOCAL_FILES), errors="surrogateescape")
+                is_here = reading.names.has(path)
+                return path if is_here else f"/{path.lstrip('/')}"  # it starts at the server's own root
             address = urlsplit(value)
             name = parse_qs(address.query, errors="surrogateescape").get("d", [unquote(address.path)])[0]
             if address.path.startswith("/data/upload/") and not reading.names.with_stem(name):
@@ -89,6 +94,7 @@ def _shapes(
     boxes = {result.get("id") for result in results if result.get("type") == "rectanglelabels"}
     links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
     parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
+    is_ours = any("eyes_source" in (result.get("meta") or {}).get(_OURS, ()) for result in results)
     for index, result in enumerate(results):
         if result.get("type") not in ("keypointlabels", "rectanglelabels"):
             continue
@@ -96,8 +102,9 @@ def _shapes(
         with reading.at(place := f"{task}.result[{index}]", entry):
             value, (width, height) = result["value"], reading.size_of(entry.image)
             details = dict((result.get("meta") or {}).get(_OURS) or {})
-            if estimator or str(result.get("origin")).startswith("prediction"):
-                details.setdefault("eyes_source", f"{ESTIMATED}:{estimator or 'label-studio'}")
+            is_estimate = estimator or str(result.get("origin")).startswith("prediction")
+            if is_estimate and not is_ours:
+                details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
             x = number(value["x"], "x") * width / 100 - _ORIGIN
             y = number(value["y"], "y") * height / 100 - _ORIGIN
             if result["type"] == "keypointlabels":
@@ -158,7 +165,7 @@ def _tasks(export: Export) -> Iterator[Details]:
             work["model_version"] = export.layer.name
         yield {
             "id": index,
-            "data": {"image": f"/data/local-files/?d={quote(item.name, errors='surrogateescape')}"},
+            "data": {"image": _LOCAL_FILES + quote(item.name, errors="surrogateescape")},
             "meta": {_OURS: image_details(item.marks)},
             "predictions" if export.layer.is_run else "annotations": [work],
         }

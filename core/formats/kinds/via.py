@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -141,10 +142,12 @@ def _regions(export: Export, item: Item) -> Iterator[Details]:
 
 def _images(export: Export) -> Iterator[Details]:
     for item in export.each():
-        file = export.project.root / item.image.path
+        size = -1
+        with suppress(OSError):
+            size = (export.project.root / item.image.path).stat().st_size
         yield {
             "filename": item.name,
-            "size": file.stat().st_size if file.is_file() else -1,
+            "size": size,
             "regions": list(_regions(export, item)),
             "file_attributes": _texts(image_details(item.marks)),
         }

@@ -24,11 +24,17 @@ SMALL = Face.from_eyes((150, 20), (170, 20))
 @pytest.fixture
 def export(bench):
     bench.add("a.jpg", FACE)
-    return lambda name, out, **options: export_layer(bench.project, name, bench.folder / out, ExportOptions(**options))
+    return lambda name, out, **options: export_layer(
+        bench.project, name, bench.folder / out, ExportOptions(**options)
+    )
 
 
 def tree(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*") if "project." not in path.name}
+    return {
+        path: path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+        if "project." not in path.name
+    }
 
 
 def test_what_a_format_cannot_hold_is_counted(bench, export):
@@ -51,17 +57,26 @@ def test_yolo_values_stay_between_0_and_1(bench, export):
     bench.add("a.jpg", Face.from_eyes((-5, 3), (20, 3)))
     report = export("yolo", "out")
     rows = np.loadtxt(bench.folder / "out/labels/a.txt")
-    assert rows[1, 5:8].tolist() == [0, 0, 0] and rows[:, [1, 2, 3, 4, 5, 6, 8, 9]].max() <= 1 and rows.min() >= 0
+    assert (
+        rows[1, 5:8].tolist() == [0, 0, 0]
+        and rows[:, [1, 2, 3, 4, 5, 6, 8, 9]].max() <= 1
+        and rows.min() >= 0
+    )
     assert report.notes["faces with an eye outside the image, written without that eye"] == 1
 
 
 def test_the_scope_can_be_the_done_images_or_a_selection(bench, export):
     project = bench.images("sub/b.jpg").project
     bench.add("sub/b.jpg", SMALL)
-    project.apply(Edit("", [MarksChange(project.layer().id, project.image("a.jpg").id, Marks(), Marks(True))]))
+    project.apply(
+        Edit("", [MarksChange(project.layer().id, project.image("a.jpg").id, Marks(), Marks(True))])
+    )
 
     def names(**options):
-        return [image["image"] for image in json.loads(export("json", "o.json", **options).out.read_text())["images"]]
+        return [
+            image["image"]
+            for image in json.loads(export("json", "o.json", **options).out.read_text())["images"]
+        ]
 
     assert names() == ["a.jpg", "sub/b.jpg"]
     assert names(done_only=True) == ["a.jpg"]
@@ -69,7 +84,9 @@ def test_the_scope_can_be_the_done_images_or_a_selection(bench, export):
     assert names(folder=bench.root / "sub") == ["b.jpg"]
 
 
-@pytest.mark.parametrize(("name", "out", "file"), [("csv", "o.csv", "o.csv"), ("labelme", "photos", "photos/a.json")])
+@pytest.mark.parametrize(
+    ("name", "out", "file"), [("csv", "o.csv", "o.csv"), ("labelme", "photos", "photos/a.json")]
+)
 def test_our_own_export_is_replaced_but_not_once_the_user_has_changed_it(bench, export, name, out, file):
     export(name, out)
     bench.add("a.jpg", SMALL)
@@ -93,7 +110,9 @@ def test_a_file_for_a_face_that_is_gone_does_not_linger(bench, export):
     bench.add("a.jpg", SMALL)
     export("pts", "out")
     mine = bench.write("out/notes.txt", "mine")
-    bench.project.apply(Edit("", [FaceChange(bench.project.layer().id, bench.project.image("a.jpg").id, SMALL, None)]))
+    bench.project.apply(
+        Edit("", [FaceChange(bench.project.layer().id, bench.project.image("a.jpg").id, SMALL, None)])
+    )
     export("pts", "out")
     assert sorted(path.name for path in mine.parent.iterdir()) == ["a.pts", "notes.txt"]
 
@@ -141,7 +160,9 @@ def test_crops_put_the_eyes_at_fixed_places_and_the_table_leads_back(bench, expo
     crop = load_image(bench.root / "crops/over_1.png").astype(float)
     for channel, place in ((0, (29.5, 34.5)), (2, (69.5, 34.5))):
         weights = crop[..., channel] / crop[..., channel].sum()
-        assert (weights.sum(0) @ np.arange(100), weights.sum(1) @ np.arange(100)) == pytest.approx(place, abs=0.1)
+        assert (weights.sum(0) @ np.arange(100), weights.sum(1) @ np.arange(100)) == pytest.approx(
+            place, abs=0.1
+        )
     row = list(csv.DictReader((bench.root / "crops/transforms.csv").read_text().splitlines()))[1]
     matrix = np.array([float(row[f"m{r}{c}"]) for r in "12" for c in "123"]).reshape(2, 3)
     assert matrix @ (130, 100, 1) == pytest.approx((29.5, 34.5))
@@ -155,11 +176,13 @@ def test_pictures_do_not_go_into_a_folder_of_the_users_photos(export):
 
 def test_overlays_show_the_labels_and_the_latest_run(bench, export):
     run = bench.project.add_layer(Layer(name="run", is_run=True))
-    bench.project.store_results(run, [Result(bench.project.image("a.jpg"), [Face.from_eyes((60, 120), (160, 120))])])
+    bench.project.store_results(
+        run, [Result(bench.project.image("a.jpg"), [Face.from_eyes((60, 120), (160, 120))])]
+    )
     export("overlays", "out")
     pixels = load_image(bench.folder / "out/a.jpg")
-    assert pixels[62, 90] == pytest.approx(LABEL_COLOUR, abs=70)
-    assert pixels[120, 160] == pytest.approx(ESTIMATE_COLOUR, abs=30)
+    assert pixels[62, 90].tolist() == pytest.approx(LABEL_COLOUR, abs=70)
+    assert pixels[120, 160].tolist() == pytest.approx(ESTIMATE_COLOUR, abs=30)
 
 
 def test_the_manual_lists_every_format_as_the_registry_has_it():

@@ -32,7 +32,8 @@ def pts(points):
 def dlib(parts, image="file='a.jpg'"):
     rows = "".join(f"<part name='{name}' x='{x:.0f}' y='{y:.0f}'/>" for name, (x, y) in parts)
     box = f"<box top='30' left='20' width='101' height='101'>{rows}</box>"
-    return f"<?xml version='1.0' encoding='ISO-8859-1'?>\n<dataset><images><image {image}>{box}</image></images></dataset>"
+    start = "<?xml version='1.0' encoding='ISO-8859-1'?>\n"
+    return f"{start}<dataset><images><image {image}>{box}</image></images></dataset>"
 
 
 def labelme(*shapes, path="a.jpg"):
@@ -44,14 +45,20 @@ def labelme(*shapes, path="a.jpg"):
 def coco(keypoints, names=("nose", "left_eye", "right_eye"), width=200):
     return {
         "images": [{"id": 7, "file_name": "a.jpg", "width": width, "height": 160}],
-        "annotations": [{"image_id": 7, "category_id": 1, "keypoints": k, "bbox": [0, 0, 99, 150]} for k in keypoints],
+        "annotations": [
+            {"image_id": 7, "category_id": 1, "keypoints": k, "bbox": [0, 0, 99, 150]} for k in keypoints
+        ],
         "categories": [{"id": 1, "name": "person", "keypoints": names}],
     }
 
 
 def studio(image, **task):
     result = [
-        {"type": "keypointlabels", "from_name": "k", "value": {"x": x / 2, "y": y / 1.6, "keypointlabels": [label]}}
+        {
+            "type": "keypointlabels",
+            "from_name": "k",
+            "value": {"x": x / 2, "y": y / 1.6, "keypointlabels": [label]},
+        }
         for label, x, y in (("Left Eye", 90.5, 62.5), ("Right Eye", 50.5, 60.5))
     ]
     return [{"data": {"img": image}, task.pop("key", "annotations"): [{"result": result, **task}]}]
@@ -63,16 +70,24 @@ def via_region(x, y, attributes):
 
 VIA = {
     "filename": "a.jpg",
-    "regions": [via_region(50.5, 60.5, {"part": "right eye"}), via_region(90.5, 62.5, {"is": {"left_eye": True}})],
+    "regions": [
+        via_region(50.5, 60.5, {"part": "right eye"}),
+        via_region(90.5, 62.5, {"is": {"left_eye": True}}),
+    ],
 }
 CVAT = """<annotations><version>1.1</version><image name="a.jpg" width="200" height="160">
-<points label="left_eye" points="90.5,62.5"/><points label="right_eye" points="50.5,60.5"/></image></annotations>"""
+<points label="left_eye" points="90.5,62.5"/><points label="right_eye" points="50.5,60.5"/>
+</image></annotations>"""
 LOOSE = ("left_eye", [[90.5, 62.5]], None), ("right_eye", [[50.5, 60.5]], None)
 PERSON = [0.5] * 3 + [90.5 / 200, 62.5 / 160, 2, 50.5 / 200, 60.5 / 160, 2] + [0] * 42
 
 FILES = [
     ("bioid", "a.eye", "#LX\tLY\tRX\tRY\r\n90\t62\t50\t60\r\n"),
-    ("cmu", "list.txt", "List of Faces in Set 1\n\n(CMU)\na.jpg 50.0 60 90 62 70 80 55 99 70 99 85 99\nSet B\n"),
+    (
+        "cmu",
+        "list.txt",
+        "List of Faces in Set 1\n\n(CMU)\na.jpg 50.0 60 90 62 70 80 55 99 70 99 85 99\nSet B\n",
+    ),
     ("mtfl", "training.txt", " photos\\..\\a.jpg 51 91 70 55 85 61 63 80 99 99 1 2 2 3\r\n \r\n"),
     ("pts", "a.pts", pts(ibug_points() + 1)),
     ("pts", "a_2.pts", pts(ibug_points() + 1)),
@@ -87,14 +102,16 @@ FILES = [
     ("dlib", "d.xml", dlib([("left_eye", (90, 62)), ("right_eye", (50, 60))])),
     ("yolo", "labels/a.txt", "0 0.5 0.5 0.4 0.9 " + " ".join(map(str, PERSON))),
     ("label-studio", "s.json", studio("/data/upload/3/0a1b2c3d-a.jpg")),
-    ("label-studio", "s.json", studio("/data/local-files/?d=home/me/a.jpg".replace("home/me/", ""))),
+    ("label-studio", "s.json", studio("/data/local-files/?d=home/me/a.jpg")),
     ("label-studio", "s.json", studio("s3://bucket/faces/a.jpg")),
     ("via", "v.json", {"a.jpg123": VIA}),
     ("via", "v.json", {"_via_settings": {}, "_via_img_metadata": {"a.jpg123": VIA}}),
 ]
 
 
-@pytest.mark.parametrize(("kind", "name", "content"), FILES, ids=[f"{kind}-{name}" for kind, name, _ in FILES])
+@pytest.mark.parametrize(
+    ("kind", "name", "content"), FILES, ids=[f"{kind}-{name}" for kind, name, _ in FILES]
+)
 def test_the_format_is_recognised_and_the_eyes_land_on_our_pixels(bench, kind, name, content):
     plan = bench.load(name, content)
     assert (plan.format.name, plan.problems, plan.warnings, bench.eyes()) == (kind, [], [], EYES)
@@ -102,7 +119,9 @@ def test_the_format_is_recognised_and_the_eyes_land_on_our_pixels(bench, kind, n
     assert not bench.faces()[0].is_assisted
 
 
-@pytest.mark.parametrize(("kind", "name", "content"), FILES, ids=[f"{kind}-{name}" for kind, name, _ in FILES])
+@pytest.mark.parametrize(
+    ("kind", "name", "content"), FILES, ids=[f"{kind}-{name}" for kind, name, _ in FILES]
+)
 def test_a_file_that_is_cut_off_gives_a_message_and_never_a_wrong_face(bench, kind, name, content):
     whole = bench.write(name, content).read_bytes()
     for length in (0, len(whole) // 2):
@@ -117,7 +136,11 @@ def test_a_file_that_is_cut_off_gives_a_message_and_never_a_wrong_face(bench, ki
 
 def test_cmu_takes_unlisted_images_of_its_set_to_have_no_face(bench):
     bench.images("scenery.jpg", "mine.png", "other/x.jpg").load("list.txt", FILES[1][2])
-    assert [bench.marks(name).done for name in ("scenery.jpg", "mine.png", "other/x.jpg")] == [True, False, False]
+    assert [bench.marks(name).done for name in ("scenery.jpg", "mine.png", "other/x.jpg")] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_an_image_that_lost_a_row_is_not_done(bench):
@@ -129,7 +152,9 @@ def test_an_image_that_lost_a_row_is_not_done(bench):
 
 
 def test_coco_keeps_hidden_eyes_and_reports_lone_ones_and_a_wrong_size(bench):
-    plan = bench.load("c.json", coco([[0, 0, 0, 90, 62, 1, 50, 60, 2], [0, 0, 0, 9, 9, 2, 0, 0, 0]], width=400))
+    plan = bench.load(
+        "c.json", coco([[0, 0, 0, 90, 62, 1, 50, 60, 2], [0, 0, 0, 9, 9, 2, 0, 0, 0]], width=400)
+    )
     [face] = bench.faces()
     assert (face.right_eye.visible, face.left_eye.visible) == (True, False)
     assert str(*plan.problems) == "c.json, annotations[1]: the face has only one eye, and no centre and size"
@@ -162,13 +187,19 @@ def test_label_studio_predictions_are_not_taken_for_independent_labels(bench):
 
 def test_dlib_points_are_on_the_stored_image_and_its_names_are_not_escaped(bench):
     bench.images("R&D é.jpg", orientation=6)
-    bench.load("d.xml", dlib([("0", (60, 109)), ("1", (62, 69))], "file='R&D é.jpg' width='200' height='160'"))
+    bench.load(
+        "d.xml", dlib([("0", (60, 109)), ("1", (62, 69))], "file='R&D é.jpg' width='200' height='160'")
+    )
     assert bench.eyes("R&D é.jpg") == EYES
 
 
 def test_yolo_finds_the_eyes_by_the_names_in_its_description(bench):
-    bench.write("set/data.yaml", "kpt_shape: [3, 2]\nnames: [cat, head]\nkpt_names:\n  1: [nose, l_eye, r_eye]\n")
-    bench.write("set/labels/train/a.txt", "0 .5 .5 .1 .1 0 0 0 0 0 0\n1 .5 .5 .4 .4 .3 .3 .4525 .390625 .2525 .378125")
+    bench.write(
+        "set/data.yaml", "kpt_shape: [3, 2]\nnames: [cat, head]\nkpt_names:\n  1: [nose, l_eye, r_eye]\n"
+    )
+    bench.write(
+        "set/labels/train/a.txt", "0 .5 .5 .1 .1 0 0 0 0 0 0\n1 .5 .5 .4 .4 .3 .3 .4525 .390625 .2525 .378125"
+    )
     assert not bench.load("set/data.yaml").problems and bench.eyes() == EYES
 
 

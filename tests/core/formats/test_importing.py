@@ -71,7 +71,9 @@ def test_an_unclear_name_is_reported_and_not_guessed(bench, written, reason):
 def test_predictions_become_a_run_in_which_listed_images_are_processed(bench):
     bench.images("b.jpg", "c.jpg").load("theirs.csv", sheet("a.jpg") + "b.jpg\n", as_run=True)
     assert bench.project.layer("theirs").is_run and not bench.faces()
-    assert [bench.marks(name, "theirs") for name in ("a.jpg", "b.jpg", "c.jpg")] == [Marks(True)] * 2 + [Marks()]
+    assert [bench.marks(name, "theirs") for name in ("a.jpg", "b.jpg", "c.jpg")] == [Marks(True)] * 2 + [
+        Marks()
+    ]
     bench.load("theirs.csv", sheet("a.jpg", eyes="150,20,170,20"), as_run=True)
     assert bench.eyes(layer="theirs") == [(150, 20, 170, 20)]
 
@@ -85,7 +87,9 @@ def test_an_import_never_mixes_labels_and_runs(bench):
 
 
 def test_eyes_named_from_the_viewers_side_are_pointed_out_and_can_be_swapped(bench):
-    assert "upside down" in bench.load("s.csv", sheet("a.jpg", eyes="90,62,50,60"), layer="x").warnings[0].reason
+    assert (
+        "upside down" in bench.load("s.csv", sheet("a.jpg", eyes="90,62,50,60"), layer="x").warnings[0].reason
+    )
     assert not bench.load("s.csv", swap_eyes=True, done=True).warnings
     assert bench.eyes() == [(50, 60, 90, 62)] and bench.marks().done
 
@@ -118,7 +122,9 @@ def test_a_folders_labels_are_found_but_not_its_notes_or_our_picture_exports(ben
         bench.load("photos")
 
 
-LAUGHS = '<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>\n<annotations><image name="&b;"/></annotations>'
+LAUGHS = (
+    '<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>\n<annotations><image name="&b;"/></annotations>'
+)
 
 
 @pytest.mark.parametrize(

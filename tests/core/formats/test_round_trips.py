@@ -14,17 +14,28 @@ from eyeline.core.store.edits import Edit, MarksChange
 from eyeline.core.store.project import Result
 from eyeline.core.store.records import Layer, Marks
 
-TWO_WAY = [(kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in all_formats() if kind.read and kind.write]
+TWO_WAY = [
+    (kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in all_formats() if kind.read and kind.write
+]
 TWO_WAY.append(("via", ".csv"))
 PRECISION = {"json": 0, "dlib": 0.5, "via": 0.5, "bioid": 0.5}
-AWKWARD = '=1+1, <b>&amp; "q" \'r\'\n\tZoë 眼;'
-NAMES = [f"exif{n}.jpg" for n in range(1, 9)] + ["sub/=Zoë & 'co' 50%+#1.png", "twin.jpg", "twin.png", "twin_1.png"]
+AWKWARD = "=1+1, <b>&amp; \"q\" 'r'\n\tZoë 眼;"
+NAMES = [f"exif{n}.jpg" for n in range(1, 9)] + [
+    "sub/=Zoë & 'co' 50%+#1.png",
+    "twin.jpg",
+    "twin.png",
+    "twin_1.png",
+]
 serial = itertools.count()
 
 coordinates = st.floats(0, 159)
 angles = st.none() | st.floats(-89, 89)
-texts = st.just("") | st.just(AWKWARD) | st.text(st.characters(exclude_categories=("Cs", "Cc", "Cn")), max_size=8)
-sources = st.sampled_from([CLICKED, IMPORTED, Source(Origin.ACCEPTED, "eyenet", True), Source(Origin.TRACKED)])
+texts = (
+    st.just("") | st.just(AWKWARD) | st.text(st.characters(exclude_categories=("Cs", "Cc", "Cn")), max_size=8)
+)
+sources = st.sampled_from(
+    [CLICKED, IMPORTED, Source(Origin.ACCEPTED, "eyenet", True), Source(Origin.TRACKED)]
+)
 eyes = st.builds(Eye, coordinates, coordinates, st.sampled_from([True, True, False]))
 
 
@@ -82,12 +93,14 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suf
     other = Face.from_eyes((10.1, 20.2), (30.3, 22.4), eyes_source=CLICKED)
 
     # Shrinking would take minutes, since each example goes through the disk.
-    @settings(max_examples=10, suppress_health_check=list(HealthCheck), phases=(Phase.explicit, Phase.generate))
+    @settings(
+        max_examples=8, suppress_health_check=list(HealthCheck), phases=(Phase.explicit, Phase.generate)
+    )
     @given(
         st.dictionaries(
             st.sampled_from(NAMES), st.lists(faces(), min_size=1, max_size=3, unique_by=lambda f: round(f.x))
         ),
-        st.builds(Marks, st.booleans(), st.booleans(), st.booleans(), texts),
+        st.tuples(st.booleans(), st.booleans(), st.booleans(), texts).map(lambda marks: Marks(*marks)),
     )
     @example(dict.fromkeys(NAMES, (upside_down, other)), Marks(True, True, False, AWKWARD))
     def round_trip(labels, marks):

@@ -56,7 +56,9 @@ def test_unknown_columns_are_asked_about_and_then_read_as_mapped(bench):
     sheet = "Augen\nBild;x1;y1;x2;y2\na.jpg;50;60;90;62\n"
     with pytest.raises(UnknownColumns, match="Its columns are: Bild, x1, y1, x2, y2"):
         bench.load("sheet.csv", sheet)
-    bench.load("sheet.csv", columns=dict(zip(HEADER.split(","), ["bild", "x1", "y1", "x2", "y2"], strict=True)))
+    bench.load(
+        "sheet.csv", columns=dict(zip(HEADER.split(","), ["bild", "x1", "y1", "x2", "y2"], strict=True))
+    )
     assert bench.eyes() == [(50, 60, 90, 62)]
 
 
@@ -70,7 +72,9 @@ def test_a_centre_and_size_are_enough_and_a_name_alone_means_done_with_no_face(b
 def test_moving_an_eye_in_our_sheet_moves_the_face_with_it(bench):
     bench.add("a.jpg", Face.from_eyes((50, 60), (90, 60)))
     text = export_layer(bench.project, "csv", bench.folder / "out.csv").out.read_text()
-    bench.load("out.csv", text.replace(",90,60,", ",100,60,").replace(",90.0,60.0,", ",100,60,"), replace=True)
+    bench.load(
+        "out.csv", text.replace(",90,60,", ",100,60,").replace(",90.0,60.0,", ",100,60,"), replace=True
+    )
     [face] = bench.faces()
     assert (face.x, face.size, face.own_box) == (75, 128, False)
 
@@ -79,5 +83,11 @@ def test_text_cannot_run_as_a_formula_and_negative_numbers_stay_numbers(bench):
     bench.images("=cmd.jpg").add("=cmd.jpg", Face.from_eyes((50, 60), (90, 20), note="@SUM(A1)", person="-x"))
     with export_layer(bench.project, "csv", bench.folder / "out.csv").out.open() as stream:
         [row] = csv.DictReader(stream)
-    assert (row["image"], row["note"], row["person"], row["roll"]) == ("'=cmd.jpg", "'@SUM(A1)", "'-x", "-45.0")
-    assert list(row)[:13] == "image frame x y size roll yaw pitch".split() + HEADER.split(",")[1:] + ["confidence"]
+    assert (row["image"], row["note"], row["person"], row["roll"]) == (
+        "'=cmd.jpg",
+        "'@SUM(A1)",
+        "'-x",
+        "-45.0",
+    )
+    first = "image,frame,x,y,size,roll,yaw,pitch,right_eye_x,right_eye_y,left_eye_x,left_eye_y,confidence"
+    assert ",".join(list(row)[:13]) == first

@@ -1,0 +1,73 @@
+"""Time the export and import of 100,000 faces in each single-file format.
+
+    python benchmarks/formats.py [--faces N] [--per-image N] [FORMAT...]
+
+An import runs from the file to the saved project. Each figure is wall time, then processor time.
+"""
+
+import argparse
+import io
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from eyeline.core.face import CLICKED, Face
+from eyeline.core.formats.exporting import export_layer
+from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.core.formats.registry import format_named, writable_formats
+from eyeline.core.store.edits import Edit, FaceChange
+from eyeline.core.store.project import Project
+
+
+def labelled_project(folder: Path, faces: int, per_image: int) -> Project:
+    picture = io.BytesIO()
+    PIL.Image.new("L", (640, 480)).save(picture, "JPEG")
+    for index in range(faces // per_image):
+        (file := folder / f"{index // 1000}/{index}.jpg").parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(picture.getvalue())
+    project, random = Project.open(folder), np.random.default_rng(0)
+    layer, changes = project.layer().id, []
+    for image in project.images():
+        for x, y, dx, dy in random.uniform((50, 50, 20, -10), (550, 430, 40, 10), (per_image, 4)).tolist():
+            face = Face.from_eyes((x, y), (x + dx, y + dy), eyes_source=CLICKED)
+            changes.append(FaceChange(layer, image.id, None, face))
+    project.apply(Edit("label", changes))
+    return project
+
+
+def timed(work: Callable[[], object]) -> tuple[object, str]:
+    wall, processor = time.perf_counter(), time.process_time()
+    result = work()
+    return result, f"{time.perf_counter() - wall:5.1f} s ({time.process_time() - processor:4.1f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formats", nargs="*", default=[f.name for f in writable_formats() if not f.per_image])
+    parser.add_argument("--faces", type=int, default=100_000)
+    parser.add_argument("--per-image", type=int, default=10)
+    arguments = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        labelled_project(Path(scratch) / "photos", arguments.faces, arguments.per_image) as project,
+    ):
+        for name in arguments.formats:
+            kind = format_named(name, "write")
+            out = Path(scratch) / (name if kind.per_image else name + kind.suffixes[0])
+            _, exporting = timed(partial(export_layer, project, name, out))
+            plan, importing = timed(partial(import_labels, project, out, ImportOptions(layer=name)))
+            assert (plan.added, plan.problems) == (arguments.faces, [])
+            del plan
+            print(
+                f"{name:13} export {exporting}  import {importing}  {out.stat().st_size / 1e6:4.0f} MB",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

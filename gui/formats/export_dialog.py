@@ -145,7 +145,7 @@ class ExportDialog(QDialog):
         except (EyelineError, Cancelled) as error:
             self._say(str(error) or "Nothing was written.", is_problem=True)
             return
-        settings.remember(self._project.root, "export", report.format.name)
+        settings.remember(self._project.root, export=report.format.name)
         self._session.message.emit(report.summary())
         if report.notes:
             self._say("\n".join([report.summary(), *report.note_lines()]))

@@ -16,7 +16,7 @@ def print_table(blocks: Sequence[Sequence[Sequence[str]]]) -> None:
         table.add_row()
         table.add_row(*(Text(cell, "bold") for cell in header))
         for row in rows:
-            table.add_row(*map(Text, row))
+            table.add_row(*(Text(cell.encode(errors="backslashreplace").decode()) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 1000

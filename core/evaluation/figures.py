@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from eyeline.core.evaluation.bootstrap import Interval, mean_interval
+from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.scope import Scope
 from eyeline.core.evaluation.table import ANGLES, Column, Mask
 
 TOLERANCE = 5.0
 UPRIGHT_TOLERANCE = 9.0
-EYE_TOLERANCES = (0.05, 0.1, 0.25)
+EYE_FIGURES = {"within_005": 0.05, "within_010": 0.1, "within_025": 0.25}
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,11 @@ def count(rows: Mask) -> int:
     return int(np.count_nonzero(rows))
 
 
+def is_within(errors: Column, limit: float) -> Mask:
+    """An error of just the limit is inside it, however it was rounded."""
+    return np.asarray(np.abs(errors) <= limit + 1e-9)
+
+
 def share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
@@ -180,7 +186,7 @@ def _median(values: Column) -> float | None:
 def _within(scope: Scope, errors: Column, tolerance: float, faces: int) -> float | None:
     if not len(errors) and scope.has(Outcome.MATCHED).any():
         return None  # the layer finds faces, and does not give this measure
-    return share(count(errors <= tolerance + 1e-9), faces)
+    return share(count(is_within(errors, tolerance)), faces)
 
 
 def _pearson(a: Column, b: Column) -> float | None:
@@ -193,15 +199,15 @@ def _pearson(a: Column, b: Column) -> float | None:
 def _upright_f1(scope: Scope, estimates: int, faces: int) -> float | None:
     if scope.matches.any() and not scope.rows("roll_error").any():
         return None
-    upright = (np.abs(scope.pairs["roll_error"]) <= UPRIGHT_TOLERANCE + 1e-9) | ~scope.rows("true_roll")
+    upright = is_within(scope.pairs["roll_error"], UPRIGHT_TOLERANCE) | ~scope.rows("true_roll")
     return f1_of(
         share(count(scope.true_positives & upright), estimates), share(count(scope.matches & upright), faces)
     )
 
 
 def _eye_figures(scope: Scope) -> EyeFigures:
-    faces, errors = count(scope.labels() & scope.pairs["has_eyes"]), scope.values("eye_error")
-    shares = (_within(scope, errors, limit, faces) for limit in EYE_TOLERANCES)
+    faces, errors = count(scope.measurable(MEASURES["eye"])), scope.values("eye_error")
+    shares = (_within(scope, errors, limit, faces) for limit in EYE_FIGURES.values())
     return EyeFigures(faces, len(errors), mean(errors), _median(errors), *shares)
 
 

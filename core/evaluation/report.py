@@ -103,8 +103,9 @@ def _galleries(project: Project, evaluation: Evaluation, check: Callable[[], Non
     lists = {}
     for measure in MEASURES.values():
         if measure.name != "geodesic":
-            measured = selection.Selection("", lambda now, m=measure: now.scope.rows(m.column))  # type: ignore[misc]
-            lists[f"Largest {measure.name} errors"] = FaceList(evaluation, images, measured, measure)
+            lists[f"Largest {measure.name} errors"] = FaceList(
+                evaluation, images, selection.measured(measure), measure
+            )
     for chosen in (selection.MISSED, selection.FALSE_POSITIVES, selection.SUSPECTS):
         lists[chosen.title] = FaceList(evaluation, images, chosen)
     wanted = [(faces, place) for faces in lists.values() for place in range(min(len(faces), FACES_A_GALLERY))]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.table import Column, Mask, Table
 
@@ -25,14 +26,14 @@ class Scope:
     def has(self, outcome: Outcome) -> Mask:
         return np.asarray(self.pairs["outcome"] == outcome.value)
 
-    def labels(self, measure: str = "") -> Mask:
-        """True faces, found or missed, whose label for this measure is of the scope's kind."""
-        if measure.startswith(("geodesic", "aflw")):
+    def labels(self, column: str = "") -> Mask:
+        """True faces, found or missed, whose label for this column is of the scope's kind."""
+        if column.startswith(("geodesic", "aflw")):
             sources: tuple[str, ...] = ("roll_assisted", "pose_assisted")
-        elif "roll" in measure:
+        elif "roll" in column:
             sources = ("roll_assisted",)
         else:
-            sources = ("pose_assisted",) if "yaw" in measure or "pitch" in measure else ("assisted",)
+            sources = ("pose_assisted",) if "yaw" in column or "pitch" in column else ("assisted",)
         if sources not in self._labels:
             assisted = np.logical_or.reduce([self.pairs[source] for source in sources])
             self._labels[sources] = (self.pairs["outcome"] <= Outcome.MISSED.value) & (
@@ -40,16 +41,25 @@ class Scope:
             )
         return self._labels[sources]
 
-    def rows(self, measure: str) -> Mask:
+    def rows(self, column: str) -> Mask:
         """Where the column, such as `true_yaw` or `roll_error`, has a value that counts."""
-        if measure not in self._rows:
-            self._rows[measure] = self.labels(measure) & ~np.isnan(self.pairs[measure])
-        return self._rows[measure]
+        if column not in self._rows:
+            self._rows[column] = self.labels(column) & ~np.isnan(self.pairs[column])
+        return self._rows[column]
 
-    def values(self, measure: str) -> Column:
-        if measure not in self._values:
-            self._values[measure] = self.pairs[measure][self.rows(measure)]
-        return self._values[measure]
+    def values(self, column: str) -> Column:
+        if column not in self._values:
+            self._values[column] = self.pairs[column][self.rows(column)]
+        return self._values[column]
+
+    def measurable(self, measure: Measure) -> Mask:
+        """The true faces, found or missed, that have the label for this kind of error."""
+        if measure.signed:
+            return self.rows(f"true_{measure.name}")
+        if measure.name == "eye":
+            return np.asarray(self.labels() & self.pairs["has_eyes"])
+        whole = ~np.isnan(self.pairs["true_roll"] + self.pairs["true_yaw"] + self.pairs["true_pitch"])
+        return np.asarray(self.labels(measure.column) & whole)
 
     @cached_property
     def matches(self) -> Mask:

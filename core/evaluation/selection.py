@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.table import Mask
 
@@ -13,6 +14,10 @@ from eyeline.core.evaluation.table import Mask
 class Selection(NamedTuple):
     title: str
     rows: Callable[[Evaluation], Mask]  # of the first layer's table
+
+
+def measured(measure: Measure) -> Selection:
+    return Selection(f"{measure.title}s", lambda now: now.scope.rows(measure.column))
 
 
 def _all(evaluation: Evaluation) -> Mask:

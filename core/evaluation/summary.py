@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from eyeline.core.evaluation.bootstrap import Interval
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.figures import EYE_TOLERANCES, Figures
-from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.figures import EYE_FIGURES, Figures
+from eyeline.core.evaluation.measures import MEASURES, Measure
 from eyeline.core.evaluation.table import ANGLES
 from eyeline.core.formats.base import counted
 
@@ -30,6 +30,7 @@ class Line(NamedTuple):
     values: Sequence[Value]
     style: Style
     help: str
+    key: str  # the name of the figure in its dataclass
 
     @property
     def texts(self) -> list[str]:
@@ -39,6 +40,8 @@ class Line(NamedTuple):
 class Section(NamedTuple):
     title: str
     lines: list[Line]
+    measure: Measure | None = None
+    assisted: bool = False
 
 
 def text_of(value: Value, style: Style) -> str:
@@ -60,7 +63,7 @@ def headline(figures: Figures, angle: str = "roll") -> list[Line]:
 def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
     """The table with plain numbers. An interval takes two rows."""
     yield ["section", "figure", *(layer.name for layer in evaluation.layers)]
-    for title, lines in sections(evaluation):
+    for title, lines, *_ in sections(evaluation):
         for label, values, *_ in lines:
             if any(isinstance(value, tuple) for value in values):
                 for end, name in enumerate(("from", "to")):
@@ -78,7 +81,9 @@ def sections(evaluation: Evaluation) -> list[Section]:
     figures = [evaluation.figures(index) for index in range(len(evaluation.layers))]
     found = [*_sections(figures), *_paired_sections(evaluation)]
     apart = found if evaluation.assisted else list(_sections([f.assisted for f in figures if f.assisted]))
-    named = [Section(f"Assisted labels: {title[0].lower()}{title[1:]}", lines) for title, lines in apart]
+    named = [
+        s._replace(title=f"Assisted labels: {s.title[0].lower()}{s.title[1:]}", assisted=True) for s in apart
+    ]
     return named if evaluation.assisted else found + named
 
 
@@ -138,16 +143,18 @@ def advice(evaluation: Evaluation) -> str:
     return ""
 
 
-def _section(title: str, columns: Sequence[object], lines: Sequence[_Spec]) -> Section:
+def _section(title: str, columns: Sequence[object], lines: Sequence[_Spec], measure: str = "") -> Section:
     built = (
-        Line(label, [getattr(c, key, None) for c in columns], style, tip) for label, key, style, tip in lines
+        Line(label, [getattr(c, key, None) for c in columns], style, tip, key)
+        for label, key, style, tip in lines
     )
-    return Section(title, list(built))
+    return Section(title, list(built), MEASURES.get(measure))
 
 
 def _sections(figures: Sequence[Figures]) -> Iterator[Section]:
     def section(title: str, part: str, *lines: _Spec) -> Section:
-        return _section(title, [getattr(f, part) if part else f for f in figures], lines)
+        measure = {"eyes": "eye", "rotation": "geodesic"}.get(part, part) * (lines[0] is _COMPARED)
+        return _section(title, [getattr(f, part) if part else f for f in figures], lines, measure)
 
     if any(f.faces or f.false_positives for f in figures):
         yield section("Detection", "", *_DETECTION)
@@ -176,7 +183,7 @@ def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
                 ("95% interval", "interval", signed, "Of the difference, by a paired bootstrap"),
                 ("Verdict", "verdict", signed, "Better or worse only where the interval leaves out zero"),
             )
-            yield _section(f"{measure.title}, paired with {first}", row, lines)
+            yield _section(f"{measure.title}, paired with {first}", row, lines, measure.name)
 
 
 _OF_ALL = "A share of all true faces that have this label, so a miss counts as wrong"
@@ -227,7 +234,7 @@ _EYES = (
     _COMPARED,
     ("Mean", "mean", RATIO, "The worse eye's distance from its label, over the distance between the eyes"),
     ("Median", "median", RATIO, "The median of the same"),
-    *((f"Within {limit:g}", f"within_{round(limit * 100):03}", PERCENT, _OF_ALL) for limit in EYE_TOLERANCES),
+    *((f"Within {limit:g}", key, PERCENT, _OF_ALL) for key, limit in EYE_FIGURES.items()),
 )
 _DATA_SET = (
     ("Faces", "faces", COUNT, "True faces that have this angle"),

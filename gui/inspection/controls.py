@@ -40,7 +40,7 @@ class Controls(QWidget):
         self.labels.addItems(["Independent labels", "Assisted labels"])
         self.measure = described(QComboBox(), "Error", "The error that is plotted, and that ranks the faces")
         self.measure.addItems([measure.title for measure in MEASURES.values()])
-        self.measure.activated.connect(self._choose_measure)
+        self.measure.activated.connect(lambda index: inspector.choose_measure([*MEASURES.values()][index]))
         self.tolerance = described(QDoubleSpinBox(), "Tolerance", "For the share within a tolerance")
         self.bin_width = described(QDoubleSpinBox(), "Bin width", "Of the error histograms")
         self.bin_width.setSpecialValueText("Auto")
@@ -95,12 +95,6 @@ class Controls(QWidget):
                 entry.toggled.connect(partial(inspector.compare_with, layer))
         if self.others.isEmpty():
             self.others.addAction("Run another estimator, or import predictions").setEnabled(False)
-
-    def _choose_measure(self, index: int) -> None:
-        measure, options = list(MEASURES.values())[index], self._inspector.options
-        self._inspector.set_options(
-            measure=measure, bin_width=options.bin_width * (measure.unit == options.measure.unit)
-        )
 
     def _set_scoring(self) -> None:
         self._inspector.set_scoring(bool(self.labels.currentIndex()), self.tolerance.value())

@@ -174,7 +174,8 @@ class FacesView(View):
             if self.gallery:
                 self.gallery.set_current_tile(place)
 
-    def _tile(self, faces: FaceList, place: int) -> Tile:
+    def _tile(self, faces: FaceList | None, place: int) -> Tile:
+        assert faces
         project, entry = self.inspector.session.project, faces.entry(place)
         if entry not in self._read:
             if len(self._read) > _TILES_KEPT:

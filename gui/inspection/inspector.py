@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from eyeline.core.evaluation.behind import faces_behind
 from eyeline.core.evaluation.charts.chart import Options
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.face_list import FaceList, ImageIndex, Order
 from eyeline.core.evaluation.figures import TOLERANCE
+from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.store.records import Layer
@@ -93,6 +95,8 @@ class Inspector(QObject):
 
     def choose(self, role: str, layer: Layer) -> None:
         """As the "scored" layer or as the "truth"."""
+        if role == "scored" and layer in self.layers[1:]:
+            self._compared.add(self.layers[0].id)  # they change places
         self._chosen[role] = layer.id
         if layer.is_run == (role == "scored"):
             del self._chosen[role]
@@ -110,6 +114,16 @@ class Inspector(QObject):
             for second in witnesses(self.layers[0], runs)[:1]:
                 self.compare_with(second)
         self._list_anew()
+
+    def select_behind(self, key: str, measure: Measure | None) -> None:
+        """The faces behind a figure, ranked by its kind of error."""
+        if measure and measure != self.options.measure:
+            self.choose_measure(measure)
+        self.select(faces_behind(key, measure, self.tolerance))
+
+    def choose_measure(self, measure: Measure) -> None:
+        is_same_unit = measure.unit == self.options.measure.unit
+        self.set_options(measure=measure, bin_width=self.options.bin_width * is_same_unit)
 
     def sort(self, order: Order | None) -> None:
         self.order = order
@@ -216,7 +230,7 @@ class Inspector(QObject):
         raise error
 
     @property
-    def _listing(self) -> tuple[Selection, Any, Order | None]:
+    def _listing(self) -> tuple[Selection, Measure, Order | None]:
         return self.selection, self.options.measure, self.order
 
     def _list_anew(self) -> None:

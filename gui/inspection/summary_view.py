@@ -3,10 +3,19 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+)
 
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.evaluation import summary
+from eyeline.core.evaluation.measures import ROLL, Measure
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.view import View, bold_font
 from eyeline.gui.widgets import described, plain_label, tooltip
@@ -27,13 +36,15 @@ class SummaryView(View):
         self.basis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title.setWordWrap(False)
-        self.values: dict[str, QLabel] = {}
+        self.values: dict[str, QToolButton] = {}
         grid = QGridLayout()
-        grid.setVerticalSpacing(2)
+        grid.setSpacing(1)
         grid.setColumnMinimumWidth(2, 8)
         for index, name in enumerate(summary.HEADLINE):
-            self.values[name] = described(QLabel(alignment=Qt.AlignmentFlag.AlignRight), name)
-            self.values[name].setMinimumWidth(self.fontMetrics().horizontalAdvance("88.88°"))
+            self.values[name] = described(QToolButton(autoRaise=True), name)
+            self.values[name].clicked.connect(lambda _=False, index=index: self._list_faces(index))
+            self.values[name].setMinimumWidth(self.fontMetrics().horizontalAdvance("88.88°") + 12)
+            self.values[name].setFixedHeight(self.fontMetrics().height() + 4)
             column, row = divmod(index, 4)
             grid.addWidget(QLabel(_SHORT.get(name, name)), row, 3 * column)
             grid.addWidget(self.values[name], row, 3 * column + 1)
@@ -59,18 +70,26 @@ class SummaryView(View):
         if not evaluation:
             self.title.setText("Roll error and detection")
             self.basis.clear()
-            for label in self.values.values():
-                label.setText(summary.NO_VALUE)
+            for button in self.values.values():
+                button.setText(summary.NO_VALUE)
             return
-        angle = inspector.options.measure.name if inspector.options.measure.signed else "roll"
+        angle = self._angle.name
         kind = "Assisted labels: " * evaluation.assisted
         self.title.setText(f"{kind}{angle.capitalize()} error of {evaluation.layers[0].name}")
         for line in summary.headline(evaluation.figures(), angle):
             self.values[line.label].setText(line.texts[0])
-            self.values[line.label].setToolTip(tooltip(line.help))
+            self.values[line.label].setToolTip(tooltip(f"{line.help}. Click for the faces"))
         self.basis.setText(summary.account(evaluation))
         for label in (self.title, self.basis):
             label.setToolTip(tooltip(label.text()))
+
+    @property
+    def _angle(self) -> Measure:
+        return self.inspector.options.measure if self.inspector.options.measure.signed else ROLL
+
+    def _list_faces(self, index: int) -> None:
+        if evaluation := self.inspector.evaluation:
+            self.inspector.select_behind(summary.headline(evaluation.figures())[index].key, self._angle)
 
 
 def can_complete(window: "MainWindow") -> bool:

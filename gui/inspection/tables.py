@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout
 
 from eyeline.core.evaluation import summary
-from eyeline.core.evaluation.charts.chart import colour_of
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.view import View, bold_font
 from eyeline.gui.tasks import Task
@@ -50,7 +49,10 @@ class TextTable(QTableWidget):
 class FiguresView(View):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector)
-        self.table = TextTable("Figures", "Every figure, with a column for each layer")
+        self.table = TextTable("Figures", "Click a figure to list the faces behind it")
+        self.table.clicked.connect(self._list_faces)
+        self.table.activated.connect(self._list_faces)
+        self._rows: list[tuple[summary.Section, str]] = []
         self.message = plain_label(centred=True)
         self._task: Task | None = None
         layout = QVBoxLayout(self)
@@ -69,13 +71,22 @@ class FiguresView(View):
         else:
             self._show([], self.inspector.status)
 
+    def _list_faces(self, index: QModelIndex) -> None:
+        inspector, (section, key) = self.inspector, self._rows[index.row()]
+        if section.assisted != inspector.assisted:
+            inspector.set_scoring(section.assisted, inspector.tolerance)
+        if 1 < index.column() <= len(inspector.layers):
+            inspector.choose("scored", inspector.layers[index.column() - 1])
+        inspector.select_behind(key, section.measure)
+
     def _show(self, sections: list[summary.Section], why_empty: str) -> None:
         self.message.setText(why_empty)
         self.message.setVisible(not sections)
         self.table.setVisible(bool(sections))
         names = [layer.name for layer in self.inspector.layers]
         rows, tips = [], []
-        for title, lines in sections:
+        self._rows = [(s, key) for s in sections for key in ("", *(line.key for line in s.lines))]
+        for title, lines, *_ in sections:
             rows += [[title, *[""] * len(names)], *([line.label, *line.texts] for line in lines)]
             tips += ["", *(line.help for line in lines)]
         for items, tip in zip(self.table.set_texts(["Figure", *names], rows), tips, strict=True):
@@ -86,6 +97,3 @@ class FiguresView(View):
                     item.setBackground(QColor(128, 128, 128, 45))
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
         self.table.resizeColumnToContents(0)
-        for index in range(len(names)):
-            if header := self.table.horizontalHeaderItem(index + 1):
-                header.setData(Qt.ItemDataRole.DecorationRole, QColor(colour_of(index)))

@@ -215,6 +215,17 @@ def test_a_second_run_overlays_the_plots_and_joins_the_table(scored, inspection)
     scored.wait(lambda: ["Bias (mean shift)", "-1.74°"] in texts(table))
 
 
+def test_a_click_on_a_figure_lists_the_faces_behind_it(scored, inspection):
+    scored.click_on(scored.errors.summary.values["F1"])
+    assert listed(scored.errors.faces) == ["10", "12"]
+    inspection.controls.tolerance.setValue(4.3)
+    table = turn_to(inspection, "Figures").table
+    scored.wait(lambda: ["Within ±4.3°", "90.3%"] in texts(table))
+    cell = table.item([row[0] for row in texts(table)].index("Within ±4.3°"), 1)
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(cell).center())
+    assert listed(inspection.faces) == ["10", "02", "06"]
+
+
 def test_the_bin_width_can_be_typed(inspection):
     inspection.controls.bin_width.selectAll()
     QTest.keyClicks(inspection.controls.bin_width, "2\r")

@@ -52,7 +52,7 @@ def coverage(evaluation: Evaluation, options: Options) -> Chart:
         )
 
     series = [
-        curve(layer.name, colour_of(index), scope.values(measure.column), count(_measurable(scope, measure)))
+        curve(layer.name, colour_of(index), scope.values(measure.column), count(scope.measurable(measure)))
         for index, (layer, scope) in enumerate(zip(evaluation.layers, evaluation.scopes, strict=True))
         if len(scope.values(measure.column))
     ]
@@ -161,13 +161,3 @@ def _reach(evaluation: Evaluation, options: Options) -> float:
             usual = max(4 * np.partition(sizes, place)[place], options.measure.far_off / 2)
             reach = max(reach, sizes.max() if options.whole_range else min(sizes.max(), usual))
     return float(reach)
-
-
-def _measurable(scope: Scope, measure: Measure) -> Mask:
-    """The true faces, found or missed, that have the label for this measure."""
-    if measure.signed:
-        return scope.rows(f"true_{measure.name}")
-    if measure.name == "eye":
-        return np.asarray(scope.labels() & scope.pairs["has_eyes"])
-    whole = ~np.isnan(scope.pairs["true_roll"] + scope.pairs["true_yaw"] + scope.pairs["true_pitch"])
-    return np.asarray(scope.labels(measure.column) & whole)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -27,6 +27,14 @@ Settings = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Images at once; by default one a core.")
 ]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Every = Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")]
+Numbered = Annotated[bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")]
+
+
+class Workers(NamedTuple):
+    jobs: int | None
+    scheduler: str | None = None
 
 
 def say(message: str) -> None:
@@ -35,20 +43,28 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def opened(folder: Path, project_file: Path | None) -> Iterator[tuple["Project", list["Image"]]]:
+def opened(
+    folder: Path, project_file: Path | None, every: int = 1, numbered: bool = False
+) -> Iterator[tuple["Project", list["Image"]]]:
     """The project, and its images under `folder`."""
     from eyeline.core.errors import EyelineError, SaveError
     from eyeline.core.store.folder import is_media, walk
     from eyeline.core.store.project import Project
+    from eyeline.core.video.clips import Sampling
 
     # Checked first, so that a mistyped folder is not left with a project file.
     if folder.is_file() and not is_media(folder.name):
-        raise EyelineError(f"{folder} is not a folder or an image.")
+        raise EyelineError(f"{folder} is not a folder, an image or a video.")
     if folder.is_dir() and not any(files for _, files in walk(folder)):
         raise EyelineError(f"There are no images in {folder}.")
     try:
         with Project.open(folder, project_file) as project:
-            yield project, project.images(under=folder.absolute())
+            project.sampling = Sampling(every, numbered)
+            images = project.images(under=folder.absolute())
+            for path, warning in project.cut_off_videos().items():
+                if any(image.path == path for image in images):
+                    say(warning)
+            yield project, images
     except SaveError as error:
         raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error
 
@@ -82,17 +98,17 @@ def completed_run(
     images: list["Image"],
     estimator: str | None,
     settings: list[str] | None,
-    jobs: int | None,
+    workers: Workers,
 ) -> "Layer":
     """The run with these settings, after computing what it lacks."""
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
     from eyeline.core.estimators.runs import run_for
 
     run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
-    return complete(project, run, images, jobs)
+    return complete(project, run, images, workers)
 
 
-def complete(project: "Project", run: "Layer", images: list["Image"], jobs: int | None) -> "Layer":
+def complete(project: "Project", run: "Layer", images: list["Image"], workers: Workers) -> "Layer":
     """Compute what the run lacks, naming each image that fails."""
     from eyeline.core.estimators.batch import pending_images, run_batch
 
@@ -105,5 +121,5 @@ def complete(project: "Project", run: "Layer", images: list["Image"], jobs: int 
                 if result.error:
                     say(f"Skipped {result.error}")
 
-        run_batch(project, run, pending, jobs, report)
+        run_batch(project, run, pending, workers.jobs, report, scheduler=workers.scheduler)
     return run

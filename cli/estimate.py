@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import EstimatorName, Folder, Jobs, ProjectFile, Settings, completed_run, opened
+from eyeline.cli.common import (
+    EstimatorName,
+    Every,
+    Folder,
+    Jobs,
+    Numbered,
+    ProjectFile,
+    Scheduler,
+    Settings,
+    Workers,
+    completed_run,
+    opened,
+)
 from eyeline.cli.transfer import Overwrite, write_out
 
 
@@ -18,25 +30,32 @@ def estimate(
         Path | None, typer.Option("-o", "--output", metavar="OUT.csv", help="Instead of standard output.")
     ] = None,
     overwrite: Overwrite = False,
+    every: Every = 1,
+    numbered: Numbered = False,
+    scheduler: Scheduler = None,
     project_file: ProjectFile = None,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
     from eyeline.core.formats.exporting import ExportOptions
 
-    with opened(folder, project_file) as (project, images):
-        run = completed_run(project, images, estimator, settings, jobs)
+    with opened(folder, project_file, every, numbered) as (project, images):
+        run = completed_run(project, images, estimator, settings, Workers(jobs, scheduler))
         options = ExportOptions(layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute())
         write_out(project, "csv", out, options)
 
 
 def estimators() -> None:
     """List the estimators, with their presets and parameters."""
-    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, estimator_entries, estimator_type
+    from eyeline.core.estimators.registry import (
+        DEFAULT_ESTIMATOR,
+        estimator_entries,
+        estimator_summary,
+        estimator_type,
+    )
 
     for name in estimator_entries():
         kind = estimator_type(name)
-        summary = (kind.__doc__ or "").strip().partition("\n")[0]
-        print(f"{name}{' (default)' * (name == DEFAULT_ESTIMATOR)}: {summary}")
+        print(f"{name}{' (default)' * (name == DEFAULT_ESTIMATOR)}: {estimator_summary(name)}")
         if kind.presets:
             print(f"  preset=default\n      Or: {', '.join(kind.presets)}.")
         print_parameters(kind.Parameters)

@@ -9,10 +9,14 @@ import typer
 
 from eyeline.cli.common import (
     EstimatorName,
+    Every,
     Folder,
     Jobs,
+    Numbered,
     ProjectFile,
+    Scheduler,
     Settings,
+    Workers,
     complete,
     completed_run,
     opened,
@@ -60,6 +64,9 @@ def evaluate(
     ] = None,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
+    every: Every = 1,
+    numbered: Numbered = False,
+    scheduler: Scheduler = None,
     project_file: ProjectFile = None,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
@@ -75,17 +82,18 @@ def evaluate(
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
     if math.isnan(tolerance):
         raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
-    with opened(folder, project_file) as (project, images):
+    workers = Workers(jobs, scheduler)
+    with opened(folder, project_file, every, numbered) as (project, images):
         against = (
-            project.layer() if truth is None else _completed(project, _named(project, truth), images, jobs)
+            project.layer() if truth is None else _completed(project, _named(project, truth), images, workers)
         )
         labelled = labelled_images(project, against, images)
         others = [_named(project, name) for name in compare or ()]
         if layer is None:
-            first = completed_run(project, labelled, estimator, settings, jobs)
+            first = completed_run(project, labelled, estimator, settings, workers)
         else:
-            first = _completed(project, _named(project, layer), labelled, jobs)
-        layers = dict.fromkeys([first, *(_completed(project, other, labelled, jobs) for other in others)])
+            first = _completed(project, _named(project, layer), labelled, workers)
+        layers = dict.fromkeys([first, *(_completed(project, other, labelled, workers) for other in others)])
         evaluation = Evaluation(Comparison.load(project, list(layers), against, images), tolerance=tolerance)
         if as_json:
             print(json.dumps(evaluation.as_dict(), allow_nan=False))
@@ -124,7 +132,7 @@ def _named(project: "Project", name: str) -> "Layer":
     return run_for(project, name) if is_new_run else project.layer(name)
 
 
-def _completed(project: "Project", layer: "Layer", images: list["Image"], jobs: int | None) -> "Layer":
+def _completed(project: "Project", layer: "Layer", images: list["Image"], workers: Workers) -> "Layer":
     from eyeline.core.errors import EyelineError
     from eyeline.core.estimators.batch import pending_images
     from eyeline.core.estimators.runs import estimator_of
@@ -138,7 +146,7 @@ def _completed(project: "Project", layer: "Layer", images: list["Image"], jobs: 
     except EyelineError as error:  # what an older model found can still be scored
         say(str(error))
         return layer
-    return complete(project, layer, images, jobs)
+    return complete(project, layer, images, workers)
 
 
 def _print(evaluation: "Evaluation", suspects: "FaceList") -> None:

@@ -7,8 +7,10 @@ import typer
 
 from eyeline.cli.common import (
     EstimatorName,
+    Every,
     Folder,
     Jobs,
+    Numbered,
     ProjectFile,
     Settings,
     opened,
@@ -42,6 +44,8 @@ def study(
     csv: CsvFile = None,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
+    every: Every = 1,
+    numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
@@ -60,7 +64,7 @@ def study(
         planned = plan_study(
             estimator or estimator_for(varied), varied, str(values), parse_settings(settings)
         )
-    with opened(folder, project_file) as (project, images):
+    with opened(folder, project_file, every, numbered) as (project, images):
         against = project.layer(truth)
         chosen = study_images(project, against, images, sample)
         with progress_bar(f"{planned.estimator}: {planned.varied}", len(chosen)) as advance:

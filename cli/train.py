@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, ProjectFile, opened, parse_settings, progress_bar, say
+from eyeline.cli.common import (
+    Every,
+    Folder,
+    Numbered,
+    ProjectFile,
+    opened,
+    parse_settings,
+    progress_bar,
+    say,
+)
 
 if TYPE_CHECKING:
     from eyeline.core.estimators.rvm_tree.studies import Study
@@ -40,6 +49,8 @@ def train(
     _list: Annotated[
         bool, typer.Option("--settings", callback=_list_settings, is_eager=True, help="List the settings.")
     ] = False,
+    every: Every = 1,
+    numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Train an rvm-tree model on the faces that have yaw and pitch."""
@@ -50,7 +61,10 @@ def train(
 
     chosen = settings_from(parse_settings(settings))
     check_destination(output)
-    with opened(folder, project_file) as (project, images), _progress("Training") as progress:
+    with (
+        opened(folder, project_file, every, numbered) as (project, images),
+        _progress("Training") as progress,
+    ):
         labelled = pose_labels(project, project.layer(layer), images)
         trained = training.train(labelled, project.pixels, chosen, progress)
     save_model(trained.tree, output)
@@ -85,6 +99,8 @@ def cross_validate(
     settings: TrainingSettings = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as one JSON object.")] = False,
     plots: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the plots here, as SVG.")] = None,
+    every: Every = 1,
+    numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
@@ -97,7 +113,10 @@ def cross_validate(
     chosen = settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
     plan = build(Plan, splitting | {"people": people, "pattern": pattern})
-    with opened(folder, project_file) as (project, images), _progress("Validating") as progress:
+    with (
+        opened(folder, project_file, every, numbered) as (project, images),
+        _progress("Validating") as progress,
+    ):
         labelled = pose_labels(project, project.layer(layer), images)
         result = run_study(study, labelled, project.pixels, chosen, plan, progress)
     for note in result.notes:

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, ProjectFile, opened, progress_bar, say
+from eyeline.cli.common import (
+    Every,
+    Folder,
+    Numbered,
+    ProjectFile,
+    opened,
+    progress_bar,
+    say,
+)
 from eyeline.core.errors import EyelineError
 
 if TYPE_CHECKING:
@@ -113,6 +121,8 @@ def export(
         str | None,
         typer.Option(metavar="NAME", help="overlays: the second layer. By default, the latest run."),
     ] = None,
+    every: Every = 1,
+    numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Export a layer as annotation files, upright faces or overlays."""
@@ -120,7 +130,7 @@ def export(
     from eyeline.core.formats.registry import format_named
 
     format_named(format, "write")
-    with opened(folder, project_file) as (project, images):
+    with opened(folder, project_file, every, numbered) as (project, images):
         options = ExportOptions(
             layer=layer,
             images=images,

@@ -4,9 +4,9 @@ from PySide6.QtCore import QObject
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Context, Estimator, Proposer
-from eyeline.core.estimators.batch import estimate_image
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, create_estimator
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.estimators.work import estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry import Point
 from eyeline.core.store.project import Project

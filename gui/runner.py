@@ -3,13 +3,16 @@
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from eyeline.core.errors import Cancelled, SaveError
+from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.batch import pending_images, run_batch
-from eyeline.core.estimators.runs import run_for
+from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
+from eyeline.core.estimators.work import estimate_image
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
 from eyeline.gui.session import Session, Written
@@ -79,17 +82,22 @@ class Runner(QObject):
         session = self._session
         run = run_for(project, job.estimator, job.settings)
         pending = pending_images(project, run, job.images)
-        pending.sort(key=lambda image: image != session.image)
         task.post(self._begin, run, job.is_shown, len(pending))
-        run_batch(
-            project,
-            run,
-            pending,
-            on_stored=lambda results: task.post(self._stored, run, results),
-            on_face=lambda image, face: task.post(session.add_early_face, run, image, face),
-            cancel=task.cancel,
-            load=lambda image: session.pictures.pixels(project, image),
-        )
+        # The image on show goes first, in this process, so that its faces appear as they are found.
+        image = session.image
+        if image and image in pending and not project.marks(run, image).error:
+            pending.remove(image)
+            source = source_layer(project, run)
+            faces = project.faces(source, image) if source else None
+            context = Context(
+                lambda face: task.post(session.add_early_face, run, image, face), task.cancel, faces
+            )
+            result = estimate_image(
+                estimator_of(run), image, partial(session.pictures.pixels, project), context
+            )
+            project.store_results(run, [result])
+            task.post(self._stored, run, [result])
+        run_batch(project, run, pending, on_stored=partial(task.post, self._stored, run), cancel=task.cancel)
 
     def _begin(self, run: Layer, is_shown: bool, total: int) -> None:
         if is_shown:

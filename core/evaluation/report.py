@@ -13,8 +13,8 @@ import jinja2
 import PIL.Image
 from markupsafe import Markup
 
+from eyeline.core.cores import core_count
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.batch import core_count
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation import selection, summary
 from eyeline.core.evaluation.charts import pages

@@ -6,14 +6,13 @@ import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from eyeline.core.errors import EyelineError, ProjectError
 from eyeline.core.face import Face
-from eyeline.core.geometry import Floats
-from eyeline.core.images import Pixels, image_size, load_image, shrink
+from eyeline.core.images import Pixels
+from eyeline.core.media import Media
 from eyeline.core.store import schema, sync
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange
@@ -21,9 +20,6 @@ from eyeline.core.store.folder import PROJECT_FILE, Stamp, natural_key, project_
 from eyeline.core.store.records import TRUTH, Image, Layer, Marks
 from eyeline.core.store.writing import write_change
 from eyeline.core.video.clips import Sampling
-
-if TYPE_CHECKING:
-    from eyeline.core.video.reader import ClipReaders
 
 _IS_MISSING = "(missing OR ifnull(frame >= max(frames, 1), 0))"  # a video may have become shorter
 _IMAGES = f"SELECT image.id, path, frame, {_IS_MISSING} FROM image JOIN media ON media.id = image.media"
@@ -45,6 +41,7 @@ class Project:
     def __init__(self, root: Path, file: Path) -> None:
         self.root = root
         self.database = Database(file)
+        self.media = Media(root)
         self.sampling = Sampling()
         self._scanning = threading.Lock()
         self._folder_times = {"": -1}
@@ -73,8 +70,7 @@ class Project:
         return self.database.file
 
     def close(self) -> None:
-        if "_clip_readers" in vars(self):
-            self._clip_readers.close()
+        self.media.close()
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -142,10 +138,6 @@ class Project:
         under = image.path if image.frame is not None else Path(image.path).parent
         return self.sampling.clip_of(image, self.images(under, sampled=False))
 
-    def frame_times(self, image: Image) -> Floats | None:
-        """When each frame of the image's video is shown, in seconds. None for a still or a bad file."""
-        return None if image.frame is None else self._clip_readers.times_of(self.root / image.path)
-
     def cut_off_videos(self) -> dict[str, str]:
         """A sentence for each video that ends early, by its path."""
         rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND NOT missing")
@@ -173,22 +165,11 @@ class Project:
         return full.relative_to(self.root).as_posix()
 
     def pixels(self, image: Image, longest_side: int | None = None) -> Pixels:
-        if image.frame is None:
-            return load_image(self.root / image.path, longest_side)
-        pixels = self._clip_readers.read(self.root / image.path, image.frame)
-        return shrink(pixels, longest_side) if longest_side else pixels
+        return self.media.pixels(image, longest_side)
 
     def size_of(self, image: Image) -> tuple[int, int]:
         """The upright width and height."""
-        if image.frame is None:
-            return image_size(f"{self.root}/{image.path}")
-        return self._clip_readers.size_of(self.root / image.path)
-
-    @cached_property
-    def _clip_readers(self) -> "ClipReaders":
-        from eyeline.core.video.reader import ClipReaders  # PyAV loads only for folders with video
-
-        return ClipReaders()
+        return self.media.size_of(image)
 
     # Layers
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from eyeline.core.images import check_size
 from eyeline.core.store.folder import Stamp
 
 _USUAL_RATE = 25
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def open_video(file: Path) -> InputContainer:
     except ImageError:
         container.close()
         raise
-    stream.thread_type = "AUTO"
+    stream.thread_type, stream.thread_count = "AUTO", min(cv2.getNumThreads(), _MOST_THREADS)
     return container
 
 

@@ -12,7 +12,6 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from eyeline.core.errors import ImageError
-from eyeline.core.geometry import Floats
 from eyeline.core.images import Pixels
 from eyeline.core.store.folder import Stamp
 from eyeline.core.video.index import (
@@ -154,9 +153,9 @@ class ClipReaders:
             idle.close()
         return reader.read(number, is_jump=not near and number > _NEAR)
 
-    def times_of(self, file: Path) -> Floats | None:
+    def index_of(self, file: Path) -> ClipIndex | None:
         try:
-            return clip_index(file, _stamp_of(file)).seconds
+            return clip_index(file, _stamp_of(file))
         except ImageError:
             return None
 

@@ -115,4 +115,9 @@ class Player(QObject):
 
 
 def _read(project: Project, image: Image) -> tuple[list[Image], Floats | None, str]:
-    return project.clip_of(image), project.frame_times(image), project.cut_off_videos().get(image.path, "")
+    index = project.media.clip_index(image)
+    return (
+        project.clip_of(image),
+        index.seconds if index else None,
+        project.cut_off_videos().get(image.path, ""),
+    )

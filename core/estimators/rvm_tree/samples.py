@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eyeline.core.cores import core_count, opencv_threads
 from eyeline.core.errors import EyelineError, ImageError
-from eyeline.core.estimators.batch import core_count, opencv_threads
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.features import (

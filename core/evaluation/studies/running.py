@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from eyeline.core.cores import core_count, opencv_threads
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
-from eyeline.core.estimators.batch import core_count, estimate_image, opencv_threads
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.estimators.parameters import Value
 from eyeline.core.estimators.registry import estimator_type
 from eyeline.core.estimators.runs import source_layer
+from eyeline.core.estimators.work import estimate_image
 from eyeline.core.evaluation.figures import Figures
 from eyeline.core.evaluation.scoring import labelled_images, score_faces
 from eyeline.core.evaluation.studies.conditions import altered

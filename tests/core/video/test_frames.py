@@ -5,9 +5,10 @@ import pytest
 
 from benchmarks.clips import encode, number_in, with_number
 from eyeline.core.errors import ImageError
-from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.estimators.work import pieces
 from eyeline.core.face import Face
+from eyeline.core.media import Media
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.core.video import reader
@@ -55,21 +56,23 @@ def test_a_frame_is_the_same_picture_by_stepping_seeking_or_going_back(tmp_path,
             assert np.array_equal(project.pixels(images[number]), stepped[number]), number
 
 
-def test_a_batch_run_decodes_each_frame_once(tmp_path, monkeypatch):
+def test_the_workers_of_a_batch_run_share_out_the_decoding(tmp_path, monkeypatch):
     seen, real = [], reader.decoded
-    monkeypatch.setattr(
-        reader, "decoded", lambda stream, packet: (seen.append(packet), real(stream, packet))[1]
-    )
-    with Project.open(numbered_clip(tmp_path, "b-frames.mp4")) as project:
-        numbers = {}
 
-        def load(image):
-            numbers[image.frame] = number_in(pixels := project.pixels(image))
-            return pixels[:8, :8]
+    def counted(stream, packet):
+        frames = real(stream, packet)
+        seen.extend(frames)
+        return frames
 
-        run_batch(project, run_for(project, "sweep"), jobs=3, load=load)
-    assert numbers == {number: number for number in range(FRAMES)}
-    assert sum(packet is not None for packet in seen) == FRAMES
+    monkeypatch.setattr(reader, "decoded", counted)
+    with Project.open(numbered_clip(tmp_path, "b-frames.mp4", 400)) as project:
+        workers = [Media(tmp_path) for _ in range(2)]
+        shares = enumerate(pieces(project, run_for(project, "sweep"), project.images(), 1))
+        numbers = [number_in(workers[n % 2].pixels(item.image)) for n, piece in shares for item in piece]
+        for worker in workers:
+            worker.close()
+    assert numbers == list(range(400))
+    assert len(seen) == 400
 
 
 @pytest.mark.parametrize("name", ["b-frames.mp4", "variable.mkv", "xvid.avi", "vp8.webm"])

@@ -1,0 +1,91 @@
+"""Workers on a Dask cluster. Each needs Eyeline, and the folder at the same path as here."""
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.work import Piece, Worker, crashed
+from eyeline.core.store.project import Result
+from eyeline.core.store.records import Layer
+
+STILLS_PER_PIECE = 16
+_CONNECT_SECONDS = 10
+_PIECES_PER_THREAD = 3
+
+_on_this_thread = threading.local()
+
+
+def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: str) -> Generator[list[Result]]:
+    """Like `local_results`. Dask moves a lost worker's pieces to the others."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise EyelineError("A scheduler needs Dask: install Eyeline with its `cluster` extra.") from error
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise EyelineError(f"There is no Dask scheduler at {address}: {error}") from error
+    running: dict[Any, Piece] = {}
+    suspects: deque[Piece] = deque()
+    is_alone = False
+    with _reporting_loss(address), client:
+        while True:
+            # The halves of a piece that killed workers go alone, so that no other image takes the blame.
+            if not running:
+                is_alone = bool(suspects)
+            room = _PIECES_PER_THREAD * max(1, sum(client.nthreads().values())) - len(running)
+            if is_alone or suspects:
+                fresh = [] if running else [suspects.popleft()]
+            else:
+                fresh = list(islice(pieces, max(0, room)))
+            for piece in fresh:
+                running[client.submit(_do, root, run, _Whole(piece), pure=False)] = piece
+            if not running:
+                return
+            with suppress(TimeoutError):
+                distributed.wait(list(running), timeout=0.2, return_when="FIRST_COMPLETED")
+            results: list[Result] = []
+            for future in [future for future in running if future.done()]:
+                piece = running.pop(future)
+                try:
+                    results += future.result()
+                except distributed.KilledWorker:
+                    if len(piece) == 1 and is_alone:
+                        results.append(crashed(piece[0].image))
+                    else:
+                        suspects += [
+                            half for half in (piece[: len(piece) // 2], piece[len(piece) // 2 :]) if half
+                        ]
+            yield results
+
+
+@contextmanager
+def _reporting_loss(address: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, CancelledError) as error:
+        raise EyelineError(f"The scheduler at {address} has gone. Run again to go on from here.") from error
+
+
+class _Whole:
+    """Keeps Dask from searching a piece for tasks."""
+
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+
+
+def _do(root: Path, run: Layer, whole: _Whole) -> list[Result]:
+    if not root.is_dir():
+        raise EyelineError(f"A Dask worker cannot see {root}. Every worker needs the folder at that path.")
+    if getattr(_on_this_thread, "job", None) != (root, run):
+        cv2.setNumThreads(1)  # Dask gives each core a thread
+        _on_this_thread.worker, _on_this_thread.job = Worker(root, run), (root, run)
+    return [_on_this_thread.worker.do(item) for item in whole.piece]

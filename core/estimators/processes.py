@@ -1,0 +1,144 @@
+"""Workers as processes on this machine.
+
+Each has a pipe of its own. A pool could not say which image crashed a worker, and would leave its workers
+behind when the program is killed; these end when their pipe closes.
+"""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from eyeline.core.cores import core_count
+from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.work import Item, Piece, Worker, crashed
+from eyeline.core.store.project import Result
+from eyeline.core.store.records import Layer
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; from eyeline.core.estimators.processes import serve; serve()"
+)
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_MOST_WAITING = 1000
+
+
+def local_results(root: Path, run: Layer, pieces: Iterator[Piece], jobs: int) -> Generator[list[Result]]:
+    """Results as they come, or an empty list after a short wait. Closing it stops the workers."""
+    finished: queue.Queue[Result | Exception | None] = queue.Queue(_MOST_WAITING)
+    taking, stop = threading.Lock(), threading.Event()
+    workers = [_Process(root, run, max(1, core_count() // jobs), stop) for _ in range(jobs)]
+
+    def feed(worker: _Process) -> None:
+        try:
+            while True:
+                with taking:
+                    piece = next(pieces, [])
+                if not piece:
+                    break
+                for item in piece:
+                    finished.put(worker.do(item))
+        except Exception as error:
+            finished.put(error)
+        finally:
+            worker.close()
+            finished.put(None)
+
+    feeders = [threading.Thread(target=feed, args=(worker,), daemon=True) for worker in workers]
+    for feeder in feeders:
+        feeder.start()
+    try:
+        while jobs:
+            try:
+                outcome = finished.get(timeout=0.05)
+            except queue.Empty:
+                yield []
+                continue
+            if isinstance(outcome, Exception):
+                raise outcome
+            jobs -= outcome is None
+            yield [outcome] if outcome else []
+    finally:
+        stop.set()
+        for worker, feeder in zip(workers, feeders, strict=True):
+            while feeder.is_alive():
+                worker.kill()
+                with suppress(queue.Empty):
+                    finished.get_nowait()  # makes room for its last words
+                feeder.join(0.01)
+
+
+class _Process:
+    def __init__(self, root: Path, run: Layer, threads: int, stop: threading.Event) -> None:
+        self._setup, self._threads, self._stop = (root, run, threads), threads, stop
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def do(self, item: Item) -> Result:
+        if self._stop.is_set():
+            raise EyelineError("The run was stopped.")
+        if not self._process:
+            self._start()
+        result: Result = self._ask(item) or crashed(item.image)
+        return result
+
+    def kill(self) -> None:
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if process := self._process:
+            process.kill()
+            with suppress(OSError), process:
+                self._process = None
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(self._threads)),
+            # Ctrl+C is for the parent to answer, or each image in hand would count as a crash.
+            process_group=0 if os.name == "posix" else None,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        if (problem := self._ask(self._setup)) != "":
+            raise EyelineError(problem or f"A worker could not start {self._setup[1].estimator}.")
+
+    def _ask(self, question: object) -> Any:
+        """None if the process has died."""
+        assert self._process and self._process.stdin and self._process.stdout
+        try:
+            pickle.dump(question, self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            return None
+
+
+def serve() -> None:
+    """The worker's side of the pipe."""
+    with os.fdopen(os.dup(1), "wb") as answers, suppress(EOFError, BrokenPipeError):
+        os.dup2(2, 1)  # whatever an estimator prints stays out of the pipe
+
+        def answer(value: object) -> None:
+            pickle.dump(value, answers)
+            answers.flush()
+
+        root, run, threads = pickle.load(sys.stdin.buffer)
+        cv2.setNumThreads(threads)
+        try:
+            worker = Worker(root, run)
+        except EyelineError as error:
+            return answer(str(error))
+        answer("")
+        while True:
+            answer(worker.do(pickle.load(sys.stdin.buffer)))
+    return None

@@ -1,0 +1,117 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+from PIL import Image
+
+from eyeline.core.errors import Cancelled
+from eyeline.core.estimators.batch import pending_images, run_batch
+from eyeline.core.estimators.runs import run_for
+from eyeline.core.store.project import Project
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def many(tmp_path):
+    (tmp_path / "many").mkdir()
+    for number in range(120):
+        Image.new("RGB", (20 + number, 20), (number, 0, 0)).save(tmp_path / "many" / f"{number}.png")
+    return tmp_path / "many"
+
+
+@pytest.mark.parametrize(("on_grey", "cause"), [("fail", "no colour"), ("crash", "worker crashed")])
+def test_a_bad_image_or_a_failing_estimator_does_not_stop_the_rest(project, photos, middle, on_grey, cause):
+    (photos / "a.png").write_bytes(b"")
+    shutil.copy(photos / "b.png", photos / "z.png")
+    project.scan()
+    run_batch(project, run := run_for(project, "middle", {"on_grey": on_grey, "chatty": True}), jobs=1)
+    marks = {image.path: project.marks(run, image) for image in project.images()}
+    assert "empty" in marks["a.png"].error
+    assert marks["sub/c.png"].error.startswith("sub/c.png: ") and cause in marks["sub/c.png"].error
+    assert marks["b.png"].done and marks["z.png"].done
+
+
+def test_a_cancelled_run_keeps_its_results_and_goes_on_from_there(many, middle):
+    with Project.open(many) as project:
+        run, cancel = run_for(project, "middle", {"seconds": 0.005}), threading.Event()
+        with pytest.raises(Cancelled):
+            run_batch(project, run, jobs=2, on_stored=lambda results: cancel.set(), cancel=cancel)
+        left, before = len(pending_images(project, run)), len(middle())
+        assert 0 < left < 120 and not project.failures(run)
+        run_batch(project, run)
+        assert len(middle()) - before == left
+        assert pending_images(project, run) == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_the_command_resumes_after_ctrl_c_or_a_kill_and_leaves_no_worker(many, middle, command, how):
+    arguments = ["estimate", str(many), "--estimator", "middle", "--set", "seconds=0.015", "--jobs", "2"]
+    start = f"import signal, sys; signal.signal(2, signal.default_int_handler); sys.argv[1:] = {arguments}"
+    code = f"{start}; from eyeline.cli.main import main; main()"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, process_group=0) as child:
+        wait_until(lambda: len(middle()) > 40)
+        os.killpg(child.pid, getattr(signal, how))
+        assert b"Traceback" not in child.stderr.read()  # which ends only when the workers have gone too
+    assert child.returncode != 0
+    with Project.open(many) as project:
+        run = project.layers()[1]
+        stored, before = len(project.done_ids(run)), len(middle())
+        assert stored > 0 and not project.failures(run)
+    assert command(*arguments)[1].count("\n") == 121
+    assert len(middle()) - before == 120 - stored
+
+
+@pytest.fixture
+def cluster(tmp_path, middle):
+    """A scheduler and two workers on loopback. Gives the scheduler's address."""
+    file = tmp_path / "scheduler.json"
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", file]
+    shared += ["--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path]
+    with ExitStack() as stack:
+        for role in (["scheduler", "--port", "0"], worker, worker):
+            arguments = [sys.executable, "-m", f"distributed.cli.dask_{role[0]}", *role[1:], *shared]
+            stack.callback(stack.enter_context(subprocess.Popen(arguments, cwd=tmp_path)).kill)
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        yield json.loads(file.read_text())["address"]
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results_as_this_machine(
+    many, middle, cluster, tmp_path, python
+):
+    def kill_a_worker():
+        wait_until(lambda: len(set(middle())) == 2)
+        os.kill(middle()[-1], signal.SIGKILL)
+
+    estimate = "-m", "eyeline.cli", "estimate", many, "--estimator", "middle", "--project"
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_a_worker)
+        remote = python(*estimate, tmp_path / "remote", "--set", "seconds=0.04", "--scheduler", cluster)
+        killing.result()
+    assert len(middle()) > 120  # the lost piece was done again
+    local = python(*estimate, tmp_path / "local")
+    rows = [[line.split(",")[:13] for line in done.stdout.splitlines()] for done in (remote, local)]
+    assert len(rows[0]) == 121, remote.stderr
+    assert rows[0] == rows[1]
+
+
+def test_a_bad_scheduler_address_gets_one_line(many, middle, python):
+    done = python(
+        "-m", "eyeline.cli", "estimate", many, "--estimator", "middle", "--scheduler", "no://127.0.0.1:1"
+    )
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "no Dask scheduler" in done.stderr

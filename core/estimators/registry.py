@@ -10,10 +10,11 @@ from eyeline.core.estimators.base import Estimator
 from eyeline.core.estimators.parameters import build
 
 GROUP = "eyeline.estimators"
-DEFAULT_ESTIMATOR = "sweep"
+DEFAULT_ESTIMATOR = "eyenet"
 
 # Imported on first use, to keep start-up quick.
 _BUILT_IN = {
+    "eyenet": "eyeline.core.estimators.eyenet:Eyenet",
     "sweep": "eyeline.core.estimators.sweep:Sweep",
     "rvm-tree": "eyeline.core.estimators.rvm_tree:RvmTree",
 }

@@ -1,0 +1,128 @@
+"""The estimator: the three stages in turn, and their answers as faces."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from eyeline.core.estimators.base import Context, Estimate
+from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Candidate, find_candidates
+from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
+from eyeline.core.estimators.eyenet.patches import Frame
+from eyeline.core.estimators.eyenet.pointed import head_at
+from eyeline.core.estimators.eyenet.pyramid import Pyramid
+from eyeline.core.estimators.eyenet.refiner import Head, refine
+from eyeline.core.estimators.parameters import parameter
+from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
+from eyeline.core.geometry import Point
+from eyeline.core.images import Pixels, to_grey
+
+TRACE_VERSION = 1
+HIDDEN_EYE_YAW = 58.0
+"""Beyond this yaw the nose hides the far eye."""
+
+_LOWEST_CANDIDATE_SCORE = 0.2
+_TRACED_CANDIDATES = 200
+# The networks' size runs to the hairline, a little further than a Face's.
+_SIZE_PER_FRAME = 0.95
+# A size is an estimate too, so a face this much under the limit is still given.
+_SIZE_SLACK = 0.75
+# Confidence is the chance of a face whose eyes are within about this share of its size.
+_GOOD_EYE_ERROR = 0.02
+
+
+@dataclass(frozen=True)
+class EyenetParameters:
+    min_face: int = parameter(SMALLEST_FACE, "The smallest face, forehead to chin, in pixels", 8, 10_000)
+    min_face_share: float = parameter(
+        0.015, "The smallest face as a share of the image's shorter side. The larger limit holds", 0, 1
+    )
+    threshold: float = parameter(
+        0.95, "How sure the refiner must be of a face. Lower finds more, with more mistakes", 0.05, 0.999
+    )
+
+
+class Eyenet:
+    """Finds faces at any angle, with their eyes, yaw and pitch."""
+
+    version: ClassVar[str] = "0"
+    Parameters: ClassVar[type[Any]] = EyenetParameters
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
+        "portraits": {"min_face_share": 0.2},
+        "crowds": {"min_face": 12, "min_face_share": 0.0},
+    }
+
+    def __init__(self, parameters: EyenetParameters | None = None) -> None:
+        self.parameters = parameters or EyenetParameters()
+
+    def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
+        pyramid = Pyramid(to_grey(image))
+        candidates, heads = self._search(pyramid, context or Context())
+        heads = sorted((sharpen_eyes(pyramid, head) for head in heads), key=_confidence, reverse=True)
+        faces = [_face(head) for head in heads]
+        trace = {
+            "version": TRACE_VERSION,
+            "smallest_face": self._smallest(pyramid),
+            "candidates": [_traced(*candidate) for candidate in candidates[:_TRACED_CANDIDATES]],
+            "faces": [
+                {"id": face.id, **_traced(head.frame, head.score), "eye_error": round(head.eye_error, 2)}
+                for face, head in zip(faces, heads, strict=True)
+            ],
+        }
+        return Estimate(faces, trace)
+
+    def detect(self, image: Pixels) -> list[Face]:
+        """Only each face's centre, size, coarse roll and score, for estimators that do the rest."""
+        _, heads = self._search(Pyramid(to_grey(image)), Context())
+        return [Face(**_box(head), roll=head.roll, confidence=head.score) for head in heads]
+
+    def propose_at(self, image: Pixels, point: Point) -> Face | None:
+        """The face that `point` lies on, whatever its size and roll, even if `estimate` passes it over."""
+        pyramid = Pyramid(to_grey(image))
+        head = head_at(pyramid, complex(*point))
+        return _face(sharpen_eyes(pyramid, head)) if head else None
+
+    def _smallest(self, pyramid: Pyramid) -> float:
+        return max(self.parameters.min_face, self.parameters.min_face_share * pyramid.shortest_side)
+
+    def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Candidate], list[Head]]:
+        smallest = self._smallest(pyramid)
+        candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.check)
+        context.check()
+        heads = refine(pyramid, candidates, self.parameters.threshold)
+        return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]
+
+
+def _face(head: Head) -> Face:
+    # Positive yaw turns the nose to the image's left, and so the subject's right eye away.
+    right = Eye(head.right_eye.real, head.right_eye.imag, head.yaw < HIDDEN_EYE_YAW)
+    left = Eye(head.left_eye.real, head.left_eye.imag, head.yaw > -HIDDEN_EYE_YAW)
+    box = _box(head)
+    foreshortened = SIZE_PER_IPD * abs(head.left_eye - head.right_eye) < 0.85 * box["size"]
+    return Face(
+        **box,
+        own_box=foreshortened or not (right.visible and left.visible),
+        right_eye=right,
+        left_eye=left,
+        roll=head.roll,
+        yaw=head.yaw,
+        pitch=head.pitch,
+        confidence=_confidence(head),
+    )
+
+
+def _box(head: Head) -> dict[str, Any]:
+    size = _SIZE_PER_FRAME * head.frame.size
+    down = cmath.rect(CENTRE_BELOW_EYES * size, math.radians(head.frame.tilt + 90))
+    centre = (head.right_eye + head.left_eye) / 2 + down
+    return {"x": centre.real, "y": centre.imag, "size": size}
+
+
+def _confidence(head: Head) -> float:
+    return head.score / (1 + (head.eye_error / head.frame.size / _GOOD_EYE_ERROR) ** 2)
+
+
+def _traced(frame: Frame, score: float) -> dict[str, float]:
+    values = {"x": frame.centre.real, "y": frame.centre.imag, "size": frame.size, "tilt": frame.tilt}
+    return {**{name: round(value, 1) for name, value in values.items()}, "score": round(score, 3)}

@@ -1,0 +1,87 @@
+"""What the networks see. Training and estimation both cut and normalise their inputs here.
+
+Points are complex numbers, x + iy in pixels, so that a turn and a change of scale are one product.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+DETECTOR_STRIDE = 8
+DETECTOR_UNIT = 24.0
+"""The face size in pixels at which the detector's log size is zero."""
+
+FACE_PIXELS, FACE_SPAN = 64, 1.35
+"""The refiner's patch: its side in pixels, and in face sizes."""
+
+EYE_PIXELS, EYE_SPAN = 32, 0.36
+"""The eye network's patch: its side in pixels, and in face sizes."""
+
+_CONTRAST_WINDOW = (19, 19)
+_CONTRAST_FLOOR = 4.0
+
+
+class Frame(NamedTuple):
+    """A face's own coordinates: origin between the eyes and the mouth, one unit per face size."""
+
+    centre: complex
+    axis: complex
+    """The face's x axis in pixels: its length is the size and its angle the head's tilt."""
+
+    @classmethod
+    def of(cls, centre: complex, size: float, tilt: float) -> "Frame":
+        """The frame of a head whose long axis leans `tilt` degrees clockwise."""
+        return cls(centre, cmath.rect(size, math.radians(tilt)))
+
+    @property
+    def size(self) -> float:
+        return abs(self.axis)
+
+    @property
+    def tilt(self) -> float:
+        return math.degrees(cmath.phase(self.axis))
+
+    def to_image(self, point: complex) -> complex:
+        return self.centre + point * self.axis
+
+    def shrunk(self, factor: float) -> "Frame":
+        """The same frame in a copy of the image that is `factor` times smaller."""
+        return Frame((self.centre + 0.5 + 0.5j) / factor - 0.5 - 0.5j, self.axis / factor)
+
+
+def cut(image: NDArray[np.uint8], frame: Frame, pixels: int, span: float) -> NDArray[np.uint8]:
+    """The upright square of `span` face sizes around the frame's centre, `pixels` wide."""
+    step = frame.axis * span / pixels
+    corner = frame.centre - step * (pixels - 1) / 2 * (1 + 1j)
+    matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+    patch = cv2.warpAffine(
+        image,
+        matrix,
+        (pixels, pixels),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(patch, np.uint8)
+
+
+def standardise(patches: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """(n, side, side) patches as an (n, 1, side, side) batch, judged by their middles' contrast."""
+    margin = patches.shape[1] // 8
+    batch = patches[:, None].astype(np.float32)
+    middles = batch[:, :, margin:-margin, margin:-margin]
+    batch -= middles.mean(axis=(2, 3), keepdims=True)
+    batch /= np.sqrt(np.square(middles).mean(axis=(2, 3), keepdims=True)) + 2.0
+    return batch
+
+
+def local_contrast(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Each pixel against its neighbourhood, so that a face in shadow looks like one in the sun."""
+    mean = cv2.blur(grey, _CONTRAST_WINDOW)
+    spread = cv2.blur(cv2.absdiff(grey, mean), _CONTRAST_WINDOW)
+    contrast = np.subtract(grey, mean, dtype=np.float32)
+    contrast /= np.add(spread, _CONTRAST_FLOOR, dtype=np.float32)
+    return contrast

@@ -1,0 +1,105 @@
+"""The second stage: whether a candidate is a face, which way is up, and its pose and rough eyes."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.core.estimators.eyenet import networks, outputs
+from eyeline.core.estimators.eyenet.detector import Candidate, chance, distinct
+from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, standardise
+from eyeline.core.estimators.eyenet.pyramid import Pyramid
+
+# A first look from a poor frame undersells a face, so only plain non-faces are dropped after it.
+_WORTH_A_SECOND_LOOK = 0.05
+# The detector finds a face more surely than its angle: these are tried the other ways up too.
+_WORTH_TURNING = 0.45
+_OTHER_WAYS_UP = (1j, -1, -1j)
+_SETTLED = 0.1
+_MOST_LOOKS = 3
+
+
+class Head(NamedTuple):
+    """What the refiner says of one patch, in the image's pixels and degrees."""
+
+    frame: Frame
+    score: float
+    right_eye: complex
+    left_eye: complex
+    eye_error: float
+    """The expected distance of an eye from its true place."""
+    yaw: float
+    pitch: float
+    roll: float
+
+
+def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: float) -> list[Head]:
+    """The candidates that are faces, each once, best first."""
+    heads = look(pyramid, [candidate.frame for candidate in candidates])
+    sure = [head.frame for head in heads if head.score > 0.9]
+    turned = [
+        Frame(frame.centre, frame.axis * turn)
+        for (frame, score), head in zip(candidates, heads, strict=True)
+        if score > _WORTH_TURNING and head.score <= 0.9 and not any(same_face(frame, f) for f in sure)
+        for turn in _OTHER_WAYS_UP
+    ]
+    heads += look(pyramid, turned)
+    heads = distinct((head for head in heads if head.score > _WORTH_A_SECOND_LOOK), _same_answer)
+    settled = []
+    for _ in range(_MOST_LOOKS - 1):
+        before, heads = heads, look(pyramid, [head.frame for head in heads], mirror_too=True)
+        moving = []
+        for old, head in zip(before, heads, strict=True):
+            if _distance(old.frame, head.frame) < _SETTLED:
+                settled.append(head)
+            elif head.score > _WORTH_A_SECOND_LOOK:
+                moving.append(head)
+        heads = moving
+    return distinct((head for head in settled + heads if head.score >= lowest_score), same_face)
+
+
+def look(pyramid: Pyramid, frames: Sequence[Frame], mirror_too: bool = False) -> list[Head]:
+    """One pass of the network. Averaging with the mirror image cancels any lean to one side."""
+    heads = []
+    for start in range(0, len(frames), 64):
+        some = frames[start : start + 64]
+        rows = read_patches(standardise(pyramid.patches(some, FACE_PIXELS, FACE_SPAN)), mirror_too)
+        heads += [head_of(frame, row) for frame, row in zip(some, rows.tolist(), strict=True)]
+    return heads
+
+
+def read_patches(batch: networks.Batch, mirror_too: bool) -> networks.Batch:
+    if not mirror_too:
+        return networks.run("refiner", batch)
+    rows = networks.run("refiner", np.concatenate([batch, batch[..., ::-1]]))
+    return (rows[: len(batch)] + outputs.mirrored_faces(rows[len(batch) :])) / 2
+
+
+def head_of(frame: Frame, row: list[float]) -> Head:
+    """Read a row of the network's output for the patch that was cut at `frame`."""
+    points = row[outputs.FACE_POINTS]
+    right, left, centre = (
+        frame.to_image(complex(*pair) * outputs.POINT_UNIT) for pair in (points[:2], points[2:4], points[-2:])
+    )
+    axis = frame.axis * cmath.exp(complex(*row[outputs.FACE_CHANGE]) * outputs.CHANGE_UNIT)
+    yaw, pitch, roll = (angle * outputs.POSE_UNIT for angle in row[outputs.FACE_POSE])
+    error = math.exp(row[outputs.FACE_LOG_EYE_ERROR]) * outputs.POINT_UNIT * frame.size
+    score = chance(row[outputs.FACE_LOGIT])
+    return Head(Frame(centre, axis), score, right, left, error, yaw, pitch, frame.tilt + roll)
+
+
+def same_face(a: Frame, b: Frame) -> bool:
+    """Whether two frames lie too close to be two faces, as when one is a part of the other."""
+    small, large = sorted((a.size, b.size))
+    return abs(a.centre - b.centre) < 0.3 * large + 0.2 * small
+
+
+def _same_answer(a: Frame, b: Frame) -> bool:
+    return _distance(a, b) < 0.35
+
+
+def _distance(a: Frame, b: Frame) -> float:
+    """How far apart two frames are, in place, scale and angle together."""
+    return abs(a.centre - b.centre) / a.size + abs(cmath.log(b.axis / a.axis)) / 2

@@ -1,0 +1,64 @@
+"""Write the trained networks as ONNX files, with 8-bit bodies where that costs no accuracy."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import onnx
+import torch
+from onnxruntime import quantization
+
+from training.eyenet.store import Store
+from training.eyenet.train import RECIPES, load
+
+QUANTISED = ("detector", "refiner")
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, images: torch.Tensor) -> None:
+        self.batches = iter(images.split(8))
+
+    def get_next(self) -> dict[str, object] | None:
+        batch = next(self.batches, None)
+        return None if batch is None else {"image": batch.numpy()}
+
+
+def export(name: str, work: Path, target: Path) -> None:
+    sampler = RECIPES[name][2](Store(work), seed=0)
+    images = torch.from_numpy(sampler.batch(32 if name == "detector" else 256)["image"])
+    free_axes = {0: "batch", 2: "height", 3: "width"} if name == "detector" else {0: "batch"}
+    with tempfile.TemporaryDirectory() as folder:
+        exact = Path(folder) / "exact.onnx" if name in QUANTISED else target
+        torch.onnx.export(
+            load(name, work).eval(),
+            (images[:1],),
+            exact,
+            input_names=["image"],
+            dynamic_axes={"image": free_axes},
+            opset_version=17,
+            dynamo=False,
+        )
+        if name in QUANTISED:
+            quantization.quantize_static(
+                exact,
+                target,
+                Calibration(images),
+                per_channel=True,
+                # Full 8-bit weights overflow on processors without VNNI.
+                reduce_range=True,
+                activation_type=quantization.QuantType.QUInt8,
+                nodes_to_exclude=[node.name for node in onnx.load(exact).graph.node if "head" in node.name],
+                extra_options={"CalibMovingAverage": True},
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("models", type=Path, help="the folder to write into")
+    parser.add_argument("networks", nargs="*", default=list(RECIPES))
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    arguments.models.mkdir(parents=True, exist_ok=True)
+    for each in arguments.networks:
+        export(each, arguments.work, arguments.models / f"{each}.onnx")

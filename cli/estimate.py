@@ -1,5 +1,6 @@
 """`eyeline estimate` and `eyeline estimators`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -67,4 +68,8 @@ def print_parameters(parameters_type: type) -> None:
 
     for parameter in describe(parameters_type).values():
         choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
-        print(f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help}{choices}")
+        if math.isfinite(parameter.minimum) and math.isfinite(parameter.maximum):
+            choices = f" From {parameter.minimum:g} to {parameter.maximum:g}."
+        print(
+            f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help.rstrip('.')}.{choices}"
+        )

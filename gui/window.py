@@ -29,6 +29,7 @@ from eyeline.gui.up_dialog import UpDialog
 from eyeline.gui.video.carrier import Carrier
 from eyeline.gui.video.player import Player
 
+_ROOMY_HEIGHT = 800
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
 
 
@@ -37,6 +38,7 @@ class MainWindow(QMainWindow):
     has_started = False
     _is_demo_filled = False
     _had_clip = False
+    _hidden_layout: QByteArray | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,6 +89,15 @@ class MainWindow(QMainWindow):
         self.canvas.setFocus()
         self.editor.cancel()
 
+    def toggle_panels(self) -> None:
+        layout, self._hidden_layout = self._hidden_layout, None
+        if layout:
+            self.restoreState(layout)
+        else:
+            self._hidden_layout = self.saveState()
+            for dock in self.docks.values():
+                dock.hide()
+
     def show_run_dialog(self) -> None:
         RunDialog(self.session, self.runner, self).open()
 
@@ -115,7 +126,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().setValue("window/geometry", self.saveGeometry())
-        settings().setValue("window/state", self.saveState())
+        settings().setValue("window/state", self._hidden_layout or self.saveState())
         self.session.set_project(None)
 
     def _restore_layout(self) -> None:
@@ -127,6 +138,8 @@ class MainWindow(QMainWindow):
         if isinstance(geometry, QByteArray) and isinstance(state, QByteArray):
             self.restoreGeometry(geometry)
             self.restoreState(state)
+        elif self.height() < _ROOMY_HEIGHT:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
             hide_spare_tab_bars(self)
 
     def _show_title(self) -> None:

@@ -70,6 +70,5 @@ def print_parameters(parameters_type: type) -> None:
         choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
         if math.isfinite(parameter.minimum) and math.isfinite(parameter.maximum):
             choices = f" From {parameter.minimum:g} to {parameter.maximum:g}."
-        print(
-            f"  {parameter.name}={format_value(parameter.default)}\n      {parameter.help.rstrip('.')}.{choices}"
-        )
+        print(f"  {parameter.name}={format_value(parameter.default)}")
+        print(f"      {parameter.help.rstrip('.')}.{choices}")

@@ -188,7 +188,8 @@ ACTIONS = (
     _option("loupe", "View 3", "Loupe", "L"),
     _option("pose", "View 3", "Pose axes", "O"),
     _option("circles", "View 3", "Matching circles", "C"),
-    Action("panels", "View 9", "Hide or show the panels", lambda w: w.toggle_panels(), ("Z",), enabled=always),
+    Action("panels", "View 9", "Hide or show the panels", lambda w: w.toggle_panels(), ("Z",),
+           enabled=always),
     Action("reset_layout", "View 9", "Reset the panels", call("eyeline.gui.panels:arrange"), enabled=always),
 
     Action("shortcuts", "Help", "Keys and mouse", call("eyeline.gui.help:show_shortcuts"), ("F1", "?"),

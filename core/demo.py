@@ -18,7 +18,7 @@ from eyeline.core.store.records import Marks
 from eyeline.core.warp import warp
 from eyeline.resources import RESOURCES
 
-ESTIMATORS = ("sweep",)  # the window runs these when it opens the demo
+ESTIMATORS = ("sweep", "eyenet", "rvm-tree")  # the window runs these when it opens the demo
 
 _EYES = {
     "astronaut": ((203.3, 100.6), (246.4, 102.8)),

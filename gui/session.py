@@ -251,7 +251,11 @@ class Session(QObject):
         if not self.blind:
             proposals += open_proposals([*labels, *proposals], marks._replace(done=False), self._asked_for)
         further = [x for x in self.layers if x.id in self.shown and x not in (label_layer, self.run)]
-        return Scene(labels, marks, proposals, faces(self.run), [(layer, faces(layer)) for layer in further])
+        estimates = faces(self.run)
+        if marks.rejected and not marks.done:  # a rejected proposal must not stay on as an estimate
+            gone = set(marks.rejected.split()) & {face.id for face in unlabelled(labels, estimates)}
+            estimates = [face for face in estimates if face.id not in gone]
+        return Scene(labels, marks, proposals, estimates, [(layer, faces(layer)) for layer in further])
 
     # Edits
 

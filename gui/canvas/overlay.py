@@ -17,7 +17,7 @@ from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.scene import Scene
 
 _MOST_DRAWN_IN_FULL = 24
-_SMALLEST_CAPTIONED = 28  # screen pixels
+_SMALLEST_CAPTIONED = 64  # screen pixels, below which captions would cover the neighbours
 
 
 @dataclass
@@ -44,7 +44,12 @@ class Overlay:
         def unselected(faces: list[Face]) -> list[Face]:
             return [face for face in faces if face.id != self.selected_id]
 
-        estimates = [face for face in scene.estimates if face.id not in proposed]
+        accepted = {(label.id, label.right_eye, label.left_eye) for label in scene.labels}
+        estimates = [
+            face
+            for face in scene.estimates
+            if face.id not in proposed and (face.id, face.right_eye, face.left_eye) not in accepted
+        ]
         self._groups = [
             *(_Group(faces, theme.further_colour(layers.index(x)), x.is_run) for x, faces in scene.others),
             _Group(estimates if is_label else unselected(estimates), theme.ESTIMATE, is_estimate=True),
@@ -66,7 +71,10 @@ class Overlay:
                 drawing.draw_sketch(painter, viewport, group.sketch, group.colour, group.dashed)
         else:
             for face, group in in_sight:
-                self._draw_face(painter, viewport, face, group, pose)
+                _draw_face(painter, viewport, face, group, pose)
+            for face, group in in_sight:
+                if len(in_sight) <= 2 or face.size * viewport.zoom >= _SMALLEST_CAPTIONED:
+                    self._draw_caption(painter, viewport, face, group)
         for face in self._scene.labels if circles else ():
             centre, radius = matching_circle(face)
             path = QPainterPath()
@@ -78,24 +86,10 @@ class Overlay:
     ) -> None:
         colour = colour_of(self._scene, face)
         group = _Group([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
-        self._draw_face(painter, viewport, face, group, pose, eye, width=2.4)
+        _draw_face(painter, viewport, face, group, pose, eye, width=2.4)
+        self._draw_caption(painter, viewport, face, group)
 
-    def _draw_face(
-        self,
-        painter: QPainter,
-        viewport: Viewport,
-        face: Face,
-        group: _Group,
-        pose: bool,
-        eye: Side | None = None,
-        width: float = 1.2,
-    ) -> None:
-        drawing.draw_box(painter, viewport, face, group.colour, width, group.dashed)
-        drawing.draw_eyes(painter, viewport, face, group.colour, group.dashed, eye)
-        if face.size * viewport.zoom < _SMALLEST_CAPTIONED:
-            return
-        if pose and not group.dashed:
-            drawing.draw_pose(painter, viewport, face)
+    def _draw_caption(self, painter: QPainter, viewport: Viewport, face: Face, group: _Group) -> None:
         if text := self._caption(face, group):
             drawing.draw_caption(painter, viewport, face, text, group.colour, above=not group.is_estimate)
 
@@ -106,6 +100,21 @@ class Overlay:
         if truth and truth.roll is not None:
             return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
         return f"{face.roll:+.1f}°" + " ?" * group.dashed
+
+
+def _draw_face(
+    painter: QPainter,
+    viewport: Viewport,
+    face: Face,
+    group: _Group,
+    pose: bool,
+    eye: Side | None = None,
+    width: float = 1.2,
+) -> None:
+    drawing.draw_box(painter, viewport, face, group.colour, width, group.dashed)
+    drawing.draw_eyes(painter, viewport, face, group.colour, group.dashed, eye)
+    if pose and not group.dashed and face.size * viewport.zoom >= _SMALLEST_CAPTIONED:
+        drawing.draw_pose(painter, viewport, face)
 
 
 def colour_of(scene: Scene, face: Face) -> str:

@@ -169,7 +169,7 @@ ACTIONS = (
            call("eyeline.gui.rvm.dialog:open_validation")),
 
     Action("inspect", "Inspect", "Figures and plots…", call("eyeline.gui.inspection.window:open_inspection"),
-           ("Ctrl+I",), "chart-bar"),
+           ("Ctrl+J",), "chart-bar"),
     Action("suspects", "Inspect", "Suspect labels…", call("eyeline.gui.inspection.window:open_suspects")),
     Action("studies", "Inspect", "Studies…", call("eyeline.gui.inspection.window:open_studies")),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",

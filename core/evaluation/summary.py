@@ -9,7 +9,7 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.figures import EYE_FIGURES, Figures
 from eyeline.core.evaluation.measures import MEASURES, Measure
 from eyeline.core.evaluation.table import ANGLES
-from eyeline.core.formats.base import counted
+from eyeline.core.wording import count_of
 
 NO_VALUE = "–"
 HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")
@@ -110,8 +110,8 @@ def basis(evaluation: Evaluation) -> str:
         (left_out.ignored, "ignored face", ""),
         (left_out.unlabelled, "unmatched estimate", " on images not marked done"),
     )
-    omitted = ", ".join(counted(count, noun) + why for count, noun, why in reasons if count) or "nothing"
-    return f"On {counted(figures.faces, kind)} in {evaluation.truth.name}. Left out: {omitted}."
+    omitted = ", ".join(count_of(count, noun) + why for count, noun, why in reasons if count) or "nothing"
+    return f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}. Left out: {omitted}."
 
 
 def advice(evaluation: Evaluation) -> str:

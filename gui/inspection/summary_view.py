@@ -51,7 +51,7 @@ class SummaryView(View):
         self.run = described(QPushButton("Run"), "Run", "Run the estimator on the images that it lacks")
         self.run.clicked.connect(lambda: complete_runs(window))
         self.more = described(
-            QPushButton("Inspect…"), "Inspect", "Every figure and plot, and studies (Ctrl+I)"
+            QPushButton("Inspect…"), "Inspect", "Every figure and plot, and studies (Ctrl+J)"
         )
         self.more.clicked.connect(window.menus.actions["inspect"].trigger)
         buttons, layout = QHBoxLayout(), QVBoxLayout(self)

@@ -45,7 +45,7 @@ def scored(user, demo, add_run):
 
 @pytest.fixture
 def inspection(scored):
-    scored.press("Ctrl+I")
+    scored.press("Ctrl+J")
     scored.qtbot.waitExposed(window := inspection_of(scored.window))
     QApplication.processEvents()
     return window

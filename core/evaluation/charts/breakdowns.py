@@ -21,7 +21,7 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.scope import Scope
 from eyeline.core.evaluation.table import Column, Mask
-from eyeline.core.formats.base import counted
+from eyeline.core.wording import count_of
 
 TRAITS = {"true_roll": "true roll", "true_yaw": "true yaw", "true_pitch": "true pitch", "size": "face size"}
 _ANGLE_STEPS = (1, 2, 5, 10, 15, 30, 45)
@@ -106,7 +106,7 @@ def _means_by(
         means = np.bincount(places, value(scope)[rows], bins.count) / np.where(counts, counts, np.nan)
 
         def describe(i: int) -> str:
-            return f"{bins.text(i, i)}: {text(means[i])}, on {counted(int(counts[i]), 'face')}"
+            return f"{bins.text(i, i)}: {text(means[i])}, on {count_of(int(counts[i]), 'face')}"
 
         return Series(
             evaluation.layers[index].name, "marked line", bins.centres, means, colour_of(index), describe

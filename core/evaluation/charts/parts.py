@@ -11,7 +11,7 @@ from eyeline.core.evaluation.scope import Scope
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.evaluation.summary import advice
 from eyeline.core.evaluation.table import Column, Mask
-from eyeline.core.formats.base import counted
+from eyeline.core.wording import count_of
 
 Population = Callable[[Scope], Mask]
 Position = Callable[[Scope], Column]
@@ -54,7 +54,9 @@ def counted_bars(name: str, colour: str, bins: Bins, values: Column, outlined: b
     counts = bins.counts(values)
 
     def describe(i: int) -> str:
-        return f"{bins.text(i, i)}: {counted(int(counts[i]), 'face')} ({counts[i] / max(len(values), 1):.1%})"
+        return (
+            f"{bins.text(i, i)}: {count_of(int(counts[i]), 'face')} ({counts[i] / max(len(values), 1):.1%})"
+        )
 
     return Series(name, "steps" if outlined else "bars", bins.centres, counts.astype(float), colour, describe)
 

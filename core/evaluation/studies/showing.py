@@ -9,7 +9,7 @@ from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation.charts.chart import Chart, Series, colour_of
 from eyeline.core.evaluation.studies.running import StudyResult, Trial
 from eyeline.core.evaluation.summary import COUNT, DEGREES, PERCENT, RATIO, Style, text_of
-from eyeline.core.formats.base import counted
+from eyeline.core.wording import count_of
 
 _AXIS_LABELS = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
 
@@ -43,11 +43,11 @@ def study_basis(result: StudyResult) -> str:
     settings = ", ".join(f"{key}={format_value(value)}" for key, value in study.settings.items())
     omitted = (figures.left_out.assisted, "assisted label"), (figures.left_out.ignored, "ignored face")
     left_out = ", ".join(
-        counted(*item) for item in (*omitted, (len(result.skipped), "failed image")) if item[0]
+        count_of(*item) for item in (*omitted, (len(result.skipped), "failed image")) if item[0]
     )
     return (
         f"{study.estimator}{f' ({settings})' if settings else ''} "
-        f"on {counted(figures.faces, 'independent label')} in {counted(result.images, 'image')}. "
+        f"on {count_of(figures.faces, 'independent label')} in {count_of(result.images, 'image')}. "
         f"Left out: {left_out or 'nothing'}."
     )
 

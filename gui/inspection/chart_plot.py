@@ -12,7 +12,6 @@ from eyeline.core.evaluation.charts.chart import Chart, Series, Span
 from eyeline.gui import theme
 from eyeline.gui.inspection.items import items_of
 from eyeline.gui.plots import Plot, pg
-from eyeline.gui.widgets import tooltip
 
 _REACH = 8  # pixels from the pointer to a point
 
@@ -104,7 +103,8 @@ class ChartPlot(Plot):
         if self._pressed is None:
             super().mouseMoveEvent(event)
             text = self.hover_text(position) if self._is_inside(position) else ""
-            QToolTip.showText(event.globalPosition().toPoint(), tooltip(text) if text else "", self)
+            unwrapped = f'<p style="white-space: pre">{html.escape(text)}</p>'
+            QToolTip.showText(event.globalPosition().toPoint(), unwrapped if text else "", self)
         elif self.drags_line:
             self.dragged_to.emit(self._value_at(position)[0])
         elif self.chart.select:

@@ -3,6 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QSpinBox,
+    QSplitter,
     QVBoxLayout,
     QWidget,
 )
@@ -56,9 +58,10 @@ class StudyView(View):
         self.message = plain_label(_INVITATION)
         self.table = TextTable("Trials", "Double-click a value to keep it as a run, and see its faces")
         self.frames: list[ChartFrame] = []
-        self._outcome, self._charts = QWidget(), QHBoxLayout()
+        self._outcome, charts = QSplitter(Qt.Orientation.Vertical), QWidget()
+        self._charts = QHBoxLayout(charts)
 
-        choices, outcome, layout = QHBoxLayout(), QVBoxLayout(self._outcome), QVBoxLayout(self)
+        choices, layout = QHBoxLayout(), QVBoxLayout(self)
         for part in (
             self.estimator,
             self.preset,
@@ -71,9 +74,10 @@ class StudyView(View):
             self.run,
         ):
             choices.addWidget(QLabel(part) if isinstance(part, str) else part)
-        outcome.setContentsMargins(0, 0, 0, 0)
-        outcome.addLayout(self._charts, 3)
-        outcome.addWidget(self.table, 2)
+        self._charts.setContentsMargins(0, 0, 0, 0)
+        self._outcome.addWidget(charts)
+        self._outcome.addWidget(self.table)
+        self._outcome.setSizes([340, 220])
         layout.addLayout(choices)
         layout.addWidget(self.message)
         layout.addWidget(self.progress)
@@ -84,6 +88,7 @@ class StudyView(View):
         self.estimator.activated.connect(self._show_estimator)
         self.preset.activated.connect(self._fill_preset)
         self.varied.activated.connect(self._suggest_values)
+        self.values.textEdited.connect(lambda: self.preset.setCurrentIndex(-1))
         self.values.returnPressed.connect(self._start)
         self.run.clicked.connect(lambda: self._task.cancel.set() if self._task else self._start())
         self.table.activated.connect(lambda index: self._keep(index.row()))

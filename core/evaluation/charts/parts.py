@@ -54,9 +54,8 @@ def counted_bars(name: str, colour: str, bins: Bins, values: Column, outlined: b
     counts = bins.counts(values)
 
     def describe(i: int) -> str:
-        return (
-            f"{bins.text(i, i)}: {count_of(int(counts[i]), 'face')} ({counts[i] / max(len(values), 1):.1%})"
-        )
+        share = counts[i] / max(len(values), 1)
+        return f"{bins.text(i, i)}: {count_of(int(counts[i]), 'face')} ({share:.1%})"
 
     return Series(name, "steps" if outlined else "bars", bins.centres, counts.astype(float), colour, describe)
 

@@ -18,6 +18,8 @@ UPSIDE_DOWN = 135.0
 ROLL_OFF = 7.0
 POSE_OFF = MEASURES["yaw"].far_off
 EYE_OFF = 0.2
+# An estimator without eyes can still second one with them, by agreeing this well on the roll.
+ROLL_AGREES = 4.0
 
 
 class Reason(IntEnum):
@@ -48,7 +50,7 @@ def suspect_reasons(comparison: Comparison) -> Column:
     if not others:
         return reasons
     labelled = np.flatnonzero(first["has_truth"])
-    doubted = _is_doubted(first)[labelled]
+    doubted = np.logical_or.reduce([_is_doubted(table)[table["has_truth"]] for table in (first, *others)])
     rows = labelled[doubted]
     verdicts = []
     for other in others:
@@ -77,10 +79,20 @@ def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
         one, other = (t[f"{side}_x"][r] + 1j * t[f"{side}_y"][r] for t, r in ((a, rows_a), (b, rows_b)))
         return _agree(np.abs(one), np.abs(other), np.abs(one - other), EYE_OFF)
 
+    def one_eye_off(pairs: Table, rows: Rows, seconder: Table, its_rows: Rows) -> Mask:
+        right, left = (np.hypot(pairs[f"{s}_x"][rows], pairs[f"{s}_y"][rows]) for s in ("right", "left"))
+        far, near = np.maximum(right, left), np.minimum(right, left)
+        same_roll = np.abs(wrap(pairs["roll"][rows] - seconder["roll"][its_rows])) < ROLL_AGREES
+        return np.asarray(
+            (far > EYE_OFF) & (4 * near < far) & same_roll & np.isnan(seconder["eye_error"][its_rows])
+        )
+
+    slipped = eye_slipped("right") | eye_slipped("left")
+    slipped |= one_eye_off(a, rows_a, b, rows_b) | one_eye_off(b, rows_b, a, rows_a)
     has_eyes, turned = a["has_eyes"][rows_a], both_off("roll_error", ROLL_OFF)
     first_that_holds = {
         Reason.SWAPPED_EYES: has_eyes & both_off("roll_error", UPSIDE_DOWN),
-        Reason.SLIPPED_POINT: (has_eyes & turned) | eye_slipped("right") | eye_slipped("left"),
+        Reason.SLIPPED_POINT: (has_eyes & turned) | slipped,
         Reason.POSE_DIFFERS: turned | both_off("yaw_error", POSE_OFF) | both_off("pitch_error", POSE_OFF),
         Reason.NO_FACE_FOUND: (a["outcome"][rows_a] == Outcome.MISSED)
         & (b["outcome"][rows_b] == Outcome.MISSED),

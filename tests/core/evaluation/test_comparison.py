@@ -118,5 +118,11 @@ def test_suspects_are_where_two_estimators_agree_against_the_label(labelled, add
         (images[4], "unlabelled face"),
         (images[2], "slipped point"),
     ]
+    no_eyes = add_run(
+        labelled,
+        "no eyes",
+        lambda i, _: [replace(f, right_eye=None, left_eye=None) for f in labelled.faces(other, i)],
+    )
+    assert listed(labelled, [no_eyes, one], selection.SUSPECTS).caption(2) == "slipped point"
     same_estimator = [replace(run, estimator="sweep") for run in (one, other)]
     assert not len(listed(labelled, same_estimator, selection.SUSPECTS))

@@ -115,7 +115,7 @@ def basis(evaluation: Evaluation) -> str:
 
 
 def advice(evaluation: Evaluation) -> str:
-    """What to do when a headline figure cannot be computed; otherwise empty."""
+    """What to do when a headline figure cannot be computed or may mislead; otherwise empty."""
     figures, left_out = evaluation.figures(), evaluation.figures().left_out
     names = " and ".join(layer.name for layer in evaluation.layers)
     if not figures.faces:
@@ -130,6 +130,8 @@ def advice(evaluation: Evaluation) -> str:
         return (
             f"{evaluation.truth.name} has no labels to score. Click the eyes of some faces, or import some."
         )
+    if left_out.assisted > figures.faces:
+        return "Most labels are assisted, and the rest may be the hard faces. Label a random sample blind."
     if not figures.matched:
         return (
             "No estimate lies near a label, so there are no errors to measure. "

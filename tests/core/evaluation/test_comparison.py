@@ -89,6 +89,8 @@ def test_each_way_of_having_no_figures_says_what_to_do(labelled, add_run):
     assert "Click the eyes" in advice(good, labelled.add_layer(Layer(name="empty")))
     relabel(labelled, first, lambda face: replace(face, eyes_source=Source(Origin.ACCEPTED, "good")))
     assert "blind" in advice(good, images=[first])
+    relabel(labelled, labelled.images()[1], lambda f: replace(f, eyes_source=Source(Origin.TRACKED)))
+    assert "hard faces" in advice(good, images=labelled.images()[:3])
     titles = [section.title for section in summary.sections(Evaluation(Comparison.load(labelled, [good])))]
     assert {"Roll error", "Assisted labels: roll error"} <= set(titles)
 

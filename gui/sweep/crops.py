@@ -73,7 +73,7 @@ class Filmstrip(Strip):
 
     def show_verdict(self, verdict: Verdict) -> None:
         self._verdict = verdict
-        counts = (count_of(look.count, "raw detection") for look in verdict.looks)
+        counts = (count_of(look.raw, "raw detection") for look in verdict.looks)
         self.fill([f"{describe_angle(verdict, index)}, {count}" for index, count in enumerate(counts)])
 
     def _paint(self, painter: QPainter, cell: QRectF, index: int) -> None:

@@ -69,8 +69,8 @@ class HitsPlot(Plot):
         self.scrubbed.setPos(self._start + angle)
 
     def _show_bars(self, verdict: Verdict, rolls: list[float], raw: bool) -> None:
-        most = max(1, *(look.count for look in verdict.looks))
-        heights = [look.count / most if raw else 1 if look.box else _MISS_HEIGHT for look in verdict.looks]
+        most = max(1, *(look.raw for look in verdict.looks))
+        heights = [look.raw / most if raw else 1 if look.box else _MISS_HEIGHT for look in verdict.looks]
         brushes = [pg.mkBrush(colour_at(verdict, index)) for index in range(len(rolls))]
         self.bars.setOpts(
             x=rolls, height=heights, width=0.8 * verdict.step, brushes=brushes, pen=pg.mkPen(None)

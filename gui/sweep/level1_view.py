@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF
+from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF, QTransform
 
 from eyeline.core.estimators.sweep.replay import Stage
 from eyeline.core.estimators.sweep.trace import Outcome
@@ -20,7 +20,7 @@ class Level1View(Strip):
     candidate_chosen = Signal(int)  # its index in the trace
 
     def __init__(self) -> None:
-        tip = "Orange candidates were accepted and are masked from then on. Dashed ones were restored"
+        tip = "Orange squares were accepted and become masks, dashed ones were not. Click one to open it"
         super().__init__("Level 1 orientations", tip, 150, self._paint)
         self.stages: list[Stage] = []
         self._marked: int | str | None = None
@@ -69,6 +69,12 @@ class Level1View(Strip):
         picture.moveCenter(area.center())
         painter.fillRect(area, Qt.GlobalColor.black)
         painter.drawImage(picture, theme.to_qimage(stage.pixels))
+        for mask in stage.masks:
+            seen, path = mask.transformed(stage.matrix).transformed(matrix), QPainterPath()
+            path.addEllipse(QPointF(), *seen.mask_axes)
+            stroke(
+                painter, QTransform().translate(*seen.centre).rotate(seen.roll).map(path), theme.ESTIMATE, 1
+            )
         for index, candidate in stage.candidates.items():
             corners = candidate.square.transformed(stage.matrix).transformed(matrix).corners
             path = QPainterPath()

@@ -95,6 +95,7 @@ class Level2View(QWidget):
             self._go_to(angle)
         self._draw_plot()
         self._show_angle()
+        self.filmstrip.scrollToItem(self.filmstrip.currentItem(), Filmstrip.ScrollHint.PositionAtCenter)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.play.setChecked(False)
@@ -103,7 +104,7 @@ class Level2View(QWidget):
         self.chooser.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("-000.0°: hit, in the run"))
+        self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("+000.0°: hit, in the run "))
         reason = QScrollArea(widgetResizable=True)
         reason.setFrameShape(QScrollArea.Shape.NoFrame)
         reason.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)

@@ -197,7 +197,7 @@ class SweepPanel(QTabWidget):
         if subject := self._subject():
             estimate = subject.candidate and self._session.scene.faces.get(subject.candidate.face_id)
             face = subject.truth or estimate
-            self._followed = face and face.id
+            self._followed = face.id if face else None
             self._session.select(face)
 
     def _locate(self) -> None:
@@ -215,7 +215,7 @@ class SweepPanel(QTabWidget):
             self._runner.start(ESTIMATOR, run.parameters if run else {}, [image])
 
     def _wanted(self) -> _Request | None:
-        return self._replay and _Request(self._replay, self._subject(), *self.level2.preview())
+        return _Request(self._replay, self._subject(), *self.level2.preview()) if self._replay else None
 
     def _request(self) -> None:
         """A replay serves one thread, so one task runs at a time, and the newest wish is next."""

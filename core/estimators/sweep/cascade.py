@@ -1,7 +1,9 @@
 """The Viola-Jones detector. A box is (x, y, side), with x and y its centre."""
 
 import hashlib
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import cv2.data
@@ -12,6 +14,7 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.sweep.parameters import CASCADES
 from eyeline.core.images import Pixels
 
+T = TypeVar("T")
 Box = tuple[float, float, float]
 Rectangle = tuple[int, int, int, int]  # OpenCV's left, top, width and height
 
@@ -36,11 +39,16 @@ class Cascade:
             # OpenCV's threads report in any order.
             return sorted(map(tuple, np.asarray(found).tolist()))
 
-        self.context.check()
-        if self.context.memo is None:
-            return search()
-        seen = hashlib.sha256(np.ascontiguousarray(pixels)).digest(), pixels.shape
-        return self.context.memo.recall((self._path, seen, scale, smallest, largest), search)
+        return detected(self.context, pixels, (self._path, scale, smallest, largest), search)
+
+
+def detected(context: Context, pixels: Pixels, settings: Hashable, search: Callable[[], T]) -> T:
+    """What `search` gives, from the context's memo if these very pixels were searched so before."""
+    context.check()
+    if context.memo is None:
+        return search()
+    digest = hashlib.sha256(np.ascontiguousarray(pixels).data).digest()
+    return context.memo.recall((digest, pixels.shape, settings), search)
 
 
 def group(rectangles: list[Rectangle], neighbours: int) -> list[Box]:

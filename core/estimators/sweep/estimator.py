@@ -1,11 +1,12 @@
 """The two levels together."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from eyeline.core.estimators.base import Context, Estimate
+from eyeline.core.estimators.eyenet import Eyenet
 from eyeline.core.estimators.sweep.cascade import Cascade
-from eyeline.core.estimators.sweep.level1 import Level1
+from eyeline.core.estimators.sweep.level1 import Level1, eyenet_candidates
 from eyeline.core.estimators.sweep.level2 import Verdict, crop_for
 from eyeline.core.estimators.sweep.parameters import PAPER, SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
@@ -17,7 +18,7 @@ from eyeline.core.images import Pixels, to_grey
 class Sweep:
     """Turns the photo under a frontal face detector, and takes the middle of the angles that find a face."""
 
-    version: ClassVar[str] = "1"
+    version: ClassVar[str] = f"2.{Eyenet.version}"  # eyenet's weights can decide the candidates
     Parameters: ClassVar[type[Any]] = SweepParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {"paper": PAPER}
 
@@ -26,18 +27,31 @@ class Sweep:
         self._cascade = Cascade(self.parameters.cascade)
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
-        """A face's confidence is in degrees. Pass `Context(memo=...)` to share detections between runs."""
+        """A face's confidence is in degrees. One that was reported early may give way to a stronger one.
+
+        Pass `Context(memo=...)` to share detections between runs.
+        """
         context = context or Context()
         self._cascade.context = context
         grey = to_grey(image)
         search = _Search(grey, self._cascade, self.parameters, context)
-        trace = search.trace
-        level1 = Level1(grey, self._cascade, self.parameters)
-        for orientation in self.parameters.orientations:
-            search.judge(level1.candidates(orientation, trace.masks))
-            trace.orientations.append(orientation)
+        if self.parameters.candidates == "eyenet":
+            search.judge(0.0, eyenet_candidates(grey, self.parameters, context))
+        else:
+            level1 = Level1(grey, self._cascade, self.parameters)
+            for orientation in self.parameters.orientations:
+                search.judge(orientation, level1.candidates(orientation, search.trace.masks))
         search.settle()
-        return Estimate(search.faces, trace.to_json())
+        return Estimate(search.faces, search.trace.to_json())
+
+
+class _Passed(NamedTuple):
+    """A candidate that reached the threshold."""
+
+    number: int
+    found: Square
+    face: Face
+    strength: float
 
 
 class _Search:
@@ -47,9 +61,9 @@ class _Search:
         self._grey, self._cascade, self._parameters, self._context = grey, cascade, parameters, context
         self.faces: list[Face] = []
         self.trace = Trace()
-        self._waiting: list[tuple[int, int, Square, float]] = []
+        self._waiting: list[_Passed] = []
 
-    def judge(self, squares: Iterable[Square]) -> None:
+    def judge(self, orientation: float, squares: Iterable[Square]) -> None:
         """Put one orientation's candidates through Level 2."""
         parameters, trace = self._parameters, self.trace
         for square in squares:
@@ -61,26 +75,31 @@ class _Search:
             index = len(trace.candidates)
             trace.candidates.append(Candidate(square, len(trace.laid), len(trace.masks), hits=hits))
             if verdict.accepted and verdict.found:
-                if verdict.confidence >= parameters.sure:
-                    self._accept(index, verdict.found, verdict.confidence)
+                passed = _Passed(
+                    index, verdict.found, verdict.found.face(verdict.confidence), verdict.strength
+                )
+                is_sure = verdict.confidence >= parameters.sure
+                if is_sure or not any(other.found.overlaps(passed.found) for other in self._waiting):
+                    self._context.on_face(passed.face)
+                if is_sure:
+                    self._accept(passed)
                 else:
-                    self._waiting.append((-verdict.strength, index, verdict.found, verdict.confidence))
+                    self._waiting.append(passed)
+        trace.orientations.append(orientation)
         trace.laid.append(len(trace.masks))
 
     def settle(self) -> None:
         """Accept the faces that waited, strongest first, where their place is still free."""
-        for _, index, found, confidence in sorted(self._waiting):
-            if any(mask.masks(found.centre) or found.masks(mask.centre) for mask in self.trace.masks):
-                self._mark(index, Outcome.OUTDONE)
+        for passed in sorted(self._waiting, key=lambda passed: -passed.strength):
+            if any(mask.overlaps(passed.found) for mask in self.trace.masks):
+                self._mark(passed.number, Outcome.OUTDONE)
             else:
-                self._accept(index, found, confidence)
+                self._accept(passed)
 
-    def _accept(self, index: int, found: Square, confidence: float) -> None:
-        face = found.face(confidence)
-        self.faces.append(face)
-        self.trace.masks.append(found)
-        self._mark(index, Outcome.ACCEPTED, face.id)
-        self._context.on_face(face)
+    def _accept(self, passed: _Passed) -> None:
+        self.faces.append(passed.face)
+        self.trace.masks.append(passed.found)
+        self._mark(passed.number, Outcome.ACCEPTED, passed.face.id)
 
     def _mark(self, index: int, outcome: Outcome, face_id: str = "") -> None:
         candidates = self.trace.candidates

@@ -47,7 +47,7 @@ def _reason(verdict: Verdict) -> str:
 def _roll(subject: Subject, verdict: Verdict) -> str:
     if not (verdict.accepted and verdict.found):
         return ""
-    roll, truth = verdict.found.roll, subject.truth and subject.truth.roll
+    roll, truth = verdict.found.roll, subject.truth.roll if subject.truth else None
     mean = "weighted mean" if verdict.crop.parameters.weighted else "mean"
     error = "" if truth is None else f", {abs(wrap(roll - truth)):.1f}° from the label"
     return f"The {mean} is {roll:+.1f}°{error}."
@@ -60,9 +60,9 @@ def _caveats(subject: Subject, verdict: Verdict) -> list[str]:
         rule = (
             f"keeps the first run over {SHORT_RUN:g}°"
             if verdict.confidence > SHORT_RUN and "#" * longest in verdict.pattern[verdict.run.stop :]
-            else "drops a short run, and the hit after its gap"
+            else "skips the hit that follows a short run"
         )
-        caveats.append(f"A run of {span(longest, verdict.step):g}° does not count: Algorithm 1 {rule}.")
+        caveats.append(f"The longest run is {span(longest, verdict.step):g}°, but Algorithm 1 {rule}.")
     if verdict.accepted and (verdict.run.start == 0 or verdict.run.stop == len(verdict.angles)):
         caveats.append("The run meets the end of the sweep, which pulls the mean inwards.")
     if (candidate := subject.candidate) and not is_preview(verdict):

@@ -6,7 +6,9 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from eyeline.core.estimators.sweep.cascade import Cascade, group
+from eyeline.core.estimators.base import Context
+from eyeline.core.estimators.eyenet import Eyenet, EyenetParameters
+from eyeline.core.estimators.sweep.cascade import Cascade, detected, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.geometry import Floats, invert, similarity
@@ -50,6 +52,13 @@ class Level1:
             back = invert(matrix)
             boxes = sorted(group(raw, self._parameters.level1_neighbours), key=lambda box: -box[2])
             yield from (Square(*box, 0).transformed(back).rounded() for box in boxes)
+
+
+def eyenet_candidates(grey: Pixels, parameters: SweepParameters, context: Context) -> list[Square]:
+    """Candidates at every roll from one look, largest first."""
+    settings = EyenetParameters(min_face=round(smallest_face(grey, parameters)), min_face_share=0)
+    faces = detected(context, grey, settings, lambda: Eyenet(settings).detect(grey))
+    return [Square.of(face).rounded() for face in sorted(faces, key=lambda face: -face.size)]
 
 
 def turned_view(copy: Copy, orientation: float, masks: Sequence[Square]) -> Copy:

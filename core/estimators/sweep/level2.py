@@ -25,7 +25,7 @@ class Look(NamedTuple):
     """What the detector found at one angle: its raw detections and, for a hit, its box in the crop."""
 
     angle: float
-    count: int
+    raw: int
     box: Box | None
 
 
@@ -47,20 +47,23 @@ class Crop:
             size += 2 * math.ceil(size * (math.sqrt(2) - 1) / 2)
         side = size / self._zoom
         patch, matrix = upright_crop(grey, square.centre, side, square.roll, size)
-        if parameters.equalise:
-            patch = np.asarray(cv2.createCLAHE(_CONTRAST_LIMIT, _CONTRAST_TILES).apply(patch))
         near = [mask for mask in masks if math.dist(mask.centre, square.centre) < side + mask.side]
-        self._patch = paint_masks(patch, matrix, near)
+        self._patches = [paint_masks(patch, matrix, near)]
+        if parameters.equalise:
+            self._patches.append(np.asarray(cv2.createCLAHE(_CONTRAST_LIMIT, _CONTRAST_TILES).apply(patch)))
         self._looks: dict[float, Look] = {}
 
     def turned(self, angle: float) -> Pixels:
+        return self._turned(self._patches[0], angle)
+
+    def _turned(self, patch: Pixels, angle: float) -> Pixels:
         size = self.parameters.crop_size
-        matrix = similarity(centre_of(*self._patch.shape), centre_of(size, size), -angle)
-        return warp(self._patch, matrix, (size, size), fill=0)
+        matrix = similarity(centre_of(*patch.shape), centre_of(size, size), -angle)
+        return warp(patch, matrix, (size, size), fill=0)
 
     def look(self, angle: float) -> Look:
         if angle not in self._looks:
-            raw = self._detect(self.turned(angle))
+            raw = [each for patch in self._patches for each in self._detect(self._turned(patch, angle))]
             boxes = group(raw, self.parameters.level2_neighbours)
             self._looks[angle] = Look(angle, len(raw), max(boxes, key=lambda box: box[2], default=None))
         return self._looks[angle]
@@ -149,9 +152,9 @@ class Verdict:
         return self.crop.locate(self.looks[index] for index in self.run)
 
     @property
-    def strength(self) -> int:
-        """The raw detections in the run."""
-        return sum(self.looks[index].count for index in self.run)
+    def strength(self) -> float:
+        """The run's raw detections times the side: of two rivals, the smaller is often a part of a face."""
+        return sum(self.looks[index].raw for index in self.run) * (self.found.side if self.found else 0)
 
 
 def sweep_angles(reach: float, step: float) -> list[float]:

@@ -15,6 +15,11 @@ class SweepParameters:
     cascade: str = parameter(
         "alt2", "One of OpenCV's frontal face cascades, or a cascade file", choices=CASCADES, refers="file"
     )
+    candidates: str = parameter(
+        "cascade",
+        "Where Level 1 gets its candidates: the cascade at each orientation, or eyenet (much faster)",
+        choices=("cascade", "eyenet"),
+    )
     orientations: tuple[float, ...] = parameter(
         (0.0, -30.0, 30.0, -60.0, 60.0, -90.0, 90.0, 180.0, -120.0, 120.0, -150.0, 150.0),
         "The rolls at which Level 1 looks, in this order",
@@ -32,14 +37,14 @@ class SweepParameters:
     crop_size: int = parameter(100, "The side of the Level 2 crop, in pixels", 40, 400)
     level2_min_face: float = parameter(0.55, "The smallest face in Level 2, as a share of the crop", 0, 0.9)
     level2_scale: float = parameter(1.15, "The ratio between the face sizes that Level 2 tries", 1.02, 2)
-    level2_neighbours: int = parameter(7, "A hit needs more raw detections than this", 0, 50)
+    level2_neighbours: int = parameter(12, "A hit needs more raw detections than this", 0, 50)
     fill_corners: bool = parameter(True, "Fill the corners of a turned crop from the photo, not with black")
-    equalise: bool = parameter(True, "Even out the contrast of the crop, for backlit and flat faces")
+    equalise: bool = parameter(True, "Detect in a copy with even contrast too, for backlit faces")
     mirror: bool = parameter(True, "Detect in each crop's mirror image too, to cancel the cascade's bias")
     recentre: bool = parameter(True, "Centre the crop and the sweep on what a few first angles find")
     weighted: bool = parameter(True, "Weight the run's mean by the raw detections at each angle")
     sure: float = parameter(
-        33.0, "A face with less confidence waits to the end, and gives way to a stronger one", 0, 180
+        36.0, "A face with less confidence waits to the end, and gives way to a stronger one", 0, 180
     )
 
 

@@ -34,6 +34,7 @@ class Stage(NamedTuple):
     orientation: float | None
     pixels: Pixels
     matrix: Floats
+    masks: list[Square]
     candidates: dict[int, Candidate]  # by index in the trace
 
 
@@ -85,8 +86,9 @@ class Replay:
         stages = []
         for index, (orientation, laid) in enumerate(zip(trace.orientations, [0, *trace.laid], strict=False)):
             own = {i: each for i, each in enumerate(trace.candidates) if each.orientation == index}
-            stages.append(Stage(orientation, *turned_view(small, orientation, trace.masks[:laid]), own))
-        return [*stages, Stage(None, *turned_view(small, 0, trace.masks), {})]
+            masks = trace.masks[:laid]
+            stages.append(Stage(orientation, *turned_view(small, orientation, masks), masks, own))
+        return [*stages, Stage(None, *turned_view(small, 0, trace.masks), trace.masks, {})]
 
     def _marked(self, face: Face) -> Subject:
         """Level 2 starts where Level 1 would have, so the label's own roll does not flatter the result."""

@@ -39,6 +39,11 @@ class Square(NamedTuple):
     def corners(self) -> list[Point]:
         return Face(x=self.x, y=self.y, size=self.side, roll=self.roll).corners
 
+    @property
+    def mask_axes(self) -> tuple[float, float]:
+        """Half the width and half the height of its elliptical mask."""
+        return _MASK_HALF_WIDTH * self.side, _MASK_HALF_HEIGHT * self.side
+
     def face(self, confidence: float | None = None) -> Face:
         x, y = offset(self.centre, self.roll, down=_CENTRE_BELOW_BOX * self.side)
         return Face(x=x, y=y, size=self.side / _SIDE_PER_SIZE, roll=self.roll, confidence=confidence)
@@ -54,13 +59,20 @@ class Square(NamedTuple):
     def masks(self, point: Point) -> bool:
         """Whether its mask covers the point."""
         across, down = offset((0, 0), -self.roll, point[0] - self.x, point[1] - self.y)
-        return math.hypot(across / _MASK_HALF_WIDTH, down / _MASK_HALF_HEIGHT) <= self.side
+        half_width, half_height = self.mask_axes
+        return math.hypot(across / half_width, down / half_height) <= 1
+
+    def overlaps(self, other: "Square") -> bool:
+        """Whether they are the same face, or one is a part of the other."""
+        return self.masks(other.centre) or other.masks(self.centre)
 
 
 def paint_masks(view: Pixels, matrix: Floats, masks: Iterable[Square]) -> Pixels:
     """Draw the grey ellipses, in place, on a view that `matrix` made of the photo."""
     for mask in masks:
-        x, y, side, roll = mask.transformed(matrix)
-        axes = 2 * _MASK_HALF_WIDTH * side, 2 * _MASK_HALF_HEIGHT * side
-        cv2.ellipse(view, ((x, y), axes, roll), (MASK_GREY,) * 3, cv2.FILLED)
+        seen = mask.transformed(matrix)
+        half_width, half_height = seen.mask_axes
+        cv2.ellipse(
+            view, (seen.centre, (2 * half_width, 2 * half_height), seen.roll), (MASK_GREY,), cv2.FILLED
+        )
     return view

@@ -1,0 +1,155 @@
+import pytest
+from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QListWidget,
+    QScrollBar,
+)
+
+from eyeline.core.demo import portrait
+
+QUICK = {"orientations": (0, 180), "min_face": 24, "sure": 0}
+TRUTH = portrait("astronaut")[1]
+
+
+@pytest.fixture
+def panel(user, photos):
+    user.open(photos)
+    return user.panel("sweep")
+
+
+def settle(user, panel):
+    user.wait(lambda: panel.is_settled and not user.window.runner.progress)
+    return panel.level2
+
+
+def run(user, panel, **settings):
+    user.run("sweep", **{**QUICK, **settings})
+    return settle(user, panel)
+
+
+def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
+    settle(user, panel)
+    notice = panel.pages[0].notice
+    assert notice.isVisible() and "Run sweep" in notice.text.text()
+    user.click_on(notice.run)
+    user.wait(panel.level2.isVisible)
+    view = settle(user, panel)
+    [face] = user.session.scene.estimates
+    assert view.sentence.text().startswith("Accepted.")
+    assert f"{face.roll:+.1f}°" in view.sentence.text()
+    assert view.filmstrip.count() == 27
+
+
+def test_the_plot_shows_the_run_its_mean_the_threshold_and_the_true_roll(user, panel):
+    user.click(*TRUTH.visible_eyes)
+    view = run(user, panel)
+    [face], plot = user.session.scene.estimates, view.plot
+    assert plot.mean.getData()[0][0] == pytest.approx(face.roll)
+    assert plot.truth.getData()[0][0] == pytest.approx(TRUTH.roll, abs=0.1)
+    lengths = [line.getData()[0][1] - line.getData()[0][0] for line in (plot.confidence, plot.threshold)]
+    assert lengths == pytest.approx([face.confidence, 21])
+    assert [height == 1 for height in plot.bars.opts["height"]] == view.verdict.hits
+    user.click_on(view.raw)
+    counts = [look.raw for look in view.verdict.looks]
+    assert [height * max(counts) for height in plot.bars.opts["height"]] == pytest.approx(counts)
+
+
+def test_scrubber_filmstrip_plot_and_play_turn_the_crop(user, panel):
+    view = run(user, panel)
+    upright = view.crop.grab().toImage()
+    user.press("Home", "Right", on=view.scrubber)
+    assert (view.crop.index, view.filmstrip.currentRow()) == (1, 1)
+    assert view.crop.grab().toImage() != upright
+    assert view.readout.text().endswith("miss")
+    user.click_on(view.filmstrip.viewport(), view.filmstrip.visualItemRect(view.filmstrip.item(13)).center())
+    assert view.crop.index == 13 and view.readout.text().endswith("hit, in the run")
+    at = view.plot.plotItem.vb.mapViewToScene(QPointF(view.verdict.roll_at(20), 0.5))
+    user.click_on(view.plot.viewport(), view.plot.mapFromScene(at))
+    assert view.crop.index == 20
+    user.click_on(view.play)
+    user.wait(lambda: view.crop.index < 20)
+
+
+def test_step_and_threshold_preview_without_changing_the_run(user, panel):
+    view = run(user, panel)
+    session = user.session
+    before = session.scene.estimates, session.project.trace(session.run, session.image), session.layers
+    user.press("PgUp", "PgUp", "PgUp", "PgUp", on=view.threshold)
+    user.press("Down", "Down", on=view.step)
+    settle(user, panel)
+    assert view.sentence.text().startswith("Preview: would be rejected.")
+    assert "short of the threshold of 61°" in view.sentence.text()
+    assert view.filmstrip.count() == 79
+    project = session.project
+    after = (
+        project.faces(session.run, session.image),
+        project.trace(session.run, session.image),
+        project.layers(),
+    )
+    assert after == before
+    user.click_on(view.reset)
+    assert settle(user, panel).sentence.text().startswith("Accepted.")
+
+
+def test_a_click_in_the_level_1_strip_opens_a_rejected_candidate(user, panel):
+    run(user, panel)
+    user.click_on(panel.tabBar(), panel.tabBar().tabRect(1).center())
+    strip = panel.level1
+    assert [len(stage.masks) for stage in strip.stages] == [0, 1, 1]
+    assert strip.item(0).text().endswith("1 accepted")
+    row, index = next(
+        (row, index)
+        for row, stage in enumerate(strip.stages)
+        for index, candidate in stage.candidates.items()
+        if candidate.outcome == "rejected"
+    )
+    user.click_on(strip.viewport(), QPoint(*map(round, strip.places(row)[index])))
+    view = settle(user, panel)
+    assert view.isVisible() and view.subject.key == index
+    assert view.sentence.text().startswith("Rejected.")
+    user.click_on(view.locate)
+    assert user.canvas.viewport.centre == pytest.approx(view.subject.square.centre, abs=10)
+
+
+def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
+    assert not run(user, panel, min_face=250).isVisible()
+    user.click(*TRUTH.visible_eyes)
+    view = settle(user, panel)
+    assert view.chooser.currentText().startswith("Marked face")
+    assert view.sentence.text().startswith("Not in the run. As a candidate it would be accepted.")
+    assert not user.session.scene.estimates
+
+
+def test_the_view_follows_the_selected_face_and_the_image(user, demo):
+    user.open(demo).go_to("group")
+    panel = user.panel("sweep")
+    settle(user, panel)
+    for _ in range(3):
+        user.press("Tab")
+        assert settle(user, panel).subject.truth == user.session.selected
+    user.press("Down", on=panel.level2.chooser)
+    assert settle(user, panel).subject.truth == user.session.selected
+    user.press("D")
+    user.wait_for_picture()
+    assert settle(user, panel).subject.truth == user.saved[0]
+
+
+def test_blind_mode_hides_the_sweep_until_it_is_left(user, panel):
+    view = run(user, panel)
+    user.press("B")
+    assert not settle(user, panel).isVisible()
+    assert "Blind mode" in panel.pages[0].notice.text.text()
+    user.press("B")
+    assert settle(user, panel) is view and view.isVisible()
+
+
+def test_every_control_is_named_and_described(panel):
+    kinds = QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QListWidget
+    controls = [c for page in panel.pages for kind in kinds for c in page.findChildren(kind)]
+    controls = [control for control in controls if not isinstance(control, QScrollBar)]
+    assert len(controls) > 10
+    assert all(control.accessibleName() and control.toolTip() for control in controls)

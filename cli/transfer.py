@@ -143,6 +143,9 @@ def export(
             compare=compare,
         )
         write_out(project, format, out, options)
+        filled = [each.name for each in project.layers() if project.face_counts(each)]
+        if filled and (chosen := project.layer(layer).name) not in filled:
+            say(f'"{chosen}" has no faces. --layer can name one that has: {", ".join(filled)}.')
 
 
 def formats() -> None:

@@ -1,5 +1,6 @@
 """Annotation files as text, JSON or XML, within the stated limits."""
 
+import codecs
 import json
 import math
 import re
@@ -23,6 +24,8 @@ NUMBER = r"(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))
 _LINE_ATTRIBUTE = " line"  # no XML attribute can have this name
 _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_NOT_ASCII = bytes(range(128, 256))
+_BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
@@ -40,7 +43,9 @@ def read_bytes(file: Path, most: int = -1) -> bytes:
 
 def read_head(file: Path) -> str:
     """Enough text to tell the format."""
-    return _decoded(read_bytes(file, HEAD_BYTES)).lstrip()
+    data = read_bytes(file, HEAD_BYTES)
+    is_cut = len(data) == HEAD_BYTES and b"\0" not in data
+    return _decoded(data.rstrip(_NOT_ASCII) if is_cut else data).lstrip()  # never half a character
 
 
 def read_text(file: Path, may_be_empty: bool = False) -> str:
@@ -132,6 +137,8 @@ def line_of(element: Element) -> int:
 
 
 def _decoded(data: bytes) -> str:
+    if not data.strip(_BYTE_ORDER_MARKS):
+        return ""  # for which the decoder would log a warning
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
 
 

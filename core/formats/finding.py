@@ -16,6 +16,7 @@ from eyeline.core.wording import count_of
 _OTHER_KINDS = {
     "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     "ÐÏ\x11à": "an Excel workbook. Save the sheet as CSV",
+    "<View": "a Label Studio labelling config. Import the JSON file of tasks",
     "SQLite format": "a database or a project, not an annotation file",
     "version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
 }
@@ -48,7 +49,7 @@ def why_unrecognised(file: Path) -> FormatError:
             return FormatError(file, f"it is {kind}.")
     if is_media(file.name) or "\0" in head:
         return FormatError(file, "it is an image or other binary data, not an annotation file.")
-    if head[0] in "[{<":
+    if head[0] in "[{<" or file.suffix.lower() == ".json":
         (read_xml if head[0] == "<" else read_json)(file)  # says so if it is cut off
     names = ", ".join(f.name for f in readable_formats())
     return FormatError(file, f"its content is none of the formats that Eyeline reads: {names}.")

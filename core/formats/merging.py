@@ -1,13 +1,17 @@
 """Fitting imported faces in among those that a layer has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from math import dist, isclose
 from typing import NamedTuple
+
+import numpy as np
 
 from eyeline.core.face import Eye, Face, new_face_id
 
 SAME_FACE_WITHIN = 0.3  # of the size, between centres
+_CROWD, _NEIGHBOURS = 30, 4
 _SAME_NUMBER_WITHIN = 1e-3
 
 
@@ -23,11 +27,11 @@ def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
     if not present:
         return Merge(list(incoming), 0, [], [])
     candidates = []
-    for p, old in enumerate(present):
-        for i, new in enumerate(incoming):
-            distance = dist((old.x, old.y), (new.x, new.y))
-            if old.id == new.id or _is_same_face(old, new, distance):
-                candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
+    for p, i in _near_pairs(present, incoming):
+        old, new = present[p], incoming[i]
+        distance = dist((old.x, old.y), (new.x, new.y))
+        if old.id == new.id or _is_same_face(old, new, distance):
+            candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
     unpaired, waiting = dict(enumerate(present)), dict(enumerate(incoming))
     same, differing = 0, []
     for _, differs, _, p, i in sorted(candidates):
@@ -51,6 +55,21 @@ def without_repeats(faces: list[Face]) -> list[Face]:
         key = face.x, face.y, face.size, face.right_eye, face.left_eye, face.roll, face.yaw, face.pitch
         unique.setdefault((key, face.person, face.note, face.ignored, face.confidence), face)
     return list(unique.values())
+
+
+def _near_pairs(present: Sequence[Face], incoming: Sequence[Face]) -> Iterable[tuple[int, int]]:
+    """Indices into both. In a crowd, only those of near neighbours and of faces that share an id."""
+    if len(present) <= _CROWD:
+        return product(range(len(present)), range(len(incoming)))
+    from scipy.spatial import KDTree  # slow to load
+
+    by_id = {face.id: p for p, face in enumerate(present)}
+    tree = KDTree([(face.x, face.y, face.size) for face in present])
+    _, nearest = tree.query(
+        np.reshape([(face.x, face.y, face.size) for face in incoming], (-1, 3)), _NEIGHBOURS
+    )
+    pairs = {(p, i) for i, row in enumerate(np.asarray(nearest).tolist()) for p in row}
+    return pairs | {(by_id[face.id], i) for i, face in enumerate(incoming) if face.id in by_id}
 
 
 def _is_same_face(old: Face, new: Face, distance: float) -> bool:

@@ -35,13 +35,13 @@ class ImageNames:
 
         The name may lack its suffix. Raises ValueError if there is none, or no best one.
         """
-        written = name.replace("\\", "/")
+        written = name.replace("\\", "/").strip()
         for folder in folders:
             for spelling in (name, written):
                 full = posixpath.normpath(posixpath.join(folder, spelling))
                 if full.startswith(self._root) and (path := full[len(self._root) :]) in self._paths:
                     return Match(path, _EXACT, ())
-        written = posixpath.normpath(written.strip())
+        written = posixpath.normpath(written)
         parts = _parts(written)
         absolute = _ABSOLUTE.match(written)
         fits = []
@@ -81,7 +81,7 @@ class ImageNames:
 
 
 def _parts(path: str) -> Parts:
-    return tuple(unicodedata.normalize("NFC", path).casefold().split("/"))
+    return tuple(unicodedata.normalize("NFKC", path).casefold().split("/"))
 
 
 def _common_ending(first: Parts, second: Parts) -> int:

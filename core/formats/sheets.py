@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,6 +14,7 @@ from typing import NamedTuple
 
 from eyeline.core.formats.base import FormatError
 from eyeline.core.formats.files import number, read_head, read_text
+from eyeline.core.store.folder import MEDIA_SUFFIXES
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
@@ -53,7 +56,12 @@ def is_table(file: Path) -> bool:
     head = read_head(file)
     if not head or head[0] in "[{<" or "\0" in head:
         return False
-    return file.suffix.lower() in (".csv", ".tsv") or len(find_header(head, lambda _: False).cells) >= 4
+    names_images = any(suffix in head.lower() for suffix in MEDIA_SUFFIXES)
+    widths = Counter(map(len, islice(_reader(head, find_header(head, lambda _: False).delimiter), 200)))
+    width, rows = widths.most_common(1)[0]
+    return file.suffix.lower() in (".csv", ".tsv") or (
+        names_images and width >= 4 and 2 * rows >= widths.total()
+    )
 
 
 def read_sheet(file: Path, is_known: Callable[[str], bool]) -> Sheet:
@@ -83,7 +91,7 @@ def number_reader(cells: Iterable[str], delimiter: str) -> Callable[[str, str], 
         if marks == ["."]:
             with suppress(ValueError):
                 return number(cell, name)
-        plain = cell.strip().translate(_TYPESET)
+        plain = unicodedata.normalize("NFKC", cell).strip().translate(_TYPESET)
         if len(marks) != 1 and re.fullmatch(_MAYBE_THOUSANDS, plain):
             raise ValueError(
                 f'{name} is "{cell}", which may be thousands or a fraction. Add a digit or drop the mark'

@@ -88,7 +88,6 @@ class ExportDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         described(buttons.button(buttons.StandardButton.Close), "Close")
         self.go = described(buttons.addButton("Export", buttons.ButtonRole.AcceptRole), "Export")
-        self.go.setDefault(True)
         self._form = QFormLayout(self)
         for title, widget in (
             *(("Format", self.format), ("Layer", self.layer), ("Images", self.scope)),
@@ -99,6 +98,7 @@ class ExportDialog(QDialog):
         self._form.addRow("To", row_of(self.out, self.browse))
         self._form.addRow(self.outcome)
         self._form.addRow(buttons)
+        self.go.setDefault(True)
         self.browse.clicked.connect(self._choose_place)
         buttons.accepted.connect(self._export)
         buttons.rejected.connect(self.reject)

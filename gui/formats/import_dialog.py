@@ -103,7 +103,6 @@ class ImportDialog(QDialog):
         self.go = described(
             buttons.addButton("Import", buttons.ButtonRole.AcceptRole), "Import", "Import, as one undo step"
         )
-        self.go.setDefault(True)
         self.go.setEnabled(False)
 
         form = QFormLayout()
@@ -118,6 +117,7 @@ class ImportDialog(QDialog):
         layout.addWidget(self.problems, 100)
         layout.addStretch(1)
         layout.addWidget(buttons)
+        self.go.setDefault(True)
 
         self.source.activated.connect(self._source_changed)
         self.file.clicked.connect(self._choose_file)

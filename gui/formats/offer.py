@@ -21,6 +21,7 @@ def search(root: Path, task: Task) -> list["Found"]:
 def open_import(window: "MainWindow", found: "Found | Path | None" = None) -> None:
     from eyeline.gui.formats.import_dialog import ImportDialog
 
+    window.banner.dismiss()
     ImportDialog(window.session, window, found).open()
 
 

@@ -72,7 +72,7 @@ def test_exporting_the_selection_says_what_the_format_lost(user, demo, tmp_path)
     user.open(demo).go_to("group")
     dialog = open_export(user, "bioid", tmp_path / "out")
     QTest.keyClick(dialog.scope, Qt.Key.Key_End)
-    user.click_on(dialog.go)
+    QTest.keyClick(dialog.out, Qt.Key.Key_Return)
     assert "Faces besides the largest on their image, left out: 5" in dialog.outcome.text()
     assert [file.name for file in (tmp_path / "out").iterdir()] == ["23_group.eye"]
 

@@ -1,12 +1,13 @@
 """Time the export and import of 100,000 faces in each single-file format.
 
-    python benchmarks/formats.py [--faces N] [--per-image N] [FORMAT...]
+    python benchmarks/formats.py [--faces N] [--per-image N] [--datumaro] [FORMAT...]
 
 An import runs from the file to the saved project. Each figure is wall time, then processor time.
 """
 
 import argparse
 import io
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,6 +23,16 @@ from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.core.formats.registry import format_named, writable_formats
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
+
+_DATUMARO = {
+    "coco": ("coco_person_keypoints", "annotations/person_keypoints_default.json", "images/default"),
+    "cvat": ("cvat", "default.xml", "images"),
+}
+_DATUMARO_LOAD = """import sys, time, datumaro
+datumaro.Environment().importers[sys.argv[2]]
+start = time.perf_counter()
+assert sum(len(item.annotations) for item in datumaro.Dataset.import_from(*sys.argv[1:]))
+print(time.perf_counter() - start)"""
 
 
 def labelled_project(folder: Path, faces: int, per_image: int) -> Project:
@@ -46,11 +57,23 @@ def timed(work: Callable[[], object]) -> tuple[object, str]:
     return result, f"{time.perf_counter() - wall:5.1f} s ({time.process_time() - processor:4.1f})"
 
 
+def datumaro_seconds(name: str, file: Path, photos: Path) -> float:
+    """The time that Datumaro takes to load the same file into memory, in an environment of its own."""
+    kind, place, images = _DATUMARO[name]
+    folder = file.parent / f"datumaro_{name}"
+    for link, target in ((folder / place, file), (folder / images, photos)):
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
+    command = ["uv", "run", "-q", "--isolated", "--no-project", "-p", "3.11", "--with=datumaro", "python"]
+    return float(subprocess.check_output([*command, "-c", _DATUMARO_LOAD, folder / place, kind]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formats", nargs="*", default=[f.name for f in writable_formats() if not f.per_image])
     parser.add_argument("--faces", type=int, default=100_000)
     parser.add_argument("--per-image", type=int, default=10)
+    parser.add_argument("--datumaro", action="store_true", help="also time Datumaro; needs uv")
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -67,6 +90,8 @@ def main() -> None:
                 f"{name:13} export {exporting}  import {importing}  {out.stat().st_size / 1e6:4.0f} MB",
                 flush=True,
             )
+            if arguments.datumaro and name in _DATUMARO:
+                print(f"{'':13} Datumaro loads it in {datumaro_seconds(name, out, project.root):.1f} s")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,11 @@ class Pictures(QObject):
 
     def show(self, project: Project, image: Image, neighbours: Sequence[Image]) -> None:
         key = _key(project, image)
-        self._ahead = [_key(project, neighbour) for neighbour in neighbours if not neighbour.missing]
+        self._ahead = [
+            (project, other, key[2]) if other.path == image.path else _key(project, other)
+            for other in neighbours
+            if not other.missing
+        ]
         if key != self._key:
             self._key = key
             self._cache.want([key])

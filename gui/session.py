@@ -20,6 +20,7 @@ from eyeline.gui.pictures import Pictures
 from eyeline.gui.scene import Scene
 from eyeline.gui.tasks import Tasks
 
+_FRAMES_AHEAD_OF_A_REWIND = 24  # hides the wait for decoding on from the key frame before
 _CHANGES_WRITTEN_AT_ONCE = 1000  # more than this would hold the GUI thread
 
 
@@ -138,9 +139,11 @@ class Session(QObject):
     def show(self, image: Image, face: Face | None = None) -> None:
         """Go to an image, and with a face, select it and zoom to it."""
         assert self.project
+        is_rewinding = image.frame is not None and self.neighbours(-1) == [image]
         if image != self.image:
             self._enter(image)
-        self.pictures.show(self.project, image, self.neighbours(1, -1, 2))
+        ahead = range(-1, -_FRAMES_AHEAD_OF_A_REWIND, -1) if is_rewinding else (1, -1, 2)
+        self.pictures.show(self.project, image, self.neighbours(*ahead))
         if face:
             self.select(face)
             self.focus_requested.emit(face)

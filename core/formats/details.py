@@ -23,6 +23,10 @@ _YES = {"1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "verdadero", 
 _NO = {"", "0", "0.0", "false", "no", "n", "falsch", "faux", "nein", "falso", "onwaar", "none"}
 
 
+class Estimated(Source):
+    """The source of a face that a file gives as an estimator's own output, which nobody has looked over."""
+
+
 class Box(NamedTuple):
     left: float
     top: float
@@ -147,6 +151,7 @@ def without_eyes_outside(face: Face, width: int, height: int) -> Face:
 def _source(text: str) -> Source:
     origin, colon, rest = text.strip().partition(":")
     try:
-        return Source.parse(origin.lower().replace(ESTIMATED, Origin.ACCEPTED) + colon + rest)
+        source = Source.parse(origin.lower().replace(ESTIMATED, Origin.ACCEPTED) + colon + rest)
+        return Estimated(*source) if origin.lower() == ESTIMATED else source
     except ValueError:
         raise ValueError(f'the source "{text[:40]}" is none of {", ".join(Origin)}') from None

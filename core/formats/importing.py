@@ -8,6 +8,7 @@ from pathlib import Path
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.formats.base import Format, FormatError, Problem, without_collecting
+from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.finding import Found, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.merging import merge, without_repeats
 from eyeline.core.formats.reading import MALFORMED, Entry, Reading, reason_of
@@ -99,6 +100,12 @@ def plan_import(
     if passed_over:
         others = ", ".join(map(str, passed_over[:5]))
         plan.warnings.append(Problem(found.source, "", f"it also holds {others}, which was not read"))
+    kinds = {type(face.eyes_source) for entry in entries for face in entry.faces}
+    if kinds == {Estimated} and not layer.is_run:
+        # A run's images are processed, which is not to say that it missed no face.
+        options = replace(options, done=bool(options.done))
+        reason = "these are estimates, which as labels grade nothing. To score them, import them as a run"
+        plan.warnings.append(Problem(found.source, "", reason))
     faces, marks = project.all_faces(layer), project.all_marks(layer)
     upside_down = 0
     for entry in entries:

@@ -38,8 +38,7 @@ class ImageNames:
         written = name.replace("\\", "/").strip()
         for folder in folders:
             for spelling in (name, written):
-                full = posixpath.normpath(posixpath.join(folder, spelling))
-                if full.startswith(self._root) and (path := full[len(self._root) :]) in self._paths:
+                if path := self.at(posixpath.join(folder, spelling)):
                     return Match(path, _EXACT, ())
         written = posixpath.normpath(written)
         parts = _parts(written)
@@ -62,8 +61,12 @@ class ImageNames:
             raise ValueError(f'"{name}" could be {" or ".join(paths[:3])}{" or others" * (len(paths) > 3)}')
         return Match(paths[0], best, parts)
 
-    def has(self, path: str) -> bool:
-        return path in self._paths
+    def at(self, full: str) -> str | None:
+        """The image at an absolute path."""
+        full = posixpath.normpath(full)
+        return (
+            path if full.startswith(self._root) and (path := full[len(self._root) :]) in self._paths else None
+        )
 
     def with_stem(self, stem: str, folder: str | None = None) -> list[str]:
         """The images with this name before their suffix, anywhere or in one absolute folder."""

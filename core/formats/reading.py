@@ -96,7 +96,10 @@ class Reading:
         if not (match := self._matches.get(name)):
             folders = (self._beside, self._folder) if beside else (self._folder, self._beside)
             match = self._matches[name] = self.names.find(name, folders)
-        if not (image := self._by_place.get((match.path, frame))):
+        if not (
+            image := self._by_place.get((match.path, frame))
+            or self._by_place.get((match.path, frame or None))
+        ):
             raise ValueError(
                 f"{match.path} needs a frame" if frame is None else f"{name} has no frame {frame}"
             )
@@ -105,6 +108,10 @@ class Reading:
             entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit)
         self._current = entry
         return entry
+
+    def has(self, name: str) -> bool:
+        """Whether an image has exactly this path from the folder."""
+        return self.names.at(f"{self._folder}/{name}") is not None
 
     def namesake(self, stem: str | None = None) -> Entry:
         """The image that the present file is named after: beside it, or else wherever it fits best."""

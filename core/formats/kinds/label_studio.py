@@ -72,7 +72,7 @@ def _image_name(reading: Reading, data: dict[str, Any]) -> str:
                 return value
             if value.startswith(_LOCAL_FILES):
                 path = unquote(value.removeprefix(_LOCAL_FILES), errors="surrogateescape")
-                is_here = reading.names.has(path)
+                is_here = reading.has(path)
                 return path if is_here else f"/{path.lstrip('/')}"  # it starts at the server's own root
             address = urlsplit(value)
             name = parse_qs(address.query, errors="surrogateescape").get("d", [unquote(address.path)])[0]

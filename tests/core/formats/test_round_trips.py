@@ -143,6 +143,7 @@ def test_estimates_never_come_back_as_independent_labels_unannounced(bench, name
     [face] = bench.faces()
     if Holds.DETAILS in report.format.holds:
         assert face.eyes_source == face.pose_source == Source(Origin.ACCEPTED, "eyenet")
+        assert not bench.marks().done
         bench.load(f"out{suffix}", as_run=True, layer="theirs")
         [again] = bench.faces(layer="theirs")
         assert (again.confidence, again.eyes_source) == (0.75, None)

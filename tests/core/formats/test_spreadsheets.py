@@ -21,6 +21,7 @@ SAVED_AS = {
     "other header": "Left Eye X (px), LEFT_EYE_Y, by, File Name, rightEyeX, right-eye-y\n"
     "1090, 62, me, Zoë.jpg , 1050.5, 60.25",
     "no-break space": CLEAN.replace("Zoë.jpg", "Zoë.jpg\xa0").replace("1050.5", "1\xa0050.5"),
+    "frame 0 on a still": f"{HEADER},frame\nZoë.jpg,1050.5,60.25,1090,62,0.0\n",
     "header twice": CLEAN + CLEAN,
     "placeholders": f"{HEADER},yaw,pitch,frame\nZoë.jpg,1050.5,60.25,1090,62,N/A,NaN,\n",
 }

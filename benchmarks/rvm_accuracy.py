@@ -35,7 +35,10 @@ DESIGNS = {
 
 def show(title, row):
     covered = [f"{f['within_deviation']:.0%}" for a in ("yaw", "pitch", "roll") if (f := row.figures(a))]
-    print(f"| {title} | {len(row.errors)} | {' | '.join(row.cells())} | {', '.join(covered)} |", flush=True)
+    print(
+        f"| {title} | {len(row.errors)} | {' | '.join(row.cells(digits=2))} | {', '.join(covered)} |",
+        flush=True,
+    )
 
 
 def shipped(data, ways=("label's box", "two eyes")):

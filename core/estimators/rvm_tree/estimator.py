@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.parameters import parameter
-from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.estimators.registry import create_estimator, estimator_type
 from eyeline.core.estimators.rvm_tree.features import Box, crop_of, features_of
 from eyeline.core.estimators.rvm_tree.model_file import SHIPPED_MODEL, load_model
 from eyeline.core.estimators.rvm_tree.settings import DETECTORS
@@ -35,7 +35,8 @@ class RvmTreeParameters:
 class RvmTree:
     """Yaw, pitch and roll from a tree of relevance vector machines, after Selim, Pagani and Stricker."""
 
-    version: ClassVar[str] = "1"
+    # A new detector gives other crops, and so other results.
+    version: ClassVar[str] = ".".join(["1", *(estimator_type(name).version for name in DETECTORS)])
     Parameters: ClassVar[type[RvmTreeParameters]] = RvmTreeParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
@@ -47,26 +48,26 @@ class RvmTree:
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
         context = context or Context()
-        boxes: list[tuple[Box, float | None]] = []
+        given: list[tuple[Face, Box]] = []
         if context.faces is not None:
-            boxes = [(Box.of_label(face), None) for face in context.faces if not face.ignored]
+            given = [(face, Box.of_label(face)) for face in context.faces if not face.ignored]
         elif self._detector:
             found = self._detector.estimate(image, Context(cancel=context.cancel)).faces
-            boxes = [(Box.of_estimate(face), face.confidence) for face in found]
+            given = [(face, Box.of_estimate(face)) for face in found]
         walks = []
-        for box, confidence in boxes:
+        for source, box in given:
             context.check()
             steps = self.path(image, box)
             yaw, pitch, roll = steps[-1].answer.tolist()
             # No eyes: two of them would decide the roll, and this estimator gives its own.
             face = Face(
-                x=box.x,
-                y=box.y,
-                size=box.size,
+                x=source.x,
+                y=source.y,
+                size=source.size,
                 yaw=yaw,
                 pitch=pitch,
                 roll=box.roll + roll,
-                confidence=confidence,
+                confidence=source.confidence,
             )
             walks.append((face, box, steps))
         return Estimate([face for face, _, _ in walks], write_trace(self.tree, walks))

@@ -9,8 +9,8 @@ import numpy as np
 
 from eyeline.core.estimators.rvm_tree.kernels import Singles
 from eyeline.core.estimators.rvm_tree.settings import Settings
-from eyeline.core.face import Face
-from eyeline.core.geometry import wrap
+from eyeline.core.face import CENTRE_BELOW_EYES, Face
+from eyeline.core.geometry import midpoint, offset, wrap
 from eyeline.core.images import Pixels, to_grey
 from eyeline.core.warp import upright_crop
 
@@ -34,8 +34,17 @@ class Box(NamedTuple):
     roll: float
 
     @staticmethod
+    def at_roll(face: Face, roll: float) -> "Box":
+        """It hangs from the eyes, if the face has both, so their place in it says nothing of the roll."""
+        centre = face.centre
+        if face.right_eye and face.left_eye:
+            between = midpoint(face.right_eye.point, face.left_eye.point)
+            centre = offset(between, roll, down=CENTRE_BELOW_EYES * face.size)
+        return Box(*centre, face.size, wrap(roll))
+
+    @staticmethod
     def of_estimate(face: Face) -> "Box":
-        return Box(face.x, face.y, face.size, face.roll or 0.0)
+        return Box.at_roll(face, face.roll or 0.0)
 
     @staticmethod
     def of_label(face: Face, seed: int = 0) -> "Box":
@@ -43,7 +52,7 @@ class Box(NamedTuple):
         if face.roll is None:
             return Box.of_estimate(face)
         key = zlib.crc32(f"{seed} {face.x:.2f} {face.y:.2f} {face.size:.2f}".encode())
-        return Box(face.x, face.y, face.size, wrap(face.roll + PERTURBATION * (key / 2**31 - 1)))
+        return Box.at_roll(face, face.roll + PERTURBATION * (key / 2**31 - 1))
 
 
 def crop_of(pixels: Pixels, box: Box) -> Pixels:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 
 from eyeline.core.estimators.rvm_tree.evidence import Moments, maximise_evidence
 from eyeline.core.estimators.rvm_tree.kernels import Singles, kernel_matrix, squared_lengths
@@ -94,6 +93,8 @@ def _moments(
 
     Centring stands for a bias with a flat prior, which costs one degree of freedom.
     """
+    from scipy.linalg.blas import dsyrk  # slow to load, and prediction does without
+
     count, squared = len(features), squared_lengths(candidates)
     gram = np.zeros((len(candidates), len(candidates)), order="F")
     projections = np.zeros((targets.shape[1], len(candidates)))

@@ -7,7 +7,6 @@ thousands of vectors to see past them. Along these directions a few hundred do b
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.kernels import (
@@ -41,6 +40,8 @@ def fit_projection(
     A projection flatters the samples that it was fitted to. A machine that learnt from those would trust
     it too far on strangers, and report deviations that are too small.
     """
+    from scipy.linalg import cho_factor, cho_solve  # slow to load, and prediction does without
+
     nearness = _nearness_to_anchors(angles, seed)
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
     folds = np.unique(groups, return_inverse=True)[1] % _FOLDS

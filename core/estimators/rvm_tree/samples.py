@@ -147,15 +147,17 @@ def learnable(data: TrainingSet, chosen: NDArray[np.bool_] | bool = True) -> Tra
 
 
 def _boxes(face: Face, detected: Face | None, settings: Settings, index: int) -> list[Box]:
-    boxes = [Box.of_label(face, settings.seed)] if settings.boxes != "detector" else []
+    """The boxes that a run would use, and then their jittered copies."""
+    originals = [(face, Box.of_label(face, settings.seed))] if settings.boxes != "detector" else []
     if detected:
-        boxes.append(Box.of_estimate(detected))
+        originals.append((detected, Box.of_estimate(detected)))
+    boxes = [box for _, box in originals]
     random = np.random.default_rng([settings.seed, index])
-    originals = len(boxes)
-    for copy in range(settings.copies if boxes else 0):
-        x, y, size, roll = boxes[(index + copy) % originals]
+    for copy in range(settings.copies if originals else 0):
+        source, box = originals[(index + copy) % len(originals)]
         across, down, growth = random.normal(0, (_SHIFT, _SHIFT, _SCALING)).tolist()
         if face.roll is not None:
-            roll = face.roll + random.uniform(-PERTURBATION, PERTURBATION)
+            box = Box.at_roll(source, face.roll + random.uniform(-PERTURBATION, PERTURBATION))
+        x, y, size, roll = box
         boxes.append(Box(x + across * size, y + down * size, size * (1 + growth), roll))
     return boxes

@@ -7,7 +7,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import build, parameter
 from eyeline.core.estimators.rvm_tree.kernels import KERNELS
 
-DETECTORS = ("sweep",)
+DETECTORS = ("eyenet", "sweep")
 
 
 @dataclass(frozen=True)

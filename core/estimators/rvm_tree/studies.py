@@ -64,10 +64,10 @@ class Row(NamedTuple):
             figures["within_deviation"] = is_covered[:, ANGLES.index(angle)].sum() / len(sizes)
         return {name: float(value) for name, value in figures.items()}
 
-    def cells(self) -> list[str]:
+    def cells(self, digits: int = 1) -> list[str]:
         """Text under HEADINGS."""
         figures = [self.figures(angle) for angle in ANGLES]
-        errors = [f"{f['mae']:.1f} ± {f['std']:.1f}" if f else "–" for f in figures]
+        errors = [f"{f['mae']:.{digits}f} ± {f['std']:.1f}" if f else "–" for f in figures]
         shares = [f"{(self.sizes('yaw') < limit).mean():.0%}" for limit in (5, 10)]
         counts = [f"{self.nodes:.3g}", f"{self.vectors:.0f}"] if self.nodes else ["–", "–"]
         return errors + shares + counts

@@ -14,7 +14,8 @@ from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.studies import STUDIES, run_study
 from eyeline.core.estimators.rvm_tree.training import train
 from eyeline.core.estimators.rvm_tree.validation import Plan, plan_folds
-from eyeline.core.face import Face
+from eyeline.core.face import CENTRE_BELOW_EYES, Face
+from eyeline.core.geometry import offset
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 
@@ -86,6 +87,14 @@ def test_a_scored_crop_is_never_turned_by_its_own_label(labels):
     assert np.abs(remaining).max() <= 15 and np.abs(remaining).mean() == pytest.approx(7.5, abs=1.5)
     image, face = labels[0][0]
     assert (samples.crops[0] == crop_of(labels[1](image), Box.of_label(face))).all()
+
+
+def test_where_the_eyes_lie_in_a_perturbed_crop_says_nothing_of_the_roll():
+    face = Face.from_eyes((10, 20), (30, 20))
+    for seed in range(3):
+        box = Box.of_label(face, seed)
+        assert box.roll != 0
+        assert offset(box[:2], box.roll, down=-CENTRE_BELOW_EYES * box.size) == pytest.approx((20, 20))
 
 
 def test_progress_rises_to_one_and_can_stop_the_work(labels):

@@ -87,7 +87,7 @@ def main() -> None:
             assert (plan.added, plan.problems) == (arguments.faces, [])
             del plan
             print(
-                f"{name:13} export {exporting}  import {importing}  {out.stat().st_size / 1e6:4.0f} MB",
+                f"{name:13} export {exporting}  import {importing}",
                 flush=True,
             )
             if arguments.datumaro and name in _DATUMARO:

@@ -12,6 +12,7 @@ from eyeline.core.estimators.runs import run_for
 from eyeline.core.evaluation.scoring import score_layer
 
 VARIANTS = {"default": {}, "paper": {"preset": "paper"}, "eyenet": {"candidates": "eyenet"}}
+FURTHER_VARIANTS = {"paper-20px": {"preset": "paper", "min_face_share": 0}}
 COLUMNS = ("Set", "Variant", "MAE", "RMSE", "STD", "Always 0°", "Precision", "Recall", "F1", "F1 ±9°")
 
 
@@ -19,14 +20,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--sets", nargs="+", default=["bioid", "bioid:spun", "cmu-rotated"])
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS | FURTHER_VARIANTS, default=list(VARIANTS))
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     for label in arguments.sets:
         with open_set(arguments.data, label.removesuffix(":spun"), spun=label.endswith(":spun")) as project:
             for variant in arguments.variants:
-                run = run_for(project, "sweep", VARIANTS[variant])
+                run = run_for(project, "sweep", (VARIANTS | FURTHER_VARIANTS)[variant])
                 run_batch(project, run, jobs=arguments.jobs)
                 figures = score_layer(project, run)
                 roll = figures.roll

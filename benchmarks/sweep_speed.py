@@ -44,27 +44,21 @@ def plain_loop(files: list[Path]) -> None:
                     cv2.ellipse(grey, (tuple(at), (0.8 * side, float(side)), orientation), 128, cv2.FILLED)
 
 
-def timed(work) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
-    started = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - started[0], time.process_time() - started[1]
-
-
 def time_folder(project, images) -> None:
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    times = {"plain loop": timed(lambda: plain_loop([project.root / image.path for image in images]))}
+    started = time.perf_counter()
+    plain_loop([project.root / image.path for image in images])
+    rates = {"plain loop": len(images) / (time.perf_counter() - started)}
     cv2.setNumThreads(threads)
     for name, settings in VARIANTS.items():
         chosen = project.images() if name == "eyenet" else images  # too quick to time on a few
-        run = run_for(project, "sweep", settings)
-        spent = timed(lambda: run_batch(project, run, chosen))  # noqa: B023
-        times[name] = tuple(seconds * len(images) / len(chosen) for seconds in spent)
-    print("| Method | Images a second | Against the plain loop | CPU ms an image |\n|---|---|---|---|")
-    for name, (clock, cpu) in times.items():
-        ratio = times["plain loop"][0] / clock
-        print(f"| {name} | {len(images) / clock:.1f} | {ratio:.1f} × | {1000 * cpu / len(images):.0f} |")
+        started = time.perf_counter()
+        run_batch(project, run_for(project, "sweep", settings), chosen)
+        rates[name] = len(chosen) / (time.perf_counter() - started)
+    print("| Method | Images a second | Against the plain loop |\n|---|---|---|")
+    for name, rate in rates.items():
+        print(f"| {name} | {rate:.1f} | {rate / rates['plain loop']:.1f} × |")
 
 
 def time_window(label: str, files: list[Path]) -> None:

@@ -43,6 +43,7 @@ class Level2View(QWidget):
             QComboBox(), "Candidate", "Level 1's candidates, and marked faces that it missed"
         )
         self.locate = _button("Find", "Zoom the picture to this candidate")
+        self.run = _button("Run", "Run sweep on this image")
         self.sentence = described(plain_label(), "Reason", "Why Level 2 accepted or rejected this candidate")
         self.crop, self.plot, self.filmstrip = CropView(), HitsPlot(), Filmstrip()
         self.play = _button("Play", "Turn the crop through the sweep")
@@ -113,7 +114,7 @@ class Level2View(QWidget):
         side.setFixedWidth(_SIDE_WIDTH)
         column = QVBoxLayout(side)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(_row(self.chooser, self.locate))
+        column.addLayout(_row(self.chooser, self.locate, self.run))
         column.addWidget(reason, 1)
         top = _row(self.crop, self.plot, side)
         top.setStretchFactor(self.plot, 1)

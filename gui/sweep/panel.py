@@ -99,8 +99,8 @@ class SweepPanel(QTabWidget):
         self.level2.chooser.activated.connect(self._select_on_canvas)
         self.level2.locate.clicked.connect(self._locate)
         self.level2.preview_changed.connect(self._request)
-        for page in self.pages:
-            page.notice.run.clicked.connect(self._run_here)
+        for button in (self.level2.run, *(page.notice.run for page in self.pages)):
+            button.clicked.connect(self._run_here)
 
     @property
     def is_settled(self) -> bool:
@@ -147,6 +147,7 @@ class SweepPanel(QTabWidget):
             replay = self._replay = Replay(pixels, parameters, trace)
             self._subjects, self._followed = [], None
         self._list(replay.subjects(self._session.scene.labels, project.faces(run, image) if run else []))
+        self.level2.run.setVisible(not stored)
         if not stored:
             self._page1.say("Run sweep to see what Level 1 finds at each orientation.", offers_run=True)
         if not self._subjects:
@@ -164,9 +165,10 @@ class SweepPanel(QTabWidget):
     def _list(self, subjects: list[Subject]) -> None:
         chooser, before = self.level2.chooser, self._subject()
         self._subjects = subjects
+        has_run = bool(self._replay and self._replay.trace.orientations)
         with QSignalBlocker(chooser):
             chooser.clear()
-            chooser.addItems([_title(subject) for subject in subjects])
+            chooser.addItems([_title(subject, has_run) for subject in subjects])
             if before:
                 self._choose(before.key)
             self._follow_selection()
@@ -260,9 +262,9 @@ class SweepPanel(QTabWidget):
             raise error
 
 
-def _title(subject: Subject) -> str:
+def _title(subject: Subject, has_run: bool) -> str:
     square, candidate = subject.square, subject.candidate
     place = f"at {square.x:.0f}, {square.y:.0f}"
     if candidate is None or isinstance(subject.key, str):
-        return f"Marked face {place}"
+        return f"{'Missed' if has_run else 'Marked'} face {place}"
     return f"{subject.key + 1}: {_OUTCOMES[candidate.outcome]}, {square.side:.0f} px {place}"

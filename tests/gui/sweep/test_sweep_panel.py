@@ -119,9 +119,18 @@ def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
     assert not run(user, panel, min_face=250).isVisible()
     user.click(*TRUTH.visible_eyes)
     view = settle(user, panel)
-    assert view.chooser.currentText().startswith("Marked face")
-    assert view.sentence.text().startswith("Not in the run. As a candidate it would be accepted.")
+    assert view.chooser.currentText().startswith("Missed face")
+    assert view.sentence.text().startswith("A marked face. As a candidate it would be accepted.")
     assert not user.session.scene.estimates
+
+
+def test_a_marked_face_is_swept_before_any_run_and_a_run_is_offered(user, panel):
+    user.click(*TRUTH.visible_eyes)
+    view = settle(user, panel)
+    assert view.chooser.currentText().startswith("Marked face")
+    user.click_on(view.run)
+    user.wait(lambda: view.sentence.text().startswith("Accepted."))
+    assert not view.run.isVisible()
 
 
 def test_the_view_follows_the_selected_face_and_the_image(user, demo):

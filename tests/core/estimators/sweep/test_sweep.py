@@ -209,7 +209,7 @@ def test_level_2_runs_on_a_marked_face_that_level_1_missed():
     [subject] = [subject for subject in replay.subjects([truth], faces) if not subject.candidate]
     assert subject.square.roll == 90
     assert replay.sweep(subject).found.roll == pytest.approx(100, abs=3)
-    assert explain(subject, replay.sweep(subject)).startswith("Not in the run.")
+    assert explain(subject, replay.sweep(subject)).startswith("A marked face.")
 
 
 def test_the_first_version_of_the_trace_still_opens():

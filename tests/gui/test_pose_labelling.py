@@ -100,6 +100,17 @@ def test_a_pose_set_beside_an_estimate_is_independent_only_in_blind_mode(user, p
     assert user.saved[0].pose_source == CLICKED
 
 
+def test_turning_a_proposals_head_accepts_it_as_edited(new_user, photos):
+    user = new_user(proposals=True).open(photos)
+    user.wait(lambda: user.session.scene.proposals)
+    [proposal] = user.session.scene.proposals
+    user.press("Shift+Left", on=user.panel("pose").head)
+    [face] = user.saved
+    assert face.yaw == pytest.approx(proposal.yaw + 5, abs=0.06)
+    assert face.pose_source == Source(Origin.ACCEPTED, "eyenet", edited=True)
+    assert face.eyes_source == Source(Origin.ACCEPTED, "eyenet")
+
+
 def test_accepting_an_estimate_without_a_label_makes_one(user, photos, add_run):
     user.open(photos)
     found = Face(x=220, y=120, size=110, roll=3, yaw=40, pitch=-5, confidence=0.9)

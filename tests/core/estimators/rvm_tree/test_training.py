@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from eyeline.core.demo import portrait
 from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, Box, crop_of, features_of
 from eyeline.core.estimators.rvm_tree.model_file import load_model, save_model
 from eyeline.core.estimators.rvm_tree.people import people_of
@@ -95,6 +97,19 @@ def test_where_the_eyes_lie_in_a_perturbed_crop_says_nothing_of_the_roll():
         box = Box.of_label(face, seed)
         assert box.roll != 0
         assert offset(box[:2], box.roll, down=-CENTRE_BELOW_EYES * box.size) == pytest.approx((20, 20))
+
+
+def test_training_can_crop_where_the_detector_does():
+    pixels, face = portrait("astronaut")
+    pixels = pixels[:220, :330]
+    known, unseen = replace(face, yaw=0, pitch=0), Face(x=40, y=40, size=40, yaw=0, pitch=0)
+    faces = [Labelled(Image(n, f"{n}.png"), known if n else unseen) for n in range(21)]
+    alone = cut_samples(faces, lambda image: pixels, replace(QUICK, boxes="detector"))
+    [found] = create_estimator("eyenet").estimate(pixels).faces
+    assert (alone.crops == crop_of(pixels, Box.of_estimate(found))).all() and len(alone.crops) == 20
+    assert alone.angles[0, 2] == pytest.approx(face.roll - found.roll) and "1 of 21" in alone.notes[0]
+    both = cut_samples(faces, lambda image: pixels, replace(QUICK, boxes="both"))
+    assert (len(both.crops), both.is_scored.sum()) == (41, 21)
 
 
 def test_progress_rises_to_one_and_can_stop_the_work(labels):

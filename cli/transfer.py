@@ -47,6 +47,10 @@ def import_(
         bool | None,
         typer.Option("--done/--not-done", help="Whether the file marks every face on its images."),
     ] = None,
+    first_frame: Annotated[
+        int | None,
+        typer.Option(min=0, max=1, metavar="0|1", help="What numbered per-frame files count from."),
+    ] = None,
     swap_eyes: Annotated[
         bool, typer.Option("--swap-eyes", help="The file names eyes from the viewer's side.")
     ] = False,
@@ -74,6 +78,7 @@ def import_(
         replace=replace,
         done=done,
         swap_eyes=swap_eyes,
+        first_frame=first_frame,
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
         folder=folder.absolute(),
     )

@@ -1,7 +1,7 @@
 """Exporting a layer, with an account of everything that the format could not hold."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.formats.base import Format, Holds, Output, without_collecting
 from eyeline.core.formats.details import image_details
+from eyeline.core.formats.frames import FRAMES_FOLDER
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.saving import save
 from eyeline.core.formats.writing import Export, ExportOptions, Item
@@ -57,17 +58,20 @@ def export_layer(
 ) -> ExportReport:
     """Write a file, or a folder for a per-image format. `progress` may raise `Cancelled`."""
     kind, out, options = format_named(format, "write"), Path(out).resolve(), options or ExportOptions()
-    assert kind.write
     _check_place(project, kind, out)
     export, covered = _prepare(project, kind, out, options, progress)
-    outputs = kind.write(export)
-    if kind.has_images:
-        outputs = (o for part in ([Output(EXPORT_MARKER, _MARKER_TEXT)], outputs) for o in part)
-    root, folder = project.root.resolve(), out if kind.per_image else out.parent
+    root = project.root.resolve()
     protected = {project.file.resolve()}
     if kind.has_images or is_media(out.name):
         protected |= {root / image.path for image in project.images(sampled=False)}
-    files = save(outputs, folder, f"{kind.name}\n{root}\n{out}", covered, protected, options.overwrite)
+    files = save(
+        _outputs(kind, export),
+        export.folder,
+        f"{kind.name}\n{root}\n{out}",
+        covered,
+        protected,
+        options.overwrite,
+    )
     return _report(kind, export, files)
 
 
@@ -76,12 +80,11 @@ def export_text(
 ) -> tuple[str, ExportReport]:
     """The main file of a single-file format, for a pipe."""
     kind = format_named(format, "write")
-    assert kind.write
     if kind.per_image:
         raise EyelineError(f"{kind.name} is a folder of files, so it needs a folder to go to.")
     out = Path(f"labels{kind.suffixes[0]}").absolute()
     export, _ = _prepare(project, kind, out, options or ExportOptions(), lambda done, total: None)
-    outputs = {output.name: output.content for output in kind.write(export)}
+    outputs = {output.name: output.content for output in _outputs(kind, export)}
     text = str(outputs.pop(out.name))
     export.note("files that go beside it, left out", len(outputs))
     return text, _report(kind, export, 1)
@@ -91,6 +94,19 @@ def suggested_place(project: Project, kind: Format, layer: str) -> Path:
     name = re.sub(r"[^\w-]+", "_", layer).strip("_")
     name += "" if kind.name in ("csv", "json") else f"_{kind.name}"
     return project.root / "exports" / (name if kind.per_image else name + kind.suffixes[0])
+
+
+def _outputs(kind: Format, export: Export) -> Iterator[Output]:
+    assert kind.write
+    if kind.has_images:
+        yield Output(EXPORT_MARKER, _MARKER_TEXT)
+    if Holds.FRAMES not in kind.holds and (frames := sum(i.image.frame is not None for i in export.items)):
+        folder = FRAMES_FOLDER if kind.per_image else f"{export.out.stem}_{FRAMES_FOLDER}"
+        _check_free_of_images(export.project, export.folder / folder, kind)
+        export.note(f"video frames, written as pictures in {folder}", frames)
+        yield Output(f"{folder}/{EXPORT_MARKER}", _MARKER_TEXT)
+        yield from export.frame_pictures(folder)
+    yield from kind.write(export)
 
 
 def _report(kind: Format, export: Export, files: int) -> ExportReport:
@@ -104,9 +120,14 @@ def _check_place(project: Project, kind: Format, out: Path) -> None:
         raise EyelineError(f"{out} is a file, and {kind.name} needs a folder.")
     if not kind.per_image and out.is_dir():
         raise EyelineError(f"{out} is a folder. Name a file, such as {out / 'labels'}{kind.suffixes[0]}.")
-    # The marker would hide the user's own photos from their project.
+    if kind.has_images:
+        _check_free_of_images(project, out, kind)
+
+
+def _check_free_of_images(project: Project, out: Path, kind: Format) -> None:
+    """The marker would hide the user's own photos from their project."""
     is_ours = (out / EXPORT_MARKER).exists() and out != project.root.resolve()
-    if kind.has_images and not is_ours and any(files for _, files in walk(out)):
+    if not is_ours and any(files for _, files in walk(out)):
         raise EyelineError(f"{out} holds other images. Choose a new folder for {kind.name}.")
 
 
@@ -124,9 +145,9 @@ def _prepare(
         nonlocal done
         done += 1
         if done % (1 + len(export.items) // _PROGRESS_STEPS) == 0:
-            progress(done, len(export.items))
+            progress((done - 1) % len(export.items) + 1, len(export.items))  # frames take two passes
 
-    export = Export(project, layer, [], out, options, advance)
+    export = Export(project, layer, [], out, out if kind.per_image else out.parent, options, advance)
     for image in images:
         item = Item(image, image.path[skip:], faces.get(image.id, []), marks.get(image.id, no_marks))
         if (item.marks.done or not options.done_only) and (held := _held(export, kind, item)):
@@ -145,10 +166,6 @@ def _held(export: Export, kind: Format, item: Item) -> Item | None:
         return None
     says_something = any(marks) if Holds.FAILURES in holds else image_details(marks)
     if not (item.faces or says_something or (kind.name == "overlays" and item.image.frame is None)):
-        return None
-    if item.image.frame is not None and Holds.FRAMES not in holds:
-        export.note("video frames, left out")
-        export.note("faces on those frames, left out", len(item.faces))
         return None
     if Holds.STILLS in holds:
         return item

@@ -29,6 +29,7 @@ class ImportOptions:
     replace: bool = False  # where a face is there already and differs, take the file's
     done: bool | None = None  # whether the file marks every face; by default, as its format does
     swap_eyes: bool = False  # the file names eyes from the viewer's side
+    first_frame: int | None = None  # the number in the name of a video's first per-frame file
     columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
     folder: Path | None = None  # the part of the project that the file describes
 
@@ -91,7 +92,13 @@ def plan_import(
     options = options or ImportOptions()
     found, passed_over = _choose(Path(os.path.abspath(source)), options, tick)  # noqa: PTH100
     layer, is_new = _layer_for(project, found, options)
-    reading = Reading(project, project.root / project.relative(options.folder or "."), options.columns, tick)
+    reading = Reading(
+        project,
+        project.root / project.relative(options.folder or "."),
+        options.columns,
+        tick,
+        options.first_frame,
+    )
     _read(reading, found)
     entries = reading.entries()
     if not any(entry.faces or entry.done or any(entry.marks) for entry in entries):
@@ -161,6 +168,7 @@ def _layer_for(project: Project, found: Found, options: ImportOptions) -> tuple[
 
 def _read(reading: Reading, found: Found) -> None:
     assert found.format.read
+    reading.frames.files = found.files
     strays = [file for file in found.unrecognised if reading.names.with_stem(file.stem)]
     for file in (*found.files, *strays):
         reading.start(file)

@@ -13,8 +13,10 @@ from eyeline.core.face import IMPORTED, Eye, Face
 from eyeline.core.formats.base import FormatError, Problem
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.files import number
+from eyeline.core.formats.frames import FrameNames
 from eyeline.core.formats.names import ImageNames, Match
 from eyeline.core.geometry import Point
+from eyeline.core.store.folder import is_video
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
 
@@ -47,7 +49,12 @@ class Reading:
     """One import's files, read one after another. `file` is the present one."""
 
     def __init__(
-        self, project: Project, folder: Path, columns: Mapping[str, str], tick: Callable[[], None]
+        self,
+        project: Project,
+        folder: Path,
+        columns: Mapping[str, str],
+        tick: Callable[[], None],
+        first_frame: int | None = None,
     ) -> None:
         self.project = project
         self.columns = columns
@@ -57,6 +64,7 @@ class Reading:
         self.notes: dict[str, Any] = {}  # for a reader to keep things between files
         self.images = [image for image in project.images(under=folder, sampled=False) if not image.missing]
         self.names = ImageNames(project.root, (image.path for image in self.images))
+        self.frames = FrameNames(project.root, self.images, first_frame)
         self._folder = folder.as_posix()
         self._tick = tick
         self._by_place = {(image.path, image.frame): image for image in self.images}
@@ -95,7 +103,12 @@ class Reading:
         """The named image. The path starts at the folder or, if `beside`, first at the annotation file."""
         if not (match := self._matches.get(name)):
             folders = (self._beside, self._folder) if beside else (self._folder, self._beside)
-            match = self._matches[name] = self.names.find(name, folders)
+            try:
+                match = self._matches[name] = self.names.find(name, folders)
+            except ValueError:
+                if place := self.frames.exported(name, folders):
+                    return self._frame_entry(*place)
+                raise
         if not (
             image := self._by_place.get((match.path, frame))
             or self._by_place.get((match.path, frame or None))
@@ -116,6 +129,10 @@ class Reading:
     def namesake(self, stem: str | None = None) -> Entry:
         """The image that the present file is named after: beside it, or else wherever it fits best."""
         stem = stem or self.file.stem
+        if all(map(is_video, self.names.with_stem(stem))):
+            own_name = f"{self._beside}/{self.file.stem}"
+            if place := self.frames.exported(own_name, [self._folder]) or self.frames.numbered(self.file):
+                return self._frame_entry(*place)
         beside = self.names.with_stem(stem, self._beside)
         if len(beside) > 1:
             beside = [path for path in beside if path.rpartition("/")[2].startswith(stem)]
@@ -124,6 +141,9 @@ class Reading:
         if not self.names.with_stem(stem):
             raise ValueError(f'there is no image named "{stem}" in the folder')
         return self.entry(f"{self._beside}/{stem}")
+
+    def _frame_entry(self, video: str, frame: int) -> Entry:
+        return self.entry(f"{self.project.root.as_posix()}/{video}", frame)
 
     def unmentioned(self) -> list[Image]:
         mentioned = {image_id for image_id, _ in self._entries}

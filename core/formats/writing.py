@@ -17,7 +17,9 @@ import cv2
 
 from eyeline.core.errors import ImageError
 from eyeline.core.face import Face
+from eyeline.core.formats.base import Output
 from eyeline.core.formats.details import Box, Details, face_details, without_eyes_outside
+from eyeline.core.formats.frames import frame_ending
 from eyeline.core.images import Pixels
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
@@ -50,6 +52,7 @@ class Item(NamedTuple):
     name: str  # its path from the exported folder
     faces: list[Face]
     marks: Marks
+    picture_bytes: int = 0  # set for a frame that is written as a picture, which `name` is then the path of
 
 
 @dataclass
@@ -58,6 +61,7 @@ class Export:
     layer: Layer
     items: list[Item]
     out: Path
+    folder: Path  # that the files go into
     options: ExportOptions
     advance: Callable[[], None]
     notes: Counter[str] = field(default_factory=Counter)
@@ -139,16 +143,35 @@ class Export:
 
     def path_from(self, folder: Path, item: Item) -> str:
         """The image's path from a folder of the export, for tools that open it from there."""
-        within, _, name = item.image.path.rpartition("/")
-        return _way(folder, self.project.root, within) + name
+        root, path = (self.folder, item.name) if item.picture_bytes else (self.project.root, item.image.path)
+        within, _, name = path.rpartition("/")
+        return _way(folder, root, within) + name
+
+    def frame_pictures(self, folder: str) -> Iterator[Output]:
+        """Writes each video frame as a picture in this folder, and makes its item name that."""
+        items = []
+        for item in self.items:
+            if item.image.frame is not None:
+                try:
+                    picture = encoded(self.project.pixels(item.image), ".jpg")
+                except ImageError:
+                    self._skip(item)
+                    continue
+                item = item._replace(name=f"{folder}/{self.stem(item)}.jpg", picture_bytes=len(picture))
+                self.advance()
+                yield Output(item.name, picture, item.image.path)
+            items.append(item)
+        self.items = items
 
     def stem(self, item: Item, ending: str = "") -> str:
         """The path of a per-image file before its suffix. It keeps the image's where it would be unclear."""
         stem = item.name.rpartition(".")[0]
+        if item.picture_bytes:
+            return stem.partition("/")[2] + ending
         rivals = self._stems[item.image.path.rpartition(".")[0].casefold()] > 1
         if rivals or (ending and PurePosixPath(stem + ending).name.casefold() in self._bare_stems):
             stem = item.name
-        return stem + ("" if item.image.frame is None else f"_frame{item.image.frame:06}") + ending
+        return stem + ("" if item.image.frame is None else frame_ending(item.image.frame)) + ending
 
     @cached_property
     def _stems(self) -> Counter[str]:

@@ -46,6 +46,7 @@ class ExportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(640)
         self._session, self._project = session, session.project
+        self._all = session.images if session.project.sampling.every > 1 else None
         self._selected = session.chosen_images or ([session.image] if session.image else [])
         self._build()
         self.layer.setCurrentText(session.label_layer.name)
@@ -70,7 +71,11 @@ class ExportDialog(QDialog):
         self.layer.addItems(names)
         self.scope = described(QComboBox(), "Images", "Which images to export")
         self.scope.addItems(
-            ["All", "Those that are done", f"The {count_of(len(self._selected), 'selected image')}"]
+            [
+                "All" if self._all is None else "Every Nth frame, as on the timeline",
+                "Those that are done",
+                f"The {count_of(len(self._selected), 'selected image')}",
+            ]
         )
         self.crop_size = described(QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], suffix=" px"), "Crop size")
         self.crop_size.setValue(usual.crop_size)
@@ -128,7 +133,7 @@ class ExportDialog(QDialog):
             return
         options = ExportOptions(
             layer=self.layer.currentText(),
-            images=self._selected if self.scope.currentIndex() == _SELECTED else None,
+            images=self._selected if self.scope.currentIndex() == _SELECTED else self._all,
             done_only=self.scope.currentIndex() == _DONE,
             crop_size=self.crop_size.value(),
             eye_distance=self.eye_distance.value() / 100,

@@ -92,6 +92,9 @@ class ImportDialog(QDialog):
         self.replace = described(
             QCheckBox("Replace faces that differ"), "Replace", "Even clicked ones. Otherwise yours are kept"
         )
+        self.first_frame = described(QComboBox(), "First frame", "What numbered per-frame files count from")
+        for text, first in (("Told from the numbers", None), ("Counted from 0", 0), ("Counted from 1", 1)):
+            self.first_frame.addItem(text, first)
         self.swap = described(
             QCheckBox("Swap the eyes"), "Swap the eyes", "For files that name eyes from the viewer's side"
         )
@@ -110,6 +113,8 @@ class ImportDialog(QDialog):
         form.addRow("Format", self.format)
         form.addRow("Into layer", row_of(self.layer, self.as_run))
         form.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
+        form.addRow("First frame", self.first_frame)
+        form.setRowVisible(self.first_frame, any(image.frame for image in self._session.images))
         layout = QVBoxLayout(self)
         layout.addLayout(form)
         layout.addWidget(self.columns)
@@ -125,6 +130,7 @@ class ImportDialog(QDialog):
         self.as_run.toggled.connect(self._list_layers)
         for signal in (
             *(self.format.activated, self.marks_all.activated, self.layer.currentTextChanged),
+            self.first_frame.activated,
             *(self.replace.toggled, self.swap.toggled, self.as_run.toggled, self.columns.changed),
         ):
             signal.connect(self._plan_soon)
@@ -192,6 +198,7 @@ class ImportDialog(QDialog):
             replace=self.replace.isChecked(),
             done=self.marks_all.currentData(),
             swap_eyes=self.swap.isChecked(),
+            first_frame=self.first_frame.currentData(),
             columns=self.columns.mapping(),
         )
         self._say("Reading…")

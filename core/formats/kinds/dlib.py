@@ -12,7 +12,7 @@ from eyeline.core.formats.files import line_of, number, read_xml
 from eyeline.core.formats.landmarks import ibug_eyes
 from eyeline.core.formats.reading import Reading, mean_point
 from eyeline.core.formats.shapes import side_of
-from eyeline.core.formats.writing import Export
+from eyeline.core.formats.writing import Export, encoded
 from eyeline.core.geometry import Point
 from eyeline.core.images import exif_orientation
 from eyeline.core.store.folder import EXPORT_MARKER
@@ -44,7 +44,11 @@ def _read(reading: Reading) -> None:
     for image in read_xml(reading.file).iter("image"):
         with reading.at(line_of(image)):
             entry = reading.entry(image.get("copy_of") or image.attrib["file"], beside=True)
-            orientation = exif_orientation(f"{reading.project.root}/{entry.image.path}")
+            orientation = (
+                exif_orientation(f"{reading.project.root}/{entry.image.path}")
+                if entry.image.frame is None
+                else 1
+            )
             declared = image.get("width"), image.get("height")
             reading.check_size(entry, *(declared[::-1] if orientation > 4 else declared))
             _, upright = _moves(orientation, *(reading.size_of(entry.image) if orientation > 1 else (0, 0)))
@@ -122,13 +126,14 @@ def _write(export: Export) -> Iterator[Output]:
     copies, copied = re.sub(r'[&<>"]', "_", f"{export.out.stem}_images"), 0
     for item, width, height in export.each_with_size():
         file = f"{export.project.root}/{item.image.path}"
-        orientation = exif_orientation(file)
+        orientation = 1 if item.picture_bytes else exif_orientation(file)
         stored, _ = _moves(orientation, width, height)
         details: Details = {"file": (path := export.path_from(folder, item))}
         if export.xml_text(path) != path:  # dlib would look for the escaped name
             copied += 1
             details = {"file": f"{copies}/{copied}{PurePosixPath(path).suffix}", "copy_of": path}
-            yield Output(details["file"], Path(file), item.image.path)
+            copy = encoded(export.project.pixels(item.image), ".jpg") if item.picture_bytes else Path(file)
+            yield Output(details["file"], copy, item.image.path)
         export.note("images of a type that dlib cannot open", not path.lower().endswith(_DLIB_OPENS))
         details["width"], details["height"] = (height, width) if orientation > 4 else (width, height)
         parts.append(f"  <image{_attributes(export, details | image_details(item.marks))}>\n")

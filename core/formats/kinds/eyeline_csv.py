@@ -166,7 +166,7 @@ def _face(row: Details, says_own: bool) -> Face:
 
 
 def _rows(export: Export) -> Iterator[list[object]]:
-    for image, name, faces, marks in export.each():
+    for image, name, faces, marks, _ in export.each():
         start = as_text(name), image.frame
         end = int(marks.done), marks.flagged * "1", marks.review * "1", as_text(marks.note)
         if not faces:

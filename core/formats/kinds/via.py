@@ -144,7 +144,7 @@ def _images(export: Export) -> Iterator[Details]:
     for item in export.each():
         size = -1
         with suppress(OSError):
-            size = (export.project.root / item.image.path).stat().st_size
+            size = item.picture_bytes or (export.project.root / item.image.path).stat().st_size
         yield {
             "filename": item.name,
             "size": size,

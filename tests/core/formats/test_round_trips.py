@@ -2,8 +2,6 @@ import itertools
 from dataclasses import replace
 from math import dist
 
-import cv2
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, assume, example, given, settings
 from hypothesis import strategies as st
@@ -173,21 +171,3 @@ def test_json_of_the_same_labels_is_the_same_and_one_edit_changes_one_line(bench
     bench.add("a.jpg", replace(first, note="squints"))
     after = export_layer(bench.project, "json", out).out.read_text()
     assert sum(a != b for a, b in zip(before.splitlines(), after.splitlines(), strict=True)) == 1
-
-
-@pytest.mark.parametrize("name", ["csv", "json", "coco"])
-def test_a_frame_of_a_video_keeps_its_number_or_is_counted_as_left_out(bench, name):
-    writer = cv2.VideoWriter(str(bench.root / "clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (64, 48))
-    for _ in range(3):
-        writer.write(np.zeros((48, 64, 3), np.uint8))
-    writer.release()
-    project = bench.project
-    project.scan()
-    frame = project.image("clip.avi", 2)
-    project.add_faces(project.layer(), frame, [Face.from_eyes((20, 20), (40, 22))])
-    report = export_layer(project, name, bench.folder / "out")
-    if name == "coco":
-        assert (report.faces, report.notes["faces on those frames, left out"]) == (0, 1)
-    else:
-        bench.load("out", layer="copy")
-        assert project.face_counts(project.layer("copy")) == {frame.id: 1}

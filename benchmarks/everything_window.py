@@ -1,0 +1,126 @@
+"""The window's part of everything.py. Each step gives the longest stall of the GUI thread during it."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QFileDialog
+
+from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.gui.application import create_application, open_window
+from eyeline.gui.session import Written
+
+
+class Pulse(QTimer):
+    def __init__(self) -> None:
+        super().__init__(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self.last, self.longest = time.perf_counter(), 0.0
+        self.timeout.connect(self.beat)
+        self.start()
+
+    def beat(self) -> None:
+        now = time.perf_counter()
+        self.last, self.longest = now, max(self.longest, now - self.last)
+
+
+def wait(condition: Callable[[], object]) -> None:
+    loop = QEventLoop()
+    while loop.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents) is None or not condition():
+        pass
+
+
+def rest(seconds: float) -> None:
+    until = time.perf_counter() + seconds
+    wait(lambda: time.perf_counter() > until)
+
+
+def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, Callable[[], object]]]:
+    application = create_application()
+    window, pulse = open_window([scratch / "input"]), Pulse()
+    session, actions = window.session, window.menus.actions
+
+    def watched(
+        start: Callable[[], object], is_over: Callable[[], object] = lambda: True
+    ) -> Callable[[], str]:
+        def step() -> str:
+            pulse.last, pulse.longest = time.perf_counter(), 0.0
+            start()
+            wait(is_over)
+            application.processEvents()
+            pulse.beat()
+            return f"{1000 * pulse.longest:.0f} ms"
+
+        return step
+
+    def showing(name: str) -> object:
+        return next(
+            (w for w in application.topLevelWidgets() if type(w).__name__ == name and w.isVisible()), None
+        )
+
+    def press_in(dialog: str, action: str, fill: Callable[..., object], button: str = "go") -> None:
+        actions[action].trigger()
+        wait(lambda: showing(dialog))
+        fill(opened := showing(dialog))
+        wait(getattr(opened, button).isEnabled)
+        getattr(opened, button).click()
+
+    def inspector_is_current() -> Callable[[], object]:
+        from eyeline.gui.inspection.inspector import inspector_of
+
+        calls: list[bool] = []
+
+        def is_current() -> bool:
+            if not calls:
+                calls.append(False)
+                inspector_of(window).when_current(lambda: calls.append(True))
+            return calls[-1]
+
+        return is_current
+
+    yield "open", watched(lambda: None, lambda: session.images and session.proposal_run)
+    rest(2)
+    yield (
+        "import",
+        watched(lambda: press_in("ImportDialog", "import", lambda d: d.choose(scratch / "labels.csv"))),
+    )
+    yield "undo the import", watched(actions["undo"].trigger)
+    actions["redo"].trigger()
+    import_labels(session.project, scratch / "theirs.csv", ImportOptions(as_run=True))
+    session.announce(Written())
+    session.choose(session.project.layer("theirs"))
+    rest(3)
+    yield "evaluate", watched(window.docks["errors"].reveal, inspector_is_current())
+    yield (
+        "edit a label",
+        watched(lambda: [actions[n].trigger() for n in ("next_face", "nudge Up")], inspector_is_current()),
+    )
+    yield "next image", watched(actions["next"].trigger, lambda: session.pictures.current)
+    yield "search", watched(lambda: [window.listing.set_search(text) for text in ("7", "")])
+    for name in ("pose", "layers", "tree", "timeline"):
+        yield f"{name} panel", watched(window.docks[name].reveal)
+    yield "inspection window", watched(actions["inspect"].trigger, inspector_is_current())
+    showing("InspectionWindow").close()
+    QFileDialog.getSaveFileName = lambda *_, **__: (str(scratch / "window.html"), "")
+    yield "report", watched(actions["report"].trigger, (scratch / "window.html").exists)
+
+    def fill_export(dialog: object) -> None:
+        dialog.format.setCurrentIndex(dialog.format.findData("coco"))
+        dialog.out.setText(str(scratch / "window.json"))
+
+    yield (
+        "export",
+        watched(lambda: press_in("ExportDialog", "export", fill_export), (scratch / "window.json").exists),
+    )
+    for name, step in estimators.items():
+        images = session.project.images("few") if step > 1 else None
+        yield (
+            name,
+            watched(
+                lambda n=name, i=images: window.runner.start(n, images=i), lambda: not window.runner.progress
+            ),
+        )
+    if estimators:
+        model = scratch / "input" / "pose-model-1.npz"
+        yield "train", watched(lambda: press_in("TrainingDialog", "train", id, "start"), model.exists)
+    window.close()

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PySide6.QtCore import QEventLoop, QSettings, Qt
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -100,6 +100,12 @@ def show(name: str, seconds: list[float]) -> None:
     )
 
 
+def rest(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def measure_core(folder: Path) -> None:
     with Project.open(folder, scan=False) as project:
         truth, first, second = project.layers()
@@ -177,7 +183,7 @@ def measure_window(folder: Path) -> None:
     def rested(action: Callable[[int], object]) -> list[float]:
         times = []
         for repeat in range(REPEATS):
-            QTest.qWait(150)
+            rest(150)
             times.append(timed(lambda repeat=repeat: action(repeat)))
         return times
 
@@ -203,7 +209,7 @@ def measure_window(folder: Path) -> None:
         if runs == 2:
             inspector.compare_with(session.layers[2])
         settle(lambda: inspector.evaluation and inspector.evaluation.figures().faces)
-        QTest.qWait(3000)  # the folder's first scan and backup
+        rest(3000)  # the folder's first scan and backup
         settle(lambda: inspector.evaluation)
         for index in range(window.tabs.count()):
             if isinstance(window.tabs.widget(index), ChartPage):

@@ -36,15 +36,15 @@ def markups(project: Project, _: argparse.Namespace) -> None:
 
 
 def reuse(project: Project, _: argparse.Namespace) -> None:
-    images = study_images(project, project.layer(), sample=2)
+    images = study_images(project, project.layer(), sample=1)
     for name in ("step", "threshold"):
         study, started = plan_preset("sweep", name), time.perf_counter()
         trials = run_study(project, study, images=images, jobs=1).trials
-        shared, started = time.perf_counter() - started, time.perf_counter()
+        shared = time.perf_counter() - started
         runs = [run_for(project, "sweep", study.settings_for(value)) for value in study.values]
         for run in runs:
             run_batch(project, run, images, jobs=1)
-        fresh = time.perf_counter() - started
+        fresh = sum(sum(project.seconds(run).values()) for run in runs)  # without starting the workers
         same = [trial.figures for trial in trials] == [score_layer(project, r, images=images) for r in runs]
         print(
             f"{name}: {shared:.1f} s as a study, {fresh:.1f} s as runs ({fresh / shared:.1f}x); equal: {same}"

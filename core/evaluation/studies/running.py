@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from eyeline.core.cores import core_count, opencv_threads
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
@@ -143,4 +145,7 @@ class _Worker:
                 self._local.estimators = [kind(self._parameters[0])] * len(self._parameters)
             else:
                 self._local.estimators = [kind(parameters) for parameters in self._parameters]
+            # A first call loads models, which would show as the time of the first value.
+            for estimator in {id(each): each for each in self._local.estimators}.values():
+                estimate_image(estimator, Image(0, ""), lambda _: np.zeros((32, 32), np.uint8))
         return list(self._local.estimators)

@@ -42,12 +42,12 @@ class Picture:
     def bytes(self) -> int:
         return sum(level.nbytes for level in self._levels)
 
-    def render(self, matrix: Floats, size: tuple[int, int]) -> Pixels:
+    def render(self, matrix: Floats, size: tuple[int, int], smooth: bool = False) -> Pixels:
         """The view through a similarity, `size` pixels wide and high. Edge pixels fill the outside."""
         scale = scale_of(matrix)
         level = int(np.clip(np.floor(0.25 - np.log2(scale)), 0, len(self._levels) - 1))
         step = 2**level
         matrix = matrix @ [[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]]
-        flags = cv2.INTER_NEAREST if scale >= UNSMOOTHED_FROM else cv2.INTER_LINEAR
+        flags = cv2.INTER_NEAREST if scale >= UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
         view = cv2.warpAffine(self._levels[level], matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return cast(Pixels, view)

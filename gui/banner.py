@@ -14,7 +14,7 @@ class Banner(QFrame):
         self._focus_after = focus_after
         self._take: Callable[[], object] = lambda: None
         self.text = plain_label()
-        self.accept = QPushButton()
+        self.accept = described(QPushButton(), "Take the offer")
         self.decline = described(QPushButton("Not now"), "Not now", "Close this offer")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 4, 8, 4)

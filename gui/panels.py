@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
+_LEAST_WIDTHS = {LEFT: 200, RIGHT: 260}
 _FIRST_SIZES = {LEFT: 230, RIGHT: 280, BOTTOM: 250}
 
 
@@ -44,6 +45,7 @@ class Dock(QDockWidget):
         self._content: QWidget | None = None
         self._is_seen = False
         self.setWidget(QWidget())
+        self.setMinimumWidth(_LEAST_WIDTHS.get(panel.area, 0))
         self.visibilityChanged.connect(self._note_visibility)
         window.started.connect(self._build_soon)
 

@@ -20,7 +20,7 @@ _EYE_FRAMING = 0.2
 class CloseUp(PictureView):
     def __init__(self, editor: Editor, side: Side | None = None) -> None:
         super().__init__(editor)
-        self._side = side
+        self._side, self.is_smooth = side, side is None
         name = f"The subject's {side} eye" if side else "The face, turned upright"
         described(self, name, f"{name}. Drag a point to correct it.")
         self.setMinimumSize(80, 72 if side else 96)

@@ -18,10 +18,14 @@ _SHADE = QColor(0, 0, 0, 140)
 _AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
 
 
-def render_picture(picture: Picture, viewport: Viewport, tone: Tone, ratio: float) -> QImage:
+def render_picture(
+    picture: Picture, viewport: Viewport, tone: Tone, ratio: float, smooth: bool = False
+) -> QImage:
     """The picture as the viewport shows it, in device pixels."""
     width, height = (max(1, math.ceil(side * ratio)) for side in viewport.size)
-    image = theme.to_qimage(tone.apply(picture.render(viewport.device_matrix(ratio), (width, height))))
+    image = theme.to_qimage(
+        tone.apply(picture.render(viewport.device_matrix(ratio), (width, height), smooth))
+    )
     image.setDevicePixelRatio(ratio)
     outside = QPainterPath()
     outside.addRect(QRectF(-1, -1, viewport.size[0] + 2, viewport.size[1] + 2))
@@ -109,6 +113,8 @@ def draw_caption(
     painter: QPainter, viewport: Viewport, face: Face, text: str, colour: str, above: bool
 ) -> None:
     bounds = QPolygonF([viewport.to_widget(start) for start, _ in outline(face)]).boundingRect()
+    if not bounds.intersects(QRectF(0, 0, *viewport.size)):
+        return
     box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
     edge = bounds.top() - box.height() / 2 - 2 if above else bounds.bottom() + box.height() / 2 + 2
     box.moveCenter(QPointF(bounds.center().x(), min(max(edge, 10), viewport.size[1] - 10)))

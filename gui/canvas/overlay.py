@@ -17,7 +17,7 @@ from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.scene import Scene
 
 _MOST_DRAWN_IN_FULL = 24
-_SMALLEST_CAPTIONED = 64  # screen pixels, below which captions would cover the neighbours
+_SMALLEST_CAPTIONED = 48  # screen pixels, below which captions would cover the neighbours
 
 
 @dataclass
@@ -38,6 +38,7 @@ class Overlay:
     def __init__(self, scene: Scene, layers: list[Layer], selected: Face | None) -> None:
         self._scene = scene
         self.selected_id = selected and selected.id
+        self._partner = selected and scene.estimate_of(selected)
         proposed = {face.id for face in scene.proposals}
         is_label = selected is not None and scene.is_label(selected)
 
@@ -73,7 +74,11 @@ class Overlay:
             for face, group in in_sight:
                 _draw_face(painter, viewport, face, group, pose)
             for face, group in in_sight:
-                if len(in_sight) <= 2 or face.size * viewport.zoom >= _SMALLEST_CAPTIONED:
+                if (
+                    len(in_sight) <= 2
+                    or face is self._partner
+                    or face.size * viewport.zoom >= _SMALLEST_CAPTIONED
+                ):
                     self._draw_caption(painter, viewport, face, group)
         for face in self._scene.labels if circles else ():
             centre, radius = matching_circle(face)

@@ -48,6 +48,8 @@ def eye_handles(face: Face, sides: Iterable[Side] = SIDES) -> list[Handle]:
 
 
 class PictureView(QWidget):
+    is_smooth = False  # even at a high zoom
+
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self.editor, self.session = editor, editor.session
@@ -104,7 +106,7 @@ class PictureView(QWidget):
             self._rendered = None
             painter.fillRect(self.rect(), theme.backdrop())
             return False
-        arguments = picture, self.viewport, self.session.tone, self.devicePixelRatioF()
+        arguments = picture, self.viewport, self.session.tone, self.devicePixelRatioF(), self.is_smooth
         if not self._rendered or self._rendered[0] != arguments:
             self._rendered = arguments, render_picture(*arguments)
         painter.drawImage(0, 0, self._rendered[1])

@@ -1,0 +1,54 @@
+"""Runs the manual's `sh` and `python` examples, page by page. Those marked `console` need outside things."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from PySide6.QtGui import QKeySequence
+
+from eyeline.gui.actions import ACTIONS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.stem
+)
+def test_the_examples_run(page, demo, command, tmp_path, monkeypatch, request):
+    text, folder = page.read_text("utf-8"), tmp_path / "work"
+    shutil.copytree(demo, folder / "photos")
+    monkeypatch.chdir(folder)
+    for file in sorted(Path("photos").glob("*.jpg"))[2:]:
+        file.unlink()
+    shutil.copy("photos/01_roll+12.jpg", "photo.jpg")
+    if "labelled" in "".join(code for _, code in EXAMPLE.findall(text)):
+        shutil.copytree(request.getfixturevalue("posed"), "labelled")
+    for name, file in (("coco", "labels.json"), ("csv", "theirs.csv")):
+        assert command("export", "photos", "--format", name, "-o", file)[0] == 0
+    names = {}
+    for language, code in EXAMPLE.findall(text):
+        if language == "python":
+            exec(compile(code, str(page), "exec"), names)
+            continue
+        for line in code.splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            status, _, errors = command(*arguments)
+            assert (program, status) == ("eyeline", 0), (line, errors)
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *(ROOT / "resources").rglob("*.md")):
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_keys_in_the_manual_exist():
+    keys = {QKeySequence(key).toString() for action in ACTIONS for key in action.keys}
+    section = (
+        (ROOT / "docs" / "annotating.md").read_text("utf-8").partition("## Keys")[2].partition("\n## ")[0]
+    )
+    assert set(re.findall("`(.+?)`", section)) <= keys

@@ -22,10 +22,13 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=["bioid", "bioid:spun", "cmu-rotated"])
     parser.add_argument("--variants", nargs="+", choices=VARIANTS | FURTHER_VARIANTS, default=list(VARIANTS))
     parser.add_argument("--jobs", type=int)
+    parser.add_argument("--seed", type=int, default=1, help="of the spin; 0 was used in tuning")
     arguments = parser.parse_args()
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     for label in arguments.sets:
-        with open_set(arguments.data, label.removesuffix(":spun"), spun=label.endswith(":spun")) as project:
+        with open_set(
+            arguments.data, label.removesuffix(":spun"), label.endswith(":spun"), arguments.seed
+        ) as project:
             for variant in arguments.variants:
                 run = run_for(project, "sweep", (VARIANTS | FURTHER_VARIANTS)[variant])
                 run_batch(project, run, jobs=arguments.jobs)

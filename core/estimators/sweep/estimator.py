@@ -12,13 +12,14 @@ from eyeline.core.estimators.sweep.parameters import PAPER, SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
 from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
 from eyeline.core.face import Face
+from eyeline.core.geometry import wrap
 from eyeline.core.images import Pixels, to_grey
 
 
 class Sweep:
     """Turns the photo under a frontal face detector, and takes the middle of the angles that find a face."""
 
-    version: ClassVar[str] = f"2.{Eyenet.version}"  # eyenet's weights can decide the candidates
+    version: ClassVar[str] = f"3.{Eyenet.version}"  # eyenet's weights can decide the candidates
     Parameters: ClassVar[type[Any]] = SweepParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {"paper": PAPER}
 
@@ -51,7 +52,13 @@ class _Passed(NamedTuple):
     number: int
     found: Square
     face: Face
-    strength: float
+    strength: int
+
+    def may_be_chin_of(self, other: "_Passed") -> bool:
+        """Upside down, a mouth and nose look like a somewhat smaller face."""
+        own, whole = self.found, other.found
+        is_opposite = abs(wrap(own.roll - whole.roll)) > 135
+        return is_opposite and 1.1 < whole.side / own.side < 1.7 and own.overlaps(whole)
 
 
 class _Search:
@@ -78,10 +85,9 @@ class _Search:
                 passed = _Passed(
                     index, verdict.found, verdict.found.face(verdict.confidence), verdict.strength
                 )
-                is_sure = verdict.confidence >= parameters.sure
-                if is_sure or not any(other.found.overlaps(passed.found) for other in self._waiting):
+                if verdict.is_sure or not any(other.found.overlaps(passed.found) for other in self._waiting):
                     self._context.on_face(passed.face)
-                if is_sure:
+                if verdict.is_sure:
                     self._accept(passed)
                 else:
                     self._waiting.append(passed)
@@ -90,11 +96,14 @@ class _Search:
 
     def settle(self) -> None:
         """Accept the faces that waited, strongest first, where their place is still free."""
-        for passed in sorted(self._waiting, key=lambda passed: -passed.strength):
+        for passed in sorted(self._waiting, key=self._standing, reverse=True):
             if any(mask.overlaps(passed.found) for mask in self.trace.masks):
                 self._mark(passed.number, Outcome.OUTDONE)
             else:
                 self._accept(passed)
+
+    def _standing(self, passed: _Passed) -> float:
+        return passed.strength / (2 if any(map(passed.may_be_chin_of, self._waiting)) else 1)
 
     def _accept(self, passed: _Passed) -> None:
         self.faces.append(passed.face)

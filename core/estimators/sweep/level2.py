@@ -18,6 +18,7 @@ from eyeline.core.images import Pixels
 from eyeline.core.warp import upright_crop, warp
 
 _CONTRAST_LIMIT, _CONTRAST_TILES = 3.0, (3, 3)
+_FIRM_HIT = 3  # times the raw detections that a hit needs
 _AIMING_ANGLES = (-21.0, 0.0, 21.0)
 
 
@@ -152,9 +153,17 @@ class Verdict:
         return self.crop.locate(self.looks[index] for index in self.run)
 
     @property
-    def strength(self) -> float:
-        """The run's raw detections times the side: of two rivals, the smaller is often a part of a face."""
-        return sum(self.looks[index].raw for index in self.run) * (self.found.side if self.found else 0)
+    def strength(self) -> int:
+        """The raw detections in the run."""
+        return sum(self.looks[index].raw for index in self.run)
+
+    @property
+    def is_sure(self) -> bool:
+        """False faces can have long runs, but their hits are marginal."""
+        sure, neighbours = self.crop.parameters.sure, self.crop.parameters.level2_neighbours
+        return not sure or (
+            self.confidence >= sure and self.strength >= _FIRM_HIT * neighbours * len(self.run)
+        )
 
 
 def sweep_angles(reach: float, step: float) -> list[float]:

@@ -44,7 +44,7 @@ class SweepParameters:
     recentre: bool = parameter(True, "Centre the crop and the sweep on what a few first angles find")
     weighted: bool = parameter(True, "Weight the run's mean by the raw detections at each angle")
     sure: float = parameter(
-        36.0, "A face with less confidence waits to the end, and gives way to a stronger one", 0, 180
+        36.0, "Under this confidence, or with weak hits, a face waits for stronger rivals. 0: never", 0, 180
     )
 
 

@@ -14,10 +14,11 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.estimators.registry import create_estimator, parameters_for
 from eyeline.core.estimators.sweep.cascade import Cascade
+from eyeline.core.estimators.sweep.estimator import _Passed, _Search
 from eyeline.core.estimators.sweep.explain import explain
 from eyeline.core.estimators.sweep.replay import Replay
 from eyeline.core.estimators.sweep.scene import MASK_GREY, Square
-from eyeline.core.estimators.sweep.trace import Outcome, Trace
+from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
 from eyeline.core.geometry import transform_point, wrap
 from eyeline.core.images import to_grey
 from eyeline.core.warp import turn_image, upright_crop
@@ -109,6 +110,18 @@ def test_a_face_that_waits_gives_way_to_the_strongest_at_its_place():
     assert [subject.candidate.outcome for subject in passed[:2]] == [Outcome.ACCEPTED, Outcome.OUTDONE]
     assert strengths[0] == max(strengths)
     assert "gave way" in explain(passed[1], replay.sweep(passed[1]))
+
+
+@pytest.mark.parametrize(("roll", "side", "winner"), [(178, 70, 0), (60, 70, 60), (178, 100, 178)])
+def test_a_stronger_rival_wins_unless_it_looks_like_the_chin_upside_down(roll, side, winner):
+    search = _Search(None, None, parameters_for("sweep", {}), Context())
+    for number, (found, strength) in enumerate(
+        [(Square(0, 0, 100, 0), 200), (Square(0, 40, side, roll), 290)]
+    ):
+        search.trace.candidates.append(Candidate(found, 0, 0))
+        search._waiting.append(_Passed(number, found, found.face(), strength))
+    search.settle()
+    assert [face.roll for face in search.faces] == [winner]
 
 
 def test_the_threshold_accepts_a_confidence_that_equals_it():

@@ -1,4 +1,4 @@
-"""Make the manual's screenshots from the demo: python scripts/screenshots.py [FOLDER] [--dark]"""
+"""Make the manual's screenshots from the demo: python scripts/screenshots.py [FOLDER]"""
 
 import os
 import sys
@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
 from eyeline.core.demo import ESTIMATORS, write_demo
@@ -30,9 +30,7 @@ def main(out: Path, scratch: Path) -> None:
         widget.grab().save(str(out / f"{name}.webp"), quality=88)
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    application = create_application()
-    if "--dark" in sys.argv:
-        application.styleHints().setColorScheme(Qt.ColorScheme.Dark)
+    create_application()
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
     window = open_window([write_demo(scratch / "demo")])
     window.showNormal()
@@ -52,8 +50,8 @@ def main(out: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    folders = [argument for argument in sys.argv[1:] if argument != "--dark"]
     with tempfile.TemporaryDirectory() as temporary:
         main(
-            Path(folders[0]) if folders else Path(__file__).parent.parent / "docs" / "images", Path(temporary)
+            Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "images",
+            Path(temporary),
         )

@@ -38,7 +38,7 @@ class Overlay:
     def __init__(self, scene: Scene, layers: list[Layer], selected: Face | None) -> None:
         self._scene = scene
         self.selected_id = selected and selected.id
-        self._partner = selected and scene.estimate_of(selected)
+        self._partner = scene.estimate_of(selected) if selected and scene.is_label(selected) else None
         proposed = {face.id for face in scene.proposals}
         is_label = selected is not None and scene.is_label(selected)
 
@@ -93,6 +93,8 @@ class Overlay:
         group = _Group([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
         _draw_face(painter, viewport, face, group, pose, eye, width=2.4)
         self._draw_caption(painter, viewport, face, group)
+        if self._partner and self._partner.id != face.id:
+            self._draw_caption(painter, viewport, self._partner, _Group([], theme.ESTIMATE, is_estimate=True))
 
     def _draw_caption(self, painter: QPainter, viewport: Viewport, face: Face, group: _Group) -> None:
         if text := self._caption(face, group):

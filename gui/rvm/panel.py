@@ -1,5 +1,6 @@
 """The Tree dock: how rvm-tree reached its pose for the selected face."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -11,7 +12,7 @@ from eyeline.core.estimators.rvm_tree.trace import Walk, read_walk
 from eyeline.core.estimators.rvm_tree.tree import ANGLES
 from eyeline.core.face import Face
 from eyeline.core.geometry import wrap
-from eyeline.core.store.records import Marks
+from eyeline.core.store.records import Layer, Marks
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.tables import TextTable
 from eyeline.gui.pose.editing import estimate_for
@@ -60,15 +61,22 @@ class TreePanel(QStackedWidget):
 
     def _run(self) -> None:
         session = self._session
-        runs = [run for run in (session.run, *session.layers) if run and run.estimator == ESTIMATOR]
+        run = self._tree_run()
         if session.image:
-            self._runner.start(ESTIMATOR, runs[0].parameters if runs else {}, [session.image])
+            self._runner.start(ESTIMATOR, run.parameters if run else {}, [session.image])
+
+    def _tree_run(self) -> Layer | None:
+        """The current run if it is one of rvm-tree's, and otherwise the latest that is."""
+        runs = self._session.run, *reversed(self._session.layers)
+        return next((run for run in runs if run and run.estimator == ESTIMATOR), None)
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
         session, scene = self._session, self._session.scene
-        project, run, image, face = session.project, session.run, session.image, session.selected
+        project, run, image, face = session.project, self._tree_run(), session.image, session.selected
+        if project and run and image and run != session.run and not session.blind:
+            scene = replace(scene, estimates=project.faces(run, image))
         estimate = estimate_for(scene, face) if face else next(iter(scene.estimates), None)
         truth = estimate and scene.truth_of.get(estimate.id)
         picture = session.pictures.current
@@ -76,7 +84,7 @@ class TreePanel(QStackedWidget):
         if estimate and showing == self._shown:
             return
         walk = None
-        if project and run and image and estimate and run.estimator == ESTIMATOR:
+        if project and run and image and estimate:
             walk = read_walk(project.trace(run, image), estimate.id)
         self._shown = showing
         self.setCurrentIndex(walk is not None)
@@ -90,14 +98,14 @@ class TreePanel(QStackedWidget):
 
     def _explain_emptiness(self) -> None:
         session = self._session
-        project, run, image = session.project, session.run, session.image
+        project, run, image = session.project, self._tree_run(), session.image
         can_run = False
         if not (project and image):
             text = "Open a folder of photos to see how rvm-tree finds each head's pose."
         elif session.blind:
             text = "Blind mode hides estimates. Press B to leave it."
-        elif run and run.estimator == ESTIMATOR and (marks := project.marks(run, image)) != Marks():
-            missed = "missed this face" if session.scene.estimates else "found no face here"
+        elif run and (marks := project.marks(run, image)) != Marks():
+            missed = "missed this face" if project.faces(run, image) else "found no face here"
             advice = "To use the labelled faces, set Faces to their layer under Estimate > Run an estimator."
             text = marks.error or f"{run.name} {missed}. {advice}"
         else:

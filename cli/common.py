@@ -44,11 +44,12 @@ def say(message: str) -> None:
 
 @contextmanager
 def opened(
-    folder: Path, project_file: Path | None, every: int = 1, numbered: bool = False
+    folder: Path, project_file: Path | None, every: int = 1, numbered: bool = False, create: bool = False
 ) -> Iterator[tuple["Project", list["Image"]]]:
-    """The project, and its images under `folder`."""
+    """The project, and its images under `folder`. Commands that only read do not `create` one."""
     from eyeline.core.errors import EyelineError, SaveError
-    from eyeline.core.store.folder import is_media, walk
+    from eyeline.core.store.folder import PROJECT_FILE, is_media, project_root, walk
+    from eyeline.core.store.nested import nested_labels
     from eyeline.core.store.project import Project
     from eyeline.core.video.clips import Sampling
 
@@ -57,10 +58,21 @@ def opened(
         raise EyelineError(f"{folder} is not a folder, an image or a video.")
     if folder.is_dir() and not any(files for _, files in walk(folder)):
         raise EyelineError(f"There are no images in {folder}.")
+    if (
+        folder.exists()
+        and not create
+        and not (file := project_file or project_root(folder.absolute()) / PROJECT_FILE).exists()
+    ):
+        advice = "Click eyes in the window, use `eyeline import`, or name the project with --project"
+        raise EyelineError(f"There are no labels or runs, since {file} does not exist. {advice}.")
     try:
         with Project.open(folder, project_file) as project:
             project.sampling = Sampling(every, numbered)
             images = project.images(under=folder.absolute())
+            for warning in project.survey.warnings():
+                say(warning)
+            if inner := nested_labels(project)[0]:
+                say(f"{inner[0]} has labels in a project of its own. The window offers to copy them here.")
             for path, warning in project.cut_off_videos().items():
                 if any(image.path == path for image in images):
                     say(warning)

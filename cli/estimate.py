@@ -20,6 +20,7 @@ from eyeline.cli.common import (
     opened,
 )
 from eyeline.cli.transfer import Overwrite, write_out
+from eyeline.core.errors import EyelineError
 
 
 def estimate(
@@ -39,8 +40,12 @@ def estimate(
     """Run an estimator on every image, and print the faces as CSV."""
     from eyeline.core.formats.exporting import ExportOptions
 
-    with opened(folder, project_file, every, numbered) as (project, images):
+    if out and out.suffix.lower() in (".json", ".xml"):
+        raise typer.BadParameter("this writes CSV. For other formats, use `eyeline export`.", param_hint="-o")
+    with opened(folder, project_file, every, numbered, create=True) as (project, images):
         run = completed_run(project, images, estimator, settings, Workers(jobs, scheduler))
+        if project.done_ids(run).isdisjoint(image.id for image in images):
+            raise EyelineError("No image could be processed.")
         options = ExportOptions(layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute())
         write_out(project, "csv", out, options)
 

@@ -36,6 +36,11 @@ for _name, _function in COMMANDS.items():
 
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit code."""
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"eyeline {version('eyeline')}")
+        return 0
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
         arguments = ["open", *arguments]
     try:

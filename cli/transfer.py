@@ -82,7 +82,7 @@ def import_(
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
         folder=folder.absolute(),
     )
-    with opened(folder, project_file) as (project, _):
+    with opened(folder, project_file, create=True) as (project, _):
         try:
             plan = plan_import(project, source, options)
         except UnknownColumns as error:

@@ -64,6 +64,14 @@ class Source(NamedTuple):
         """Whether an estimator may be graded on it."""
         return self.origin in (Origin.CLICKED, Origin.IMPORTED)
 
+    @property
+    def in_words(self) -> str:
+        return (
+            self.origin.capitalize()
+            + f" from {self.estimator}" * bool(self.estimator)
+            + ", edited" * self.edited
+        )
+
     def after_edit(self) -> "Source":
         return self if self.origin is Origin.CLICKED else self._replace(edited=True)
 

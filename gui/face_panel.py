@@ -53,7 +53,7 @@ class FacePanel(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self._session, self._editor = window.session, window.editor
-        editor = self._editor
+        editor, self._carrier = self._editor, window.carrier
         self.upright = CloseUp(editor)
         self.eyes = {side: CloseUp(editor, side) for side in SIDES}
         self.coordinates = {(side, axis): self._coordinate(side, axis) for side in SIDES for axis in (0, 1)}
@@ -62,7 +62,10 @@ class FacePanel(QScrollArea):
         self.ignored = described(QCheckBox("Ignored"), "Ignored", "Neither a miss nor a false positive (I)")
         self.ignored.clicked.connect(editor.toggle_ignored)
         self.person = TextField(
-            window, "Person", "Who this is", lambda text: editor.set_details("name person", person=text)
+            window,
+            "Person",
+            "Who this is. In a clip, a new name renames the whole track",
+            self._name_person,
         )
         self.face_note = TextField(
             window,
@@ -143,6 +146,10 @@ class FacePanel(QScrollArea):
         box.clicked.connect(lambda hidden: self._editor.set_hidden(side, hidden))
         return box
 
+    def _name_person(self, name: str) -> None:
+        if not self._carrier.name_person(name):
+            self._editor.set_details("name person", person=name)
+
     def _commit_coordinates(self) -> None:
         for box in self.coordinates.values():
             if box.hasFocus():
@@ -180,10 +187,7 @@ class FacePanel(QScrollArea):
         if not scene.is_label(face):
             confidence = "" if face.confidence is None else f", confidence {face.confidence:.2f}"
             return ("Proposal" if scene.is_proposal(face) else "Estimate") + confidence
-        if source is None:
-            return "Label"
-        helper = f" from {source.estimator}" * bool(source.estimator)
-        return f"{source.origin.capitalize()}{helper}{', edited' * source.edited}"
+        return source.in_words if source else "Label"
 
 
 def _roll_text(face: Face) -> str:

@@ -101,7 +101,7 @@ class LayerList(QListWidget):
 class LayersPanel(QWidget):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__()
-        self._session = window.session
+        self._session, self._runner = window.session, window.runner
         self.labels = described(LayerList(self._session, of_runs=False), "Label layers")
         self.runs = described(LayerList(self._session, of_runs=True), "Runs")
         self.add = described(QPushButton("Add"), "Add a label layer", "For a second person's labels")
@@ -154,5 +154,6 @@ class LayersPanel(QWidget):
         answer = box.exec()
         box.deleteLater()
         if answer == QMessageBox.StandardButton.Yes:
+            self._runner.cancel_run(run)
             project.delete_run(run)
             self._session.announce(Written())

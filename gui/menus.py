@@ -75,6 +75,8 @@ class Menus(QObject):
 
     def _trigger(self, action: Action) -> None:
         self._window.canvas.cancel_drag()
+        if action.name != "play" and not action.menu.startswith("View"):
+            self._window.player.pause()
         action.run(self._window)
         self.refresh()
 

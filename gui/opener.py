@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from eyeline.core.errors import EyelineError, SaveError
+from eyeline.core.proposals import BLIND_LAYER
 from eyeline.core.store.folder import MEDIA_SUFFIXES, PROJECT_FILE, first_media, is_media, project_root
 from eyeline.core.store.project import Project
 from eyeline.gui import settings
@@ -20,6 +21,7 @@ from eyeline.gui.widgets import message_box, show_problem
 
 class Opener(QObject):
     subfolder_opened = Signal(str)
+    blind_sample_resumed = Signal()
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -112,9 +114,13 @@ class Opener(QObject):
                     return
                 file = chosen
         layers = [project.find_layer(settings.recall(root, name)) for name in ("labels", "run")]
+        is_blind = bool(settings.recall(root, "blind"))
         self._session.set_project(project)
+        self._session.set_blind(is_blind)
         for layer in filter(None, layers):
             self._session.choose(layer)
+        if is_blind and layers[0] and layers[0].name == BLIND_LAYER:
+            self.blind_sample_resumed.emit()
         settings.add_recent_project(root)
         self._remember_file(project)
 
@@ -152,6 +158,7 @@ class Opener(QObject):
                 "frame": str(session.image.frame or 0),
                 "labels": session.label_layer.name,
                 "run": run,
+                "blind": "yes" * session.blind,
             }
             self._place = session.project.root, place
             self._pause.start()
@@ -170,10 +177,11 @@ class Opener(QObject):
         project = self._session.project
         while project and (file := self._ask_for_place(error, project.root, project.file)):
             try:
-                if file != project.file:
+                if file != project.file or (file.parent.exists() and not file.exists()):
                     project.database.move_to(file)
                     self._remember_file(project)
                     self._session.message.emit(f"The project is now kept in {file}.")
+                project.database.check_present()
                 return True
             except SaveError as again:
                 error = again
@@ -181,9 +189,7 @@ class Opener(QObject):
 
     def _ask_for_place(self, error: SaveError, root: Path, file: Path) -> Path | None:
         """Another file, the same one to try again, or None to give up this change."""
-        more = (
-            "Everything saved so far is intact. Free some space and try again, or keep the project elsewhere."
-        )
+        more = "Try again once that is mended, or keep the project elsewhere with every edit so far."
         box = message_box(self._window, str(error), more)
         elsewhere = box.addButton("Keep project elsewhere…", QMessageBox.ButtonRole.AcceptRole)
         again = box.addButton("Try again", QMessageBox.ButtonRole.ActionRole)

@@ -47,7 +47,7 @@ class ParameterForm(QWidget):
             if isinstance(field, QCheckBox):
                 field.setChecked(bool(values[name]))
             elif isinstance(field, QComboBox):
-                field.setCurrentText(format_value(values[name]))
+                field.setCurrentText(format_value(values[name]) or "(none)")
             else:
                 field.setText(format_value(values[name]))
 
@@ -67,7 +67,8 @@ def _field(parameter: Parameter, layer_names: tuple[str, ...]) -> QCheckBox | QC
     if not choices:
         return QLineEdit()
     box = QComboBox()
-    box.addItems(choices)
+    for choice in choices:
+        box.addItem(choice or "(none)", choice)
     box.setEditable(parameter.refers == "file")
     return box
 
@@ -75,4 +76,6 @@ def _field(parameter: Parameter, layer_names: tuple[str, ...]) -> QCheckBox | QC
 def _value(field: QCheckBox | QComboBox | QLineEdit) -> object:
     if isinstance(field, QCheckBox):
         return field.isChecked()
-    return field.currentText() if isinstance(field, QComboBox) else field.text()
+    if isinstance(field, QLineEdit):
+        return field.text()
+    return field.currentText() if field.isEditable() else field.currentData()

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QVBoxLayout
 
@@ -54,7 +54,7 @@ class ReviewGrid(QDialog):
         layout.addLayout(row)
 
         self.gallery.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.gallery.customContextMenuRequested.connect(self._strike)
+        self.gallery.customContextMenuRequested.connect(self._strike_at)
         self.gallery.tile_opened.connect(self._open)
         QShortcut(QKeySequence("X"), self, self._strike)
         QShortcut(QKeySequence("Ctrl+Z"), self, self._session.undo)
@@ -136,6 +136,12 @@ class ReviewGrid(QDialog):
         if (number := self.gallery.current_tile) is not None:
             self._struck ^= {self.page[number].face.id}
             self.gallery.viewport().update()
+
+    def _strike_at(self, position: QPoint) -> None:
+        if (number := self.gallery.current_tile) is not None and self.gallery.tile_rect(number).contains(
+            position
+        ):
+            self._strike()
 
     def _open(self, number: int) -> None:
         self._session.show(*self.page[number])

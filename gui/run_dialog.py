@@ -42,13 +42,13 @@ class RunDialog(QDialog):
         self.all_images = described(
             buttons.addButton("All images", buttons.ButtonRole.ActionRole), "Run on all images"
         )
-        self.all_images.setDefault(True)
         layout = QFormLayout(self)
         layout.addRow("Estimator", self.estimator)
         layout.addRow(self._summary)
         layout.addRow("Preset", self.preset)
         for widget in (self._scroll, self.problem, buttons):
             layout.addRow(widget)
+        self.all_images.setDefault(True)
 
         run = session.run if session.run and session.run.estimator in estimator_entries() else None
         self.estimator.setCurrentText(run.estimator if run else DEFAULT_ESTIMATOR)

@@ -66,6 +66,12 @@ class Runner(QObject):
         if self._task:
             self._task.cancel.set()
 
+    def cancel_run(self, run: Layer) -> None:
+        """Drop the job in hand, without a word, if it is this run's."""
+        if self._task and self.progress and self.progress.name == run.name:
+            self._task.abandon()
+            self._end()
+
     def _forget(self) -> None:
         self._jobs.clear()
         self._end()

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core.errors import Cancelled, EyelineError, SaveError
@@ -45,6 +45,7 @@ class Session(QObject):
     written = Signal(object)  # a Written, after any edit, undo, result or outside change
     applied = Signal(object)  # a new Edit, as opposed to an undo or redo
     leaving = Signal()  # the last moment to save text that is being typed
+    settling = Signal(object)  # before that Edit, or with None before moving on: finish what an edit set off
     image_changed = Signal()
     scene_changed = Signal()
     selection_changed = Signal()  # `selected`, which also follows a drag before it is saved
@@ -87,6 +88,7 @@ class Session(QObject):
     def set_project(self, project: Project | None) -> None:
         """Take over an open project, closing the one before."""
         self.leaving.emit()
+        self.settling.emit(None)
         self.tasks.abandon_all()
         if self.project:
             self.project.close()
@@ -107,7 +109,6 @@ class Session(QObject):
             self.show(shown or self.listed[0])
         elif self.image:
             self._enter(None)
-            self.pictures.clear()
 
     def _now(self, image: Image) -> Image | None:
         """The image after a scan, or the one that has taken its place."""
@@ -140,26 +141,34 @@ class Session(QObject):
         """Go to an image, and with a face, select it and zoom to it."""
         assert self.project
         is_rewinding = image.frame is not None and self.neighbours(-1) == [image]
-        if image != self.image:
-            self._enter(image)
         ahead = range(-1, -_FRAMES_AHEAD_OF_A_REWIND, -1) if is_rewinding else (1, -1, 2)
-        self.pictures.show(self.project, image, self.neighbours(*ahead))
+        if image != self.image:
+            self._enter(image, ahead)
+        else:
+            self.pictures.show(self.project, image, self.neighbours(*ahead))
         if face:
             self.select(face)
             self.focus_requested.emit(face)
 
-    def _enter(self, image: Image | None) -> None:
+    def _enter(self, image: Image | None, ahead: Sequence[int] = ()) -> None:
         self.leaving.emit()
+        self.settling.emit(None)
         self.is_same_clip = bool(
             image and self.image and self._clip_name(image) == (self._clip_name(self.image) or "")
         )
         person, eye = self.selected.person if self.selected and self.is_same_clip else "", self.selected_eye
         self.image, self.selected, self.selected_eye = image, None, None
         self._early_faces, self._asked_for = [], []
+        with QSignalBlocker(self.pictures):  # so that no panel sees one image's faces with another's pixels
+            if image and self.project:
+                self.pictures.show(self.project, image, self.neighbours(*ahead))
+            else:
+                self.pictures.clear()
         self._load_scene()
         if face := next((label for label in self.scene.labels if person and label.person == person), None):
             self.select(face, eye)
         self.image_changed.emit()
+        self.pictures.changed.emit()
 
     def _clip_name(self, image: Image) -> str | None:
         return self.project.sampling.clip_name(image) if self.project else None
@@ -262,10 +271,11 @@ class Session(QObject):
 
     # Edits
 
-    def apply(self, edit: Edit, joining: Edit | None = None) -> bool:
+    def apply(self, edit: Edit) -> bool:
         """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
         if edit.changes:
-            if not self._step(lambda: self.history.apply(edit, joining)):
+            self.settling.emit(edit)
+            if not self._step(lambda: self.history.apply(edit)):
                 return False
             self.applied.emit(edit)
         return True
@@ -286,6 +296,7 @@ class Session(QObject):
 
     def _retrace(self, verb: str, steps: Sequence[Edit], take: Callable[[], Edit]) -> None:
         self.leaving.emit()
+        self.settling.emit(None)
         if not (steps and (edit := self._step(take))):
             return
         self.message.emit(f"{verb} {edit.title}.")

@@ -31,6 +31,7 @@ class StatusBar(QStatusBar):
         canvas.view_changed.connect(self._show_position)
         session.message.connect(self._show_message)
         self._message.timeout.connect(self._show_hint)
+        session.pictures.changed.connect(self._show_hint)
         session.selection_changed.connect(self._show_hint)
         for signal in (session.image_changed, canvas.editor.first_eye_changed):
             signal.connect(self._message.stop)
@@ -51,6 +52,8 @@ class StatusBar(QStatusBar):
         scene, face = session.scene, session.selected
         if not session.image:
             return "Open a folder of photos: Ctrl+O."
+        if session.pictures.error:
+            return "This image cannot be shown. D goes to the next."
         if self._canvas.editor.first_eye:
             return (
                 "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."

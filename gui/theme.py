@@ -12,7 +12,7 @@ PROPOSAL = "#62c4ff"
 IGNORED = "#a8a8a8"
 PROBLEM = "#e5533d"
 SERIES = ("#e69f00", "#0f8bd6", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#b5a900", "#8a8a8a")
-_FURTHER_LAYERS = ("#f28fd0", "#f5ec5b", "#b59cff", "#ff6e54", "#ffffff")
+_FURTHER_LAYERS = ("#f28fd0", "#f5ec5b", "#b59cff", "#ff6e54", "#ffffff", "#9be15d", "#6f8dff", "#c9a27e")
 
 
 def further_colour(position: int) -> str:

@@ -35,22 +35,26 @@ class Watcher(QObject):
         while not task.cancel.wait(rest):
             started = time.monotonic()
             image, moved = session.image, False
-            if not is_listed or project.needs_scan() or (image and not project.is_current(image)):
-                try:
-                    moved, can_write = project.scan(), True
-                except SaveError as error:
-                    if can_write:
-                        task.post(session.recover, error)
-                    can_write = False
+            try:
+                project.database.check_present()
+                if not is_listed or project.needs_scan() or (image and not project.is_current(image)):
+                    moved = project.scan()
+                can_write = True
+            except SaveError as error:
+                if can_write:
+                    task.post(session.recover, error)
+                can_write = False
             elsewhere = project.database.changed_elsewhere()
             if moved or elsewhere or not is_listed:
                 if (images := project.images()) != session.images or moved or not is_listed:
                     task.post(session.set_images, images)
                 if is_listed or moved:
                     task.post(session.announce, Written())
+            if not is_listed and (warnings := project.survey.warnings()):
+                task.post(session.message.emit, " ".join(warnings[:3]))
             is_listed = True
             rest = max(POLL_SECONDS, _REST_PER_SECOND_OF_WORK * (time.monotonic() - started))
             if started - backed_up > BACKUP_SECONDS:
                 backed_up = started
-                with suppress(SaveError):  # the next edit reports a disk that is full or read-only
+                with suppress(SaveError, OSError):  # the next edit reports a disk that is full or read-only
                     project.database.back_up()

@@ -75,7 +75,8 @@ class MainWindow(QMainWindow):
         self.opener.subfolder_opened.connect(self.listing.set_search)
         self.session.images_changed.connect(self._fill_the_demo)
         self.player.clip_changed.connect(self._show_timeline)
-        self.canvas.pressed.connect(self.player.pause)
+        self.canvas.engaged.connect(self.player.pause)
+        self.opener.blind_sample_resumed.connect(lambda: self.listing.set_filter("Flagged"))
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
         self.editor.face_clicked.connect(self._advance)
         QTimer.singleShot(_LONGEST_WAIT_FOR_A_PICTURE_MS, self, self.finish_starting)
@@ -93,6 +94,7 @@ class MainWindow(QMainWindow):
         layout, self._hidden_layout = self._hidden_layout, None
         if layout:
             self.restoreState(layout)
+            hide_spare_tab_bars(self)
         else:
             self._hidden_layout = self.saveState()
             for dock in self.docks.values():

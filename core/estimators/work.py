@@ -15,6 +15,7 @@ from eyeline.core.media import Media
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
 
+_SMALLEST_SIDE = 8
 _FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another worker's frames
 
 
@@ -40,6 +41,10 @@ def estimate_image(
     """One image's result. A failure becomes the result's error, so that the other images go on."""
     try:
         pixels = load(image)
+        if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+            raise EyelineError(
+                f"{image}: at {pixels.shape[1]} × {pixels.shape[0]} pixels it is too small to hold a face"
+            )
         started = time.perf_counter()
         faces, trace = estimator.estimate(pixels, context or Context())
     except Cancelled:

@@ -65,6 +65,7 @@ def _read(
             # A second annotator has been to an image once it holds a label.
             processed &= finished | set(faces["image"].tolist())
             failed |= errors
+        failed |= project.missing_ids(piece) - processed  # no run can get to them
         states = ImageStates(*(np.array(sorted(s), np.int64) for s in (done, processed - failed, failed)))
         pieces.append([pair_table(truths, faces, states) for faces in estimates])
     return tuple(joined(tables) for tables in zip(*pieces, strict=True))

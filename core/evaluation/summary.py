@@ -106,7 +106,7 @@ def basis(evaluation: Evaluation) -> str:
         (left_out.assisted, "assisted label", " (scored apart)"),
         (left_out.assisted_poses, "assisted pose", " (scored apart)"),
         (left_out.pending, "face", f" on images not yet processed by {by}"),
-        (left_out.failed, "face", " on images that failed"),
+        (left_out.failed, "face", " on images that failed or are missing"),
         (left_out.ignored, "ignored face", ""),
         (left_out.unlabelled, "unmatched estimate", " on images not marked done"),
     )

@@ -38,7 +38,13 @@ class Reason(IntEnum):
 
 def witnesses(first: Layer, others: Sequence[Layer]) -> list[Layer]:
     """The layers that can second the first. Two runs of one estimator share its mistakes."""
-    return [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
+    seconds = [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
+    return sorted(seconds, key=lambda other: _finder(other) == _finder(first))
+
+
+def _finder(layer: Layer) -> object:
+    """A run that takes another estimator's detections cannot second that one on what is a face."""
+    return layer.parameters.get("detector") or layer.estimator or layer.id
 
 
 def suspect_reasons(comparison: Comparison) -> Column:
@@ -46,16 +52,21 @@ def suspect_reasons(comparison: Comparison) -> Column:
     first = comparison.tables[0]
     reasons = np.zeros(len(first["image"]), np.int8)
     seconds = witnesses(comparison.layers[0], comparison.layers)
-    others = [t for layer, t in zip(comparison.layers, comparison.tables, strict=True) if layer in seconds]
+    others = {
+        layer: t for layer, t in zip(comparison.layers, comparison.tables, strict=True) if layer in seconds
+    }
     if not others:
         return reasons
     labelled = np.flatnonzero(first["has_truth"])
-    doubted = np.logical_or.reduce([_is_doubted(table)[table["has_truth"]] for table in (first, *others)])
+    doubted = np.logical_or.reduce(
+        [_is_doubted(table)[table["has_truth"]] for table in (first, *others.values())]
+    )
     rows = labelled[doubted]
     verdicts = []
-    for other in others:
+    for layer, other in others.items():
         verdicts.append(_label_reasons(first, rows, other, np.flatnonzero(other["has_truth"])[doubted]))
-        reasons[_unlabelled_in_both(first, other)] = Reason.UNLABELLED_FACE
+        if _finder(layer) != _finder(comparison.layers[0]):
+            reasons[_unlabelled_in_both(first, other)] = Reason.UNLABELLED_FACE
     # Most of the estimators must doubt the label.
     agreeing = 1 + np.count_nonzero(verdicts, axis=0)
     reasons[rows] = np.where(2 * agreeing > 1 + len(others), np.max(verdicts, axis=0), Reason.NONE)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from eyeline.core.errors import ProjectError, SaveError
+from eyeline.core.errors import EyelineError, ProjectError, SaveError
 from eyeline.core.store import schema
 from eyeline.core.store.schema import Row
 
@@ -40,11 +40,23 @@ class Database:
                     self._connection.execute("BEGIN IMMEDIATE")
                     yield self._connection
             except sqlite3.OperationalError as error:
-                raise SaveError(f"Cannot save to {self.file}: {error}.") from error
+                cause = error if self.file.exists() else "the file has been moved or deleted"
+                raise SaveError(f"Cannot save to {self.file}: {cause}.") from error
+            except UnicodeEncodeError as error:
+                raise EyelineError(
+                    f"{error.object!r:.60} is not valid Unicode, so nothing was changed."
+                ) from error
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode in _DAMAGED:
                     raise SaveError(self._damage_message(str(error))) from error
                 raise
+
+    def check_present(self) -> None:
+        """A deleted file lives on only while it is open, and must be copied before then."""
+        if not self.file.exists():
+            raise SaveError(
+                f"{self.file} is gone. Unless it was moved, its edits are only in this window now."
+            )
 
     def changed_elsewhere(self) -> bool:
         """Whether another window or command has written since this was last asked."""

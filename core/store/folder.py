@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,18 @@ def natural_key(path: str) -> str:
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), path.casefold()).replace("/", "\0")
 
 
+@dataclass
+class Survey:
+    """What a walk learned about the folders, each by its relative path."""
+
+    modified: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # with the reason
+    projects: list[str] = field(default_factory=list)  # subfolders with a project file of their own
+
+    def warnings(self) -> list[str]:
+        return [f"Skipped {path} ({reason})." for path, reason in self.skipped.items()]
+
+
 def project_root(path: Path) -> Path:
     """The nearest folder at or above `path` that has a project file; without one, its own folder."""
     folder = path if path.is_dir() else path.parent
@@ -51,12 +64,12 @@ def is_video(name: str) -> bool:
     return name.lower().endswith(VIDEO_SUFFIXES)
 
 
-def walk(root: Path, times: dict[str, int] | None = None) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+def walk(root: Path, survey: Survey | None = None) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
     """Each folder's relative path (empty, or ending in a slash) with its media files.
 
-    Linked folders come last and no folder comes twice, so a loop of links ends. `times` is filled with
-    when each folder last changed.
+    Linked folders come last and no folder comes twice, so a loop of links ends.
     """
+    survey = survey or Survey()
     seen: set[Path] = set()
     folders = [""]
     links: list[str] = []
@@ -67,13 +80,15 @@ def walk(root: Path, times: dict[str, int] | None = None) -> Iterator[tuple[str,
             modified = real.stat().st_mtime_ns
             with os.scandir(root / prefix) as listing:
                 entries = list(listing)
-        except OSError:
-            continue  # its images count as missing, which keeps their labels
+        except OSError as error:  # its images count as missing, which keeps their labels
+            survey.skipped[prefix] = error.strerror or "it cannot be read"
+            continue
+        if real in seen:
+            survey.skipped[prefix] = "a link to a folder that is listed already"
         if real in seen or (prefix and (real / EXPORT_MARKER).exists()):
             continue
         seen.add(real)
-        if times is not None:
-            times[prefix] = modified
+        survey.modified[prefix] = modified
         files = []
         below: list[str] = []
         for entry in entries:
@@ -82,6 +97,8 @@ def walk(root: Path, times: dict[str, int] | None = None) -> Iterator[tuple[str,
                     (links if entry.is_symlink() else below).append(f"{prefix}{entry.name}/")
             elif is_media(entry.name):
                 files.append(entry)
+            elif prefix and entry.name == PROJECT_FILE:
+                survey.projects.append(prefix)
         folders += sorted(below, key=natural_key, reverse=True)
         yield prefix, files
 

@@ -11,15 +11,16 @@ class History:
         self.undoable: list[Edit] = []
         self.redoable: list[Edit] = []
 
-    def apply(self, edit: Edit, joining: Edit | None = None) -> Edit:
-        """An edit that follows from `joining` shares its step, if that is still the last one."""
+    def apply(self, edit: Edit) -> Edit:
         self._write(edit)
-        if joining and self.undoable and self.undoable[-1] is joining:
-            self.undoable[-1] = Edit(joining.title, [*joining.changes, *edit.changes])
-        else:
-            self.undoable.append(edit)
+        self.undoable.append(edit)
         self.redoable.clear()
         return edit
+
+    def merge_last(self) -> None:
+        """Make the last two steps one, when the second follows from the first."""
+        first, second = self.undoable[-2:]
+        self.undoable[-2:] = [Edit(first.title, [*first.changes, *second.changes])]
 
     def undo(self) -> Edit:
         """Returns the edit that was written to undo the last one."""

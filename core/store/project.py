@@ -16,7 +16,7 @@ from eyeline.core.media import Media
 from eyeline.core.store import schema, sync
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange
-from eyeline.core.store.folder import PROJECT_FILE, Stamp, natural_key, project_root, storable
+from eyeline.core.store.folder import PROJECT_FILE, Stamp, Survey, natural_key, project_root, storable
 from eyeline.core.store.records import TRUTH, Image, Layer, Marks
 from eyeline.core.store.writing import write_change
 from eyeline.core.video.clips import Sampling
@@ -44,7 +44,7 @@ class Project:
         self.media = Media(root)
         self.sampling = Sampling()
         self._scanning = threading.Lock()
-        self._folder_times = {"": -1}
+        self.survey = Survey({"": -1})  # of the last scan
 
     @classmethod
     def open(cls, path: Path | str, file: Path | str | None = None, scan: bool = True) -> Self:
@@ -84,15 +84,15 @@ class Project:
     def scan(self) -> bool:
         """Catch up with files that were added, removed, renamed or changed. Returns whether any were."""
         with self._scanning:
-            times: dict[str, int] = {}
-            changed = sync.synchronise(self.database, self.root, times)
-            self._folder_times = times
+            survey = Survey()
+            changed = sync.synchronise(self.database, self.root, survey)
+            self.survey = survey
             return changed
 
     def needs_scan(self) -> bool:
         """A quick check for files added, removed or renamed since the last scan."""
         try:
-            return any((self.root / f).stat().st_mtime_ns != time for f, time in self._folder_times.items())
+            return any((self.root / f).stat().st_mtime_ns != time for f, time in self.survey.modified.items())
         except OSError:
             return True
 
@@ -146,6 +146,10 @@ class Project:
 
     def image_by_id(self, image_id: int) -> Image:
         return _image_from(self.database.read(f"{_IMAGES} WHERE image.id = ?", image_id)[0])
+
+    def missing_ids(self, among: Sequence[int]) -> set[int]:
+        query = f"{_IMAGES} WHERE {_IS_MISSING} AND image.id IN (SELECT value FROM json_each(?))"
+        return {row[0] for row in self.database.read(query, str(list(among)))}
 
     def is_current(self, image: Image) -> bool:
         """Whether the file is as the last scan found it."""

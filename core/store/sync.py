@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from eyeline.core.errors import ImageError
 from eyeline.core.store.database import Database
-from eyeline.core.store.folder import Stamp, fingerprint, is_video, storable, walk
+from eyeline.core.store.folder import Stamp, Survey, fingerprint, is_video, storable, walk
 
 _ROWS_PER_TRANSACTION = 10_000  # an edit waits for one transaction at most
 
@@ -42,15 +42,15 @@ class _Contents:
         return self.known[path]
 
 
-def synchronise(database: Database, root: Path, folder_times: dict[str, int]) -> bool:
-    """Record files that came, went, moved or changed, and return whether any did. Fills `folder_times`."""
+def synchronise(database: Database, root: Path, survey: Survey) -> bool:
+    """Record files that came, went, moved or changed, and return whether any did. Fills `survey`."""
     media = [
         _Media(id_, os.fsdecode(path), bool(missing), Stamp(size, modified), digest)
         for id_, path, missing, size, modified, digest in database.read(
             "SELECT id, path, missing, bytes, modified, fingerprint FROM media"
         )
     ]
-    on_disk = _stamps(root, folder_times)
+    on_disk = _stamps(root, survey)
     contents = _Contents(root)
     settled = {m.path: m for m in media if not m.missing and on_disk.get(m.path) == m.stamp}
     unsettled = [m for m in media if settled.get(m.path) is not m]
@@ -109,9 +109,9 @@ def _count_frames(database: Database, root: Path) -> bool:
     return bool(videos)
 
 
-def _stamps(root: Path, folder_times: dict[str, int]) -> dict[str, Stamp]:
+def _stamps(root: Path, survey: Survey) -> dict[str, Stamp]:
     stamps = {}
-    for prefix, files in walk(root, folder_times):
+    for prefix, files in walk(root, survey):
         for file in files:
             stamps[prefix + file.name] = Stamp(0, 0)  # a broken link is listed, and shows its reason
             with suppress(OSError):

@@ -4,7 +4,15 @@ import math
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from eyeline.core import labelling
 from eyeline.core.face import Face
@@ -36,7 +44,7 @@ class _Press:
 
 class Canvas(PictureView):
     view_changed = Signal()
-    pressed = Signal()
+    engaged = Signal()  # the user has turned to this picture, or to a field about it
     proposal_requested = Signal(object)  # an image point
     menu_requested = Signal(QPoint)
 
@@ -118,7 +126,7 @@ class Canvas(PictureView):
         return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.pressed.emit()
+        self.engaged.emit()
         if self.session.pictures.current is None or self.drag:
             return
         self._hover = position = self.pointer(event)
@@ -168,6 +176,9 @@ class Canvas(PictureView):
             self._hover = self.pointer(event)
             self.zoom_by(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120))
 
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.engaged.emit()
+
     def leaveEvent(self, event: QEvent) -> None:
         self._hover = None
         self.update()
@@ -191,7 +202,9 @@ class Canvas(PictureView):
             face = session.selected
             if not self._overlay or self._overlay.selected_id != (face and face.id):
                 self._overlay = Overlay(session.scene, session.layers, face)
-            self._overlay.draw(painter, self.viewport, options["pose"], options["circles"])
+            self._overlay.draw(
+                painter, self.viewport, options["pose"], options["circles"], is_dragging=bool(self.drag)
+            )
             if face:
                 self._overlay.draw_selected(
                     painter, self.viewport, face, session.selected_eye, options["pose"]

@@ -59,26 +59,27 @@ class Overlay:
             _Group(unselected([face for face in scene.labels if not face.ignored]), theme.LABEL),
         ]
 
-    def draw(self, painter: QPainter, viewport: Viewport, pose: bool, circles: bool) -> None:
+    def draw(
+        self, painter: QPainter, viewport: Viewport, pose: bool, circles: bool, is_dragging: bool
+    ) -> None:
+        """An estimator's eyes are hidden during a drag, so that they cannot guide an independent label."""
         reach = math.hypot(*viewport.size) / 2 / viewport.zoom
         in_sight = [
             (face, group)
             for group in self._groups
             for face in group.faces
             if math.dist(face.centre, viewport.centre) < reach + face.size
+            and not (is_dragging and group.is_estimate)
         ]
         if len(in_sight) > _MOST_DRAWN_IN_FULL:
-            for group in self._groups:
+            for group in (group for group in self._groups if not (is_dragging and group.is_estimate)):
                 drawing.draw_sketch(painter, viewport, group.sketch, group.colour, group.dashed)
         else:
             for face, group in in_sight:
                 _draw_face(painter, viewport, face, group, pose)
             for face, group in in_sight:
-                if (
-                    len(in_sight) <= 2
-                    or face is self._partner
-                    or face.size * viewport.zoom >= _SMALLEST_CAPTIONED
-                ):
+                has_room = len(in_sight) <= 2 or face.size * viewport.zoom >= _SMALLEST_CAPTIONED
+                if has_room and face is not self._partner:
                     self._draw_caption(painter, viewport, face, group)
         for face in self._scene.labels if circles else ():
             centre, radius = matching_circle(face)

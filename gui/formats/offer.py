@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from eyeline.core.store.edits import Edit
+from eyeline.core.store.nested import nested_labels
 from eyeline.gui.tasks import Task
 
 if TYPE_CHECKING:
@@ -39,12 +41,12 @@ class ImportOffer(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
-        self._has_looked = False
+        self._forget()
         self._session.project_changed.connect(self._forget)
         self._session.images_changed.connect(self._look)
 
     def _forget(self) -> None:
-        self._has_looked = False
+        self._has_looked = self._has_nested = False
 
     def _look(self) -> None:
         project = self._session.project
@@ -57,9 +59,25 @@ class ImportOffer(QObject):
             return [] if is_labelled else search(project.root, task)
 
         self._session.tasks.start(work, self._offer)
+        if project.survey.projects:
+            self._session.tasks.start(lambda _: nested_labels(project), self._offer_nested)
+
+    def _offer_nested(self, nested: tuple[list[str], Edit]) -> None:
+        def copy() -> None:
+            if project := self._session.project:  # afresh, since labelling may have gone on
+                edit = self._session.tasks.wait_for(
+                    lambda _: nested_labels(project)[1], "Reading…", self._window
+                )
+                self._session.apply(edit)
+
+        if folders := nested[0]:
+            self._has_nested = True
+            names = ", ".join(folders[:3]) + " and more" * (len(folders) > 3)
+            text = f"Labels were made in {names} as a project of its own, and are not in this one."
+            self._window.banner.offer(text, "Copy them here", copy)
 
     def _offer(self, sets: list["Found"]) -> None:
-        if sets:
+        if sets and not self._has_nested:
             names = ", ".join(map(str, sets[:3])) + " and more" * (len(sets) > 3)
             text = f"This folder holds labels: {names}."
             self._window.banner.offer(text, "Import…", lambda: open_import(self._window, sets[0]))

@@ -103,10 +103,7 @@ class PosePanel(QStackedWidget):
         lacking = "".join(
             f" Set the {angle} too." for angle in ("yaw", "pitch") if getattr(face, angle) is None
         )
-        if source is None:
-            return f"Labelled.{lacking}"
-        helper = f" from {source.estimator}" * bool(source.estimator)
-        return f"{source.origin.capitalize()}{helper}{', edited' * source.edited}.{lacking}"
+        return f"{source.in_words if source else 'Labelled'}.{lacking}"
 
     def _estimate_text(self, found: tuple[Face, str] | None) -> str:
         if not found:

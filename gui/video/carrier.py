@@ -1,23 +1,39 @@
 """Carries the selected face through the clip, and redoes carried frames when a key frame is corrected."""
 
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from typing import NamedTuple
+
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from eyeline.core.face import Face
 from eyeline.core.store.edits import Edit, FaceChange
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.records import Layer
 from eyeline.core.video.carrying import Carried, carry, carry_again, is_carried
 from eyeline.gui.session import Session
 from eyeline.gui.tasks import Task
 from eyeline.gui.video.player import Player
 from eyeline.gui.widgets import count_of
 
+_REDOING = "Redoing the carried frames around the correction…"
+
+
+class _Redo(NamedTuple):
+    face: Face
+    layer: Layer
+    task: Task
+    outcome: Future[Carried]
+
 
 class Carrier(QObject):
+    """A redo runs behind further corrections of its face. Anything else waits for it, so none is lost."""
+
     def __init__(self, session: Session, player: Player, window: QWidget) -> None:
         super().__init__(session)
         self._session, self._player, self._window = session, player, window
-        self._redoing: dict[str, Task] = {}  # by the corrected face's id
+        self._redo: _Redo | None = None
+        session.settling.connect(self._settle)
         session.applied.connect(self._redo_around)
 
     def carry(self, direction: int) -> None:
@@ -33,6 +49,7 @@ class Carrier(QObject):
             session.message.emit("Label a face in this frame and select it, then carry it.")
             return
         self._player.pause()
+        self._settle(None)
         carried = session.tasks.wait_for(
             lambda task: carry(project, layer, frames, image, face, direction, task.progress),
             "Carrying the eyes. Cancel keeps the frames done so far.",
@@ -45,34 +62,69 @@ class Carrier(QObject):
                 f"Carried to {count_of(len(carried.faces), 'frame')}.{_why_it_stopped(carried)}"
             )
 
-    def _redo_around(self, edit: Edit) -> None:
-        session, frames = self._session, self._player.frames
-        project, layer, image = session.project, session.label_layer, session.image
-        change = edit.changes[0]
-        if not (project and layer and image and self._player.place is not None and len(edit.changes) == 1):
-            return
-        if not (isinstance(change, FaceChange) and change.image_id == image.id and change.before):
-            return
-        face = change.after
-        if face and face.person and not is_carried(face) and _place(face) != _place(change.before):
-            if earlier := self._redoing.get(face.id):
-                earlier.abandon()
-            self._redoing[face.id] = session.tasks.start(
-                lambda task: carry_again(project, layer, frames, image, face, task.progress),
-                lambda carried: self._finish_redo(edit, layer, image, face, carried),
-            )
+    def name_person(self, name: str) -> bool:
+        """Rename the selected face's whole track. False if it has none."""
+        session, face = self._session, self._session.selected
+        project, layer = session.project, session.label_layer
+        if not (project and layer and face and face.person and name and self._player.place is not None):
+            return False
+        self._settle(None)
+        faces = project.all_faces(layer, (frame.id for frame in self._player.frames))
+        track = [(image_id, f) for image_id, here in faces.items() for f in here if f.person == face.person]
+        session.apply(
+            Edit("name person", [FaceChange(layer.id, i, f, replace(f, person=name)) for i, f in track])
+        )
+        return True
 
-    def _finish_redo(self, cause: Edit, layer: Layer, image: Image, face: Face, carried: Carried) -> None:
-        session = self._session
-        del self._redoing[face.id]
-        project = session.project
-        # The correction may have been undone since.
-        if project and _place(face) in map(_place, project.faces(layer, image)):
-            edit = carried.edit(project, layer)
-            if edit.changes and session.apply(edit, joining=cause):
-                session.message.emit(
-                    f"Redid {count_of(len(edit.changes), 'carried frame')}.{_why_it_stopped(carried)}"
-                )
+    def _corrected(self, edit: Edit | None) -> Face | None:
+        """The face that an edit makes a key frame of, or moves as one."""
+        image = self._session.image
+        change = edit.changes[0] if edit and len(edit.changes) == 1 else None
+        if not (isinstance(change, FaceChange) and image and change.image_id == image.id and change.before):
+            return None
+        face = change.after
+        is_key = face and face.person and not is_carried(face) and self._player.place is not None
+        return face if face and is_key and _place(face) != _place(change.before) else None
+
+    def _redo_around(self, edit: Edit) -> None:
+        session, frames, face = self._session, self._player.frames, self._corrected(edit)
+        project, layer, image = session.project, session.label_layer, session.image
+        if not (project and layer and image and face):
+            return
+        if self._redo:
+            self._redo.task.abandon()
+            session.history.merge_last()
+        outcome: Future[Carried] = Future()
+
+        def work(task: Task) -> None:
+            try:
+                outcome.set_result(carry_again(project, layer, frames, image, face, task.progress))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self._redo = _Redo(face, layer, session.tasks.start(work, lambda _: self._settle(None)), outcome)
+        session.message.emit(_REDOING)
+
+    def _settle(self, coming: Edit | None) -> None:
+        session, redo, face = self._session, self._redo, self._corrected(coming)
+        if not (redo and session.project) or (face and face.id == redo.face.id):
+            return
+        self._redo, redo.task.is_abandoned = None, True
+
+        def finish(task: Task) -> None:
+            while not wait([redo.outcome], 0.05).done:
+                if task.cancel.is_set():
+                    redo.task.cancel.set()
+
+        if not wait([redo.outcome], 0.05).done:
+            session.tasks.wait_for(finish, _REDOING, self._window)
+        carried = redo.outcome.result()
+        edit = carried.edit(session.project, redo.layer)
+        if edit.changes and session.apply(edit):
+            session.history.merge_last()
+        session.message.emit(
+            f"Redid {count_of(len(edit.changes), 'carried frame')}.{_why_it_stopped(carried)}"
+        )
 
 
 def _place(face: Face) -> tuple[object, ...]:

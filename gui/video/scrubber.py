@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractSlider
 from eyeline.gui import theme
 
 CARRIED, KEY = 1, 2
-_COLOURS = {CARRIED: "#7fb8e6", KEY: "#009e73"}
+COLOURS = {CARRIED: "#7fb8e6", KEY: "#009e73"}
 
 
 class Scrubber(QAbstractSlider):
@@ -30,7 +30,7 @@ class Scrubber(QAbstractSlider):
         width, height, count = self.width(), self.height(), self.maximum() + 1
         with QPainter(self) as painter:
             painter.fillRect(QRectF(0, 4, width, height - 8), theme.backdrop())
-            for kind, colour in _COLOURS.items():
+            for kind, colour in COLOURS.items():
                 inset = 4 if kind == KEY else 8
                 for left in np.unique(np.flatnonzero(self.kinds == kind) * width // count).tolist():
                     painter.fillRect(

@@ -18,7 +18,7 @@ from eyeline.gui import theme
 from eyeline.gui.plots import Plot, pg
 from eyeline.gui.session import Written
 from eyeline.gui.tasks import Task
-from eyeline.gui.video.scrubber import CARRIED, KEY, Scrubber
+from eyeline.gui.video.scrubber import CARRIED, COLOURS, KEY, Scrubber
 from eyeline.gui.widgets import described, plain_label
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _BUTTONS = {"previous": "skip-previous", "play": "play-pause", "next": "skip-next"}
 _CARRY_BUTTONS = {"carry_back": "◂ Carry", "carry": "Carry ▸"}
+_RUN_COLOURS = [colour for colour in theme.SERIES if colour != COLOURS[KEY]]
 _MOST_DOTS = 2000
 
 Faces = dict[int, dict[int, list[Face]]]  # by layer id, then image id
@@ -71,6 +72,8 @@ class TimelinePanel(QWidget):
         )
         self.every.editingFinished.connect(window.canvas.setFocus)
         for plot in self.plots.values():
+            plot.setLimits(minYRange=10)
+            plot.getPlotItem().layout.setContentsMargins(1, 8, 1, 1)
             plot.setMouseEnabled(x=True, y=False)
             plot.scene().sigMouseClicked.connect(lambda event, plot=plot: self._go_to_click(plot, event))
             if plot is not self.plots[ANGLES[0]]:
@@ -202,15 +205,15 @@ class TimelinePanel(QWidget):
             plot.clear()
             plot.addItem(cursor, ignoreBounds=True)
         for number, (layer, angles) in enumerate(tracks.angles.items()):
-            colour = (
-                theme.SERIES[(number - 1) % len(theme.SERIES)] if layer.is_run else theme.text_colour().name()
-            )
+            colour = _RUN_COLOURS[(number - 1) % len(_RUN_COLOURS)] if layer.is_run else COLOURS[KEY]
             name = plain_label(f"● {layer.name}")
             name.setWordWrap(False)
             name.setStyleSheet(f"color: {colour}")
             self._legend.addWidget(name)
             for plot, values in zip(self.plots.values(), angles, strict=True):
                 self._plot(plot, values, colour)
+        if not any(np.isfinite(angles).any() for angles in tracks.angles.values()):
+            self._legend.addWidget(plain_label("Label a frame or run an estimator to fill the plots."), 1)
         self._legend.addStretch()
         if self._is_due:
             self._refresh()

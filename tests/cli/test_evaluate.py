@@ -103,7 +103,7 @@ def test_a_study_prints_a_row_for_each_value_and_writes_its_report(demo, command
         (["study", "--preset", "nope"], 'no study "nope"'),
     ],
 )
-def test_a_mistake_gets_one_line(photos, command, monkeypatch, arguments, message):
+def test_a_mistake_gets_one_line(project, photos, command, monkeypatch, arguments, message):
     monkeypatch.chdir(photos)
     code, out, error = command(arguments[0], photos, *arguments[1:])
     assert code and not out and message in error and error.count("\n") == 1

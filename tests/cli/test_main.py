@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 
 from eyeline.core.store.project import Project
 
@@ -35,6 +36,8 @@ def test_the_demo_is_written_once_and_never_over_other_files(command, photos, tm
         (["estimate", "empty"], "no images"),
         (["estimate", "photos", "--estimator", "nope"], "sweep"),
         (["estimate", "photos", "--set", "step"], "KEY=VALUE"),
+        (["export", "photos", "--format", "csv", "-o", "-"], "does not exist"),
+        (["estimate", "photos", "-o", "faces.json"], "writes CSV"),
         (["estimate", "photos", "--jobs", "0"], "--jobs"),
         (["estimate", "photos", "--project", "no/such/place"], "Cannot create"),
     ],
@@ -46,6 +49,23 @@ def test_a_mistake_gets_one_line_and_a_failing_exit(command, photos, monkeypatch
     assert code != 0 and output == ""
     assert errors.count("\n") == 1 and message in errors
     assert not list((photos.parent / "empty").iterdir())
+
+
+def test_each_bad_file_is_named_and_only_total_failure_fails_the_command(command, photos):
+    Image.new("L", (1, 1)).save(photos / "dot.png")
+    (photos / "empty.jpg").touch()
+    (photos / "loop").symlink_to(photos)
+    (photos / "self.png").symlink_to(photos / "self.png")
+    code, output, errors = command("estimate", photos)
+    assert code == 0 and "a.png" in output
+    for message in (
+        "dot.png: at 1 × 1",
+        "empty.jpg: the file is empty",
+        "loop/ (a link",
+        "self.png: Too many",
+    ):
+        assert message in errors
+    assert command("estimate", photos / "empty.jpg")[0] == 1
 
 
 def test_estimators_are_listed_with_their_parameters(command):

@@ -160,6 +160,36 @@ def test_the_dialog_checks_parameters_then_runs_with_progress_and_cancel(user, d
     assert 0 < len(user.session.project.done_ids(user.session.run)) < 30
 
 
+def test_enter_in_the_run_dialog_runs(user, photos):
+    user.open(photos).press("Ctrl+R")
+    user.press("Return", on=user.window.findChild(RunDialog).form.fields["threshold"])
+    user.wait(lambda: user.session.scene.estimates)
+
+
+def test_no_panel_sees_one_images_faces_with_anothers_pixels(user, photos):
+    seen = set()
+
+    def look():
+        if picture := user.session.pictures.current:
+            seen.add((user.session.image.path, picture.width))
+
+    user.open(photos).session.selection_changed.connect(look)
+    for key in "DADA":
+        user.press(key)
+        user.wait_for_picture()
+    user.session.selection_changed.disconnect(look)
+    assert seen == {("a.png", 400), ("b.png", 512)}
+
+
+def test_opening_a_parent_folder_offers_the_labels_of_the_project_inside(user, photos):
+    user.open(photos / "sub").click((20, 20), (60, 20))
+    user.window.opener.open([photos])
+    user.wait(user.window.banner.isVisible)
+    user.click_on(user.window.banner.accept)
+    user.go_to("sub/c.png")
+    assert [face.right_eye.x for face in user.saved] == pytest.approx([20])
+
+
 def test_no_key_has_two_meanings_and_the_sheet_lists_them(user):
     keys = [key for action in ACTIONS for key in action.keys]
     assert len(keys) == len(set(keys))

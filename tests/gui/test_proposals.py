@@ -97,7 +97,7 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
     assert "No proposal is left" in grid.summary.text()
 
 
-def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypatch):
+def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypatch, new_user, photos):
     monkeypatch.setattr(blind_sample, "OFFER_AFTER_ACCEPTED", 1)
     helped.press("W")
     helped.click_on(helped.window.banner.accept)
@@ -107,3 +107,7 @@ def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypat
     helped.wait(lambda: len(helped.session.listed) == 2 and helped.session.image in helped.session.listed)
     assert helped.session.label_layer.name == "blind sample"
     assert helped.session.blind and not helped.session.scene.faces
+    helped.window.close()
+    again = new_user(proposals=True).open(photos)
+    again.wait(lambda: len(again.session.listed) == 2)
+    assert again.session.blind

@@ -1,10 +1,8 @@
-import importlib.util
-from pathlib import Path
-
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from benchmarks.kill import kill_repeatedly
 from eyeline.core.store.project import Project
 from eyeline.gui.application import report_exception
 
@@ -62,6 +60,16 @@ def test_a_folder_that_cannot_hold_the_file_opens_with_it_elsewhere(
     assert len(user.saved) == 1
 
 
+def test_a_project_file_deleted_while_open_is_written_again(user, photos, answer):
+    user.open(photos).click((20, 20), (60, 20))
+    (photos / "project.eyeline").unlink()
+    seen = answer("Try again")
+    user.wait((photos / "project.eyeline").exists)
+    assert "is gone" in seen[0]
+    with Project.open(photos) as project:
+        assert sum(project.face_counts(project.layer()).values()) == 1
+
+
 def test_a_damaged_project_is_refused_with_a_message(user, photos):
     (photos / "project.eyeline").write_text("damaged " * 99)
     user.window.opener.open([photos])
@@ -87,10 +95,6 @@ def test_an_unexpected_exception_shows_details_to_copy(user):
 
 
 def test_killing_the_window_loses_no_edit_that_it_had_shown(tmp_path):
-    spec = importlib.util.spec_from_file_location(
-        "kill", Path(__file__).parents[2] / "benchmarks" / "kill.py"
-    )
-    spec.loader.exec_module(kill := importlib.util.module_from_spec(spec))
-    outcome = kill.kill_repeatedly(tmp_path, times=3, seed=1)
+    outcome = kill_repeatedly(tmp_path, times=3, seed=1)
     assert outcome.lost == 0
     assert outcome.edits >= 3

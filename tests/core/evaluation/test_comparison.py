@@ -38,7 +38,7 @@ def test_pending_and_failed_images_hold_no_misses(labelled, add_run):
     assert (evaluation.figures().matched, evaluation.figures().missed) == (5, 1)
     assert summary.basis(evaluation) == (
         "On 6 independent labels in truth. "
-        "Left out: 24 faces on images not yet processed by part, 1 face on images that failed."
+        "Left out: 24 faces on images not yet processed by part, 1 face on images that failed or are missing."
     )
 
 
@@ -120,6 +120,12 @@ def test_suspects_are_where_two_estimators_agree_against_the_label(labelled, add
         (images[4], "unlabelled face"),
         (images[2], "slipped point"),
     ]
+    borrowed = [
+        replace(one, estimator="eyenet"),
+        replace(other, estimator="rvm-tree", parameters={"detector": "eyenet"}),
+    ]
+    faces = listed(labelled, borrowed, selection.SUSPECTS)
+    assert [faces.caption(p) for p in range(len(faces))] == ["swapped eyes", "slipped point"]
     no_eyes = add_run(
         labelled,
         "no eyes",
@@ -128,3 +134,15 @@ def test_suspects_are_where_two_estimators_agree_against_the_label(labelled, add
     assert listed(labelled, [no_eyes, one], selection.SUSPECTS).caption(2) == "slipped point"
     same_estimator = [replace(run, estimator="sweep") for run in (one, other)]
     assert not len(listed(labelled, same_estimator, selection.SUSPECTS))
+
+
+def test_a_missing_image_is_not_waiting_to_be_processed(labelled, add_run):
+    gone, *others = labelled.images()
+    (labelled.root / gone.path).unlink()
+    labelled.scan()
+    left_out = (
+        Evaluation(Comparison.load(labelled, [add_run(labelled, "run", turned_by(1), others)]))
+        .figures()
+        .left_out
+    )
+    assert (left_out.pending, left_out.failed) == (0, 1)

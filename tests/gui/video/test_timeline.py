@@ -5,6 +5,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 
 from benchmarks.clips import encode, moving_photo
+from eyeline.core.store.project import Project
 from eyeline.core.video.carrying import is_carried
 
 PIXELS, TRUTH = zip(*moving_photo(24), strict=True)
@@ -67,6 +68,32 @@ def test_correcting_a_carried_frame_redoes_its_neighbours_in_the_same_step(viewe
     assert math.dist(viewer.saved[0].right_eye.point, TRUTH[11].right_eye.point) == pytest.approx(1, abs=0.4)
     viewer.press("Ctrl+Z")
     assert labels(viewer) == before
+
+
+def offsets(project, *frames):
+    faces = [project.faces(project.layer(), project.image("clip.mp4", frame))[0] for frame in frames]
+    return [face.right_eye.y - TRUTH[frame].right_eye.y for face, frame in zip(faces, frames, strict=True)]
+
+
+def test_quick_corrections_apply_in_order_and_outlast_quitting(viewer, photos):
+    carry_from_the_first_frame(viewer)
+    for key in (*"D" * 5, "Down", "Down", *"D" * 4, *["Up"] * 4):
+        viewer.press(key)
+    viewer.window.close()
+    with Project.open(photos) as project:
+        assert offsets(project, 5, 7, 9, 10, 20) == pytest.approx([2, 0, -2, -2, -2], abs=0.6)
+
+
+def test_a_new_name_renames_the_whole_track(viewer):
+    carry_from_the_first_frame(viewer)
+    field = viewer.panel("face").person
+    viewer.press("Ctrl+A", "X", "Return", on=field)
+    assert {face.person for [face] in labels(viewer).values()} == {"x"}
+
+
+def test_turning_to_a_note_pauses_the_clip(viewer):
+    viewer.press("V", "M")
+    assert not viewer.window.player.is_playing
 
 
 def test_every_nth_frame_is_stepped_and_estimated(viewer):

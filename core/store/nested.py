@@ -1,0 +1,48 @@
+"""Labels in projects that lie inside another's folder, as when a parent folder is opened later."""
+
+from contextlib import suppress
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Marks
+
+
+def nested_labels(project: Project) -> tuple[list[str], Edit]:
+    """The subfolders whose own projects have labels that this one lacks, and the edit that copies them.
+
+    An image that already has anything in the same layer here is left alone. Call it after a scan.
+    """
+    folders: list[str] = []
+    changes: list[Change] = []
+    layers = {layer.name: layer for layer in project.layers()}
+    for folder in project.survey.projects:
+        with suppress(EyelineError), Project.open(project.root / folder, scan=False) as inner:
+            before = len(changes)
+            for theirs in (layer for layer in inner.layers() if not layer.is_run):
+                ours = layers.get(theirs.name) or Layer(name=theirs.name)
+                if copies := [] if ours.is_run else _copies(project, ours, folder, inner, theirs):
+                    changes += [LayerChange(None, ours)] * (ours.name not in layers) + copies
+                    layers[ours.name] = ours
+            folders += [folder] * (len(changes) > before)
+    return folders, Edit("copy labels from subfolders", changes)
+
+
+def _copies(project: Project, ours: Layer, folder: str, inner: Project, theirs: Layer) -> list[Change]:
+    here = {(image.path, image.frame): image.id for image in project.images(folder, sampled=False)}
+    taken = project.face_counts(ours).keys() | project.all_marks(ours).keys()
+    faces, marks = inner.all_faces(theirs), inner.all_marks(theirs)
+    changes: list[Change] = []
+    for image in inner.images():
+        target = here.get((folder + image.path, image.frame))
+        if target is None or target in taken or not (image.id in faces or image.id in marks):
+            continue
+        changes += [FaceChange(ours.id, target, None, face) for face in faces.get(image.id, ())]
+        mark = marks.get(image.id, Marks())
+        # The inner project has not been scanned, so the file may have changed since it was labelled.
+        changes.append(
+            MarksChange(
+                ours.id, target, Marks(), mark._replace(review=mark.review or not inner.is_current(image))
+            )
+        )
+    return changes

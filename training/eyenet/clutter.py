@@ -12,6 +12,9 @@ from training.eyenet.store import TILE, Grey
 
 Portrait = tuple[Grey, Frame, str]
 
+STAMPS = "usr/share/tuxpaint/stamps"
+STAMP_KINDS = ("animals", "clothes", "food", "hobbies", "household", "plants", "sports", "town", "vehicles")
+
 
 def random_view(photo: Grey, rng: random.Random, side: int = TILE) -> Grey:
     """A square from anywhere in the photo, at any scale from the whole of it to a little enlarged."""
@@ -69,6 +72,40 @@ def heap(tiles: list[Grey], rng: random.Random) -> Grey:
     return np.asarray(cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.4, 1.2)))
 
 
+def swell(rng: random.Random, knots: int) -> np.ndarray:
+    """A smooth random field over a tile, of about unit height."""
+    coarse = np.random.default_rng(rng.getrandbits(32)).normal(size=(knots, rng.randint(3, 2 * knots)))
+    return cv2.resize(coarse.astype(np.float32), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
+
+
+def cloth(tiles: list[Grey], rng: random.Random) -> Grey:
+    """A picture, or a plain shade, crumpled and lit from one side like clothing."""
+    height = sum(abs(swell(rng, knots)) * 8 / knots for knots in rng.sample(range(4, 20), 2))
+    y, x = np.mgrid[:TILE, :TILE].astype(np.float32)
+    x, y = (along + swell(rng, 8) * rng.uniform(2, 12) for along in (x, y))
+    slope = cv2.Sobel(cv2.remap(height, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT), -1, 1, 0)
+    pattern = cv2.remap(rng.choice(tiles), x + 5 * height, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    share = rng.choice([0.1, 0.5, 1])
+    lit = (pattern * share + 130 * (1 - share)) * (1 + 0.6 * np.tanh(slope * rng.uniform(0.3, 1.5)))
+    return np.asarray(lit.clip(0, 255), np.uint8)
+
+
+def shelf(tiles: list[Grey], things: list[np.ndarray], rng: random.Random) -> Grey:
+    """Cut-out objects, rods and cables over another tile."""
+    tile = rng.choice(tiles).copy()
+    for _ in range(rng.randint(4, 25)):
+        thing = rng.choice(things)
+        thing = cv2.resize(thing, (rng.randint(20, 130), rng.randint(20, 130)), interpolation=cv2.INTER_AREA)
+        x, y = (rng.randint(0, TILE - side) for side in thing.shape[1::-1])
+        region, alpha = tile[y : y + thing.shape[0], x : x + thing.shape[1]], thing[..., 3] / 255
+        region[:] = thing[..., 1] * alpha + region * (1 - alpha)
+    for _ in range(rng.choice([0, 5, 25])):
+        path = [[rng.uniform(0, TILE) for _ in "xy"] for _ in range(3)]
+        curve = np.polyval(np.polyfit([0, 0.5, 1], path, rng.randint(1, 2)), np.linspace(0, 1, 30)[:, None])
+        cv2.polylines(tile, [curve.astype(np.int32)], False, rng.choice([15, 70, 235]), rng.randint(1, 6), 16)
+    return np.asarray(cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.3, 0.9)))
+
+
 def page(rng: random.Random) -> Grey:
     tile = np.full((TILE, TILE), rng.randint(120, 255), np.uint8)
     for _ in range(rng.choice([0, 20, 120])):
@@ -109,7 +146,7 @@ def make_tiles(data: Path, extra: Path, portraits: list[Portrait], close_ups: Gr
         photo = np.asarray(cv2.imread(str(extra / name), cv2.IMREAD_GRAYSCALE))
         views = [random_view(photo, rng) for _ in range(60 if photo.size > 1e6 else 24)]
         tiles += sorted(views, key=np.std)[len(views) // 3 :]
-    kept = [each for each in portraits if each[2] != "pointing" or rng.random() < 0.2]
+    kept = [each for each in portraits if each[2] != "pointing" or rng.random() < 0.35]
     bodies = [faceless(portrait, photos, rng) for portrait in kept]
     tiles += [mosaic(bodies, rng) for _ in range(1500)]
     # Half a face or less: an eye, a mouth or an ear must not pass for a whole one.
@@ -118,4 +155,10 @@ def make_tiles(data: Path, extra: Path, portraits: list[Portrait], close_ups: Gr
     tiles += [mosaic(parts, rng) for _ in range(700)]
     tiles += [heap(tiles, rng) for _ in range(2500)]
     tiles += [page(rng) for _ in range(500)]
+    tiles += [cloth(tiles, rng) for _ in range(1500)]
+    stamps = sorted(path for kind in STAMP_KINDS for path in (extra / STAMPS / kind).rglob("*.png"))
+    things = [cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in stamps if "cartoon" not in path.parts]
+    things = [thing for thing in things if thing.shape[2:] == (4,) and thing.dtype == np.uint8]
+    tiles += [shelf(tiles, things, rng) for _ in range(1500)]
+    tiles += [255 - tile for tile in rng.sample(tiles, 2500)]
     return np.array(tiles)

@@ -23,14 +23,33 @@ class Calibration(quantization.CalibrationDataReader):
         return None if batch is None else {"image": batch.numpy()}
 
 
+class FourAbreast(torch.nn.Module):
+    """An 8 x 8 convolution of stride 4 on grey pixels, reading each four in a row as four channels.
+
+    The result is the same, and ONNX Runtime's fast 8-bit kernels need four channels.
+    """
+
+    def __init__(self, first: torch.nn.Conv2d) -> None:
+        super().__init__()
+        self.convolution = torch.nn.Conv2d(4, first.out_channels, (8, 2), (4, 1), (2, 0), bias=False)
+        self.convolution.weight.data = first.weight.reshape(-1, 8, 2, 4).permute(0, 3, 1, 2).contiguous()
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        padded = torch.nn.functional.pad(image, (2, 2))
+        return self.convolution(padded.reshape(image.shape[0], image.shape[2], -1, 4).permute(0, 3, 1, 2))
+
+
 def export(name: str, work: Path, target: Path) -> None:
     sampler = RECIPES[name][2](Store(work), seed=0)
     images = torch.from_numpy(sampler.batch(32 if name == "detector" else 256)["image"])
     free_axes = {0: "batch", 2: "height", 3: "width"} if name == "detector" else {0: "batch"}
+    network = load(name, work)
+    if name in QUANTISED:
+        network.body[0][0] = FourAbreast(network.body[0][0])
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder) / "exact.onnx" if name in QUANTISED else target
         torch.onnx.export(
-            load(name, work).eval(),
+            network.eval(),
             (images[:1],),
             exact,
             input_names=["image"],
@@ -43,6 +62,7 @@ def export(name: str, work: Path, target: Path) -> None:
                 exact,
                 target,
                 Calibration(images),
+                op_types_to_quantize=["Conv", "MatMul", "Relu"],
                 per_channel=True,
                 # Full 8-bit weights overflow on processors without VNNI.
                 reduce_range=True,

@@ -1,44 +1,52 @@
-"""List what the detector takes for a face in the tiles that have none, for the refiner to learn."""
+"""List what the networks take for a face in the tiles that have none, for the refiner to learn."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
-from eyeline.core.estimators.eyenet.detector import frames_in
-from eyeline.core.estimators.eyenet.patches import local_contrast
-from training.eyenet.store import Store
-from training.eyenet.train import load
+from eyeline.core.estimators.eyenet import networks
+from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, find_candidates
+from eyeline.core.estimators.eyenet.pyramid import Pyramid
+from eyeline.core.estimators.eyenet.refiner import look
+from training.eyenet.export import export
+from training.eyenet.store import MISTAKE, Store
 
-MISTAKE = np.dtype([("tile", "i4"), ("centre", "c8"), ("axis", "c8")])
-PER_OCTAVE = {1: 14, 2: 7, 4: 3}
-LOWEST_SCORE = 0.08
+MOST_PER_TILE = 16
+LOWEST_CANDIDATE_SCORE = 0.08
+WORTH_FOLLOWING = 0.03
 
 
-@torch.no_grad()
-def mine(work: Path) -> None:
-    detector, mistakes = load("detector", work).eval(), []
-    tiles = Store(work).tiles
-    for start in range(0, len(tiles), 16):
-        for factor, most in PER_OCTAVE.items():
-            shrunk = [
-                cv2.resize(tile, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-                for tile in tiles[start : start + 16]
-            ]
-            images = torch.from_numpy(np.array([local_contrast(tile) for tile in shrunk]))[:, None]
-            with torch.autocast("cpu", torch.bfloat16):
-                maps = detector(images).float().numpy()
-            for tile, cells in enumerate(maps, start):
-                found = sorted(frames_in(cells, LOWEST_SCORE), key=lambda each: -each.score)
-                mistakes += [(tile, *each.frame.shrunk(1 / factor)) for each in found[:most]]
-    np.save(work / "mistakes.npy", np.array(mistakes, MISTAKE))
-    print(f"{len(mistakes)} mistakes")
+def mine(work: Path, smallest: float) -> None:
+    mistakes = []
+    for tile, grey in enumerate(Store(work).tiles):
+        pyramid = Pyramid(grey)
+        frames = [frame for frame, _ in find_candidates(pyramid, smallest, LOWEST_CANDIDATE_SCORE)]
+        frames = frames[:MOST_PER_TILE]
+        # The estimator looks again where the refiner points, which is toward whatever is most like a face.
+        for _ in range(3):
+            heads = look(pyramid, frames)
+            mistakes += [(tile, *frame, head.score) for frame, head in zip(frames, heads, strict=True)]
+            frames = [head.frame for head in heads if head.score > WORTH_FOLLOWING and head.frame.size > 12]
+    found = np.array(mistakes, MISTAKE)
+    print(f"{len(found)} mistakes, of which the refiner makes {(found['score'] > 0.5).sum()}")
+    if (earlier := work / "mistakes.npy").exists():
+        found = np.concatenate([found, (old := np.load(earlier))[old["score"] > WORTH_FOLLOWING]])
+    np.save(work / "mistakes.npy", found)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--smallest", type=float, default=SMALLEST_FACE, help="another size finds others")
+    arguments = parser.parse_args()
     torch.set_num_threads(1)
-    mine(parser.parse_args().work)
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        networks.MODELS = Path(folder)
+        for name in ("detector", "refiner"):
+            export(name, arguments.work, networks.MODELS / f"{name}.onnx")
+        mine(arguments.work, arguments.smallest)

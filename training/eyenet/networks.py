@@ -87,11 +87,11 @@ def refiner_losses(output: Tensor, batch: dict[str, Tensor]) -> Losses:
     eyes = points[:, :2].mean(1)
     likelihood = error_likelihood(output[:, outputs.FACE_LOG_EYE_ERROR], eyes)
     return {
-        "face": 2.5 * functional.binary_cross_entropy_with_logits(logit, face),
+        "face": 3.5 * functional.binary_cross_entropy_with_logits(logit, face),
         "eyes": (2 * eyes * batch["point_weight"]).mean(),
         "points": (points[:, 2:-1].mean(1) * batch["point_weight"]).mean(),
         "frame": (0.5 * (points[:, -1] + change.sum(1)) * batch["frame_weight"]).mean(),
-        "pose": (pose @ torch.tensor([1.2, 1.2, 0.5]) * batch["pose_weight"]).mean(),
+        "pose": (pose @ torch.tensor([1.6, 1.4, 0.5]) * batch["pose_weight"]).mean(),
         "error": 0.1 * (likelihood * (batch["point_weight"] > 0)).mean(),
     }
 

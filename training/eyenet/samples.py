@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from eyeline.core.estimators.eyenet import patches
 from eyeline.core.estimators.eyenet.outputs import MIRRORED_POINTS
 from eyeline.core.estimators.eyenet.patches import Frame, cut
-from training.eyenet.store import CLOSE_FRAME, FACE_FRAME, TILE, Grey, Store
+from training.eyenet.store import CLOSE_FRAME, FACE_FRAME, MISTAKE, TILE, Grey, Store
 from training.eyenet.wear import Wear
 
 Batch = dict[str, NDArray[np.generic]]
@@ -20,6 +20,8 @@ Batch = dict[str, NDArray[np.generic]]
 SCENE = 128
 SCENE_FACE_SIZES = (13.0, 46.0)
 NEGATIVE_SHARE = 0.3
+EASY_MISTAKE = 0.015
+"""How often a mistake that the refiner no longer makes is drawn, against one that it always makes."""
 
 
 class Subject(NamedTuple):
@@ -42,6 +44,9 @@ def with_mirror_images(labels: NDArray[np.void]) -> NDArray[np.void]:
 
 
 class Sampler:
+    tight_crop_share = 0.03
+    """How often the photo ends just outside the face."""
+
     def __init__(self, store: Store, seed: int) -> None:
         self.store = store
         self.rng = random.Random(seed)
@@ -73,9 +78,13 @@ class Sampler:
     def photograph(self, subject: Subject, view: Frame, size: float, side: int) -> Grey:
         """`side` pixels of the subject's canvas around `view` (in face units), `size` to a unit."""
         frame = Frame(FACE_FRAME.to_image(view.centre), FACE_FRAME.axis * view.axis)
-        if size / view.size < 30:
-            return cut(subject.picture(self.store.small_faces), frame.shrunk(2), side, side / size)
-        return cut(subject.picture(self.store.faces), frame, side, side / size)
+        shrink = 2 if size / view.size < 30 else 1
+        canvas = subject.picture(self.store.small_faces if shrink == 2 else self.store.faces)
+        centre, axis = frame.shrunk(shrink)
+        if self.rng.random() < self.tight_crop_share:
+            left, top, right, bottom = (int(len(canvas) * self.rng.uniform(0.25, 0.34)) for _ in range(4))
+            canvas, centre = canvas[top:-bottom, left:-right], centre - complex(left, top)
+        return cut(canvas, Frame(centre, axis), side, side / size)
 
     def blend(self, front: Grey, back: Grey, radius: float) -> Grey:
         """A soft disc of `front` over `back`."""
@@ -149,7 +158,9 @@ class Scenes(Sampler):
             axis = complex(subject.label["axis"]) / tilt
             view = Frame(complex(subject.label["centre"]) - fraction / size * axis, axis)
             face = self.accessorise(self.photograph(subject, view, size, side), subject, view, size)
-            region[:] = self.blend(cv2.LUT(face, rng.choice(self.wear.tones)), region, radius)
+            if size > 20 and rng.random() < 0.12:
+                face = cv2.GaussianBlur(face, (0, 0), size * rng.uniform(0.02, 0.05))
+            region[:] = self.blend(self.wear.relight(face), region, radius)
             placed[len(taken)] = complex(x, y) + fraction, size * tilt, subject.label["frame_weight"]
             taken.append((complex(x, y), size, radius))
         scene = scene[64:-64, 64:-64]
@@ -159,17 +170,28 @@ class Scenes(Sampler):
 class FacePatches(Sampler):
     """For the refiner: roughly upright faces, and what the detector mistakes for them."""
 
+    tight_crop_share = 0.15
+
     def __init__(self, store: Store, seed: int) -> None:
         super().__init__(store, seed)
-        self.mistakes = np.load(store.work / "mistakes.npy")
-        self.hardness = np.full(len(self.mistakes), 0.15)
+        mined = store.work / "mistakes.npy"
+        self.mistakes = np.load(mined) if mined.exists() else self.random_places(50_000)
+        self.hardness = self.mistakes["score"].astype(float) + EASY_MISTAKE
         self.next_mistakes: list[int] = []
+
+    def random_places(self, count: int) -> NDArray[np.void]:
+        """What stands in for mistakes until there is a detector to make them."""
+        places = np.zeros(count, MISTAKE)
+        x, y, log_size, tilt = self.numbers.uniform((30, 30, 2.7, 0), (226, 226, 4.3, math.tau), (count, 4)).T
+        places["tile"] = self.numbers.integers(len(self.store.tiles), size=count)
+        places["centre"], places["axis"], places["score"] = x + 1j * y, np.exp(log_size + 1j * tilt), 0.15
+        return places
 
     def remember(self, mistakes: NDArray[np.int64], face_chances: NDArray[np.float32]) -> None:
         """Draw more often the mistakes that the refiner still makes."""
         mined = mistakes >= 0
         seen = mistakes[mined]
-        self.hardness[seen] = 0.4 * self.hardness[seen] + 0.6 * (face_chances[mined] + 0.02)
+        self.hardness[seen] = 0.4 * self.hardness[seen] + 0.6 * (face_chances[mined] + EASY_MISTAKE)
 
     def batch(self, count: int) -> Batch:
         images = np.empty((count, patches.FACE_PIXELS, patches.FACE_PIXELS), np.uint8)
@@ -179,7 +201,7 @@ class FacePatches(Sampler):
         mistakes = np.full(count, -1)
         face = np.arange(count) >= count * NEGATIVE_SHARE
         for index in range(count):
-            if not face[index] and self.rng.random() < 0.72:
+            if not face[index] and self.rng.random() < 0.78:
                 images[index], mistakes[index] = self.mistake()
                 continue
             subject = self.subject()
@@ -243,9 +265,9 @@ class FacePatches(Sampler):
             chances = self.hardness / self.hardness.sum()
             self.next_mistakes = self.numbers.choice(len(chances), 2000, p=chances).tolist()
         index = self.next_mistakes.pop()
-        tile, centre, axis = self.mistakes[index].tolist()
-        change = cmath.exp(complex(rng.gauss(0, 0.08), rng.gauss(0, 0.15)))
-        frame = Frame(centre + axis * self.shift(0.04), axis * change)
+        tile, centre, axis, _ = self.mistakes[index].tolist()
+        change = cmath.exp(complex(rng.gauss(0, 0.06), rng.gauss(0, 0.1)))
+        frame = Frame(centre + axis * self.shift(0.03), axis * change)
         side = min(int(frame.size * patches.FACE_SPAN * 1.42) + 2, 120)
         span = max(side, frame.size * patches.FACE_SPAN * 1.42)
         # Whole pixels are copied where they can be, so that mistakes are no softer than faces.

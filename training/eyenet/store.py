@@ -43,6 +43,9 @@ LABEL = np.dtype(
 )
 
 
+MISTAKE = np.dtype([("tile", "i4"), ("centre", "c8"), ("axis", "c8"), ("score", "f4")])
+
+
 class Store:
     """The arrays that `prepare` writes into a work folder, mapped into memory."""
 

@@ -28,6 +28,10 @@ class Wear:
         levels = np.linspace(0, 1, 256) ** (2 ** rng.triangular(-1, 0.8, -0.1))
         gain = rng.uniform(0.75, 1.3) if rng.random() < 0.85 else rng.uniform(0.3, 0.7)
         levels = levels * gain + rng.uniform(-0.04, max(0, 1 - gain))
+        if (draw := rng.random()) < 0.05:
+            levels *= rng.uniform(0.15, 0.4)
+        elif draw < 0.09:
+            levels = 0.5 + 0.5 * np.tanh((levels - rng.uniform(0.25, 0.5)) * rng.uniform(3, 6))
         return np.asarray(levels.clip(0, 1) * 255, np.uint8)
 
     def _light(self, numbers: np.random.Generator) -> Grey:

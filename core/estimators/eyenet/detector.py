@@ -83,13 +83,13 @@ def chance(logit: float) -> float:
 
 
 def distinct(found: Iterable[S], same: Callable[[Frame, Frame], bool]) -> list[S]:
-    """Best first, without any that is the `same` as a better one whose centre is within a size of it."""
+    """Best first, without any that is the `same` as a better one that it touches."""
     ranked = sorted(found, key=lambda each: -each.score)
     centres, sizes = np.empty(len(ranked), complex), np.empty(len(ranked))
     kept: list[S] = []
     for each in ranked:
         frame, count = each.frame, len(kept)
-        near = np.flatnonzero(abs(centres[:count] - frame.centre) < np.maximum(sizes[:count], frame.size))
+        (near,) = (abs(centres[:count] - frame.centre) < sizes[:count] + frame.size).nonzero()
         if not any(same(kept[index].frame, frame) for index in near.tolist()):
             centres[count], sizes[count] = frame.centre, frame.size
             kept.append(each)

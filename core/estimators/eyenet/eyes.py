@@ -15,6 +15,8 @@ _SMALLEST_FACE = 30
 # Each eye is read at two scales, whose errors partly cancel.
 _ZOOMS = (0.93, 1.07)
 _REFINER_WEIGHT = 0.5
+# People mark the pupil, drawn a little toward the middle of the eye's two corners.
+_POINT_SHARES = np.array([0.76, 0.12, 0.12])
 
 
 def sharpen_eyes(pyramid: Pyramid, head: Head) -> Head:
@@ -36,7 +38,7 @@ def _read_eyes(pyramid: Pyramid, frames: Sequence[Frame]) -> tuple[np.ndarray, n
     left = slice(len(frames) // 2, None)
     batch[left] = batch[left, ..., ::-1]
     rows = networks.run("eye", batch).astype(float)
-    x, y = rows[:, outputs.EYE_POINTS][:, :2].T
+    x, y = (_POINT_SHARES @ rows[:, outputs.EYE_POINTS].reshape(-1, 3, 2)).T
     x[left] *= -1
     centres, axes = np.array(frames).T
     errors = np.exp(rows[:, outputs.EYE_LOG_ERROR]) * outputs.EYE_UNIT * abs(axes)

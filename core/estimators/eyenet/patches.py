@@ -72,9 +72,10 @@ def standardise(patches: NDArray[np.uint8]) -> NDArray[np.float32]:
     """(n, side, side) patches as an (n, 1, side, side) batch, judged by their middles' contrast."""
     margin = patches.shape[1] // 8
     batch = patches[:, None].astype(np.float32)
-    middles = batch[:, :, margin:-margin, margin:-margin]
-    batch -= middles.mean(axis=(2, 3), keepdims=True)
-    batch /= np.sqrt(np.square(middles).mean(axis=(2, 3), keepdims=True)) + 2.0
+    for patch, middle in zip(batch, patches[:, margin:-margin, margin:-margin], strict=True):
+        mean, deviation = cv2.meanStdDev(middle)
+        patch -= mean.item()
+        patch *= 1 / (deviation.item() + 2)
     return batch
 
 

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,12 +11,16 @@ from eyeline.core.estimators.eyenet import networks, outputs
 from eyeline.core.estimators.eyenet.detector import Candidate, chance, distinct
 from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, standardise
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
+from eyeline.core.geometry import Floats
+
+Sizes = TypeVar("Sizes", float, Floats)
 
 # A first look from a poor frame undersells a face, so only plain non-faces are dropped after it.
 _WORTH_A_SECOND_LOOK = 0.05
 # The detector finds a face more surely than its angle: these are tried the other ways up too.
-_WORTH_TURNING = 0.45
+_WORTH_TURNING = 0.65
 _OTHER_WAYS_UP = (1j, -1, -1j)
+_LIKELY, _SURE = 0.7, 0.99
 _SETTLED = 0.1
 _MOST_LOOKS = 3
 
@@ -37,16 +41,7 @@ class Head(NamedTuple):
 
 def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: float) -> list[Head]:
     """The candidates that are faces, each once, best first."""
-    heads = look(pyramid, [candidate.frame for candidate in candidates])
-    sure = [head.frame for head in heads if head.score > 0.9]
-    turned = [
-        Frame(frame.centre, frame.axis * turn)
-        for (frame, score), head in zip(candidates, heads, strict=True)
-        if score > _WORTH_TURNING and head.score <= 0.9 and not any(same_face(frame, f) for f in sure)
-        for turn in _OTHER_WAYS_UP
-    ]
-    heads += look(pyramid, turned)
-    heads = distinct((head for head in heads if head.score > _WORTH_A_SECOND_LOOK), _same_answer)
+    heads = distinct(_first_looks(pyramid, candidates), _same_answer)
     settled = []
     for _ in range(_MOST_LOOKS - 1):
         before, heads = heads, look(pyramid, [head.frame for head in heads], mirror_too=True)
@@ -58,6 +53,27 @@ def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: floa
                 moving.append(head)
         heads = moving
     return distinct((head for head in settled + heads if head.score >= lowest_score), same_face)
+
+
+def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head]:
+    """The likeliest guesses go first, since most of the others are parts of the same faces."""
+    likeliest = [frame for frame, score in distinct(candidates, same_face) if score > _LIKELY]
+    heads = look(pyramid, likeliest)
+    tried = set(likeliest)
+    others = [frame for frame, _ in candidates if frame not in tried]
+    heads += look(pyramid, _unexplained(others, heads))
+    doubtful = _unexplained([frame for frame, score in candidates if score > _WORTH_TURNING], heads)
+    heads += look(
+        pyramid, [Frame(centre, axis * turn) for centre, axis in doubtful for turn in _OTHER_WAYS_UP]
+    )
+    return [head for head in heads if head.score > _WORTH_A_SECOND_LOOK]
+
+
+def _unexplained(frames: list[Frame], heads: list[Head]) -> list[Frame]:
+    """The frames that lie on none of the sure faces."""
+    sure = [head.frame for head in heads if head.score > _SURE]
+    centres, sizes = np.array([f.centre for f in sure]), np.array([f.size for f in sure])
+    return [f for f in frames if not (abs(centres - f.centre) < _overlap(sizes, f.size)).any()]
 
 
 def look(pyramid: Pyramid, frames: Sequence[Frame], mirror_too: bool = False) -> list[Head]:
@@ -92,8 +108,11 @@ def head_of(frame: Frame, row: list[float]) -> Head:
 
 def same_face(a: Frame, b: Frame) -> bool:
     """Whether two frames lie too close to be two faces, as when one is a part of the other."""
-    small, large = sorted((a.size, b.size))
-    return abs(a.centre - b.centre) < 0.3 * large + 0.2 * small
+    return abs(a.centre - b.centre) < _overlap(a.size, b.size)
+
+
+def _overlap(sizes: Sizes, size: float) -> Sizes:
+    return 0.25 * (sizes + size) + 0.1 * abs(sizes - size)
 
 
 def _same_answer(a: Frame, b: Frame) -> bool:

@@ -51,7 +51,7 @@ def shown(value: float | None, form: str) -> str:
     return "–" if value is None else format(value, form)
 
 
-def compare(data: Path, name: str, methods: dict[str, Callable[[list[Pixels]], Found]]) -> None:
+def compare(data: Path, name: str, methods: dict[str, Callable[[list[Pixels]], Found]], repeats: int) -> None:
     with open_set(data, name.removesuffix("-spun"), spun=name.endswith("-spun")) as project:
         truth = project.layer()
         images = [project.pixels(image) for image in project.images()]
@@ -60,7 +60,7 @@ def compare(data: Path, name: str, methods: dict[str, Callable[[list[Pixels]], F
     if name == "bioid":
         methods = methods | {"eyenet, portraits": partial(ours, preset="portraits")}
     for method, find in methods.items():
-        faces, seconds = find(images)
+        faces, seconds = min((find(images) for _ in range(repeats)), key=lambda found: found[1])
         figures = score_faces(truths, faces, done)
         cells = [
             *(name, method, f"{figures.matched}/{figures.faces}"),
@@ -98,6 +98,7 @@ if __name__ == "__main__":
     parser.add_argument("--dlib", metavar="PYTHON")
     parser.add_argument("--sets", nargs="*", choices=SETS, default=SETS)
     parser.add_argument("--photo", type=Path, help="the picture to enlarge to 24 megapixels")
+    parser.add_argument("--repeats", type=int, default=1, help="the quickest of these passes is timed")
     arguments = parser.parse_args()
     time_large_photo(arguments.photo)
     sys.stdout.write(
@@ -108,4 +109,4 @@ if __name__ == "__main__":
     pythons = {"mediapipe": arguments.mediapipe, "dlib": arguments.dlib}
     peers = {name: partial(peer, name=name, python=python) for name, python in pythons.items() if python}
     for each in arguments.sets:
-        compare(arguments.data, each, {"eyenet": ours, **peers})
+        compare(arguments.data, each, {"eyenet": ours, **peers}, arguments.repeats)

@@ -4,6 +4,7 @@ import argparse
 import csv
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from eyeline.core.estimators.eyenet.patches import Frame, cut
 from training.eyenet import clutter
-from training.eyenet.store import CANVAS, CLOSE_FRAME, LABEL, POINTS, SOURCES, Grey, Store
+from training.eyenet.store import CANVAS, CLOSE_FRAME, LABEL, POINTS, SOURCES, Grey
 from training.splits import is_held_out
 
 Row = dict[str, str]
@@ -129,7 +130,10 @@ def add_surroundings(faces: Grey, masks: Grey, labels: NDArray[np.void], tiles: 
         faces[index] = np.clip(alpha * faces[index] + (1 - alpha) * around, 0, 255)
 
 
-def prepare(data: Path, extra: Path, work: Path) -> None:
+def labelled_photos(
+    data: Path, sources: tuple[str, ...] = SOURCES
+) -> Iterator[tuple[int, Path, Grey, Frame, np.void]]:
+    """Each usable photo's place in the store, its path and pixels, and its face's frame and label."""
     posed = {row["image"]: row for row in read_rows(data / "pointing04.csv")}
     rows = [
         row
@@ -140,16 +144,23 @@ def prepare(data: Path, extra: Path, work: Path) -> None:
     for row in rows:
         if row["size"]:
             frames_of[row["person"]].append(mesh_frame(row))
-
-    labels = np.zeros(len(rows), LABEL)
-    faces, close_ups, masks = (np.zeros((len(rows), CANVAS, CANVAS), np.uint8) for _ in range(3))
-    borders = [crop_mask(176, roundness) for roundness in (2.6, 3.5, 6)]
-    portraits = []
-    for index, (row, label) in enumerate(zip(rows, labels, strict=True)):
-        grey = np.asarray(cv2.imread(str(data / row["image"]), cv2.IMREAD_GRAYSCALE))
+    for index, row in enumerate(rows):
+        label = np.zeros(1, LABEL)[0]
         label["source"] = next(n for n, name in enumerate(SOURCES) if name in row["archive"])
         label["held_out"] = is_held_out(row["person"])
-        frame = label_face(row, grey, posed.get(row["image"]), frames_of[row["person"]], label)
+        if SOURCES[label["source"]] in sources:
+            grey = np.asarray(cv2.imread(str(path := data / row["image"]), cv2.IMREAD_GRAYSCALE))
+            frame = label_face(row, grey, posed.get(row["image"]), frames_of[row["person"]], label)
+            yield index, path, grey, frame, label
+
+
+def prepare(data: Path, extra: Path, work: Path) -> None:
+    photos = list(labelled_photos(data))
+    labels = np.array([label for *_, label in photos], LABEL)
+    faces, close_ups, masks = (np.zeros((len(photos), CANVAS, CANVAS), np.uint8) for _ in range(3))
+    borders = [crop_mask(176, roundness) for roundness in (2.6, 3.5, 6)]
+    portraits = []
+    for index, _, grey, frame, label in photos:
         wide = cut(grey, frame, 2 * CANVAS, 2 * SPAN)
         faces[index] = halve(wide)
         close_ups[index] = wide[CANVAS // 2 : -CANVAS // 2, CANVAS // 2 : -CANVAS // 2]
@@ -165,7 +176,7 @@ def prepare(data: Path, extra: Path, work: Path) -> None:
     arrays = {"faces": faces, "small_faces": small_faces, "close_ups": close_ups, "tiles": tiles}
     for name, array in {**arrays, "labels": labels}.items():
         np.save(work / f"{name}.npy", array)
-    print(f"{len(Store(work).labels)} faces and {len(tiles)} tiles without a face")
+    print(f"{len(labels)} faces and {len(tiles)} tiles without a face")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,9 @@ def relabel(work: Path) -> None:
                 abs(yaw) + STRETCH * max(0, abs(yaw) - STRETCH_FROM), WIDEST_YAW
             )
             label["axis"], label["pose_weight"] = frame.axis, 0.5 / (1 + (pose.std(axis=0).mean() / 5) ** 2)
+            # MediaPipe finds most three-quarter views, so these are likely profiles that were read short.
+            if 30 < abs(label["yaw"]) < 56:
+                label["pose_weight"], label["point_weight"] = 0, 0.3 * label["point_weight"]
     np.save(work / "relabelled.npy", labels)
 
 

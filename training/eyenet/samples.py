@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from eyeline.core.estimators.eyenet import patches
 from eyeline.core.estimators.eyenet.outputs import MIRRORED_POINTS
 from eyeline.core.estimators.eyenet.patches import Frame, cut
-from training.eyenet.store import CLOSE_FRAME, FACE_FRAME, MISTAKE, TILE, Grey, Store
+from training.eyenet.store import CANVAS, CLOSE_FRAME, FACE_FRAME, MISTAKE, TILE, Grey, Store
 from training.eyenet.wear import Wear
 
 Batch = dict[str, NDArray[np.generic]]
@@ -80,11 +80,22 @@ class Sampler:
         frame = Frame(FACE_FRAME.to_image(view.centre), FACE_FRAME.axis * view.axis)
         shrink = 2 if size / view.size < 30 else 1
         canvas = subject.picture(self.store.small_faces if shrink == 2 else self.store.faces)
+        if subject.label["source"] and self.rng.random() < 0.65:
+            canvas = self.change_wall(canvas, subject)
         centre, axis = frame.shrunk(shrink)
         if self.rng.random() < self.tight_crop_share:
             left, top, right, bottom = (int(len(canvas) * self.rng.uniform(0.25, 0.34)) for _ in range(4))
             canvas, centre = canvas[top:-bottom, left:-right], centre - complex(left, top)
         return cut(canvas, Frame(centre, axis), side, side / size)
+
+    def change_wall(self, canvas: Grey, subject: Subject) -> Grey:
+        if self.store.mattes is None or not self.store.mattes[subject.index, CANVAS // 2, CANVAS // 2]:
+            return canvas
+        matte = cv2.resize(subject.picture(self.store.mattes), canvas.shape).astype(np.float32)
+        wall = self.wear.window(self.tile(), len(canvas))
+        if self.rng.random() < 0.5:
+            wall = cv2.convertScaleAbs(cv2.blur(wall, (7, 7)), alpha=self.rng.uniform(0.05, 1))
+        return np.asarray(cv2.blendLinear(self.wear.relight(canvas), wall, matte, 255 - matte))
 
     def blend(self, front: Grey, back: Grey, radius: float) -> Grey:
         """A soft disc of `front` over `back`."""
@@ -243,7 +254,7 @@ class FacePatches(Sampler):
         """Photograph the face at some size and angle, then cut it out as the estimator would."""
         rng = self.rng
         full = patches.FACE_PIXELS / patches.FACE_SPAN
-        sharp = rng.random() < 0.58
+        sharp = rng.random() < 0.64
         size = full if sharp else self.log_uniform(14, full)
         side = patches.FACE_PIXELS if sharp else int(size * patches.FACE_SPAN * 1.42) + 2
         turn = 1 if sharp else self.turn()

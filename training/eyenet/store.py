@@ -57,11 +57,14 @@ class Store:
             np.asarray(np.load(work / f"{name}.npy", mmap_mode="r"))
             for name in ("faces", "small_faces", "close_ups", "tiles")
         )
+        self.mattes = (
+            np.asarray(np.load(mattes, mmap_mode="r")) if (mattes := work / "mattes.npy").exists() else None
+        )
 
     def chances(self) -> NDArray[np.float64]:
         """How often to draw each face: rare views and real surroundings come up more often."""
         labels = self.labels
         chances = np.array([1.0, 1.5, 0.6, 2.0])[labels["source"]]
-        chances[(labels["source"] == SOURCES.index("london")) & (abs(labels["yaw"]) > 60)] = 2.5
+        chances[abs(labels["yaw"]) > 58] *= 2.2
         chances[labels["held_out"]] = 0
         return np.asarray(chances / chances.sum())

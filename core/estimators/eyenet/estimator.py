@@ -39,14 +39,14 @@ class EyenetParameters:
         0.015, "The smallest face as a share of the image's shorter side. The larger limit holds", 0, 1
     )
     threshold: float = parameter(
-        0.95, "How sure the refiner must be of a face. Lower finds more, with more mistakes", 0.05, 0.999
+        0.9, "How sure the refiner must be of a face. Lower finds more, with more mistakes", 0.05, 0.999
     )
 
 
 class Eyenet:
     """Finds faces at any angle, with their eyes, yaw and pitch."""
 
-    version: ClassVar[str] = "0"
+    version: ClassVar[str] = "0.5"
     Parameters: ClassVar[type[Any]] = EyenetParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
         "portraits": {"min_face_share": 0.2},

@@ -10,8 +10,6 @@ from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN, Frame, 
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.estimators.eyenet.refiner import Head
 
-# Under this size the refiner has seen every pixel there is.
-_SMALLEST_FACE = 30
 # Each eye is read at two scales, whose errors partly cancel.
 _ZOOMS = (0.93, 1.07)
 _REFINER_WEIGHT = 0.5
@@ -21,8 +19,6 @@ _POINT_SHARES = np.array([0.76, 0.12, 0.12])
 
 def sharpen_eyes(pyramid: Pyramid, head: Head) -> Head:
     """The head with its eyes placed by both networks, each trusted as far as it expects to be right."""
-    if head.frame.size < _SMALLEST_FACE:
-        return head
     rough = head.right_eye, head.left_eye
     frames = [Frame(eye, head.frame.axis * zoom) for eye in rough for zoom in _ZOOMS]
     places, errors = (each.reshape(2, -1).mean(axis=1) for each in _read_eyes(pyramid, frames))

@@ -22,7 +22,7 @@ EYE_PIXELS, EYE_SPAN = 32, 0.36
 """The eye network's patch: its side in pixels, and in face sizes."""
 
 _CONTRAST_WINDOW = (19, 19)
-_CONTRAST_FLOOR = 4.0
+_CONTRAST_FLOOR = np.uint8(4)
 
 
 class Frame(NamedTuple):
@@ -83,6 +83,6 @@ def local_contrast(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Each pixel against its neighbourhood, so that a face in shadow looks like one in the sun."""
     mean = cv2.blur(grey, _CONTRAST_WINDOW)
     spread = cv2.blur(cv2.absdiff(grey, mean), _CONTRAST_WINDOW)
-    contrast = np.subtract(grey, mean, dtype=np.float32)
-    contrast /= np.add(spread, _CONTRAST_FLOOR, dtype=np.float32)
+    contrast = cv2.subtract(grey, mean, dtype=cv2.CV_16S).astype(np.float32)
+    contrast /= spread + _CONTRAST_FLOOR
     return contrast

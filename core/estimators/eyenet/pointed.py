@@ -11,8 +11,10 @@ from eyeline.core.estimators.eyenet.refiner import Head, refine
 _REACH = 0.65
 """How far from a face's centre a click still counts as on it, in face sizes."""
 _LOWEST_CANDIDATE_SCORE = 0.02
-_LOWEST_SCORE = 0.3
+_LOWEST_SCORE = 0.7
 _MOST_CANDIDATES = 24
+_VOUCHED = 0.75
+"""The score that the click lends a candidate: enough for it to be tried every way up."""
 _BLIND_SIZE_STEP, _BLIND_TILTS = 1.4, 8
 
 
@@ -28,7 +30,7 @@ def head_at(pyramid: Pyramid, point: complex) -> Head | None:
     guesses = [
         c.frame for c in candidates_around(pyramid, point, _LOWEST_CANDIDATE_SCORE) if is_under(c.frame)
     ]
-    head = best([Candidate(frame, 1.0) for frame in guesses[:_MOST_CANDIDATES]])
+    head = best([Candidate(frame, _VOUCHED) for frame in guesses[:_MOST_CANDIDATES]])
     if head and head.score > 0.9:
         return head
     # The detector may be blind to this face, so the refiner tries every size and angle at the click.

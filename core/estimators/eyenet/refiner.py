@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,11 +16,14 @@ from eyeline.core.geometry import Floats
 Sizes = TypeVar("Sizes", float, Floats)
 
 # A first look from a poor frame undersells a face, so only plain non-faces are dropped after it.
-_WORTH_A_SECOND_LOOK = 0.05
+_WORTH_A_SECOND_LOOK = 0.025
 # The detector finds a face more surely than its angle: these are tried the other ways up too.
-_WORTH_TURNING = 0.65
+_WORTH_TURNING, _WORTH_TURNING_IN_COMPANY = 0.7, 0.35
 _OTHER_WAYS_UP = (1j, -1, -1j)
 _LIKELY, _SURE = 0.7, 0.99
+_LIKE_SIZE = math.log(1.4)
+# The threshold holds as given for a face an eighth of the photo's side. Caution multiplies its odds.
+_USUAL_SIDE, _CAUTION_IN_COMPANY = 8, 0.15
 _SETTLED = 0.1
 _MOST_LOOKS = 3
 
@@ -40,7 +43,7 @@ class Head(NamedTuple):
 
 
 def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: float) -> list[Head]:
-    """The candidates that are faces, each once, best first."""
+    """The faces among the candidates, each once. Both lists are best first."""
     heads = distinct(_first_looks(pyramid, candidates), _same_answer)
     settled = []
     for _ in range(_MOST_LOOKS - 1):
@@ -52,7 +55,18 @@ def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: floa
             elif head.score > _WORTH_A_SECOND_LOOK:
                 moving.append(head)
         heads = moving
-    return distinct((head for head in settled + heads if head.score >= lowest_score), same_face)
+    heads = distinct(settled + heads, same_face)
+    in_company = _company(heads)
+
+    def is_face(head: Head) -> bool:
+        # A photo has many more small places than large ones in which to be fooled.
+        places = min(max(pyramid.shortest_side / head.frame.size / _USUAL_SIDE, 0.25), 3)
+        caution = _CAUTION_IN_COMPANY if in_company(head.frame) else places
+        if head.score < _SURE:
+            caution /= _detector_odds(head.frame, candidates)
+        return head.score * (1 - lowest_score) >= caution * lowest_score * (1 - head.score)
+
+    return [head for head in heads if is_face(head)]
 
 
 def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head]:
@@ -62,11 +76,34 @@ def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head
     tried = set(likeliest)
     others = [frame for frame, _ in candidates if frame not in tried]
     heads += look(pyramid, _unexplained(others, heads))
-    doubtful = _unexplained([frame for frame, score in candidates if score > _WORTH_TURNING], heads)
+    in_company = _company(heads)
+    promising = [
+        f
+        for f, score in candidates
+        if score > (_WORTH_TURNING_IN_COMPANY if in_company(f) else _WORTH_TURNING)
+    ]
+    doubtful = _unexplained(promising, heads)
     heads += look(
         pyramid, [Frame(centre, axis * turn) for centre, axis in doubtful for turn in _OTHER_WAYS_UP]
     )
     return [head for head in heads if head.score > _WORTH_A_SECOND_LOOK]
+
+
+def _detector_odds(frame: Frame, candidates: Sequence[Candidate]) -> float:
+    """The detector's own vote on a face. It learnt apart from the refiner, and errs elsewhere."""
+    votes = (
+        score
+        for guess, score in candidates
+        if abs(guess.centre - frame.centre) < 0.3 * frame.size and 0.6 < guess.size / frame.size < 1.6
+    )
+    vote = min(max(next(votes, 0.0), 0.3), 0.9)
+    return vote / (1 - vote)
+
+
+def _company(heads: list[Head]) -> Callable[[Frame], bool]:
+    """Whether a frame is about the size of a sure face. People photographed together mostly are."""
+    sizes = np.log([head.frame.size for head in heads if head.score > _SURE])
+    return lambda frame: bool((abs(sizes - math.log(frame.size)) < _LIKE_SIZE).any())
 
 
 def _unexplained(frames: list[Frame], heads: list[Head]) -> list[Frame]:

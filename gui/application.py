@@ -10,6 +10,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.gui.collector import Collector
 from eyeline.gui.widgets import show_problem
 from eyeline.gui.window import MainWindow
 from eyeline.resources import RESOURCES
@@ -22,6 +23,7 @@ def create_application() -> QApplication:
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     # Each Qt call waits for the interpreter lock again, so background threads must hand it over quickly.
     sys.setswitchinterval(0.0005)
+    Collector(application)
     return application
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QApplication
 
-from eyeline.core.errors import Cancelled, EyelineError, SaveError
+from eyeline.core.errors import EyelineError, SaveError
 from eyeline.core.face import Face, Side
 from eyeline.core.proposals import open_proposals, unlabelled
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange
@@ -64,7 +64,7 @@ class Session(QObject):
 
     def _reset(self, project: Project | None) -> None:
         self.project = project
-        self.history = History(self._write)
+        self.history = History(project.apply if project else lambda edit: None)
         self.images: list[Image] = []
         self.listed: list[Image] = []  # those that pass the list's filters, which is what A and D follow
         self.chosen_images: list[Image] = []  # selected in the list
@@ -275,7 +275,7 @@ class Session(QObject):
         """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
         if edit.changes:
             self.settling.emit(edit)
-            if not self._step(lambda: self.history.apply(edit)):
+            if not self._step(lambda: self.history.apply(edit), len(edit.changes)):
                 return False
             self.applied.emit(edit)
         return True
@@ -297,42 +297,37 @@ class Session(QObject):
     def _retrace(self, verb: str, steps: Sequence[Edit], take: Callable[[], Edit]) -> None:
         self.leaving.emit()
         self.settling.emit(None)
-        if not (steps and (edit := self._step(take))):
+        if not (steps and (edit := self._step(take, len(steps[-1].changes)))):
             return
         self.message.emit(f"{verb} {edit.title}.")
-        changes = [change for change in edit.changes if not isinstance(change, LayerChange)]
-        if not changes:
+        here = self.image.id if self.image and self.image.id in edit.image_ids else None
+        changes = (change for change in edit.changes if not isinstance(change, LayerChange))
+        if not (change := next((c for c in changes if here in (None, c.image_id)), None)):
             return
-        change = next((c for c in changes if self.image and c.image_id == self.image.id), changes[0])
         layer = next((layer for layer in self.layers if layer.id == change.layer_id), None)
         if layer and layer not in (self.label_layer, self.run):
             self.choose(layer)
         self.show(self.image_by_id(change.image_id))
-        if isinstance(change, FaceChange) and change.after and len(changes) == 1:
+        if isinstance(change, FaceChange) and change.after and len(edit.changes) == 1:
             self.select(change.after, self.selected_eye)
 
-    def _step(self, take: Callable[[], Edit]) -> Edit | None:
-        try:
+    def _step(self, take: Callable[[], Edit], size: int) -> Edit | None:
+        def work(_: object = None) -> tuple[Edit, Written]:
             edit = take()
-        except (Cancelled, EyelineError) as error:
-            self.select(self.selected)  # takes back what a drag showed
-            self.message.emit(str(error) or "The last change was not saved.")
-            return None
-        layer_ids = {change.layer_id for change in edit.changes if not isinstance(change, LayerChange)}
-        self.announce(Written() if edit.changes_layers else Written(layer_ids, edit.image_ids))
-        return edit
+            return edit, Written(edit.layer_ids, edit.layer_ids and edit.image_ids)
 
-    def _write(self, edit: Edit) -> None:
-        project = self.project
-        assert project
         while True:
             try:
-                if len(edit.changes) <= _CHANGES_WRITTEN_AT_ONCE:
-                    return project.apply(edit)
-                window = QApplication.activeWindow()
-                return self.tasks.wait_for(
-                    lambda _: project.apply(edit), "Saving…", window, cancellable=False
-                )
-            except SaveError as error:
-                if not self.recover(error):
-                    raise Cancelled from error
+                if size <= _CHANGES_WRITTEN_AT_ONCE:
+                    edit, written = work()
+                else:
+                    window = QApplication.activeWindow()
+                    edit, written = self.tasks.wait_for(work, "Saving…", window, cancellable=False)
+                break
+            except EyelineError as error:
+                if not (isinstance(error, SaveError) and self.recover(error)):
+                    self.select(self.selected)  # takes back what a drag showed
+                    self.message.emit(f"Not saved. {error}")
+                    return None
+        self.announce(written)
+        return edit

@@ -13,6 +13,7 @@ from eyeline.core.store.schema import Row
 
 BACKUPS_KEPT = 5
 WAIT_FOR_OTHER_WRITER_SECONDS = 30
+_ROWS_AT_ONCE = 2000
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -20,21 +21,45 @@ class Database:
     """One connection, which threads share under a lock."""
 
     def __init__(self, file: Path) -> None:
-        self._lock = threading.RLock()
+        self._lock = threading.Condition()
+        self._long_reads = 0
         self._data_version = 0
         self._connect(file)
 
     def read(self, sql: str, *arguments: object) -> list[Row]:
-        with self._lock:
+        """A long read lets short ones through between its pieces, but no write."""
+        try:
+            with self._lock:
+                cursor = self._connection.execute(sql, arguments)
+                rows = cursor.fetchmany(_ROWS_AT_ONCE)
+                if len(rows) < _ROWS_AT_ONCE:
+                    return rows
+                self._long_reads += 1
             try:
-                return self._connection.execute(sql, arguments).fetchall()
-            except sqlite3.DatabaseError as error:
-                raise ProjectError(f"Cannot read {self.file}: {error}.") from error
+                while True:
+                    time.sleep(0)  # or this thread would take the lock straight back
+                    with self._lock:
+                        if not (piece := cursor.fetchmany(_ROWS_AT_ONCE)):
+                            return rows
+                    rows += piece
+            finally:
+                with self._lock:
+                    cursor.close()
+                    self._long_reads -= 1
+                    self._lock.notify_all()
+        except sqlite3.DatabaseError as error:
+            raise ProjectError(f"Cannot read {self.file}: {error}.") from error
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self._lock:
+            self._lock.wait_for(lambda: not self._long_reads)
+            yield
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All of the block is on disk when it ends, or none of it is and SaveError says why."""
-        with self._lock:
+        with self._alone():
             try:
                 with self._connection:
                     self._connection.execute("BEGIN IMMEDIATE")
@@ -68,7 +93,7 @@ class Database:
         """Carry on in a copy, for when the present file cannot be written."""
         if file.exists():
             raise SaveError(f"{file} exists already. Choose a new name.")
-        with self._lock:
+        with self._alone():
             self._copy_to(file)
             self.close()
             self._connect(file)
@@ -88,7 +113,7 @@ class Database:
         return sorted(self._backup_folder.glob("*.eyeline"))
 
     def close(self) -> None:
-        with self._lock:
+        with self._alone():
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA journal_mode = DELETE")  # removes the empty journal
             self._connection.close()

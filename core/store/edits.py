@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, cast
 
 from eyeline.core.face import Face
 from eyeline.core.store.records import Layer, Marks
@@ -45,10 +46,12 @@ class Edit:
         swapped = [c._replace(before=c.after, after=c.before) for c in reversed(self.changes)]  # type: ignore[arg-type]
         return Edit(self.title, swapped)
 
-    @property
+    @cached_property
     def image_ids(self) -> set[int]:
         return {change.image_id for change in self.changes if not isinstance(change, LayerChange)}
 
-    @property
-    def changes_layers(self) -> bool:
-        return any(isinstance(change, LayerChange) for change in self.changes)
+    @cached_property
+    def layer_ids(self) -> set[int] | None:
+        """The layers whose contents change, or None if the layers themselves do."""
+        ids = {None if isinstance(change, LayerChange) else change.layer_id for change in self.changes}
+        return None if None in ids else cast(set[int], ids)

@@ -1,0 +1,33 @@
+"""Garbage collection on the GUI thread, in short steps.
+
+Left to itself, Python would collect on whichever thread allocates, where destroying a widget crashes, and
+would stop everything for half a second to walk a large project's faces, which hold no cycles.
+"""
+
+import gc
+
+from PySide6.QtCore import QObject, QTimer
+
+_MOST_WALKED = 50_000
+_TICKS_PER_FULL_COLLECTION = 20
+
+
+class Collector(QTimer):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, interval=250)
+        self._ticks = self._survivors = 0
+        self.timeout.connect(self._collect)
+        gc.disable()
+        self.start()
+
+    def _collect(self) -> None:
+        new = gc.get_count()[0]
+        self._ticks += 1
+        if new <= _MOST_WALKED:
+            is_full = self._ticks % _TICKS_PER_FULL_COLLECTION == 0
+            self._survivors += new - gc.collect(2 if is_full else 1)
+        if new > _MOST_WALKED or self._survivors > _MOST_WALKED:
+            if new <= _MOST_WALKED:
+                gc.collect()
+            gc.freeze()  # reference counts still free these
+            self._survivors = 0

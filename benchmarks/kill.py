@@ -57,6 +57,7 @@ def edit_forever(folder: Path, seed: str) -> None:
     from PySide6.QtTest import QTest
 
     from eyeline.core.store.edits import Edit, FaceChange
+    from eyeline.core.store.history import History
     from eyeline.gui.application import create_application
     from eyeline.gui.window import MainWindow
 
@@ -70,7 +71,6 @@ def edit_forever(folder: Path, seed: str) -> None:
     session = window.session
     project, layer = session.project, session.label_layer
     assert project and layer
-    write = project.apply
 
     def announced_write(edit: Edit) -> None:
         for change in (c for c in edit.changes if isinstance(c, FaceChange)):
@@ -81,13 +81,13 @@ def edit_forever(folder: Path, seed: str) -> None:
                 json.dumps(["writing", {change.image_id: repr([faces[k] for k in sorted(faces)])}]),
                 flush=True,
             )
-        write(edit)
+        project.apply(edit)
 
     def report() -> None:
         if session.image and len(session.history.undoable) + len(session.history.redoable):
             print(json.dumps(["shown", {session.image.id: repr(session.scene.labels)}]), flush=True)
 
-    project.apply = announced_write  # type: ignore[method-assign]
+    session.history = History(announced_write)
     session.written.connect(report)
     while True:
         application.processEvents()

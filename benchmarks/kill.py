@@ -83,14 +83,15 @@ def edit_forever(folder: Path, seed: str) -> None:
             )
         project.apply(edit)
 
-    def report() -> None:
-        if session.image and len(session.history.undoable) + len(session.history.redoable):
-            print(json.dumps(["shown", {session.image.id: repr(session.scene.labels)}]), flush=True)
-
     session.history = History(announced_write)
-    session.written.connect(report)
+    steps = 0, 0
     while True:
         application.processEvents()
+        # After the whole action, since an undo saves first and then goes to its image.
+        if session.image and steps != (
+            steps := (len(session.history.undoable), len(session.history.redoable))
+        ):
+            print(json.dumps(["shown", {session.image.id: repr(session.scene.labels)}]), flush=True)
         key = chance.choice(["click"] * 3 + ["Right", "Up", "U", "Del", "Tab", "Ctrl+Z", "Ctrl+Y", "A", "D"])
         if key == "click":
             at = window.canvas.rect().center() + QPoint(chance.randint(-90, -30), chance.randint(-60, 60))

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.kernels import Halves, Singles, as_stored
@@ -127,7 +128,9 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = lambda
 
     # A few wild labels should not stretch every range.
     low, high = np.percentile(yaws, [0.5, 99.5]).tolist()
-    grow(Place(-1, low, high, len(np.unique(data.faces))), np.arange(len(yaws)), 1, 0.0, 1.0)
+    # The steps are too small to share, and BLAS threads that wait for a busy core make them ten times slower.
+    with threadpool_limits(1, "blas"):
+        grow(Place(-1, low, high, len(np.unique(data.faces))), np.arange(len(yaws)), 1, 0.0, 1.0)
     progress(1.0)
     return Tree(settings, nodes)
 

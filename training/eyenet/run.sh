@@ -24,5 +24,6 @@ step train "$work" refiner --steps 2200 --seed 3 --rate 0.25
 step relabel "$work"
 step mine "$work" --smallest 19
 step train "$work" refiner --steps 5500 --seed 4 --rate 0.22
+step train "$work" detector --steps 6000 --seed 2 --rate 0.12
 
 step export "$work" resources/models/eyenet

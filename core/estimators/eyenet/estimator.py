@@ -46,7 +46,7 @@ class EyenetParameters:
 class Eyenet:
     """Finds faces at any angle, with their eyes, yaw and pitch."""
 
-    version: ClassVar[str] = "0.5"
+    version: ClassVar[str] = "1"
     Parameters: ClassVar[type[Any]] = EyenetParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
         "portraits": {"min_face_share": 0.2},
@@ -91,6 +91,9 @@ class Eyenet:
         candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.check)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
+        if not heads:
+            # The detector leans on hair and outline, which a face that is already cropped lacks.
+            heads = refine(pyramid, [Candidate(pyramid.whole, 0.0)], self.parameters.threshold)
         return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]
 
 

@@ -11,7 +11,7 @@ from eyeline.core.estimators.eyenet.refiner import Head, refine
 _REACH = 0.65
 """How far from a face's centre a click still counts as on it, in face sizes."""
 _LOWEST_CANDIDATE_SCORE = 0.02
-_LOWEST_SCORE = 0.7
+_LOWEST_SCORE = 0.35
 _MOST_CANDIDATES = 24
 _VOUCHED = 0.75
 """The score that the click lends a candidate: enough for it to be tried every way up."""

@@ -29,6 +29,12 @@ class Pyramid:
     def shortest_side(self) -> int:
         return int(min(self._octaves[0].shape))
 
+    @property
+    def whole(self) -> Frame:
+        """The frame of an upright face that fills the image."""
+        height, width = self._octaves[0].shape
+        return Frame(complex(width - 1, height - 1) / 2, 0.9 * min(height, width))
+
     def contains(self, point: complex) -> bool:
         height, width = self._octaves[0].shape
         return bool(-0.5 <= point.real <= width - 0.5 and -0.5 <= point.imag <= height - 0.5)

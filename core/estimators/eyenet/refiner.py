@@ -24,6 +24,7 @@ _LIKELY, _SURE = 0.7, 0.99
 _LIKE_SIZE = math.log(1.4)
 # The threshold holds as given for a face an eighth of the photo's side. Caution multiplies its odds.
 _USUAL_SIDE, _CAUTION_IN_COMPANY = 8, 0.15
+_USUAL_EYE_ERROR = 0.025
 _SETTLED = 0.1
 _MOST_LOOKS = 3
 
@@ -63,7 +64,9 @@ def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: floa
         places = min(max(pyramid.shortest_side / head.frame.size / _USUAL_SIDE, 0.25), 3)
         caution = _CAUTION_IN_COMPANY if in_company(head.frame) else places
         if head.score < _SURE:
-            caution /= _detector_odds(head.frame, candidates)
+            # In most false faces the refiner cannot say where the eyes are.
+            vagueness = min(max(head.eye_error / head.frame.size / _USUAL_EYE_ERROR, 0.7), 2) ** 2
+            caution *= vagueness / _detector_odds(head.frame, candidates)
         return head.score * (1 - lowest_score) >= caution * lowest_score * (1 - head.score)
 
     return [head for head in heads if is_face(head)]
@@ -96,7 +99,7 @@ def _detector_odds(frame: Frame, candidates: Sequence[Candidate]) -> float:
         for guess, score in candidates
         if abs(guess.centre - frame.centre) < 0.3 * frame.size and 0.6 < guess.size / frame.size < 1.6
     )
-    vote = min(max(next(votes, 0.0), 0.3), 0.9)
+    vote = min(max(next(votes, 0.0), 0.3), 0.8)
     return vote / (1 - vote)
 
 

@@ -25,6 +25,7 @@ _LIKE_SIZE = math.log(1.4)
 # The threshold holds as given for a face an eighth of the photo's side. Caution multiplies its odds.
 _USUAL_SIDE, _CAUTION_IN_COMPANY = 8, 0.15
 _USUAL_EYE_ERROR = 0.025
+_MOST_LENIENCE = 0.4
 _SETTLED = 0.1
 _MOST_LOOKS = 3
 
@@ -69,7 +70,7 @@ def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: floa
             caution *= vagueness / _detector_odds(head.frame, candidates)
         return head.score * (1 - lowest_score) >= caution * lowest_score * (1 - head.score)
 
-    return [head for head in heads if is_face(head)]
+    return [head for head in heads if head.score > lowest_score - _MOST_LENIENCE and is_face(head)]
 
 
 def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head]:

@@ -129,6 +129,8 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = lambda
     # A few wild labels should not stretch every range.
     low, high = np.percentile(yaws, [0.5, 99.5]).tolist()
     # The steps are too small to share, and BLAS threads that wait for a busy core make them ten times slower.
+    import scipy.linalg  # noqa: F401 - its own BLAS must be loaded to be limited
+
     with threadpool_limits(1, "blas"):
         grow(Place(-1, low, high, len(np.unique(data.faces))), np.arange(len(yaws)), 1, 0.0, 1.0)
     progress(1.0)

@@ -1,37 +1,25 @@
 """The table of subcommands, and the one place where a failure becomes a line and an exit code."""
 
+import pkgutil
 import sys
-from collections.abc import Callable
+from pathlib import Path
 
-import typer
-
-from eyeline.cli import estimate, evaluate, study, train, transfer, window
-from eyeline.cli.common import say
+from eyeline.cli.launch import launch
 from eyeline.core.errors import EyelineError
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "open": window.open_window,
-    "demo": window.demo,
-    "estimate": estimate.estimate,
-    "estimators": estimate.estimators,
-    "import": transfer.import_,
-    "export": transfer.export,
-    "formats": transfer.formats,
-    "evaluate": evaluate.evaluate,
-    "study": study.study,
-    "train": train.train,
-    "cross-validate": train.cross_validate,
+COMMANDS = {
+    "open": "window:open_window",
+    "demo": "window:demo",
+    "estimate": "estimate:estimate",
+    "estimators": "estimate:estimators",
+    "import": "transfer:import_",
+    "export": "transfer:export",
+    "formats": "transfer:formats",
+    "evaluate": "evaluate:evaluate",
+    "study": "study:study",
+    "train": "train:train",
+    "cross-validate": "train:cross_validate",
 }
-
-app = typer.Typer(
-    help="Mark eye centres, estimate roll and head pose, and study the errors.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name, _function in COMMANDS.items():
-    app.command(_name)(_function)
 
 
 def run(arguments: list[str]) -> int:
@@ -41,18 +29,39 @@ def run(arguments: list[str]) -> int:
 
         print(f"eyeline {version('eyeline')}")
         return 0
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
-        arguments = ["open", *arguments]
+    try:
+        if arguments and arguments[0] in (*COMMANDS, "-h", "--help"):
+            return _parse_and_run(arguments)
+        if any(argument.startswith("-") for argument in arguments):
+            return _parse_and_run(["open", *arguments])
+        return launch([Path(argument) for argument in arguments])
+    except EyelineError as error:
+        return _failure(str(error))
+    except OSError as error:
+        return _failure(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _parse_and_run(arguments: list[str]) -> int:
+    import typer
+
+    app = typer.Typer(
+        help="Mark eye centres, estimate roll and head pose, and study the errors.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, function in COMMANDS.items():
+        app.command(name)(pkgutil.resolve_name(f"eyeline.cli.{function}"))
     try:
         return int(app(arguments, prog_name="eyeline", standalone_mode=False) or 0)
-    except EyelineError as error:
-        say(f"eyeline: {error}")
-    except OSError as error:
-        say(f"eyeline: {error.filename}: {error.strerror}." if error.filename else f"eyeline: {error}")
     except typer.TyperException as error:
-        say(f"eyeline: {error.format_message()}")
-        return 2
-    return 1
+        return _failure(error.format_message(), code=2)
+
+
+def _failure(message: str, code: int = 1) -> int:
+    print(f"eyeline: {message}", file=sys.stderr)
+    return code
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.images import Pixels
@@ -13,7 +13,8 @@ from eyeline.core.viewing import Picture
 from eyeline.gui.lazy_cache import LazyCache
 from eyeline.gui.tasks import Tasks
 
-CACHE_BYTES = 600_000_000
+CACHE_BYTES = 420_000_000
+_PAUSE_BEFORE_DECODING_AHEAD_MS = 15  # lets the picture be painted first
 
 Key = tuple[Project, Image, Stamp | None]  # the stamp keeps an overwritten file from showing stale
 
@@ -30,6 +31,8 @@ class Pictures(QObject):
         self._cache: LazyCache[Key, Picture] = LazyCache(
             tasks, lambda key: Picture(key[0].pixels(key[1])), self._ready, CACHE_BYTES, lambda p: p.bytes, 2
         )
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_DECODING_AHEAD_MS)
+        self._pause.timeout.connect(self._decode_ahead)
 
     def show(self, project: Project, image: Image, neighbours: Sequence[Image]) -> None:
         key = _key(project, image)
@@ -42,8 +45,8 @@ class Pictures(QObject):
             self._key = key
             self._cache.want([key])
             self._ready(key)
-        elif self.current:
-            self._cache.want([key, *self._ahead])
+        else:
+            self._decode_ahead()
 
     def pixels(self, project: Project, image: Image) -> Pixels:
         """For any thread: from the cache if it is there, and otherwise decoded."""
@@ -64,8 +67,12 @@ class Pictures(QObject):
         self.current = value if isinstance(value, Picture) else None
         self.error = str(value) if isinstance(value, EyelineError) else ""
         self.changed.emit()
-        if value:
-            self._cache.want([key, *self._ahead])
+        if value and not self._pause.isActive():
+            self._pause.start()
+
+    def _decode_ahead(self) -> None:
+        if self._key and (self.current or self.error):
+            self._cache.want([self._key, *self._ahead])
 
 
 def _key(project: Project, image: Image) -> Key:

@@ -1,6 +1,6 @@
 """Computes proposals for the current image and the next few, as results of the default run."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Context, Estimator, Proposer
@@ -25,6 +25,8 @@ class Proposals(QObject):
         self._estimator: Estimator | None = None  # used by one task at a time
         self._task: Task | None = None
         self._problem = ""
+        self._pause = QTimer(self, singleShot=True, interval=15)  # lets the picture be painted first
+        self._pause.timeout.connect(self._keep_ahead)
         session.project_changed.connect(self._start_project)
         for signal in (
             session.pictures.changed,
@@ -32,7 +34,7 @@ class Proposals(QObject):
             session.layers_changed,
             options.changed,
         ):
-            signal.connect(self._keep_ahead)
+            signal.connect(self._keep_ahead_soon)
 
     def why_not_ready(self) -> str:
         """Empty if the current image's proposals are on show."""
@@ -69,6 +71,10 @@ class Proposals(QObject):
 
     def _start_project(self) -> None:
         self._task, self._problem = None, ""
+
+    def _keep_ahead_soon(self) -> None:
+        if not self._pause.isActive():
+            self._pause.start()
 
     def _keep_ahead(self) -> None:
         session = self._session

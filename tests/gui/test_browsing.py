@@ -117,7 +117,7 @@ def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypa
     user = new_user().open(demo)
     cache = user.session.pictures._cache
     for _ in range(12):
-        user.wait(lambda: not cache._workers and not cache._loading)
+        user.wait(lambda: not (user.session.pictures._pause.isActive() or cache._workers or cache._loading))
         user.press("D")
         assert user.session.pictures.current is not None
     assert len(cache._values) <= 6

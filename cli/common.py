@@ -25,7 +25,7 @@ Settings = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A parameter, or preset=NAME. May be repeated."),
 ]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, max=1024, metavar="N", help="Images at once; by default one a core.")
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="How many cores to use; by default all.")
 ]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Every = Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")]

@@ -45,7 +45,9 @@ def run_batch(
     if scheduler:
         stream = cluster_results(project.root, run, work, scheduler)
     else:
-        stream = local_results(project.root, run, work, min(jobs or core_count(), len(pending)))
+        cores = jobs or core_count()
+        workers = min(cores, len(pending))
+        stream = local_results(project.root, run, work, workers, cores // workers)
     finished: list[Result] = []
 
     def store() -> None:

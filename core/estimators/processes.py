@@ -17,7 +17,6 @@ from typing import Any
 
 import cv2
 
-from eyeline.core.cores import core_count
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Item, Piece, Worker, crashed
 from eyeline.core.store.project import Result
@@ -30,11 +29,13 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 _MOST_WAITING = 1000
 
 
-def local_results(root: Path, run: Layer, pieces: Iterator[Piece], jobs: int) -> Generator[list[Result]]:
+def local_results(
+    root: Path, run: Layer, pieces: Iterator[Piece], jobs: int, threads: int
+) -> Generator[list[Result]]:
     """Results as they come, or an empty list after a short wait. Closing it stops the workers."""
     finished: queue.Queue[Result | Exception | None] = queue.Queue(_MOST_WAITING)
     taking, stop = threading.Lock(), threading.Event()
-    workers = [_Process(root, run, max(1, core_count() // jobs), stop) for _ in range(jobs)]
+    workers = [_Process(root, run, threads, stop) for _ in range(jobs)]
 
     def feed(worker: _Process) -> None:
         try:

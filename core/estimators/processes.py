@@ -126,7 +126,7 @@ class _Process:
 
 def serve() -> None:
     """The worker's side of the pipe."""
-    with os.fdopen(os.dup(1), "wb") as answers, suppress(EOFError, BrokenPipeError):
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # whatever an estimator prints stays out of the pipe
 
         def answer(value: object) -> None:

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 
 from eyeline.core.errors import EyelineError, ProjectError, SaveError
@@ -182,3 +183,20 @@ def test_a_full_disk_loses_nothing_and_the_project_can_move(project, tmp_path):
     project.database.move_to(tmp_path / "roomy.eyeline")
     project.apply(edit)
     assert len(labels(project)[0].note) == 45_000
+
+
+def test_ten_thousand_nested_images_are_listed_without_reading_any(tmp_path, monkeypatch):
+    monkeypatch.setattr("eyeline.core.store.sync.fingerprint", None)
+    for number in range(10_000):
+        (folder := tmp_path / str(number // 1000) / str(number // 100)).mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.jpg").touch()
+    with Project.open(tmp_path) as project:
+        assert [int(image.path.split("/")[2][:-4]) for image in project.images()] == list(range(10_000))
+
+
+def test_labelling_a_35_megabyte_bitmap_stores_no_copy_of_it(tmp_path):
+    PIL.Image.new("RGB", (4000, 3000), "grey").save(tmp_path / "a.bmp")
+    with Project.open(tmp_path) as project:
+        project.add_faces(project.layer(), project.image("a.bmp"), [FACE])
+        assert project.pixels(project.image("a.bmp")).shape == (3000, 4000, 3)
+        assert project.file.stat().st_size < 100_000

@@ -27,6 +27,9 @@ Settings = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="How many cores to use; by default all.")
 ]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that Eyeline did not write, or that were changed.")
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Every = Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")]
 Numbered = Annotated[bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")]

@@ -12,6 +12,7 @@ from eyeline.cli.common import (
     Folder,
     Jobs,
     Numbered,
+    Overwrite,
     ProjectFile,
     Scheduler,
     Settings,
@@ -19,7 +20,7 @@ from eyeline.cli.common import (
     completed_run,
     opened,
 )
-from eyeline.cli.transfer import Overwrite, write_out
+from eyeline.cli.transfer import write_out
 from eyeline.core.errors import EyelineError
 
 

@@ -13,6 +13,7 @@ from eyeline.cli.common import (
     Folder,
     Jobs,
     Numbered,
+    Overwrite,
     ProjectFile,
     Scheduler,
     Settings,
@@ -38,7 +39,6 @@ ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="OUT.html", help="Write a self-contained report.")
 ]
 CsvFile = Annotated[Path | None, typer.Option("--csv", metavar="OUT.csv", help="Write the figures as CSV.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that Eyeline did not write.")]
 
 _SUSPECTS_SHOWN = 10
 

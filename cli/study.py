@@ -11,6 +11,7 @@ from eyeline.cli.common import (
     Folder,
     Jobs,
     Numbered,
+    Overwrite,
     ProjectFile,
     Settings,
     opened,
@@ -18,7 +19,7 @@ from eyeline.cli.common import (
     progress_bar,
     say,
 )
-from eyeline.cli.evaluate import AsJson, CsvFile, Overwrite, ReportFile, TruthName, write
+from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName, write
 from eyeline.cli.tables import print_table
 
 

@@ -11,6 +11,7 @@ from eyeline.cli.common import (
     Every,
     Folder,
     Numbered,
+    Overwrite,
     ProjectFile,
     opened,
     progress_bar,
@@ -23,10 +24,6 @@ if TYPE_CHECKING:
     from eyeline.core.store.project import Project
 
 _PROBLEMS_SHOWN = 20
-
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace files that Eyeline did not write, or that were changed.")
-]
 
 
 def import_(

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QVBoxLayout
 
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.proposals import Proposal, review_edit, review_queue
+from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.gallery import Gallery, Tile
 from eyeline.gui.session import Written
 from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import count_of, described, plain_label
+from eyeline.gui.widgets import described, plain_label
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow

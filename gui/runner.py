@@ -15,9 +15,9 @@ from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
 from eyeline.core.estimators.work import estimate_image
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
+from eyeline.core.wording import count_of
 from eyeline.gui.session import Session, Written
 from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import count_of
 
 
 class Job(NamedTuple):

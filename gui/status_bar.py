@@ -3,9 +3,10 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
+from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.runner import Runner
-from eyeline.gui.widgets import count_of, described, plain_label
+from eyeline.gui.widgets import described, plain_label
 
 _MESSAGE_MILLISECONDS = 6000
 

@@ -6,8 +6,6 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QWidget
 
-from eyeline.core.wording import count_of as count_of
-
 W = TypeVar("W", bound=QWidget)
 
 

@@ -53,10 +53,6 @@ _DETAILS = (
 )
 
 
-def image_name(image: Image) -> str:
-    return image.path if image.frame is None else f"{image.path} #{image.frame}"
-
-
 class ImageIndex:
     """Images by id, and their places in natural order."""
 
@@ -129,7 +125,7 @@ class FaceList:
 
     def text(self, place: int, field: Field) -> str:
         if field is IMAGE:
-            return image_name(self.image(place))
+            return str(self.image(place))
         value = self._columns[field.column][self.rows[place]]
         return "" if np.isnan(value) else field.style(value)
 

@@ -21,7 +21,7 @@ from eyeline.core.evaluation.charts import pages
 from eyeline.core.evaluation.charts.chart import Chart, Options, colour_of
 from eyeline.core.evaluation.charts.svg import chart_svg
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.face_list import FaceList, ImageIndex, image_name
+from eyeline.core.evaluation.face_list import FaceList, ImageIndex
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.studies.running import StudyResult
 from eyeline.core.evaluation.studies.showing import study_basis, study_charts, study_texts
@@ -131,7 +131,7 @@ def _galleries(project: Project, evaluation: Evaluation, check: Callable[[], Non
 def _tile(project: Project, load: Callable[..., Any], faces: FaceList, place: int) -> Tile:
     image, (truth, estimate) = faces.image(place), faces.faces(project, place)
     note = (truth and truth.note) or project.marks(faces.evaluation.truth, image).note
-    tile = Tile(image_name(image), faces.caption(place), note)
+    tile = Tile(str(image), faces.caption(place), note)
     if not (face := truth or estimate):
         return tile
     try:

@@ -24,9 +24,10 @@ from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_l
 from eyeline.core.formats.kinds.crops import SIZES
 from eyeline.core.formats.registry import format_named, writable_formats
 from eyeline.core.formats.saving import WouldOverwrite
+from eyeline.core.wording import count_of
 from eyeline.gui import settings, theme
 from eyeline.gui.session import Session
-from eyeline.gui.widgets import count_of, described, message_box, plain_label, row_of
+from eyeline.gui.widgets import described, message_box, plain_label, row_of
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.store.records import Image
+from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.images.listing import Listing
 from eyeline.gui.lazy_cache import LazyCache
 from eyeline.gui.session import Session
-from eyeline.gui.widgets import count_of, tooltip
+from eyeline.gui.widgets import tooltip
 
 ROW_HEIGHT = 46
 _THUMBNAIL_PIXELS = 84  # sharp at twice the scale

@@ -21,12 +21,13 @@ from PySide6.QtWidgets import (
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.rvm_tree.samples import pose_labels, require_enough
 from eyeline.core.estimators.rvm_tree.settings import PRESETS, Settings, settings_from
+from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.parameter_form import ParameterForm
 from eyeline.gui.rvm.pages import StudyPage, TrainPage, Work
 from eyeline.gui.session import Written
 from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import count_of, described, plain_label
+from eyeline.gui.widgets import described, plain_label
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow

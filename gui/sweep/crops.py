@@ -5,10 +5,11 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QResizeEv
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from eyeline.core.estimators.sweep.level2 import Verdict
+from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.canvas.drawing import stroke
 from eyeline.gui.sweep.strip import Strip
-from eyeline.gui.widgets import count_of, described
+from eyeline.gui.widgets import described
 
 RUN, HIT, MISS = theme.ESTIMATE, theme.PROPOSAL, theme.IGNORED
 

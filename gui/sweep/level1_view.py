@@ -8,10 +8,10 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF, QTrans
 from eyeline.core.estimators.sweep.replay import Stage
 from eyeline.core.estimators.sweep.trace import Outcome
 from eyeline.core.geometry import Floats, Point, centre_of, similarity
+from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.canvas.drawing import stroke
 from eyeline.gui.sweep.strip import Strip
-from eyeline.gui.widgets import count_of
 
 _COLOURS = {Outcome.ACCEPTED: theme.ESTIMATE, Outcome.OUTDONE: theme.PROPOSAL, Outcome.REJECTED: "#ffffff"}
 

@@ -11,10 +11,10 @@ from eyeline.core.face import Face
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.records import Layer
 from eyeline.core.video.carrying import Carried, carry, carry_again, is_carried
+from eyeline.core.wording import count_of
 from eyeline.gui.session import Session
 from eyeline.gui.tasks import Task
 from eyeline.gui.video.player import Player
-from eyeline.gui.widgets import count_of
 
 _REDOING = "Redoing the carried frames around the correction…"
 

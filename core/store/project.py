@@ -89,6 +89,11 @@ class Project:
             self.survey = survey
             return changed
 
+    def catch_up(self, images: Iterable[Image] | None = None) -> list[Image]:
+        """These images (by default all) as they are now, after a scan if any of their files has changed."""
+        self.scan()
+        return self.images() if images is None else [self.image_by_id(image.id) for image in images]
+
     def needs_scan(self) -> bool:
         """A quick check for files added, removed or renamed since the last scan."""
         try:
@@ -237,6 +242,11 @@ class Project:
         return {
             id_ for (id_,) in self.database.read("SELECT image FROM marks WHERE layer = ? AND done", layer.id)
         }
+
+    def unconfirmed_ids(self, layer: Layer) -> set[int]:
+        """The images on which the layer's faces and marks were made for other pixels."""
+        query = "SELECT image FROM marks WHERE layer = ? AND review"
+        return {id_ for (id_,) in self.database.read(query, layer.id)}
 
     def failures(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, str]:
         """Why the run failed on an image, by image id."""

@@ -12,7 +12,7 @@ COMMANDS = {
     "demo": "window:demo",
     "estimate": "estimate:estimate",
     "estimators": "estimate:estimators",
-    "import": "transfer:import_",
+    "import": "import_:import_",
     "export": "transfer:export",
     "formats": "transfer:formats",
     "evaluate": "evaluate:evaluate",

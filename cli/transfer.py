@@ -1,4 +1,4 @@
-"""`eyeline import`, `eyeline export` and `eyeline formats`."""
+"""`eyeline export` and `eyeline formats`."""
 
 import os
 import sys
@@ -22,82 +22,6 @@ from eyeline.core.errors import EyelineError
 if TYPE_CHECKING:
     from eyeline.core.formats.exporting import ExportOptions
     from eyeline.core.store.project import Project
-
-_PROBLEMS_SHOWN = 20
-
-
-def import_(
-    folder: Folder,
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A file, or a folder of per-image files.")],
-    format: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="See `eyeline formats`. By default, told from the content."),
-    ] = None,
-    layer: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Made if need be. By default, truth.")
-    ] = None,
-    run: Annotated[bool, typer.Option("--run", help="These are predictions, to be scored as a run.")] = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Where a face is there already, take the file's instead.")
-    ] = False,
-    done: Annotated[
-        bool | None,
-        typer.Option("--done/--not-done", help="Whether the file marks every face on its images."),
-    ] = None,
-    first_frame: Annotated[
-        int | None,
-        typer.Option(min=0, max=1, metavar="0|1", help="What numbered per-frame files count from."),
-    ] = None,
-    swap_eyes: Annotated[
-        bool, typer.Option("--swap-eyes", help="The file names eyes from the viewer's side.")
-    ] = False,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="OURS=THEIRS", help="What a CSV column means. May be repeated."),
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Change nothing, and list every row that cannot be placed.")
-    ] = False,
-    project_file: ProjectFile = None,
-) -> None:
-    """Import labels or predictions from annotation files."""
-    from eyeline.core.formats.importing import ImportOptions, plan_import
-    from eyeline.core.formats.kinds.eyeline_csv import UnknownColumns
-
-    if not source.exists():
-        raise EyelineError(f"{source} does not exist.")
-    if any("=" not in pair for pair in column or ()):
-        raise typer.BadParameter("write OURS=THEIRS, such as image=Photo.", param_hint="--column")
-    options = ImportOptions(
-        format=format,
-        layer=layer,
-        as_run=run,
-        replace=replace,
-        done=done,
-        swap_eyes=swap_eyes,
-        first_frame=first_frame,
-        columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
-        folder=folder.absolute(),
-    )
-    with opened(folder, project_file, create=True) as (project, _):
-        try:
-            plan = plan_import(project, source, options)
-        except UnknownColumns as error:
-            raise EyelineError(f"{error} Name each with --column {error.lacking[0]}=NAME.") from error
-        if plan.problems and not plan.faces and not plan.changes and not dry_run:
-            more = f" ({len(plan.problems) - 1:,} more; --dry-run lists them)" * (len(plan.problems) > 1)
-            raise EyelineError(f"Nothing was imported. {str(plan.problems[0]).rstrip('.')}{more}.")
-        for heading, problems in (("Not placed", plan.problems), ("Check", plan.warnings)):
-            for problem in problems if dry_run else problems[:_PROBLEMS_SHOWN]:
-                say(f"{heading}: {problem}")
-            if not dry_run and len(problems) > _PROBLEMS_SHOWN:
-                say(f"{heading}: {len(problems) - _PROBLEMS_SHOWN:,} more, which --dry-run lists.")
-        if plan.changes and not dry_run:
-            project.database.back_up()
-            project.apply(plan.edit)
-        say(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}")
-        if plan.kept:
-            say("Add --replace to take the file's version of the faces that differ.")
 
 
 def export(

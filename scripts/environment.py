@@ -7,6 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+if sys.version_info < (3, 11):  # noqa: UP036 - any Python may be running this
+    sys.exit("Eyeline needs Python 3.11 or later.")
+
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
 
@@ -36,8 +39,11 @@ QT_LIBRARIES = {
 
 def prepare() -> list[str]:
     """Install what is missing, and return the start of a command that runs in the project's environment."""
-    if sys.version_info < (3, 11):  # noqa: UP036 - any Python may be running this
-        sys.exit("Eyeline needs Python 3.11 or later.")
+    return [install_tools(), "run", "--project", str(ROOT), "--python", sys.executable]
+
+
+def install_tools() -> str:
+    """Install Qt's system libraries and uv if they are missing, and return the path of uv."""
     if sys.platform == "linux":
         install_qt_libraries()
     uv = TOOLS / "bin" / ("uv.exe" if sys.platform == "win32" else "uv")
@@ -47,7 +53,7 @@ def prepare() -> list[str]:
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", str(TOOLS), "uv"]
         if subprocess.run(pip, stdout=sys.stderr).returncode:
             sys.exit("pip could not install uv, which builds the environment.")
-    return [str(uv), "run", "--project", str(ROOT), "--python", sys.executable]
+    return str(uv)
 
 
 def install_qt_libraries() -> None:

@@ -12,7 +12,7 @@ from eyeline.core.errors import Cancelled, SaveError
 from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.batch import pending_images, run_batch
 from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
-from eyeline.core.estimators.work import estimate_image
+from eyeline.core.estimators.work import estimate_image, item_for
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.wording import count_of
@@ -90,13 +90,13 @@ class Runner(QObject):
         pending = pending_images(project, run, job.images)
         task.post(self._begin, run, job.is_shown, len(pending))
         # The image on show goes first, in this process, so that its faces appear as they are found.
-        image = session.image
-        if image and image in pending and not project.marks(run, image).error:
+        shown = session.image
+        image = next((image for image in pending if shown and image.id == shown.id), None)
+        item = image and item_for(project, source_layer(project, run), image)
+        if image and item and not item.refusal and not project.marks(run, image).error:
             pending.remove(image)
-            source = source_layer(project, run)
-            faces = project.faces(source, image) if source else None
             context = Context(
-                lambda face: task.post(session.add_early_face, run, image, face), task.cancel, faces
+                lambda face: task.post(session.add_early_face, run, image, face), task.cancel, item.faces
             )
             result = estimate_image(
                 estimator_of(run), image, partial(session.pictures.pixels, project), context

@@ -13,7 +13,7 @@ from hypothesis import settings
 from eyeline.core.demo import portrait, write_demo
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.pose import axes_in_image
-from eyeline.core.store.edits import Edit, FaceChange
+from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.project import Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -104,6 +104,19 @@ def add_run():
         return run
 
     return add
+
+
+@pytest.fixture
+def unconfirm():
+    """Marks a layer's faces on some images as made on other pixels. Gives the edit."""
+
+    def mark(project, layer, images):
+        marks = {image.id: project.marks(layer, image) for image in images}
+        changes = [MarksChange(layer.id, i, now, now._replace(review=True)) for i, now in marks.items()]
+        project.apply(edit := Edit("unconfirm", changes))
+        return edit
+
+    return mark
 
 
 @pytest.fixture(scope="session")

@@ -19,9 +19,9 @@ _SECONDS_BETWEEN_SAVES = 0.1
 
 def pending_images(project: Project, run: Layer, images: Iterable[Image] | None = None) -> list[Image]:
     """What the run has still to process. Images that failed are tried again."""
+    images = project.catch_up(images)
     # Labels may have changed since, so a run that takes its faces from them starts afresh.
     marks = {} if source_layer(project, run) else project.all_marks(run)
-    images = project.images() if images is None else images
     return [i for i in images if not i.missing and not (i.id in marks and marks[i.id].done)]
 
 

@@ -22,6 +22,7 @@ _FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another work
 class Item(NamedTuple):
     image: Image
     faces: list[Face] | None  # from the layer that the run takes its faces from
+    refusal: str = ""  # why the image cannot be processed
 
 
 Piece = list[Item]
@@ -32,6 +33,8 @@ class Worker:
         self._estimator, self.media = estimator_of(run), Media(root)
 
     def do(self, item: Item) -> Result:
+        if item.refusal:
+            return Result(item.image, error=item.refusal)
         return estimate_image(self._estimator, item.image, self.media.pixels, Context(faces=item.faces))
 
 
@@ -70,7 +73,15 @@ def pieces(project: Project, run: Layer, images: Iterable[Image], stills: int) -
         else:
             parts = _between_key_frames(project, list(group))
         for part in parts:
-            yield [Item(image, project.faces(source, image) if source else None) for image in part]
+            yield [item_for(project, source, image) for image in part]
+
+
+def item_for(project: Project, source: Layer | None, image: Image) -> Item:
+    if source and project.marks(source, image).review:
+        return Item(
+            image, None, f'{image}: its faces in "{source.name}" are unconfirmed (see `eyeline confirm`)'
+        )
+    return Item(image, project.faces(source, image) if source else None)
 
 
 def _between_key_frames(project: Project, frames: list[Image]) -> Iterator[list[Image]]:

@@ -37,7 +37,7 @@ class Comparison:
     ) -> Self:
         """`check` is called between pieces, and may raise Cancelled."""
         truth = truth or project.layer()
-        ids = [image.id for image in (project.images() if images is None else images)]
+        ids = [image.id for image in project.catch_up(images)]
         return cls(truth, tuple(layers), _read(project, truth, layers, np.unique(ids), check))
 
     def updated(self, project: Project, image_ids: Iterable[int]) -> Self:
@@ -57,23 +57,26 @@ def _read(
     for start in range(0, max(len(ids), 1), _IMAGES_AT_ONCE):
         check()
         piece = ids[start : start + _IMAGES_AT_ONCE].tolist()
-        truths, done, _ = _read_layer(project, truth, piece)
+        truths, done, _, unconfirmed = _read_layer(project, truth, piece)
         estimates, processed, failed = [], set(piece), set()
         for layer in layers:
-            faces, finished, errors = _read_layer(project, layer, piece)
+            faces, finished, errors, to_confirm = _read_layer(project, layer, piece)
             estimates.append(faces)
             # A second annotator has been to an image once it holds a label.
             processed &= finished | set(faces["image"].tolist())
             failed |= errors
+            unconfirmed |= to_confirm
         failed |= project.missing_ids(piece) - processed  # no run can get to them
-        states = ImageStates(*(np.array(sorted(s), np.int64) for s in (done, processed - failed, failed)))
+        sets = done, processed - failed, failed, unconfirmed
+        states = ImageStates(*(np.array(sorted(each), np.int64) for each in sets))
         pieces.append([pair_table(truths, faces, states) for faces in estimates])
     return tuple(joined(tables) for tables in zip(*pieces, strict=True))
 
 
-def _read_layer(project: Project, layer: Layer, ids: list[int]) -> tuple[Table, set[int], set[int]]:
-    """Its faces, and the images that are done and that failed."""
+def _read_layer(project: Project, layer: Layer, ids: list[int]) -> tuple[Table, set[int], set[int], set[int]]:
+    """Its faces, and the images that are done, that failed and that are unconfirmed."""
     where = f"WHERE layer = ? AND image IN ({','.join('?' * len(ids))})"
     faces = project.database.read(f"SELECT * FROM face {where} ORDER BY image, id", layer.id, *ids)
-    marks = project.database.read(f"SELECT image, done, error FROM marks {where}", layer.id, *ids)
-    return face_table(faces), {row[0] for row in marks if row[1]}, {row[0] for row in marks if row[2]}
+    marks = project.database.read(f"SELECT image, done, error, review FROM marks {where}", layer.id, *ids)
+    done, failed, unconfirmed = ({row[0] for row in marks if row[column]} for column in (1, 2, 3))
+    return face_table(faces), done, failed, unconfirmed

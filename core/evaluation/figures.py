@@ -71,6 +71,8 @@ class LeftOut:
     unlabelled: int  # estimates without a label, on images that are not done
     assisted: int  # faces whose eyes are assisted
     assisted_poses: int
+    unconfirmed: int  # true faces on images where the faces of any layer were made on other pixels
+    unconfirmed_images: int
 
 
 @dataclass(frozen=True)
@@ -226,4 +228,9 @@ def _left_out(scope: Scope) -> LeftOut:
     outcomes = (Outcome.PENDING, Outcome.FAILED, Outcome.IGNORED, Outcome.UNLABELLED)
     pending, failed, ignored, unlabelled = (count(scope.has(outcome)) for outcome in outcomes)
     assisted = (0, 0) if scope.assisted else (count(other.labels()), count(poses))
-    return LeftOut(pending, failed, ignored, unlabelled, *assisted)
+    unconfirmed = scope.has(Outcome.UNCONFIRMED)
+    faces, images = (
+        count(unconfirmed & scope.pairs["has_truth"]),
+        np.unique(scope.pairs["image"][unconfirmed]),
+    )
+    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images))

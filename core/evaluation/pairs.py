@@ -36,17 +36,19 @@ class Outcome(IntEnum):
     IGNORED = 4
     PENDING = 5
     FAILED = 6
+    UNCONFIRMED = 7  # the faces of either side were made on other pixels
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
 
 
 class ImageStates(NamedTuple):
-    """Image ids: done in the truth, and processed or failed in what is scored."""
+    """Image ids: done in the truth, processed or failed in what is scored, and unconfirmed in either."""
 
     done: Column
     processed: Column
     failed: Column
+    unconfirmed: Column
 
 
 def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
@@ -100,6 +102,7 @@ def _ranked_partners(candidates: Candidates, truths: Table, estimates: Table) ->
 def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates) -> Column:
     has_truth, has_estimate = truth["image"] != NO_PARTNER, estimate["image"] != NO_PARTNER
     first_that_holds = {
+        Outcome.UNCONFIRMED: np.isin(image, states.unconfirmed),
         Outcome.IGNORED: truth["ignored"] | estimate["ignored"],
         Outcome.FAILED: np.isin(image, states.failed),
         Outcome.PENDING: ~np.isin(image, states.processed),

@@ -10,9 +10,11 @@ from eyeline.core.evaluation.figures import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
 from eyeline.core.evaluation.scope import Scope
 from eyeline.core.evaluation.table import Table, table_of
+from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
+from eyeline.core.wording import count_of
 
 Faces = Sequence[Sequence[Face]]
 
@@ -40,18 +42,23 @@ def pair_faces(truths: Faces, estimates: Faces, done: bool | Sequence[bool] = Tr
     if len(truths) != len(estimates):
         raise ValueError(f"There are labels for {len(truths)} images and estimates for {len(estimates)}.")
     images = np.arange(len(truths))
-    states = ImageStates(images[np.broadcast_to(np.array(done, bool), images.shape)], images, images[:0])
+    is_done = np.broadcast_to(np.array(done, bool), images.shape)
+    states = ImageStates(images[is_done], images, failed=images[:0], unconfirmed=images[:0])
     return pair_table(table_of(truths), table_of(estimates), states)
 
 
 def labelled_images(project: Project, truth: Layer, images: Iterable[Image] | None = None) -> list[Image]:
-    """The images that can count toward a figure: those with a label, or marked done. There must be one."""
-    ids = project.face_counts(truth).keys() | {
-        i for i, marks in project.all_marks(truth).items() if marks.done
-    }
-    if labelled := [image for image in (project.images() if images is None else images) if image.id in ids]:
-        return labelled
-    raise EyelineError(
-        f'There are no labels in "{truth.name}" to score against. '
-        "Click eyes in the window, or use `eyeline import`."
-    )
+    """The images with a label, or marked done. At least one must be confirmed."""
+    ids = project.face_counts(truth).keys() | project.done_ids(truth)
+    labelled = [image for image in (project.images() if images is None else images) if image.id in ids]
+    if not labelled:
+        raise EyelineError(
+            f'There are no labels in "{truth.name}" to score against. '
+            "Click eyes in the window, or use `eyeline import`."
+        )
+    if project.unconfirmed_ids(truth).issuperset(image.id for image in labelled):
+        raise EyelineError(
+            f'The only labels in "{truth.name}" are unconfirmed, on {count_of(len(labelled), "image")} '
+            f"that changed. {HOW_TO_CONFIRM}"
+        )
+    return labelled

@@ -1,14 +1,16 @@
 """The figures as a table with a column for each layer, and the sentences that go with it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
 
 from eyeline.core.evaluation.bootstrap import Interval
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.figures import EYE_FIGURES, Figures
+from eyeline.core.evaluation.figures import EYE_FIGURES, Figures, LeftOut
 from eyeline.core.evaluation.measures import MEASURES, Measure
 from eyeline.core.evaluation.table import ANGLES
+from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM, unconfirmed_text
 from eyeline.core.wording import count_of
 
 NO_VALUE = "–"
@@ -74,6 +76,10 @@ def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
                     ]
             else:
                 yield [title, label, *values]
+    left_out = [evaluation.figures(index).left_out for index in range(len(evaluation.layers))]
+    for field in fields(LeftOut):
+        if any(counts := [getattr(each, field.name) for each in left_out]):
+            yield ["Left out", field.name.replace("_", " ").capitalize(), *counts]
 
 
 def sections(evaluation: Evaluation) -> list[Section]:
@@ -110,7 +116,10 @@ def basis(evaluation: Evaluation) -> str:
         (left_out.ignored, "ignored face", ""),
         (left_out.unlabelled, "unmatched estimate", " on images not marked done"),
     )
-    omitted = ", ".join(count_of(count, noun) + why for count, noun, why in reasons if count) or "nothing"
+    parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
+    if left_out.unconfirmed_images:
+        parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
+    omitted = ", ".join(parts) or "nothing"
     return f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}. Left out: {omitted}."
 
 
@@ -121,6 +130,8 @@ def advice(evaluation: Evaluation) -> str:
     if not figures.faces:
         if left_out.pending:
             return f"No labelled image has been processed by {names} yet. Run it on them."
+        if left_out.unconfirmed_images:
+            return f"The faces to score are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
         if evaluation.assisted:
             return "No label here was accepted from an estimator. Choose the independent labels."
         if left_out.assisted:

@@ -119,7 +119,7 @@ def carry_again(
 def _follow(
     project: Project, layer: Layer, route: Sequence[Image], key: Face, carried: Carried, progress: Progress
 ) -> None:
-    place = 0
+    place, unconfirmed = 0, project.unconfirmed_ids(layer)
     try:
         while place < len(route) - 1:
             first = place
@@ -127,6 +127,9 @@ def _follow(
             for face in _track(project, route[first:], key):
                 image = route[place + 1]
                 progress(place + 1, len(route) - 1)
+                for frame in (route[place], image):
+                    if frame.id in unconfirmed:
+                        raise Doubt(f"the labels on {frame} are unconfirmed")
                 label = same_face(project.faces(layer, image), face, carried.person)
                 if label and label.person not in ("", carried.person):
                     raise Doubt(f'it runs into the face of "{label.person}"')

@@ -236,6 +236,8 @@ def _tracks(
     for layer in layers:
         kept = {i: here for i, here in known.get(layer.id, {}).items() if i not in stale}
         faces[layer.id] = kept | project.all_faces(layer, stale if layer.id in known else ids)
+        for image_id in project.unconfirmed_ids(layer):
+            faces[layer.id].pop(image_id, None)
     labels = faces[layers[0].id]
     kinds = [(CARRIED if all(map(is_carried, labels[i])) else KEY) if i in labels else 0 for i in ids]
     truth = follow(ids, labels, person)

@@ -14,6 +14,7 @@ from eyeline.core.geometry import similarity
 from eyeline.core.store.project import Project
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.window import inspection_of
+from eyeline.gui.session import Written
 
 LEFT = Qt.MouseButton.LeftButton
 ERRORS = {"02": 4.6, "04": 4.2, "06": 4.4, "08": -3.5}
@@ -280,3 +281,12 @@ def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
     save_to("report")
     menu.actions()[0].trigger()
     assert "<dd>0.99°</dd>" in table.with_name("report.html").read_text("utf-8")
+
+
+def test_the_errors_panel_counts_unconfirmed_labels_until_they_are_confirmed(scored, unconfirm):
+    session, basis = scored.session, scored.errors.summary.basis
+    edit = unconfirm(session.project, session.label_layer, session.images[:1])
+    session.announce(Written(edit.layer_ids, edit.image_ids))
+    scored.wait(lambda: "On 30 independent labels in truth. Left out: 1 unconfirmed face" in basis.text())
+    session.apply(edit.inverted())
+    scored.wait(lambda: "On 31 independent labels in truth. Left out: nothing" in basis.text())

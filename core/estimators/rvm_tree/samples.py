@@ -24,6 +24,7 @@ from eyeline.core.estimators.rvm_tree.features import (
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Progress, TrainingSet
 from eyeline.core.evaluation.matching import match_faces
+from eyeline.core.evaluation.unconfirmed import unconfirmed_text
 from eyeline.core.face import Face
 from eyeline.core.geometry import Floats, wrap
 from eyeline.core.images import Pixels
@@ -41,6 +42,12 @@ class Labelled(NamedTuple):
     face: Face
 
 
+class PoseLabels(list[Labelled]):
+    """A list that also says what was left out of it."""
+
+    notes: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class Samples:
     """Every array has one row a crop."""
@@ -53,23 +60,33 @@ class Samples:
     notes: list[str]
 
 
-def pose_labels(project: Project, layer: Layer, images: Iterable[Image] | None = None) -> list[Labelled]:
-    """The faces that have a yaw and a pitch, and are not ignored."""
-    faces = project.all_faces(layer)
-    return [
+def pose_labels(project: Project, layer: Layer, images: Iterable[Image] | None = None) -> PoseLabels:
+    """The faces that have a yaw and a pitch, and are neither ignored nor unconfirmed."""
+    counts = project.face_counts(layer)
+    images = project.catch_up([i for i in (project.images() if images is None else images) if i.id in counts])
+    faces, unconfirmed = project.all_faces(layer), project.unconfirmed_ids(layer)
+    posed = [
         Labelled(image, face)
-        for image in (project.images() if images is None else images)
+        for image in images
         for face in faces.get(image.id, ())
         if face.yaw is not None and face.pitch is not None and not face.ignored and not image.missing
     ]
+    labels = PoseLabels(each for each in posed if each.image.id not in unconfirmed)
+    if left_out := [image.id for image, _ in posed if image.id in unconfirmed]:
+        labels.notes = [f"Left out: {unconfirmed_text(len(left_out), len(set(left_out)))}."]
+    return labels
 
 
-def require_enough(count: int, needed: int = MIN_FACES, work: str = "Training") -> None:
+def notes_on(labelled: Sequence[Labelled]) -> list[str]:
+    return list(labelled.notes) if isinstance(labelled, PoseLabels) else []
+
+
+def require_enough(
+    count: int, needed: int = MIN_FACES, work: str = "Training", notes: Sequence[str] = ()
+) -> None:
     if count < needed:
-        raise EyelineError(
-            f"{work} needs at least {needed} faces with yaw and pitch, and has {count}. "
-            f"Label or import {needed - count} more."
-        )
+        lack = f"{work} needs at least {needed} faces with yaw and pitch, and has {count}."
+        raise EyelineError(" ".join([*notes, lack, f"Label or import {needed - count} more."]))
 
 
 def cut_samples(
@@ -79,12 +96,12 @@ def cut_samples(
     progress: Progress = lambda share: None,
 ) -> Samples:
     """Crop each face as `settings` asks. An image that cannot be read is left out, with a note."""
-    require_enough(len(labelled))
+    notes = notes_on(labelled)
+    require_enough(len(labelled), notes=notes)
     by_image: dict[Image, list[int]] = {}
     for index, (image, _) in enumerate(labelled):
         by_image.setdefault(image, []).append(index)
     local = threading.local()
-    notes: list[str] = []
 
     def cut(image: Image) -> list[tuple[int, Pixels, float, bool]]:
         try:
@@ -117,7 +134,7 @@ def cut_samples(
     if usable < len(labelled):
         cause = "could not be read" + " or were missed by the detector" * (settings.boxes == "detector")
         notes.append(f"{len(labelled) - usable} of {len(labelled)} faces {cause}, and are left out.")
-        require_enough(usable, work=f"{notes[-1]} Training")
+        require_enough(usable, notes=[*notes_on(labelled), notes[-1]])
     crops = np.array([row[1] for row in rows]).reshape(-1, CROP_SIDE, CROP_SIDE)
     angles = np.array([(labelled[i].face.yaw, labelled[i].face.pitch, roll) for i, _, roll, _ in rows], float)
     return Samples(list(labelled), crops, angles, faces, np.array([row[3] for row in rows]), notes)

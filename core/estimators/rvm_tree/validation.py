@@ -17,6 +17,7 @@ from eyeline.core.estimators.rvm_tree.samples import (
     Labelled,
     Samples,
     learnable,
+    notes_on,
     require_enough,
     training_set,
 )
@@ -69,7 +70,7 @@ def plan_folds(labelled: Sequence[Labelled], plan: Plan, seed: int = 0) -> Folds
     parts = plan.folds if plan.split == "folds" else 4
     training_parts = 1 if plan.split == "25/75" else parts - 1
     needed = max(parts, math.ceil(MIN_FACES * parts / training_parts))
-    require_enough(count, needed, "This cross-validation")
+    require_enough(count, needed, "This cross-validation", notes_on(labelled))
     if 0 < plan.chunk < needed:
         raise EyelineError(f"A chunk must hold at least {needed} faces, not {plan.chunk}.")
     groups, notes = _groups(labelled, plan)

@@ -4,7 +4,7 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from eyeline.core.evaluation.figures import Figures
 from eyeline.core.evaluation.scoring import labelled_images, score_faces
 from eyeline.core.evaluation.studies.conditions import altered
 from eyeline.core.evaluation.studies.plan import Study
+from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -55,9 +56,13 @@ class _Attempt(NamedTuple):
 def study_images(
     project: Project, truth: Layer, images: Iterable[Image] | None = None, sample: int | None = None
 ) -> list[Image]:
-    """The labelled images, or a seeded sample of them."""
-    labelled = [image for image in labelled_images(project, truth, images) if not image.missing]
-    return random.Random(0).sample(labelled, sample) if sample and sample < len(labelled) else labelled
+    """The labelled images, or a seeded sample of them. Unconfirmed ones come besides, to be counted."""
+    labelled = [i for i in labelled_images(project, truth, project.catch_up(images)) if not i.missing]
+    unconfirmed = project.unconfirmed_ids(truth)
+    usable = [image for image in labelled if image.id not in unconfirmed]
+    if not sample or sample >= len(usable):
+        return labelled
+    return random.Random(0).sample(usable, sample) + [image for image in labelled if image.id in unconfirmed]
 
 
 def run_study(
@@ -72,16 +77,18 @@ def run_study(
     """`on_image` gets the count of images finished so far. Setting `cancel` raises Cancelled."""
     truth = truth or project.layer()
     # In the order in which a run is scored, so that the figures agree to the last digit.
-    images = sorted(study_images(project, truth) if images is None else images)
+    images = sorted(study_images(project, truth) if images is None else project.catch_up(images))
     worker = _Worker(project, study, truth, cancel or threading.Event())
     finished: list[list[_Attempt]] = []
-    done, skipped = [], []
+    done, skipped, unconfirmed = [], [], []
     with opencv_threads(1), ThreadPoolExecutor(jobs or core_count()) as pool:
         try:
             for number, (image, attempts) in enumerate(
                 zip(images, pool.map(worker.attempts, images), strict=True), 1
             ):
-                if isinstance(attempts, str):
+                if attempts is None:
+                    unconfirmed.append(image.id)
+                elif isinstance(attempts, str):
                     skipped.append(attempts)
                 else:
                     finished.append(attempts)
@@ -90,14 +97,23 @@ def run_study(
         except BaseException:
             worker.stop.set()
             raise
+    if unconfirmed and not finished:
+        raise EyelineError(
+            f"The faces to study are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
+        )
     if not finished:
         raise EyelineError(
             f"No image could be used: {skipped[0]}" if skipped else "There are no images to study."
         )
     trials = []
+    unconfirmed_faces = sum(map(len, project.all_faces(truth, unconfirmed).values()))
     for value, of_value in zip(study.values, zip(*finished, strict=True), strict=True):
         truths, estimates, seconds = zip(*of_value, strict=True)
-        trials.append(Trial(value, score_faces(truths, estimates, done), sum(seconds) / len(seconds)))
+        figures = score_faces(truths, estimates, done)
+        left_out = replace(
+            figures.left_out, unconfirmed=unconfirmed_faces, unconfirmed_images=len(unconfirmed)
+        )
+        trials.append(Trial(value, replace(figures, left_out=left_out), sum(seconds) / len(seconds)))
     return StudyResult(study, len(finished), trials, skipped)
 
 
@@ -109,11 +125,13 @@ class _Worker:
             source_layer(project, Layer(name="", estimator=study.estimator, parameters=asdict(parameters)))
             for parameters in self._parameters
         ]
+        layers = {truth, *filter(None, self._sources)}
+        self._unconfirmed = {i for layer in layers for i in project.unconfirmed_ids(layer)}
         self._condition = study.varied if study.alters_images else ""
         self._local = threading.local()
 
-    def attempts(self, image: Image) -> list[_Attempt] | str:
-        """One for each value, or why the image failed."""
+    def attempts(self, image: Image) -> list[_Attempt] | str | None:
+        """One for each value, or why the image failed, or None if its faces are unconfirmed."""
         if self.stop.is_set():
             raise Cancelled
         estimators = self._estimators()
@@ -121,6 +139,8 @@ class _Worker:
             original = self.project.pixels(image)
         except EyelineError as error:
             return str(error)
+        if image.id in self._unconfirmed:
+            return None
         labels, memo, attempts = self.project.faces(self.truth, image), Memo(), []
         for value, estimator, source in zip(self.study.values, estimators, self._sources, strict=True):
             pixels, matrix = altered(original, image, self._condition, value)

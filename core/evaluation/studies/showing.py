@@ -9,6 +9,7 @@ from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation.charts.chart import Chart, Series, colour_of
 from eyeline.core.evaluation.studies.running import StudyResult, Trial
 from eyeline.core.evaluation.summary import COUNT, DEGREES, PERCENT, RATIO, Style, text_of
+from eyeline.core.evaluation.unconfirmed import unconfirmed_text
 from eyeline.core.wording import count_of
 
 _AXIS_LABELS = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
@@ -42,13 +43,13 @@ def study_basis(result: StudyResult) -> str:
     figures, study = result.trials[0].figures, result.study
     settings = ", ".join(f"{key}={format_value(value)}" for key, value in study.settings.items())
     omitted = (figures.left_out.assisted, "assisted label"), (figures.left_out.ignored, "ignored face")
-    left_out = ", ".join(
-        count_of(*item) for item in (*omitted, (len(result.skipped), "failed image")) if item[0]
-    )
+    parts = [count_of(*item) for item in (*omitted, (len(result.skipped), "failed image")) if item[0]]
+    if figures.left_out.unconfirmed_images:
+        parts.insert(0, unconfirmed_text(figures.left_out.unconfirmed, figures.left_out.unconfirmed_images))
     return (
         f"{study.estimator}{f' ({settings})' if settings else ''} "
         f"on {count_of(figures.faces, 'independent label')} in {count_of(result.images, 'image')}. "
-        f"Left out: {left_out or 'nothing'}."
+        f"Left out: {', '.join(parts) or 'nothing'}."
     )
 
 

@@ -102,3 +102,13 @@ def test_stopping_keeps_the_frames_tracked_so_far(clip):
     click(clip, 0)
     assert carry_from(clip, 0, progress=stop).stopped_at.frame == 6
     assert sum(map(len, labels(clip))) == 6
+
+
+@pytest.mark.parametrize(("unconfirmed", "reached"), [(0, 0), (5, 4)])
+def test_carrying_neither_starts_from_unconfirmed_labels_nor_goes_through_them(
+    clip, unconfirm, unconfirmed, reached
+):
+    click(clip, 0), click(clip, 5)
+    unconfirm(clip, clip.layer(), [clip.images()[unconfirmed]])
+    carried = carry_from(clip, 0)
+    assert len(carried.faces) == reached and "unconfirmed" in carried.reason

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QPointF
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.store.project import Project
 from eyeline.core.video.carrying import is_carried
+from eyeline.gui.session import Written
 
 PIXELS, TRUTH = zip(*moving_photo(24), strict=True)
 
@@ -121,3 +122,14 @@ def test_reopening_returns_to_the_same_frame(viewer, new_user, photos):
     viewer.press("D", "D", "D")
     viewer.window.close()
     assert str(new_user().open(photos).session.image) == "clip.mp4 #3"
+
+
+def test_unconfirmed_frames_are_not_plotted(viewer, unconfirm):
+    carry_from_the_first_frame(viewer)
+    panel, session = viewer.panel("timeline"), viewer.session
+    edit = unconfirm(session.project, session.label_layer, viewer.window.player.frames[20:])
+    session.announce(Written(edit.layer_ids, edit.image_ids))
+    viewer.wait(lambda: panel.scrubber.kinds.tolist() == [2] + [1] * 19 + [0] * 4)
+    assert len(panel.plots["roll"].listDataItems()[0].getData()[0]) == 20
+    session.apply(edit.inverted())
+    viewer.wait(lambda: panel.scrubber.kinds.tolist() == [2] + [1] * 23)

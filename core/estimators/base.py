@@ -35,7 +35,7 @@ class Context:
 
 
 class Estimator(Protocol):
-    """One instance serves one thread, and may use `cv2.getNumThreads()` threads itself.
+    """One instance serves one thread, and may use `cores.thread_count()` threads itself.
 
     The first line of the class's docstring describes it to users. `version` changes whenever the same
     parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
-
+from eyeline.core.cores import opencv_threads
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Piece, Worker, crashed
 from eyeline.core.store.project import Result
@@ -86,6 +85,6 @@ def _do(root: Path, run: Layer, whole: _Whole) -> list[Result]:
     if not root.is_dir():
         raise EyelineError(f"A Dask worker cannot see {root}. Every worker needs the folder at that path.")
     if getattr(_on_this_thread, "job", None) != (root, run):
-        cv2.setNumThreads(1)  # Dask gives each core a thread
         _on_this_thread.worker, _on_this_thread.job = Worker(root, run), (root, run)
-    return [_on_this_thread.worker.do(item) for item in whole.piece]
+    with opencv_threads(1):  # Dask gives each core a thread
+        return [_on_this_thread.worker.do(item) for item in whole.piece]

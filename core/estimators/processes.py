@@ -4,9 +4,11 @@ Each has a pipe of its own. A pool could not say which image crashed a worker, a
 behind when the program is killed; these end when their pipe closes.
 """
 
+import ctypes
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -15,8 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import cv2
-
+from eyeline.core.cores import opencv_threads
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Item, Piece, Worker, crashed
 from eyeline.core.store.project import Result
@@ -27,6 +28,7 @@ _START = (
 )
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _MOST_WAITING = 1000
+_SET_PARENT_DEATH_SIGNAL = 1  # PR_SET_PDEATHSIG
 
 
 def local_results(
@@ -126,20 +128,36 @@ class _Process:
 
 def serve() -> None:
     """The worker's side of the pipe."""
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # whatever an estimator prints stays out of the pipe
+    if sys.platform == "linux":  # works even while an estimator holds the interpreter lock
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL))
+    questions: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(os.dup(0), questions), daemon=True).start()
+    with suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as answers:
+        # Whatever an estimator reads or prints stays out of the pipes.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
 
         def answer(value: object) -> None:
             pickle.dump(value, answers)
             answers.flush()
 
-        root, run, threads = pickle.load(sys.stdin.buffer)
-        cv2.setNumThreads(threads)
-        try:
-            worker = Worker(root, run)
-        except EyelineError as error:
-            return answer(str(error))
-        answer("")
-        while True:
-            answer(worker.do(pickle.load(sys.stdin.buffer)))
+        root, run, threads = questions.get()
+        with opencv_threads(threads):
+            try:
+                worker = Worker(root, run)
+            except EyelineError as error:
+                return answer(str(error))
+            answer("")
+            while True:
+                answer(worker.do(questions.get()))
     return None
+
+
+def _listen(pipe: int, questions: queue.SimpleQueue[Any]) -> None:
+    """Ends the process when the pipe closes, even in the middle of an image."""
+    try:
+        with os.fdopen(pipe, "rb") as asked:
+            while True:
+                questions.put(pickle.load(asked))
+    finally:
+        os._exit(0)

@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from eyeline.core.cores import thread_count
 from eyeline.core.errors import ImageError
 from eyeline.core.geometry import Floats
 from eyeline.core.images import check_size
@@ -68,7 +68,7 @@ def open_video(file: Path) -> InputContainer:
     except ImageError:
         container.close()
         raise
-    stream.thread_type, stream.thread_count = "AUTO", min(cv2.getNumThreads(), _MOST_THREADS)
+    stream.thread_type, stream.thread_count = "AUTO", min(thread_count(), _MOST_THREADS)
     return container
 
 

@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any, Literal
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eyeline.core.cores import thread_count
 from eyeline.resources import RESOURCES
 
 Name = Literal["detector", "refiner", "eye"]
@@ -20,7 +20,7 @@ _PIXELS_WORTH_THREADS = 200_000
 
 def run(name: Name, batch: Batch) -> Batch:
     """The network's output for an (n, 1, height, width) batch, on as many threads as OpenCV may use."""
-    threads = max(1, cv2.getNumThreads()) if batch.size >= _PIXELS_WORTH_THREADS else 1
+    threads = thread_count() if batch.size >= _PIXELS_WORTH_THREADS else 1
     output: Batch = _session(name, threads).run(None, {"image": batch})[0]
     return output
 

@@ -1,61 +1,101 @@
 """The one image loader. Pixels come out upright, 8-bit, as H x W grey or H x W x 3 RGB."""
 
+import hashlib
+import os
+import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import IO, Any, NamedTuple, cast
 
 import cv2
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from eyeline.core.errors import ImageError
-from eyeline.core.headers import quick_header
+from eyeline.core.heif import Heif
+from eyeline.core.orientation import as_shown, as_stored, orientation_of
+from eyeline.core.picture_id import PictureId
 
 Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 250_000_000
+OUT_OF_MEMORY = "there is not enough memory to read it"
 _PIXELS_PER_STRIP = 200_000
-_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "HEIF")
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
+_TURNED_BY_THE_DECODER = ("TIFF", "HEIF")
+_JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS applies, with a message of our own
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = 256 << 20  # editors keep their history there
+
+
+class _Still(NamedTuple):
+    """An open file whose pixels are not decoded yet."""
+
+    image: Image.Image
+    stream: IO[bytes]
+    orientation: int
 
 
 def load_image(path: Path | str, longest_side: int | None = None) -> Pixels:
     """Decode a still image, or raise ImageError. `longest_side` asks for a quick, reduced copy."""
-    with _opened(Path(path)) as image:
+    with _opened(path) as still:
         if longest_side:
-            image.draft(None, (longest_side, longest_side))
-        ImageOps.exif_transpose(image, in_place=True)
-        pixels = _eight_bit(image)
-    return shrink(pixels, longest_side) if longest_side else pixels
+            still.image.draft(None, (longest_side, longest_side))
+        pixels, is_turned = _decoded(still)
+        pixels = shrink(pixels, longest_side) if longest_side else pixels
+        return pixels if is_turned else as_shown(pixels, still.orientation)
 
 
 def image_size(path: Path | str) -> tuple[int, int]:
     """The upright width and height, without decoding."""
-    if (header := quick_header(str(path))) and header.width * header.height <= MAX_PIXELS:
-        return (header.height, header.width) if header.orientation > 4 else (header.width, header.height)
-    with _opened(Path(path)) as image:
-        # Pillow reports a TIFF's size already turned.
-        sideways = image.format != "TIFF" and _orientation(image) > 4
-        return (image.height, image.width) if sideways else image.size
+    with _opened(path) as still:
+        return _upright_size(still)
 
 
 def exif_orientation(path: Path | str) -> int:
-    """The EXIF orientation, 1 to 8, that `load_image` undoes."""
-    if header := quick_header(str(path)):
-        return header.orientation
-    with _opened(Path(path)) as image:
-        return _orientation(image)
+    """The orientation, 1 to 8, that `load_image` undoes and a program that ignores metadata does not."""
+    with _opened(path) as still:
+        return 1 if still.image.format == "HEIF" else still.orientation
 
 
-def check_size(path: Path, width: int, height: int) -> None:
+def identify_still(path: Path | str, decode: bool = True) -> PictureId | None:
+    """No metadata counts towards the digest. Without `decode`, all but JPEG and HEIC files give None."""
+    with _opened(path) as still:
+        size = _upright_size(still)
+        if isinstance(still.image, JpegImagePlugin.JpegImageFile):
+            digest = _jpeg_digest(still.image, still.stream)
+        elif still.image.format == "HEIF":  # its decoded colours vary a little with the orientation
+            digest = hashlib.sha256(b"".join(Heif(still.stream).coded_pixels())).hexdigest()
+        elif decode:
+            pixels, is_turned = _decoded(still)
+            digest = _pixel_digest(as_stored(pixels, still.orientation) if is_turned else pixels)
+        else:
+            return None
+        return PictureId(digest[:32], *size, still.orientation)
+
+
+def check_regular(path: Path | str) -> None:
+    """Reading a pipe or a device could wait for ever."""
+    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116 - a Path costs a fifth of reading a header
+        raise ImageError(f"{Path(path).name}: not a regular file")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, cv2.error):
+        return error.code == cv2.Error.StsNoMem or "bad_alloc" in str(error)
+    return isinstance(error, MemoryError) or "memory" in str(error).lower()
+
+
+def check_size(path: Path | str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise ImageError(
-            f"{path.name}: {width} × {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+            f"{Path(path).name}: {width} × {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
         )
 
 
@@ -73,39 +113,84 @@ def shrink(pixels: Pixels, longest_side: int) -> Pixels:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path | str) -> Iterator[_Still]:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        check_regular(path)
+        # Given a path, Pillow maps an uncompressed TIFF into memory at its turned size, which scrambles it.
+        with open(path, "rb") as stream, Image.open(stream, formats=_FORMATS) as image:  # noqa: PTH123
             check_size(path, image.width, image.height)
-            yield image
+            yield _Still(image, stream, orientation_of(image, stream))
     except ImageError:
         raise
-    except UnidentifiedImageError as error:
-        cause = "not an image that Eyeline can read" if path.stat().st_size else "the file is empty"
-        raise ImageError(f"{path.name}: {cause}") from error
     except Exception as error:  # decoders raise many types for a damaged file
-        cause = getattr(error, "strerror", None) or f"damaged or cut off ({str(error).strip()})"
-        raise ImageError(f"{path.name}: {cause}") from error
+        raise ImageError(f"{Path(path).name}: {_cause(error, Path(path))}") from error
 
 
-def _orientation(image: Image.Image) -> int:
-    value = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return int(value) if value in range(1, 9) else 1
+def _cause(error: Exception, path: Path) -> str:
+    if isinstance(error, UnidentifiedImageError):
+        return "not an image that Eyeline can read" if path.stat().st_size else "the file is empty"
+    if cause := getattr(error, "strerror", None):
+        return str(cause)
+    return OUT_OF_MEMORY if is_out_of_memory(error) else f"damaged or cut off ({str(error).strip()})"
+
+
+def _upright_size(still: _Still) -> tuple[int, int]:
+    width, height = still.image.size
+    if still.image.format == "HEIF":
+        return width, height
+    if isinstance(still.image, TiffImagePlugin.TiffImageFile):  # Pillow's size ignores an orientation in XMP
+        width, height = (still.image.tag_v2[ExifTags.Base[name]] for name in ("ImageWidth", "ImageLength"))
+    return (height, width) if still.orientation > 4 else (width, height)
+
+
+def _jpeg_digest(image: JpegImagePlugin.JpegImageFile, stream: IO[bytes]) -> str:
+    """Of the coded pixels, from the first scan, where Pillow's open stops, to the first picture's end."""
+    digest = hashlib.sha256(repr((image.size, image.layer, sorted(image.quantization.items()))).encode())
+    coded, start = memoryview(stream.read()), 0
+    while marker := _JPEG_MARKER.search(coded, start):
+        digest.update(coded[start : marker.start()])
+        if marker[0] == b"\xff\xd9":
+            return digest.hexdigest()
+        start = marker.end() + int.from_bytes(coded[marker.end() : marker.end() + 2])
+        if marker[0] < b"\xff\xe0":  # a table or a further scan; the rest are metadata
+            digest.update(coded[marker.start() : start])
+    image.load()  # it has no end, so only decoding can tell whether it is whole
+    digest.update(coded[start:])
+    return digest.hexdigest()
+
+
+def _pixel_digest(pixels: Pixels) -> str:
+    """Grey is the same picture in one channel or in three."""
+    if pixels.ndim == 3 and all(np.ptp(part, axis=2).max() == 0 for part in (pixels[::16, ::16], pixels)):
+        pixels = pixels[..., 0]
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels).data)
+    return digest.hexdigest()
+
+
+def _decoded(still: _Still) -> tuple[Pixels, bool]:
+    """The pixels, and whether the decoder has turned them upright."""
+    still.image.load()
+    return _eight_bit(still.image), still.image.format in _TURNED_BY_THE_DECODER
 
 
 def _eight_bit(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
-        deep = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        # Sensors store 10 to 14 bits in a 16-bit file, which would otherwise look black.
-        peak = float(deep.max())
-        white = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if peak <= top), peak)
-        return cast(Pixels, np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+        return _scaled(np.asarray(image))
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
     if image.mode not in ("L", "RGB"):
         image = image.convert("L" if image.mode == "1" else "RGB")
     return _copied(image)
+
+
+def _scaled(samples: NDArray[Any]) -> Pixels:
+    """Sensors store 10 to 14 bits in a 16-bit file, which would otherwise look black."""
+    deep = np.nan_to_num(samples.astype(np.float32), copy=False)
+    peak = float(deep.max())
+    white = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if peak <= top), peak)
+    return cast(Pixels, np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
 
 
 def _copied(image: Image.Image) -> Pixels:

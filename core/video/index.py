@@ -1,9 +1,12 @@
-"""Which packet holds which frame. Frame N is the Nth picture shown, whatever the frame rate does."""
+"""Which packet holds which frame. Frame N is the Nth picture shown, whatever the timestamps do."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -11,139 +14,196 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from eyeline.core.cores import thread_count
 from eyeline.core.errors import ImageError
 from eyeline.core.geometry import Floats
 from eyeline.core.images import check_size
+from eyeline.core.picture_id import PictureId
 from eyeline.core.store.folder import Stamp
+from eyeline.core.video.container import (
+    Packet,
+    decoded,
+    numbered,
+    open_video,
+    video_errors,
+    video_stream,
+    whole_packets,
+)
+from eyeline.core.video.display import Display
 
+Numbers = NDArray[np.intp]
+
+NO_TIME = np.iinfo(np.int64).min
+_PACKET = np.dtype(
+    [("position", "i8"), ("time", "i8"), ("is_key", "?"), ("is_discard", "?"), ("is_hidden", "?")]
+)
 _USUAL_RATE = 25
-_MOST_THREADS = 8
+_MOST_REORDERING = 32  # packets; no encoder holds a picture back for longer
+_PICTURES_CHECKED = 3
+_MOST_KEPT = 32
+
+_kept: OrderedDict[tuple[Path, Stamp], "ClipIndex"] = OrderedDict()
+_kept_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class ClipIndex:
-    """A tag is the timestamp that names a packet, and so its picture."""
+    """Packets are numbered in the order of the file, and frames in the order shown."""
 
-    tags: NDArray[np.int64]  # of each frame, in the order shown
-    key_frames: NDArray[np.intp]
+    picture: PictureId
+    display: Display
+    packets: NDArray[np.void]
+    frame_of_packet: Numbers  # -1 for one that is never shown
+    key_frames: Numbers  # where decoding may start
+    key_packets: Numbers  # the packet to start with, for each of those
     seconds: Floats  # when each frame is shown
     is_cut_off: bool
-    by_tag: NDArray[np.intp]  # frame numbers, sorted by their tags
 
     def __len__(self) -> int:
-        return len(self.tags)
+        return len(self.seconds)
 
-    def frame_of(self, tag: int | None) -> int:
-        """-1 for a packet that is never shown."""
-        if tag is None:
-            return -1
-        place = min(int(self.tags.searchsorted(tag, sorter=self.by_tag)), len(self) - 1)
-        return int(self.by_tag[place]) if self.tags[self.by_tag[place]] == tag else -1
+    def frame_of(self, packet_number: int | None) -> int:
+        is_known = packet_number is not None and 0 <= packet_number < len(self.packets)
+        return int(self.frame_of_packet[packet_number]) if is_known else -1
+
+    def number_of(self, packet: Packet) -> int:
+        """Of a packet that a seek has landed on, or -1."""
+        position, time = _place(packet)
+        found = np.flatnonzero((self.packets["position"] == position) & (self.packets["time"] == time))
+        return int(found[0]) if len(found) == 1 else -1
+
+    def key_before(self, frame: int) -> int:
+        """A place in `key_frames` and `key_packets`."""
+        return max(0, int(self.key_frames.searchsorted(frame, "right")) - 1)
 
     def key_frame_before(self, frame: int) -> int:
-        return int(self.key_frames[max(0, int(self.key_frames.searchsorted(frame, "right")) - 1)])
+        return int(self.key_frames[self.key_before(frame)])
 
 
-@contextmanager
-def video_errors(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except av.FFmpegError as error:
-        is_empty = file.is_file() and not file.stat().st_size
-        cause = error.strerror if isinstance(error, OSError) else "not a video, or cut off before its index"
-        raise ImageError(f"{file.name}: {'the file is empty' if is_empty else cause}") from error
+def clip_index(file: Path, stamp: Stamp, check: Callable[[], None] = lambda: None) -> ClipIndex:
+    """Reads the file through, calling `check` for each packet. Recent results are kept."""
+    with _kept_lock:
+        if index := _kept.get((file, stamp)):
+            _kept.move_to_end((file, stamp))
+            return index
+    with video_errors(file):
+        index = _read_index(file, check)
+    with _kept_lock:
+        _kept[file, stamp] = index
+        if len(_kept) > _MOST_KEPT:
+            _kept.popitem(last=False)
+    return index
 
 
-def open_video(file: Path) -> InputContainer:
-    # A playlist under a video's name could otherwise make FFmpeg read other files or the network.
-    container = av.open(
-        str(file), options={"format_whitelist": "mov,avi,matroska"}, metadata_errors="replace"
-    )
-    stream = container.streams.best("video")
-    try:
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-            raise ImageError(f"{file.name}: it holds no video that Eyeline can decode")
-        check_size(file, stream.width, stream.height)
-    except ImageError:
-        container.close()
-        raise
-    stream.thread_type, stream.thread_count = "AUTO", min(thread_count(), _MOST_THREADS)
-    return container
-
-
-def video_stream(container: InputContainer) -> av.VideoStream:
-    stream = container.streams.best("video")
-    assert isinstance(stream, av.VideoStream)
-    return stream
-
-
-def tagged_packets(container: InputContainer) -> "Iterator[av.Packet[av.VideoStream]]":
-    """Packets up to the first damage, each with its tag as `pts`, which the decoder passes to its picture."""
-    with suppress(av.InvalidDataError, av.EOFError):
-        for packet in container.demux(video_stream(container)):
-            if packet.size and not packet.is_corrupt:
-                if _lacks_show_times(container):
-                    packet.pts = packet.dts
-                yield packet
-
-
-def decoded(stream: av.VideoStream, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
-    """None drains the decoder. A damaged packet gives nothing."""
-    try:
-        return stream.codec_context.decode(packet)
-    except (av.InvalidDataError, av.EOFError):
-        return []
-
-
-@lru_cache(maxsize=32)
-def clip_index(file: Path, stamp: Stamp) -> ClipIndex:
-    """Reads the file through without decoding it, unless only decoding can tell the order."""
-    with video_errors(file), open_video(file) as container:
+def _read_index(file: Path, check: Callable[[], None]) -> ClipIndex:
+    digest, rows = hashlib.sha256(), []
+    with open_video(file) as container:
         stream = video_stream(container)
-        must_decode = _lacks_show_times(container) and stream.codec_context.has_b_frames
-        times: list[int] = []
-        keys: list[int] = []
-        shown: list[int | None] = []
-        packets = 0
-        for packet in tagged_packets(container):
-            packets += 1
-            if packet.pts is None or not (keys or packet.is_keyframe):
-                continue
-            if packet.is_keyframe:
-                keys.append(packet.pts)
-            if not packet.is_discard and packet.pts >= keys[0]:
-                times.append(packet.pts)
-            if must_decode:
-                shown += [frame.pts for frame in decoded(stream, packet)]
-        ticks = np.unique(np.array(times, np.int64))
-        tags = ticks
-        if must_decode:
-            shown += [frame.pts for frame in decoded(stream, None)]
-            tags = np.array([tag for tag in dict.fromkeys(shown) if tag is not None], np.int64)
-        if not len(tags):
+        tick, is_vp8 = float(stream.time_base or 1 / _USUAL_RATE), stream.codec_context.name == "vp8"
+        last_length = 0
+        for packet in whole_packets(container):
+            check()
+            digest.update(packet)
+            is_hidden = is_vp8 and not memoryview(packet)[0] & 0x10  # only for others to refer to
+            rows.append((*_place(packet), packet.is_keyframe, packet.is_discard, is_hidden))
+            last_length = packet.duration or 0
+        packets = np.array(rows, _PACKET)
+        times = np.sort(packets["time"][packets["time"] != NO_TIME]) * tick
+        if not (len(times) and packets["is_key"].any()):
             raise ImageError(f"{file.name}: it holds no whole frame")
-        seconds = (ticks[: len(tags)] - ticks[0]) * float(stream.time_base or 1 / _USUAL_RATE)
-        key_frames = np.union1d([0], np.flatnonzero(np.isin(tags, keys))).astype(np.intp)
-        return ClipIndex(
-            tags, key_frames, seconds, _is_cut_off(container, packets, seconds), np.argsort(tags)
-        )
+        is_cut_off = _is_cut_off(container, len(packets), times, last_length * tick)
+    start = int(packets["is_key"].argmax())
+    order, display = _order_and_display(file, packets, start, check)
+    check_size(file, *display.shown_size)
+    digest.update(order.astype("<i8").tobytes())  # an edit list can show other frames of the same packets
+    picture = PictureId(digest.hexdigest()[:32], *display.shown_size, display.orientation)
+    frames = np.full(len(packets), -1, np.intp)
+    frames[order] = np.arange(len(order))
+    shown_at = packets["time"][order]
+    seconds = np.sort(np.where(shown_at == NO_TIME, shown_at.max(), shown_at)) * tick
+    keys = _keys(packets, frames, start)
+    return ClipIndex(picture, display, packets, frames, *keys, seconds - seconds[0], is_cut_off)
 
 
-def _lacks_show_times(container: InputContainer) -> bool:
-    """AVI records only the order of decoding."""
-    return container.format.name == "avi"
+def _place(packet: Packet) -> tuple[int, int]:
+    return packet.pos or 0, NO_TIME if packet.pts is None else packet.pts
 
 
-def _is_cut_off(container: InputContainer, packets: int, seconds: Floats) -> bool:
+def _order_and_display(
+    file: Path, packets: NDArray[np.void], start: int, check: Callable[[], None]
+) -> tuple[Numbers, Display]:
+    """The packet of each frame. The whole clip is decoded only if its timestamps cannot tell."""
+    with open_video(file) as container:
+        stream = video_stream(container)
+        order = _order_by_time(packets, start, stream.codec_context.has_b_frames)
+        pictures = _pictures(container, start, check)
+        if (first := next(pictures, None)) is None:
+            raise ImageError(f"{file.name}: it holds no whole frame")
+        display = Display.of(stream, first)
+        shown = (picture.pts for picture in chain([first], pictures))
+        opening = list(islice(shown, _PICTURES_CHECKED))
+        if order is None or opening != order[:_PICTURES_CHECKED].tolist():
+            order = np.array([n for n in dict.fromkeys(chain(opening, shown)) if n is not None], np.intp)
+    return order, display
+
+
+def _order_by_time(packets: NDArray[np.void], start: int, may_reorder: bool) -> Numbers | None:
+    times = packets["time"]
+    numbers = start + np.flatnonzero(~(packets["is_discard"] | packets["is_hidden"])[start:])
+    steps = np.diff(times[numbers])
+    if (steps >= 0).all():  # with reordered pictures, these are only the times of decoding
+        return None if may_reorder else numbers
+    # Pictures just after the first key frame that are shown before it refer to what is not in the file.
+    is_leading = (times[numbers] < times[start]) & (numbers < start + _MOST_REORDERING)
+    numbers = numbers[~is_leading]
+    places = np.argsort(times[numbers], kind="stable")
+    order = numbers[places]
+    is_local = np.abs(places - np.arange(len(places))).max(initial=0) <= _MOST_REORDERING
+    return order if is_local and np.diff(times[order]).all() else None
+
+
+def _pictures(container: InputContainer, start: int, check: Callable[[], None]) -> Iterator[av.VideoFrame]:
     stream = video_stream(container)
-    if stream.frames and not _lacks_show_times(container):
-        return packets < stream.frames
-    if stream.frames:  # AVI counts ticks, which include repeated frames
-        promised = stream.frames * float(stream.time_base or 0)
-    elif clock := stream.metadata.get("DURATION"):  # the container's own may be that of a longer sound
-        promised = sum(float(part) * 60**power for power, part in enumerate(reversed(clock.split(":"))))
-    else:
-        promised = (container.duration or 0) / av.time_base
-    longest_frame = float(np.diff(seconds).max(initial=1 / _USUAL_RATE))
-    return promised - float(seconds[-1]) > 2 * longest_frame + 0.1
+    for packet in chain(islice(numbered(whole_packets(container)), start, None), [None]):
+        check()
+        yield from decoded(stream, packet)
+
+
+def _keys(packets: NDArray[np.void], frames: Numbers, start: int) -> tuple[Numbers, Numbers]:
+    """A key packet serves from its own frame, or from the next that is shown if an edit list hides it."""
+    keys = np.flatnonzero(packets["is_key"])
+    beyond = frames.max() + 1
+    next_shown = np.minimum.accumulate(np.where(frames < 0, beyond, frames)[::-1])[::-1]
+    served = np.where(frames[keys] < 0, next_shown[keys], frames[keys])
+    starts = dict(zip(served.tolist(), keys.tolist(), strict=True)) | {0: start}
+    starts.pop(beyond, None)
+    key_frames, key_packets = np.array(sorted(starts.items()), np.intp).T
+    return key_frames, key_packets
+
+
+def _is_cut_off(container: InputContainer, packets: int, times: Floats, last_length: float) -> bool:
+    """Whether the file ends before what its header promises. `times` are sorted, in seconds."""
+    stream = video_stream(container)
+    if container.format.name.startswith("mov"):  # its table leaves out what an edit list skips
+        return packets < sum(entry.size > 0 for entry in stream.index_entries)
+    longest_frame = max(float(np.diff(times).max(initial=1 / _USUAL_RATE)), last_length)
+    reach = float(times[-1]) + 2 * longest_frame + 0.1
+    if container.format.name == "avi":  # it counts ticks, which include repeated frames
+        return stream.frames * float(stream.time_base or 0) > reach
+    with suppress(KeyError, ValueError):
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+        promised = 3600 * hours + 60 * minutes + seconds
+        # FFmpeg writes the time of the end here, and other programs the length.
+        return (promised if promised > times[0] else promised + float(times[0])) > reach
+    promised = (container.duration or 0) / av.time_base
+    return promised > reach and promised > _end_of_any_stream(container) + 0.5
+
+
+def _end_of_any_stream(container: InputContainer) -> float:
+    """The sound may go on after the last frame."""
+    end = 0.0
+    with suppress(av.FFmpegError):
+        container.seek(container.duration or 0)
+        for packet in container.demux():
+            if packet.pts is not None:
+                end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+    return end

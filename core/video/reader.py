@@ -3,40 +3,42 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import cast
 
 import av
-import cv2
 from av.container import InputContainer
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 from eyeline.core.errors import ImageError
 from eyeline.core.images import Pixels
 from eyeline.core.store.folder import Stamp
-from eyeline.core.video.index import (
-    ClipIndex,
-    clip_index,
+from eyeline.core.video.container import (
+    Packet,
     decoded,
+    numbered,
     open_video,
-    tagged_packets,
     video_errors,
     video_stream,
+    whole_packets,
 )
+from eyeline.core.video.index import ClipIndex, clip_index
 
 _BYTES_KEPT = 200_000_000  # of decoded frames, which is what makes stepping back quick
 _FEWEST_KEPT = 8
 _NEAR = 48  # frames; nearer than this, decoding on is better than seeking
 _KEPT_BEFORE_A_JUMP = 16
 _MOST_READERS = 3
-_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class ClipReader:
     def __init__(self, file: Path, stamp: Stamp) -> None:
         self.file, self.stamp = file, stamp
         self.wanted = 0  # the frame last asked for
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._container: InputContainer | None = None
         self._frames: Iterator[tuple[int, av.VideoFrame]] | None = None
         self._position = -1  # the frame last decoded
@@ -46,13 +48,16 @@ class ClipReader:
 
     def read(self, number: int, is_jump: bool) -> Pixels:
         with self._lock, video_errors(self.file):
+            pixels = self._converter.reformat(self.picture(number, is_jump), format="rgb24").to_ndarray()
+            return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels))
+
+    def picture(self, number: int, is_jump: bool = False) -> av.VideoFrame:
+        """As the decoder gives it."""
+        with self._lock, video_errors(self.file):
             index = clip_index(self.file, self.stamp)
             if not 0 <= number < len(index):
                 raise ImageError(f"{self.file.name}: it has no frame {number}, only {len(index)} frames")
-            frame = self._kept.get(number) or self._decode_to(index, number, is_jump)
-            pixels = self._converter.reformat(frame, format="rgb24").to_ndarray()
-            turn = _QUARTER_TURNS.get(round(frame.rotation / 90) % 4)
-            return cast(Pixels, pixels.copy() if turn is None else cv2.rotate(pixels, turn))
+            return self._kept.get(number) or self._decode_to(index, number, is_jump)
 
     def close(self) -> None:
         """A later read opens the file again."""
@@ -66,12 +71,15 @@ class ClipReader:
         self._container = self._frames = None
 
     def _decode_to(self, index: ClipIndex, number: int, is_jump: bool) -> av.VideoFrame:
-        key = index.key_frame_before(number)
         is_ahead = self._position < number and self._skip_before <= number
-        if not (self._frames and is_ahead and key - self._position <= _NEAR):
-            self._frames, self._position, self._skip_before = self._decode_from(index, key), key - 1, 0
-        if is_jump:
-            self._skip_before = max(self._skip_before, number - _KEPT_BEFORE_A_JUMP)
+        goes_on = self._frames and is_ahead and index.key_frame_before(number) - self._position <= _NEAR
+        self._skip_before = max(
+            self._skip_before if goes_on else 0, number - _KEPT_BEFORE_A_JUMP if is_jump else 0
+        )
+        if not goes_on:
+            self._frames = None
+            self._frames = self._frames_up_to(index, number)
+        assert self._frames
         frames, self._frames = self._frames, None  # an error leaves nothing half done
         for self._position, frame in frames:
             self._keep(self._position, frame)
@@ -88,43 +96,45 @@ class ClipReader:
         while len(self._kept) > room:
             self._kept.popitem(last=False)
 
+    def _frames_up_to(self, index: ClipIndex, number: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        """From the last key frame that gives this frame whole. Not all that a file calls key frames do."""
+        key, step = index.key_before(number), 1
+        while key:
+            frames = self._decode_from(index, key)
+            for first, frame in islice(frames, 1):
+                # Where a key frame only begins a gradual refresh, the decoder holds back until that ends.
+                is_whole = first > index.key_frames[key] or frame.pict_type == PictureType.I
+                if is_whole and first <= number:
+                    return chain([(first, frame)], frames)
+            key, step = max(0, key - step), 2 * step
+        return self._decode_from(index, 0)
+
     def _decode_from(self, index: ClipIndex, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
         packets = self._packets_from(index, key)
-        packet = next(packets, None)
         assert self._container
-        stream = video_stream(self._container)
-        while True:
+        stream, first = video_stream(self._container), index.key_frames[key]
+        for packet in chain(packets, [None]):
             # On the way to a far frame, pictures that no other depends on need no decoding.
-            can_skip = packet is not None and 0 < index.frame_of(packet.pts) < self._skip_before
+            can_skip = packet is not None and first < index.frame_of(packet.pts) < self._skip_before
             stream.codec_context.skip_frame = "NONREF" if can_skip else "DEFAULT"
             for frame in decoded(stream, packet):
-                if (number := index.frame_of(frame.pts)) >= key:
+                if (number := index.frame_of(frame.pts)) >= first:
                     yield number, frame
-            if packet is None:
-                return
-            packet = next(packets, None)
 
-    def _packets_from(self, index: ClipIndex, key: int) -> "Iterator[av.Packet[av.VideoStream]]":
+    def _packets_from(self, index: ClipIndex, key: int) -> Iterator[Packet]:
         """Containers seek loosely, so this checks where it landed and aims earlier if that was too late."""
-        aim = key
-        while True:
-            if not aim:
-                self._close()
+        wanted = int(index.key_packets[key])
+        for aim in index.key_packets[max(1, key - 1) : key + 1][::-1]:
             container = self._container = self._container or open_video(self.file)
-            if aim:
-                container.seek(int(index.tags[aim]), stream=video_stream(container))
-            packets = tagged_packets(container)
-            for packet in packets:
-                found = index.frame_of(packet.pts)
-                if packet.is_keyframe and (found == key or not key):
-                    yield packet
-                    yield from packets
-                    return
-                if packet.is_keyframe and found > key:
-                    break
-            if not aim:
-                return
-            aim = index.key_frame_before(aim - 1) if aim == key else 0
+            with suppress(av.FFmpegError):  # a file with no index of its own may refuse
+                container.seek(int(index.packets["time"][aim]), stream=video_stream(container))
+                packets = whole_packets(container)
+                for packet in islice(packets, 1):
+                    if 0 <= (landed := index.number_of(packet)) <= wanted:
+                        return islice(numbered(chain([packet], packets), landed), wanted - landed, None)
+        self._close()
+        self._container = open_video(self.file)
+        return islice(numbered(whole_packets(self._container)), wanted, None)
 
 
 class ClipReaders:
@@ -132,7 +142,7 @@ class ClipReaders:
 
     def __init__(self) -> None:
         self._readers: list[ClipReader] = []
-        self._sizes: dict[tuple[Path, Stamp], tuple[int, int]] = {}
+        self._sizes: dict[tuple[Path, Stamp], tuple[int, int]] = {}  # outlive the few indexes that are kept
         self._lock = threading.Lock()
 
     def read(self, file: Path, number: int) -> Pixels:
@@ -162,8 +172,7 @@ class ClipReaders:
     def size_of(self, file: Path) -> tuple[int, int]:
         """The upright width and height."""
         if (key := (file, _stamp_of(file))) not in self._sizes:
-            height, width = self.read(file, 0).shape[:2]
-            self._sizes[key] = width, height
+            self._sizes[key] = clip_index(*key).display.shown_size
         return self._sizes[key]
 
     def close(self) -> None:

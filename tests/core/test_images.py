@@ -1,3 +1,5 @@
+import io
+import itertools
 import struct
 import zlib
 from pathlib import Path
@@ -5,11 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile, PngImagePlugin
 
 from eyeline.core.demo import portrait
 from eyeline.core.errors import ImageError
-from eyeline.core.images import image_size, load_image, to_grey
+from eyeline.core.images import identify_still, image_size, load_image, to_grey
 
 PLAIN = np.ascontiguousarray(portrait()[0][40:200, 130:330])
 UNDO_ORIENTATION = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}  # to Pillow's transpose numbers
@@ -53,7 +55,7 @@ def test_a_heic_photo_comes_out_upright():
     assert image_size(file) == (200, 160)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif"])
 @pytest.mark.parametrize("orientation", UNDO_ORIENTATION)
 def test_every_exif_orientation_comes_out_upright(tmp_path, suffix, orientation):
     exif, file = Image.Exif(), tmp_path / f"a.{suffix}"
@@ -83,3 +85,111 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path):
         (tmp_path / "bad.jpg").write_bytes(content)
         with pytest.raises(ImageError, match=f"^bad.jpg: .*{cause}"):
             load_image(tmp_path / "bad.jpg")
+
+
+def xmp_with(orientation):
+    return f'<x:xmpmeta><rdf:Description tiff:Orientation="{orientation}"/></x:xmpmeta>'.encode()
+
+
+def exif_with(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif
+
+
+def save_with_tag(file, orientation, mode="RGB", **options):
+    Image.fromarray(PLAIN[:47, :61]).convert(mode).save(file, exif=exif_with(orientation), **options)
+
+
+def save_with_xmp(file, orientation):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", (xmp := xmp_with(orientation)).decode())
+    Image.fromarray(PLAIN[:47, :61]).save(file, xmp=xmp, pnginfo=text, tiffinfo={700: xmp})
+
+
+def save_with_late_tag(file, orientation):
+    Image.fromarray(PLAIN[:47, :61]).save(file)
+    content, chunk = file.read_bytes(), b"eXIf" + exif_with(orientation).tobytes()[6:]
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    file.write_bytes(content[:-12] + chunk + content[-12:])
+
+
+def save_heic(file, orientation):
+    """The file has an `irot` and then an `imir` property. Made an `irot` of 0, the second does nothing."""
+    content = bytearray((Path(__file__).parent / "data" / "mirrored.heic").read_bytes())
+    quarters = {1: 0, 2: 0, 3: 2, 4: 2, 5: 3, 6: 3, 7: 1, 8: 1}[orientation]
+    turn, mirror = content.index(b"irot"), content.index(b"imir")
+    content[turn + 4], content[mirror + 4] = quarters, 1
+    if orientation in (1, 3, 6, 8):
+        content[mirror : mirror + 5] = b"irot\0"
+    file.write_bytes(content)
+
+
+ORIENTED = {
+    **{f"a.{suffix}": save_with_tag for suffix in ("jpg", "png", "tif", "webp", "avif")},
+    **{f"xmp.{suffix}": save_with_xmp for suffix in ("jpg", "png", "tif", "webp")},
+    "grey.tif": lambda file, orientation: save_with_tag(file, orientation, "L"),
+    "alpha.tif": lambda file, orientation: save_with_tag(file, orientation, "RGBA"),
+    "packed.tif": lambda file, orientation: save_with_tag(file, orientation, compression="tiff_lzw"),
+    "two.mpo": lambda file, orientation: save_with_tag(
+        file, orientation, save_all=True, append_images=[Image.new("RGB", (9, 9), orientation)]
+    ),
+    "late.png": save_with_late_tag,
+    "a.heic": save_heic,
+}
+
+
+@pytest.mark.parametrize("name", ORIENTED)
+def test_a_new_orientation_keeps_the_digest_and_takes_points_to_the_same_pixels(tmp_path, name):
+    views = []
+    for orientation in range(1, 9):
+        ORIENTED[name](file := tmp_path / name, orientation)
+        picture, pixels = identify_still(file), load_image(file)
+        assert picture.orientation == orientation
+        assert (picture.width, picture.height) == image_size(file) == pixels.shape[1::-1]
+        views.append((picture, pixels))
+    for (one, shown), (other, other_shown) in itertools.product(views, views):
+        assert one.digest == other.digest
+        y, x = np.indices(shown.shape[:2]).reshape(2, -1)
+        to_x, to_y = np.rint(one.transform_to(other) @ [x, y, np.ones_like(x)]).astype(int)
+        assert difference(shown[y, x], other_shown[to_y, to_x]) <= (2 if name == "a.heic" else 0)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_is_identified_without_its_metadata_and_without_decoding(tmp_path, monkeypatch, progressive):
+    def saved(pixels=PLAIN, **options):
+        Image.fromarray(pixels).save(content := io.BytesIO(), "JPEG", progressive=progressive, **options)
+        return content.getvalue()
+
+    def identified(content):
+        (tmp_path / "a.jpg").write_bytes(content)
+        return identify_still(tmp_path / "a.jpg", decode=False)
+
+    plain, spotted = saved(), PLAIN.copy()
+    spotted[-4:, -4:] = 0
+    same = [
+        saved(comment=b"\xff\xd9 words", xmp=xmp_with(1), icc_profile=b"x" * 99, dpi=(9, 9)),
+        saved(exif=exif_with(1).tobytes() + saved(PLAIN[::8, ::8])),
+        plain + b"a motion photo's clip \xff\xd9",
+        plain[:-2] + b"\xff\xfe\0\4hi" + plain[-2:],
+    ]
+    others = [saved(spotted), saved(quality=74)]
+    with pytest.raises(ImageError, match="cut off"):
+        identified(plain[:2000])
+    monkeypatch.delattr(ImageFile.ImageFile, "load")
+    assert {identified(content) for content in same} == {identified(plain)}
+    assert len({identified(content).digest for content in (plain, *others)}) == 3
+
+
+@pytest.mark.parametrize("plain", [PLAIN, to_grey(PLAIN)], ids=["colour", "grey"])
+def test_the_same_pixels_have_one_digest_in_every_lossless_type(tmp_path, plain):
+    names = ["a.png", "a.bmp", "a.tif", "a.webp", "a.pnm"]
+    for name in names:
+        Image.fromarray(plain).save(tmp_path / name, lossless=True)
+        assert identify_still(tmp_path / name, decode=False) is None
+    Image.fromarray(plain).convert("RGBA").save(tmp_path / "b.png", compress_level=0, dpi=(9, 9))
+    assert len({identify_still(tmp_path / name) for name in (*names, "b.png")}) == 1
+    spotted = plain.copy()
+    spotted.flat[-1] ^= 1
+    Image.fromarray(spotted).save(tmp_path / "b.png")
+    assert identify_still(tmp_path / "b.png").digest != identify_still(tmp_path / "a.png").digest

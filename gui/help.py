@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser
 
 from eyeline.gui.actions import ACTIONS, MENUS
+from eyeline.gui.keys import native_keys
 from eyeline.gui.menus import key_text
 from eyeline.gui.widgets import described
 
@@ -26,7 +27,7 @@ MOUSE = {
 
 def shortcut_sections() -> dict[str, dict[str, str]]:
     """Section, then what is done, then the keys."""
-    sections = {"Mouse": MOUSE}
+    sections = {"Mouse": {text: native_keys(keys) for text, keys in MOUSE.items()}}
     for title in MENUS:
         rows: dict[str, list[str]] = {}
         for action in ACTIONS:

@@ -1,6 +1,7 @@
 """Values that are loaded behind the GUI thread when first asked for, in bounded memory."""
 
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
@@ -13,10 +14,11 @@ V = TypeVar("V")
 
 _MOST_WAITING = 200  # older requests have scrolled out of sight
 _FEWEST_KEPT = 3
+_SECONDS_BEFORE_RETRY = 5
 
 
 class LazyCache(Generic[K, V]):
-    """The newest request is served first. A failed load is kept as its EyelineError."""
+    """The newest request is served first. A failed load is kept as its EyelineError, and tried again later."""
 
     def __init__(
         self,
@@ -31,6 +33,7 @@ class LazyCache(Generic[K, V]):
         self._capacity, self._weigh, self._threads = capacity, weigh, threads
         self._values: OrderedDict[K, tuple[V | EyelineError, int]] = OrderedDict()
         self._weight = 0
+        self._retry_at: dict[K, float] = {}
         self._waiting: deque[K] = deque(maxlen=_MOST_WAITING)
         self._loading: set[K] = set()
         self._workers: list[Task] = []
@@ -44,7 +47,8 @@ class LazyCache(Generic[K, V]):
         """The value, or None while it loads; `ready` is then called with the key."""
         if key in self._values:
             self._values.move_to_end(key)
-            return self._values[key][0]
+            if key not in self._retry_at or time.monotonic() < self._retry_at[key]:
+                return self._values[key][0]
         with self._lock:
             if key not in self._loading:
                 if key in self._waiting:
@@ -53,7 +57,7 @@ class LazyCache(Generic[K, V]):
                 self._workers = [worker for worker in self._workers if not worker.is_abandoned]
                 if len(self._workers) < self._threads:
                     self._workers.append(self._tasks.start(self._work))
-        return None
+        return self.peek(key)
 
     def want(self, keys: Iterable[K]) -> None:
         """Load these, most urgent first, in place of whatever is waiting."""
@@ -70,6 +74,7 @@ class LazyCache(Generic[K, V]):
             self._waiting.clear()
             self._loading = set()
         self._values.clear()
+        self._retry_at.clear()
         self._weight = 0
 
     def _work(self, task: Task) -> None:
@@ -94,9 +99,19 @@ class LazyCache(Generic[K, V]):
             return  # cleared meanwhile
         with self._lock:
             loading.discard(key)
+        before = self._drop(key)
+        if isinstance(value, EyelineError):
+            self._retry_at[key] = time.monotonic() + _SECONDS_BEFORE_RETRY
         weight = 1 if isinstance(value, EyelineError) else self._weigh(value)
         self._values[key] = value, weight
         self._weight += weight
         while self._weight > self._capacity and len(self._values) > _FEWEST_KEPT:
-            self._weight -= self._values.popitem(last=False)[1][1]
-        self._ready(key)
+            self._drop(next(iter(self._values)))
+        if not (isinstance(value, EyelineError) and str(value) == str(before)):
+            self._ready(key)
+
+    def _drop(self, key: K) -> V | EyelineError | None:
+        value, weight = self._values.pop(key, (None, 0))
+        self._weight -= weight
+        self._retry_at.pop(key, None)
+        return value

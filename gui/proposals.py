@@ -13,7 +13,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.gui.session import Session, Written
 from eyeline.gui.settings import Options
-from eyeline.gui.tasks import Task
+from eyeline.gui.tasks import Recovery, Task
 
 IMAGES_AHEAD = 3
 
@@ -24,7 +24,7 @@ class Proposals(QObject):
         self._session, self._options = session, options
         self._estimator: Estimator | None = None  # used by one task at a time
         self._task: Task | None = None
-        self._problem = ""
+        self._recovery = Recovery(self, self._keep_ahead, session.message.emit)
         self._pause = QTimer(self, singleShot=True, interval=15)  # lets the picture be painted first
         self._pause.timeout.connect(self._keep_ahead)
         session.project_changed.connect(self._start_project)
@@ -43,10 +43,11 @@ class Proposals(QObject):
             return ""
         if session.blind or not self._options["proposals"]:
             return "Proposals are off. Space marks the image done."
+        why = self._recovery.problem or "The proposals are not ready yet."
         if not (session.project and session.image and session.proposal_run):
-            return self._problem or "The proposals are not ready yet."
+            return why
         marks = session.project.marks(session.proposal_run, session.image)
-        return "" if marks.done else marks.error or self._problem or "The proposals are not ready yet."
+        return "" if marks.done else marks.error or why
 
     def propose_at(self, point: Point | None) -> None:
         session = self._session
@@ -70,7 +71,8 @@ class Proposals(QObject):
         session.tasks.start(look, offer)
 
     def _start_project(self) -> None:
-        self._task, self._problem = None, ""
+        self._task = None
+        self._recovery.reset()
 
     def _keep_ahead_soon(self) -> None:
         if not self._pause.isActive():
@@ -85,12 +87,16 @@ class Proposals(QObject):
                 session.reload_layers()
             return
         # The picture comes first: loading the networks would slow it down.
-        if self._task or self._problem or session.blind:
+        if self._task or session.blind:
             return
         if not (project and session.image and session.pictures.current):
             return
         wanted = [session.image, *session.neighbours(*range(1, IMAGES_AHEAD + 1))]
-        pending = [i for i in wanted if not i.missing and (not run or project.marks(run, i) == Marks())]
+        try:
+            pending = [i for i in wanted if not i.missing and (not run or project.marks(run, i) == Marks())]
+        except EyelineError as error:
+            self._failed(error)
+            return
         if pending:
             image = pending[0]
             self._task = session.tasks.start(
@@ -99,7 +105,8 @@ class Proposals(QObject):
                 self._failed,
             )
 
-    def _work(self, task: Task, project: Project, run: Layer | None, image: Image) -> Layer:
+    def _work(self, task: Task, project: Project, run: Layer | None, image: Image) -> Layer | None:
+        """The run that holds the result, or None if it was deleted meanwhile."""
         self._estimator = self._estimator or create_estimator(DEFAULT_ESTIMATOR)
         if not isinstance(self._estimator, Proposer):
             raise EyelineError(f"{DEFAULT_ESTIMATOR} finds no eyes.")
@@ -107,20 +114,28 @@ class Proposals(QObject):
         if not project.marks(run, image).done:
             pictures, context = self._session.pictures, Context(cancel=task.cancel)
             result = estimate_image(self._estimator, image, lambda i: pictures.pixels(project, i), context)
-            project.store_results(run, [result])
+            try:
+                project.store_results(run, [result])
+            except EyelineError:
+                if any(layer.id == run.id for layer in project.layers()):
+                    raise
+                return None
         return run
 
-    def _stored(self, run: Layer, image: Image) -> None:
-        session = self._session
-        if not session.proposal_run:
-            session.proposal_run = run
-            session.reload_layers()
-        session.announce(Written({run.id}, {image.id}))
-        self._task = None
+    def _stored(self, run: Layer | None, image: Image) -> None:
+        session, self._task = self._session, None
+        try:
+            if not (run and session.proposal_run):
+                session.proposal_run = run
+                session.reload_layers()
+            if run:
+                session.announce(Written({run.id}, {image.id}))
+        except EyelineError as error:
+            self._failed(error)
+            return
+        self._recovery.reset()
         self._keep_ahead()
 
     def _failed(self, error: Exception) -> None:
-        self._task, self._problem = None, f"There are no proposals: {error}"
-        if not isinstance(error, EyelineError):
-            raise error
-        self._session.message.emit(self._problem)
+        self._task = None
+        self._recovery.failed("There are no proposals for now.", error)

@@ -12,7 +12,7 @@ from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.gallery import Gallery, Tile
 from eyeline.gui.session import Written
-from eyeline.gui.tasks import Task
+from eyeline.gui.tasks import Recovery, Task
 from eyeline.gui.widgets import described, plain_label
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class ReviewGrid(QDialog):
         self._struck: set[str] = set()
         self._task: Task | None = None
         self._is_deciding = False
+        self._recovery = Recovery(self, self.reload, lambda problem: self.summary.setText(problem))
         self.gallery = described(Gallery(self._session, side=156, framing=1.1, boxes=False), "Proposals")
         self.summary = plain_label()
         self.previous = described(QPushButton("Previous"), "Previous page", "Previous page (A)")
@@ -81,7 +82,9 @@ class ReviewGrid(QDialog):
             and not session.blind
             and not self._window.runner.progress
         ):
-            self._task = session.tasks.start(lambda _: review_queue(project, layer, run), self._take)
+            self._task = session.tasks.start(
+                lambda _: review_queue(project, layer, run), self._take, self._fail
+            )
             self.accept_page.setEnabled(False)
         else:
             self._take([])
@@ -98,7 +101,11 @@ class ReviewGrid(QDialog):
         if not (self._window.runner.progress and self.queue):
             self.reload()
 
+    def _fail(self, error: Exception) -> None:
+        self._recovery.failed("The proposals cannot be listed for now.", error)
+
     def _take(self, queue: list[Proposal]) -> None:
+        self._recovery.reset()
         self._task, self.queue = None, queue
         self._show_page(self._start)
 

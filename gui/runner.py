@@ -47,6 +47,7 @@ class Runner(QObject):
         self._session = session
         self._jobs: deque[Job] = deque()
         self._task: Task | None = None
+        self._run: Layer | None = None
         self.progress: Progress | None = None
         session.project_changed.connect(self._forget)
 
@@ -68,7 +69,7 @@ class Runner(QObject):
 
     def cancel_run(self, run: Layer) -> None:
         """Drop the job in hand, without a word, if it is this run's."""
-        if self._task and self.progress and self.progress.name == run.name:
+        if self._task and self._run and self._run.id == run.id:
             self._task.abandon()
             self._end()
 
@@ -106,11 +107,12 @@ class Runner(QObject):
         run_batch(project, run, pending, on_stored=partial(task.post, self._stored, run), cancel=task.cancel)
 
     def _begin(self, run: Layer, is_shown: bool, total: int) -> None:
+        self._run = run
+        self._report(Progress(run.name, total=total, started=time.monotonic()))
         if is_shown:
             self._session.choose(run)
         else:
             self._session.reload_layers()
-        self._report(Progress(run.name, total=total, started=time.monotonic()))
 
     def _stored(self, run: Layer, results: Sequence[Result]) -> None:
         self._session.announce(Written({run.id}, {result.image.id for result in results}))
@@ -138,10 +140,10 @@ class Runner(QObject):
             raise error
 
     def _end(self) -> None:
-        self._task = None
-        self._session.drop_early_faces()
+        self._task = self._run = None
         self._report(None)
         self._next()
+        self._session.drop_early_faces()  # last, since it reads the project and can fail
 
     def _report(self, progress: Progress | None) -> None:
         self.progress = progress

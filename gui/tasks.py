@@ -1,15 +1,21 @@
 """Work off the GUI thread. Callbacks run on the GUI thread."""
 
 import threading
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressDialog, QWidget
+from shiboken6 import isValid
 
-from eyeline.core.errors import Cancelled
+from eyeline.core.errors import Cancelled, EyelineError
 
 T = TypeVar("T")
+
+_FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 500, 30_000
 
 
 class Task:
@@ -79,36 +85,29 @@ class Tasks(QObject):
         self, work: Callable[[Task], T], title: str, parent: QWidget | None, cancellable: bool = True
     ) -> T:
         """Run `work` behind a modal progress dialog, and return its result or raise what it raised."""
-        dialog = QProgressDialog(title, "Cancel", 0, 0, parent)
-        dialog.setWindowTitle("Eyeline")
-        dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
-        dialog.setAutoReset(False)
-        loop = QEventLoop()
-        outcome: dict[str, Any] = {}
+        outcome: Future[T] = Future()
+        dialog, loop = _ProgressDialog(title, parent, cancellable), QEventLoop()
 
-        def finish(**how: object) -> None:
-            outcome.update(how)
-            loop.quit()
+        def run(task: Task) -> None:
+            try:
+                outcome.set_result(work(task))
+            except Exception as error:
+                outcome.set_exception(error)
+            self._posted.emit(None, loop.quit)  # even if the task has been abandoned
 
-        def show_progress(done: int, total: int) -> None:
-            dialog.setMaximum(total)
-            dialog.setValue(done)
-
-        task = self.start(work, lambda result: finish(result=result), lambda error: finish(error=error))
-        task.on_progress = show_progress
-        if cancellable:
-            dialog.canceled.connect(task.cancel.set)
-        else:
-            dialog.setCancelButton(None)
-            dialog.canceled.connect(dialog.show, Qt.ConnectionType.QueuedConnection)
-        dialog.show()
-        loop.exec()
-        dialog.blockSignals(True)
-        dialog.hide()
-        dialog.deleteLater()
-        if "result" not in outcome:
-            raise outcome.get("error", Cancelled())
-        return outcome["result"]  # type: ignore[no-any-return]
+        task = self.start(run)
+        task.on_progress = dialog.show_progress
+        dialog.canceled.connect(task.cancel.set)
+        with _kept_alive(parent):
+            dialog.show()
+            loop.exec()
+            if isValid(dialog):
+                dialog.hide()
+                dialog.deleteLater()
+        if task.is_abandoned or not outcome.done():
+            task.abandon()
+            raise Cancelled
+        return outcome.result()
 
     def abandon_all(self) -> None:
         """Stop everything and wait for it, as before a project closes."""
@@ -121,3 +120,77 @@ class Tasks(QObject):
     def _deliver(self, task: Task | None, call: Callable[[], object]) -> None:
         if not (task and task.is_abandoned):
             call()
+
+
+class Recovery(QObject):
+    """Tries failed background work again after growing pauses, and tells the user once."""
+
+    def __init__(self, parent: QObject, again: Callable[[], object], say: Callable[[str], object]) -> None:
+        super().__init__(parent)
+        self.problem = ""
+        self._say = say
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(again)
+        self.reset()
+
+    def failed(self, consequence: str, error: Exception) -> None:
+        """Call it last: a fault of our own is raised, the first time, for the exception hook to show."""
+        self._pause.start(self._pause_ms)
+        self._pause_ms = min(2 * self._pause_ms, _LONGEST_PAUSE_MS)
+        is_new, self.problem = not self.problem, f"{consequence} {error}"
+        if is_new:
+            self._say(self.problem)
+            if not isinstance(error, EyelineError):
+                raise error
+
+    def reset(self) -> None:
+        """After a success, or when the project changes."""
+        self._pause.stop()
+        self.problem, self._pause_ms = "", _FIRST_PAUSE_MS
+
+
+class _ProgressDialog(QProgressDialog):
+    """It stays up after Cancel until the work has ended, so that nothing behind it can be used meanwhile."""
+
+    def __init__(self, title: str, parent: QWidget | None, cancellable: bool) -> None:
+        super().__init__(title, "Cancel", 0, 0, parent)
+        self.setWindowTitle("Eyeline")
+        self.setWindowModality(Qt.WindowModality.ApplicationModal)
+        self.setAutoReset(False)
+        self.canceled.disconnect()  # Qt's own slot would hide it
+        self.canceled.connect(self._show_stopping)
+        self._cancellable = cancellable
+        if not cancellable:
+            self.setCancelButton(None)
+
+    def show_progress(self, done: int, total: int) -> None:
+        if isValid(self):
+            self.setMaximum(total)
+            self.setValue(done)
+
+    def reject(self) -> None:
+        if self._cancellable:
+            self.canceled.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        self.reject()
+
+    def _show_stopping(self) -> None:
+        self.setLabelText("Stopping…")
+
+
+@contextmanager
+def _kept_alive(widget: QWidget | None) -> Iterator[None]:
+    """A dialog that is closed meanwhile is deleted only after the code that waits in it has returned."""
+    if not (widget and (window := widget.window()).testAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)):
+        yield
+        return
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+    try:
+        yield
+    finally:
+        if isValid(window):
+            window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            if window.isHidden():
+                window.deleteLater()

@@ -13,7 +13,10 @@ from eyeline.core.images import Pixels
 
 
 class Estimate(NamedTuple):
-    """The trace is plain JSON data with a "version" key, and explains the faces without holding pixels."""
+    """The trace is JSON data with a "version" key, and explains the faces without holding pixels.
+
+    NumPy numbers and arrays are stored as plain ones.
+    """
 
     faces: list[Face]
     trace: dict[str, Any] | None = None

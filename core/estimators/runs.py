@@ -34,7 +34,12 @@ def run_for(
             break
     estimator_of(attempt)  # bad settings leave no empty run behind
     source_layer(project, attempt)
-    return project.add_layer(attempt)
+    try:
+        return project.add_layer(attempt)
+    except EyelineError:
+        if not project.find_layer(attempt.name):
+            raise
+    return run_for(project, estimator, settings)  # another thread or process took the name first
 
 
 def estimator_of(run: Layer) -> Estimator:

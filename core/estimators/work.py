@@ -1,17 +1,22 @@
 """The work of a run, in pieces that a worker on any machine can do without the project file."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
 from eyeline.core.estimators.runs import estimator_of, source_layer
-from eyeline.core.face import Face
+from eyeline.core.face import Face, new_face_id
 from eyeline.core.images import Pixels
 from eyeline.core.media import Media
+from eyeline.core.store import schema
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
 
@@ -34,7 +39,7 @@ class Worker:
 
     def do(self, item: Item) -> Result:
         if item.refusal:
-            return Result(item.image, error=item.refusal)
+            return _failure(item.image, item.refusal)
         return estimate_image(self._estimator, item.image, self.media.pixels, Context(faces=item.faces))
 
 
@@ -53,15 +58,48 @@ def estimate_image(
     except Cancelled:
         raise
     except EyelineError as error:
-        return Result(image, error=str(error))
+        return _failure(image, str(error) or f"{image}: the estimator failed")
+    except (Exception, SystemExit) as error:
+        return _failure(image, f"{image}: the estimator failed ({_cause(error)})")
+    seconds = time.perf_counter() - started
+    try:
+        return Result(image, _plain_faces(faces), json.loads(json.dumps(_without_numpy(trace))), seconds)
     except Exception as error:
-        cause = " ".join(str(error).split())
-        return Result(image, error=f"{image}: the estimator failed ({type(error).__name__}: {cause})")
-    return Result(image, faces, trace, time.perf_counter() - started)
+        return _failure(image, f"{image}: the estimator's answer cannot be stored ({_cause(error)})")
+
+
+def _plain_faces(faces: Iterable[Face]) -> list[Face]:
+    """As they would come back from the project file, so that they can be pickled and stored."""
+    plain: dict[str, Face] = {}
+    for face in faces:
+        if not isinstance(face, Face):
+            raise TypeError(f"a {type(face).__name__} is not a Face")
+        # Encoding refuses what is not text, or not valid Unicode.
+        texts: dict[str, Any] = {n: str.encode(getattr(face, n)).decode() for n in ("id", "person", "note")}
+        if texts["id"] in plain:
+            texts["id"] = new_face_id()
+        plain[texts["id"]] = replace(schema.face_from(schema.face_row(0, 0, face)), **texts)
+    return list(plain.values())
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_without_numpy(key): _without_numpy(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(_without_numpy, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
+def _failure(image: Image, why: str) -> Result:
+    return Result(image, error=why.encode(errors="backslashreplace").decode())
 
 
 def crashed(image: Image) -> Result:
-    return Result(image, error=f"{image}: its worker crashed or ran out of memory")
+    return _failure(image, f"{image}: its worker crashed or ran out of memory")
 
 
 def pieces(project: Project, run: Layer, images: Iterable[Image], stills: int) -> Iterator[Piece]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from eyeline.core.errors import Cancelled, ImageError
+from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.evaluation.matching import match_faces
 from eyeline.core.face import SIDES, Face, Origin, Source, new_face_id
 from eyeline.core.geometry import wrap
@@ -144,7 +144,7 @@ def _follow(
                     break
                 stretch.append(carried.faces.setdefault(image, face))
                 place += 1
-    except (Doubt, ImageError, Cancelled) as why:
+    except (Doubt, EyelineError, Cancelled) as why:
         carried.stopped_at, carried.reason = route[place + 1], str(why) or "you stopped it"
 
 

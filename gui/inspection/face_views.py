@@ -16,6 +16,7 @@ from eyeline.gui.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.stepping import Stepper
 from eyeline.gui.inspection.view import View
+from eyeline.gui.keys import native_keys
 from eyeline.gui.session import Written
 from eyeline.gui.widgets import described, plain_label, tooltip
 
@@ -199,5 +200,7 @@ class FacesView(View):
         if self.inspector.selection is not SUSPECTS:
             return "No faces here. Choose another list above, or click in a plot."
         if not witnesses(layers[0], layers):
-            return "This needs two estimators that can agree against a label. Run a second one with Ctrl+R."
+            return native_keys(
+                "This needs two estimators that can agree against a label. Run a second one with Ctrl+R."
+            )
         return "The estimators agree against no label on the images that both have processed."

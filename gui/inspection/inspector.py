@@ -17,7 +17,7 @@ from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.store.records import Layer
 from eyeline.gui.session import Session, Written
-from eyeline.gui.tasks import Task
+from eyeline.gui.tasks import Recovery, Task
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow
@@ -45,6 +45,7 @@ class Inspector(QObject):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
         self._task: Task | None = None
+        self._recovery = Recovery(self, self._reload, session.message.emit)
         self._reset()
         session.project_changed.connect(self._reset)
         session.images_changed.connect(self._reload)
@@ -62,7 +63,7 @@ class Inspector(QObject):
         self._compared: set[int] = set()
         self._followed: dict[str, int | None] = {}
         self._waiting: list[Callable[[], object]] = []
-        self._problem = ""
+        self._recovery.reset()
         self._follow_layers()
         self._reload()
 
@@ -74,7 +75,7 @@ class Inspector(QObject):
             return "Blind mode hides estimates and their errors. Press B to leave it."
         if not self.layers:
             return "Run an estimator to see its errors against your labels."
-        return self._problem or "Scoring…"
+        return self._recovery.problem or "Scoring…"
 
     @property
     def chart_options(self) -> Options:
@@ -173,7 +174,7 @@ class Inspector(QObject):
     def _reload(self) -> None:
         if self._task:
             self._task.abandon()
-        self._task, self._problem = None, ""
+        self._task = None
         self._needs_loading, self._is_rescored = True, True
         self._edited: set[int] = set()
         self._timer.start()
@@ -214,6 +215,7 @@ class Inspector(QObject):
 
         def show(faces: FaceList) -> None:
             self._task, self.evaluation, self.faces = None, faces.evaluation, faces
+            self._recovery.reset()
             if listing != self._listing:
                 self.faces = FaceList(faces.evaluation, faces.images, *self._listing)
             if is_rescored:
@@ -225,9 +227,11 @@ class Inspector(QObject):
 
     def _fail(self, error: Exception) -> None:
         self._task = self.evaluation = self.faces = None
-        self._problem, self._waiting = f"The figures cannot be computed. {error}", []
-        self.changed.emit()
-        raise error
+        self._waiting = []
+        try:
+            self._recovery.failed("The figures cannot be computed for now.", error)
+        finally:
+            self.changed.emit()
 
     @property
     def _listing(self) -> tuple[Selection, Measure, Order | None]:

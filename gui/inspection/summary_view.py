@@ -18,6 +18,7 @@ from eyeline.core.evaluation import summary
 from eyeline.core.evaluation.measures import ROLL, Measure
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.view import View, bold_font
+from eyeline.gui.keys import native_keys
 from eyeline.gui.widgets import described, plain_label, tooltip
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class SummaryView(View):
         self.run = described(QPushButton("Run"), "Run", "Run the estimator on the images that it lacks")
         self.run.clicked.connect(lambda: complete_runs(window))
         self.more = described(
-            QPushButton("Inspect…"), "Inspect", "Every figure and plot, and studies (Ctrl+J)"
+            QPushButton("Inspect…"), "Inspect", native_keys("Every figure and plot, and studies (Ctrl+J)")
         )
         self.more.clicked.connect(window.menus.actions["inspect"].trigger)
         buttons, layout = QHBoxLayout(), QVBoxLayout(self)

@@ -10,7 +10,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.core.video.clips import Sampling
 from eyeline.gui.session import Session
-from eyeline.gui.tasks import Task
+from eyeline.gui.tasks import Recovery, Task
 
 _RATE_OF_STILLS = 25
 
@@ -27,6 +27,7 @@ class Player(QObject):
         self._places: dict[int, int] = {}
         self._name: str | None = None
         self._task: Task | None = None
+        self._recovery = Recovery(self, self._load, session.message.emit)
         self._due = 0.0
         self._ticker = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=4)
         self._ticker.timeout.connect(self._tick)
@@ -102,9 +103,13 @@ class Player(QObject):
             self._name = name
             self._take(([], None, ""))
         if project and image and name and self._session.images:
-            self._task = self._session.tasks.start(lambda _: _read(project, image), self._take)
+            self._task = self._session.tasks.start(lambda _: _read(project, image), self._take, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._recovery.failed("The clip cannot be played for now.", error)
 
     def _take(self, clip: tuple[list[Image], Floats | None, str]) -> None:
+        self._recovery.reset()
         self.frames, self.seconds, warning = clip
         self._places = {frame.id: place for place, frame in enumerate(self.frames)}
         if not self.frames:

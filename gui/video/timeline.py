@@ -17,7 +17,7 @@ from eyeline.core.video.series import ANGLES, angles_through, follow
 from eyeline.gui import theme
 from eyeline.gui.plots import Plot, pg
 from eyeline.gui.session import Written
-from eyeline.gui.tasks import Task
+from eyeline.gui.tasks import Recovery, Task
 from eyeline.gui.video.scrubber import CARRIED, COLOURS, KEY, Scrubber
 from eyeline.gui.widgets import described, plain_label
 
@@ -47,6 +47,7 @@ class TimelinePanel(QWidget):
         self._person = ""
         self._task: Task | None = None
         self._is_due = False
+        self._recovery = Recovery(self, self._refresh, self._session.message.emit)
         self._soon = QTimer(self, singleShot=True, interval=150)
         self.scrubber = described(
             Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames."
@@ -193,10 +194,15 @@ class TimelinePanel(QWidget):
             self._person,
         )
         self._stale, self._is_due = set(), False
-        self._task = session.tasks.start(lambda _: _tracks(*job), self._draw)
+        self._task = session.tasks.start(lambda _: _tracks(*job), self._draw, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._faces, self._task = {}, None
+        self._recovery.failed("The timeline is out of date.", error)
 
     def _draw(self, tracks: _Tracks) -> None:
         self._task, self._faces, self.scrubber.kinds = None, tracks.faces, tracks.kinds
+        self._recovery.reset()
         self.scrubber.update()
         while item := self._legend.takeAt(0):
             if widget := item.widget():

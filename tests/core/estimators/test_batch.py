@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import signal
@@ -43,6 +44,54 @@ def test_a_bad_image_or_a_failing_estimator_does_not_stop_the_rest(project, phot
     assert "empty" in marks["a.png"].error
     assert marks["sub/c.png"].error.startswith("sub/c.png: ") and cause in marks["sub/c.png"].error
     assert marks["b.png"].done and marks["z.png"].done
+
+
+def test_numpy_values_are_stored_as_plain_ones(project, middle):
+    run_batch(project, run := run_for(project, "middle", {"answer": "numpy"}), jobs=1)
+    faces, trace = project.faces(run, grey := project.image("sub/c.png")), project.trace(run, grey)
+    assert [(face.x, face.yaw, face.person) for face in faces] == [(1.5, 3, "Ada")] * 2
+    assert math.isnan(trace.pop("none"))
+    assert trace == {"score": 0.5, "7": [[[1, 0], [0, 1]], True]}
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("function in trace", "function"),
+        ("set in trace", "set"),
+        ("nan in face", "finite"),
+        ("no person", "NoneType"),
+        ("bad unicode", "Unicode"),
+        ("bad unicode in error", "udc80"),
+        ("box for face", "not a Face"),
+        ("nothing", "NoneType"),
+        ("exit", "SystemExit"),
+    ],
+)
+def test_an_answer_that_cannot_be_stored_costs_only_its_image(project, middle, answer, cause):
+    run_batch(project, run := run_for(project, "middle", {"answer": answer}), project.images()[::-1], jobs=1)
+    assert cause in project.marks(run, project.image("sub/c.png")).error
+    assert len(project.done_ids(run)) == 2
+
+
+@pytest.mark.parametrize("answer", ["sleep", "hold the interpreter"])
+def test_a_worker_that_hangs_ends_with_its_parent(photos, middle, answer):
+    if answer != "sleep" and sys.platform != "linux":
+        pytest.skip("only Linux ends a process for its parent's death")
+    arguments = [
+        "-m",
+        "eyeline.cli",
+        "estimate",
+        photos,
+        "--estimator",
+        "middle",
+        "--set",
+        f"answer={answer}",
+    ]
+    with subprocess.Popen([sys.executable, *arguments], stderr=subprocess.PIPE) as child:
+        assert child.stderr.readline().strip() == b"hanging"
+        child.kill()
+        assert child.communicate(timeout=30)[1] == b""  # the worker holds this pipe too
 
 
 def test_a_cancelled_run_keeps_its_results_and_goes_on_from_there(many, middle):

@@ -1,8 +1,13 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from eyeline.core.errors import EyelineError
+from eyeline.core.estimators import runs
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.store.project import Project
 
 
 def test_the_same_settings_however_written_are_one_run_and_computed_once(project, middle):
@@ -41,3 +46,12 @@ def test_bad_settings_are_explained_and_leave_no_run(project, middle, settings, 
     with pytest.raises(EyelineError, match=message):
         run_for(project, "middle", settings)
     assert len(project.layers()) == 1
+
+
+@pytest.mark.parametrize("connections", [1, 2])
+def test_two_callers_at_once_get_one_run(project, middle, monkeypatch, connections):
+    both_have_looked = threading.Barrier(2, timeout=60)
+    monkeypatch.setattr(runs, "estimator_of", lambda run: both_have_looked.wait())
+    with Project.open(project.root) as other, ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(run_for, [project, other if connections == 2 else project], ["middle"] * 2)
+    assert first == second and project.layers()[1:] == [first]

@@ -18,7 +18,7 @@ _SECONDS_BEFORE_RETRY = 5
 
 
 class LazyCache(Generic[K, V]):
-    """The newest request is served first. A failed load is kept as its EyelineError, and tried again later."""
+    """The newest request is served first. A failed load is kept as its EyelineError, and retried later."""
 
     def __init__(
         self,

@@ -104,6 +104,8 @@ class Proposals(QObject):
                 lambda run: self._stored(run, image),
                 self._failed,
             )
+        else:
+            self._recovery.reset()
 
     def _work(self, task: Task, project: Project, run: Layer | None, image: Image) -> Layer | None:
         """The run that holds the result, or None if it was deleted meanwhile."""

@@ -127,11 +127,10 @@ class Recovery(QObject):
 
     def __init__(self, parent: QObject, again: Callable[[], object], say: Callable[[str], object]) -> None:
         super().__init__(parent)
-        self.problem = ""
+        self.problem, self._pause_ms = "", _FIRST_PAUSE_MS
         self._say = say
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(again)
-        self.reset()
 
     def failed(self, consequence: str, error: Exception) -> None:
         """Call it last: a fault of our own is raised, the first time, for the exception hook to show."""

@@ -1,6 +1,8 @@
 """Workers on a Dask cluster. Each needs Eyeline, and the folder at the same path as here."""
 
+import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
@@ -17,6 +19,8 @@ from eyeline.core.store.records import Layer
 
 STILLS_PER_PIECE = 16
 _CONNECT_SECONDS = 10
+_SECONDS_WITHOUT_WORKERS = 15
+_SECONDS_WITHOUT_ANSWER = 30
 _PIECES_PER_THREAD = 3
 
 _on_this_thread = threading.local()
@@ -35,12 +39,18 @@ def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: st
     running: dict[Any, Piece] = {}
     suspects: deque[Piece] = deque()
     is_alone = False
-    with _reporting_loss(address), client:
+    saw_worker = time.monotonic()
+    # Dask logs a traceback for the loss that `_reporting_loss` puts in one line.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client, _reporting_loss(client, address):
         while True:
+            if threads := sum(client.nthreads(callback_timeout=_SECONDS_WITHOUT_ANSWER).values()):
+                saw_worker = time.monotonic()
+            elif time.monotonic() - saw_worker > _SECONDS_WITHOUT_WORKERS:
+                raise EyelineError(f"The scheduler at {address} has no workers. Start some, and run again.")
             # The halves of a piece that killed workers go alone, so that no other image takes the blame.
             if not running:
                 is_alone = bool(suspects)
-            room = _PIECES_PER_THREAD * max(1, sum(client.nthreads().values())) - len(running)
+            room = _PIECES_PER_THREAD * max(1, threads) - len(running)
             if is_alone or suspects:
                 fresh = [] if running else [suspects.popleft()]
             else:
@@ -67,10 +77,13 @@ def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: st
 
 
 @contextmanager
-def _reporting_loss(address: str) -> Iterator[None]:
+def _reporting_loss(client: Any, address: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, CancelledError) as error:
+    except Exception as error:
+        # A client that has lost its scheduler raises errors of many kinds.
+        if client.status == "running" and not isinstance(error, OSError | CancelledError):
+            raise
         raise EyelineError(f"The scheduler at {address} has gone. Run again to go on from here.") from error
 
 

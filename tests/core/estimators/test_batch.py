@@ -126,23 +126,31 @@ def test_the_command_resumes_after_ctrl_c_or_a_kill_and_leaves_no_worker(many, m
 
 
 @pytest.fixture
-def cluster(tmp_path, middle):
-    """A scheduler and two workers on loopback. Gives the scheduler's address."""
+def start_cluster(tmp_path, middle):
+    """Starts a scheduler and some workers on loopback. Gives the scheduler's address and process."""
     file = tmp_path / "scheduler.json"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", file]
     shared += ["--dashboard-address", "127.0.0.1:0"]
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path]
     with ExitStack() as stack:
-        for role in (["scheduler", "--port", "0"], worker, worker):
-            arguments = [sys.executable, "-m", f"distributed.cli.dask_{role[0]}", *role[1:], *shared]
-            stack.callback(stack.enter_context(subprocess.Popen(arguments, cwd=tmp_path)).kill)
-        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        yield json.loads(file.read_text())["address"]
+
+        def start(workers):
+            processes = []
+            for role in (["scheduler", "--port", "0"], *[worker] * workers):
+                arguments = [sys.executable, "-m", f"distributed.cli.dask_{role[0]}", *role[1:], *shared]
+                processes.append(stack.enter_context(subprocess.Popen(arguments, cwd=tmp_path)))
+                stack.callback(processes[-1].kill)
+            wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+            return json.loads(file.read_text())["address"], processes[0]
+
+        yield start
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results_as_this_machine(
-    many, middle, cluster, tmp_path, python
+    many, middle, start_cluster, tmp_path, python
 ):
+    cluster, _ = start_cluster(workers=2)
+
     def kill_a_worker():
         wait_until(lambda: len(set(middle())) == 2)
         os.kill(middle()[-1], signal.SIGKILL)
@@ -157,6 +165,27 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results_as_this_machine(
     rows = [[line.split(",")[:13] for line in done.stdout.splitlines()] for done in (remote, local)]
     assert len(rows[0]) == 121, remote.stderr
     assert rows[0] == rows[1]
+
+
+def test_a_cluster_without_workers_gets_one_line(many, start_cluster, python):
+    arguments = ["estimate", str(many), "--estimator", "middle", "--scheduler", start_cluster(workers=0)[0]]
+    impatient = "from eyeline.core.estimators import cluster; cluster._SECONDS_WITHOUT_WORKERS = 0.5"
+    done = python("-c", f"{impatient}; from eyeline.cli.main import run; exit(run({arguments}))")
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "no workers" in done.stderr
+
+
+@pytest.mark.parametrize("how", ["kill", "terminate"])
+def test_losing_the_scheduler_gets_one_line_and_keeps_the_results(many, middle, start_cluster, python, how):
+    address, scheduler = start_cluster(workers=1)
+    estimate = "-m", "eyeline.cli", "estimate", many, "--estimator", "middle", "--set", "seconds=0.04"
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(python, *estimate, "--scheduler", address)
+        wait_until(lambda: len(middle()) > 40)
+        getattr(scheduler, how)()
+        done = running.result()
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "has gone" in done.stderr
+    with Project.open(many) as project:
+        assert project.done_ids(project.layers()[1])
 
 
 def test_a_bad_scheduler_address_gets_one_line(many, middle, python):

@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.evaluation.matching import NO_PARTNER, Candidates, assign, find_candidates, ipd_of
+from eyeline.core.evaluation.matching import NO_PARTNER, find_partners, ipd_of
 from eyeline.core.evaluation.table import ANGLES, EYE_COLUMNS, Column, Rows, Table, take
 from eyeline.core.geometry import wrap
 
@@ -53,8 +53,7 @@ class ImageStates(NamedTuple):
 
 def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
     estimates = take(estimates, np.isin(estimates["image"], states.processed))
-    candidates = find_candidates(truths, estimates)
-    partners = assign(candidates, len(truths["image"]))
+    partners = find_partners(truths, estimates)
     left_over = np.setdiff1d(np.arange(len(estimates["image"])), partners)
     image = np.concatenate([truths["image"], estimates["image"][left_over]])
     order = np.argsort(image, kind="stable")
@@ -63,7 +62,7 @@ def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
     truth, estimate, image = _rows(truths, t), _rows(estimates, e), image[order]
 
     done = np.isin(image, states.done)
-    ranked = _rows(truths, np.append(_ranked_partners(candidates, truths, estimates), NO_PARTNER)[e])
+    ranked = _rows(truths, np.append(_ranked_partners(truths, estimates), NO_PARTNER)[e])
     pairs: Table = {
         "image": image,
         "has_truth": t != NO_PARTNER,
@@ -90,9 +89,9 @@ def _rows(faces: Table, rows: Rows) -> Table:
     return {name: np.append(c, np.array(blanks[c.dtype.kind], c.dtype))[rows] for name, c in faces.items()}
 
 
-def _ranked_partners(candidates: Candidates, truths: Table, estimates: Table) -> Rows:
+def _ranked_partners(truths: Table, estimates: Table) -> Rows:
     """Each estimate's true face."""
-    partners = assign(candidates, len(truths["image"]), np.nan_to_num(estimates["confidence"], nan=np.inf))
+    partners = find_partners(truths, estimates, np.nan_to_num(estimates["confidence"], nan=np.inf))
     found = np.flatnonzero(partners != NO_PARTNER)
     inverse = np.full(len(estimates["image"]), NO_PARTNER)
     inverse[partners[found]] = found

@@ -129,7 +129,9 @@ def _unlabelled_in_both(a: Table, b: Table) -> Rows:
     boxes_a |= dict.fromkeys(EYE_COLUMNS, np.full(len(rows_a), np.nan)) | {
         "own_box": np.ones(len(rows_a), bool)
     }
-    near = find_candidates(boxes_a, boxes_b)
-    ratio = boxes_a["size"][near.truths] / boxes_b["size"][near.estimates]
-    alike = (ratio > 0.5) & (ratio < 2) & (near.distances < 0.4 * boxes_a["size"][near.truths])
-    return rows_a[near.truths[alike]]
+    is_seconded = np.zeros(len(rows_a), bool)
+    for near in find_candidates(boxes_a, boxes_b):
+        ratio = boxes_a["size"][near.truths] / boxes_b["size"][near.estimates]
+        alike = (ratio > 0.5) & (ratio < 2) & (near.distances < 0.4 * boxes_a["size"][near.truths])
+        is_seconded[near.truths[alike]] = True
+    return rows_a[is_seconded]

@@ -3,6 +3,7 @@
 import sys
 import threading
 
+import PIL.Image
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
@@ -176,3 +177,17 @@ def test_help_names_the_key_of_the_system(qapp, monkeypatch, platform, keys):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
         assert shortcut_sections()["Mouse"]["Propose a missed face"] == keys
+
+
+@pytest.mark.parametrize("edited", ["a.png", "b.png"])
+def test_run_on_all_gives_the_new_roll_of_a_photo_edited_in_place(user, photos, edited):
+    project = user.open(photos).session.project
+
+    def roll():
+        user.run("eyenet", everything=True)
+        return project.faces(user.session.run, project.image(edited))[0].roll
+
+    before = roll()
+    with PIL.Image.open(photos / edited) as picture:
+        picture.rotate(-30).save(photos / edited)
+    assert roll() == pytest.approx(before + 30, abs=3)

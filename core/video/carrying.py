@@ -145,7 +145,7 @@ def _follow(
                 stretch.append(carried.faces.setdefault(image, face))
                 place += 1
     except (Doubt, EyelineError, Cancelled) as why:
-        carried.stopped_at, carried.reason = route[place + 1], str(why) or "you stopped it"
+        carried.stopped_at, carried.reason = route[place + 1], str(why).rstrip(".") or "you stopped it"
 
 
 def _track(project: Project, route: Sequence[Image], key: Face) -> Iterator[Face]:

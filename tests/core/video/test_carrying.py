@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.clips import encode, moving_photo
-from eyeline.core.errors import Cancelled
+from eyeline.core.errors import Cancelled, ProjectError
 from eyeline.core.face import CLICKED
 from eyeline.core.labelling import shifted
 from eyeline.core.store.edits import Edit, FaceChange
@@ -112,3 +112,13 @@ def test_carrying_neither_starts_from_unconfirmed_labels_nor_goes_through_them(
     unconfirm(clip, clip.layer(), [clip.images()[unconfirmed]])
     carried = carry_from(clip, 0)
     assert len(carried.faces) == reached and "unconfirmed" in carried.reason
+
+
+def test_an_error_keeps_the_frames_carried_so_far(clip):
+    def fail_at_the_fourth(done, total):
+        if done == 4:
+            raise ProjectError("a hiccup.")
+
+    click(clip, 0)
+    carried = carry_from(clip, 0, progress=fail_at_the_fourth)
+    assert (len(carried.faces), carried.reason) == (3, "a hiccup")

@@ -29,7 +29,8 @@ def encode(
         str(file), "w", options={"movflags": "faststart"} if file.suffix == ".mp4" else {}
     ) as output:
         stream = output.add_stream(codec, 30, options or {})
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        encoder = stream.codec_context
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
         tick = 0
@@ -38,7 +39,7 @@ def encode(
                 np.ascontiguousarray(np.rot90(pixels, -rotation // 90)), "rgb24"
             )
             if not number:
-                stream.width, stream.height = frame.width, frame.height
+                encoder.width, encoder.height = frame.width, frame.height
             frame.pts, frame.time_base = tick, Fraction(1, 30)
             tick += 1 + (number * 7 % 4 if variable_rate else 0)
             output.mux(stream.encode(frame))

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import cast
 
@@ -98,14 +98,22 @@ class ClipReader:
 
     def _frames_up_to(self, index: ClipIndex, number: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """From the last key frame that gives this frame whole. Not all that a file calls key frames do."""
-        key, step = index.key_before(number), 1
+        key, step, last_attempt = index.key_before(number), 1, None
         while key:
             frames = self._decode_from(index, key)
-            for first, frame in islice(frames, 1):
-                # Where a key frame only begins a gradual refresh, the decoder holds back until that ends.
-                is_whole = first > index.key_frames[key] or frame.pict_type == PictureType.I
-                if is_whole and first <= number:
-                    return chain([(first, frame)], frames)
+            if (first := next(frames, None)) and first[0] <= number:
+                frames = chain([first], frames)
+                if first[1].pict_type == PictureType.I:
+                    return frames
+                if first[0] > index.key_frames[key]:
+                    # The decoder waited for a gradual refresh to end. Some leave errors behind, so the
+                    # result counts only once an earlier start has given the same pixels.
+                    frames = dropwhile(lambda found: found[0] < number - _KEPT_BEFORE_A_JUMP, frames)
+                    if first := next(frames, None):
+                        attempt = first[1].to_ndarray(format="rgb24").tobytes()
+                        if attempt == last_attempt:
+                            return chain([first], frames)
+                        last_attempt, step = attempt, 1
             key, step = max(0, key - step), 2 * step
         return self._decode_from(index, 0)
 

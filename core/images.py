@@ -1,6 +1,7 @@
 """The one image loader. Pixels come out upright, 8-bit, as H x W grey or H x W x 3 RGB."""
 
 import hashlib
+import itertools
 import os
 import re
 import stat
@@ -13,7 +14,15 @@ import cv2
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
+from PIL import (
+    ExifTags,
+    Image,
+    ImageFile,
+    JpegImagePlugin,
+    PngImagePlugin,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+)
 
 from eyeline.core.errors import ImageError
 from eyeline.core.heif import Heif
@@ -25,6 +34,7 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 250_000_000
 OUT_OF_MEMORY = "there is not enough memory to read it"
 _PIXELS_PER_STRIP = 200_000
+_BYTES_TO_DECODE_A_PIXEL = 12
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _TURNED_BY_THE_DECODER = ("TIFF", "HEIF")
 _JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
@@ -32,6 +42,9 @@ _JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS applies, with a message of our own
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = 256 << 20  # editors keep their history there
+# Lets Pillow read the header of a colour TIFF with packed or floating-point samples, which OpenCV decodes.
+for _order, _kind, _bits in itertools.product((b"II", b"MM"), ((1,), (3,), (3, 3, 3)), (10, 12, 14, 32)):
+    TiffImagePlugin.OPEN_INFO.setdefault((_order, 2, cast(Any, _kind), 1, (_bits,) * 3, ()), ("RGB", "RGB"))
 
 
 class _Still(NamedTuple):
@@ -89,7 +102,7 @@ def check_regular(path: Path | str) -> None:
 def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, cv2.error):
         return error.code == cv2.Error.StsNoMem or "bad_alloc" in str(error)
-    return isinstance(error, MemoryError) or "memory" in str(error).lower()
+    return isinstance(error, MemoryError)
 
 
 def check_size(path: Path | str, width: int, height: int) -> None:
@@ -114,24 +127,38 @@ def shrink(pixels: Pixels, longest_side: int) -> Pixels:
 
 @contextmanager
 def _opened(path: Path | str) -> Iterator[_Still]:
+    area = 0
     try:
         check_regular(path)
         # Given a path, Pillow maps an uncompressed TIFF into memory at its turned size, which scrambles it.
         with open(path, "rb") as stream, Image.open(stream, formats=_FORMATS) as image:  # noqa: PTH123
             check_size(path, image.width, image.height)
+            area = image.width * image.height
             yield _Still(image, stream, orientation_of(image, stream))
     except ImageError:
         raise
     except Exception as error:  # decoders raise many types for a damaged file
-        raise ImageError(f"{Path(path).name}: {_cause(error, Path(path))}") from error
+        raise ImageError(f"{Path(path).name}: {_cause(error, Path(path), area)}") from error
 
 
-def _cause(error: Exception, path: Path) -> str:
+def _cause(error: Exception, path: Path, area: int) -> str:
     if isinstance(error, UnidentifiedImageError):
         return "not an image that Eyeline can read" if path.stat().st_size else "the file is empty"
     if cause := getattr(error, "strerror", None):
         return str(cause)
-    return OUT_OF_MEMORY if is_out_of_memory(error) else f"damaged or cut off ({str(error).strip()})"
+    if is_out_of_memory(error) or not _has_memory_for(area):  # several decoders report that as damage
+        return OUT_OF_MEMORY
+    if "decoder object" in str(error) and not _has_memory_for(MAX_PIXELS):  # WebP, before it gives its size
+        return f"damaged, or {OUT_OF_MEMORY}"
+    return f"damaged or cut off ({str(error).strip()})"
+
+
+def _has_memory_for(area: int) -> bool:
+    try:
+        np.empty((area, _BYTES_TO_DECODE_A_PIXEL), np.uint8)
+    except MemoryError:
+        return False
+    return True
 
 
 def _upright_size(still: _Still) -> tuple[int, int]:
@@ -170,8 +197,43 @@ def _pixel_digest(pixels: Pixels) -> str:
 
 def _decoded(still: _Still) -> tuple[Pixels, bool]:
     """The pixels, and whether the decoder has turned them upright."""
+    if _is_deep_colour(still.image):
+        return _deep_colour(still), False
     still.image.load()
     return _eight_bit(still.image), still.image.format in _TURNED_BY_THE_DECODER
+
+
+def _is_deep_colour(image: Image.Image) -> bool:
+    if not isinstance(image, ImageFile.ImageFile) or image.mode not in ("RGB", "RGBA"):
+        return False
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return bool(image.tag_v2[ExifTags.Base.BitsPerSample][0] > 8)
+    return image.format in ("PNG", "PPM") and image.tile[0].args in (
+        "RGB;16B",
+        "RGBA;16B",
+        "LA;16B",
+        ("RGB", 65535),
+    )
+
+
+def _deep_colour(still: _Still) -> Pixels:
+    """Pillow would keep only the high byte of each colour."""
+    still.stream.seek(0)
+    content, tags = still.stream.read(), getattr(still.image, "tag_v2", {})
+    samples: NDArray[Any]
+    if tags.get(ExifTags.Base.PlanarConfiguration) == 2:  # a plane for each colour, which OpenCV scrambles
+        import av
+
+        [frame] = av.CodecContext.create("tiff", "r").decode(av.Packet(content))
+        samples, turned = frame.to_ndarray(), 1
+    elif (bgr := cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)) is not None:
+        samples, turned = bgr[..., [2, 1, 0, 3][: bgr.shape[2]]], tags.get(ExifTags.Base.Orientation, 1)
+    else:
+        raise ValueError("its pixels cannot be decoded")
+    pixels = _scaled(samples[..., :3])
+    if still.image.mode == "RGBA":
+        pixels = _eight_bit(Image.fromarray(np.dstack([pixels, _scaled(samples[..., 3])])))
+    return as_stored(pixels, turned if turned in range(1, 9) else 1)
 
 
 def _eight_bit(image: Image.Image) -> Pixels:
@@ -187,10 +249,10 @@ def _eight_bit(image: Image.Image) -> Pixels:
 
 def _scaled(samples: NDArray[Any]) -> Pixels:
     """Sensors store 10 to 14 bits in a 16-bit file, which would otherwise look black."""
-    deep = np.nan_to_num(samples.astype(np.float32), copy=False)
+    deep = np.nan_to_num(samples.astype(np.float32, "C"), copy=False)
     peak = float(deep.max())
     white = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if peak <= top), peak)
-    return cast(Pixels, np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+    return cast(Pixels, cv2.convertScaleAbs(np.maximum(deep, 0, out=deep), alpha=255 / white))
 
 
 def _copied(image: Image.Image) -> Pixels:

@@ -7,6 +7,7 @@ import numpy as np
 
 from eyeline.core.geometry import Floats, scale_of
 from eyeline.core.images import Pixels
+from eyeline.core.warp import resample
 
 UNSMOOTHED_FROM = 4.0  # screen pixels per image pixel
 _SMALLEST_LEVEL = 256
@@ -48,6 +49,5 @@ class Picture:
         level = int(np.clip(np.floor(0.25 - np.log2(scale)), 0, len(self._levels) - 1))
         step = 2**level
         matrix = matrix @ [[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]]
-        flags = cv2.INTER_NEAREST if scale >= UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
-        view = cv2.warpAffine(self._levels[level], matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return cast(Pixels, view)
+        method = cv2.INTER_NEAREST if scale >= UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
+        return resample(self._levels[level], matrix, size, method=method)

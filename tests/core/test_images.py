@@ -1,13 +1,15 @@
 import io
 import itertools
+import os
 import struct
+import sys
 import zlib
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageFile, PngImagePlugin
+from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin
 
 from eyeline.core.demo import portrait
 from eyeline.core.errors import ImageError
@@ -25,7 +27,7 @@ def difference(a, b):
 @pytest.mark.parametrize(
     ("name", "mode"),
     [
-        *((f"a.{suffix}", "RGB") for suffix in ("jpg", "png", "ppm", "bmp", "tif", "webp")),
+        *((f"a.{suffix}", "RGB") for suffix in ("jpg", "png", "ppm", "bmp", "tif", "webp", "avif", "mpo")),
         *[("a.pgm", "L"), ("a.gif", "P"), ("palette.png", "P"), ("cmyk.jpg", "CMYK"), ("cmyk.tif", "CMYK")],
         *[("alpha.png", "RGBA"), ("alpha.tif", "RGBA"), ("grey alpha.png", "LA"), ("照片 é.JPG", "RGB")],
     ],
@@ -43,9 +45,51 @@ def test_sixteen_bits_give_the_plain_picture(tmp_path, suffix, plain):
     assert difference(load_image(tmp_path / f"a.{suffix}"), plain) < 0.1
 
 
-def test_twelve_bits_in_a_sixteen_bit_file_are_not_black(tmp_path):
-    cv2.imwrite(str(tmp_path / "a.png"), to_grey(PLAIN).astype(np.uint16) * 16)
-    assert difference(load_image(tmp_path / "a.png"), to_grey(PLAIN)) < 1
+@pytest.mark.parametrize("suffix", ["png", "tif", "pnm"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+@pytest.mark.parametrize("plain", [PLAIN, to_grey(PLAIN)], ids=["colour", "grey"])
+def test_fewer_bits_in_a_sixteen_bit_file_are_not_black(tmp_path, suffix, bits, plain):
+    deep = (plain[..., ::-1] if plain.ndim == 3 else plain).astype(np.uint16) << bits - 8
+    cv2.imwrite(str(tmp_path / f"a.{suffix}"), deep)
+    assert difference(load_image(tmp_path / f"a.{suffix}"), plain) < 1
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_deep_colour_is_scaled_apart_from_its_transparency(tmp_path, suffix):
+    deep = np.dstack([PLAIN[..., ::-1].astype(np.uint16) << 4, np.full(PLAIN.shape[:2], 65535, np.uint16)])
+    deep[:9, :, 3] = 0
+    cv2.imwrite(str(file := tmp_path / f"a.{suffix}"), deep)
+    assert difference(load_image(file)[9:], PLAIN[9:]) < 1
+    assert load_image(file)[:9].min() == 255
+
+
+def save_deep_tiff(file, orientation=1, bits=16, pixels=PLAIN[:48, :62], planar=False):
+    """Pillow writes no colour of more than 8 bits. 32 bits are floating-point."""
+    height, width = pixels.shape[:2]
+    samples = pixels.transpose(2, 0, 1) if planar else pixels
+    if bits == 32:
+        content = (samples / 255).astype(">f4").tobytes()
+    else:
+        wide = (samples.astype(np.uint16) << min(bits, 12) - 8).astype(">u2").reshape(-1, 1)
+        content = np.packbits(np.unpackbits(wide.view(np.uint8), axis=1)[:, -bits:]).tobytes()
+    strips = 3 if planar else 1
+    length = len(content) // strips
+    tags = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"MM")
+    tags.update({256: width, 257: height, 258: (bits,) * 3, 259: 1, 262: 2, 274: orientation, 277: 3})
+    tags.update({273: tuple(range(0, len(content), length)), 278: height, 279: (length,) * strips})
+    tags.update({284: 2 if planar else 1, 339: (3 if bits == 32 else 1,) * 3})
+    file.write_bytes(b"MM\0*\0\0\0\x08" + tags.tobytes(8) + content)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16, 32])
+def test_packed_and_floating_point_colour_tiffs_open(tmp_path, bits):
+    save_deep_tiff(tmp_path / "a.tif", bits=bits, pixels=PLAIN)
+    assert difference(load_image(tmp_path / "a.tif"), PLAIN) < 1
+
+
+def test_a_deep_tiff_with_a_plane_for_each_colour_opens(tmp_path):
+    save_deep_tiff(tmp_path / "a.tif", pixels=PLAIN, planar=True)
+    assert difference(load_image(tmp_path / "a.tif"), PLAIN) < 1
 
 
 def test_a_heic_photo_comes_out_upright():
@@ -134,6 +178,8 @@ ORIENTED = {
     "two.mpo": lambda file, orientation: save_with_tag(
         file, orientation, save_all=True, append_images=[Image.new("RGB", (9, 9), orientation)]
     ),
+    "deep.tif": save_deep_tiff,
+    "planes.tif": lambda file, orientation: save_deep_tiff(file, orientation, planar=True),
     "late.png": save_with_late_tag,
     "a.heic": save_heic,
 }
@@ -193,3 +239,78 @@ def test_the_same_pixels_have_one_digest_in_every_lossless_type(tmp_path, plain)
     spotted.flat[-1] ^= 1
     Image.fromarray(spotted).save(tmp_path / "b.png")
     assert identify_still(tmp_path / "b.png").digest != identify_still(tmp_path / "a.png").digest
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+def test_an_oddly_typed_tag_does_not_stop_a_photo_from_turning(tmp_path, suffix):
+    tags = [(0x0112, 3, 1, b"\0\6\0\0"), (0x011A, 2, 3, b"72\0\0")]  # a resolution as text
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\2" + b"".join(struct.pack(">HHI4s", *tag) for tag in tags) + bytes(4)
+    Image.fromarray(np.rot90(PLAIN)).save(file := tmp_path / f"a.{suffix}", exif=exif)
+    assert difference(load_image(file), PLAIN) < 5
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+def test_exif_that_is_not_exif_turns_nothing(tmp_path, suffix):
+    Image.fromarray(PLAIN).save(file := tmp_path / f"a.{suffix}", exif=b"Exif\0\0words and more words")
+    assert difference(load_image(file), PLAIN) < 5
+
+
+def test_exif_wins_over_xmp(tmp_path):
+    Image.fromarray(PLAIN).save(tmp_path / "a.jpg", exif=exif_with(1), xmp=xmp_with(6))
+    assert image_size(tmp_path / "a.jpg") == (200, 160)
+
+
+def test_a_png_with_much_metadata_opens_and_is_measured_without_decoding(tmp_path, monkeypatch):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("history", "x" * 2_000_000, zip=True)
+    Image.fromarray(PLAIN).save(tmp_path / "a.png", pnginfo=text, icc_profile=bytes(2_000_000))
+    assert np.array_equal(load_image(tmp_path / "a.png"), PLAIN)
+    monkeypatch.delattr(ImageFile.ImageFile, "load")
+    assert image_size(tmp_path / "a.png") == (200, 160)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("read", [load_image, image_size, identify_still])
+def test_a_pipe_is_refused_without_waiting(tmp_path, read):
+    os.mkfifo(tmp_path / "f.jpg")
+    with pytest.raises(ImageError, match="not a regular file"):
+        read(tmp_path / "f.jpg")
+
+
+@pytest.mark.parametrize(
+    "allocate",
+    [
+        lambda: bytearray(1 << 60),
+        lambda: np.empty(1 << 60, "u1"),
+        lambda: cv2.repeat(PLAIN, 1 << 22, 1 << 21),
+    ],
+    ids=["Python", "NumPy", "OpenCV"],
+)
+def test_too_little_memory_is_named_as_the_cause(tmp_path, monkeypatch, allocate):
+    Image.fromarray(PLAIN).save(tmp_path / "a.png")
+    monkeypatch.setattr(ImageFile.ImageFile, "load_prepare", lambda image: allocate())
+    with pytest.raises(ImageError, match=r"^a\.png: there is not enough memory"):
+        load_image(tmp_path / "a.png")
+
+
+UNDER_A_MEMORY_LIMIT = """
+import resource, sys
+from eyeline.core.images import ImageError, load_image
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 45_000_000,) * 2)
+for name in sys.argv[1:]:
+    try:
+        load_image(name)
+    except ImageError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits memory as Linux does")
+def test_a_decoder_that_runs_out_of_memory_does_not_blame_the_file(tmp_path, python):
+    names = ["a.jpg", "a.tif", "a.webp"]
+    for name in names:
+        options = {"progressive": True, "compression": "packbits", "strip_size": 10**9, "method": 0}
+        Image.new("RGB", (3000, 3000)).save(tmp_path / name, **options)
+    lines = python("-c", UNDER_A_MEMORY_LIMIT, *names).stdout.splitlines()
+    assert ["not enough memory" in line for line in lines] == [True] * 3

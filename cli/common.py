@@ -51,20 +51,21 @@ def opened(
 ) -> Iterator[tuple["Project", list["Image"]]]:
     """The project, and its images under `folder`. Commands that only read do not `create` one."""
     from eyeline.core.errors import EyelineError, SaveError
-    from eyeline.core.store.folder import PROJECT_FILE, is_media, project_root, walk
+    from eyeline.core.store.folder import is_media, walk
     from eyeline.core.store.nested import nested_labels
     from eyeline.core.store.project import Project
+    from eyeline.core.store.root import is_project_file, project_file_for
     from eyeline.core.video.clips import Sampling
 
     # Checked first, so that a mistyped folder is not left with a project file.
-    if folder.is_file() and not is_media(folder.name):
+    if folder.is_file() and not (is_media(folder.name) or is_project_file(folder)):
         raise EyelineError(f"{folder} is not a folder, an image or a video.")
     if folder.is_dir() and not any(files for _, files in walk(folder)):
         raise EyelineError(f"There are no images in {folder}.")
     if (
         folder.exists()
         and not create
-        and not (file := project_file or project_root(folder.absolute()) / PROJECT_FILE).exists()
+        and not (file := project_file or project_file_for(folder.absolute())).exists()
     ):
         advice = "Click eyes in the window, use `eyeline import`, or name the project with --project"
         raise EyelineError(f"There are no labels or runs, since {file} does not exist. {advice}.")
@@ -72,7 +73,7 @@ def opened(
         with Project.open(folder, project_file) as project:
             project.sampling = Sampling(every, numbered)
             images = project.images(under=folder.absolute())
-            for warning in project.survey.warnings():
+            for warning in project.notices():
                 say(warning)
             if inner := nested_labels(project)[0]:
                 say(f"{inner[0]} has labels in a project of its own. The window offers to copy them here.")

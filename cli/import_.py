@@ -46,7 +46,7 @@ def import_(
     project_file: ProjectFile = None,
 ) -> None:
     """Import labels or predictions from annotation files."""
-    from eyeline.core.formats.importing import ImportOptions, plan_import
+    from eyeline.core.formats.importing import ImportOptions, import_labels, plan_import
     from eyeline.core.formats.kinds.eyeline_csv import UnknownColumns
 
     if not source.exists():
@@ -66,7 +66,7 @@ def import_(
     )
     with opened(folder, project_file, create=True) as (project, _):
         try:
-            plan = plan_import(project, source, options)
+            plan = (plan_import if dry_run else import_labels)(project, source, options)
         except UnknownColumns as error:
             raise EyelineError(f"{error} Name each with --column {error.lacking[0]}=NAME.") from error
         if plan.problems and not plan.faces and not plan.changes and not dry_run:
@@ -77,9 +77,6 @@ def import_(
                 say(f"{heading}: {problem}")
             if not dry_run and len(problems) > _PROBLEMS_SHOWN:
                 say(f"{heading}: {len(problems) - _PROBLEMS_SHOWN:,} more, which --dry-run lists.")
-        if plan.changes and not dry_run:
-            project.database.back_up()
-            project.apply(plan.edit)
         say(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}")
         if plan.kept:
             say("Add --replace to take the file's version of the faces that differ.")

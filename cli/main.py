@@ -15,6 +15,8 @@ COMMANDS = {
     "import": "import_:import_",
     "export": "transfer:export",
     "formats": "transfer:formats",
+    "confirm": "confirm:confirm",
+    "restore": "restore:restore",
     "evaluate": "evaluate:evaluate",
     "study": "study:study",
     "train": "train:train",

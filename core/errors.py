@@ -13,8 +13,16 @@ class ProjectError(EyelineError):
     """A project file cannot be opened or read."""
 
 
+class Damaged(ProjectError):
+    """A project file is damaged, and only a backup can help."""
+
+
 class SaveError(ProjectError):
     """A change could not be written. The project file is as it was before."""
+
+
+class Outdated(EyelineError):
+    """An edit was made for a picture or for labels that have changed since. Nothing was written."""
 
 
 class Cancelled(Exception):

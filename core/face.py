@@ -9,17 +9,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.geometry import (
-    Floats,
-    Point,
-    midpoint,
-    offset,
-    scale_of,
-    slope,
-    transform_point,
-    turn_of,
-    wrap,
-)
+from eyeline.core.geometry import Floats, Point, midpoint, offset, slope, transform_point, wrap
 
 SIZE_PER_IPD = 2.56
 CENTRE_BELOW_EYES = 0.19  # of the size
@@ -178,18 +168,24 @@ class Face:
         return replace(self, right_eye=eye) if side == "right" else replace(self, left_eye=eye)
 
     def transformed(self, matrix: Floats) -> "Face":
-        """The same face on an image that went through this similarity."""
+        """The same face on an image that was turned, scaled, stretched or mirrored by this transform."""
 
         def moved(eye: Eye | None) -> Eye | None:
             return eye and Eye(*transform_point(matrix, eye.point), eye.visible)
 
         x, y = transform_point(matrix, self.centre)
+        across = transform_point(matrix, offset(self.centre, self.roll or 0.0, across=self.size))
+        down = transform_point(matrix, offset(self.centre, self.roll or 0.0, down=self.size))
+        right, left, roll, yaw = moved(self.right_eye), moved(self.left_eye), slope((x, y), across), self.yaw
+        if matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0]:  # a mirror swaps the subject's sides
+            right, left, roll, yaw = left, right, roll + 180, yaw and -yaw
         return replace(
             self,
             x=x,
             y=y,
-            size=self.size * scale_of(matrix),
-            right_eye=moved(self.right_eye),
-            left_eye=moved(self.left_eye),
-            roll=None if self.roll is None else self.roll + turn_of(matrix),
+            size=math.dist((x, y), down),
+            right_eye=right,
+            left_eye=left,
+            roll=None if self.roll is None else roll,
+            yaw=yaw,
         )

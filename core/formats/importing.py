@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from eyeline.core.errors import EyelineError
+from eyeline.core.errors import EyelineError, Outdated
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.formats.base import Format, FormatError, Problem, without_collecting
 from eyeline.core.formats.details import Estimated
@@ -15,10 +16,12 @@ from eyeline.core.formats.reading import MALFORMED, Entry, Reading, reason_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, side_of
 from eyeline.core.formats.sheets import is_table
-from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
+from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, LayerState, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks
 from eyeline.core.wording import count_of
+
+_MOST_REPLANNINGS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,7 @@ class ImportOptions:
 class ImportPlan:
     format: Format
     layer: Layer
+    planned_on: LayerState
     images: int = 0
     faces: int = 0
     added: int = 0
@@ -51,7 +55,7 @@ class ImportPlan:
 
     @property
     def edit(self) -> Edit:
-        return Edit(f"import {self.format.name}", self.changes)
+        return Edit(f"import {self.format.name}", self.changes, self.planned_on)
 
     def summary(self) -> str:
         same = self.faces - self.added - self.replaced - self.kept
@@ -75,9 +79,16 @@ class ImportPlan:
 
 @without_collecting()
 def import_labels(project: Project, source: Path | str, options: ImportOptions | None = None) -> ImportPlan:
-    """Import a file, or a folder of per-image files, at once."""
-    plan = plan_import(project, source, options)
-    project.apply(plan.edit)
+    """Import a file, or a folder of per-image files, at once. The project is backed up first."""
+    for _ in range(_MOST_REPLANNINGS):
+        with suppress(Outdated):  # another writer changed the layer while the file was read
+            return _applied(project, plan_import(project, source, options))
+    return _applied(project, plan_import(project, source, options))
+
+
+def _applied(project: Project, plan: ImportPlan) -> ImportPlan:
+    if plan.changes:
+        project.apply(plan.edit)
     return plan
 
 
@@ -91,7 +102,10 @@ def plan_import(
     """What an import would do. `tick` is called often, and may raise `Cancelled`."""
     options = options or ImportOptions()
     found, passed_over = _choose(Path(os.path.abspath(source)), options, tick)  # noqa: PTH100
-    layer, is_new = _layer_for(project, found, options)
+    name = options.layer or (found.source.stem if options.as_run else project.layer().name)
+    state = project.state_of(name)
+    layer, is_new = _layer_for(project, name, options)
+    project.catch_up()
     reading = Reading(
         project,
         project.root / project.relative(options.folder or "."),
@@ -103,7 +117,9 @@ def plan_import(
     entries = reading.entries()
     if not any(entry.faces or entry.done or any(entry.marks) for entry in entries):
         _explain_emptiness(reading, found, options)
-    plan = ImportPlan(found.format, layer, len(entries), problems=reading.problems, warnings=reading.warnings)
+    plan = ImportPlan(
+        found.format, layer, state, len(entries), problems=reading.problems, warnings=reading.warnings
+    )
     if passed_over:
         others = ", ".join(map(str, passed_over[:5]))
         plan.warnings.append(Problem(found.source, "", f"it also holds {others}, which was not read"))
@@ -124,6 +140,11 @@ def plan_import(
         _plan_marks(plan, entry, marks.get(entry.image.id, Marks()), options)
     if upside_down > plan.faces / 2:
         reason = "most faces come out upside down. If it names eyes from the viewer's side, swap the eyes"
+        plan.warnings.append(Problem(found.source, "", reason))
+    if not layer.is_run and (count := sum(marks.get(e.image.id, e.marks).review for e in entries)):
+        reason = (
+            f"labels on {count_of(count, 'image')} are unconfirmed, and count only after `eyeline confirm`"
+        )
         plan.warnings.append(Problem(found.source, "", reason))
     if is_new and plan.changes:
         plan.changes.insert(0, LayerChange(None, layer))
@@ -155,8 +176,7 @@ def _choose(source: Path, options: ImportOptions, tick: Callable[[], None]) -> t
     return sets[0], sets[1:]
 
 
-def _layer_for(project: Project, found: Found, options: ImportOptions) -> tuple[Layer, bool]:
-    name = options.layer or (found.source.stem if options.as_run else project.layer().name)
+def _layer_for(project: Project, name: str, options: ImportOptions) -> tuple[Layer, bool]:
     if not (layer := project.find_layer(name)):
         return Layer(name=name, is_run=options.as_run), True
     if layer.estimator:
@@ -226,7 +246,7 @@ def _plan_faces(
 def _plan_marks(plan: ImportPlan, entry: Entry, before: Marks, options: ImportOptions) -> None:
     theirs = entry.marks
     if plan.layer.is_run:
-        after = Marks(done=not theirs.error, error=theirs.error)
+        after = Marks(done=not theirs.error, review=theirs.review, error=theirs.error)
     else:
         choices = options.done, entry.done, plan.format.marks_every_face
         done = next(choice for choice in choices if choice is not None) and not entry.damaged

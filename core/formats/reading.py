@@ -16,7 +16,9 @@ from eyeline.core.formats.files import number
 from eyeline.core.formats.frames import FrameNames
 from eyeline.core.formats.names import ImageNames, Match
 from eyeline.core.geometry import Point
+from eyeline.core.store.content import MediaFile, Shift
 from eyeline.core.store.folder import is_video
+from eyeline.core.store.identifying import stamp_at
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
 
@@ -38,6 +40,7 @@ class Entry:
     done: bool | None = None  # None leaves it to the format
     marks: Marks = field(default_factory=Marks)
     damaged: bool = False  # a row was lost, so not every face is marked
+    shift: Shift | None = None  # from the file's view of the picture to ours
 
     def take_marks(self, details: Mapping[str, Any]) -> None:
         if details and any(marks := marks_from(details)):
@@ -70,10 +73,12 @@ class Reading:
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], Entry] = {}
         self._sizes: dict[int, tuple[int, int]] = {}
+        self._shifts: dict[str, Shift] = {}
         self.start(folder)
 
     def start(self, file: Path) -> None:
         self.file = file
+        self.is_version_1 = False  # of our own formats, which showed some videos otherwise
         self._beside = file.parent.as_posix()
         self._matches: dict[str, Match] = {}
         self._place: int | str = ""
@@ -109,6 +114,8 @@ class Reading:
                 if place := self.frames.exported(name, folders):
                     return self._frame_entry(*place)
                 raise
+        shift = self._shift_from_version_1(match.path) if self.is_version_1 else None
+        frame = shift.frame(frame) if shift else frame
         if not (
             image := self._by_place.get((match.path, frame))
             or self._by_place.get((match.path, frame or None))
@@ -118,9 +125,19 @@ class Reading:
             )
         key = image.id, match.spelling
         if not (entry := self._entries.get(key)):
-            entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit)
+            entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit, shift=shift)
         self._current = entry
         return entry
+
+    def _shift_from_version_1(self, path: str) -> Shift | None:
+        if is_video(path) and path not in self._shifts:
+            root = self.project.root
+            self._shifts[path] = MediaFile(root, path, stamp_at(root, path)).shift_from_version_1()
+            if not self._shifts[path].is_still:
+                self.warn(
+                    f"{path} is shown otherwise than in Eyeline 0.1.0, so its faces were moved to match"
+                )
+        return self._shifts.get(path)
 
     def has(self, name: str) -> bool:
         """Whether an image has exactly this path from the folder."""
@@ -190,6 +207,8 @@ class Reading:
         claims = defaultdict(list)
         for entry in self._entries.values():
             claims[entry.image.id].append(entry)
+            if entry.shift:
+                entry.faces, entry.shift = [entry.shift.face(face) for face in entry.faces], None
         kept = []
         for rivals in claims.values():
             best, *others = sorted(rivals, key=lambda entry: -entry.fit)

@@ -1,11 +1,12 @@
 """Edits: the only way that labels change. Each carries what it replaces, so it can be undone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, cast
 
 from eyeline.core.face import Face
+from eyeline.core.store.content import Seen
 from eyeline.core.store.records import Layer, Marks
 
 
@@ -35,16 +36,30 @@ class LayerChange(NamedTuple):
 Change = FaceChange | MarksChange | LayerChange
 
 
+class LayerState(NamedTuple):
+    """Enough about the layer of this name to tell that its faces have changed."""
+
+    name: str
+    summary: tuple[object, ...]
+
+
 @dataclass(frozen=True)
 class Edit:
-    """One undo step. The title completes "Undo ...", such as "move eye"."""
+    """One undo step. The title completes "Undo ...", such as "move eye".
+
+    An edit that merges faces into a layer gives the state that it was `planned_on`. It is then refused if the
+    layer has changed, and the project is backed up before it. `seen` holds the picture that each image had
+    when the edit was first applied, so that an undo or a redo can tell when it meets another.
+    """
 
     title: str
     changes: Sequence[Change]
+    planned_on: LayerState | None = None
+    seen: dict[int, Seen] = field(default_factory=dict, compare=False)
 
     def inverted(self) -> "Edit":
         swapped = [c._replace(before=c.after, after=c.before) for c in reversed(self.changes)]  # type: ignore[arg-type]
-        return Edit(self.title, swapped)
+        return Edit(self.title, swapped, seen=self.seen)
 
     @cached_property
     def image_ids(self) -> set[int]:

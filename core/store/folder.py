@@ -25,11 +25,12 @@ class Stamp(NamedTuple):
 
     bytes: int
     modified: int
+    changed: int = 0  # the status time, which also moves with a rename or an edit that keeps the date
 
     @staticmethod
     def of(file: Path | os.DirEntry[str]) -> "Stamp":
         status = file.stat()
-        return Stamp(status.st_size, status.st_mtime_ns)
+        return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def natural_key(path: str) -> str:
@@ -47,12 +48,6 @@ class Survey:
 
     def warnings(self) -> list[str]:
         return [f"Skipped {path} ({reason})." for path, reason in self.skipped.items()]
-
-
-def project_root(path: Path) -> Path:
-    """The nearest folder at or above `path` that has a project file; without one, its own folder."""
-    folder = path if path.is_dir() else path.parent
-    return next((above for above in (folder, *folder.parents) if (above / PROJECT_FILE).is_file()), folder)
 
 
 def is_media(name: str) -> bool:

@@ -20,7 +20,8 @@ class History:
     def merge_last(self) -> None:
         """Make the last two steps one, when the second follows from the first."""
         first, second = self.undoable[-2:]
-        self.undoable[-2:] = [Edit(first.title, [*first.changes, *second.changes])]
+        changes = [*first.changes, *second.changes]
+        self.undoable[-2:] = [Edit(first.title, changes, seen=second.seen | first.seen)]
 
     def undo(self) -> Edit:
         """Returns the edit that was written to undo the last one."""

@@ -17,9 +17,9 @@ def nested_labels(project: Project) -> tuple[list[str], Edit]:
     changes: list[Change] = []
     layers = {layer.name: layer for layer in project.layers()}
     for folder in project.survey.projects:
-        with suppress(EyelineError), Project.open(project.root / folder, scan=False) as inner:
+        with suppress(EyelineError), Project.open(project.root / folder) as inner:
             before = len(changes)
-            for theirs in (layer for layer in inner.layers() if not layer.is_run):
+            for theirs in (x for x in inner.layers() if not x.is_run and inner.root == project.root / folder):
                 ours = layers.get(theirs.name) or Layer(name=theirs.name)
                 if copies := [] if ours.is_run else _copies(project, ours, folder, inner, theirs):
                     changes += [LayerChange(None, ours)] * (ours.name not in layers) + copies
@@ -29,20 +29,16 @@ def nested_labels(project: Project) -> tuple[list[str], Edit]:
 
 
 def _copies(project: Project, ours: Layer, folder: str, inner: Project, theirs: Layer) -> list[Change]:
-    here = {(image.path, image.frame): image.id for image in project.images(folder, sampled=False)}
+    images = project.images(folder, sampled=False)
+    here = {(image.path, image.frame): image.id for image in images if not image.missing}
     taken = project.face_counts(ours).keys() | project.all_marks(ours).keys()
     faces, marks = inner.all_faces(theirs), inner.all_marks(theirs)
     changes: list[Change] = []
-    for image in inner.images():
-        target = here.get((folder + image.path, image.frame))
-        if target is None or target in taken or not (image.id in faces or image.id in marks):
+    for image in (image for image in inner.images() if image.id in faces or image.id in marks):
+        target = None if image.missing else here.get((project.relative(inner.root / image.path), image.frame))
+        if target is None or target in taken:
             continue
         changes += [FaceChange(ours.id, target, None, face) for face in faces.get(image.id, ())]
-        mark = marks.get(image.id, Marks())
-        # The inner project has not been scanned, so the file may have changed since it was labelled.
-        changes.append(
-            MarksChange(
-                ours.id, target, Marks(), mark._replace(review=mark.review or not inner.is_current(image))
-            )
-        )
+        if image.id in marks:
+            changes.append(MarksChange(ours.id, target, Marks(), marks[image.id]))
     return changes

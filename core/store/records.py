@@ -14,6 +14,7 @@ class Image(NamedTuple):
     path: str
     frame: int | None = None
     missing: bool = False
+    revision: int = 0  # grows whenever the file may show another picture
 
     def __str__(self) -> str:
         return self.path if self.frame is None else f"{self.path} #{self.frame}"
@@ -35,8 +36,8 @@ class Layer:
 class Marks(NamedTuple):
     """What a layer says about an image as a whole.
 
-    In a label layer, `done` means that every face is marked, and `review` that the file changed after it
-    was labelled. In a run, an image is processed (`done`), failed (`error`) or else pending.
+    In a label layer, `done` means that every face is marked. In a run, an image is processed (`done`), failed
+    (`error`) or else pending. `review` means unconfirmed: the faces and marks were made on other pixels.
     """
 
     done: bool = False
@@ -45,3 +46,7 @@ class Marks(NamedTuple):
     note: str = ""
     error: str = ""
     rejected: str = ""  # ids of the proposals turned down, separated by spaces
+    made_on: str = ""  # while unconfirmed, the content that they go back to if it returns
+
+    def confirmed(self) -> "Marks":
+        return self._replace(review=False, made_on="")

@@ -8,17 +8,20 @@ from eyeline.core.face import Eye, Face, Source
 from eyeline.core.store.records import TRUTH, Layer, Marks
 
 APPLICATION_ID = 0x4559454C  # "EYEL"
-VERSION = 1
+VERSION = 2
 
 Row = tuple[Any, ...]
 
 TABLES = (
     # Rows of media and image are never deleted: labels and undo steps outlive a missing file.
     # `frames` is NULL for a still, and 0 for a video that has not been counted.
+    # `is_new` marks a file that was opened before a scan could tell whether it is another, moved.
     """CREATE TABLE media (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL, missing INTEGER NOT NULL DEFAULT 0,
         bytes INTEGER NOT NULL, modified INTEGER NOT NULL, fingerprint TEXT,
-        frames INTEGER, cut_off INTEGER NOT NULL DEFAULT 0)""",
+        frames INTEGER, cut_off INTEGER NOT NULL DEFAULT 0,
+        changed INTEGER NOT NULL DEFAULT 0, picture TEXT, revision INTEGER NOT NULL DEFAULT 0,
+        is_new INTEGER NOT NULL DEFAULT 0)""",
     "CREATE UNIQUE INDEX media_path ON media (path) WHERE NOT missing",
     "CREATE INDEX media_missing ON media (path) WHERE missing",
     "CREATE TABLE image (id INTEGER PRIMARY KEY, media INTEGER NOT NULL REFERENCES media, frame INTEGER)",
@@ -31,8 +34,9 @@ TABLES = (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         done INTEGER NOT NULL DEFAULT 0, flagged INTEGER NOT NULL DEFAULT 0,
         review INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '',
-        rejected TEXT NOT NULL DEFAULT '',
+        rejected TEXT NOT NULL DEFAULT '', made_on TEXT NOT NULL DEFAULT '',
         PRIMARY KEY (layer, image)) WITHOUT ROWID""",
+    "CREATE INDEX marks_unconfirmed ON marks (layer) WHERE review",
     """CREATE TABLE face (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         id TEXT NOT NULL, x REAL NOT NULL, y REAL NOT NULL, size REAL NOT NULL, own_box INTEGER NOT NULL,
@@ -44,6 +48,7 @@ TABLES = (
     """CREATE TABLE trace (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         seconds REAL NOT NULL, zlib_json BLOB NOT NULL, PRIMARY KEY (layer, image))""",
+    "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
     f"""INSERT INTO layer (id, name, is_run, estimator, parameters, version)
         VALUES (1, '{TRUTH}', 0, '', '{{}}', '')""",
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -51,7 +56,8 @@ TABLES = (
 )
 
 PUT_FACE = f"INSERT OR REPLACE INTO face VALUES ({', '.join('?' * 22)})"
-PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list of ids as one argument, in JSON
 
 _NO_EYE = (None, None, None)
 _parse_source = lru_cache(maxsize=256)(Source.parse)

@@ -5,16 +5,57 @@ an undo in one window keeps what another window or a command did to the same fac
 """
 
 import sqlite3
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.store import schema
+from eyeline.core.store.content import Seen, Shift
 from eyeline.core.store.edits import Change, FaceChange, LayerChange, MarksChange
-from eyeline.core.store.records import Marks
+from eyeline.core.store.moving import holds_labels, marks_of
 
 
-def write_change(connection: sqlite3.Connection, change: Change) -> None:
+def write_edit(
+    connection: sqlite3.Connection,
+    changes: Sequence[Change],
+    seen: Mapping[int, Seen],
+    now: Mapping[int, Seen],
+) -> None:
+    """Changes for a picture that has turned since are turned, and those for other pixels are unconfirmed."""
+    shifts = {image: seen[image].shift_to(now[image]) for image in now if seen[image] != now[image]}
+    query = f"""SELECT layer, image, made_on FROM marks
+                WHERE layer IN (SELECT id FROM layer) AND image {schema.AMONG} AND review"""
+    unconfirmed = {(row[0], row[1]): row[2] for row in connection.execute(query, (str(list(now)),))}
+    strays: dict[tuple[int, int], str] = {}  # with the picture that they may go back to
+    for change in changes if shifts or unconfirmed else ():
+        if isinstance(change, LayerChange) or not _asserts_something(change):
+            continue
+        key = change.layer_id, change.image_id
+        if shifts.get(change.image_id, Shift()) is None:
+            own = str(seen[change.image_id].content)
+            strays[key] = own if unconfirmed.get(key) == own or not holds_labels(connection, *key) else ""
+        elif key in unconfirmed and isinstance(change, FaceChange):
+            # Labels that are corrected for the new pixels no longer fit the old ones.
+            connection.execute("UPDATE marks SET made_on = '' WHERE layer = ? AND image = ?", key)
+    for change in changes:
+        if isinstance(change, FaceChange) and (shift := shifts.get(change.image_id)):
+            before, after = (face and shift.face(face) for face in (change.before, change.after))
+            change = change._replace(before=before, after=after)
+        _write_change(connection, change)
+    for key, made_on in strays.items():
+        marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
+        connection.execute(schema.PUT_MARKS, (*key, *marks))
+
+
+def _asserts_something(change: FaceChange | MarksChange) -> bool:
+    """Whether it says anything of the pixels, as opposed to a deletion, a flag or a note."""
+    if isinstance(change, FaceChange):
+        return change.after is not None
+    return change.after.done > change.before.done or change.after.review < change.before.review
+
+
+def _write_change(connection: sqlite3.Connection, change: Change) -> None:
     try:
         if isinstance(change, FaceChange):
             _write_face(connection, change)
@@ -44,8 +85,7 @@ def _write_face(connection: sqlite3.Connection, change: FaceChange) -> None:
 
 def _write_marks(connection: sqlite3.Connection, change: MarksChange) -> None:
     key = change.layer_id, change.image_id
-    row = connection.execute("SELECT * FROM marks WHERE layer = ? AND image = ?", key).fetchone()
-    stored = schema.marks_from(row) if row else Marks()
+    stored = marks_of(connection, *key)
     merged = tuple(
         kept if old == new else new
         for kept, old, new in zip(stored, change.before, change.after, strict=True)

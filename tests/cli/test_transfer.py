@@ -1,5 +1,6 @@
 import csv
 
+from eyeline.core.store.backups import backups_of
 from eyeline.core.store.project import Project
 
 SHEET = "Photo,right_eye_x,right_eye_y,left_eye_x,LY\na.png,203,100,246,103\ngone.png,1,2,3,4\n"
@@ -16,7 +17,7 @@ def test_import_asks_for_unknown_columns_previews_and_then_backs_up_and_writes(c
     assert 'Not placed: sheet.csv, line 3: there is no image "gone.png"' in error and "(1 new)" in error
     with Project.open(photos) as project:
         assert sum(project.face_counts(project.layer()).values()) == 1
-        assert project.database.backups()
+        assert backups_of(project.file)
 
 
 def test_an_import_that_places_nothing_fails_in_one_line(command, photos, tmp_path):

@@ -22,6 +22,7 @@ COLUMNS = (
     *("image", *_NUMBERS, "right_eye_hidden", "left_eye_hidden", "own_box", "ignored"),
     *("eyes_source", "pose_source", "person", "note", *IMAGE_DETAILS),
 )
+_TIME = "time"  # written for clips, and never read. Version 1 lacks it
 _OTHER_NAMES = {
     "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
     "confidence": ("score",),
@@ -103,6 +104,7 @@ def _read(reading: Reading) -> None:
         raise FormatError(reading.file, f"{error}.") from error
     if lacking := _lacking(positions):
         raise UnknownColumns(reading.file, header, lacking)
+    reading.is_version_1 = positions.keys() >= {"frame", "own_box", "eyes_source"} and _TIME not in header
     numeric = [at for name, at in positions.items() if name in _NUMBERS]
     for at in numeric:
         if header.count(header[at]) > 1:
@@ -165,13 +167,15 @@ def _face(row: Details, says_own: bool) -> Face:
     return face if is_derived else face_from(eyes[0], eyes[1], None, row | {"own_box": True})
 
 
-def _rows(export: Export) -> Iterator[list[object]]:
+def _rows(export: Export, has_clips: bool) -> Iterator[list[object]]:
     for image, name, faces, marks, _ in export.each():
         start = as_text(name), image.frame
         end = int(marks.done), marks.flagged * "1", marks.review * "1", as_text(marks.note)
+        index = None if image.missing else export.project.media.clip_index(image)
+        time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
         if not faces:
             blanks = [None] * (len(COLUMNS) - len(start) - len(end))
-            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end)]
+            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time]
         for face in faces:
             details, right, left = export.details(face), face.right_eye, face.left_eye
             points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
@@ -183,11 +187,15 @@ def _rows(export: Export) -> Iterator[list[object]]:
                 *[1 if value else None for value in flags],
                 *[as_text(details.get(key, "")) for key in ("eyes_source", "pose_source", "person", "note")],
                 *end,
+                *time,
             ]
 
 
 def _write(export: Export) -> Iterator[Output]:
-    yield Output(export.out.name, sheet_text(COLUMNS, _rows(export)))
+    has_clips = any(item.image.frame is not None for item in export.items)
+    yield Output(
+        export.out.name, sheet_text((*COLUMNS, _TIME) if has_clips else COLUMNS, _rows(export, has_clips))
+    )
 
 
 FORMAT = Format(

@@ -14,7 +14,7 @@ from eyeline.core.formats.reading import Reading
 from eyeline.core.formats.shapes import EYE_LABELS
 from eyeline.core.formats.writing import Export, Item, json_object, json_text
 
-VERSION = 1
+VERSION = 2
 _OWN_MARKS = ("error", "rejected")
 
 
@@ -24,8 +24,9 @@ def _recognises(_: Path, head: str) -> bool:
 
 def _read(reading: Reading) -> None:
     document = read_json(reading.file)
-    if number(document["version"], "the version") > VERSION:
+    if (version := number(document["version"], "the version")) > VERSION:
         raise FormatError(reading.file, "it is from a newer Eyeline. Upgrade Eyeline to read it.")
+    reading.is_version_1 = version == 1
     for index, image in enumerate(document["images"]):
         with reading.at(f"images[{index}]"):
             entry = reading.entry(image["image"], image.get("frame"))

@@ -135,7 +135,7 @@ LAUGHS = (
         ("x.json", b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
         ("x.json", '{"info": {"year": 20', "the JSON is cut off"),
         ("x.json", '{"name": "x"}', "none of the formats"),
-        ("x.json", '{"format": "eyeline", "version": 2}', "from a newer Eyeline"),
+        ("x.json", '{"format": "eyeline", "version": 99}', "from a newer Eyeline"),
         ("x.json", '{"categories": [], "images": 3}', "not valid coco"),
         ("x.json", '[{"image_id": 1, "score": 1}]', "COCO results list"),
         ("x.json", "[" * 101 + "]" * 101, "limit of 100 levels"),

@@ -9,7 +9,6 @@ import pytest
 
 from eyeline.core.errors import EyelineError, ProjectError, SaveError
 from eyeline.core.face import CLICKED, Eye, Face, Origin, Source
-from eyeline.core.store import database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange, MarksChange
 from eyeline.core.store.folder import EXPORT_MARKER
 from eyeline.core.store.history import History
@@ -144,7 +143,7 @@ def make_foreign(file):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda file: file.write_bytes(b"not a database" * 99), "damaged.*latest backup"),
+        (lambda file: file.write_bytes(b"not a database" * 99), "damaged.*eyeline restore"),
         (lambda file: file.write_bytes(file.read_bytes()[:9000]), "damaged"),
         (lambda file: file.write_bytes(b""), "damaged"),
         (damage_a_page, "damaged"),
@@ -162,17 +161,6 @@ def test_a_bad_project_file_is_refused_and_left_as_it_is(project, spoil, message
     assert project.file.read_bytes() == before
 
 
-def test_a_few_backups_are_kept_and_the_latest_opens(project, monkeypatch):
-    stamps = iter(range(10, 99))
-    monkeypatch.setattr(database.time, "strftime", lambda *_: str(next(stamps)))
-    for number in range(8):
-        project.apply(change(project, None, Face.from_eyes((0, number), (9, 0))))
-        project.database.back_up()
-    assert len(project.database.backups()) == database.BACKUPS_KEPT
-    with Project.open(project.root, project.database.backups()[-1]) as restored:
-        assert len(labels(restored)) == 8
-
-
 def test_a_full_disk_loses_nothing_and_the_project_can_move(project, tmp_path):
     project.apply(change(project, None, FACE))
     project.database.read("PRAGMA max_page_count = 1")
@@ -180,13 +168,13 @@ def test_a_full_disk_loses_nothing_and_the_project_can_move(project, tmp_path):
     with pytest.raises(SaveError, match="full"):
         project.apply(edit)
     assert labels(project) == [FACE]
-    project.database.move_to(tmp_path / "roomy.eyeline")
+    project.keep_in(tmp_path / "roomy.eyeline")
     project.apply(edit)
     assert len(labels(project)[0].note) == 45_000
 
 
 def test_ten_thousand_nested_images_are_listed_without_reading_any(tmp_path, monkeypatch):
-    monkeypatch.setattr("eyeline.core.store.sync.fingerprint", None)
+    monkeypatch.setattr("eyeline.core.store.sync.MediaFile", None)
     for number in range(10_000):
         (folder := tmp_path / str(number // 1000) / str(number // 100)).mkdir(parents=True, exist_ok=True)
         (folder / f"{number}.jpg").touch()

@@ -1,0 +1,43 @@
+"""`eyeline confirm`."""
+
+from typing import Annotated
+
+import typer
+
+from eyeline.cli.common import Folder, ProjectFile, opened, say
+
+
+def confirm(
+    folder: Folder,
+    layer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this layer. By default, all.")
+    ] = None,
+    copies: Annotated[
+        bool, typer.Option("--copies", help="Instead, move the labels of missing images to their copies.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the images.")] = False,
+    project_file: ProjectFile = None,
+) -> None:
+    """Take labels whose pictures have changed as still right. FOLDER may be one image."""
+    from eyeline.core.store.confirming import confirmation, describe, moves_to_copies
+    from eyeline.core.wording import count_of
+
+    if copies and layer:
+        raise typer.BadParameter("copies take every layer.", param_hint="--layer")
+    with opened(folder, project_file) as (project, images):
+        if copies:
+            moves, edit = moves_to_copies(project, images)
+            lines = [f"{image} -> {copy}" for image, copy in moves.items()]
+            what = f"the labels of {count_of(len(moves), 'missing image')} on their copies"
+        else:
+            edit = confirmation(project, [project.layer(layer)] if layer else None, images)
+            lines = [str(image) for image in images if image.id in edit.image_ids]
+            what = describe(project, edit)
+        if not edit.changes:
+            say("No missing image has exactly one unlabelled copy." if copies else "Nothing is unconfirmed.")
+            return
+        if not dry_run:
+            project.database.back_up()
+            project.apply(edit)
+        print(*lines, sep="\n")
+        say(f"{'Would confirm' if dry_run else 'Confirmed'} {what}.")

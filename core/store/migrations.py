@@ -1,0 +1,32 @@
+"""The steps that bring a released project file to the present version. A released step never changes."""
+
+import sqlite3
+from collections.abc import Callable
+
+
+def _from_version_1(connection: sqlite3.Connection) -> None:
+    """With no status time, every file counts as changed, so the next scan identifies its picture."""
+    for statement in (
+        "ALTER TABLE media ADD COLUMN changed INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE media ADD COLUMN picture TEXT",
+        "ALTER TABLE media ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE media ADD COLUMN is_new INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE marks ADD COLUMN made_on TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX marks_unconfirmed ON marks (layer) WHERE review",
+        "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
+    ):
+        connection.execute(statement)
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _from_version_1}
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Call it in a transaction, so that a failure leaves the file as it was."""
+    while (version := version_of(connection)) in STEPS:
+        STEPS[version](connection)
+        connection.execute(f"PRAGMA user_version = {version + 1}")

@@ -36,10 +36,12 @@ def open_proposals(labels: Sequence[Face], marks: Marks, estimates: Sequence[Fac
 
 
 def accepted(proposal: Face, estimator: str) -> Face:
-    """The label that a proposal becomes. It keeps the id, so accepting twice adds nothing."""
-    source = Source(Origin.ACCEPTED, estimator)
-    has_pose = proposal.yaw is not None or proposal.pitch is not None
-    return replace(proposal, confidence=None, eyes_source=source, pose_source=source if has_pose else None)
+    """The label that a proposal becomes. It keeps the id, so accepting twice adds nothing.
+
+    A proposal shows no yaw or pitch, so they are kept only if the user has given them a source.
+    """
+    label = replace(proposal, confidence=None, eyes_source=Source(Origin.ACCEPTED, estimator))
+    return label if proposal.pose_source else replace(label, yaw=None, pitch=None)
 
 
 def with_rejected(marks: Marks, proposals: Iterable[Face]) -> Marks:

@@ -94,6 +94,7 @@ ACTIONS = (
            ("Ctrl+Shift+I",)),
     Action("export", "File 2", "Export…", call("eyeline.gui.formats.export_dialog:open_export"), ("Ctrl+E",),
            "export"),
+    Action("restore", "File 3", "Restore a backup…", lambda w: w.opener.choose_backup(), enabled=always),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
     Action("undo", "Edit", "Undo", lambda w: w.editor.undo(), ("Ctrl+Z",), "undo",
@@ -116,6 +117,11 @@ ACTIONS = (
     Action("flag", "Image 2", "Flagged", lambda w: w.editor.toggle_flagged(), ("F",),
            checked=lambda w: w.session.scene.marks.flagged),
     Action("note", "Image 2", "Write a note", call("eyeline.gui.face_panel:focus_note"), ("M",)),
+    Action("confirm", "Image 3", "Confirm the labels on this changed picture", lambda w: w.editor.confirm(),
+           ("Shift+C",)),
+    Action("confirm_all", "Image 3", "Confirm all…", call("eyeline.gui.confirming:confirm_all")),
+    Action("to_copies", "Image 3", "Move missing images’ labels to their copies…",
+           call("eyeline.gui.confirming:move_to_copies")),
 
     Action("next_face", "Face", "Next face", lambda w: w.editor.step_face(1), ("Tab",), on_canvas=True),
     Action("previous_face", "Face", "Previous face", lambda w: w.editor.step_face(-1), ("Shift+Tab",),

@@ -12,6 +12,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Side, Source
 from eyeline.core.geometry import Point, offset
 from eyeline.core.proposals import accepted, unlabelled, with_rejected
+from eyeline.core.store.confirming import confirmation, describe
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
 from eyeline.core.store.records import Marks
 from eyeline.gui.session import Session
@@ -129,9 +130,7 @@ class Editor(QObject):
             label = self._accepted(after)
             if after.eyes_source and label.eyes_source:
                 label = replace(label, eyes_source=label.eyes_source.after_edit())
-            if self._apply(
-                title, [(None, replace(label, pose_source=after.pose_source or label.pose_source))]
-            ):
+            if self._apply(title, [(None, label)]):
                 self.proposals_accepted.emit(1)
         elif after != face:
             self._apply(title, [(face, after)])
@@ -190,14 +189,33 @@ class Editor(QObject):
         if self.session.pictures.error:
             return True  # nobody has seen it, so it is passed over and not done
         faces = [(None, self._accepted(face)) for face in scene.proposals] if accept else []
-        marks = scene.marks._replace(done=True, review=False)
+        marks = scene.marks.confirmed()._replace(done=True)
         is_saved = self._apply("accept proposals" if faces else "mark done", faces, marks)
         if is_saved and faces:
             self.proposals_accepted.emit(len(faces))
         return is_saved
 
     def toggle_done(self) -> None:
-        self.set_marks("mark done", done=not self.session.scene.marks.done, review=False)
+        marks = self.session.scene.marks
+        self._apply(
+            "mark done",
+            [],
+            marks._replace(done=False) if marks.done else marks.confirmed()._replace(done=True),
+        )
+
+    def confirm(self) -> None:
+        """The layers on show, since nobody has checked the others."""
+        session = self.session
+        if not (session.project and session.image and session.label_layer and session.pictures.current):
+            return
+        shown = [session.label_layer, session.run, *(layer for layer, _ in session.scene.others)]
+        layers = [layer for layer in shown if layer and not (layer.is_run and session.blind)]
+        edit = confirmation(session.project, layers, [session.image])
+        if session.apply(edit):
+            rest = confirmation(session.project, None, [session.image])
+            said = "Confirmed." if edit.changes else "Nothing on show is unconfirmed."
+            more = f" Show and check {describe(session.project, rest)} too." if rest.changes else ""
+            session.message.emit(said + more)
 
     def toggle_flagged(self) -> None:
         self.set_marks("flag image", flagged=not self.session.scene.marks.flagged)

@@ -9,11 +9,15 @@ from platformdirs import user_data_path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from eyeline.core.errors import EyelineError, SaveError
+from eyeline.core.errors import Damaged, EyelineError, SaveError
 from eyeline.core.proposals import BLIND_LAYER
-from eyeline.core.store.folder import MEDIA_SUFFIXES, PROJECT_FILE, first_media, is_media, project_root
+from eyeline.core.store.backups import Backup, backups_of
+from eyeline.core.store.folder import MEDIA_SUFFIXES, PROJECT_FILE, first_media, is_media
 from eyeline.core.store.project import Project
+from eyeline.core.store.restoring import restore
+from eyeline.core.store.root import is_project_file, project_file_for
 from eyeline.gui import settings
+from eyeline.gui.restore_dialog import RestoreDialog
 from eyeline.gui.session import Session
 from eyeline.gui.watcher import Watcher
 from eyeline.gui.widgets import message_box, show_problem
@@ -41,14 +45,45 @@ class Opener(QObject):
         paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - links stay where they are
         self._remember_place()
         try:
-            root, file = self._locate(paths, project_file)
-            project = self._session.project
-            if not project or (project.root, project.file) != (root, file):
-                self._start(root, file)
+            folder, file = self._locate(paths, project_file)
+            self._start(folder, file)
             self._go_to(paths[0])
+        except Damaged as error:
+            damaged = file or project_file_for(folder)
+            if backups_of(damaged):
+                self._offer_backups(
+                    damaged, paths, file, f"{damaged} is damaged. Choose a backup to go back to."
+                )
+            else:
+                show_problem(self._window, str(error))
         except EyelineError as error:
             show_problem(self._window, str(error))
         self._watcher.start()
+
+    def choose_backup(self) -> None:
+        if project := self._session.project:
+            self._offer_backups(project.file, [project.root], project.file)
+        else:
+            show_problem(
+                self._window, "Open a folder first. If its project is damaged, its backups are listed."
+            )
+
+    def _offer_backups(self, file: Path, paths: Sequence[Path], named: Path | None, reason: str = "") -> None:
+        def go_back_to(backup: Backup) -> None:
+            self._session.set_project(None)  # its undo steps belong to what is being replaced
+            try:
+                self._session.tasks.wait_for(
+                    lambda _: restore(file, backup), "Restoring…", self._window, False
+                )
+            finally:
+                self.open(paths, named)
+            self._session.message.emit(
+                f"Restored the backup of {backup.date}. What it replaced is a backup now."
+            )
+
+        dialog = RestoreDialog(backups_of(file), self._session.tasks, self._window, reason)
+        dialog.chosen.connect(go_back_to)
+        dialog.open()
 
     def open_last(self) -> None:
         if root := next((root for root in settings.recent_projects() if root.is_dir()), None):
@@ -81,16 +116,18 @@ class Opener(QObject):
     def _start_folder(self) -> str:
         return str(self._session.project.root if self._session.project else Path.home())
 
-    def _locate(self, paths: list[Path], project_file: Path | None) -> tuple[Path, Path]:
+    def _locate(self, paths: list[Path], project_file: Path | None) -> tuple[Path, Path | None]:
+        """What to open, and the project file if that is kept elsewhere."""
         for path in paths:
             if not path.exists():
                 raise EyelineError(f"{path} does not exist.")
-            if path.is_file() and not is_media(path.name) and path.name != PROJECT_FILE:
+            if is_project_file(path):
+                return path, None
+            if path.is_file() and not is_media(path.name):
                 raise EyelineError(f"{path.name} is not a kind of image or video that Eyeline opens.")
         folder = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
         if project_file:
             return folder, project_file.absolute()
-        root = project_root(folder)
         for above in (folder, *folder.parents):
             if elsewhere := settings.recall(above, "file"):
                 if Path(elsewhere).exists():
@@ -102,17 +139,24 @@ class Opener(QObject):
                 )
             if (above / PROJECT_FILE).exists():
                 break
-        return root, root / PROJECT_FILE
+        return folder, None
 
-    def _start(self, root: Path, file: Path) -> None:
+    def _start(self, folder: Path, file: Path | None) -> None:
         while True:
             try:
-                project = Project.open(root, file, scan=False)
+                project = Project.open(folder, file, scan=False)
                 break
             except SaveError as error:
-                if not (chosen := self._ask_for_place(error, root, file)):
+                if not (file := self._ask_for_place(error, folder, file or project_file_for(folder))):
                     return
-                file = chosen
+        root, present = project.root, self._session.project
+        if (
+            present
+            and not present.database.is_read_only
+            and (present.root, present.file) == (root, project.file)
+        ):
+            project.close()
+            return
         layers = [project.find_layer(settings.recall(root, name)) for name in ("labels", "run")]
         is_blind = bool(settings.recall(root, "blind"))
         self._session.set_project(project)
@@ -125,17 +169,17 @@ class Opener(QObject):
         self._remember_file(project)
 
     def _go_to(self, path: Path) -> None:
-        project = self._session.project
-        if not project or not path.is_relative_to(project.root):
+        if not (project := self._session.project):
             return
-        folder = project.root if path.name == PROJECT_FILE else path
+        try:
+            start: Path | None = (path := project.root / project.relative(path))
+        except EyelineError:  # the user gave up opening it
+            return
         last = project.root / settings.recall(project.root, "image")
-        if folder.is_dir():
-            if folder != project.root:
-                self.subfolder_opened.emit(project.relative(folder) + "/")
-            start = last if last.is_file() and last.is_relative_to(folder) else first_media(folder)
-        else:
-            start = path
+        if path.is_dir():
+            if path != project.root:
+                self.subfolder_opened.emit(project.relative(path) + "/")
+            start = last if last.is_file() and last.is_relative_to(path) else first_media(path)
         if start:
             try:
                 image = project.image(start)
@@ -178,7 +222,7 @@ class Opener(QObject):
         while project and (file := self._ask_for_place(error, project.root, project.file)):
             try:
                 if file != project.file or (file.parent.exists() and not file.exists()):
-                    project.database.move_to(file)
+                    project.keep_in(file)
                     self._remember_file(project)
                     self._session.message.emit(f"The project is now kept in {file}.")
                 project.database.check_present()

@@ -1,10 +1,12 @@
 """The status bar: a hint for the next step, a run's progress, and where the pointer is."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
 from eyeline.core.wording import count_of
+from eyeline.gui import theme
 from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.images.listing import UNCONFIRMED, Listing
 from eyeline.gui.runner import Runner
 from eyeline.gui.widgets import described, plain_label
 
@@ -12,7 +14,7 @@ _MESSAGE_MILLISECONDS = 6000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, canvas: Canvas, runner: Runner) -> None:
+    def __init__(self, canvas: Canvas, runner: Runner, listing: Listing) -> None:
         super().__init__()
         self._canvas, self._runner, session = canvas, runner, canvas.session
         self.hint = plain_label()
@@ -22,10 +24,19 @@ class StatusBar(QStatusBar):
         self.bar.setFixedSize(300, 20)
         self.cancel = described(QPushButton("Cancel"), "Cancel the run", "Finished images are kept")
         self.cancel.setFixedHeight(20)
+        self._listing = listing
+        tip = "These pictures changed after they were labelled. Their labels count once confirmed. List them"
+        self.unconfirmed = described(QPushButton(), "Unconfirmed images", tip)
+        self.unconfirmed.setFixedHeight(20)
+        self.unconfirmed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.unconfirmed.setStyleSheet(f"color: {theme.PROBLEM}")
+        self.unconfirmed.hide()
+        self.unconfirmed.clicked.connect(lambda: listing.set_filter(UNCONFIRMED))
+        listing.statuses_changed.connect(self._show_unconfirmed)
         self._position = QLabel()
         self._message = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
         self.addWidget(self.hint, 1)
-        for widget in (self.bar, self.cancel, self._position):
+        for widget in (self.unconfirmed, self.bar, self.cancel, self._position):
             self.addPermanentWidget(widget)
         self.cancel.clicked.connect(runner.cancel)
         runner.progressed.connect(self._show_progress)
@@ -59,8 +70,8 @@ class StatusBar(QStatusBar):
             return (
                 "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."
             )
-        if scene.marks.review:
-            return "This file changed after it was labelled. Check the labels, then press Space."
+        if scene.marks.review or session.image.id in self._listing.statuses.unconfirmed:
+            return "This picture changed after it was labelled. Check the labels, then confirm with Shift+C."
         if scene.proposals:
             proposals = count_of(len(scene.proposals), "proposal")
             return (
@@ -73,6 +84,12 @@ class StatusBar(QStatusBar):
         if scene.marks.done:
             return "This image is done. D goes to the next image, N to the next that is not done."
         return "Click the centre of one eye, then the other. Space marks the image done and moves on."
+
+    def _show_unconfirmed(self) -> None:
+        count = len(self._listing.statuses.unconfirmed)
+        self.unconfirmed.setText(f"{count:,} unconfirmed")
+        self.unconfirmed.setVisible(bool(count))
+        self._show_hint()
 
     def _show_progress(self) -> None:
         progress = self._runner.progress

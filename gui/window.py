@@ -54,7 +54,7 @@ class MainWindow(QMainWindow):
         self.listing = Listing(self.session)
         self.canvas: Canvas = Canvas(self.editor, self.options)
         self.banner = Banner(self.canvas)
-        self.status = StatusBar(self.canvas, self.runner)
+        self.status = StatusBar(self.canvas, self.runner, self.listing)
         self.docks = {panel.name: Dock(panel, self) for panel in PANELS}
         self.menus = Menus(self)
         BlindSampleOffer(self)

@@ -10,6 +10,7 @@ from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.gui.session import Session, Written
 from eyeline.gui.tasks import Task
 
+UNCONFIRMED = "Unconfirmed"
 _MOST_READ_AT_ONCE = 100
 _NO_MARKS = Marks()
 
@@ -22,6 +23,7 @@ class Statuses:
     marks: dict[int, Marks] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
     done: set[int] = field(default_factory=set)
+    unconfirmed: set[int] = field(default_factory=set)  # in any layer
     cut_off: Collection[str] = ()  # paths of videos
 
     def marks_of(self, image: Image) -> Marks:
@@ -35,7 +37,7 @@ FILTERS: dict[str, Callable[[Statuses, Image], object]] = {
     "With labels": lambda statuses, image: statuses.counts.get(image.id),
     "Without labels": lambda statuses, image: not statuses.counts.get(image.id),
     "Flagged": lambda statuses, image: statuses.marks_of(image).flagged,
-    "Changed since labelled": lambda statuses, image: statuses.marks_of(image).review,
+    UNCONFIRMED: lambda statuses, image: image.id in statuses.unconfirmed,
     "Missing or unreadable": lambda statuses, image: image.missing or image.id in statuses.errors,
 }
 
@@ -116,6 +118,12 @@ class Listing(QObject):
 
     def _update(self, written: Written) -> None:
         project, (labels, run) = self._session.project, self._layers
+        if project and written.image_ids is not None and len(written.image_ids) <= _MOST_READ_AT_ONCE:
+            self._note_unconfirmed(project.unconfirmed_ids(among=written.image_ids), written.image_ids)
+        elif self.statuses.unconfirmed or any(
+            written.touches(x) and not x.estimator for x in self._session.layers
+        ):
+            self._read_all()
         if not (project and labels and (written.touches(labels) or written.touches(run))):
             return
         if written.image_ids is None or (written.touches(labels) and self._task):
@@ -129,6 +137,11 @@ class Listing(QObject):
                 self.statuses.counts[image.id] = len(project.faces(labels, image))
                 marks = self.statuses.marks[image.id] = project.marks(labels, image)
                 (self.statuses.done.add if marks.done else self.statuses.done.discard)(image.id)
+            self.statuses_changed.emit()
+
+    def _note_unconfirmed(self, unconfirmed: set[int], among: Collection[int]) -> None:
+        if unconfirmed != self.statuses.unconfirmed.intersection(among):
+            self.statuses.unconfirmed = self.statuses.unconfirmed.difference(among) | unconfirmed
             self.statuses_changed.emit()
 
     def _note_failures(self, failures: dict[int, str], written: Written) -> None:
@@ -163,5 +176,6 @@ def _read(project: Project, labels: Layer, run: Layer | None) -> Statuses:
         marks,
         project.failures(run) if run else {},
         done,
+        project.unconfirmed_ids(),
         project.cut_off_videos(),
     )

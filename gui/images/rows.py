@@ -57,14 +57,15 @@ class ImageRows(QAbstractListModel):
             return "missing; labels kept", theme.PROBLEM
         if error := statuses.errors.get(image.id):
             return error.partition(": ")[2] or error, theme.PROBLEM
+        is_unconfirmed = image.id in statuses.unconfirmed
         parts = (
-            "changed: check" * marks.review,
+            "unconfirmed" if is_unconfirmed else "",
             "✓ done" * marks.done,
             count_of(count, "face") * bool(count or marks.done),
             "⚑ flagged" * marks.flagged,
             "note" * bool(marks.note),
         )
-        return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if marks.review else None
+        return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if is_unconfirmed else None
 
     def row_of(self, image: Image | None) -> int | None:
         row = self._session.row_of(image)
@@ -87,9 +88,11 @@ class ImageRows(QAbstractListModel):
             statuses, row = self._listing.statuses, self.row_of(image) or 0
             frames = self.images_in(row, row)
             labelled = sum(1 for frame in frames if statuses.counts.get(frame.id))
-            is_cut_off = image.path in statuses.cut_off
-            text = "cut off · " * is_cut_off + f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"
-            self._clip_statuses[image.path] = text, theme.PROBLEM if is_cut_off else None
+            problems = ["cut off"] if image.path in statuses.cut_off else []
+            if any(frame.id in statuses.unconfirmed for frame in frames):
+                problems.append("unconfirmed")
+            text = " · ".join([*problems, f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"])
+            self._clip_statuses[image.path] = text, theme.PROBLEM if problems else None
         return self._clip_statuses[image.path]
 
     def _drop_statuses(self) -> None:

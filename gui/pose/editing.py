@@ -58,7 +58,7 @@ def set_angles(editor: Editor, angles: dict[str, float]) -> None:
     def changed(face: Face) -> Face:
         shown = estimated_pose(session, face)
         if session.scene.is_proposal(face) and session.proposal_run and has_pose(face):
-            face = replace(face, pose_source=accepted(face, session.proposal_run.estimator).pose_source)
+            face = with_pose_of(face, face, session.proposal_run.estimator)
         return with_angles(face, angles, shown[1] if shown else "")
 
     change_pose(editor, "set pose", changed)
@@ -75,7 +75,7 @@ def accept_pose(window: "MainWindow") -> None:
     elif session.scene.is_editable(face):
         change_pose(window.editor, "accept pose", lambda label: with_pose_of(label, *found))
     elif session.label_layer and session.image:
-        label = replace(accepted(*found), id=new_face_id())
+        label = replace(with_pose_of(accepted(*found), *found), id=new_face_id())
         change = FaceChange(session.label_layer.id, session.image.id, None, label)
         if session.apply(Edit("accept pose", [change])):
             session.select(label)

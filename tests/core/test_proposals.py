@@ -20,7 +20,12 @@ def test_an_accepted_face_stays_assisted_however_it_is_edited():
     label = accepted(face_at(10, yaw=5, confidence=0.9), "eyenet")
     edited = labelling.turned_over(labelling.with_eye_at(label, "left", (33, 52)))
     assert str(edited.eyes_source) == "accepted:eyenet+edited"
-    assert edited.is_assisted and not edited.pose_source.is_independent
+    assert edited.is_assisted
+
+
+def test_accepting_stores_no_pose_that_nobody_has_seen():
+    label = accepted(face_at(10, yaw=5, pitch=2), "eyenet")
+    assert (label.yaw, label.pitch, label.pose_source) == (None, None, None)
 
 
 def test_review_goes_least_certain_first_and_never_doubles_a_label(project):

@@ -1,8 +1,8 @@
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, QSettings, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from eyeline.gui.window import MainWindow
 
@@ -70,6 +70,16 @@ class User:
 
     def click_on(self, widget, at=None):
         QTest.mouseClick(widget, LEFT, NO_KEYS, at or QPoint(10, widget.height() // 2))
+
+    def answer(self, text, seen=None):
+        """Presses a button of the next message box. The list that it returns then holds the box's text."""
+        seen, box = [] if seen is None else seen, QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox):
+            seen.append(box.text())
+            self.click_on(next(button for button in box.buttons() if text in button.text()))
+        else:
+            QTimer.singleShot(10, self.window, lambda: self.answer(text, seen))
+        return seen
 
     @property
     def saved(self):

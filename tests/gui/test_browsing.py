@@ -7,6 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
+from eyeline.core.errors import ProjectError
 from eyeline.gui import pictures, settings
 from eyeline.gui.actions import ACTIONS
 from eyeline.gui.run_dialog import RunDialog
@@ -109,7 +110,47 @@ def test_the_list_follows_files_that_come_go_move_and_change(user, photos):
     assert (shown(user), len(user.saved)) == ("z.png", 1)
     Image.new("L", (90, 70)).save(photos / "z.png")
     user.wait(lambda: user.session.scene.marks.review and user.session.pictures.current)
-    user.wait(lambda: user.session.pictures.current.width == 90 and "changed" in status(user, "z.png"))
+    user.wait(lambda: user.session.pictures.current.width == 90 and "unconfirmed" in status(user, "z.png"))
+
+
+def test_a_photo_edited_out_of_sight_is_counted_until_it_is_confirmed(user, photos):
+    user.open(photos).click((20, 20), (60, 20))
+    user.press("D")
+    user.wait_for_picture()
+    user.click((20, 20), (60, 20))
+    user.press("D")
+    for name in ("a.png", "b.png"):
+        Image.new("L", (90, 70), ord(name[0])).save(photos / name)
+    count = user.window.status.unconfirmed
+    user.wait(lambda: count.isVisible() and count.text() == "2 unconfirmed")
+    user.click_on(count)
+    user.wait(lambda: shown(user) == "a.png" and user.session.pictures.current)
+    assert [image.path for image in user.session.listed] == ["a.png", "b.png"]
+    user.press("Shift+C")
+    user.wait(lambda: count.text() == "1 unconfirmed")
+    user.press("Ctrl+Z")
+    user.wait(lambda: count.text() == "2 unconfirmed")
+    user.answer("Yes")
+    user.window.menus.actions["confirm_all"].trigger()
+    user.wait(count.isHidden)
+    assert not user.session.project.unconfirmed_ids()
+
+
+def test_the_watcher_says_a_failure_once_and_goes_on(user, photos, monkeypatch):
+    user.open(photos)
+    said, failures = [], []
+    user.session.message.connect(said.append)
+
+    def failing():
+        failures.append(1)
+        raise ProjectError("Cannot read it.")
+
+    monkeypatch.setattr(user.session.project.database, "changed_elsewhere", failing)
+    user.wait(lambda: len(failures) > 2)
+    monkeypatch.delattr(user.session.project.database, "changed_elsewhere")
+    shutil.copy(photos / "b.png", photos / "b2.png")
+    user.wait(lambda: len(user.session.images) == 4)
+    assert said == ["Cannot read it. Eyeline keeps trying."]
 
 
 def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypatch):

@@ -33,7 +33,7 @@ def test_one_key_accepts_marks_done_and_moves_on_as_one_undo_step(helped):
     helped.press("W")
     assert helped.session.image.path == "b.png"
     helped.press("A")
-    assert [str(face.eyes_source) for face in helped.saved] == ["accepted:eyenet"]
+    assert [(str(f.eyes_source), f.yaw, f.pitch) for f in helped.saved] == [("accepted:eyenet", None, None)]
     assert helped.session.scene.marks.done and not helped.session.scene.proposals
     helped.press("Ctrl+Z")
     assert (helped.saved, len(helped.session.scene.proposals)) == ([], 1)

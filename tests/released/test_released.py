@@ -4,10 +4,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
+from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
@@ -55,3 +57,23 @@ def test_a_trained_model_still_predicts(released):
     estimator = create_estimator("rvm-tree", model=released.root / "pose.npz")
     [face] = estimator.estimate(released.pixels(released.image("photo.jpg"))).faces
     assert (face.yaw, face.pitch) == pytest.approx((20, -10), abs=3)
+
+
+@pytest.mark.parametrize("file", [None, "labels.csv", "labels.json"])
+def test_labels_stay_on_the_eyes_in_videos_that_version_1_showed_otherwise(tmp_path, file):
+    """Each clip has a red dot for one eye and a green one for the other, which move from frame to frame."""
+    folder = shutil.copytree(Path(__file__).parent / "video-0.1.0", tmp_path / "copy")
+    with Project.open(folder) as project:
+        if file:
+            import_labels(project, folder / file, ImportOptions(layer=file))
+        export_layer(project, "csv", tmp_path / "again.csv", ExportOptions(layer=file))
+        import_labels(project, tmp_path / "again.csv", ImportOptions(layer="again"))
+        for layer in (project.layer(file), project.layer("again")):
+            labelled = [(image, face) for image in project.images() for face in project.faces(layer, image)]
+            assert len(labelled) == 6
+            for image, face in labelled:
+                pixels = project.pixels(image)
+                dots = [np.argwhere(pixels[..., colour] > 128).mean(axis=0)[::-1] for colour in (0, 1)]
+                eyes = face.visible_eyes[:: -1 if image.path == "mirrored.mp4" else 1]
+                assert np.abs(np.array(eyes) - dots).max() < 0.7, image
+        assert not project.unconfirmed_ids()

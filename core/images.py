@@ -105,6 +105,15 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError)
 
 
+def has_memory_for(area: int) -> bool:
+    """Whether a picture of that many pixels could be decoded now. Decoders often report a lack as damage."""
+    try:
+        np.empty((area, _BYTES_TO_DECODE_A_PIXEL), np.uint8)
+    except MemoryError:
+        return False
+    return True
+
+
 def check_size(path: Path | str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise ImageError(
@@ -146,19 +155,11 @@ def _cause(error: Exception, path: Path, area: int) -> str:
         return "not an image that Eyeline can read" if path.stat().st_size else "the file is empty"
     if cause := getattr(error, "strerror", None):
         return str(cause)
-    if is_out_of_memory(error) or not _has_memory_for(area):  # several decoders report that as damage
+    if is_out_of_memory(error) or not has_memory_for(area):
         return OUT_OF_MEMORY
-    if "decoder object" in str(error) and not _has_memory_for(MAX_PIXELS):  # WebP, before it gives its size
+    if "decoder object" in str(error) and not has_memory_for(MAX_PIXELS):  # WebP, before it gives its size
         return f"damaged, or {OUT_OF_MEMORY}"
     return f"damaged or cut off ({str(error).strip()})"
-
-
-def _has_memory_for(area: int) -> bool:
-    try:
-        np.empty((area, _BYTES_TO_DECODE_A_PIXEL), np.uint8)
-    except MemoryError:
-        return False
-    return True
 
 
 def _upright_size(still: _Still) -> tuple[int, int]:
@@ -188,7 +189,7 @@ def _jpeg_digest(image: JpegImagePlugin.JpegImageFile, stream: IO[bytes]) -> str
 
 def _pixel_digest(pixels: Pixels) -> str:
     """Grey is the same picture in one channel or in three."""
-    if pixels.ndim == 3 and all(np.ptp(part, axis=2).max() == 0 for part in (pixels[::16, ::16], pixels)):
+    if pixels.ndim == 3 and all(np.array_equal(pixels[..., 0], pixels[..., n]) for n in (1, 2)):
         pixels = pixels[..., 0]
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(np.ascontiguousarray(pixels).data)

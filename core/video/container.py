@@ -11,7 +11,14 @@ from av.container import InputContainer
 
 from eyeline.core.cores import thread_count
 from eyeline.core.errors import ImageError
-from eyeline.core.images import OUT_OF_MEMORY, check_regular, check_size, is_out_of_memory
+from eyeline.core.images import (
+    MAX_PIXELS,
+    OUT_OF_MEMORY,
+    check_regular,
+    check_size,
+    has_memory_for,
+    is_out_of_memory,
+)
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
@@ -25,16 +32,19 @@ def video_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except (av.FFmpegError, OSError, MemoryError, cv2.error) as error:
-        if isinstance(error, OSError):
-            cause = error.strerror
-        elif isinstance(error, MemoryError | cv2.error):
-            if not is_out_of_memory(error):
-                raise
-            cause = OUT_OF_MEMORY
-        else:
-            cause = "not a video, or cut off before its index"
-        is_empty = file.is_file() and not file.stat().st_size
-        raise ImageError(f"{file.name}: {'the file is empty' if is_empty else cause}") from error
+        if isinstance(error, cv2.error) and not is_out_of_memory(error):
+            raise
+        raise ImageError(f"{file.name}: {_cause(error, file)}") from error
+
+
+def _cause(error: Exception, file: Path) -> str:
+    if file.is_file() and not file.stat().st_size:
+        return "the file is empty"
+    if isinstance(error, av.MemoryError) and has_memory_for(MAX_PIXELS):  # a damaged size asks for too much
+        return f"damaged, or {OUT_OF_MEMORY}"
+    if is_out_of_memory(error) or isinstance(error, BlockingIOError):  # the latter when no thread can start
+        return OUT_OF_MEMORY
+    return str(error.strerror) if isinstance(error, OSError) else "not a video, or cut off before its index"
 
 
 def open_video(file: Path) -> InputContainer:
@@ -81,7 +91,12 @@ def numbered(packets: Iterator[Packet], first: int = 0) -> Iterator[Packet]:
 
 def decoded(stream: av.VideoStream, packet: "Packet | None") -> list[av.VideoFrame]:
     """None drains the decoder. A damaged packet gives nothing."""
+    decoder = stream.codec_context
     try:
-        return stream.codec_context.decode(packet)
-    except (av.InvalidDataError, av.EOFError):
-        return []
+        return decoder.decode(packet)
+    except (av.MemoryError, BlockingIOError):
+        raise
+    except av.FFmpegError as error:
+        if has_memory_for(decoder.width * decoder.height):
+            return []
+        raise MemoryError from error

@@ -17,7 +17,7 @@ from eyeline.core.store.folder import Stamp
 from eyeline.core.video import reader
 from eyeline.core.video.index import clip_index
 from eyeline.core.video.reader import ClipReaders
-from eyeline.core.video.version_1 import as_version_1
+from eyeline.core.video.version_1 import as_version_1, resizing_since_version_1
 
 FRAMES = 200
 BACKDROP = cv2.resize(np.random.default_rng(0).integers(60, 190, (4, 8, 3), np.uint8), (128, 64))
@@ -250,6 +250,19 @@ def test_a_frame_of_another_shape_gets_bars_and_is_not_stretched(tmp_path, read)
     assert np.abs(pixels[:, 32:96].astype(int) - cv2.resize(picture(1), (64, 64))).mean() < 6
 
 
+@pytest.mark.parametrize("orientation", [1, 5, 6])
+def test_old_labels_follow_a_frame_of_another_size(tmp_path, read, orientation):
+    packets = encoded(numbers=[1]) + encoded(numbers=[2], size=(256, 256))
+    file = with_matrix(written(tmp_path / "a.mp4", packets), *MATRICES[orientation])
+    with av.open(str(file)) as container:
+        *_, frame = container.decode(video=0)
+        released = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+    [(number, resizing)] = resizing_since_version_1(file, [0, 1]).items()
+    moved = as_version_1(file)[0].transform_to(index_of(file).picture) @ [*spot_in(released), 1]
+    assert number == 1
+    assert resizing @ [*moved, 1] == pytest.approx(spot_in(read(file, 1)), abs=0.6)
+
+
 @pytest.mark.parametrize("pixel_format", ["yuv420p", "yuv444p", "yuv420p10le"])
 @pytest.mark.parametrize("colour_range", [1, 2], ids=["limited", "full"])
 def test_either_colour_range_gives_the_true_colours(tmp_path, read, pixel_format, colour_range):
@@ -304,5 +317,5 @@ def test_too_little_memory_is_named_as_the_cause(tmp_path, monkeypatch, read, er
         raise error
 
     monkeypatch.setattr(reader, "decoded", decoded)
-    with pytest.raises(ImageError, match=r"^a\.mkv: there is not enough memory"):
+    with pytest.raises(ImageError, match=r"^a\.mkv: .*there is not enough memory"):
         read(written(tmp_path / "a.mkv", encoded(numbers=[0])), 0)

@@ -3,19 +3,44 @@
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from eyeline.core.wording import count_of
+
 PROJECT_FILE = "project.eyeline"
 EXPORT_MARKER = ".eyeline-export"  # a folder that holds this file is not searched
 IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".pbm", ".pnm"),
-    *(".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pbm", ".pnm"),
+    *(".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif", ".avif"),
 )
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
 MEDIA_SUFFIXES = IMAGE_SUFFIXES + VIDEO_SUFFIXES
+_UNREADABLE_SUFFIXES = (
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef", ".nrw", ".orf"),
+    *(".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"),
+    *(
+        ".apng",
+        ".dcm",
+        ".dib",
+        ".exr",
+        ".hdr",
+        ".j2k",
+        ".jp2",
+        ".jpx",
+        ".jxl",
+        ".jxr",
+        ".pam",
+        ".pcx",
+        ".pfm",
+    ),
+    *(".psb", ".psd", ".qoi", ".ras", ".sgi", ".tga", ".xcf"),
+    *(".3g2", ".3gp", ".asf", ".dv", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".mpeg", ".mpg", ".mts"),
+    *(".mxf", ".ogv", ".ts", ".vob", ".wmv", ".y4m"),
+)
 _FINGERPRINTED_MEBIBYTES = 256
 _DIGITS = re.compile("[0-9]+")
 
@@ -45,9 +70,15 @@ class Survey:
     modified: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # with the reason
     projects: list[str] = field(default_factory=list)  # subfolders with a project file of their own
+    unreadable: Counter[str] = field(default_factory=Counter)  # images and videos of other types, by suffix
 
     def warnings(self) -> list[str]:
-        return [f"Skipped {path} ({reason})." for path, reason in self.skipped.items()]
+        lines = [f"Skipped {path} ({reason})." for path, reason in self.skipped.items()]
+        if self.unreadable:
+            kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(self.unreadable.items()))
+            files = count_of(self.unreadable.total(), "file")
+            lines.append(f"Skipped {files} of a type that Eyeline cannot read ({kinds}).")
+        return lines
 
 
 def is_media(name: str) -> bool:
@@ -91,7 +122,12 @@ def walk(root: Path, survey: Survey | None = None) -> Iterator[tuple[str, list[o
                 if not entry.name.startswith(".") and entry.name != "__MACOSX":
                     (links if entry.is_symlink() else below).append(f"{prefix}{entry.name}/")
             elif is_media(entry.name):
-                files.append(entry)
+                if _is_special(entry):
+                    survey.skipped[prefix + entry.name] = "not a regular file"
+                else:
+                    files.append(entry)
+            elif (name := entry.name.lower()).endswith(_UNREADABLE_SUFFIXES) and not name.startswith("."):
+                survey.unreadable[name[name.rindex(".") :]] += 1
             elif prefix and entry.name == PROJECT_FILE:
                 survey.projects.append(prefix)
         folders += sorted(below, key=natural_key, reverse=True)
@@ -133,4 +169,12 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
         return entry.is_dir()
     except OSError:  # a link to itself
+        return False
+
+
+def _is_special(entry: os.DirEntry[str]) -> bool:
+    """A pipe, a socket or a device. A broken link is none, so that it is listed with its reason."""
+    try:
+        return not entry.is_file() and Path(entry).exists()
+    except OSError:
         return False

@@ -28,7 +28,7 @@ Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="How many cores to use; by default all.")
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace files that Eyeline did not write, or that were changed.")
+    bool, typer.Option("--overwrite", help="Replace files that are not an earlier copy of this output.")
 ]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Every = Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")]
@@ -107,21 +107,6 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(title), total=total)
         yield lambda count: bar.advance(task, count)
-
-
-def completed_run(
-    project: "Project",
-    images: list["Image"],
-    estimator: str | None,
-    settings: list[str] | None,
-    workers: Workers,
-) -> "Layer":
-    """The run with these settings, after computing what it lacks."""
-    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
-    from eyeline.core.estimators.runs import run_for
-
-    run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
-    return complete(project, run, images, workers)
 
 
 def complete(project: "Project", run: "Layer", images: list["Image"], workers: Workers) -> "Layer":

@@ -17,10 +17,12 @@ from eyeline.cli.common import (
     Scheduler,
     Settings,
     Workers,
-    completed_run,
+    complete,
     opened,
+    parse_settings,
 )
-from eyeline.cli.transfer import write_out
+from eyeline.cli.outputs import leaving_no_empty_run
+from eyeline.cli.transfer import is_stream, write_out
 from eyeline.core.errors import EyelineError
 
 
@@ -39,15 +41,23 @@ def estimate(
     project_file: ProjectFile = None,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
-    from eyeline.core.formats.exporting import ExportOptions
+    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
+    from eyeline.core.estimators.runs import run_for
+    from eyeline.core.formats.exporting import ExportOptions, export_destination
 
     if out and out.suffix.lower() in (".json", ".xml"):
         raise typer.BadParameter("this writes CSV. For other formats, use `eyeline export`.", param_hint="-o")
     with opened(folder, project_file, every, numbered, create=True) as (project, images):
-        run = completed_run(project, images, estimator, settings, Workers(jobs, scheduler))
+        with leaving_no_empty_run(project):
+            run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
+            options = ExportOptions(
+                layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute()
+            )
+            if out and not is_stream(out):
+                export_destination(project, "csv", out, options).check()
+        complete(project, run, images, Workers(jobs, scheduler))
         if project.done_ids(run).isdisjoint(image.id for image in images):
             raise EyelineError("No image could be processed.")
-        options = ExportOptions(layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute())
         write_out(project, "csv", out, options)
 
 

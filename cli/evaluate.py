@@ -19,10 +19,11 @@ from eyeline.cli.common import (
     Settings,
     Workers,
     complete,
-    completed_run,
     opened,
+    parse_settings,
     say,
 )
+from eyeline.cli.outputs import check, leaving_no_empty_run, write
 from eyeline.cli.tables import print_table
 
 if TYPE_CHECKING:
@@ -70,11 +71,14 @@ def evaluate(
     project_file: ProjectFile = None,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
+    from eyeline.core.destinations import destination
+    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
+    from eyeline.core.estimators.runs import run_for
     from eyeline.core.evaluation import summary
     from eyeline.core.evaluation.comparison import Comparison
+    from eyeline.core.evaluation.csv_table import csv_text
     from eyeline.core.evaluation.evaluation import Evaluation
     from eyeline.core.evaluation.face_list import FaceList, ImageIndex
-    from eyeline.core.evaluation.saving import csv_text
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.selection import SUSPECTS
 
@@ -84,43 +88,42 @@ def evaluate(
         raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
     workers = Workers(jobs, scheduler)
     with opened(folder, project_file, every, numbered) as (project, images):
-        against = (
-            project.layer() if truth is None else _completed(project, _named(project, truth), images, workers)
-        )
-        labelled = labelled_images(project, against, images)
-        others = [_named(project, name) for name in compare or ()]
-        if layer is None:
-            first = completed_run(project, labelled, estimator, settings, workers)
-        else:
-            first = _completed(project, _named(project, layer), labelled, workers)
-        layers = dict.fromkeys([first, *(_completed(project, other, labelled, workers) for other in others)])
-        evaluation = Evaluation(Comparison.load(project, list(layers), against, images), tolerance=tolerance)
+        with leaving_no_empty_run(project):
+            against = project.layer() if truth is None else _named(project, truth)
+            labelled = None if against.estimator else labelled_images(project, against, images)
+            others = [_named(project, name) for name in compare or ()]
+            if layer is None:
+                first = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
+            else:
+                first = _named(project, layer)
+            layers = list(dict.fromkeys([first, *others]))
+            to = {
+                kind: destination(project, file, kind, [against, *layers], images, overwrite)
+                for kind, file in (("figures", csv), ("faces", faces), ("report", report))
+                if file
+            }
+            check(list(to.values()))
+        if labelled is None:
+            _complete(project, against, images, workers)
+            labelled = labelled_images(project, against, images)
+        for each in layers:
+            _complete(project, each, labelled, workers)
+        evaluation = Evaluation(Comparison.load(project, layers, against, images), tolerance=tolerance)
+        # Files come first, since a pipe that closes early ends the command.
+        if csv:
+            write(to["figures"], csv_text(summary.csv_rows(evaluation)), labelled)
+        if faces:
+            write(to["faces"], csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), labelled)
+        if report:
+            from eyeline.core.evaluation.report import report_html
+
+            write(to["report"], report_html(project, evaluation), labelled)
         if as_json:
             print(json.dumps(evaluation.as_dict(), allow_nan=False))
         else:
             _print(evaluation, FaceList(evaluation, ImageIndex(images), SUSPECTS))
         if advice := summary.advice(evaluation):
             say(advice)
-        if csv:
-            write(project, csv, csv_text(summary.csv_rows(evaluation)), overwrite)
-        if faces:
-            write(project, faces, csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), overwrite)
-        if report:
-            from eyeline.core.evaluation.report import report_html
-
-            write(project, report, report_html(project, evaluation), overwrite)
-
-
-def write(project: "Project", file: Path, text: str, overwrite: bool) -> None:
-    from eyeline.core.errors import EyelineError
-    from eyeline.core.evaluation.saving import save_output
-    from eyeline.core.formats.saving import WouldOverwrite
-
-    try:
-        save_output(project, file, text, overwrite)
-    except WouldOverwrite as error:
-        raise EyelineError(f"{error} Use --overwrite to replace it.") from error
-    say(f"Wrote {file}.")
 
 
 def _named(project: "Project", name: str) -> "Layer":
@@ -132,21 +135,21 @@ def _named(project: "Project", name: str) -> "Layer":
     return run_for(project, name) if is_new_run else project.layer(name)
 
 
-def _completed(project: "Project", layer: "Layer", images: list["Image"], workers: Workers) -> "Layer":
+def _complete(project: "Project", layer: "Layer", images: list["Image"], workers: Workers) -> None:
     from eyeline.core.errors import EyelineError
     from eyeline.core.estimators.batch import pending_images
     from eyeline.core.estimators.runs import estimator_of
 
     if not layer.estimator:
-        return layer
+        return
     try:
         if not pending_images(project, layer, images):
-            return layer
+            return
         estimator_of(layer)
     except EyelineError as error:  # what an older model found can still be scored
         say(str(error))
-        return layer
-    return complete(project, layer, images, workers)
+        return
+    complete(project, layer, images, workers)
 
 
 def _print(evaluation: "Evaluation", suspects: "FaceList") -> None:

@@ -1,11 +1,13 @@
 """The table of subcommands, and the one place where a failure becomes a line and an exit code."""
 
 import pkgutil
+import signal
 import sys
 from pathlib import Path
 
 from eyeline.cli.launch import launch
-from eyeline.core.errors import EyelineError
+from eyeline.cli.streams import prepare_streams, silence_streams
+from eyeline.core.errors import EyelineError, WouldOverwrite
 
 COMMANDS = {
     "open": "window:open_window",
@@ -37,6 +39,10 @@ def run(arguments: list[str]) -> int:
         if any(argument.startswith("-") for argument in arguments):
             return _parse_and_run(["open", *arguments])
         return launch([Path(argument) for argument in arguments])
+    except WouldOverwrite as error:
+        return _failure(f"{error} Choose another name, or add --overwrite.")
+    except BrokenPipeError:
+        raise
     except EyelineError as error:
         return _failure(str(error))
     except OSError as error:
@@ -66,5 +72,33 @@ def _failure(message: str, code: int = 1) -> int:
     return code
 
 
+def _stop_like_ctrl_c() -> list[int]:
+    """Let a request to end unwind the command, so that it cleans up. The list gains the signal's number."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second would stop the cleaning up
+            raise KeyboardInterrupt
+
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
+    return received
+
+
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    arguments = sys.argv[1:]
+    prepare_streams()
+    # The window has nothing to clean up, and Qt's loop would hold back a handler.
+    has_window = not arguments or arguments[0] not in COMMANDS.keys() - {"open"} or arguments == ["demo"]
+    received = [] if has_window else _stop_like_ctrl_c()
+    try:
+        code = run(arguments)
+        print(end="", flush=True)
+    except KeyboardInterrupt:
+        code = 128 + signal.SIGINT
+    except BrokenPipeError:
+        silence_streams()
+        code = 1
+    sys.exit(128 + received[0] if received else code)

@@ -19,7 +19,8 @@ from eyeline.cli.common import (
     progress_bar,
     say,
 )
-from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName, write
+from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName
+from eyeline.cli.outputs import check, write
 from eyeline.cli.tables import print_table
 
 
@@ -50,7 +51,8 @@ def study(
     project_file: ProjectFile = None,
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
-    from eyeline.core.evaluation.saving import csv_text
+    from eyeline.core.destinations import destination
+    from eyeline.core.evaluation.csv_table import csv_text
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
     from eyeline.core.evaluation.studies.running import run_study, study_images
     from eyeline.core.evaluation.studies.showing import study_basis, study_csv_rows, study_texts
@@ -68,18 +70,25 @@ def study(
     with opened(folder, project_file, every, numbered) as (project, images):
         against = project.layer(truth)
         chosen = study_images(project, against, images, sample)
+        name = f"{planned.estimator} study of {planned.varied}"
+        to = {
+            kind: destination(project, file, f"{name}, {kind}", [against], chosen, overwrite)
+            for kind, file in (("figures", csv), ("report", report))
+            if file
+        }
+        check(list(to.values()))
         with progress_bar(f"{planned.estimator}: {planned.varied}", len(chosen)) as advance:
             result = run_study(project, planned, against, chosen, jobs, lambda _: advance(1))
         for reason in result.skipped:
             say(f"Skipped {reason}")
+        if csv:
+            write(to["figures"], csv_text(study_csv_rows(result)), chosen)
+        if report:
+            from eyeline.core.evaluation.report import report_html
+
+            write(to["report"], report_html(project, None, [result]), chosen)
         if as_json:
             print(json.dumps(result.as_dict(), allow_nan=False))
         else:
             print(study_basis(result))
             print_table([study_texts(result)])
-        if csv:
-            write(project, csv, csv_text(study_csv_rows(result)), overwrite)
-        if report:
-            from eyeline.core.evaluation.report import report_html
-
-            write(project, report, report_html(project, None, [result]), overwrite)

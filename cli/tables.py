@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from eyeline.cli.streams import printable
+
 
 def print_table(blocks: Sequence[Sequence[Sequence[str]]]) -> None:
     """Blocks of rows, each under its own header, with the columns lined up through all of them."""
@@ -14,9 +16,9 @@ def print_table(blocks: Sequence[Sequence[Sequence[str]]]) -> None:
         table.add_column(justify="right" if index else "left", overflow="fold")
     for header, *rows in blocks:
         table.add_row()
-        table.add_row(*(Text(cell, "bold") for cell in header))
+        table.add_row(*(Text(printable(cell), "bold") for cell in header))
         for row in rows:
-            table.add_row(*(Text(cell.encode(errors="backslashreplace").decode()) for cell in row))
+            table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 1000

@@ -13,12 +13,15 @@ from eyeline.cli.common import (
     Every,
     Folder,
     Numbered,
+    Overwrite,
     ProjectFile,
     opened,
     parse_settings,
     progress_bar,
     say,
 )
+from eyeline.cli.outputs import check, write
+from eyeline.core.wording import count_lines
 
 if TYPE_CHECKING:
     from eyeline.core.estimators.rvm_tree.studies import Study
@@ -49,26 +52,28 @@ def train(
     _list: Annotated[
         bool, typer.Option("--settings", callback=_list_settings, is_eager=True, help="List the settings.")
     ] = False,
+    overwrite: Overwrite = False,
     every: Every = 1,
     numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Train an rvm-tree model on the faces that have yaw and pitch."""
     from eyeline.core.estimators.rvm_tree import training
-    from eyeline.core.estimators.rvm_tree.model_file import check_destination, save_model
+    from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
     from eyeline.core.estimators.rvm_tree.samples import pose_labels
     from eyeline.core.estimators.rvm_tree.settings import settings_from
 
     chosen = settings_from(parse_settings(settings))
-    check_destination(output)
     with (
         opened(folder, project_file, every, numbered) as (project, images),
         _progress("Training") as progress,
     ):
+        to = model_destination(project, project.layer(layer), output, images, overwrite)
+        to.check()
         labelled = pose_labels(project, project.layer(layer), images)
         trained = training.train(labelled, project.pixels, chosen, progress)
-    save_model(trained.tree, output)
-    for line in (*trained.notes, trained.summary):
+        written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
+    for line in (*trained.notes, trained.summary, *count_lines(written.notes)):
         say(line)
     say(f"Run it with: eyeline estimate FOLDER --estimator rvm-tree --set {shlex.quote(f'model={output}')}")
 
@@ -99,16 +104,20 @@ def cross_validate(
     settings: TrainingSettings = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as one JSON object.")] = False,
     plots: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the plots here, as SVG.")] = None,
+    overwrite: Overwrite = False,
     every: Every = 1,
     numbered: Numbered = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
+    from eyeline.core.destinations import destination
     from eyeline.core.estimators.parameters import build
+    from eyeline.core.estimators.rvm_tree.charts import chart_names, study_charts
     from eyeline.core.estimators.rvm_tree.samples import pose_labels
     from eyeline.core.estimators.rvm_tree.settings import settings_from
     from eyeline.core.estimators.rvm_tree.studies import run_study
     from eyeline.core.estimators.rvm_tree.validation import Plan
+    from eyeline.core.evaluation.charts.svg import chart_svg
 
     chosen = settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
@@ -117,18 +126,20 @@ def cross_validate(
         opened(folder, project_file, every, numbered) as (project, images),
         _progress("Validating") as progress,
     ):
-        labelled = pose_labels(project, project.layer(layer), images)
+        truth = project.layer(layer)
+        files = {name: plots / f"rvm-{study}-{name}.svg" for name in chart_names(study)} if plots else {}
+        to = {name: destination(project, f, "plot", [truth], images, overwrite) for name, f in files.items()}
+        check(list(to.values()))
+        labelled = pose_labels(project, truth, images)
         result = run_study(study, labelled, project.pixels, chosen, plan, progress)
+        for name in to:
+            write(to[name], chart_svg(study_charts(result)[name]), [image for image, _ in labelled])
     for note in result.notes:
         say(note)
     if as_json:
         print(json.dumps(result.as_dict(), allow_nan=False))
     else:
         _print_table(result)
-    if plots:
-        from eyeline.core.estimators.rvm_tree.charts import write_charts
-
-        say(f"Wrote {', '.join(map(str, write_charts(result, plots)))}.")
 
 
 def _print_table(study: "Study") -> None:

@@ -17,7 +17,6 @@ from eyeline.cli.common import (
     progress_bar,
     say,
 )
-from eyeline.core.errors import EyelineError
 
 if TYPE_CHECKING:
     from eyeline.core.formats.exporting import ExportOptions
@@ -85,22 +84,19 @@ def formats() -> None:
 
 def write_out(project: "Project", format: str, out: Path | None, options: "ExportOptions") -> None:
     """To a file or a folder, or else to standard output or another pipe."""
+    from eyeline.core.atomic_write import as_bytes
     from eyeline.core.formats.exporting import export_layer, export_text
-    from eyeline.core.formats.saving import WouldOverwrite, as_bytes
 
-    if out and not _is_stream(out):
-        try:
-            with progress_bar(format, 100) as advance:
-                shown = 0
+    if out and not is_stream(out):
+        with progress_bar(format, 100) as advance:
+            shown = 0
 
-                def show(done: int, total: int) -> None:
-                    nonlocal shown
-                    advance((percent := 100 * done // total) - shown)
-                    shown = percent
+            def show(done: int, total: int) -> None:
+                nonlocal shown
+                advance((percent := 100 * done // total) - shown)
+                shown = percent
 
-                report = export_layer(project, format, out, options, show)
-        except WouldOverwrite as error:
-            raise EyelineError(f"{error} Choose another name, or add --overwrite.") from error
+            report = export_layer(project, format, out, options, show)
         say(report.summary())
     else:
         text, report = export_text(project, format, options)
@@ -113,5 +109,5 @@ def write_out(project: "Project", format: str, out: Path | None, options: "Expor
         say(line)
 
 
-def _is_stream(out: Path) -> bool:
+def is_stream(out: Path) -> bool:
     return str(out) in ("-", "/dev/stdout", os.devnull) or out.is_fifo() or out.is_char_device()

@@ -1,6 +1,8 @@
 """The demo: two public-domain portraits at known angles and sizes, most of them labelled."""
 
+import io
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,22 +52,39 @@ def write_demo(folder: Path | str) -> Path:
     folder = Path(folder)
     if (folder / _CREDITS).exists() and (folder / PROJECT_FILE).exists():
         return folder
+    from eyeline.core.atomic_write import Destination, File  # which opening the window does without
+
     scenes = {f"{number:02}_{name}.jpg": scene for number, (name, scene) in enumerate(_scenes(), 1)}
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(entry.name not in scenes and not entry.name.startswith(".") for entry in folder.iterdir()):
+    present = {entry.name for entry in folder.glob("[!.]*")}
+    is_begun = all((folder / name).exists() for name in scenes)
+    if present - {*scenes, *((PROJECT_FILE, f"{PROJECT_FILE}-journal", _CREDITS) if is_begun else ())}:
         raise EyelineError(f"{folder} is not empty. Choose a new or empty folder for the demo.")
-    for name, (pixels, _) in scenes.items():
-        PIL.Image.fromarray(pixels).save(folder / name, quality=92)
-    (folder / _CREDITS).write_bytes((RESOURCES / "demo" / _CREDITS).read_bytes())
+    pictures = (File(name, _jpeg(pixels)) for name, (pixels, _) in scenes.items())
+    Destination(place=folder.resolve(), is_folder=True, kind="demo").write(pictures)
+    _label(folder, scenes)
+    # Last, since it marks the demo as complete.
+    Destination(place=folder.resolve() / _CREDITS, kind="demo").write_file(RESOURCES / "demo" / _CREDITS)
+    return folder
+
+
+def _jpeg(pixels: Pixels) -> bytes:
+    PIL.Image.fromarray(pixels).save(stream := io.BytesIO(), "JPEG", quality=92)
+    return stream.getvalue()
+
+
+def _label(folder: Path, scenes: dict[str, Scene]) -> None:
     with Project.open(folder, folder / PROJECT_FILE) as project:
         truth = project.layer()
         changes: list[Change] = []
         for image in project.images():
-            if faces := scenes[image.path][1]:
-                changes += [FaceChange(truth.id, image.id, None, face) for face in faces]
+            for number, face in enumerate(scenes[image.path][1]):
+                # With fixed ids, two programs that write the demo at once store each face once.
+                same_face = replace(face, id=f"{image.id:08x}{number:08x}")
+                changes.append(FaceChange(truth.id, image.id, None, same_face))
+            if scenes[image.path][1]:
                 changes.append(MarksChange(truth.id, image.id, Marks(), Marks(done=True)))
-        project.apply(Edit("label the demo", changes))
-    return folder
+        if not project.face_counts(truth):
+            project.apply(Edit("label the demo", changes))
 
 
 def _scenes() -> Iterator[tuple[str, Scene]]:

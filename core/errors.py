@@ -25,5 +25,9 @@ class Outdated(EyelineError):
     """An edit was made for a picture or for labels that have changed since. Nothing was written."""
 
 
+class WouldOverwrite(EyelineError):
+    """A file is in the way, which is replaced only if the user says so."""
+
+
 class Cancelled(Exception):
     """Raised inside long work when the user has stopped it."""

@@ -3,3 +3,7 @@
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def count_lines(counts: dict[str, int]) -> list[str]:
+    return [f"{what[0].upper()}{what[1:]}: {count:,}" for what, count in counts.items()]

@@ -17,9 +17,9 @@ import numpy as np
 import PIL.Image
 import scipy.io
 
+from eyeline.core import ledger
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Eye, Face
-from eyeline.core.formats import saving
 from eyeline.core.formats.exporting import ExportOptions, export_layer, export_text
 from eyeline.core.formats.importing import ImportOptions, plan_import
 from eyeline.core.formats.registry import readable_formats
@@ -120,7 +120,7 @@ def faults(scratch: Path, rounds: int, seed: int) -> Iterator[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        saving.ledger_file = lambda: Path(temporary) / "ledger"
+        ledger.ledger_file = lambda: Path(temporary) / "ledger"
         numbers = [int(argument) for argument in sys.argv[1:]]
         found = {
             text.partition("\n")[0]: text

@@ -31,10 +31,13 @@ def no_leaked_threads():
     assert not [thread for thread in leaked if thread.is_alive()]
 
 
-@pytest.fixture(autouse=True)
-def private_export_ledger(monkeypatch, tmp_path_factory):
-    file = tmp_path_factory.getbasetemp() / "exports.sqlite"
-    monkeypatch.setattr("eyeline.core.formats.saving.ledger_file", lambda: file)
+@pytest.fixture(scope="session", autouse=True)
+def private_ledger(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user_data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eyeline.core.ledger.ledger_file", lambda: folder / "Eyeline" / "exports.sqlite")
+        patch.setenv("XDG_DATA_HOME", str(folder))  # for other processes
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,8 @@ def test_the_examples_run(page, demo, command, tmp_path, monkeypatch, request):
     if "labelled" in "".join(code for _, code in EXAMPLE.findall(text)):
         shutil.copytree(request.getfixturevalue("posed"), "labelled")
     for name, file in (("coco", "labels.json"), ("csv", "theirs.csv")):
-        assert command("export", "photos", "--format", name, "-o", file)[0] == 0
+        if f"-o {file}" not in text:
+            assert command("export", "photos", "--format", name, "-o", file)[0] == 0
     names = {}
     for language, code in EXAMPLE.findall(text):
         if language == "python":

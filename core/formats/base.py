@@ -53,7 +53,7 @@ class Holds(Flag):
 
 
 class Output(NamedTuple):
-    """One file of an export. A path as its content is copied; `image` names what it was made from."""
+    """One file of an export. A path as its content is copied; `image` is set if it is of one image."""
 
     name: str
     content: str | bytes | Path
@@ -67,6 +67,7 @@ class Format:
     suffixes: tuple[str, ...] = ()
     per_image: bool = False  # a folder of files rather than one file
     has_images: bool = False  # an export is a folder with pictures in it
+    is_data_set: bool = False  # its files make sense only together, so a narrower export cannot join them
     marks_every_face: bool = False
     holds: Holds = Holds.NOTHING
     recognises: Callable[[Path, str], bool] | None = None  # given the file and the start of its text

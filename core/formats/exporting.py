@@ -1,22 +1,24 @@
 """Exporting a layer, with an account of everything that the format could not hold."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from eyeline.core.atomic_write import Destination, File
+from eyeline.core.destinations import destination
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.formats.base import Format, Holds, Output, without_collecting
 from eyeline.core.formats.details import image_details
 from eyeline.core.formats.frames import FRAMES_FOLDER
 from eyeline.core.formats.registry import format_named
-from eyeline.core.formats.saving import save
 from eyeline.core.formats.writing import Export, ExportOptions, Item
-from eyeline.core.store.folder import EXPORT_MARKER, is_media, walk
+from eyeline.core.store.folder import EXPORT_MARKER, walk
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Marks
-from eyeline.core.wording import count_of
+from eyeline.core.store.records import Image, Marks
+from eyeline.core.wording import count_lines, count_of
 
 __all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
 
@@ -45,7 +47,7 @@ class ExportReport:
         return f"Wrote {count_of(self.faces, 'face')} on {count_of(self.images, 'image')} to {self.out}."
 
     def note_lines(self) -> list[str]:
-        return [f"{what[0].upper()}{what[1:]}: {count:,}" for what, count in self.notes.items()]
+        return count_lines(self.notes)
 
 
 @without_collecting()
@@ -59,20 +61,23 @@ def export_layer(
     """Write a file, or a folder for a per-image format. `progress` may raise `Cancelled`."""
     kind, out, options = format_named(format, "write"), Path(out).resolve(), options or ExportOptions()
     _check_place(project, kind, out)
-    export, covered = _prepare(project, kind, out, options, progress)
-    root = project.root.resolve()
-    protected = {project.file.resolve()}
-    if kind.has_images or is_media(out.name):
-        protected |= {root / image.path for image in project.images(sampled=False)}
-    files = save(
-        _outputs(kind, export),
-        export.folder,
-        f"{kind.name}\n{root}\n{out}",
-        covered,
-        protected,
-        options.overwrite,
+    export = _prepare(project, kind, out, options, progress)
+    to = replace(
+        export_destination(project, format, out, replace(options, images=None)),
+        omitted=export.omitted,
+        filter="done" if options.done_only else "",
+        filtered=export.filtered,
     )
-    return _report(kind, export, files)
+    written = to.write(_files(kind, export))
+    export.notes.update(written.notes)
+    return _report(kind, export, written.files)
+
+
+def export_destination(project: Project, format: str, out: Path, options: ExportOptions) -> Destination:
+    """Its `check` refuses early, where the layer has yet to be computed."""
+    kind, layer = format_named(format, "write"), project.layer(options.layer)
+    to = destination(project, out, kind.name, [layer], options.images, options.overwrite)
+    return replace(to, is_folder=kind.per_image, is_whole=kind.is_data_set or not kind.per_image)
 
 
 def export_text(
@@ -83,7 +88,7 @@ def export_text(
     if kind.per_image:
         raise EyelineError(f"{kind.name} is a folder of files, so it needs a folder to go to.")
     out = Path(f"labels{kind.suffixes[0]}").absolute()
-    export, _ = _prepare(project, kind, out, options or ExportOptions(), lambda done, total: None)
+    export = _prepare(project, kind, out, options or ExportOptions(), lambda done, total: None)
     outputs = {output.name: output.content for output in _outputs(kind, export)}
     text = str(outputs.pop(out.name))
     export.note("files that go beside it, left out", len(outputs))
@@ -107,6 +112,15 @@ def _outputs(kind: Format, export: Export) -> Iterator[Output]:
         yield Output(f"{folder}/{EXPORT_MARKER}", _MARKER_TEXT)
         yield from export.frame_pictures(folder)
     yield from kind.write(export)
+
+
+def _files(kind: Format, export: Export) -> Iterator[File]:
+    all_images = [item.image.id for item in export.items]
+    for name, content, image in _outputs(kind, export):
+        if image and export.in_hand:
+            yield File(name, content, [export.in_hand.image.id])
+        else:
+            yield File(name, content, [id_ for id_ in all_images if id_ not in export.omitted])
 
 
 def _report(kind: Format, export: Export, files: int) -> ExportReport:
@@ -133,12 +147,12 @@ def _check_free_of_images(project: Project, out: Path, kind: Format) -> None:
 
 def _prepare(
     project: Project, kind: Format, out: Path, options: ExportOptions, progress: Callable[[int, int], None]
-) -> tuple[Export, set[str]]:
-    """The export, and the paths of all the images in its scope."""
+) -> Export:
     layer, folder = project.layer(options.layer), project.root / project.relative(options.folder or ".")
-    images = project.images(under=folder, sampled=False) if options.images is None else options.images
+    chosen = project.images(under=folder, sampled=False) if options.images is None else options.images
+    images, everything = project.catch_up(chosen), project.images(sampled=False)
     start = project.relative(folder if folder.is_dir() else folder.parent)
-    skip, done = 0 if start == "." else len(start) + 1, 0
+    prefix, done = "" if start == "." else f"{start}/", 0
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
 
     def advance() -> None:
@@ -148,11 +162,35 @@ def _prepare(
             progress((done - 1) % len(export.items) + 1, len(export.items))  # frames take two passes
 
     export = Export(project, layer, [], out, out if kind.per_image else out.parent, options, advance)
+    export.omitted = {image.id for image in everything} - {image.id for image in images}
+    displaced = _displaced(everything)
     for image in images:
-        item = Item(image, image.path[skip:], faces.get(image.id, []), marks.get(image.id, no_marks))
-        if (item.marks.done or not options.done_only) and (held := _held(export, kind, item)):
+        name = image.path.removeprefix(prefix)
+        item = Item(image, name, faces.get(image.id, []), marks.get(image.id, no_marks))
+        if options.done_only and not item.marks.done:
+            export.filtered.add(image.id)
+        elif image.id in displaced:
+            export.omitted.add(image.id)
+            export.note("missing images whose name another image has now, left out", _has_labels(item))
+        elif item.marks.review:
+            export.omitted.add(image.id)
+            export.note("images that changed after they were labelled, left out until `eyeline confirm`")
+        elif held := _held(export, kind, item):
             export.items.append(held)
-    return export, {image.path for image in images}
+    return export
+
+
+def _displaced(images: list[Image]) -> set[int]:
+    """The missing images whose labels would be read as another picture's."""
+    if not (missing := [image for image in images if image.missing]):
+        return set()
+    present = {image.path for image in images if not image.missing}
+    places = Counter((image.path, image.frame) for image in missing)
+    return {image.id for image in missing if image.path in present or places[image.path, image.frame] > 1}
+
+
+def _has_labels(item: Item) -> bool:
+    return bool(item.faces) or any(item.marks)
 
 
 def _held(export: Export, kind: Format, item: Item) -> Item | None:

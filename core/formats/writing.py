@@ -39,7 +39,7 @@ class ExportOptions:
     layer: str | None = None  # by default the truth
     images: list[Image] | None = None  # by default all
     done_only: bool = False
-    overwrite: bool = False  # even files that Eyeline did not write, or that have changed since
+    overwrite: bool = False  # even what is not an unchanged export of the same layer and images
     folder: Path | None = None  # the part of the project to export, which paths then start from
     crop_size: int = 256
     eye_distance: float = 0.3  # in a crop, as a share of its side
@@ -65,6 +65,9 @@ class Export:
     options: ExportOptions
     advance: Callable[[], None]
     notes: Counter[str] = field(default_factory=Counter)
+    omitted: set[int] = field(default_factory=set)  # the ids of images out of scope, changed or unreadable
+    filtered: set[int] = field(default_factory=set)  # and of those that `done_only` leaves out
+    in_hand: Item | None = None  # the one that the writer was given last
     images_written: int = 0
     faces_written: int = 0
 
@@ -158,6 +161,7 @@ class Export:
                     self._skip(item)
                     continue
                 item = item._replace(name=f"{folder}/{self.stem(item)}.jpg", picture_bytes=len(picture))
+                self.in_hand = item
                 self.advance()
                 yield Output(item.name, picture, item.image.path)
             items.append(item)
@@ -183,11 +187,13 @@ class Export:
         return {stem.rpartition("/")[2] for stem in self._stems}
 
     def _count(self, item: Item) -> None:
+        self.in_hand = item
         self.images_written += 1
         self.faces_written += len(item.faces)
         self.advance()
 
     def _skip(self, item: Item) -> None:
+        self.omitted.add(item.image.id)
         self.note("images that are missing or unreadable, left out")
         self.note("faces on those images, left out", len(item.faces))
         self.advance()

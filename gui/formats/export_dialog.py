@@ -12,22 +12,21 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QLineEdit,
-    QMessageBox,
     QPushButton,
     QSpinBox,
     QWidget,
 )
 
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.formats.kinds.crops import SIZES
 from eyeline.core.formats.registry import format_named, writable_formats
-from eyeline.core.formats.saving import WouldOverwrite
 from eyeline.core.wording import count_of
 from eyeline.gui import settings, theme
+from eyeline.gui.overwriting import may_replace
 from eyeline.gui.session import Session
-from eyeline.gui.widgets import described, message_box, plain_label, row_of
+from eyeline.gui.widgets import described, plain_label, row_of
 
 if TYPE_CHECKING:
     from eyeline.gui.window import MainWindow
@@ -122,7 +121,7 @@ class ExportDialog(QDialog):
         if self._kind.per_image:
             place = QFileDialog.getExistingDirectory(self, "Export to a folder", self.out.text())
         else:
-            options = QFileDialog.Option.DontConfirmOverwrite  # asked later, if it is the user's own file
+            options = QFileDialog.Option.DontConfirmOverwrite  # asked later, if need be
             place, _ = QFileDialog.getSaveFileName(self, "Export to a file", self.out.text(), options=options)
         if place:
             self.out.setText(place)
@@ -145,7 +144,7 @@ class ExportDialog(QDialog):
             try:
                 report = self._write(options)
             except WouldOverwrite as error:
-                if not self._may_replace(error):
+                if not may_replace(self, str(error)):
                     raise Cancelled from error
                 report = self._write(replace(options, overwrite=True))
         except (EyelineError, Cancelled) as error:
@@ -163,14 +162,6 @@ class ExportDialog(QDialog):
         return self._session.tasks.wait_for(
             lambda task: export_layer(self._project, name, out, options, task.progress), "Exporting…", self
         )
-
-    def _may_replace(self, error: WouldOverwrite) -> bool:
-        box = message_box(self, str(error), "Replacing it cannot be undone.")
-        yes = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-        box.exec()
-        box.deleteLater()
-        return box.clickedButton() is yes
 
     def _say(self, text: str, is_problem: bool = False) -> None:
         self.outcome.setText(text)

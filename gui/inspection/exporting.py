@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.evaluation.charts.chart import Chart
 from eyeline.core.evaluation.charts.svg import chart_svg
+from eyeline.core.wording import count_lines
+from eyeline.gui.overwriting import may_replace
 from eyeline.gui.session import Session
 from eyeline.gui.tasks import Task
 from eyeline.gui.widgets import show_problem
@@ -32,7 +34,7 @@ def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
 def save_table(
     session: Session, parent: QWidget, name: str, rows: Callable[[], Iterable[Sequence[object]]]
 ) -> None:
-    from eyeline.core.evaluation.saving import csv_text
+    from eyeline.core.evaluation.csv_table import csv_text
 
     save_as(session, parent, name, (".csv",), lambda *_: csv_text(rows()))
 
@@ -45,7 +47,7 @@ def save_as(
     content: Callable[[Path, Task], str | bytes],
 ) -> None:
     """`content` is made off the GUI thread."""
-    from eyeline.core.evaluation.saving import save_output
+    from eyeline.core.destinations import destination
 
     if not (project := session.project):
         return
@@ -58,18 +60,20 @@ def save_as(
     # The dialog has asked about replacing the name as it was typed, and about no other.
     is_as_typed = Path(chosen).suffix.lower() in suffixes
     file = Path(chosen if is_as_typed else chosen + filters.get(kind, suffixes[0]))
+    exists = file.exists()
+    if exists and not is_as_typed and not may_replace(parent.window(), f"{file} exists."):
+        return
     try:
-        session.tasks.wait_for(
-            lambda task: save_output(project, file, content(file, task), is_as_typed),
-            "Saving…",
-            parent.window(),
+        to = destination(project, file, name, overwrite=exists)
+        written = session.tasks.wait_for(
+            lambda task: to.write_file(content(file, task)), "Saving…", parent.window()
         )
     except Cancelled:
         return
     except EyelineError as error:
         show_problem(parent.window(), str(error))
     else:
-        session.message.emit(f"Wrote {file}.")
+        session.message.emit(" ".join([f"Wrote {file}.", *count_lines(written.notes)]))
 
 
 def _png(svg: str) -> bytes:

@@ -115,7 +115,7 @@ class TrainingDialog(QDialog):
         try:
             settings = self.form.parameters()
             work: Work = page.prepare()
-        except EyelineError as error:
+        except (EyelineError, Cancelled) as error:
             self._failed(error)
             return
 

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from eyeline.core.errors import EyelineError
+from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.estimators.rvm_tree.charts import study_charts
-from eyeline.core.estimators.rvm_tree.model_file import check_destination, save_model
+from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
 from eyeline.core.estimators.rvm_tree.samples import Labelled
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.studies import HEADINGS, STUDIES, Study, run_study
@@ -32,9 +32,11 @@ from eyeline.core.estimators.rvm_tree.validation import Plan
 from eyeline.core.evaluation.charts.chart import Chart
 from eyeline.core.images import Pixels
 from eyeline.core.store.records import Image
+from eyeline.core.wording import count_lines
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.exporting import save_table
 from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.overwriting import may_replace
 from eyeline.gui.parameter_form import ParameterForm
 from eyeline.gui.rvm import ESTIMATOR
 from eyeline.gui.session import Session
@@ -88,22 +90,28 @@ class TrainPage(QWidget):
         self._suggest_a_file()
 
     def prepare(self) -> Work:
-        if not (self._session.project and (name := self.file.text().strip())):
+        project, layer = self._session.project, self._session.label_layer
+        if not (project and layer and (name := self.file.text().strip())):
             raise EyelineError("Name a file for the model.")
-        file = self._session.project.file.parent / Path(name).expanduser()
-        check_destination(file)
+        file = project.file.parent / Path(name).expanduser()
+        try:
+            (to := model_destination(project, layer, file)).check()
+        except WouldOverwrite as error:
+            if not may_replace(self, str(error)):
+                raise Cancelled from error
+            (to := model_destination(project, layer, file, overwrite=True)).check()
 
         def work(labelled: Sequence[Labelled], load: Load, settings: Settings, progress: Progress) -> Any:
             trained = train(labelled, load, settings, progress)
-            save_model(trained.tree, file)
-            return trained, file
+            written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
+            return trained, file, count_lines(written.notes)
 
         return work
 
-    def finish(self, result: tuple[Trained, Path]) -> None:
-        trained, self._trained = result
+    def finish(self, result: tuple[Trained, Path, list[str]]) -> None:
+        trained, self._trained, notes = result
         self.summary.setText(
-            "\n".join([trained.summary, f"Saved as {self._trained}.", *trained.notes[-_MOST_NOTES:]])
+            "\n".join([trained.summary, f"Saved as {self._trained}.", *notes, *trained.notes[-_MOST_NOTES:]])
         )
         rows = []
         for level, node in zip(trained.tree.levels, trained.tree.nodes, strict=True):
@@ -125,9 +133,11 @@ class TrainPage(QWidget):
             self.file.setText(str(next(file for file in files if not file.exists())))
 
     def _browse(self) -> None:
-        if file := QFileDialog.getSaveFileName(self, "Save the model as", self.file.text(), "Models (*.npz)")[
-            0
-        ]:
+        options = QFileDialog.Option.DontConfirmOverwrite  # asked at the start, if need be
+        file, _ = QFileDialog.getSaveFileName(
+            self, "Save the model as", self.file.text(), "Models (*.npz)", options=options
+        )
+        if file:
             self.file.setText(file)
 
     def _run(self, on_labels: bool) -> None:

@@ -1,6 +1,10 @@
 import json
+import shutil
 
 import pytest
+
+from eyeline.core.errors import WouldOverwrite
+from eyeline.core.estimators.rvm_tree.model_file import load_model, save_model
 
 QUICK = [
     word for setting in ("boxes=labels", "cells=4", "depth=2", "min_faces=20") for word in ("--set", setting)
@@ -26,8 +30,8 @@ def test_too_few_labels_are_counted(command, demo, tmp_path):
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        ("p0/p0_000.png", "is not an rvm-tree model"),
-        ("nowhere/model", "does not exist"),
+        ("p0/p0_000.png", "is part of a project"),
+        ("p0/p0_000.png/model", "where a folder should be"),
         ("p0", "is a folder"),
     ],
 )
@@ -63,3 +67,16 @@ def test_a_study_comes_as_json_and_plots(command, posed, tmp_path):
     assert [row["label"] for row in rows] == ["1", "2", "3", "4"]
     assert rows[0]["nodes"] == 1 and rows[0]["yaw"]["mae"] < 8
     assert "Nodes in the tree" in (tmp_path / "plots" / "rvm-depth-nodes.svg").read_text()
+
+
+def test_a_model_replaces_unasked_only_one_from_the_same_project_and_layer(command, posed, tmp_path):
+    model, other = tmp_path / "model.npz", shutil.copytree(posed, tmp_path / "other")
+    assert command("train", posed, "-o", model, *QUICK)[0] == 0
+    assert command("train", posed, "-o", model, *QUICK, "--set", "depth=1")[0] == 0
+    assert "another project" in command("train", other, "-o", model, *QUICK)[2]
+    assert len(load_model(model).nodes) == 1
+    assert command("train", other, "-o", model, *QUICK, "--overwrite")[0] == 0
+    assert len(load_model(model).nodes) == 3
+    (mine := tmp_path / "mine").write_text("mine")
+    with pytest.raises(WouldOverwrite):
+        save_model(load_model(model), mine)

@@ -51,5 +51,10 @@ def test_estimate_prints_csv_or_writes_it_again_over_its_own_output(command, pho
     assert [cell for cell in empty.values() if cell] == ["sub/c.png"]
     out = tmp_path / "out.csv"
     assert command(*quick, "-o", out)[:2] == (0, "") and out.read_text() == output
-    assert command("estimate", photos / "sub", "--estimator", "sweep", "-o", out)[0] == 0
+    narrower = "estimate", photos / "sub", "--estimator", "sweep", "-o", out
+    assert (command(*quick, "-o", out)[0], command(*narrower)[0], command(*narrower, "--overwrite")[0]) == (
+        0,
+        1,
+        0,
+    )
     assert out.read_text().splitlines()[1].startswith("c.png,")

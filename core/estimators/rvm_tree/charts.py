@@ -1,14 +1,11 @@
 """Studies and paths as charts, which the window shows and the command line writes."""
 
-from pathlib import Path
-
 import numpy as np
 
 from eyeline.core.estimators.rvm_tree.studies import STUDIES, Study
 from eyeline.core.estimators.rvm_tree.trace import Walk
 from eyeline.core.estimators.rvm_tree.tree import ANGLES
 from eyeline.core.evaluation.charts.chart import GREY, Chart, Kind, Series, colour_of
-from eyeline.core.evaluation.charts.svg import chart_svg
 from eyeline.core.face import Face
 from eyeline.core.geometry import Floats, wrap
 
@@ -18,18 +15,14 @@ _LARGEST_ERROR = 30
 
 def study_charts(study: Study) -> dict[str, Chart]:
     """The errors, and beside them what the paper shows or what the setting costs."""
-    if study.name == "single":
-        return {"errors": _errors(study), "distribution": _distribution(study)}
-    counted = "nodes" if study.name in ("depth", "branching") else "vectors"
-    return {"errors": _errors(study), counted: _counts(study, counted)}
+    _, second = chart_names(study.name)
+    chart = _distribution(study) if second == "distribution" else _counts(study, second)
+    return {"errors": _errors(study), second: chart}
 
 
-def write_charts(study: Study, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    files = {folder / f"rvm-{study.name}-{name}.svg": chart for name, chart in study_charts(study).items()}
-    for file, chart in files.items():
-        file.write_text(chart_svg(chart), encoding="utf-8")
-    return list(files)
+def chart_names(study_name: str) -> tuple[str, str]:
+    second = {"single": "distribution", "depth": "nodes", "branching": "nodes"}
+    return "errors", second.get(study_name, "vectors")
 
 
 def closing_chart(walk: Walk, truth: Face | None) -> Chart:

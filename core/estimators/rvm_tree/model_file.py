@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -13,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eyeline.core.atomic_write import Destination, Written
+from eyeline.core.destinations import destination
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.rvm_tree.features import feature_count
 from eyeline.core.estimators.rvm_tree.kernels import Singles
@@ -20,6 +21,8 @@ from eyeline.core.estimators.rvm_tree.machine import Machine
 from eyeline.core.estimators.rvm_tree.projection import Projection
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.tree import Node, Place, Tree
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer
 from eyeline.resources import RESOURCES
 
 SHIPPED_MODEL = RESOURCES / "models" / "rvm-tree" / "model.npz"
@@ -43,21 +46,19 @@ _HALF_PRECISION = ("vectors", "axes", "matrix")
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def check_destination(file: Path) -> None:
-    """Call before training, so that minutes of it are not lost, nor a file that is no model."""
-    if not file.parent.is_dir():
-        raise EyelineError(f"The folder {file.parent} does not exist.")
-    if not os.access(file.parent, os.W_OK):
-        raise EyelineError(f"The folder {file.parent} cannot be written to. Choose another for the model.")
-    if file.is_dir():
-        raise EyelineError(f"{file} is a folder. Name a file for the model, such as model.npz.")
-    if file.exists() and file.stat().st_size and not _is_model(file):
-        raise EyelineError(f"{file} exists and is not an rvm-tree model. Choose another name.")
+def model_destination(
+    project: Project, layer: Layer, file: Path, images: list[Image] | None = None, overwrite: bool = False
+) -> Destination:
+    """For a model that is trained on this layer. Its `check` refuses before the training."""
+    return destination(project, file, FORMAT, [layer], images, overwrite)
 
 
-def save_model(tree: Tree, file: Path) -> None:
-    """An earlier model of that name stays whole until the new one is."""
-    check_destination(file)
+def save_model(tree: Tree, file: Path) -> Written:
+    """It replaces any earlier model, since a tree does not know its project, but no other kind of file."""
+    return destination(None, file, FORMAT, overwrite=_is_model(file)).write_file(model_bytes(tree))
+
+
+def model_bytes(tree: Tree) -> bytes:
     arrays: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
@@ -70,14 +71,7 @@ def save_model(tree: Tree, file: Path) -> None:
             arrays[f"{index}.{name}"] = array.astype(np.float16) if name in _HALF_PRECISION else array
     packed = io.BytesIO()
     np.savez_compressed(packed, **arrays)
-    partial = file.with_name(f".{file.name}.partial")
-    try:
-        partial.write_bytes(packed.getvalue())
-        partial.replace(file)
-    except OSError as error:
-        raise EyelineError(f"The model cannot be written to {file}: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
+    return packed.getvalue()
 
 
 def load_model(file: Path = SHIPPED_MODEL) -> Tree:

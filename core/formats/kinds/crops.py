@@ -65,6 +65,7 @@ FORMAT = Format(
     title="Upright face crops",
     per_image=True,
     has_images=True,
+    is_data_set=True,
     holds=Holds.STILLS | Holds.FRAMES,
     write=_write,
 )

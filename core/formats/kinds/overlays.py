@@ -55,7 +55,12 @@ def _second_layer(export: Export) -> Layer | None:
 
 def _write(export: Export) -> Iterator[Output]:
     second = _second_layer(export)
-    others = export.project.all_faces(second) if second and second != export.layer else {}
+    others = {}
+    if second and second != export.layer:
+        others = export.project.all_faces(second)
+        for image_id in export.project.unconfirmed_ids(second) & {item.image.id for item in export.items}:
+            export.note(f'changed images, drawn without "{second.name}" until `eyeline confirm`')
+            others.pop(image_id, None)
 
     def render(item: Item) -> Output:
         pixels = export.project.pixels(item.image)

@@ -11,8 +11,9 @@ from eyeline.core.face import SIDES, Eye, Face
 from eyeline.core.formats.base import Format, FormatError, Holds, Output
 from eyeline.core.formats.details import Box, face_from
 from eyeline.core.formats.files import NUMBER, numbers, read_head, read_rows
-from eyeline.core.formats.reading import Reading
+from eyeline.core.formats.reading import Entry, Reading
 from eyeline.core.formats.shapes import is_face, side_of
+from eyeline.core.formats.train_val import sides_of
 from eyeline.core.formats.writing import Export, Item, encoded
 from eyeline.core.images import exif_orientation
 
@@ -21,8 +22,13 @@ _YAML = (".yaml", ".yml")
 # Where the right and left eyes are among 2 points (ours), 5 (face detectors') and 17 (COCO's people).
 _USUAL_EYES = {2: (0, 1), 5: (0, 1), 17: (2, 1)}
 _COPIED_AS_THEY_ARE = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
-_DATA_YAML = """train: images
-val: images
+# Ultralytics finds a label by changing the last folder named `images` to `labels`. So subfolders with
+# either name gain an underscore, as do those that would then look the same.
+_TO_ESCAPE = re.compile(r"(?<![^/])((?:images|labels)_*)(?=/)")
+_ESCAPED = re.compile(r"(?<![^/])((?:images|labels)_*)_(?=/)")
+_DATA_YAML = """exported_by: eyeline
+train: images/train
+val: images/val
 kpt_shape: [2, 3]
 flip_idx: [1, 0]
 names:
@@ -36,6 +42,7 @@ class _Layout(NamedTuple):
     classes: dict[int, str]
     point_names: dict[int, list[str]]
     shape: list[int] | None
+    our_labels: Path | None  # the folder, in an export of ours
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -52,12 +59,19 @@ def _read(reading: Reading) -> None:
         return
     layout, rows = _layout(reading, reading.file.parent), list(read_rows(reading.file, may_be_empty=True))
     with reading.at():
-        entry = reading.namesake()
+        entry = _entry(reading, layout)
         width, height = reading.size_of(entry.image)
         entry.done = None if rows else True
         for line, words in rows:
             with reading.at(line, entry):
                 entry.faces += _faces(reading, numbers(words), layout, width, height)
+
+
+def _entry(reading: Reading, layout: _Layout) -> Entry:
+    if not (layout.our_labels and reading.file.parent.parent.is_relative_to(layout.our_labels)):
+        return reading.namesake()
+    _side, *path = reading.file.with_suffix("").relative_to(layout.our_labels).parts
+    return reading.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
 
 
 def _layout(reading: Reading, folder: Path) -> _Layout:
@@ -75,7 +89,8 @@ def _layout(reading: Reading, folder: Path) -> _Layout:
         classes = {
             index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)
         }
-        reading.notes[key] = _Layout(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"))
+        ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
+        reading.notes[key] = _Layout(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"), ours)
     layout: _Layout = reading.notes[key]
     return layout
 
@@ -146,10 +161,10 @@ def _row(export: Export, face: Face, width: int, height: int) -> str:
     return " ".join(words) + "\n"
 
 
-def _picture(export: Export, item: Item) -> Output:
+def _picture(export: Export, item: Item, name: str) -> Output:
     """A copy, since trainers repair images in place. Any that they might misread is written upright."""
     file = export.project.root / item.image.path
-    name, suffix = f"images/{export.stem(item)}", file.suffix.lower()
+    suffix = file.suffix.lower()
     if item.image.frame is None and suffix in _COPIED_AS_THEY_ARE and exif_orientation(file) == 1:
         return Output(name + suffix, file, item.image.path)
     suffix = ".jpg" if item.image.frame is not None or suffix in (".jpg", ".jpeg", ".heic") else ".png"
@@ -157,11 +172,14 @@ def _picture(export: Export, item: Item) -> Output:
 
 
 def _write(export: Export) -> Iterator[Output]:
+    stems = {item.image.id: _TO_ESCAPE.sub(r"\1_", export.stem(item)) for item in export.items}
+    sides = sides_of(export, lambda item, side: export.out / f"labels/{side}/{stems[item.image.id]}.txt")
+    names = {image_id: f"{sides[image_id]}/{stem}" for image_id, stem in stems.items()}
     yield Output("data.yaml", _DATA_YAML)
-    for item, picture in export.rendered(lambda item: _picture(export, item)):
+    for item, picture in export.rendered(lambda i: _picture(export, i, f"images/{names[i.image.id]}")):
         width, height = export.project.size_of(item.image)
         rows = "".join(_row(export, face, width, height) for face in item.faces)
-        yield from (picture, Output(f"labels/{export.stem(item)}.txt", rows, item.image.path))
+        yield from (picture, Output(f"labels/{names[item.image.id]}.txt", rows, item.image.path))
 
 
 FORMAT = Format(
@@ -170,6 +188,7 @@ FORMAT = Format(
     suffixes=(".txt", *_YAML),
     per_image=True,
     has_images=True,
+    is_data_set=True,
     holds=Holds.BOXES | Holds.HIDDEN_EYES | Holds.FRAMES,
     recognises=_recognises,
     read=_read,

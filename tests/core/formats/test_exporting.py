@@ -6,12 +6,11 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.face import Eye, Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.kinds.overlays import ESTIMATE_COLOUR, LABEL_COLOUR
 from eyeline.core.formats.registry import all_formats
-from eyeline.core.formats.saving import WouldOverwrite
 from eyeline.core.images import load_image
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.project import Result
@@ -56,7 +55,7 @@ def test_what_a_format_cannot_hold_is_counted(bench, export):
 def test_yolo_values_stay_between_0_and_1(bench, export):
     bench.add("a.jpg", Face.from_eyes((-5, 3), (20, 3)))
     report = export("yolo", "out")
-    rows = np.loadtxt(bench.folder / "out/labels/a.txt")
+    rows = np.loadtxt(bench.folder / "out/labels/train/a.txt")
     assert (
         rows[1, 5:8].tolist() == [0, 0, 0]
         and rows[:, [1, 2, 3, 4, 5, 6, 8, 9]].max() <= 1
@@ -75,7 +74,9 @@ def test_the_scope_can_be_the_done_images_or_a_selection(bench, export):
     def names(**options):
         return [
             image["image"]
-            for image in json.loads(export("json", "o.json", **options).out.read_text())["images"]
+            for image in json.loads(export("json", "o.json", overwrite=True, **options).out.read_text())[
+                "images"
+            ]
         ]
 
     assert names() == ["a.jpg", "sub/b.jpg"]
@@ -102,7 +103,7 @@ def test_our_own_export_is_replaced_but_not_once_the_user_has_changed_it(bench, 
 
 @pytest.mark.parametrize("out", ["photos/a.jpg", "photos/project.eyeline"])
 def test_images_and_the_project_are_never_overwritten(export, out):
-    with pytest.raises(EyelineError, match="part of the project"):
+    with pytest.raises(EyelineError, match="part of a project"):
         export("csv", out, overwrite=True)
 
 

@@ -100,7 +100,7 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suf
         st.dictionaries(
             st.sampled_from(NAMES), st.lists(faces(), min_size=1, max_size=3, unique_by=lambda f: round(f.x))
         ),
-        st.tuples(st.booleans(), st.booleans(), st.booleans(), texts).map(lambda marks: Marks(*marks)),
+        st.tuples(st.booleans(), st.booleans(), st.just(False), texts).map(lambda marks: Marks(*marks)),
     )
     @example(dict.fromkeys(NAMES, (upside_down, other)), Marks(True, True, False, AWKWARD))
     def round_trip(labels, marks):

@@ -1,0 +1,75 @@
+"""Dividing an export into training and validation images, with nothing in one that gives away the other."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from eyeline.core.formats.writing import Export, Item
+from eyeline.core.store.folder import fingerprint
+
+TRAIN, VAL = "train", "val"
+_VAL_SHARE = 0.2
+
+
+@dataclass
+class _Group:
+    draw: float  # from 0 to 1, and the same on every export
+    items: list[Item]
+    side: str = TRAIN
+    is_placed: bool = False  # by an earlier export
+
+
+def sides_of(export: Export, file_of: Callable[[Item, str], Path]) -> dict[int, str]:
+    """By image id. A group stays on the side where an earlier export put its files."""
+    groups, has_earlier = _groups(export), export.out.exists()
+    for group in groups:
+        earlier = [
+            s for s in (TRAIN, VAL) if has_earlier and any(file_of(i, s).exists() for i in group.items)
+        ]
+        if earlier:
+            group.side, group.is_placed = earlier[0], True
+            export.note("groups that now join both sides, moved to train", len(earlier) > 1)
+        elif group.draw < _VAL_SHARE and len(group.items) <= len(export.items) / 2:
+            group.side = VAL
+    # A trainer needs both sides.
+    if groups and all(group.side == VAL for group in groups):
+        min(groups, key=lambda group: (group.is_placed, -group.draw)).side = TRAIN
+    if len(groups) == 1:
+        export.note("images all of one clip, person or picture, so that val is empty", len(export.items))
+    elif groups and all(group.side == TRAIN for group in groups):
+        min(groups, key=lambda group: (group.is_placed, len(group.items), group.draw)).side = VAL
+    return {item.image.id: group.side for group in groups for item in group.items}
+
+
+def _groups(export: Export) -> list[_Group]:
+    """Images are joined by a clip, a named person or their content, and through one another."""
+    contents = {
+        path: fingerprint(export.project.root / path) for path in {i.image.path for i in export.items}
+    }
+    leaders: dict[str, str] = {}
+
+    def leader(key: str) -> str:
+        while (above := leaders.setdefault(key, key)) != key:
+            leaders[key], key = leaders[above], above
+        return key
+
+    def own_key(item: Item) -> str:
+        return f"3 content {contents[item.image.path] or item.image.path}"
+
+    for item in export.items:
+        # The first key in order leads, so that a person's side does not depend on which photos there are.
+        keys = [f"1 person {name}" for face in item.faces if (name := face.person.strip().casefold())]
+        if item.image.frame is None and (clip := export.project.sampling.clip_name(item.image)):
+            keys.append(f"2 clip {clip}")
+        joined = {leader(key) for key in (*keys, own_key(item))}
+        leaders.update(dict.fromkeys(joined, min(joined)))
+    members = defaultdict(list)
+    for item in export.items:
+        members[leader(own_key(item))].append(item)
+    return [_Group(_draw(key), items) for key, items in members.items()]
+
+
+def _draw(key: str) -> float:
+    return int.from_bytes(hashlib.sha256(key.encode(errors="backslashreplace")).digest()[:6]) / 2**48

@@ -3,10 +3,12 @@ import json
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from eyeline.gui.formats.export_dialog import ExportDialog
 from eyeline.gui.formats.import_dialog import ImportDialog
+from eyeline.gui.inspection.exporting import save_table
+from eyeline.gui.rvm.dialog import open_training
 
 
 def open_export(user, format_name, out):
@@ -86,3 +88,17 @@ def test_export_asks_before_it_replaces_a_users_file(user, demo, tmp_path):
     answer_the_next_question("Replace")
     user.click_on(dialog.go)
     assert len(json.loads(out.read_text())["annotations"]) == 31
+
+
+def test_training_and_saving_a_table_ask_before_they_replace_a_users_file(user, demo, tmp_path, monkeypatch):
+    (out := tmp_path / "mine.csv").write_text("mine")
+    dialog = open_training(user.open(demo).window)
+    dialog.training.file.setText(str(out))
+    answer_the_next_question("Cancel")
+    user.click_on(dialog.start)
+    assert not dialog.task and "Nothing was written" in dialog.status.text()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "mine"), ""))
+    for answer, text in (("Cancel", "mine"), ("Replace", "yaw\n1\n")):
+        answer_the_next_question(answer)
+        save_table(user.session, dialog, "table", lambda: [["yaw"], [1]])
+        assert out.read_text() == text

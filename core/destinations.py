@@ -23,12 +23,14 @@ def destination(
     """For output that is made from these layers, on these images (by default all)."""
     everything = cache(lambda: project.images(sampled=False) if project else [])
     omitted = set() if images is None else {i.id for i in everything()} - {i.id for i in images}
+    is_photo = _photo_test(project.root.resolve() if project else None, everything, overwrite)
+    is_linked_photo = place.is_symlink() and is_photo(place.absolute())
     return Destination(
         place=place.resolve(),
         kind=kind,
         owner=_owner(project, layers) if project else "",
         omitted=omitted,
-        is_photo=_photo_test(project.root.resolve() if project else Path(), everything, overwrite),
+        is_photo=lambda file: is_linked_photo or is_photo(file),
         overwrite=overwrite,
     )
 
@@ -39,23 +41,25 @@ def _owner(project: Project, layers: Sequence[Layer]) -> str:
     return json.dumps([str(project.file.resolve()), created, *(layer.id for layer in layers)])
 
 
-def _photo_test(root: Path, images: Callable[[], list[Image]], overwrite: bool) -> Callable[[Path], bool]:
-    paths = cache(lambda: {f"{root.as_posix()}/{image.path}" for image in images()})
+def _photo_test(
+    root: Path | None, images: Callable[[], list[Image]], overwrite: bool
+) -> Callable[[Path], bool]:
+    paths = cache(lambda: {f"{root.as_posix()}/{image.path}" for image in images()} if root else set())
     linked = cache(lambda: {_identity(Path(path)) for path in paths()} - {None})
 
     def is_photo(file: Path) -> bool:
         if not is_media(file.name):  # a photo may be a link to a file of any name
             return overwrite and file.exists() and _identity(file) in linked()
-        return file.as_posix() in paths() or (
-            file.exists() and (_identity(file) in linked() or _is_in_a_project(file))
-        )
+        if not file.exists():
+            return file.as_posix() in paths()
+        return _identity(file) in linked() or _is_in_a_project(file, root)
 
     return is_photo
 
 
-def _is_in_a_project(file: Path) -> bool:
+def _is_in_a_project(file: Path, root: Path | None) -> bool:
     for folder in file.parents:
-        if (folder / PROJECT_FILE).exists():
+        if folder == root or (folder / PROJECT_FILE).exists():
             return True
         if folder.name.startswith(".") or (folder / EXPORT_MARKER).exists():
             break

@@ -59,11 +59,11 @@ def export_layer(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ExportReport:
     """Write a file, or a folder for a per-image format. `progress` may raise `Cancelled`."""
-    kind, out, options = format_named(format, "write"), Path(out).resolve(), options or ExportOptions()
-    _check_place(project, kind, out)
-    export = _prepare(project, kind, out, options, progress)
+    kind, place, options = format_named(format, "write"), Path(out).resolve(), options or ExportOptions()
+    _check_place(project, kind, place)
+    export = _prepare(project, kind, place, options, progress)
     to = replace(
-        export_destination(project, format, out, replace(options, images=None)),
+        export_destination(project, format, Path(out), replace(options, images=None)),
         omitted=export.omitted,
         filter="done" if options.done_only else "",
         filtered=export.filtered,
@@ -149,8 +149,12 @@ def _prepare(
     project: Project, kind: Format, out: Path, options: ExportOptions, progress: Callable[[int, int], None]
 ) -> Export:
     layer, folder = project.layer(options.layer), project.root / project.relative(options.folder or ".")
-    chosen = project.images(under=folder, sampled=False) if options.images is None else options.images
-    images, everything = project.catch_up(chosen), project.images(sampled=False)
+    listed = project.images(sampled=False)
+    chosen = options.images
+    if chosen is None:
+        chosen = project.images(under=folder, sampled=False) if options.folder else listed
+    images = project.catch_up(chosen)
+    everything = listed if images == chosen else project.images(sampled=False)
     start = project.relative(folder if folder.is_dir() else folder.parent)
     prefix, done = "" if start == "." else f"{start}/", 0
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
@@ -161,7 +165,9 @@ def _prepare(
         if done % (1 + len(export.items) // _PROGRESS_STEPS) == 0:
             progress((done - 1) % len(export.items) + 1, len(export.items))  # frames take two passes
 
-    export = Export(project, layer, [], out, out if kind.per_image else out.parent, options, advance)
+    export = Export(
+        project, everything, layer, [], out, out if kind.per_image else out.parent, options, advance
+    )
     export.omitted = {image.id for image in everything} - {image.id for image in images}
     displaced = _displaced(everything)
     for image in images:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eyeline.core.formats.writing import Export, Item
-from eyeline.core.store.folder import fingerprint
+from eyeline.core.store.content import Content
+from eyeline.core.store.media_rows import MEDIA, known_from
 
 TRAIN, VAL = "train", "val"
 _VAL_SHARE = 0.2
@@ -45,9 +46,8 @@ def sides_of(export: Export, file_of: Callable[[Item, str], Path]) -> dict[int, 
 
 def _groups(export: Export) -> list[_Group]:
     """Images are joined by a clip, a named person or their content, and through one another."""
-    contents = {
-        path: fingerprint(export.project.root / path) for path in {i.image.path for i in export.items}
-    }
+    known = map(known_from, export.project.database.read(MEDIA))
+    contents = {each.path: each.content for each in known if not each.missing}
     leaders: dict[str, str] = {}
 
     def leader(key: str) -> str:
@@ -55,20 +55,24 @@ def _groups(export: Export) -> list[_Group]:
             leaders[key], key = leaders[above], above
         return key
 
-    def own_key(item: Item) -> str:
-        return f"3 content {contents[item.image.path] or item.image.path}"
-
-    for item in export.items:
-        # The first key in order leads, so that a person's side does not depend on which photos there are.
-        keys = [f"1 person {name}" for face in item.faces if (name := face.person.strip().casefold())]
-        if item.image.frame is None and (clip := export.project.sampling.clip_name(item.image)):
-            keys.append(f"2 clip {clip}")
-        joined = {leader(key) for key in (*keys, own_key(item))}
+    keys_of = {item.image.id: _keys(export, item, contents.get(item.image.path)) for item in export.items}
+    for keys in keys_of.values():
+        joined = {leader(key) for key in keys}
         leaders.update(dict.fromkeys(joined, min(joined)))
     members = defaultdict(list)
     for item in export.items:
-        members[leader(own_key(item))].append(item)
+        members[leader(keys_of[item.image.id][0])].append(item)
     return [_Group(_draw(key), items) for key, items in members.items()]
+
+
+def _keys(export: Export, item: Item, content: Content | None) -> list[str]:
+    """The first in order leads its group, so that a person's side does not depend on their photos."""
+    keys = [f"1 person {name}" for face in item.faces if (name := face.person.strip().casefold())]
+    if content and content.picture:
+        keys.append(f"2 pixels {content.picture.digest}")
+    if content and content.fingerprint:
+        keys.append(f"3 bytes {content.fingerprint}")
+    return [*keys, f"4 name {export.project.sampling.clip_name(item.image) or item.image.path}"]
 
 
 def _draw(key: str) -> float:

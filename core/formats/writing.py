@@ -58,6 +58,7 @@ class Item(NamedTuple):
 @dataclass
 class Export:
     project: Project
+    everything: list[Image]  # the project's images
     layer: Layer
     items: list[Item]
     out: Path
@@ -179,7 +180,7 @@ class Export:
 
     @cached_property
     def _stems(self) -> Counter[str]:
-        paths = {image.path for image in self.project.images(sampled=False)}
+        paths = {image.path for image in self.everything}
         return Counter(path.rpartition(".")[0].casefold() for path in paths)
 
     @cached_property

@@ -14,6 +14,7 @@ from eyeline.core.face import Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.registry import writable_formats
 from eyeline.core.images import load_image
+from eyeline.core.store.backups import write_backup
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Layer
@@ -138,7 +139,7 @@ def test_a_ledger_that_cannot_be_used_is_named(bench, export, monkeypatch, ledge
 
 
 def test_no_project_file_journal_backup_or_photo_is_replaced(bench, export, demo):
-    bench.project.database.back_up()
+    write_backup(bench.project.file)
     shutil.copy(bench.project.file, bench.folder / "kept elsewhere")
     (bench.root / "linked.jpg").symlink_to(shutil.copy(bench.root / "a.jpg", bench.folder / "blob"))
     [backup] = bench.root.glob(".*/*.eyeline")

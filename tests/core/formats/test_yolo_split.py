@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import PIL.Image
@@ -47,7 +46,8 @@ def test_a_person_a_clip_and_copies_stay_on_one_side(bench):
     add(bench, [f"{clip}/{n}.png" for clip in "stuvwxyz" for n in range(3)])
     for letter in "abcdefgh":
         add(bench, [f"{letter}.png"])
-        shutil.copy(bench.root / f"{letter}.png", bench.root / f"{letter}_copy.png")
+        with PIL.Image.open(bench.root / f"{letter}.png") as picture:
+            picture.save(bench.root / f"{letter}_copy.png", dpi=(300, 300))
         bench.add(f"{letter}_copy.png", replace(bench.faces(f"{letter}.png")[0]))
     bench.project.sampling = Sampling(numbered=True)
     found = sides(bench)

@@ -113,6 +113,7 @@ class Proposals(QObject):
         if not isinstance(self._estimator, Proposer):
             raise EyelineError(f"{DEFAULT_ESTIMATOR} finds no eyes.")
         run = run or run_for(project, DEFAULT_ESTIMATOR)
+        [image] = project.catch_up([image])
         if not project.marks(run, image).done:
             pictures, context = self._session.pictures, Context(cancel=task.cancel)
             result = estimate_image(self._estimator, image, lambda i: pictures.pixels(project, i), context)

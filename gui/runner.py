@@ -102,8 +102,7 @@ class Runner(QObject):
             result = estimate_image(
                 estimator_of(run), image, partial(session.pictures.pixels, project), context
             )
-            project.store_results(run, [result])
-            task.post(self._stored, run, [result])
+            task.post(self._stored, run, project.store_results(run, [result]))
         run_batch(project, run, pending, on_stored=partial(task.post, self._stored, run), cancel=task.cancel)
 
     def _begin(self, run: Layer, is_shown: bool, total: int) -> None:

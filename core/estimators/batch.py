@@ -51,8 +51,8 @@ def run_batch(
     finished: list[Result] = []
 
     def store() -> None:
-        if results := finished.copy():
-            project.store_results(run, results)
+        if finished:
+            results = project.store_results(run, finished)
             finished.clear()
             on_stored(results)
 

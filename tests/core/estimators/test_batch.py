@@ -46,6 +46,18 @@ def test_a_bad_image_or_a_failing_estimator_does_not_stop_the_rest(project, phot
     assert marks["b.png"].done and marks["z.png"].done
 
 
+def test_a_photo_edited_during_a_run_is_reported_and_stays_pending(project, photos, middle, monkeypatch):
+    store, reported = project.store_results, []
+
+    def edit_and_store(run, results):
+        Image.new("RGB", (30, 30)).save(photos / "a.png")
+        return store(run, results)
+
+    monkeypatch.setattr(project, "store_results", edit_and_store)
+    run_batch(project, run := run_for(project, "middle"), project.images()[:1], on_stored=reported.extend)
+    assert "changed" in reported[0].error and not project.done_ids(run)
+
+
 def test_numpy_values_are_stored_as_plain_ones(project, middle):
     run_batch(project, run := run_for(project, "middle", {"answer": "numpy"}), jobs=1)
     faces, trace = project.faces(run, grey := project.image("sub/c.png")), project.trace(run, grey)

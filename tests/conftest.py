@@ -21,6 +21,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Workers and other child processes treat warnings as pyproject.toml tells pytest to."""
+    filters = [line for line in config.getini("filterwarnings") if "::pytest." not in line]
+    os.environ["PYTHONWARNINGS"] = ",".join(filters)
+
+
 @pytest.fixture(autouse=True)
 def no_leaked_threads():
     before = set(threading.enumerate())

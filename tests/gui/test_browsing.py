@@ -1,5 +1,6 @@
 import shutil
 
+import PySide6
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -44,7 +45,9 @@ def test_a_dropped_image_opens_with_its_folder(user, photos):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(photos / "b.png")])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(500, 300), *how))
+    # Qt 6.12 deprecates the QPoint that earlier versions require.
+    point = QPointF if PySide6.__version_info__ >= (6, 12) else QPoint
+    QApplication.sendEvent(user.window, QDragEnterEvent(point(500, 300), *how))
     QApplication.sendEvent(user.window, QDropEvent(QPointF(500, 300), *how))
     user.wait(lambda: len(user.session.images) == 3)
     assert shown(user) == "b.png"

@@ -18,7 +18,6 @@ from PIL import (
     ExifTags,
     Image,
     ImageFile,
-    JpegImagePlugin,
     PngImagePlugin,
     TiffImagePlugin,
     UnidentifiedImageError,
@@ -38,6 +37,7 @@ _BYTES_TO_DECODE_A_PIXEL = 12
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _TURNED_BY_THE_DECODER = ("TIFF", "HEIF")
 _JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
+_FRAME_HEADERS, _END_OF_IMAGE, _FIRST_METADATA, _EXIF_OR_XMP = (0xC0, 0xC1, 0xC2), 0xD9, 0xE0, 0xE1
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS applies, with a message of our own
@@ -79,11 +79,11 @@ def exif_orientation(path: Path | str) -> int:
 
 def identify_still(path: Path | str, decode: bool = True) -> PictureId | None:
     """No metadata counts towards the digest. Without `decode`, all but JPEG and HEIC files give None."""
+    if jpeg := _identify_jpeg(path):
+        return jpeg
     with _opened(path) as still:
         size = _upright_size(still)
-        if isinstance(still.image, JpegImagePlugin.JpegImageFile):
-            digest = _jpeg_digest(still.image, still.stream)
-        elif still.image.format == "HEIF":  # its decoded colours vary a little with the orientation
+        if still.image.format == "HEIF":  # its decoded colours vary a little with the orientation
             digest = hashlib.sha256(b"".join(Heif(still.stream).coded_pixels())).hexdigest()
         elif decode:
             pixels, is_turned = _decoded(still)
@@ -171,20 +171,30 @@ def _upright_size(still: _Still) -> tuple[int, int]:
     return (height, width) if still.orientation > 4 else (width, height)
 
 
-def _jpeg_digest(image: JpegImagePlugin.JpegImageFile, stream: IO[bytes]) -> str:
-    """Of the coded pixels, from the first scan, where Pillow's open stops, to the first picture's end."""
-    digest = hashlib.sha256(repr((image.size, image.layer, sorted(image.quantization.items()))).encode())
-    coded, start = memoryview(stream.read()), 0
+def _identify_jpeg(path: Path | str) -> PictureId | None:
+    """By each segment of its first picture but the metadata. None for other files, and one with no end."""
+    try:
+        check_regular(path)
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 - a Path costs as much as the rest
+            coded = memoryview(stream.readall() if stream.read(2) == b"\xff\xd8" else b"")
+    except OSError:
+        return None
+    digest, start, size, may_be_turned = hashlib.sha256(), 0, None, False
     while marker := _JPEG_MARKER.search(coded, start):
         digest.update(coded[start : marker.start()])
-        if marker[0] == b"\xff\xd9":
-            return digest.hexdigest()
-        start = marker.end() + int.from_bytes(coded[marker.end() : marker.end() + 2])
-        if marker[0] < b"\xff\xe0":  # a table or a further scan; the rest are metadata
+        kind, body = marker[0][1], marker.end() + 2
+        if kind == _END_OF_IMAGE and size and not may_be_turned and size[0] * size[1] <= MAX_PIXELS:
+            return PictureId(digest.hexdigest()[:32], *size)
+        if kind == _END_OF_IMAGE:
+            with _opened(path) as still:
+                return PictureId(digest.hexdigest()[:32], *_upright_size(still), still.orientation)
+        start = marker.end() + int.from_bytes(coded[marker.end() : body])
+        if kind < _FIRST_METADATA:
             digest.update(coded[marker.start() : start])
-    image.load()  # it has no end, so only decoding can tell whether it is whole
-    digest.update(coded[start:])
-    return digest.hexdigest()
+        if kind in _FRAME_HEADERS:
+            size = int.from_bytes(coded[body + 3 : body + 5]), int.from_bytes(coded[body + 1 : body + 3])
+        may_be_turned |= kind == _EXIF_OR_XMP
+    return None
 
 
 def _pixel_digest(pixels: Pixels) -> str:

@@ -7,6 +7,7 @@ from eyeline.core.wording import count_of
 from eyeline.gui import theme
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.images.listing import UNCONFIRMED, Listing
+from eyeline.gui.keys import native_keys
 from eyeline.gui.runner import Runner
 from eyeline.gui.widgets import described, plain_label
 
@@ -57,7 +58,7 @@ class StatusBar(QStatusBar):
 
     def _show_hint(self) -> None:
         if not self._message.isActive():
-            self.hint.setText(self._next_step())
+            self.hint.setText(native_keys(self._next_step()))
 
     def _next_step(self) -> str:
         session = self._canvas.session

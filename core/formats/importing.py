@@ -105,7 +105,6 @@ def plan_import(
     name = options.layer or (found.source.stem if options.as_run else project.layer().name)
     state = project.state_of(name)
     layer, is_new = _layer_for(project, name, options)
-    project.catch_up()
     reading = Reading(
         project,
         project.root / project.relative(options.folder or "."),

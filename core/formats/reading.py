@@ -40,7 +40,6 @@ class Entry:
     done: bool | None = None  # None leaves it to the format
     marks: Marks = field(default_factory=Marks)
     damaged: bool = False  # a row was lost, so not every face is marked
-    shift: Shift | None = None  # from the file's view of the picture to ours
 
     def take_marks(self, details: Mapping[str, Any]) -> None:
         if details and any(marks := marks_from(details)):
@@ -125,19 +124,26 @@ class Reading:
             )
         key = image.id, match.spelling
         if not (entry := self._entries.get(key)):
-            entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit, shift=shift)
+            entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit)
         self._current = entry
         return entry
 
     def _shift_from_version_1(self, path: str) -> Shift | None:
         if is_video(path) and path not in self._shifts:
-            root = self.project.root
-            self._shifts[path] = MediaFile(root, path, stamp_at(root, path)).shift_from_version_1()
-            if not self._shifts[path].is_still:
-                self.warn(
-                    f"{path} is shown otherwise than in Eyeline 0.1.0, so its faces were moved to match"
-                )
+            self._shifts[path] = self._media_file(path).shift_from_version_1()
         return self._shifts.get(path)
+
+    def _move_from_version_1(self, path: str, shift: Shift) -> None:
+        entries = [entry for entry in self._entries.values() if entry.image.path == path]
+        shift = self._media_file(path).with_resizings(shift, {entry.image.frame or 0 for entry in entries})
+        for entry in entries:
+            entry.faces = [shift.face(face, entry.image.frame) for face in entry.faces]
+        if not shift.is_still:
+            reason = f"{path} is shown otherwise than in Eyeline 0.1.0, so its faces were moved to match"
+            self.warnings.append(Problem(self.file, "", reason))
+
+    def _media_file(self, path: str) -> MediaFile:
+        return MediaFile(self.project.root, path, stamp_at(self.project.root, path))
 
     def has(self, name: str) -> bool:
         """Whether an image has exactly this path from the folder."""
@@ -204,11 +210,11 @@ class Reading:
 
     def entries(self) -> list[Entry]:
         """One for each image. Where different paths led to the same image, only a best fit counts."""
+        while self._shifts:
+            self._move_from_version_1(*self._shifts.popitem())
         claims = defaultdict(list)
         for entry in self._entries.values():
             claims[entry.image.id].append(entry)
-            if entry.shift:
-                entry.faces, entry.shift = [entry.shift.face(face) for face in entry.faces], None
         kept = []
         for rivals in claims.values():
             best, *others = sorted(rivals, key=lambda entry: -entry.fit)

@@ -1,7 +1,7 @@
 """What a media file holds, and whether that is the picture that some labels were made on."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -63,6 +63,7 @@ class Shift(NamedTuple):
 
     matrix: Floats | None = None
     frames: list[int] | None = None  # the new number of each
+    resizings: Mapping[int, Floats] = {}  # a second step for some frames, by their new number
 
     @staticmethod
     def between(old: PictureId, new: PictureId, frames: list[int] | None = None) -> "Shift | None":
@@ -74,10 +75,12 @@ class Shift(NamedTuple):
 
     @property
     def is_still(self) -> bool:
-        return self.matrix is None and self.frames is None
+        return self.matrix is None and self.frames is None and not self.resizings
 
-    def face(self, face: Face) -> Face:
-        return face if self.matrix is None else face.transformed(self.matrix)
+    def face(self, face: Face, new_frame: int | None = None) -> Face:
+        for matrix in (self.matrix, self.resizings.get(new_frame or 0)):
+            face = face if matrix is None else face.transformed(matrix)
+        return face
 
     def frame(self, frame: int | None) -> int | None:
         if frame is None or self.frames is None:
@@ -148,6 +151,13 @@ class MediaFile:
 
         then = _unless_unreadable(lambda: as_version_1(self._root / self.path))
         return (then and self.picture and Shift.between(then[0], self.picture, then[1])) or Shift()
+
+    def with_resizings(self, shift: Shift, new_frames: Iterable[int]) -> Shift:
+        """Version 1 also showed each frame at its own size. Each frame named is decoded to tell."""
+        from eyeline.core.video.version_1 import resizing_since_version_1
+
+        found = _unless_unreadable(lambda: resizing_since_version_1(self._root / self.path, new_frames))
+        return shift._replace(resizings=found or {})
 
     @cached_property
     def _quick_picture(self) -> PictureId | None:

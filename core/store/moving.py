@@ -66,7 +66,8 @@ def move(
         for table in ("face", "marks"):
             connection.execute(f"DELETE FROM {table} {here}", old)
     for new, faces, marks in taken:
-        connection.executemany(schema.PUT_FACE, [schema.face_row(*new, shift.face(face)) for face in faces])
+        rows = [schema.face_row(*new, shift.face(face, _frame_of(connection, new[1]))) for face in faces]
+        connection.executemany(schema.PUT_FACE, rows)
         there = marks_of(connection, *new).confirmed()
         if any(merged := [ours or theirs for ours, theirs in zip(marks, there, strict=True)]):
             connection.execute(schema.PUT_MARKS, (*new, *merged))
@@ -85,9 +86,13 @@ def holds_labels(connection: sqlite3.Connection, layer: int, image: int) -> bool
     return bool(has_face) or marks_of(connection, layer, image).done
 
 
+def _frame_of(connection: sqlite3.Connection, image: int) -> int | None:
+    frame: int | None = connection.execute("SELECT frame FROM image WHERE id = ?", (image,)).fetchone()[0]
+    return frame
+
+
 def _image_on(connection: sqlite3.Connection, media: int, image: int, shift: Shift) -> int:
-    [frame] = connection.execute("SELECT frame FROM image WHERE id = ?", (image,)).fetchone()
-    key = media, shift.frame(frame)
-    if frame is not None:  # a video that has just come is counted later
+    key = media, shift.frame(_frame_of(connection, image))
+    if key[1] is not None:  # a video that has just come is counted later
         connection.execute("INSERT OR IGNORE INTO image (media, frame) VALUES (?, ?)", key)
     return int(connection.execute("SELECT id FROM image WHERE media = ? AND frame IS ?", key).fetchone()[0])

@@ -63,7 +63,7 @@ def _reconcile(
     files = {p: MediaFile(root, p, stamp, check) for p, stamp in arrived.items()} if known or awaited else {}
     matching = Matching(files, known, labelled, list(awaited))
     rows_by_file = {file: row for row, file in matching.places.items()}
-    placed = read_each(rows_by_file, lambda file: _placed(rows_by_file[file], file, labelled))
+    placed = read_each(rows_by_file, lambda file: _placed(database, rows_by_file[file], file, labelled))
     gone = [row for row in known if not row.missing and row not in matching.places]
     returned = [
         (row.id, made_on, file, shift, file.content(decode=True))
@@ -91,11 +91,14 @@ def _reconcile(
     return bool(new or placed or gone or returned)
 
 
-def _placed(row: Known, file: MediaFile, labelled: set[int]) -> _Placed:
+def _placed(database: Database, row: Known, file: MediaFile, labelled: set[int]) -> _Placed:
     old = row.content
     if not old.is_known:
         return _Placed(row, file, None, Content(file.stamp.bytes))
     shift, decode = file.shift_from(old), row.id in labelled or old.picture is not None
+    if shift and file.is_video and not old.picture:  # labelled with version 1
+        query = f"SELECT frame FROM image WHERE media = ? AND id IN ({moving.LABELLED_IMAGES})"
+        shift = file.with_resizings(shift, [shift.frame(n) or 0 for (n,) in database.read(query, row.id)])
     if file.has_bytes_of(old) and not file.is_video and (old.picture or not decode):
         return _Placed(row, file, shift, old)
     return _Placed(row, file, shift, file.content(decode))

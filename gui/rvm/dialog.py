@@ -98,12 +98,13 @@ class TrainingDialog(QDialog):
     def _count_labels(self) -> None:
         project, layer = self._session.project, self._session.label_layer
         if project and layer and not self.task:
-            count = len(pose_labels(project, layer, self._session.images))
+            labels = pose_labels(project, layer, self._session.images)
             try:
                 self._has_too_few = True
-                require_enough(count)
+                require_enough(len(labels), notes=labels.notes)
                 self._has_too_few = False
-                self._say(f'"{layer.name}" has {count_of(count, "face")} with yaw and pitch.')
+                count = f'"{layer.name}" has {count_of(len(labels), "face")} with yaw and pitch.'
+                self._say(" ".join([count, *labels.notes]))
             except EyelineError as error:
                 self._say(f"{error} The Pose panel labels them.", is_problem=True)
 

@@ -220,8 +220,9 @@ def test_a_jpeg_is_identified_without_its_metadata_and_without_decoding(tmp_path
         plain[:-2] + b"\xff\xfe\0\4hi" + plain[-2:],
     ]
     others = [saved(spotted), saved(quality=74)]
+    assert identified(plain[:2000]) is None
     with pytest.raises(ImageError, match="cut off"):
-        identified(plain[:2000])
+        identify_still(tmp_path / "a.jpg")
     monkeypatch.delattr(ImageFile.ImageFile, "load")
     assert {identified(content) for content in same} == {identified(plain)}
     assert len({identified(content).digest for content in (plain, *others)}) == 3

@@ -12,6 +12,7 @@ from eyeline.core.geometry import Point, midpoint, offset
 from eyeline.core.images import Pixels
 from eyeline.core.store.records import Layer
 
+_LONGEST_JPEG_SIDE = 65_500
 LABEL_COLOUR, ESTIMATE_COLOUR, IGNORED_COLOUR = (0, 220, 130), (255, 150, 0), (160, 160, 160)
 _FRACTION_BITS = 4
 
@@ -70,7 +71,8 @@ def _write(export: Export) -> Iterator[Output]:
             for face in faces:
                 colour = IGNORED_COLOUR if face.ignored else LABEL_COLOUR if is_label else ESTIMATE_COLOUR
                 _draw(canvas, face, colour, is_label)
-        return Output(f"{export.stem(item)}.jpg", encoded(canvas, ".jpg"), item.image.path)
+        suffix = ".jpg" if max(canvas.shape[:2]) <= _LONGEST_JPEG_SIDE else ".png"
+        return Output(export.stem(item) + suffix, encoded(canvas, suffix), item.image.path)
 
     return (output for _, output in export.rendered(render))
 

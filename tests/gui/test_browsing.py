@@ -85,7 +85,8 @@ def test_search_and_filters_narrow_the_list_and_the_keys(user, demo):
     panel = user.open(demo).panel("images")
     user.wait(lambda: user.window.listing.statuses.done)
     user.press("Down", on=panel.filter)
-    assert (shown(user), panel.rows.rowCount()) == ("27_to_label.jpg", 4)
+    user.wait(lambda: shown(user) == "27_to_label.jpg")  # the first scan may be reading the statuses again
+    assert panel.rows.rowCount() == 4
     user.press("Up", on=panel.filter)
     QTest.keyClicks(panel.search, "ROLL-9")
     assert [image.path for image in user.session.listed] == ["17_roll-90.jpg"]

@@ -23,7 +23,7 @@ figures: dict[str, float] = {}
 class Eyeline:
     def __init__(self) -> None:
         importlib.import_module("eyeline.cli.main")
-        from eyeline.gui.application import create_application, open_window
+        from eyeline.gui.app.application import create_application, open_window
 
         self.application = create_application()
         self.window = open_window([folder])

@@ -9,9 +9,9 @@ import numpy as np
 
 from eyeline.core.demo import portrait
 from eyeline.core.face import Face
-from eyeline.core.geometry import similarity
-from eyeline.core.images import Pixels
-from eyeline.core.warp import warp
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import similarity
+from eyeline.core.geometry.warp import warp
 
 _BITS, _CELL = 12, 8
 

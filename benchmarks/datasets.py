@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
+from eyeline.core.files.folder import PROJECT_FILE
 from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.core.geometry.warp import turn_image
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
-from eyeline.core.store.folder import PROJECT_FILE
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
-from eyeline.core.warp import turn_image
 
 FORMATS = {"bioid": "bioid", "cmu-rotated": "cmu", "cmu-upright-a": "cmu", "mtfl-lfw": "mtfl"}
 SETS = tuple(FORMATS)

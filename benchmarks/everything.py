@@ -50,10 +50,10 @@ def api_steps(scratch: Path, estimating: bool) -> Steps:
     from eyeline.core.estimators.rvm_tree import samples, settings, training
     from eyeline.core.evaluation.comparison import Comparison
     from eyeline.core.evaluation.evaluation import Evaluation
-    from eyeline.core.evaluation.report import report_html
     from eyeline.core.evaluation.scoring import score_layer
     from eyeline.core.formats.exporting import export_layer
     from eyeline.core.formats.importing import ImportOptions, import_labels
+    from eyeline.core.reporting.html_report import report_html
     from eyeline.core.store.project import Project
 
     with Project.open(scratch / "input", scan=False) as project:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QFileDialog
 
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.gui.application import create_application, open_window
-from eyeline.gui.session import Written
+from eyeline.gui.app.application import create_application, open_window
+from eyeline.gui.state.session import Written
 
 
 class Pulse(QTimer):

@@ -24,7 +24,8 @@ from eyeline.core.demo import portrait
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.face import Face
-from eyeline.core.images import Pixels, load_image
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.images import load_image
 
 SETS = ("bioid", "bioid-spun", "cmu-rotated", "cmu-upright-a", "mtfl-lfw")
 Found = tuple[list[list[Face]], float]

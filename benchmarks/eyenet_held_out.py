@@ -15,11 +15,11 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from eyeline.core.estimators.registry import create_estimator
-from eyeline.core.evaluation.matching import match_faces
 from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.face import Face
-from eyeline.core.geometry import wrap
+from eyeline.core.geometry.plane import wrap
 from eyeline.core.images import load_image
+from eyeline.core.matching import match_faces
 from training.splits import is_held_out
 
 Row = dict[str, str]

@@ -25,17 +25,17 @@ from PySide6.QtWidgets import QApplication
 from eyeline.core.demo import portrait
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.report import report_html
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import IMPORTED, Face
-from eyeline.core.geometry import offset, similarity
+from eyeline.core.files.folder import PROJECT_FILE
+from eyeline.core.geometry.plane import offset, similarity
+from eyeline.core.reporting.html_report import report_html
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
-from eyeline.core.store.folder import PROJECT_FILE
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Layer, Marks
+from eyeline.gui.app.window import MainWindow
 from eyeline.gui.inspection.chart_views import ChartPage
 from eyeline.gui.inspection.window import open_inspection
-from eyeline.gui.window import MainWindow
 
 FACES_AN_IMAGE = 4
 REPEATS = 9

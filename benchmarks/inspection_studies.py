@@ -16,15 +16,15 @@ from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.face_list import FaceList, ImageIndex
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.evaluation.selection import SUSPECTS
 from eyeline.core.evaluation.studies.plan import plan_preset, plan_study
 from eyeline.core.evaluation.studies.running import run_study, study_images
-from eyeline.core.evaluation.studies.showing import study_texts
 from eyeline.core.face import Eye, Face
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.core.geometry import offset
+from eyeline.core.geometry.plane import offset
+from eyeline.core.reporting.face_list import FaceList, ImageIndex
+from eyeline.core.reporting.study_tables import study_texts
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
 

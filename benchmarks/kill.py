@@ -58,8 +58,8 @@ def edit_forever(folder: Path, seed: str) -> None:
 
     from eyeline.core.store.edits import Edit, FaceChange
     from eyeline.core.store.history import History
-    from eyeline.gui.application import create_application
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.application import create_application
+    from eyeline.gui.app.window import MainWindow
 
     application = create_application()
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder.parent / "settings"))

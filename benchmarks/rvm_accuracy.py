@@ -18,8 +18,8 @@ from eyeline.core.estimators.rvm_tree.settings import settings_from
 from eyeline.core.estimators.rvm_tree.studies import HEADINGS, Row, run_study
 from eyeline.core.estimators.rvm_tree.trace import read_walk
 from eyeline.core.estimators.rvm_tree.validation import Plan
-from eyeline.core.evaluation.matching import match_faces
-from eyeline.core.geometry import wrap
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.matching import match_faces
 from training.rvm_tree.data import fairface_groups, loader, mesh_face, mesh_rows, pointing_faces
 from training.splits import is_held_out
 

@@ -22,7 +22,7 @@ from eyeline.core.estimators.rvm_tree.machine import fit_machine
 from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.training import train
-from eyeline.core.geometry import similarity
+from eyeline.core.geometry.plane import similarity
 from training.rvm_tree.data import loader, mesh_face, mesh_rows
 
 

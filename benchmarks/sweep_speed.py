@@ -20,9 +20,9 @@ from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.sweep.parameters import PAPER
 from eyeline.core.estimators.sweep.sequence import choose_run
-from eyeline.core.warp import turn_image
-from eyeline.gui.application import create_application
-from eyeline.gui.window import MainWindow
+from eyeline.core.geometry.warp import turn_image
+from eyeline.gui.app.application import create_application
+from eyeline.gui.app.window import MainWindow
 
 
 def plain_loop(files: list[Path]) -> None:

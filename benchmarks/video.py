@@ -20,9 +20,9 @@ from clips import encode, moving_photo
 
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.face import CLICKED, Face
+from eyeline.core.labelling.carrying import carry
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
-from eyeline.core.video.carrying import carry
 
 KEY_EVERY = 50
 
@@ -37,7 +37,7 @@ def clip_720p(file: Path, frames: int) -> Path:
 
 def speed(scratch: Path) -> None:
     os.environ.update(XDG_CONFIG_HOME=str(scratch / "settings"))
-    from eyeline.gui.application import create_application, open_window
+    from eyeline.gui.app.application import create_application, open_window
 
     application = create_application()
     window = open_window([clip_720p(scratch / "clip.mp4", 750)])

@@ -51,11 +51,11 @@ def opened(
 ) -> Iterator[tuple["Project", list["Image"]]]:
     """The project, and its images under `folder`. Commands that only read do not `create` one."""
     from eyeline.core.errors import EyelineError, SaveError
-    from eyeline.core.store.folder import is_media, walk
-    from eyeline.core.store.nested import nested_labels
+    from eyeline.core.files.folder import is_media, walk
+    from eyeline.core.labelling.nested_projects import nested_labels
+    from eyeline.core.store.identity.root import is_project_file, project_file_for
     from eyeline.core.store.project import Project
-    from eyeline.core.store.root import is_project_file, project_file_for
-    from eyeline.core.video.clips import Sampling
+    from eyeline.core.store.sampling import Sampling
 
     # Checked first, so that a mistyped folder is not left with a project file.
     if folder.is_file() and not (is_media(folder.name) or is_project_file(folder)):

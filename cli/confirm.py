@@ -19,7 +19,7 @@ def confirm(
     project_file: ProjectFile = None,
 ) -> None:
     """Take labels whose pictures have changed as still right. FOLDER may be one image."""
-    from eyeline.core.store.confirming import confirmation, describe, moves_to_copies
+    from eyeline.core.labelling.confirmation import confirmation, describe, moves_to_copies
     from eyeline.core.wording import count_of
 
     if copies and layer:

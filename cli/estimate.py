@@ -21,8 +21,8 @@ from eyeline.cli.common import (
     opened,
     parse_settings,
 )
+from eyeline.cli.export import is_stream, write_out
 from eyeline.cli.outputs import leaving_no_empty_run
-from eyeline.cli.transfer import is_stream, write_out
 from eyeline.core.errors import EyelineError
 
 

@@ -28,7 +28,7 @@ from eyeline.cli.tables import print_table
 
 if TYPE_CHECKING:
     from eyeline.core.evaluation.evaluation import Evaluation
-    from eyeline.core.evaluation.face_list import FaceList
+    from eyeline.core.reporting.face_list import FaceList
     from eyeline.core.store.project import Project
     from eyeline.core.store.records import Image, Layer
 
@@ -71,16 +71,16 @@ def evaluate(
     project_file: ProjectFile = None,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
-    from eyeline.core.destinations import destination
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
     from eyeline.core.estimators.runs import run_for
-    from eyeline.core.evaluation import summary
     from eyeline.core.evaluation.comparison import Comparison
-    from eyeline.core.evaluation.csv_table import csv_text
     from eyeline.core.evaluation.evaluation import Evaluation
-    from eyeline.core.evaluation.face_list import FaceList, ImageIndex
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.selection import SUSPECTS
+    from eyeline.core.reporting import summary
+    from eyeline.core.reporting.csv_table import csv_text
+    from eyeline.core.reporting.face_list import FaceList, ImageIndex
+    from eyeline.core.store.destinations import destination
 
     if layer is not None and (estimator or settings):
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
@@ -115,7 +115,7 @@ def evaluate(
         if faces:
             write(to["faces"], csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), labelled)
         if report:
-            from eyeline.core.evaluation.report import report_html
+            from eyeline.core.reporting.html_report import report_html
 
             write(to["report"], report_html(project, evaluation), labelled)
         if as_json:
@@ -153,8 +153,8 @@ def _complete(project: "Project", layer: "Layer", images: list["Image"], workers
 
 
 def _print(evaluation: "Evaluation", suspects: "FaceList") -> None:
-    from eyeline.core.evaluation import summary
-    from eyeline.core.evaluation.face_list import IMAGE
+    from eyeline.core.reporting import summary
+    from eyeline.core.reporting.face_list import IMAGE
 
     print(summary.basis(evaluation))
     names = [layer.name for layer in evaluation.layers]

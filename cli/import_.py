@@ -46,8 +46,8 @@ def import_(
     project_file: ProjectFile = None,
 ) -> None:
     """Import labels or predictions from annotation files."""
+    from eyeline.core.formats.adapters.eyeline_csv import UnknownColumns
     from eyeline.core.formats.importing import ImportOptions, import_labels, plan_import
-    from eyeline.core.formats.kinds.eyeline_csv import UnknownColumns
 
     if not source.exists():
         raise EyelineError(f"{source} does not exist.")

@@ -15,7 +15,7 @@ def launch(paths: list[Path], project: Path | None = None) -> int:
         raise EyelineError("--project needs the folder of images too: eyeline FOLDER --project FILE.")
     require_display()
     try:
-        from eyeline.gui.application import run_application
+        from eyeline.gui.app.application import run_application
     except ImportError as error:
         raise EyelineError(f"Qt cannot start: {error}. The README names the system libraries.") from error
     return run_application(paths, project)

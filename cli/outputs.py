@@ -9,7 +9,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines
 
 if TYPE_CHECKING:
-    from eyeline.core.atomic_write import Destination
+    from eyeline.core.files.atomic_write import Destination
     from eyeline.core.store.project import Project
     from eyeline.core.store.records import Image
 

@@ -17,9 +17,9 @@ def restore(
     project_file: ProjectFile = None,
 ) -> None:
     """List the project's backups, or go back to one. What it replaces is kept as another."""
-    from eyeline.core.store import restoring
+    from eyeline.core.store import restore
     from eyeline.core.store.backups import backups_of
-    from eyeline.core.store.root import project_file_for
+    from eyeline.core.store.identity.root import project_file_for
 
     file = (project_file or project_file_for(folder.absolute(), or_backups=True)).absolute()
     if not (backups := backups_of(file)):
@@ -32,7 +32,7 @@ def restore(
         raise EyelineError(f"There is no backup {number}. The oldest of {file} is {len(backups)}.")
     else:
         backup = backups[number - 1]
-        restoring.restore(file, backup)
+        restore.restore(file, backup)
         say(f"Restored the backup of {backup.date}: {backup.contents()}.")
         if (newest := backups_of(file)[0]).made > backups[0].made:
             say(f"What it replaced is now backup 1, {newest.file}.")

@@ -51,11 +51,11 @@ def study(
     project_file: ProjectFile = None,
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
-    from eyeline.core.destinations import destination
-    from eyeline.core.evaluation.csv_table import csv_text
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
     from eyeline.core.evaluation.studies.running import run_study, study_images
-    from eyeline.core.evaluation.studies.showing import study_basis, study_csv_rows, study_texts
+    from eyeline.core.reporting.csv_table import csv_text
+    from eyeline.core.reporting.study_tables import study_basis, study_csv_rows, study_texts
+    from eyeline.core.store.destinations import destination
 
     if bool(preset) == bool(vary):
         raise typer.BadParameter(f"give either --preset ({', '.join(PRESETS)}) or --vary KEY=VALUES.")
@@ -84,7 +84,7 @@ def study(
         if csv:
             write(to["figures"], csv_text(study_csv_rows(result)), chosen)
         if report:
-            from eyeline.core.evaluation.report import report_html
+            from eyeline.core.reporting.html_report import report_html
 
             write(to["report"], report_html(project, None, [result]), chosen)
         if as_json:

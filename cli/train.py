@@ -110,14 +110,14 @@ def cross_validate(
     project_file: ProjectFile = None,
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
-    from eyeline.core.destinations import destination
     from eyeline.core.estimators.parameters import build
     from eyeline.core.estimators.rvm_tree.charts import chart_names, study_charts
     from eyeline.core.estimators.rvm_tree.samples import pose_labels
     from eyeline.core.estimators.rvm_tree.settings import settings_from
     from eyeline.core.estimators.rvm_tree.studies import run_study
     from eyeline.core.estimators.rvm_tree.validation import Plan
-    from eyeline.core.evaluation.charts.svg import chart_svg
+    from eyeline.core.reporting.charts.svg import chart_svg
+    from eyeline.core.store.destinations import destination
 
     chosen = settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}

@@ -1,1 +1,5 @@
-"""The engine: geometry, images, the project store, estimators, evaluation and formats."""
+"""The engine, without Qt. `__init__.pyi` lists the public names, each of which loads on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,13 +11,14 @@ from platformdirs import user_data_path
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import IMPORTED, Face
-from eyeline.core.geometry import centre_of, similarity
-from eyeline.core.images import Pixels, load_image
+from eyeline.core.files.folder import PROJECT_FILE
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import centre_of, similarity
+from eyeline.core.geometry.warp import warp
+from eyeline.core.images import load_image
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
-from eyeline.core.store.folder import PROJECT_FILE
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
-from eyeline.core.warp import warp
 from eyeline.resources import RESOURCES
 
 ESTIMATORS = ("sweep", "eyenet", "rvm-tree")  # the window runs these when it opens the demo
@@ -52,7 +53,7 @@ def write_demo(folder: Path | str) -> Path:
     folder = Path(folder)
     if (folder / _CREDITS).exists() and (folder / PROJECT_FILE).exists():
         return folder
-    from eyeline.core.atomic_write import Destination, File  # which opening the window does without
+    from eyeline.core.files.atomic_write import Destination, File  # which opening the window does without
 
     scenes = {f"{number:02}_{name}.jpg": scene for number, (name, scene) in enumerate(_scenes(), 1)}
     present = {entry.name for entry in folder.glob("[!.]*")}

@@ -9,12 +9,13 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.geometry import Floats, Point, midpoint, offset, slope, transform_point, wrap
+from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
 
 SIZE_PER_IPD = 2.56
 CENTRE_BELOW_EYES = 0.19  # of the size
 
 Side = Literal["right", "left"]
+ANGLES = ("roll", "yaw", "pitch")
 SIDES: tuple[Side, Side] = ("right", "left")
 
 _serial = itertools.count(time.time_ns())
@@ -155,6 +156,10 @@ class Face:
         half = self.size / 2
         steps = ((-half, -half), (half, -half), (half, half), (-half, half))
         return [offset(self.centre, self.roll or 0.0, across, down) for across, down in steps]
+
+    @property
+    def has_pose(self) -> bool:
+        return self.yaw is not None or self.pitch is not None
 
     @property
     def is_assisted(self) -> bool:

@@ -24,13 +24,11 @@ from PIL import (
 )
 
 from eyeline.core.errors import ImageError
-from eyeline.core.heif import Heif
-from eyeline.core.orientation import as_shown, as_stored, orientation_of
-from eyeline.core.picture_id import PictureId
+from eyeline.core.geometry.pixels import MAX_PIXELS, Pixels, shrink
+from eyeline.core.pictures.heif import Heif
+from eyeline.core.pictures.orientation import as_shown, as_stored, orientation_of
+from eyeline.core.pictures.picture_id import PictureId
 
-Pixels = NDArray[np.uint8]
-
-MAX_PIXELS = 250_000_000
 OUT_OF_MEMORY = "there is not enough memory to read it"
 _PIXELS_PER_STRIP = 200_000
 _BYTES_TO_DECODE_A_PIXEL = 12
@@ -119,19 +117,6 @@ def check_size(path: Path | str, width: int, height: int) -> None:
         raise ImageError(
             f"{Path(path).name}: {width} × {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
         )
-
-
-def to_grey(pixels: Pixels) -> Pixels:
-    return pixels if pixels.ndim == 2 else cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-
-
-def shrink(pixels: Pixels, longest_side: int) -> Pixels:
-    height, width = pixels.shape[:2]
-    scale = longest_side / max(height, width)
-    if scale >= 1:
-        return pixels
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    return cast(Pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
-from eyeline.core.geometry import Floats, Point, offset
-from eyeline.core.pose import axes_in_image
+from eyeline.core.geometry.plane import Floats, Point, offset
+from eyeline.core.geometry.rotations import axes_in_image
 
 # Points are (to the head's left, up, forward).
 _SKULL_CENTRE = np.array([0, 0.02, -0.46])

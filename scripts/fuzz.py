@@ -17,9 +17,9 @@ import numpy as np
 import PIL.Image
 import scipy.io
 
-from eyeline.core import ledger
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Eye, Face
+from eyeline.core.files import ledger
 from eyeline.core.formats.exporting import ExportOptions, export_layer, export_text
 from eyeline.core.formats.importing import ImportOptions, plan_import
 from eyeline.core.formats.registry import readable_formats

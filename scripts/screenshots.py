@@ -11,7 +11,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
 from eyeline.core.demo import ESTIMATORS, write_demo
-from eyeline.gui.application import create_application, open_window
+from eyeline.gui.app.application import create_application, open_window
 from eyeline.gui.inspection.window import open_inspection
 
 SETTLE_SECONDS = 3

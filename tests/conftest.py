@@ -12,7 +12,7 @@ from hypothesis import settings
 
 from eyeline.core.demo import portrait, write_demo
 from eyeline.core.face import IMPORTED, Face
-from eyeline.core.pose import axes_in_image
+from eyeline.core.geometry.rotations import axes_in_image
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.project import Project
 
@@ -41,7 +41,7 @@ def no_leaked_threads():
 def private_ledger(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user_data")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eyeline.core.ledger.ledger_file", lambda: folder / "Eyeline" / "exports.sqlite")
+        patch.setattr("eyeline.core.files.ledger.ledger_file", lambda: folder / "Eyeline" / "exports.sqlite")
         patch.setenv("XDG_DATA_HOME", str(folder))  # for other processes
         yield
 

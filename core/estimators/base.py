@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 from eyeline.core.errors import Cancelled
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.face import Face
-from eyeline.core.geometry import Point
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Point
 
 
 class Estimate(NamedTuple):

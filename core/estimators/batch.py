@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 
-from eyeline.core.cores import core_count
 from eyeline.core.errors import Cancelled
 from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_results
 from eyeline.core.estimators.processes import local_results
@@ -13,6 +12,7 @@ from eyeline.core.estimators.runs import source_layer
 from eyeline.core.estimators.work import pieces
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
+from eyeline.core.threads import core_count
 
 _SECONDS_BETWEEN_SAVES = 0.1
 

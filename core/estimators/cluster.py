@@ -11,11 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from eyeline.core.cores import opencv_threads
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Piece, Worker, crashed
 from eyeline.core.store.project import Result
 from eyeline.core.store.records import Layer
+from eyeline.core.threads import opencv_threads
 
 STILLS_PER_PIECE = 16
 _CONNECT_SECONDS = 10

@@ -17,11 +17,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from eyeline.core.cores import opencv_threads
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Item, Piece, Worker, crashed
 from eyeline.core.store.project import Result
 from eyeline.core.store.records import Layer
+from eyeline.core.threads import opencv_threads
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from eyeline.core.estimators.processes import serve; serve()"

@@ -16,7 +16,7 @@ from eyeline.core.estimators.registry import (
     estimator_type,
     parameters_for,
 )
-from eyeline.core.store.folder import fingerprint
+from eyeline.core.files.stamps import fingerprint
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 

@@ -14,9 +14,9 @@ from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
 from eyeline.core.estimators.runs import estimator_of, source_layer
 from eyeline.core.face import Face, new_face_id
-from eyeline.core.images import Pixels
-from eyeline.core.media import Media
+from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store import schema
+from eyeline.core.store.media import Media
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Image, Layer
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from eyeline.core.evaluation.table import Column
+from eyeline.core.face_table import Column
 
 RESAMPLES = 1000
 MOST_BLOCKS = 500

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
-from eyeline.core.evaluation.table import Column, Table, face_table, joined, replace_images
+from eyeline.core.face_table import Column, Table, face_table, joined, replace_images
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from eyeline.core.evaluation.comparison import Comparison
-from eyeline.core.evaluation.figures import TOLERANCE, Figures, figures_of
+from eyeline.core.evaluation.eligible_pairs import Scope
 from eyeline.core.evaluation.measures import MEASURES
-from eyeline.core.evaluation.paired import Paired, compare_paired
-from eyeline.core.evaluation.scope import Scope
+from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
+from eyeline.core.evaluation.significance import Paired, compare_paired
 from eyeline.core.evaluation.suspects import suspect_reasons
-from eyeline.core.evaluation.table import Column
+from eyeline.core.face_table import Column
 
 
 class Evaluation:

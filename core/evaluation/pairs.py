@@ -23,9 +23,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.evaluation.matching import NO_PARTNER, find_partners, ipd_of
-from eyeline.core.evaluation.table import ANGLES, EYE_COLUMNS, Column, Rows, Table, take
-from eyeline.core.geometry import wrap
+from eyeline.core.face_table import ANGLES, EYE_COLUMNS, Column, Rows, Table, take
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
 
 
 class Outcome(IntEnum):
@@ -125,7 +125,7 @@ def _rotation_errors(truth: Table, estimate: Table) -> Table:
     whole = ~np.isnan(poses[0] + poses[1]).any(axis=1)
     errors = np.full((4, len(whole)), np.nan)
     if whole.any():
-        from eyeline.core.pose import rotation_of  # SciPy is slow to import
+        from eyeline.core.geometry.rotations import rotation_of  # SciPy is slow to import
 
         true, estimated = (rotation_of(pose[whole]) for pose in poses)
         errors[0, whole] = np.degrees((true.inv() * estimated).magnitude())

@@ -6,12 +6,12 @@ import numpy as np
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.evaluation.comparison import Comparison
-from eyeline.core.evaluation.figures import TOLERANCE, Figures, figures_of
+from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
-from eyeline.core.evaluation.scope import Scope
-from eyeline.core.evaluation.table import Table, table_of
 from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import Face
+from eyeline.core.face_table import Table, table_of
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.wording import count_of

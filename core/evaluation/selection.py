@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.table import Mask
+from eyeline.core.face_table import Mask
 
 
 class Selection(NamedTuple):

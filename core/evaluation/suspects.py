@@ -6,11 +6,11 @@ from enum import IntEnum
 import numpy as np
 
 from eyeline.core.evaluation.comparison import Comparison
-from eyeline.core.evaluation.matching import find_candidates
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.table import EYE_COLUMNS, Column, Mask, Rows, Table
-from eyeline.core.geometry import wrap
+from eyeline.core.face_table import EYE_COLUMNS, Column, Mask, Rows, Table
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.matching import find_candidates
 from eyeline.core.store.records import Layer
 
 UPSIDE_DOWN = 135.0

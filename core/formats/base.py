@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from eyeline.core.errors import EyelineError
 
 if TYPE_CHECKING:
-    from eyeline.core.formats.reading import Reading
-    from eyeline.core.formats.writing import Export
+    from eyeline.core.formats.export_context import Export
+    from eyeline.core.formats.import_context import Reading
 
 
 class FormatError(EyelineError):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eyeline.core.face import CENTRE_BELOW_EYES, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.files import number
-from eyeline.core.geometry import midpoint, offset, slope
+from eyeline.core.geometry.plane import midpoint, offset, slope
 from eyeline.core.store.records import Marks
 
 Details = dict[str, Any]

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eyeline.core.atomic_write import Destination, File
-from eyeline.core.destinations import destination
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
+from eyeline.core.files.atomic_write import Destination, File
+from eyeline.core.files.folder import EXPORT_MARKER, walk
 from eyeline.core.formats.base import Format, Holds, Output, without_collecting
 from eyeline.core.formats.details import image_details
+from eyeline.core.formats.export_context import Export, ExportOptions, Item
 from eyeline.core.formats.frames import FRAMES_FOLDER
 from eyeline.core.formats.registry import format_named
-from eyeline.core.formats.writing import Export, ExportOptions, Item
-from eyeline.core.store.folder import EXPORT_MARKER, walk
+from eyeline.core.store.destinations import destination
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
 from eyeline.core.wording import count_lines, count_of

@@ -10,12 +10,12 @@ from eyeline.core.errors import EyelineError, Outdated
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.formats.base import Format, FormatError, Problem, without_collecting
 from eyeline.core.formats.details import Estimated
-from eyeline.core.formats.finding import Found, depth_of, find_labels, recognise, why_unrecognised
-from eyeline.core.formats.merging import merge, without_repeats
-from eyeline.core.formats.reading import MALFORMED, Entry, Reading, reason_of
+from eyeline.core.formats.detect_format import Found, depth_of, find_labels, recognise, why_unrecognised
+from eyeline.core.formats.import_context import MALFORMED, Entry, Reading, reason_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, side_of
 from eyeline.core.formats.sheets import is_table
+from eyeline.core.labelling.merge_faces import merge, without_repeats
 from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, LayerState, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks

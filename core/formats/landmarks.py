@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import dist
 
-from eyeline.core.formats.reading import mean_point
-from eyeline.core.geometry import Point
+from eyeline.core.formats.import_context import mean_point
+from eyeline.core.geometry.plane import Point
 
 IBUG_RIGHT, IBUG_LEFT = slice(36, 42), slice(42, 48)
 

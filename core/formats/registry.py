@@ -16,7 +16,7 @@ _MODULES = (
 
 @cache
 def all_formats() -> tuple[Format, ...]:
-    return tuple(import_module(f"eyeline.core.formats.kinds.{name}").FORMAT for name in _MODULES)
+    return tuple(import_module(f"eyeline.core.formats.adapters.{name}").FORMAT for name in _MODULES)
 
 
 @cache

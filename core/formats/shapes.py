@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.reading import Entry, Reading
+from eyeline.core.formats.import_context import Entry, Reading
 
 FACE = "face"
 EYE_LABELS = ("right_eye", "left_eye")

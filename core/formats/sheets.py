@@ -12,9 +12,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from eyeline.core.files.folder import MEDIA_SUFFIXES
 from eyeline.core.formats.base import FormatError
 from eyeline.core.formats.files import number, read_head, read_text
-from eyeline.core.store.folder import MEDIA_SUFFIXES
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from eyeline.core.formats.writing import Export, Item
-from eyeline.core.store.content import Content
-from eyeline.core.store.media_rows import MEDIA, known_from
+from eyeline.core.formats.export_context import Export, Item
+from eyeline.core.store.identity.content import Content
+from eyeline.core.store.identity.media_rows import MEDIA, known_from
 
 TRAIN, VAL = "train", "val"
 _VAL_SHARE = 0.2

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 from eyeline.core.face import Face
-from eyeline.core.store.content import Seen
+from eyeline.core.store.identity.content import Seen
 from eyeline.core.store.records import Layer, Marks
 
 

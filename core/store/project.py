@@ -11,21 +11,23 @@ from typing import Any, NamedTuple, Self
 
 from eyeline.core.errors import EyelineError, ImageError, Outdated, ProjectError
 from eyeline.core.face import Face
-from eyeline.core.images import Pixels
-from eyeline.core.media import Media
-from eyeline.core.store import schema, sync
-from eyeline.core.store.content import MediaFile, Seen
+from eyeline.core.files.folder import Survey, is_video, natural_key, storable
+from eyeline.core.files.stamps import Stamp, stamp_at
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.store import schema
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange, LayerState
-from eyeline.core.store.folder import Stamp, Survey, is_video, natural_key, storable
-from eyeline.core.store.identifying import are_current, identify, seen_now, stamp_at
-from eyeline.core.store.media_rows import MEDIA, awaited_pictures, known_from
-from eyeline.core.store.moving import LABELLED_IMAGES
+from eyeline.core.store.identity import scan
+from eyeline.core.store.identity.content import MediaFile, Seen
+from eyeline.core.store.identity.identify import are_current, identify, seen_now
+from eyeline.core.store.identity.media_rows import MEDIA, awaited_pictures, known_from
+from eyeline.core.store.identity.move_labels import LABELLED_IMAGES
+from eyeline.core.store.identity.root import project_file_for, remember_root, settle_root
+from eyeline.core.store.media import Media
 from eyeline.core.store.records import TRUTH, Image, Layer, Marks
-from eyeline.core.store.root import project_file_for, remember_root, settle_root
+from eyeline.core.store.sampling import Sampling
 from eyeline.core.store.schema import AMONG
-from eyeline.core.store.writing import write_edit
-from eyeline.core.video.clips import Sampling
+from eyeline.core.store.write_edit import write_edit
 
 _IS_MISSING = "(missing OR ifnull(frame >= max(frames, 1), 0))"  # a video may have become shorter
 _IMAGES = (
@@ -112,7 +114,7 @@ class Project:
         """
         with self._scanning:
             survey = Survey()
-            changed = sync.synchronise(self.database, self.root, survey, check)
+            changed = scan.synchronise(self.database, self.root, survey, check)
             self.survey, self._is_scanned = survey, True
             self.scans += changed
             return changed
@@ -172,7 +174,7 @@ class Project:
         if not self.database.read(*query):
             if not (self.root / relative).is_file():
                 raise EyelineError(f"{relative} is not in {self.root}.")
-            sync.register(self.database, {relative: Stamp.of(self.root / relative)}, is_new=True)
+            scan.register(self.database, {relative: Stamp.of(self.root / relative)}, is_new=True)
         if not (rows := self.database.read(*query)):
             raise EyelineError(f"{relative} has no frame {frame}.")
         return _image_from(rows[0])

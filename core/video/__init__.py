@@ -1,1 +1,1 @@
-"""Video: exact frames, and labels carried from one to the next."""
+"""Decoding video: exact frames, as a player shows them."""

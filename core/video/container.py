@@ -9,16 +9,10 @@ import av
 import cv2
 from av.container import InputContainer
 
-from eyeline.core.cores import thread_count
 from eyeline.core.errors import ImageError
-from eyeline.core.images import (
-    MAX_PIXELS,
-    OUT_OF_MEMORY,
-    check_regular,
-    check_size,
-    has_memory_for,
-    is_out_of_memory,
-)
+from eyeline.core.geometry.pixels import MAX_PIXELS
+from eyeline.core.images import OUT_OF_MEMORY, check_regular, check_size, has_memory_for, is_out_of_memory
+from eyeline.core.threads import thread_count
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 

@@ -7,8 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from eyeline.core.images import Pixels
-from eyeline.core.orientation import as_shown, orientation_after
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.pictures.orientation import as_shown, orientation_after
 
 
 class Display(NamedTuple):

@@ -15,10 +15,10 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from eyeline.core.errors import ImageError
-from eyeline.core.geometry import Floats
+from eyeline.core.files.stamps import Stamp
+from eyeline.core.geometry.plane import Floats
 from eyeline.core.images import check_size
-from eyeline.core.picture_id import PictureId
-from eyeline.core.store.folder import Stamp
+from eyeline.core.pictures.picture_id import PictureId
 from eyeline.core.video.container import (
     Packet,
     decoded,

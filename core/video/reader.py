@@ -14,8 +14,8 @@ from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 from eyeline.core.errors import ImageError
-from eyeline.core.images import Pixels
-from eyeline.core.store.folder import Stamp
+from eyeline.core.files.stamps import Stamp
+from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.video.container import (
     Packet,
     decoded,

@@ -7,10 +7,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from eyeline.core.geometry import Floats
-from eyeline.core.orientation import orientation_after
-from eyeline.core.picture_id import PictureId
-from eyeline.core.store.folder import Stamp
+from eyeline.core.files.stamps import Stamp
+from eyeline.core.geometry.plane import Floats
+from eyeline.core.pictures.orientation import orientation_after
+from eyeline.core.pictures.picture_id import PictureId
 from eyeline.core.video.container import open_video, video_errors, video_stream
 from eyeline.core.video.index import NO_TIME, ClipIndex, clip_index
 from eyeline.core.video.reader import ClipReader

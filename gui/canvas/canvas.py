@@ -14,17 +14,17 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from eyeline.core import labelling
 from eyeline.core.face import Face
-from eyeline.core.geometry import Point, wrap
-from eyeline.gui import theme
+from eyeline.core.geometry.plane import Point, wrap
+from eyeline.core.labelling import clicks
 from eyeline.gui.canvas import drawing, loupe
 from eyeline.gui.canvas.overlay import Overlay
 from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView, eye_handles
 from eyeline.gui.canvas.viewport import Viewport
-from eyeline.gui.editor import Editor
-from eyeline.gui.settings import Options
-from eyeline.gui.widgets import described
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.state.settings import Options
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described
 
 _ZOOM_PER_NOTCH = 1.25
 _SMALLEST_BOX = 8  # screen pixels
@@ -262,9 +262,9 @@ def _box_handles(face: Face) -> list[Handle]:
     chin = (corner[0] + other[0]) / 2, (corner[1] + other[1]) / 2
 
     def resized(to: Point) -> Face:
-        return labelling.with_box(face, face.centre, math.sqrt(2) * math.dist(face.centre, to))
+        return clicks.with_box(face, face.centre, math.sqrt(2) * math.dist(face.centre, to))
 
     def moved(to: Point) -> Face:
-        return labelling.with_box(face, (face.x + to[0] - chin[0], face.y + to[1] - chin[1]), face.size)
+        return clicks.with_box(face, (face.x + to[0] - chin[0], face.y + to[1] - chin[1]), face.size)
 
     return [Handle(face, corner, resized, "resize box"), Handle(face, chin, moved, "move box")]

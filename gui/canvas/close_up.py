@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 
 from eyeline.core.face import SIDES, Side
-from eyeline.gui import theme
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.overlay import colour_of
 from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
-from eyeline.gui.editor import Editor
-from eyeline.gui.widgets import described
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described
 
 _FACE_FRAMING = 1.15
 _EYE_FRAMING = 0.2

@@ -8,11 +8,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from eyeline.core.face import SIDES, Face, Side
-from eyeline.core.geometry import Point, midpoint, offset
-from eyeline.core.pose import axes_in_image
-from eyeline.core.viewing import Picture, Tone
-from eyeline.gui import theme
+from eyeline.core.geometry.plane import Point, midpoint, offset
+from eyeline.core.geometry.pyramid import Picture, Tone
+from eyeline.core.geometry.rotations import axes_in_image
 from eyeline.gui.canvas.viewport import Viewport
+from eyeline.gui.widgets import theme
 
 _SHADE = QColor(0, 0, 0, 140)
 _AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from eyeline.core.geometry import Point
-from eyeline.core.viewing import Picture, Tone
+from eyeline.core.geometry.plane import Point
+from eyeline.core.geometry.pyramid import Picture, Tone
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
 

@@ -7,14 +7,14 @@ from functools import cached_property
 from PySide6.QtCore import QLineF
 from PySide6.QtGui import QPainter, QPainterPath
 
-from eyeline.core.evaluation.matching import matching_circle
 from eyeline.core.face import Face, Side
-from eyeline.core.geometry import wrap
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.matching import matching_circle
 from eyeline.core.store.records import Layer
-from eyeline.gui import theme
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
-from eyeline.gui.scene import Scene
+from eyeline.gui.state.scene import Scene
+from eyeline.gui.widgets import theme
 
 _MOST_DRAWN_IN_FULL = 24
 _SMALLEST_CAPTIONED = 48  # screen pixels, below which captions would cover the neighbours

@@ -8,14 +8,14 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core import labelling
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face, Side
-from eyeline.core.geometry import Point
-from eyeline.gui import theme
+from eyeline.core.geometry.plane import Point
+from eyeline.core.labelling import clicks
 from eyeline.gui.canvas.drawing import render_picture
 from eyeline.gui.canvas.viewport import Viewport
-from eyeline.gui.editor import Editor
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.widgets import theme
 
 GRAB_RADIUS = 9.0
 DRAG_THRESHOLD = 3.0  # a click that slips less than this moves nothing
@@ -42,7 +42,7 @@ class _Drag:
 
 def eye_handles(face: Face, sides: Iterable[Side] = SIDES) -> list[Handle]:
     def handle(side: Side, point: Point) -> Handle:
-        return Handle(face, point, lambda to: labelling.with_eye_at(face, side, to), "move eye", side)
+        return Handle(face, point, lambda to: clicks.with_eye_at(face, side, to), "move eye", side)
 
     return [handle(side, eye.point) for side in sides if (eye := face.eye(side))]
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QTransform
 
-from eyeline.core.geometry import Floats, Point, centre_of, offset, similarity
+from eyeline.core.geometry.plane import Floats, Point, centre_of, offset, similarity
 
 MOST_ZOOM = 128.0
 LEAST_ZOOM = 0.01

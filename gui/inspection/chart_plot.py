@@ -8,10 +8,10 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import QApplication, QGraphicsRectItem, QRubberBand, QToolTip
 
-from eyeline.core.evaluation.charts.chart import Chart, Series, Span
-from eyeline.gui import theme
+from eyeline.core.reporting.charts.chart import Chart, Series, Span
 from eyeline.gui.inspection.items import items_of
-from eyeline.gui.plots import Plot, pg
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.plots import Plot, pg
 
 _REACH = 8  # pixels from the pointer to a point
 

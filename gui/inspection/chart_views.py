@@ -15,16 +15,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from eyeline.core.evaluation.charts import pages, threshold
-from eyeline.core.evaluation.charts.chart import Chart, Span
 from eyeline.core.evaluation.selection import ALL, Selection
-from eyeline.gui import theme
+from eyeline.core.reporting.charts import pages, threshold
+from eyeline.core.reporting.charts.chart import Chart, Span
 from eyeline.gui.inspection.chart_plot import ChartPlot, threshold_line
 from eyeline.gui.inspection.exporting import save_chart
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.session import Session
-from eyeline.gui.widgets import described, plain_label
+from eyeline.gui.state.session import Session
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described, plain_label
 
 _SAVE_ICON = "content-save-outline"
 _HOW = (

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.widgets import described
+from eyeline.gui.widgets.builders import described
 
 
 class Controls(QWidget):

@@ -10,13 +10,13 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.evaluation.charts.chart import Chart
-from eyeline.core.evaluation.charts.svg import chart_svg
+from eyeline.core.reporting.charts.chart import Chart
+from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.wording import count_lines
-from eyeline.gui.overwriting import may_replace
-from eyeline.gui.session import Session
-from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import show_problem
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.state.session import Session
+from eyeline.gui.widgets.ask_to_overwrite import may_replace
+from eyeline.gui.widgets.builders import show_problem
 
 _PNG_SCALE = 3
 _FILTERS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table", ".html": "Web page"}
@@ -34,7 +34,7 @@ def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
 def save_table(
     session: Session, parent: QWidget, name: str, rows: Callable[[], Iterable[Sequence[object]]]
 ) -> None:
-    from eyeline.core.evaluation.csv_table import csv_text
+    from eyeline.core.reporting.csv_table import csv_text
 
     save_as(session, parent, name, (".csv",), lambda *_: csv_text(rows()))
 
@@ -47,7 +47,7 @@ def save_as(
     content: Callable[[Path, Task], str | bytes],
 ) -> None:
     """`content` is made off the GUI thread."""
-    from eyeline.core.destinations import destination
+    from eyeline.core.store.destinations import destination
 
     if not (project := session.project):
         return

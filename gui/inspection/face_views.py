@@ -6,19 +6,19 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSplitter, QTableView, QVBoxLayout
 
-from eyeline.core.evaluation.face_list import Entry, FaceList, Order
 from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.face import Face
+from eyeline.core.reporting.face_list import Entry, FaceList, Order
 from eyeline.core.wording import count_of
-from eyeline.gui import theme
-from eyeline.gui.gallery import Gallery, Index, Tile
+from eyeline.gui.canvas.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.stepping import Stepper
 from eyeline.gui.inspection.view import View
-from eyeline.gui.keys import native_keys
-from eyeline.gui.session import Written
-from eyeline.gui.widgets import described, plain_label, tooltip
+from eyeline.gui.state.session import Written
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described, plain_label, tooltip
+from eyeline.gui.widgets.keys import native_keys
 
 _TILES_KEPT = 500
 _HOW = "Click a face to open it. J and K step through the list"

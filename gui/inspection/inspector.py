@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core.evaluation.behind import faces_behind
-from eyeline.core.evaluation.charts.chart import Options
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.face_list import FaceList, ImageIndex, Order
-from eyeline.core.evaluation.figures import TOLERANCE
+from eyeline.core.evaluation.faces_of_figure import faces_behind
 from eyeline.core.evaluation.measures import Measure
+from eyeline.core.evaluation.metrics import TOLERANCE
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
 from eyeline.core.evaluation.suspects import witnesses
+from eyeline.core.reporting.charts.chart import Options
+from eyeline.core.reporting.face_list import FaceList, ImageIndex, Order
 from eyeline.core.store.records import Layer
-from eyeline.gui.session import Session, Written
-from eyeline.gui.tasks import Recovery, Task
+from eyeline.gui.services.tasks import Recovery, Task
+from eyeline.gui.state.session import Session, Written
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 
 def inspector_of(window: "MainWindow") -> "Inspector":

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from eyeline.core.evaluation.charts.chart import Chart, Series
-from eyeline.gui.plots import pg
+from eyeline.core.reporting.charts.chart import Chart, Series
+from eyeline.gui.widgets.plots import pg
 
 _MOST_ROUND_DOTS = 1000
 _SHORTEST_BAR = 0.015  # of the tallest, so that one face among thousands can be seen

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 
-from eyeline.core.evaluation.charts import errors
-from eyeline.core.evaluation.charts.chart import Chart, Options
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import ROLL
+from eyeline.core.reporting.charts import errors
+from eyeline.core.reporting.charts.chart import Chart, Options
 from eyeline.gui.inspection.chart_views import ChartPage
 from eyeline.gui.inspection.face_views import FacesView
 from eyeline.gui.inspection.inspector import inspector_of
@@ -15,7 +15,7 @@ from eyeline.gui.inspection.stepping import stepper_of
 from eyeline.gui.inspection.summary_view import SummaryView
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 
 class ErrorsPanel(QWidget):

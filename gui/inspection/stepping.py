@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core.evaluation.face_list import Entry, FaceList
+from eyeline.core.reporting.face_list import Entry, FaceList
 from eyeline.gui.inspection.inspector import inspector_of
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 _EXPLAINING_PANELS = {"sweep": "sweep", "rvm-tree": "tree"}
 

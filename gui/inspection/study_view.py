@@ -19,17 +19,18 @@ from PySide6.QtWidgets import (
 
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.registry import estimator_entries
-from eyeline.core.evaluation.studies import plan, showing
+from eyeline.core.evaluation.studies import plan
 from eyeline.core.evaluation.studies.running import StudyResult, run_study, study_images
+from eyeline.core.reporting import study_tables
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.tables import TextTable
 from eyeline.gui.inspection.view import View
-from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import described, plain_label, tooltip
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.widgets.builders import described, plain_label, tooltip
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 _INVITATION = "Pick a preset, or a parameter and its values, and press Run. Your runs stay as they are."
 _VALUES = "A list such as 1,2,5, or a range such as 1:20 or 0:1:0.1"
@@ -172,19 +173,19 @@ class StudyView(View):
     def _show(self, result: StudyResult) -> None:
         key = result.study.estimator, result.study.varied
         self.results = [*(r for r in self.results if (r.study.estimator, r.study.varied) != key), result]
-        for index, chart in enumerate(showing.study_charts(result)):
+        for index, chart in enumerate(study_tables.study_charts(result)):
             if index == len(self.frames):
                 self.frames.append(ChartFrame(self._session))
                 self._charts.addWidget(self.frames[-1], 1)
             self.frames[index].set_chart(chart)
-        header, *rows = showing.study_texts(result)
+        header, *rows = study_tables.study_texts(result)
         self.table.set_texts(header, rows)
         self._set_task(
-            None, showing.study_basis(result) + " Blind mode hides the result." * self._session.blind
+            None, study_tables.study_basis(result) + " Blind mode hides the result." * self._session.blind
         )
 
     def _fail(self, error: Exception) -> None:
-        before = f" Below: {showing.study_basis(self.results[-1])}" if self.results else ""
+        before = f" Below: {study_tables.study_basis(self.results[-1])}" if self.results else ""
         self._set_task(None, (str(error) or "The study was cancelled.") + before)
         if not isinstance(error, Cancelled | EyelineError):
             raise error

@@ -14,15 +14,15 @@ from PySide6.QtWidgets import (
 )
 
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
-from eyeline.core.evaluation import summary
 from eyeline.core.evaluation.measures import ROLL, Measure
+from eyeline.core.reporting import summary
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.keys import native_keys
-from eyeline.gui.widgets import described, plain_label, tooltip
+from eyeline.gui.widgets.builders import described, plain_label, tooltip
+from eyeline.gui.widgets.keys import native_keys
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 _SHORT = {"MAE if always 0°": "Always 0°", "F1 within ±9°": "F1 in ±9°"}
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout
 
-from eyeline.core.evaluation import summary
+from eyeline.core.reporting import summary
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.tasks import Task
-from eyeline.gui.widgets import described, plain_label, tooltip
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.widgets.builders import described, plain_label, tooltip
 
 
 class TextTable(QTableWidget):

@@ -6,10 +6,10 @@ from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSplitter, QTabWidget, QVBoxLayout
 
-from eyeline.core.evaluation import summary
-from eyeline.core.evaluation.charts import pages
 from eyeline.core.evaluation.selection import ALL, SUSPECTS
-from eyeline.core.evaluation.studies.showing import study_csv_rows
+from eyeline.core.reporting import summary
+from eyeline.core.reporting.charts import pages
+from eyeline.core.reporting.study_tables import study_csv_rows
 from eyeline.gui.inspection.chart_views import ChartPage, ThresholdPage
 from eyeline.gui.inspection.controls import Controls
 from eyeline.gui.inspection.exporting import save_as, save_table
@@ -20,11 +20,11 @@ from eyeline.gui.inspection.study_view import StudyView
 from eyeline.gui.inspection.summary_view import can_complete, complete_runs
 from eyeline.gui.inspection.tables import FiguresView
 from eyeline.gui.inspection.view import View
-from eyeline.gui.settings import settings
-from eyeline.gui.widgets import described, plain_label
+from eyeline.gui.state.settings import settings
+from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.window import MainWindow
+    from eyeline.gui.app.window import MainWindow
 
 _SHARED_KEYS = ("next_listed", "previous_listed", "undo", "redo", "blind", "run_dialog", "report", "quit")
 _windows: dict["MainWindow", "InspectionWindow"] = {}
@@ -129,7 +129,7 @@ class InspectionWindow(View):
         self.run.setText("Run on the rest" if self.inspector.layers else "Run")
 
     def save_report(self) -> None:
-        from eyeline.core.evaluation.report import report_html
+        from eyeline.core.reporting.html_report import report_html
 
         session, evaluation = self.inspector.session, self.inspector.evaluation
         studies = [] if session.blind else self.study.results

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from eyeline.core.geometry import similarity
+from eyeline.core.geometry.plane import similarity
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
 

@@ -2,16 +2,15 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.spatial.transform import Rotation
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Eye, Face, Origin, Source
-from eyeline.core.geometry import mean_angle, similarity, transform_point, wrap
-from eyeline.core.pose import angles_of, axes_in_image, rotation_of
-from eyeline.core.viewing import Picture, Tone
-from eyeline.core.warp import turn_image, upright_crop
+from eyeline.core.geometry.plane import mean_angle, similarity, transform_point, wrap
+from eyeline.core.geometry.pyramid import Picture, Tone
+from eyeline.core.geometry.rotations import angles_of, axes_in_image, rotation_of
+from eyeline.core.geometry.warp import turn_image, upright_crop
 
 angles = st.floats(-179, 179)
 tilts = st.floats(-85, 85)

@@ -13,7 +13,8 @@ from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin
 
 from eyeline.core.demo import portrait
 from eyeline.core.errors import ImageError
-from eyeline.core.images import identify_still, image_size, load_image, to_grey
+from eyeline.core.geometry.pixels import to_grey
+from eyeline.core.images import identify_still, image_size, load_image
 
 PLAIN = np.ascontiguousarray(portrait()[0][40:200, 130:330])
 UNDO_ORIENTATION = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}  # to Pillow's transpose numbers

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from eyeline.core import warp
 from eyeline.core.demo import portrait
 from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, Box, crop_of
-from eyeline.core.geometry import similarity, transform_point
-from eyeline.core.viewing import Picture
+from eyeline.core.geometry import warp
+from eyeline.core.geometry.plane import similarity, transform_point
+from eyeline.core.geometry.pyramid import Picture
 
 PHOTO = cv2.resize(portrait()[0], (100, 100), interpolation=cv2.INTER_AREA)
 LONG = np.tile(PHOTO, (1, 400, 1))

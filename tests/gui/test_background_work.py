@@ -13,12 +13,12 @@ from shiboken6 import isValid
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.comparison import Comparison
-from eyeline.gui import lazy_cache, proposals, review, runner, tasks
-from eyeline.gui.formats import export_dialog
-from eyeline.gui.help import shortcut_sections
+from eyeline.gui.app.help import shortcut_sections
+from eyeline.gui.dialogs import review
 from eyeline.gui.inspection.inspector import inspector_of
-from eyeline.gui.session import Written
-from eyeline.gui.video import player, timeline
+from eyeline.gui.panels import timeline
+from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
+from eyeline.gui.state.session import Written
 
 ESCAPE = Qt.Key.Key_Escape
 
@@ -62,9 +62,9 @@ def test_escape_twice_during_an_export_cancels_it(user, demo, monkeypatch, secon
         QTest.keyClick(front if second_key_goes_to == "the front window" else dialog, ESCAPE)
         QTimer.singleShot(20, may_end.set)
 
-    monkeypatch.setattr(export_dialog, "export_layer", export)
+    monkeypatch.setattr(export, "export_layer", export)
     user.open(demo).press("Ctrl+E")
-    dialog = user.window.findChild(export_dialog.ExportDialog)
+    dialog = user.window.findChild(export.ExportDialog)
     QTimer.singleShot(0, escape_twice)
     QTest.keyClick(dialog, Qt.Key.Key_Return)
     assert issubclass(fronts[0], QProgressDialog)

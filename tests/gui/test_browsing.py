@@ -9,9 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
 from eyeline.core.errors import ProjectError
-from eyeline.gui import pictures, settings
-from eyeline.gui.actions import ACTIONS
-from eyeline.gui.run_dialog import RunDialog
+from eyeline.gui.app.actions import ACTIONS
+from eyeline.gui.dialogs.run import RunDialog
+from eyeline.gui.state import pictures, settings
 
 
 def shown(user):

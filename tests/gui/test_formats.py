@@ -5,10 +5,10 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from eyeline.gui.formats.export_dialog import ExportDialog
-from eyeline.gui.formats.import_dialog import ImportDialog
+from eyeline.gui.dialogs.export import ExportDialog
+from eyeline.gui.dialogs.import_ import ImportDialog
+from eyeline.gui.dialogs.training import open_training
 from eyeline.gui.inspection.exporting import save_table
-from eyeline.gui.rvm.dialog import open_training
 
 
 def open_export(user, format_name, out):

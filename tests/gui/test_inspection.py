@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.selection import ALL
 from eyeline.core.face import Face
-from eyeline.core.geometry import similarity
+from eyeline.core.geometry.plane import similarity
 from eyeline.core.store.project import Project
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.window import inspection_of
-from eyeline.gui.session import Written
+from eyeline.gui.state.session import Written
 
 LEFT = Qt.MouseButton.LeftButton
 ERRORS = {"02": 4.6, "04": 4.2, "06": 4.4, "08": -3.5}

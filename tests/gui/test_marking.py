@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QToolButton
 from eyeline.core.face import CLICKED
 from eyeline.core.store.project import Project
 from eyeline.gui.canvas.loupe import loupe_rect
-from eyeline.gui.up_dialog import UpDialog
+from eyeline.gui.dialogs.which_way_up import UpDialog
 
 RIGHT, LEFT = (203.3, 100.6), (246.4, 102.8)
 

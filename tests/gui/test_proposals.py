@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
 from eyeline.core.evaluation.scoring import score_layer
-from eyeline.gui import blind_sample
-from eyeline.gui.review import ReviewGrid
+from eyeline.gui.dialogs import blind_sample
+from eyeline.gui.dialogs.review import ReviewGrid
 
 RIGHT, LEFT = (203.3, 100.6), (246.4, 102.8)
 

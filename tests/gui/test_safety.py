@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from benchmarks.kill import kill_repeatedly
 from eyeline.core.store.backups import backups_of
 from eyeline.core.store.project import Project
-from eyeline.gui.application import report_exception
-from eyeline.gui.restore_dialog import RestoreDialog
+from eyeline.gui.app.application import report_exception
+from eyeline.gui.dialogs.restore import RestoreDialog
 
 
 def test_a_failed_save_offers_another_place_and_keeps_every_edit(

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from eyeline.core.estimators.rvm_tree.samples import Labelled
 from eyeline.core.face import CENTRE_BELOW_EYES, Face
-from eyeline.core.geometry import midpoint, offset, slope
-from eyeline.core.images import Pixels, load_image
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import midpoint, offset, slope
+from eyeline.core.images import load_image
 from eyeline.core.store.records import Image
 
 Row = dict[str, str]

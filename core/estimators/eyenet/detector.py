@@ -11,7 +11,7 @@ import numpy as np
 from eyeline.core.estimators.eyenet import networks, outputs
 from eyeline.core.estimators.eyenet.patches import DETECTOR_STRIDE, DETECTOR_UNIT, Frame, local_contrast
 from eyeline.core.estimators.eyenet.pyramid import Pyramid, halve
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
 
 SMALLEST_FACE = 16
 """The size in pixels that the smallest wanted face is given before the detector looks."""

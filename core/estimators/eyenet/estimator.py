@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from eyeline.core.estimators.base import Context, Estimate
+from eyeline.core.estimators.eyenet.at_click import head_at
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Candidate, find_candidates
 from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
 from eyeline.core.estimators.eyenet.patches import Frame
-from eyeline.core.estimators.eyenet.pointed import head_at
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.estimators.eyenet.refiner import Head, refine
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
-from eyeline.core.geometry import Point
-from eyeline.core.images import Pixels, to_grey
+from eyeline.core.geometry.pixels import Pixels, to_grey
+from eyeline.core.geometry.plane import Point
 
 TRACE_VERSION = 1
 HIDDEN_EYE_YAW = 58.0

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.cores import thread_count
+from eyeline.core.threads import thread_count
 from eyeline.resources import RESOURCES
 
 Name = Literal["detector", "refiner", "eye"]

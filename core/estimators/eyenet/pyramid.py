@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from eyeline.core.estimators.eyenet.patches import Frame, cut
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
 
 # A patch is cut from an octave with between half this and this many pixels to each of its own.
 _MOST_SHRINK = 1.9

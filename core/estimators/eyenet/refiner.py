@@ -11,7 +11,7 @@ from eyeline.core.estimators.eyenet import networks, outputs
 from eyeline.core.estimators.eyenet.detector import Candidate, chance, distinct
 from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, standardise
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
-from eyeline.core.geometry import Floats
+from eyeline.core.geometry.plane import Floats
 
 Sizes = TypeVar("Sizes", float, Floats)
 

@@ -5,9 +5,9 @@ import numpy as np
 from eyeline.core.estimators.rvm_tree.studies import STUDIES, Study
 from eyeline.core.estimators.rvm_tree.trace import Walk
 from eyeline.core.estimators.rvm_tree.tree import ANGLES
-from eyeline.core.evaluation.charts.chart import GREY, Chart, Kind, Series, colour_of
 from eyeline.core.face import Face
-from eyeline.core.geometry import Floats, wrap
+from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.reporting.charts.chart import GREY, Chart, Kind, Series, colour_of
 
 _BAR_WIDTH = 0.27
 _LARGEST_ERROR = 30

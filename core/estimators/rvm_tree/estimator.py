@@ -14,7 +14,7 @@ from eyeline.core.estimators.rvm_tree.settings import DETECTORS
 from eyeline.core.estimators.rvm_tree.trace import write_trace
 from eyeline.core.estimators.rvm_tree.tree import Step
 from eyeline.core.face import Face
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
 
 SHIPPED = "shipped"
 

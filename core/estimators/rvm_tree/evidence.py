@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.geometry import Floats
+from eyeline.core.geometry.plane import Floats
 
 Indices = NDArray[np.intp]
 

@@ -10,9 +10,9 @@ import numpy as np
 from eyeline.core.estimators.rvm_tree.kernels import Singles
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.face import CENTRE_BELOW_EYES, Face
-from eyeline.core.geometry import midpoint, offset, wrap
-from eyeline.core.images import Pixels, to_grey
-from eyeline.core.warp import upright_crop
+from eyeline.core.geometry.pixels import Pixels, to_grey
+from eyeline.core.geometry.plane import midpoint, offset, wrap
+from eyeline.core.geometry.warp import upright_crop
 
 CROP_SIDE = 54
 PERTURBATION = 15.0  # degrees either way

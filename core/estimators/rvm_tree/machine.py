@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeline.core.estimators.rvm_tree.evidence import Moments, maximise_evidence
 from eyeline.core.estimators.rvm_tree.kernels import Singles, kernel_matrix, squared_lengths
-from eyeline.core.geometry import Floats
+from eyeline.core.geometry.plane import Floats
 
 # Every sample counts in the likelihood, but relevance vectors are chosen from a random draw. Memory is
 # then the square of that draw, however many samples there are.

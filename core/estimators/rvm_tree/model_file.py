@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.atomic_write import Destination, Written
-from eyeline.core.destinations import destination
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.rvm_tree.features import feature_count
 from eyeline.core.estimators.rvm_tree.kernels import Singles
@@ -21,6 +19,8 @@ from eyeline.core.estimators.rvm_tree.machine import Machine
 from eyeline.core.estimators.rvm_tree.projection import Projection
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.tree import Node, Place, Tree
+from eyeline.core.files.atomic_write import Destination, Written
+from eyeline.core.store.destinations import destination
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.resources import RESOURCES

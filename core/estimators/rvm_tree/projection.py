@@ -16,7 +16,7 @@ from eyeline.core.estimators.rvm_tree.kernels import (
     kernel_matrix,
     squared_lengths,
 )
-from eyeline.core.geometry import Floats
+from eyeline.core.geometry.plane import Floats
 
 _FOLDS = 5
 _ANCHORS = 200

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.cores import core_count, opencv_threads
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.evidence import Indices
@@ -23,13 +22,14 @@ from eyeline.core.estimators.rvm_tree.features import (
 )
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Progress, TrainingSet
-from eyeline.core.evaluation.matching import match_faces
 from eyeline.core.evaluation.unconfirmed import unconfirmed_text
 from eyeline.core.face import Face
-from eyeline.core.geometry import Floats, wrap
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.matching import match_faces
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
+from eyeline.core.threads import core_count, opencv_threads
 
 MIN_FACES = 20
 _SHIFT, _SCALING = 0.025, 0.04  # standard deviations, as shares of the size

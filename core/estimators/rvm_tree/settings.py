@@ -7,6 +7,8 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import build, parameter
 from eyeline.core.estimators.rvm_tree.kernels import KERNELS
 
+ESTIMATOR = "rvm-tree"
+
 DETECTORS = ("eyenet", "sweep")
 
 

@@ -13,8 +13,8 @@ from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import ANGLES, Progress, part_of
 from eyeline.core.estimators.rvm_tree.validation import Plan, Validation, cross_validate, plan_folds
-from eyeline.core.geometry import Floats
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Floats
 from eyeline.core.store.records import Image
 
 STUDIES = {

@@ -7,7 +7,7 @@ from eyeline.core.estimators.rvm_tree.features import Box
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Place, Step, Tree
 from eyeline.core.face import Face
-from eyeline.core.geometry import wrap
+from eyeline.core.geometry.plane import wrap
 
 TRACE_VERSION = 1
 _FEATURE_SETTINGS = ("features", "grid", "cells")

@@ -7,7 +7,7 @@ from eyeline.core.estimators.rvm_tree.people import people_of
 from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples, learnable, training_set
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Progress, Tree, grow_tree, part_of
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store.records import Image
 
 

@@ -13,7 +13,7 @@ from eyeline.core.estimators.rvm_tree.kernels import Halves, Singles, as_stored
 from eyeline.core.estimators.rvm_tree.machine import Machine, fit_machine
 from eyeline.core.estimators.rvm_tree.projection import Projection, fit_projection
 from eyeline.core.estimators.rvm_tree.settings import Settings
-from eyeline.core.geometry import Floats
+from eyeline.core.geometry.plane import Floats
 
 ANGLES = ("yaw", "pitch", "roll")  # the order of every triple in this package
 Progress = Callable[[float], None]  # told the share done, often; it may raise to stop the work

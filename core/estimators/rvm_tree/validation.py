@@ -23,7 +23,7 @@ from eyeline.core.estimators.rvm_tree.samples import (
 )
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Progress, grow_tree, part_of
-from eyeline.core.geometry import Floats, wrap
+from eyeline.core.geometry.plane import Floats, wrap
 
 SPLITS = ("folds", "75/25", "25/75")
 

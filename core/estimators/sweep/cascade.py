@@ -12,7 +12,7 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.sweep.parameters import CASCADES
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
 
 T = TypeVar("T")
 Box = tuple[float, float, float]

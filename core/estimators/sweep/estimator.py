@@ -12,8 +12,8 @@ from eyeline.core.estimators.sweep.parameters import PAPER, SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
 from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
 from eyeline.core.face import Face
-from eyeline.core.geometry import wrap
-from eyeline.core.images import Pixels, to_grey
+from eyeline.core.geometry.pixels import Pixels, to_grey
+from eyeline.core.geometry.plane import wrap
 
 
 class Sweep:

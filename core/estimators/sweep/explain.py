@@ -4,7 +4,7 @@ from eyeline.core.estimators.sweep.level2 import Verdict
 from eyeline.core.estimators.sweep.replay import Subject
 from eyeline.core.estimators.sweep.sequence import SHORT_RUN, span
 from eyeline.core.estimators.sweep.trace import Outcome
-from eyeline.core.geometry import wrap
+from eyeline.core.geometry.plane import wrap
 
 
 def explain(subject: Subject, verdict: Verdict) -> str:

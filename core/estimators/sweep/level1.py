@@ -11,9 +11,9 @@ from eyeline.core.estimators.eyenet import Eyenet, EyenetParameters
 from eyeline.core.estimators.sweep.cascade import Cascade, detected, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
-from eyeline.core.geometry import Floats, invert, similarity
-from eyeline.core.images import Pixels
-from eyeline.core.warp import turn_image
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Floats, invert, similarity
+from eyeline.core.geometry.warp import turn_image
 
 # OpenCV tries every second position for faces under twice its window, and every position above that.
 # The octaves of the smallest faces are nearly all of the work, so only they get the sparse search.

@@ -13,9 +13,9 @@ from eyeline.core.estimators.sweep.cascade import Box, Cascade, Rectangle, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.estimators.sweep.sequence import choose_run, span
-from eyeline.core.geometry import centre_of, offset, similarity, wrap
-from eyeline.core.images import Pixels
-from eyeline.core.warp import upright_crop, warp
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import centre_of, offset, similarity, wrap
+from eyeline.core.geometry.warp import upright_crop, warp
 
 _CONTRAST_LIMIT, _CONTRAST_TILES = 3.0, (3, 3)
 _FIRM_HIT = 3  # times the raw detections that a hit needs

@@ -11,10 +11,10 @@ from eyeline.core.estimators.sweep.level2 import Crop, Verdict, crop_for
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
 from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
-from eyeline.core.evaluation.matching import match_faces
 from eyeline.core.face import Face
-from eyeline.core.geometry import Floats, wrap
-from eyeline.core.images import Pixels, to_grey
+from eyeline.core.geometry.pixels import Pixels, to_grey
+from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.matching import match_faces
 
 _LIKE_SIZED = 2.0  # a rejected candidate is a labelled face's only within this ratio of sizes
 

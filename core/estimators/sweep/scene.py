@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 
 from eyeline.core.face import Face
-from eyeline.core.geometry import Floats, Point, offset, scale_of, transform_point, turn_of, wrap
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Floats, Point, offset, scale_of, transform_point, turn_of, wrap
 
 MASK_GREY = 128
 _MASK_HALF_WIDTH, _MASK_HALF_HEIGHT = 0.4, 0.5  # of the side

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from eyeline.core.estimators.parameters import Parameter, Value
-from eyeline.core.geometry import Floats, similarity
-from eyeline.core.images import Pixels
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.plane import Floats, similarity
+from eyeline.core.geometry.warp import turn_image
 from eyeline.core.store.records import Image
-from eyeline.core.warp import turn_image
 
 ORIGINAL, RANDOM = "original", "random"
 ENLARGED_WIDTH = 240

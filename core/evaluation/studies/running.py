@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eyeline.core.cores import core_count, opencv_threads
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
 from eyeline.core.estimators.memo import Memo
@@ -17,7 +16,7 @@ from eyeline.core.estimators.parameters import Value
 from eyeline.core.estimators.registry import estimator_type
 from eyeline.core.estimators.runs import source_layer
 from eyeline.core.estimators.work import estimate_image
-from eyeline.core.evaluation.figures import Figures
+from eyeline.core.evaluation.metrics import Figures
 from eyeline.core.evaluation.scoring import labelled_images, score_faces
 from eyeline.core.evaluation.studies.conditions import altered
 from eyeline.core.evaluation.studies.plan import Study
@@ -25,6 +24,7 @@ from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
+from eyeline.core.threads import core_count, opencv_threads
 
 
 class Trial(NamedTuple):

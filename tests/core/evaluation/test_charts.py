@@ -3,14 +3,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from eyeline.core.evaluation.charts import breakdowns, errors, pages, threshold
-from eyeline.core.evaluation.charts.chart import Options
-from eyeline.core.evaluation.charts.svg import chart_svg
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.scoring import pair_faces, score_faces
 from eyeline.core.face import Face
+from eyeline.core.reporting.charts import breakdowns, errors, pages, threshold
+from eyeline.core.reporting.charts.chart import Options
+from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.store.records import Layer
 
 MAKERS = pages.ERRORS + pages.BREAKDOWN + pages.DETECTION + pages.DATA_SET + pages.THRESHOLD

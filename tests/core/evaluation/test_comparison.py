@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eyeline.core.evaluation import selection, summary
+from eyeline.core.evaluation import selection
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.face_list import IMAGE, FaceList, ImageIndex, Order
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import Eye, Face, Origin, Source
-from eyeline.core.geometry import similarity
+from eyeline.core.geometry.plane import similarity
+from eyeline.core.reporting import summary
+from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex, Order
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Result
 from eyeline.core.store.records import Layer

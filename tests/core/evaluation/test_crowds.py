@@ -4,14 +4,14 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from eyeline.core.evaluation import matching
+from eyeline.core import matching
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.report import report_html
 from eyeline.core.evaluation.scoring import score_faces
-from eyeline.core.evaluation.table import table_of
 from eyeline.core.face import Face
-from eyeline.core.proposals import unlabelled
+from eyeline.core.face_table import table_of
+from eyeline.core.labelling.proposals import unlabelled
+from eyeline.core.reporting.html_report import report_html
 
 MB = 2**20
 

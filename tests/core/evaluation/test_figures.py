@@ -3,16 +3,15 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.spatial.transform import Rotation
 
 from eyeline.core.evaluation.bootstrap import mean_interval
-from eyeline.core.evaluation.matching import match_faces, matching_circle
 from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.face import CLICKED, Eye, Face, Origin, Source
-from eyeline.core.geometry import offset
-from eyeline.core.pose import angles_of
+from eyeline.core.geometry.plane import offset
+from eyeline.core.geometry.rotations import angles_of
+from eyeline.core.matching import match_faces, matching_circle
 
 ACCEPTED = Source(Origin.ACCEPTED, "eyenet", edited=True)
 

@@ -12,7 +12,7 @@ from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.evaluation.studies import running
 from eyeline.core.evaluation.studies.conditions import altered
 from eyeline.core.evaluation.studies.plan import plan_preset, plan_study
-from eyeline.core.geometry import transform_point
+from eyeline.core.geometry.plane import transform_point
 from eyeline.core.store.records import Image
 
 QUICK = {"orientations": "0", "min_face": 70}

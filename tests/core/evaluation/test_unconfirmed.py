@@ -8,15 +8,15 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.rvm_tree.samples import pose_labels
-from eyeline.core.evaluation import summary
 from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.evaluation.studies.plan import plan_study
 from eyeline.core.evaluation.studies.running import run_study, study_images
-from eyeline.core.evaluation.studies.showing import study_basis
 from eyeline.core.face import Face
-from eyeline.core.geometry import similarity
+from eyeline.core.geometry.plane import similarity
+from eyeline.core.reporting import summary
+from eyeline.core.reporting.study_tables import study_basis
 from eyeline.core.store.project import Project
 
 TWO = "2 unconfirmed faces on 2 images that changed (see `eyeline confirm`)"

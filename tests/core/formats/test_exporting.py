@@ -8,8 +8,8 @@ import pytest
 
 from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.face import Eye, Face
+from eyeline.core.formats.adapters.overlays import ESTIMATE_COLOUR, LABEL_COLOUR
 from eyeline.core.formats.exporting import ExportOptions, export_layer
-from eyeline.core.formats.kinds.overlays import ESTIMATE_COLOUR, LABEL_COLOUR
 from eyeline.core.formats.registry import all_formats
 from eyeline.core.images import load_image
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange

@@ -6,7 +6,7 @@ from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
 from eyeline.core.formats.base import FormatError
-from eyeline.core.pose import rotation_of
+from eyeline.core.geometry.rotations import rotation_of
 
 EYES = [(50, 60, 90, 62)]
 

@@ -5,8 +5,8 @@ import pytest
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face
 from eyeline.core.formats import files
+from eyeline.core.formats.detect_format import find_labels
 from eyeline.core.formats.exporting import export_layer
-from eyeline.core.formats.finding import find_labels
 from eyeline.core.formats.importing import ImportOptions, plan_import
 from eyeline.core.store.records import Layer, Marks
 

@@ -8,9 +8,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from eyeline.core import ledger
 from eyeline.core.errors import EyelineError, WouldOverwrite
 from eyeline.core.face import Face
+from eyeline.core.files import ledger
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.registry import writable_formats
 from eyeline.core.images import load_image

@@ -3,8 +3,7 @@ from dataclasses import replace
 from math import dist
 
 import pytest
-from hypothesis import HealthCheck, Phase, assume, example, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, assume, example, given, settings, strategies as st
 
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds

@@ -7,7 +7,7 @@ import yaml
 from eyeline.core.errors import WouldOverwrite
 from eyeline.core.face import Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
-from eyeline.core.video.clips import Sampling
+from eyeline.core.store.sampling import Sampling
 
 
 def add(bench, names, person=lambda name: ""):

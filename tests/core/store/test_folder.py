@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from eyeline.core.store.folder import Survey, walk
+from eyeline.core.files.folder import Survey, walk
 
 
 def listed(root):

@@ -9,13 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from hypothesis import settings
-from hypothesis import strategies as st
+from hypothesis import settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from PIL import Image
 
 from eyeline.core.face import Face
-from eyeline.core.store.confirming import confirmation
+from eyeline.core.labelling.confirmation import confirmation
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.history import History
 from eyeline.core.store.project import Project

@@ -9,8 +9,8 @@ import pytest
 
 from eyeline.core.errors import EyelineError, ProjectError, SaveError
 from eyeline.core.face import CLICKED, Eye, Face, Origin, Source
+from eyeline.core.files.folder import EXPORT_MARKER
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange, MarksChange
-from eyeline.core.store.folder import EXPORT_MARKER
 from eyeline.core.store.history import History
 from eyeline.core.store.project import Project, Result
 from eyeline.core.store.records import Layer, Marks
@@ -174,7 +174,7 @@ def test_a_full_disk_loses_nothing_and_the_project_can_move(project, tmp_path):
 
 
 def test_ten_thousand_nested_images_are_listed_without_reading_any(tmp_path, monkeypatch):
-    monkeypatch.setattr("eyeline.core.store.sync.MediaFile", None)
+    monkeypatch.setattr("eyeline.core.store.identity.scan.MediaFile", None)
     for number in range(10_000):
         (folder := tmp_path / str(number // 1000) / str(number // 100)).mkdir(parents=True, exist_ok=True)
         (folder / f"{number}.jpg").touch()

@@ -9,7 +9,7 @@ from PIL import Image
 
 from eyeline.core.errors import Outdated
 from eyeline.core.face import Eye, Face
-from eyeline.core.store.confirming import confirmation, moves_to_copies
+from eyeline.core.labelling.confirmation import confirmation, moves_to_copies
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.history import History
 from eyeline.core.store.project import Project, Result

@@ -8,11 +8,11 @@ from eyeline.core.errors import ImageError
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.work import pieces
 from eyeline.core.face import Face
-from eyeline.core.media import Media
+from eyeline.core.store.media import Media
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
+from eyeline.core.store.sampling import Sampling
 from eyeline.core.video import reader
-from eyeline.core.video.clips import Sampling
 
 FRAMES = 150
 B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:keyint=40:scenecut=0", "preset": "veryfast"}

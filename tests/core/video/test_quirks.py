@@ -12,8 +12,8 @@ import pytest
 
 from benchmarks.clips import number_in, with_number
 from eyeline.core.errors import Cancelled, ImageError
-from eyeline.core.orientation import as_shown
-from eyeline.core.store.folder import Stamp
+from eyeline.core.files.stamps import Stamp
+from eyeline.core.pictures.orientation import as_shown
 from eyeline.core.video import reader
 from eyeline.core.video.index import clip_index
 from eyeline.core.video.reader import ClipReaders

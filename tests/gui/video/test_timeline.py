@@ -5,9 +5,9 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 
 from benchmarks.clips import encode, moving_photo
+from eyeline.core.labelling.carrying import is_carried
 from eyeline.core.store.project import Project
-from eyeline.core.video.carrying import is_carried
-from eyeline.gui.session import Written
+from eyeline.gui.state.session import Written
 
 PIXELS, TRUTH = zip(*moving_photo(24), strict=True)
 

@@ -12,9 +12,9 @@ from eyeline.core.estimators.base import Context, Proposer
 from eyeline.core.estimators.eyenet import Eyenet, networks
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.evaluation.scoring import score_faces
-from eyeline.core.geometry import centre_of, offset, similarity, wrap
-from eyeline.core.images import to_grey
-from eyeline.core.warp import warp
+from eyeline.core.geometry.pixels import to_grey
+from eyeline.core.geometry.plane import centre_of, offset, similarity, wrap
+from eyeline.core.geometry.warp import warp
 
 NAMES = ("astronaut", "grace_hopper")
 

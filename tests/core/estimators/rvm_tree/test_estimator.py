@@ -10,8 +10,8 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.trace import read_walk
 from eyeline.core.face import Face
-from eyeline.core.geometry import wrap
-from eyeline.core.warp import turn_image
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.geometry.warp import turn_image
 
 
 def on_label(pixels, face):

@@ -17,7 +17,7 @@ from eyeline.core.estimators.rvm_tree.studies import STUDIES, run_study
 from eyeline.core.estimators.rvm_tree.training import train
 from eyeline.core.estimators.rvm_tree.validation import Plan, plan_folds
 from eyeline.core.face import CENTRE_BELOW_EYES, Face
-from eyeline.core.geometry import offset
+from eyeline.core.geometry.plane import offset
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from eyeline.core.estimators.sweep.level2 import sweep_angles
 from eyeline.core.estimators.sweep.sequence import choose_run

@@ -19,9 +19,9 @@ from eyeline.core.estimators.sweep.explain import explain
 from eyeline.core.estimators.sweep.replay import Replay
 from eyeline.core.estimators.sweep.scene import MASK_GREY, Square
 from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
-from eyeline.core.geometry import transform_point, wrap
-from eyeline.core.images import to_grey
-from eyeline.core.warp import turn_image, upright_crop
+from eyeline.core.geometry.pixels import to_grey
+from eyeline.core.geometry.plane import transform_point, wrap
+from eyeline.core.geometry.warp import turn_image, upright_crop
 
 QUICK = {"min_face": 40}
 

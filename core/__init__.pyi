@@ -1,0 +1,50 @@
+from .demo import portrait as portrait, write_demo as write_demo
+from .errors import (
+    Cancelled as Cancelled,
+    EyelineError as EyelineError,
+    ImageError as ImageError,
+    ProjectError as ProjectError,
+    SaveError as SaveError,
+    WouldOverwrite as WouldOverwrite,
+)
+from .estimators.base import Context as Context, Estimate as Estimate, Estimator as Estimator
+from .estimators.batch import run_batch as run_batch
+from .estimators.memo import Memo as Memo
+from .estimators.parameters import parameter as parameter
+from .estimators.registry import DEFAULT_ESTIMATOR as DEFAULT_ESTIMATOR, create_estimator as create_estimator
+from .estimators.runs import run_for as run_for
+from .evaluation.scoring import score_faces as score_faces, score_layer as score_layer
+from .face import (
+    ANGLES as ANGLES,
+    CLICKED as CLICKED,
+    SIDES as SIDES,
+    Eye as Eye,
+    Face as Face,
+    Origin as Origin,
+    Side as Side,
+    Source as Source,
+)
+from .formats.exporting import ExportOptions as ExportOptions, export_layer as export_layer
+from .formats.importing import (
+    ImportOptions as ImportOptions,
+    import_labels as import_labels,
+    plan_import as plan_import,
+)
+from .geometry.pixels import Pixels as Pixels
+from .geometry.plane import Point as Point
+from .images import load_image as load_image
+from .labelling.confirmation import confirmation as confirmation
+from .matching import match_faces as match_faces
+from .progress import Progress as Progress
+from .store.backups import backups_of as backups_of
+from .store.edits import (
+    Edit as Edit,
+    FaceChange as FaceChange,
+    LayerChange as LayerChange,
+    MarksChange as MarksChange,
+)
+from .store.history import History as History
+from .store.project import Project as Project, Result as Result
+from .store.records import Image as Image, Layer as Layer, Marks as Marks
+from .store.restore import restore as restore
+from .threads import thread_count as thread_count

@@ -1,0 +1,236 @@
+"""The figures of one layer against another. One that cannot be computed is None, never 0 or NaN."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from eyeline.core.evaluation.bootstrap import Interval, mean_interval
+from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.face_table import ANGLES, Column, Mask
+
+TOLERANCE = 5.0
+UPRIGHT_TOLERANCE = 9.0
+EYE_FIGURES = {"within_005": 0.05, "within_010": 0.1, "within_025": 0.25}
+
+
+@dataclass(frozen=True)
+class AngleFigures:
+    """In degrees. Errors are over the `count` matches that have the angle on both sides."""
+
+    faces: int  # true faces with this angle
+    count: int
+    mae: float | None = None
+    mae_interval: Interval | None = None
+    rmse: float | None = None
+    std: float | None = None  # of the absolute error, so that RMSE² = MAE² + STD²
+    median: float | None = None  # of the absolute error
+    bias: float | None = None  # the mean signed error: between two label layers, their shift
+    within: float | None = None  # the share of `faces` within the tolerance: a miss counts as wrong
+    baseline_mae: float | None = None  # of always answering 0°, on the same matches
+    pearson: float | None = None
+    mar: float | None = None  # the mean absolute true angle
+    range: Interval | None = None  # of the true angles
+
+
+@dataclass(frozen=True)
+class EyeFigures:
+    """The worse eye's distance over the true IPD. The shares are of `faces`: a miss counts as wrong."""
+
+    faces: int
+    count: int
+    mean: float | None
+    median: float | None
+    within_005: float | None
+    within_010: float | None
+    within_025: float | None
+
+
+@dataclass(frozen=True)
+class RotationFigures:
+    """Over the matches with all three angles: the geodesic error, and MAE in AFLW2000's Euler order."""
+
+    count: int
+    geodesic_mean: float | None
+    geodesic_median: float | None
+    aflw_roll_mae: float | None
+    aflw_yaw_mae: float | None
+    aflw_pitch_mae: float | None
+    aflw_mae: float | None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """What the figures do not count."""
+
+    pending: int  # true faces on images that a scored layer has not processed
+    failed: int  # true faces on images that one failed on
+    ignored: int
+    unlabelled: int  # estimates without a label, on images that are not done
+    assisted: int  # faces whose eyes are assisted
+    assisted_poses: int
+    unconfirmed: int  # true faces on images where the faces of any layer were made on other pixels
+    unconfirmed_images: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    faces: int
+    matched: int
+    missed: int
+    false_positives: int
+    precision_estimates: int  # what precision rests on: the estimates on done images
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    f1_within_9: float | None  # a match more than 9° off in roll counts as a miss and a false positive
+    tolerance: float
+    roll: AngleFigures
+    yaw: AngleFigures
+    pitch: AngleFigures
+    eyes: EyeFigures
+    rotation: RotationFigures
+    left_out: LeftOut
+    assisted: "Figures | None"  # the same on assisted labels, if there are any
+
+    def angle(self, name: str) -> AngleFigures:
+        return {"roll": self.roll, "yaw": self.yaw, "pitch": self.pitch}[name]
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def figures_of(scope: Scope, tolerance: float = TOLERANCE) -> Figures:
+    matched, missed, false_positives = count(scope.matches), count(scope.misses), count(scope.false_positives)
+    estimates = count(scope.true_positives) + false_positives
+    precision, recall = share(estimates - false_positives, estimates), share(matched, matched + missed)
+    left_out = _left_out(scope)
+    has_assisted = not scope.assisted and (left_out.assisted or left_out.assisted_poses)
+    return Figures(
+        faces=matched + missed,
+        matched=matched,
+        missed=missed,
+        false_positives=false_positives,
+        precision_estimates=estimates,
+        precision=precision,
+        recall=recall,
+        f1=f1_of(precision, recall),
+        f1_within_9=_upright_f1(scope, estimates, matched + missed),
+        tolerance=tolerance,
+        roll=angle_figures(scope, "roll", tolerance),
+        yaw=angle_figures(scope, "yaw", tolerance),
+        pitch=angle_figures(scope, "pitch", tolerance),
+        eyes=_eye_figures(scope),
+        rotation=_rotation_figures(scope),
+        left_out=left_out,
+        assisted=figures_of(Scope(scope.pairs, assisted=True), tolerance) if has_assisted else None,
+    )
+
+
+def angle_figures(scope: Scope, angle: str, tolerance: float = TOLERANCE) -> AngleFigures:
+    everyone, errors = scope.values(f"true_{angle}"), scope.values(f"{angle}_error")
+    if not len(everyone):
+        return AngleFigures(0, 0)
+    true = scope.pairs[f"true_{angle}"][scope.rows(f"{angle}_error")]
+    sizes = np.abs(errors)
+    found = len(errors) > 0
+    return AngleFigures(
+        faces=len(everyone),
+        count=len(errors),
+        mae=mean(sizes),
+        mae_interval=mean_interval(sizes),
+        rmse=float(np.sqrt(errors @ errors / len(errors))) if found else None,
+        std=float(sizes.std()) if found else None,
+        median=_median(sizes),
+        bias=mean(errors),
+        within=_within(scope, sizes, tolerance, len(everyone)),
+        baseline_mae=mean(np.abs(true)),
+        pearson=_pearson(true, true + errors),  # unwrapped, so that 179° and -179° are close
+        mar=mean(np.abs(everyone)),
+        range=(float(everyone.min()), float(everyone.max())),
+    )
+
+
+def count(rows: Mask) -> int:
+    return int(np.count_nonzero(rows))
+
+
+def is_within(errors: Column, limit: float) -> Mask:
+    """An error of just the limit is inside it, however it was rounded."""
+    return np.asarray(np.abs(errors) <= limit + 1e-9)
+
+
+def share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def mean(values: Column) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def f1_of(precision: float | None, recall: float | None) -> float | None:
+    if recall == 0:
+        return 0.0
+    return None if precision is None or recall is None else 2 * precision * recall / (precision + recall)
+
+
+def _median(values: Column) -> float | None:
+    if not len(values):
+        return None
+    middle = len(values) // 2
+    # np.median partitions around several positions at once, which is five times slower.
+    parted = np.partition(values, middle)
+    return float(parted[middle] if len(values) % 2 else (parted[middle] + parted[:middle].max()) / 2)
+
+
+def _within(scope: Scope, errors: Column, tolerance: float, faces: int) -> float | None:
+    if not len(errors) and scope.has(Outcome.MATCHED).any():
+        return None  # the layer finds faces, and does not give this measure
+    return share(count(is_within(errors, tolerance)), faces)
+
+
+def _pearson(a: Column, b: Column) -> float | None:
+    if len(a) < 3 or min(np.ptp(a), np.ptp(b)) < 1e-9:
+        return None
+    a, b = a - a.mean(), b - b.mean()
+    return float(np.clip(a @ b / np.sqrt((a @ a) * (b @ b)), -1, 1))
+
+
+def _upright_f1(scope: Scope, estimates: int, faces: int) -> float | None:
+    if scope.matches.any() and not scope.rows("roll_error").any():
+        return None
+    upright = is_within(scope.pairs["roll_error"], UPRIGHT_TOLERANCE) | ~scope.rows("true_roll")
+    return f1_of(
+        share(count(scope.true_positives & upright), estimates), share(count(scope.matches & upright), faces)
+    )
+
+
+def _eye_figures(scope: Scope) -> EyeFigures:
+    faces, errors = count(scope.measurable(MEASURES["eye"])), scope.values("eye_error")
+    shares = (_within(scope, errors, limit, faces) for limit in EYE_FIGURES.values())
+    return EyeFigures(faces, len(errors), mean(errors), _median(errors), *shares)
+
+
+def _rotation_figures(scope: Scope) -> RotationFigures:
+    geodesic = scope.values("geodesic")
+    if not len(geodesic):
+        return RotationFigures(0, None, None, None, None, None, None)
+    roll, yaw, pitch = (float(np.abs(scope.values(f"aflw_{angle}_error")).mean()) for angle in ANGLES)
+    overall = (roll + yaw + pitch) / 3
+    return RotationFigures(len(geodesic), mean(geodesic), _median(geodesic), roll, yaw, pitch, overall)
+
+
+def _left_out(scope: Scope) -> LeftOut:
+    other = Scope(scope.pairs, assisted=True)
+    poses = other.rows("true_yaw") | other.rows("true_pitch") | (other.rows("true_roll") & ~other.labels())
+    outcomes = (Outcome.PENDING, Outcome.FAILED, Outcome.IGNORED, Outcome.UNLABELLED)
+    pending, failed, ignored, unlabelled = (count(scope.has(outcome)) for outcome in outcomes)
+    assisted = (0, 0) if scope.assisted else (count(other.labels()), count(poses))
+    unconfirmed = scope.has(Outcome.UNCONFIRMED)
+    faces, images = (
+        count(unconfirmed & scope.pairs["has_truth"]),
+        np.unique(scope.pairs["image"][unconfirmed]),
+    )
+    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images))

@@ -1,0 +1,43 @@
+"""One face's angles through a clip, for plotting against time."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from eyeline.core.face import Face
+from eyeline.core.geometry.plane import Floats
+from eyeline.core.matching import match_faces
+
+ANGLES = ("roll", "yaw", "pitch")
+
+
+def follow(
+    image_ids: Sequence[int],
+    faces: Mapping[int, list[Face]],
+    person: str = "",
+    guide: Sequence[Face | None] = (),
+) -> list[Face | None]:
+    """In each frame: the named person, the face that matches `guide`, or the nearest to the last."""
+    followed: list[Face | None] = []
+    last = next((face for face in guide if face), None)
+    for place, image_id in enumerate(image_ids):
+        here = faces.get(image_id, [])
+        if person:
+            face = next((each for each in here if each.person == person), None)
+        elif guide and (truth := guide[place]):
+            face = match_faces([truth], here)[0].estimate
+        elif last:
+            centre = last.centre
+            face = min(here, key=lambda each: math.dist(each.centre, centre), default=None)
+        else:
+            face = max(here, key=lambda each: each.size, default=None)
+        followed.append(face)
+        last = face or last
+    return followed
+
+
+def angles_through(followed: Sequence[Face | None]) -> Floats:
+    """A row for each of roll, yaw and pitch, with NaN where there is none."""
+    rows = [(face.roll, face.yaw, face.pitch) if face else (None,) * 3 for face in followed]
+    return np.array(rows, dtype=float).reshape(-1, 3).T

@@ -1,0 +1,1 @@
+"""Files on disk: telling that one has changed, and writing one safely."""

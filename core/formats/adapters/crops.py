@@ -1,0 +1,71 @@
+"""Upright faces: each turned level and scaled so that its eyes fall at fixed places."""
+
+from collections.abc import Iterator
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
+from eyeline.core.formats.base import Format, Holds, Output
+from eyeline.core.formats.export_context import Export, ExportOptions, Item, encoded, short
+from eyeline.core.formats.sheets import as_text, sheet_text
+from eyeline.core.geometry.plane import Floats, midpoint, offset, scale_of, similarity, transform_point
+from eyeline.core.geometry.warp import warp
+
+SIZES = range(16, 4097)
+_COLUMNS = (
+    *("crop", "image", "frame", "face", "person", "roll", "scale"),
+    *("crop_right_x", "crop_right_y", "crop_left_x", "crop_left_y", "m11", "m12", "m13", "m21", "m22", "m23"),
+)
+
+
+def crop_transform(face: Face, options: ExportOptions) -> Floats:
+    """From the image to the crop. A face without two visible eyes is placed by its centre, size and roll."""
+    roll, side = face.roll or 0.0, options.crop_size
+    eyes = face.visible_eyes
+    between = midpoint(*eyes) if eyes else offset(face.centre, roll, down=-CENTRE_BELOW_EYES * face.size)
+    scale = options.eye_distance * side / (face.ipd or face.size / SIZE_PER_IPD)
+    return similarity(between, (side / 2 - 0.5, options.eye_height * side - 0.5), -roll, scale)
+
+
+def _crops(export: Export, item: Item) -> list[tuple[Output, list[object]]]:
+    faces = [(n, face) for n, face in enumerate(item.faces, 1) if not face.ignored and face.roll is not None]
+    if not faces:
+        return []
+    pixels, side, made = export.project.pixels(item.image), export.options.crop_size, []
+    for index, face in faces:
+        name, matrix = f"{export.stem(item, f'_{index}')}.png", crop_transform(face, export.options)
+        row: list[object] = [as_text(name), as_text(item.name), item.image.frame, index, as_text(face.person)]
+        row += [short(face.roll or 0.0), short(scale_of(matrix))]
+        for eye in (face.right_eye, face.left_eye):
+            row += map(short, transform_point(matrix, eye.point)) if eye else (None, None)
+        crop = encoded(warp(pixels, matrix, (side, side), 0), ".png")
+        made.append((Output(name, crop, item.image.path), row + matrix.ravel().tolist()))
+    return made
+
+
+def _write(export: Export) -> Iterator[Output]:
+    options, rows = export.options, []
+    if options.crop_size not in SIZES:
+        raise EyelineError(f"A crop's size must be from {SIZES[0]} to {SIZES[-1]} pixels.")
+    if not (0.01 <= options.eye_distance <= 1 and 0 <= options.eye_height <= 1):
+        raise EyelineError(
+            "The eyes' distance (from 0.01) and height are shares of the crop's side, up to 1."
+        )
+    for item, crops in export.rendered(lambda item: _crops(export, item)):
+        ignored = sum(face.ignored for face in item.faces)
+        export.leave_out("ignored faces", ignored)
+        export.leave_out("faces with no roll to undo", len(item.faces) - len(crops) - ignored)
+        for output, row in crops:
+            rows.append(row)
+            yield output
+    yield Output("transforms.csv", sheet_text(_COLUMNS, rows))
+
+
+FORMAT = Format(
+    name="crops",
+    title="Upright face crops",
+    per_image=True,
+    has_images=True,
+    is_data_set=True,
+    holds=Holds.STILLS | Holds.FRAMES,
+    write=_write,
+)

@@ -1,0 +1,209 @@
+"""Our CSV: a row a face, and a row with only its name for a done image that has none."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from math import dist
+from pathlib import Path
+
+from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.formats.base import Format, FormatError, Holds, Output
+from eyeline.core.formats.details import IMAGE_DETAILS, Details, face_from, flag
+from eyeline.core.formats.export_context import Export, short
+from eyeline.core.formats.files import read_head
+from eyeline.core.formats.import_context import Reading
+from eyeline.core.formats.sheets import as_text, find_header, from_text, number_reader, read_sheet, sheet_text
+from eyeline.core.store.records import Marks
+
+_EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
+_BOX = ("x", "y", "size")
+_NUMBERS = ("frame", *_BOX, "roll", "yaw", "pitch", *_EYES, "confidence")
+COLUMNS = (
+    *("image", *_NUMBERS, "right_eye_hidden", "left_eye_hidden", "own_box", "ignored"),
+    *("eyes_source", "pose_source", "person", "note", *IMAGE_DETAILS),
+)
+_TIME = "time"  # written for clips, and never read. Version 1 lacks it
+_OTHER_NAMES = {
+    "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
+    "confidence": ("score",),
+    "note": ("notes",),
+    "eyes_source": ("source",),
+}
+_TEXTS = ("image", "person", "note", "image_note")
+_NOTHING = {"na", "n/a", "#n/a", "null", "none", "-", "–", "—"}
+
+
+class UnknownColumns(FormatError):
+    """The user has to say what the table's columns mean."""
+
+    def __init__(self, file: Path, header: list[str], lacking: list[str]) -> None:
+        names = ", ".join(name[:30] for name in header[:30] if name)
+        super().__init__(file, f"no column for {', '.join(lacking)}. Its columns are: {names}.")
+        self.lacking = lacking
+
+
+def header_of(file: Path) -> tuple[list[str], dict[str, str]]:
+    """A table's column names, and those that are recognised, by our name."""
+    cells = find_header(read_head(file), _is_known).cells
+    return [cell for cell in cells if cell], {ours: cells[at] for ours, at in _positions(cells, {}).items()}
+
+
+@lru_cache(maxsize=1024)
+def _plain(name: str) -> str:
+    """Without case, spacing or a unit in brackets."""
+    return re.sub(r"[(\[].*[)\]]|[\W_]", "", name.casefold())
+
+
+_MEANINGS = {_plain(name): ours for ours in COLUMNS for name in (ours, *_OTHER_NAMES.get(ours, ()))}
+
+
+def _is_known(name: str) -> bool:
+    return _plain(name) in _MEANINGS
+
+
+def _positions(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
+    """Where each of our columns is. Choosing an empty name leaves a column unread."""
+    positions = {}
+    for ours, theirs in chosen.items():
+        if ours not in COLUMNS:
+            raise ValueError(f'"{ours}" is not one of Eyeline\'s columns: {", ".join(COLUMNS)}')
+        if theirs:
+            names = header if theirs in header else [name.casefold() for name in header]
+            if (wanted := theirs if theirs in header else theirs.strip().casefold()) not in names:
+                raise ValueError(f'it has no column "{theirs}", only {", ".join(header[:30])}')
+            positions[ours] = names.index(wanted)
+    free = [(at, _plain(name)) for at, name in enumerate(header) if at not in positions.values()]
+    for at, name in sorted(free, key=lambda column: column[1] != _plain(_MEANINGS.get(column[1], ""))):
+        if (meaning := _MEANINGS.get(name)) and meaning not in chosen:
+            positions.setdefault(meaning, at)
+    return positions
+
+
+def _lacking(positions: Mapping[str, int]) -> list[str]:
+    eyes, box = ([name for name in names if name not in positions] for names in (_EYES, _BOX))
+    geometry = (
+        [] if not eyes or (not box and len(eyes) % 2 == 0) else box if len(box) == 1 < len(eyes) else eyes
+    )
+    return ["image"] * ("image" not in positions) + geometry
+
+
+def _recognises(_: Path, head: str) -> bool:
+    first = head[:4000].lower()
+    if head[:1] in "{<" or not ("eye" in first or "size" in first):
+        return False
+    return not _lacking(_positions(find_header(head, _is_known).cells, {}))
+
+
+def _read(reading: Reading) -> None:
+    chosen = {_plain(name) for name in reading.columns.values()}
+    sheet = read_sheet(reading.file, lambda name: _is_known(name) or _plain(name) in chosen)
+    header = sheet.header.cells
+    try:
+        positions = _positions(header, reading.columns)
+    except ValueError as error:
+        raise FormatError(reading.file, f"{error}.") from error
+    if lacking := _lacking(positions):
+        raise UnknownColumns(reading.file, header, lacking)
+    reading.is_version_1 = positions.keys() >= {"frame", "own_box", "eyes_source"} and _TIME not in header
+    numeric = [at for name, at in positions.items() if name in _NUMBERS]
+    for at in numeric:
+        if header.count(header[at]) > 1:
+            raise FormatError(reading.file, f'two columns are named "{header[at]}". Rename or delete one.')
+    cells_of_numbers = (cells[at] for _, cells in sheet.rows for at in numeric if at < len(cells))
+    read_number = number_reader(cells_of_numbers, sheet.header.delimiter)
+    for line, cells in sheet.rows:
+        with reading.at(line):
+            row = {name: cells[at] for name, at in positions.items() if at < len(cells) and cells[at]}
+            if row.get("image", "").strip() == header[positions["image"]]:
+                continue  # files joined end to end repeat their header
+            if "".join(cells[len(header) :]).strip():
+                raise ValueError(f"the row has {len(cells)} cells, and the header {len(header)}")
+            if (
+                len(row) > 1
+                and len(cells) < len(header)
+                and not sheet.ends_cleanly
+                and line == sheet.rows[-1][0]
+            ):
+                raise ValueError("the file is cut off in this row")
+            _read_row(reading, row, read_number, "own_box" in positions)
+
+
+def _read_row(
+    reading: Reading, cells: dict[str, str], number: Callable[[str, str], float], says_own: bool
+) -> None:
+    if not (name := from_text(cells.pop("image", ""))).strip():
+        raise ValueError("the row names no image")
+    frame = cells.pop("frame", "").strip()
+    index = None if not frame or frame.lower() in (*_NOTHING, "nan") else number(frame, "frame")
+    if index is not None and index % 1:
+        raise ValueError(f"frame is {frame}, which is not a whole number")
+    entry = reading.entry(name, None if index is None else int(index))
+    row: Details = {}
+    for key, cell in cells.items():
+        if key in _TEXTS:
+            row[key] = from_text(cell)
+        elif (word := cell.strip().lower()) and word not in _NOTHING:
+            if key not in _NUMBERS:
+                row[key] = cell
+            elif word != "nan" or key in _EYES or key in _BOX:
+                row[key] = number(cell, key)
+    entry.take_marks(row or {"done": True})
+    if not row.keys() <= {*IMAGE_DETAILS}:
+        entry.faces.append(_face(row, says_own))
+
+
+def _face(row: Details, says_own: bool) -> Face:
+    eyes: list[Eye | None] = []
+    for side in SIDES:
+        x, y, hidden = row.get(f"{side}_eye_x"), row.get(f"{side}_eye_y"), f"{side}_eye_hidden"
+        if (x is None) != (y is None):
+            raise ValueError(f"{side}_eye_{'x' if x is None else 'y'} is empty")
+        eyes.append(None if x is None or y is None else Eye(x, y, not flag(row.get(hidden), hidden)))
+    face = face_from(eyes[0], eyes[1], None, row)
+    if says_own or face.own_box or "size" not in row:
+        return face
+    given = row.get("x", face.x), row.get("y", face.y), row["size"]
+    is_derived = dist(given, (face.x, face.y, face.size)) < 0.05 + 0.002 * face.size
+    return face if is_derived else face_from(eyes[0], eyes[1], None, row | {"own_box": True})
+
+
+def _rows(export: Export, has_clips: bool) -> Iterator[list[object]]:
+    for image, name, faces, marks, _ in export.each():
+        start = as_text(name), image.frame
+        end = int(marks.done), marks.flagged * "1", marks.review * "1", as_text(marks.note)
+        index = None if image.missing else export.project.media.clip_index(image)
+        time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
+        if not faces:
+            blanks = [None] * (len(COLUMNS) - len(start) - len(end))
+            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time]
+        for face in faces:
+            details, right, left = export.details(face), face.right_eye, face.left_eye
+            points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
+            numbers = face.x, face.y, face.size, face.roll, face.yaw, face.pitch, *points, face.confidence
+            flags = right and not right.visible, left and not left.visible, face.own_box, face.ignored
+            yield [
+                *start,
+                *[None if value is None else short(value) for value in numbers],
+                *[1 if value else None for value in flags],
+                *[as_text(details.get(key, "")) for key in ("eyes_source", "pose_source", "person", "note")],
+                *end,
+                *time,
+            ]
+
+
+def _write(export: Export) -> Iterator[Output]:
+    has_clips = any(item.image.frame is not None for item in export.items)
+    yield Output(
+        export.out.name, sheet_text((*COLUMNS, _TIME) if has_clips else COLUMNS, _rows(export, has_clips))
+    )
+
+
+FORMAT = Format(
+    name="csv",
+    title="CSV table",
+    suffixes=(".csv", ".tsv", ".txt"),
+    holds=Holds.STILLS | Holds.FRAMES,
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+)

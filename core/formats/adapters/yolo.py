@@ -1,0 +1,196 @@
+"""YOLO pose: a text file an image, in shares of its width and height, described by `data.yaml`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.formats.base import Format, FormatError, Holds, Output
+from eyeline.core.formats.details import Box, face_from
+from eyeline.core.formats.export_context import Export, Item, encoded
+from eyeline.core.formats.files import NUMBER, numbers, read_head, read_rows
+from eyeline.core.formats.import_context import Entry, Reading
+from eyeline.core.formats.shapes import is_face, side_of
+from eyeline.core.formats.train_val import sides_of
+from eyeline.core.images import exif_orientation
+
+_ORIGIN = 0.5
+_YAML = (".yaml", ".yml")
+# Where the right and left eyes are among 2 points (ours), 5 (face detectors') and 17 (COCO's people).
+_USUAL_EYES = {2: (0, 1), 5: (0, 1), 17: (2, 1)}
+_COPIED_AS_THEY_ARE = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
+# Ultralytics finds a label by changing the last folder named `images` to `labels`. So subfolders with
+# either name gain an underscore, as do those that would then look the same.
+_TO_ESCAPE = re.compile(r"(?<![^/])((?:images|labels)_*)(?=/)")
+_ESCAPED = re.compile(r"(?<![^/])((?:images|labels)_*)_(?=/)")
+_DATA_YAML = """exported_by: eyeline
+train: images/train
+val: images/val
+kpt_shape: [2, 3]
+flip_idx: [1, 0]
+names:
+  0: face
+kpt_names:
+  0: [right_eye, left_eye]
+"""
+
+
+class _Layout(NamedTuple):
+    classes: dict[int, str]
+    point_names: dict[int, list[str]]
+    shape: list[int] | None
+    our_labels: Path | None  # the folder, in an export of ours
+
+
+def _recognises(file: Path, head: str) -> bool:
+    if file.suffix.lower() in _YAML:
+        return "kpt_shape" in head
+    words = head.partition("\n")[0].split()
+    if len(words) < 5 or not words[0].isdecimal() or not all(re.fullmatch(NUMBER, word) for word in words):
+        return False
+    return all(re.fullmatch(r"0|1|[01]?[.,]\d*(e-\d+)?|nan", word) for word in words[1:5])
+
+
+def _read(reading: Reading) -> None:
+    if reading.file.suffix.lower() in _YAML:
+        return
+    layout, rows = _layout(reading, reading.file.parent), list(read_rows(reading.file, may_be_empty=True))
+    with reading.at():
+        entry = _entry(reading, layout)
+        width, height = reading.size_of(entry.image)
+        entry.done = None if rows else True
+        for line, words in rows:
+            with reading.at(line, entry):
+                entry.faces += _faces(reading, numbers(words), layout, width, height)
+
+
+def _entry(reading: Reading, layout: _Layout) -> Entry:
+    if not (layout.our_labels and reading.file.parent.parent.is_relative_to(layout.our_labels)):
+        return reading.namesake()
+    _side, *path = reading.file.with_suffix("").relative_to(layout.our_labels).parts
+    return reading.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
+
+
+def _layout(reading: Reading, folder: Path) -> _Layout:
+    """From the nearest description, which lies above the `labels` folder."""
+    if (key := str(folder)) not in reading.notes:
+        above = (folder, *folder.parents)[
+            : 1 + next((n for n, p in enumerate(folder.parts[::-1], 2) if p == "labels"), 0)
+        ]
+        files = (file for parent in above for suffix in _YAML for file in sorted(parent.glob(f"*{suffix}")))
+        file = next((file for file in files if re.search("^names:", read_head(file), re.MULTILINE)), None)
+        try:
+            data = yaml.safe_load(read_head(file)) if file else {}
+        except (yaml.YAMLError, RecursionError) as error:
+            raise FormatError(file or folder, "not valid YAML.") from error
+        classes = {
+            index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)
+        }
+        ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
+        reading.notes[key] = _Layout(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"), ours)
+    layout: _Layout = reading.notes[key]
+    return layout
+
+
+def _by_index(values: Any) -> dict[int, Any]:
+    return dict(enumerate(values) if isinstance(values, list) else values or {})
+
+
+def _faces(reading: Reading, values: list[float], layout: _Layout, width: int, height: int) -> list[Face]:
+    if len(values) < 5:
+        raise ValueError(f"there are {len(values)} numbers, and a class and a box need 5")
+    kind, rest = int(values[0]), values[5:]
+    count, step = layout.shape or _guessed_shape(len(rest))
+    if len(rest) - count * step not in (0, 1):  # predictions end with a confidence
+        raise ValueError(f"there are {len(values)} numbers where {5 + count * step} should be")
+    name = layout.classes.get(kind, "face" if kind == 0 and count != 17 else "person")
+    names = [point for point in layout.point_names.get(kind, ()) if isinstance(point, str)]
+    sides = [side_of(point) for point in names]
+    reading.labels.update([name, *names])
+    if all(side in sides for side in SIDES):
+        places: tuple[int, ...] = tuple(sides.index(side) for side in SIDES)
+    elif count and not is_face(name) and count != 17:
+        return []
+    elif count and count not in _USUAL_EYES:
+        raise ValueError(f"it is unknown which of its {count} points are eyes. Add kpt_names to data.yaml")
+    else:
+        places = _USUAL_EYES.get(count, ())
+    if any(not -0.5 <= value <= 1.5 for value in values[1:5]):
+        raise ValueError("the box is not in shares of the image's width and height")
+    eyes = [_eye(rest[at * step : (at + 1) * step], width, height) for at in places] or [None, None]
+    box = Box.around(values[1] * width, values[2] * height, values[3] * width, values[4] * height)
+    details = {"confidence": rest[-1]} if len(rest) > count * step else {}
+    if not any(eyes) and not is_face(name):
+        return []
+    return [face_from(eyes[0], eyes[1], box.shifted(-_ORIGIN) if is_face(name) else None, details)]
+
+
+def _guessed_shape(values: int) -> list[int]:
+    shapes = ([count, step] for step in (3, 2) for count in (0, *_USUAL_EYES))
+    if not (shape := next((shape for shape in shapes if values - shape[0] * shape[1] in (0, 1)), None)):
+        raise ValueError("its points need a data.yaml, with kpt_shape and kpt_names, above the labels")
+    return shape
+
+
+def _eye(values: list[float], width: int, height: int) -> Eye | None:
+    x, y, state = (*values, 2)[:3]
+    if not state or (x == y == 0 and len(values) == 2) or x == y == -1:
+        return None
+    return Eye(x * width - _ORIGIN, y * height - _ORIGIN, state != 1)
+
+
+def _row(export: Export, face: Face, width: int, height: int) -> str:
+    face, box = export.inside(face, width, height), Box.of(face).shifted(_ORIGIN).within(width, height)
+    if not (box.width and box.height):
+        export.leave_out("faces outside the image")
+        return ""
+    if not (face.right_eye and face.left_eye) and box.height < face.size - 1e-6:
+        export.note("face boxes cut at the image's edge")
+    words = ["0"]
+    for x, y in ((box.left + box.width / 2, box.top + box.height / 2), (box.width, box.height)):
+        words.append(f"{x / width:.8f} {y / height:.8f}")
+    for eye in (face.right_eye, face.left_eye):
+        words.append(
+            f"{(eye.x + _ORIGIN) / width:.8f} {(eye.y + _ORIGIN) / height:.8f} {1 + eye.visible}"
+            if eye
+            else "0 0 0"
+        )
+    return " ".join(words) + "\n"
+
+
+def _picture(export: Export, item: Item, name: str) -> Output:
+    """A copy, since trainers repair images in place. Any that they might misread is written upright."""
+    file = export.project.root / item.image.path
+    suffix = file.suffix.lower()
+    if item.image.frame is None and suffix in _COPIED_AS_THEY_ARE and exif_orientation(file) == 1:
+        return Output(name + suffix, file, item.image.path)
+    suffix = ".jpg" if item.image.frame is not None or suffix in (".jpg", ".jpeg", ".heic") else ".png"
+    return Output(name + suffix, encoded(export.project.pixels(item.image), suffix), item.image.path)
+
+
+def _write(export: Export) -> Iterator[Output]:
+    stems = {item.image.id: _TO_ESCAPE.sub(r"\1_", export.stem(item)) for item in export.items}
+    sides = sides_of(export, lambda item, side: export.out / f"labels/{side}/{stems[item.image.id]}.txt")
+    names = {image_id: f"{sides[image_id]}/{stem}" for image_id, stem in stems.items()}
+    yield Output("data.yaml", _DATA_YAML)
+    for item, picture in export.rendered(lambda i: _picture(export, i, f"images/{names[i.image.id]}")):
+        width, height = export.project.size_of(item.image)
+        rows = "".join(_row(export, face, width, height) for face in item.faces)
+        yield from (picture, Output(f"labels/{names[item.image.id]}.txt", rows, item.image.path))
+
+
+FORMAT = Format(
+    name="yolo",
+    title="YOLO pose data set",
+    suffixes=(".txt", *_YAML),
+    per_image=True,
+    has_images=True,
+    is_data_set=True,
+    holds=Holds.BOXES | Holds.HIDDEN_EYES | Holds.FRAMES,
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+)

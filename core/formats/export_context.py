@@ -1,0 +1,230 @@
+"""What a format's writer works with: the images and faces to write, and a tally of what it leaves out."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, TypeVar
+from xml.sax.saxutils import escape
+
+import cv2
+
+from eyeline.core.errors import ImageError
+from eyeline.core.face import Face
+from eyeline.core.formats.base import Output
+from eyeline.core.formats.details import Box, Details, face_details, without_eyes_outside
+from eyeline.core.formats.frames import frame_ending
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Marks
+
+DECIMALS = 6
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NEEDS_ESCAPE = re.compile('[\0-\x1f&<>"\ud800-\udfff\ufffe\uffff]')
+_XML_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+
+Made = TypeVar("Made")
+
+json_text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    layer: str | None = None  # by default the truth
+    images: list[Image] | None = None  # by default all
+    done_only: bool = False
+    overwrite: bool = False  # even what is not an unchanged export of the same layer and images
+    folder: Path | None = None  # the part of the project to export, which paths then start from
+    crop_size: int = 256
+    eye_distance: float = 0.3  # in a crop, as a share of its side
+    eye_height: float = 0.4  # from the top, likewise
+    compare: str | None = None  # the second layer on overlays
+
+
+class Item(NamedTuple):
+    image: Image
+    name: str  # its path from the exported folder
+    faces: list[Face]
+    marks: Marks
+    picture_bytes: int = 0  # set for a frame that is written as a picture, which `name` is then the path of
+
+
+@dataclass
+class Export:
+    project: Project
+    everything: list[Image]  # the project's images
+    layer: Layer
+    items: list[Item]
+    out: Path
+    folder: Path  # that the files go into
+    options: ExportOptions
+    advance: Callable[[], None]
+    notes: Counter[str] = field(default_factory=Counter)
+    omitted: set[int] = field(default_factory=set)  # the ids of images out of scope, changed or unreadable
+    filtered: set[int] = field(default_factory=set)  # and of those that `done_only` leaves out
+    in_hand: Item | None = None  # the one that the writer was given last
+    images_written: int = 0
+    faces_written: int = 0
+
+    def note(self, what: str, count: int = 1) -> None:
+        """Count something that the user should know was left out or changed."""
+        if count:
+            self.notes[what] += count
+
+    def leave_out(self, which: str, count: int = 1) -> None:
+        """Count faces that a writer was given and did not write."""
+        self.note(f"{which}, left out", count)
+        self.faces_written -= count
+
+    def details(self, face: Face) -> Details:
+        return face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
+
+    def each(self) -> Iterator[Item]:
+        for item in self.items:
+            self._count(item)
+            yield item
+
+    def each_with_size(self) -> Iterator[tuple[Item, int, int]]:
+        for item in self.items:
+            try:
+                width, height = self.project.size_of(item.image)
+            except ImageError:
+                self._skip(item)
+            else:
+                self._count(item)
+                yield item, width, height
+
+    def rendered(self, render: Callable[[Item], Made]) -> Iterator[tuple[Item, Made]]:
+        """What `render` makes from each image's pixels, on several cores."""
+        items, workers = iter(self.items), min(os.cpu_count() or 1, 8)
+        with ThreadPoolExecutor(workers) as pool:
+            while batch := list(islice(items, 4 * workers)):
+                for item, future in [(item, pool.submit(render, item)) for item in batch]:
+                    try:
+                        made = future.result()
+                    except ImageError:
+                        self._skip(item)
+                    else:
+                        self._count(item)
+                        yield item, made
+
+    def inside(self, face: Face, width: int, height: int) -> Face:
+        """For formats whose points must lie on the image."""
+        kept = without_eyes_outside(face, width, height)
+        self.note("faces with an eye outside the image, written without that eye", kept is not face)
+        return kept
+
+    def clipped(self, face: Face, origin: float, width: int, height: int) -> tuple[Box, Details]:
+        """The part of the face's box that is on the image, and details that still give back all of it."""
+        whole, details = Box.of(face).shifted(origin), self.details(face)
+        box = whole.within(width, height)
+        if face.own_box and box != whole:
+            details |= {"x": face.x, "y": face.y, "size": face.size}
+        return box, details
+
+    def whole(self, *values: float) -> list[int]:
+        """For formats without fractions. Give a face's values in one call."""
+        rounded = [int((value + 0.5) // 1) for value in values]
+        moved = any(abs(a - b) > 1e-6 for a, b in zip(values, rounded, strict=True))
+        self.note("faces rounded to whole pixels", moved)
+        return rounded
+
+    def xml_text(self, value: object) -> str:
+        """Fit for an element or a double-quoted attribute."""
+        if not isinstance(value, str):
+            return str(value).lower()
+        if not _NEEDS_ESCAPE.search(value):
+            return value
+        text, count = _NOT_XML.subn("\ufffd", value)
+        self.note("control characters, which XML cannot hold, replaced", count)
+        return escape(text, _XML_ESCAPES)
+
+    def path_from(self, folder: Path, item: Item) -> str:
+        """The image's path from a folder of the export, for tools that open it from there."""
+        root, path = (self.folder, item.name) if item.picture_bytes else (self.project.root, item.image.path)
+        within, _, name = path.rpartition("/")
+        return _way(folder, root, within) + name
+
+    def frame_pictures(self, folder: str) -> Iterator[Output]:
+        """Writes each video frame as a picture in this folder, and makes its item name that."""
+        items = []
+        for item in self.items:
+            if item.image.frame is not None:
+                try:
+                    picture = encoded(self.project.pixels(item.image), ".jpg")
+                except ImageError:
+                    self._skip(item)
+                    continue
+                item = item._replace(name=f"{folder}/{self.stem(item)}.jpg", picture_bytes=len(picture))
+                self.in_hand = item
+                self.advance()
+                yield Output(item.name, picture, item.image.path)
+            items.append(item)
+        self.items = items
+
+    def stem(self, item: Item, ending: str = "") -> str:
+        """The path of a per-image file before its suffix. It keeps the image's where it would be unclear."""
+        stem = item.name.rpartition(".")[0]
+        if item.picture_bytes:
+            return stem.partition("/")[2] + ending
+        rivals = self._stems[item.image.path.rpartition(".")[0].casefold()] > 1
+        if rivals or (ending and PurePosixPath(stem + ending).name.casefold() in self._bare_stems):
+            stem = item.name
+        return stem + ("" if item.image.frame is None else frame_ending(item.image.frame)) + ending
+
+    @cached_property
+    def _stems(self) -> Counter[str]:
+        paths = {image.path for image in self.everything}
+        return Counter(path.rpartition(".")[0].casefold() for path in paths)
+
+    @cached_property
+    def _bare_stems(self) -> set[str]:
+        return {stem.rpartition("/")[2] for stem in self._stems}
+
+    def _count(self, item: Item) -> None:
+        self.in_hand = item
+        self.images_written += 1
+        self.faces_written += len(item.faces)
+        self.advance()
+
+    def _skip(self, item: Item) -> None:
+        self.omitted.add(item.image.id)
+        self.note("images that are missing or unreadable, left out")
+        self.note("faces on those images, left out", len(item.faces))
+        self.advance()
+
+
+@lru_cache(maxsize=64)
+def _way(start: Path, root: Path, within: str) -> str:
+    try:
+        way = Path(os.path.relpath(root.resolve() / within, start))
+    except ValueError:  # on another drive
+        way = root / within
+    return f"{way.as_posix()}/".removeprefix("./")
+
+
+def short(value: float) -> float:
+    """Without the digits that only arithmetic put there."""
+    return round(value, DECIMALS) + 0.0
+
+
+def json_lines(items: Iterable[Any]) -> str:
+    """A JSON array with an item a line, which is quick to write and diffs well."""
+    return "[\n" + ",\n".join(map(json_text, items)) + "\n]"
+
+
+def json_object(members: Mapping[str, str]) -> str:
+    """A JSON object from values that are JSON text already."""
+    return "{\n" + ",\n".join(f"{json_text(key)}: {text}" for key, text in members.items()) + "\n}\n"
+
+
+def encoded(pixels: Pixels, suffix: str) -> bytes:
+    """As `.png` or `.jpg`."""
+    ordered = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, ordered)[1].tobytes()

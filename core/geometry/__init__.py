@@ -1,0 +1,1 @@
+"""The plane, rotations and their conventions, and moving pixels."""

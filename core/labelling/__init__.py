@@ -1,0 +1,1 @@
+"""What a click, a drag, an acceptance or a confirmation means."""

@@ -1,0 +1,89 @@
+"""How clicks and corrections become faces. Each function returns a new face."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+from eyeline.core.face import CLICKED, SIZE_PER_IPD, Eye, Face, Side
+from eyeline.core.geometry.plane import Point, midpoint, offset, slope, wrap
+
+NEAR_VERTICAL = 20.0
+_ESTIMATE_AGREES_WITHIN = 45.0
+
+
+def face_from_clicks(a: Point, b: Point, upright_roll: float = 0.0) -> Face:
+    """The face with these eyes, in either order, whose roll is nearer to `upright_roll`."""
+    if abs(wrap(slope(a, b) - upright_roll)) > 90:
+        a, b = b, a
+    return Face.from_eyes(a, b, eyes_source=CLICKED)
+
+
+def is_near_vertical(a: Point, b: Point, upright_roll: float = 0.0) -> bool:
+    """Whether the view's up says too little about the face's."""
+    return abs(abs(wrap(slope(a, b) - upright_roll)) - 90) < NEAR_VERTICAL
+
+
+def estimate_at(a: Point, b: Point, estimates: Iterable[Face]) -> Face | None:
+    """The nearest estimate of about this size whose eye line runs along these eyes, either way up."""
+    middle, size = midpoint(a, b), SIZE_PER_IPD * math.dist(a, b)
+
+    def agrees(estimate: Face) -> bool:
+        if estimate.roll is None or not 0.5 < estimate.size / size < 3:
+            return False
+        apart = abs(wrap(slope(a, b) - estimate.roll))
+        close = math.dist(middle, estimate.centre) < estimate.size / 2
+        return close and min(apart, 180 - apart) < _ESTIMATE_AGREES_WITHIN
+
+    return min(filter(agrees, estimates), key=lambda face: math.dist(middle, face.centre), default=None)
+
+
+def face_from_box(centre: Point, size: float, eye: Point | None = None, upright_roll: float = 0.0) -> Face:
+    """A face with one eye or none, and so no roll. A profile that looks left shows its left eye."""
+    face = Face(x=centre[0], y=centre[1], size=size, eyes_source=CLICKED)
+    if eye is None:
+        return face
+    across, _ = offset((0.0, 0.0), -upright_roll, eye[0] - centre[0], eye[1] - centre[1])
+    return face.with_eye("left" if across < 0 else "right", Eye(*eye))
+
+
+def turned_over(face: Face) -> Face:
+    """Swap the eyes' names, which makes the other side up."""
+    roll = None if face.roll is None else face.roll + 180
+    return _edited(replace(face, right_eye=face.left_eye, left_eye=face.right_eye, roll=roll))
+
+
+def with_eye_at(face: Face, side: Side, point: Point) -> Face:
+    eye = face.eye(side)
+    moved = face.with_eye(side, Eye(*point, visible=eye.visible if eye else True))
+    # With a hidden eye the roll is stored, but a face that is nothing but its eyes still follows them.
+    return _edited(moved if moved.own_box else replace(moved, roll=None))
+
+
+def with_eye_hidden(face: Face, side: Side, hidden: bool) -> Face:
+    eye = face.eye(side)
+    return _edited(face.with_eye(side, eye._replace(visible=not hidden))) if eye else face
+
+
+def with_box(face: Face, centre: Point, size: float) -> Face:
+    return _edited(replace(face, x=centre[0], y=centre[1], size=size, own_box=True))
+
+
+def shifted(face: Face, side: Side | None, step: Point) -> Face:
+    """Move one eye, or with no side the whole face."""
+
+    def moved(eye: Eye | None) -> Eye | None:
+        return eye and eye._replace(x=eye.x + step[0], y=eye.y + step[1])
+
+    if side and (eye := moved(face.eye(side))):
+        return with_eye_at(face, side, eye.point)
+    x, y = face.x + step[0], face.y + step[1]
+    return _edited(replace(face, x=x, y=y, right_eye=moved(face.right_eye), left_eye=moved(face.left_eye)))
+
+
+def roll_per_pixel(face: Face) -> float | None:
+    """The degrees of roll that one pixel of error across the eye line would add."""
+    return math.degrees(math.atan2(1, face.ipd)) if face.ipd else None
+
+
+def _edited(face: Face) -> Face:
+    return replace(face, eyes_source=face.eyes_source.after_edit() if face.eyes_source else CLICKED)

@@ -1,0 +1,1 @@
+"""What image files say about their pixels, and what tells one picture from another."""

@@ -1,0 +1,93 @@
+"""What a chart is: series of numbers, their wording, and the faces behind each part."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from eyeline.core.evaluation.measures import ROLL, Measure
+from eyeline.core.evaluation.selection import Selection
+from eyeline.core.face_table import Column, Mask
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+GREY = "#8c8c8c"
+FADED = 0.3  # the opacity of what is not selected
+
+Span = tuple[float, float]
+Kind = Literal["bars", "steps", "line", "marked line", "points", "guide"]
+
+
+class Options(NamedTuple):
+    measure: Measure = ROLL
+    bin_width: float = 0.0  # 0 chooses one
+    whole_range: bool = False  # instead of gathering outliers in the end bars
+    selected: Mask | None = None  # rows of the first layer to mark
+
+
+class Series(NamedTuple):
+    """Bars and steps are centred on x and `Chart.bar_width` wide. A NaN in y breaks a line."""
+
+    name: str
+    kind: Kind
+    x: Column
+    y: Column
+    colour: str
+    describe: Callable[[int], str] | None = None  # the hover text of one element
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str = ""
+    y_label: str = ""
+    series: Sequence[Series] = ()
+    empty: str = ""  # what to do, when there is nothing to draw
+    bar_width: float = 0.0
+    x_ticks: Sequence[tuple[float, str]] = ()
+    y_from_zero: bool = True
+    y_up_to: float = -np.inf  # at least
+    # The faces in a box, or with only an x span where the chart has no points.
+    select: Callable[[Span, Span], Selection] | None = field(default=None, compare=False)
+
+    @property
+    def has_points(self) -> bool:
+        return any(series.kind == "points" for series in self.series)
+
+    @property
+    def legend(self) -> list[Series]:
+        named = [series for series in self.series if series.name]
+        return named if any(series.colour != COLOURS[0] for series in named) else []
+
+    @property
+    def back_to_front(self) -> list[Series]:
+        """Grey lies at the back, and the first layer's points in front of the others'."""
+        series = self.series[::-1] if self.has_points else self.series
+        return sorted(series, key=lambda s: (s.opacity, s.colour != GREY))
+
+    def ranges(self) -> tuple[Span, Span]:
+        """What the axes should show."""
+        xs, ys = (np.concatenate([series[axis] for series in self.series]) for axis in (2, 3))
+        ys = ys[~np.isnan(ys)]
+        left, right = float(xs.min()) - self.bar_width / 2, float(xs.max()) + self.bar_width / 2
+        bottom, top = (float(ys.min()), float(ys.max())) if len(ys) else (0.0, 1.0)
+        bottom, top = 0.0 if self.y_from_zero else bottom, max(top, self.y_up_to)
+        x_margin, y_margin = 0.03 * (right - left) or 1.0, 0.06 * (top - bottom) or 1.0
+        return (left - x_margin, right + x_margin), (
+            bottom - y_margin * (not self.y_from_zero),
+            top + y_margin,
+        )
+
+    def outline(self, series: Series) -> tuple[Column, Column]:
+        """The points to join, for any kind of line."""
+        if series.kind != "steps":
+            return series.x, series.y
+        half = self.bar_width / 2
+        edges = np.append(series.x - half, series.x[-1] + half)
+        return np.repeat(edges, 2), np.pad(np.repeat(series.y, 2), 1)
+
+
+def colour_of(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]

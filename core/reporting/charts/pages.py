@@ -1,0 +1,25 @@
+"""Every chart, in the groups that the window and the report show."""
+
+from collections.abc import Callable
+from functools import partial
+
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.face_table import ANGLES
+from eyeline.core.reporting.charts import breakdowns, errors, threshold
+from eyeline.core.reporting.charts.chart import Chart, Options
+
+Maker = Callable[[Evaluation, Options], Chart]
+
+ERRORS: tuple[Maker, ...] = (
+    errors.signed_histogram,
+    errors.absolute_histogram,
+    errors.coverage,
+    errors.estimate_against_truth,
+)
+BREAKDOWN: tuple[Maker, ...] = tuple(partial(breakdowns.mae_by, trait) for trait in breakdowns.TRAITS)
+DETECTION: tuple[Maker, ...] = tuple(partial(breakdowns.detection_by, trait) for trait in breakdowns.TRAITS)
+DATA_SET: tuple[Maker, ...] = (
+    *(partial(breakdowns.distribution, f"true_{angle}") for angle in ANGLES),
+    breakdowns.miss_map,
+)
+THRESHOLD: tuple[Maker, ...] = (threshold.by_threshold,)

@@ -1,0 +1,167 @@
+"""The faces of a selection as a sortable table."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import MEASURES, ROLL, Measure
+from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
+from eyeline.core.evaluation.suspects import Reason
+from eyeline.core.face import Face
+from eyeline.core.face_table import ANGLES, Column
+from eyeline.core.store import schema
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+
+
+class Field(NamedTuple):
+    column: str
+    title: str
+    style: Callable[[float], str] = "{:z.1f}°".format
+
+
+class Entry(NamedTuple):
+    """Where a row's faces are. An id is empty where there is no such face."""
+
+    image_id: int
+    truth_id: str
+    estimate_id: str
+
+
+class Order(NamedTuple):
+    column: str
+    descending: bool
+
+
+IMAGE = Field("image", "Image")
+OUTCOME = Field("outcome", "Outcome", lambda code: str(Outcome(int(code))))
+SUSPICION = Field("suspicion", "Suspicion", lambda code: str(Reason(int(code))))
+_ERRORS = {
+    m.name: Field(m.column, m.title, lambda value, m=m: m.text(value, "+" * m.signed))  # type: ignore[misc]
+    for m in MEASURES.values()
+}
+_DETAILS = (
+    *(f for a in ANGLES for f in (_ERRORS[a], Field(f"true_{a}", f"True {a}"), Field(a, a.capitalize()))),
+    _ERRORS["eye"],
+    _ERRORS["geodesic"],
+    Field("confidence", "Confidence", "{:.3g}".format),
+    Field("size", "Size", "{:.0f} px".format),
+)
+
+
+class ImageIndex:
+    """Images by id, and their places in natural order."""
+
+    def __init__(self, images: list[Image]) -> None:
+        self.by_id: Mapping[int, Image] = {image.id: image for image in images}
+        self.places = np.zeros(max(self.by_id, default=0) + 1)
+        self.places[list(self.by_id)] = np.arange(len(images))
+
+
+class FaceList:
+    """By default the worst come first: misses, false positives by confidence, and then by error."""
+
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        images: ImageIndex,
+        selection: Selection = ALL,
+        measure: Measure = ROLL,
+        order: Order | None = None,
+    ) -> None:
+        self.evaluation, self.images, self.selection, self.measure = evaluation, images, selection, measure
+        self._columns = dict(evaluation.scope.pairs)
+        if selection is SUSPECTS:
+            self._columns[SUSPICION.column] = evaluation.suspects
+        self.mask = selection.rows(evaluation)
+        rows = np.flatnonzero(self.mask)
+        by_column = order is not None and order.column in self._columns
+        keys = self._keys(order, rows) if order and by_column else -self._badness(rows)
+        # A trace of the image's place keeps equal keys in the list's order, at less cost than a second key.
+        ties = images.places[self._columns["image"][rows]] * (1e-6 / len(images.places))
+        self.rows = rows[np.argsort(keys + ties)]
+        details = [_ERRORS[measure.name], *(f for f in _DETAILS if f is not _ERRORS[measure.name])]
+        self.fields = [
+            IMAGE,
+            SUSPICION if selection is SUSPECTS else OUTCOME,
+            *(field for field in details if not np.isnan(self._columns[field.column]).all()),
+        ]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def entry(self, place: int) -> Entry:
+        image_id, truth_id, estimate_id = (self._columns[n][self.rows[place]] for n in _ENTRY_COLUMNS)
+        return Entry(int(image_id), truth_id, estimate_id)
+
+    def place_of(self, entry: Entry) -> int | None:
+        column, wanted = (
+            ("truth_id", entry.truth_id) if entry.truth_id else ("estimate_id", entry.estimate_id)
+        )
+        places = np.flatnonzero(self._columns["image"][self.rows] == entry.image_id)
+        return next((int(p) for p in places if self._columns[column][self.rows[p]] == wanted), None)
+
+    def image(self, place: int) -> Image:
+        return self.images.by_id[self.entry(place).image_id]
+
+    def faces(self, project: Project, place: int) -> tuple[Face | None, Face | None]:
+        """The true face and the estimate, as the project holds them now."""
+        image_id, *face_ids = self.entry(place)
+        layers = self.evaluation.truth, self.evaluation.layers[0]
+        query = "SELECT * FROM face WHERE layer = ? AND image = ? AND id = ?"
+        found = (
+            project.database.read(query, x.id, image_id, i) for x, i in zip(layers, face_ids, strict=True)
+        )
+        truth, estimate = (schema.face_from(rows[0]) if rows else None for rows in found)
+        return truth, estimate
+
+    def box(self, place: int) -> Face:
+        """Where the row's face was when it was scored."""
+        return Face(**{name: self._columns[name][self.rows[place]].item() for name in ("x", "y", "size")})
+
+    def text(self, place: int, field: Field) -> str:
+        if field is IMAGE:
+            return str(self.image(place))
+        value = self._columns[field.column][self.rows[place]]
+        return "" if np.isnan(value) else field.style(value)
+
+    def caption(self, place: int) -> str:
+        """The error, or else what kind of row it is."""
+        error = self.text(place, _ERRORS[self.measure.name])
+        return error if error and self.selection is not SUSPECTS else self.text(place, self.fields[1])
+
+    def csv_rows(self) -> Iterator[list[object]]:
+        """A header, and then plain numbers with empty cells for what a face lacks."""
+        numbers = ["x", "y", *(field.column for field in _DETAILS)]
+        # Not the names of the `csv` format, so that an import never takes this table for labels.
+        names = {n: f"face_{n}" for n in ("x", "y", "size")} | {a: f"estimated_{a}" for a in ANGLES}
+        yield ["image", "frame", OUTCOME.column, SUSPICION.column, *(names.get(n, n) for n in numbers)]
+        columns = [self._columns["image"], self._columns["outcome"], self.evaluation.suspects]
+        columns += [self._columns[name].round(4) for name in numbers]
+        for image_id, outcome, reason, *values in zip(*(c[self.rows].tolist() for c in columns), strict=True):
+            image, words = self.images.by_id[image_id], (OUTCOME.style(outcome), SUSPICION.style(reason))
+            yield [image.path, image.frame, *words, *(None if math.isnan(v) else v for v in values)]
+
+    def _keys(self, order: Order, rows: Column) -> Column:
+        keys = self._columns[order.column][rows]
+        keys = self.images.places[keys] if order.column == IMAGE.column else keys.astype(float)
+        return -keys if order.descending else keys
+
+    def _badness(self, rows: Column) -> Column:
+        error = np.abs(self._columns[self.measure.column][rows])
+        error[np.isnan(error)] = -1
+        outcome = self._columns["outcome"][rows]
+        spare = ~self._columns["has_truth"][rows]
+        confidence = np.nan_to_num(self._columns["confidence"][rows[spare]])
+        error[spare] = 200 + confidence / (1 + np.abs(confidence))
+        error[outcome == Outcome.MISSED.value] = 300
+        if self.selection is SUSPECTS:
+            error += 400.0 * self._columns[SUSPICION.column][rows]
+        return np.asarray(error)
+
+
+_ENTRY_COLUMNS = ("image", "truth_id", "estimate_id")

@@ -1,0 +1,256 @@
+"""The figures as a table with a column for each layer, and the sentences that go with it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from functools import partial
+from typing import NamedTuple
+
+from eyeline.core.evaluation.bootstrap import Interval
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import MEASURES, Measure
+from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut
+from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM, unconfirmed_text
+from eyeline.core.face_table import ANGLES
+from eyeline.core.wording import count_of
+
+NO_VALUE = "–"
+HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")
+
+Value = float | str | Interval | None
+Style = Callable[[float], str]
+_Spec = tuple[str, str, Style, str]  # a line's label, attribute, style and help
+
+COUNT: Style = "{:,}".format
+DEGREES: Style = "{:z.2f}°".format
+SIGNED_DEGREES: Style = "{:+z.2f}°".format
+RATIO: Style = "{:z.3f}".format
+PERCENT: Style = "{:.1%}".format
+
+
+class Line(NamedTuple):
+    label: str
+    values: Sequence[Value]
+    style: Style
+    help: str
+    key: str  # the name of the figure in its dataclass
+
+    @property
+    def texts(self) -> list[str]:
+        return [text_of(value, self.style) for value in self.values]
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[Line]
+    measure: Measure | None = None
+    assisted: bool = False
+
+
+def text_of(value: Value, style: Style) -> str:
+    if value is None or isinstance(value, str):
+        return value or NO_VALUE
+    return " to ".join(map(style, value)) if isinstance(value, tuple) else style(value)
+
+
+def headline(figures: Figures, angle: str = "roll") -> list[Line]:
+    """The few figures that are always in sight."""
+    lines = {
+        line.label: line
+        for section in (_section("", [figures], _DETECTION), _section("", [figures.angle(angle)], _ANGLE))
+        for line in section.lines
+    }
+    return [lines[label] for label in HEADLINE]
+
+
+def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
+    """The table with plain numbers. An interval takes two rows."""
+    yield ["section", "figure", *(layer.name for layer in evaluation.layers)]
+    for title, lines, *_ in sections(evaluation):
+        for label, values, *_ in lines:
+            if any(isinstance(value, tuple) for value in values):
+                for end, name in enumerate(("from", "to")):
+                    yield [
+                        title,
+                        f"{label}, {name}",
+                        *(v[end] if isinstance(v, tuple) else None for v in values),
+                    ]
+            else:
+                yield [title, label, *values]
+    left_out = [evaluation.figures(index).left_out for index in range(len(evaluation.layers))]
+    for field in fields(LeftOut):
+        if any(counts := [getattr(each, field.name) for each in left_out]):
+            yield ["Left out", field.name.replace("_", " ").capitalize(), *counts]
+
+
+def sections(evaluation: Evaluation) -> list[Section]:
+    """Only what there is something to say about. Assisted labels follow the rest, named as such."""
+    figures = [evaluation.figures(index) for index in range(len(evaluation.layers))]
+    found = [*_sections(figures), *_paired_sections(evaluation)]
+    apart = found if evaluation.assisted else list(_sections([f.assisted for f in figures if f.assisted]))
+    named = [
+        s._replace(title=f"Assisted labels: {s.title[0].lower()}{s.title[1:]}", assisted=True) for s in apart
+    ]
+    return named if evaluation.assisted else found + named
+
+
+def account(evaluation: Evaluation) -> str:
+    return f"{basis(evaluation)} {advice(evaluation)}".rstrip()
+
+
+def basis(evaluation: Evaluation) -> str:
+    """What the figures rest on, and what was left out."""
+    figures, left_out = evaluation.figures(), evaluation.figures().left_out
+    kind = (
+        "assisted label"
+        if evaluation.assisted
+        else "face"
+        if evaluation.truth.is_run
+        else "independent label"
+    )
+    by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
+    reasons = (
+        (left_out.assisted, "assisted label", " (scored apart)"),
+        (left_out.assisted_poses, "assisted pose", " (scored apart)"),
+        (left_out.pending, "face", f" on images not yet processed by {by}"),
+        (left_out.failed, "face", " on images that failed or are missing"),
+        (left_out.ignored, "ignored face", ""),
+        (left_out.unlabelled, "unmatched estimate", " on images not marked done"),
+    )
+    parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
+    if left_out.unconfirmed_images:
+        parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
+    omitted = ", ".join(parts) or "nothing"
+    return f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}. Left out: {omitted}."
+
+
+def advice(evaluation: Evaluation) -> str:
+    """What to do when a headline figure cannot be computed or may mislead; otherwise empty."""
+    figures, left_out = evaluation.figures(), evaluation.figures().left_out
+    names = " and ".join(layer.name for layer in evaluation.layers)
+    if not figures.faces:
+        if left_out.pending:
+            return f"No labelled image has been processed by {names} yet. Run it on them."
+        if left_out.unconfirmed_images:
+            return f"The faces to score are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
+        if evaluation.assisted:
+            return "No label here was accepted from an estimator. Choose the independent labels."
+        if left_out.assisted:
+            return "Every label is assisted, so none can grade an estimator. Label a random sample blind."
+        if left_out.failed:
+            return "Every labelled image failed. Check that the files can be read."
+        return (
+            f"{evaluation.truth.name} has no labels to score. Click the eyes of some faces, or import some."
+        )
+    if left_out.assisted > figures.faces:
+        return "Most labels are assisted, and the rest may be the hard faces. Label a random sample blind."
+    if not figures.matched:
+        return (
+            "No estimate lies near a label, so there are no errors to measure. "
+            "Check that the labels fit these images, or try other settings."
+        )
+    if figures.precision is None:
+        which = "with assisted labels" if evaluation.assisted else "whose faces are all labelled"
+        return (
+            f"Precision and F1 need images {which}{' unassisted' * bool(left_out.assisted)} and marked done."
+        )
+    return ""
+
+
+def _section(title: str, columns: Sequence[object], lines: Sequence[_Spec], measure: str = "") -> Section:
+    built = (
+        Line(label, [getattr(c, key, None) for c in columns], style, tip, key)
+        for label, key, style, tip in lines
+    )
+    return Section(title, list(built), MEASURES.get(measure))
+
+
+def _sections(figures: Sequence[Figures]) -> Iterator[Section]:
+    def section(title: str, part: str, *lines: _Spec) -> Section:
+        measure = {"eyes": "eye", "rotation": "geodesic"}.get(part, part) * (lines[0] is _COMPARED)
+        return _section(title, [getattr(f, part) if part else f for f in figures], lines, measure)
+
+    if any(f.faces or f.false_positives for f in figures):
+        yield section("Detection", "", *_DETECTION)
+    for angle in ANGLES:
+        if any(f.angle(angle).count for f in figures):
+            within = f"Within ±{figures[0].tolerance:g}°", "within", PERCENT, _OF_ALL
+            yield section(f"{angle.capitalize()} error", angle, *_ANGLE[:-2], within, *_ANGLE[-2:])
+    if any(f.rotation.count for f in figures):
+        yield section("Rotation error", "rotation", *_ROTATION)
+    if any(f.eyes.count for f in figures):
+        yield section("Eye error over IPD", "eyes", *_EYES)
+    for angle in ANGLES:
+        if any(f.angle(angle).faces for f in figures):
+            yield section(f"True {angle}", angle, *_DATA_SET)
+
+
+def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
+    first = evaluation.layers[0].name
+    for measure in MEASURES.values():
+        row = [None, *(next((p for p in ps if p.measure == measure.name), None) for ps in evaluation.paired)]
+        if any(row):
+            signed = partial(measure.text, sign="+")
+            lines = (
+                ("Faces that both found", "count", COUNT, "The comparison is on these faces alone"),
+                ("MAE difference", "difference", signed, "This layer's MAE less the first layer's"),
+                ("95% interval", "interval", signed, "Of the difference, by a paired bootstrap"),
+                ("Verdict", "verdict", signed, "Better or worse only where the interval leaves out zero"),
+            )
+            yield _section(f"{measure.title}, paired with {first}", row, lines, measure.name)
+
+
+_OF_ALL = "A share of all true faces that have this label, so a miss counts as wrong"
+_COMPARED = "Faces compared", "count", COUNT, "Matched faces that have this on both sides"
+_DETECTION = (
+    ("Faces", "faces", COUNT, "True faces on the images that every layer has processed"),
+    ("Matched", "matched", COUNT, "True faces with an estimate within 2 × IPD"),
+    ("Missed", "missed", COUNT, "True faces without an estimate"),
+    ("False positives", "false_positives", COUNT, "Estimates without a label, on images marked done"),
+    ("Estimates on done images", "precision_estimates", COUNT, "What the precision rests on"),
+    ("Precision", "precision", RATIO, "The share of the estimates on done images that match a label"),
+    ("Recall", "recall", RATIO, "The share of the true faces that were found"),
+    ("F1", "f1", RATIO, "The harmonic mean of precision and recall"),
+    (
+        "F1 within ±9°",
+        "f1_within_9",
+        RATIO,
+        "A match over 9° off in roll counts as a miss and a false positive",
+    ),
+)
+_ANGLE = (
+    _COMPARED,
+    ("MAE", "mae", DEGREES, "The mean absolute error"),
+    ("MAE, 95% interval", "mae_interval", DEGREES, "By a bootstrap over the faces"),
+    ("MAE if always 0°", "baseline_mae", DEGREES, "What always answering upright scores on the same faces"),
+    ("RMSE", "rmse", DEGREES, "The root of the mean squared error"),
+    ("STD", "std", DEGREES, "The standard deviation of the absolute error"),
+    ("Median", "median", DEGREES, "The median absolute error"),
+    ("Bias (mean shift)", "bias", SIGNED_DEGREES, "The mean of estimate minus truth"),
+    ("Pearson's r", "pearson", "{:z.4f}".format, "The correlation between the two layers' angles"),
+)
+_ROTATION = (
+    _COMPARED,
+    (
+        "Geodesic, mean",
+        "geodesic_mean",
+        DEGREES,
+        "The angle of the one turn from the true pose to the estimate",
+    ),
+    ("Geodesic, median", "geodesic_median", DEGREES, "The median of that angle"),
+    *(
+        (f"AFLW2000 {angle} MAE", f"aflw_{angle}_mae", DEGREES, "In the Euler order of published tables")
+        for angle in ("yaw", "pitch", "roll")
+    ),
+    ("AFLW2000 mean MAE", "aflw_mae", DEGREES, "The mean of those three"),
+)
+_EYES = (
+    _COMPARED,
+    ("Mean", "mean", RATIO, "The worse eye's distance from its label, over the distance between the eyes"),
+    ("Median", "median", RATIO, "The median of the same"),
+    *((f"Within {limit:g}", key, PERCENT, _OF_ALL) for key, limit in EYE_FIGURES.items()),
+)
+_DATA_SET = (
+    ("Faces", "faces", COUNT, "True faces that have this angle"),
+    ("MAR", "mar", DEGREES, "The mean absolute rotation of the true faces"),
+    ("Range", "range", "{:+z.1f}°".format, "The smallest and the largest true angle"),
+)

@@ -1,0 +1,1 @@
+"""Which file is which, and so which picture a label belongs to."""

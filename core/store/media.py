@@ -1,0 +1,43 @@
+"""The pixels of stills and video frames under one folder."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eyeline.core.geometry.pixels import Pixels, shrink
+from eyeline.core.images import image_size, load_image
+from eyeline.core.store.records import Image
+
+if TYPE_CHECKING:
+    from eyeline.core.video.index import ClipIndex
+    from eyeline.core.video.reader import ClipReaders
+
+
+class Media:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def pixels(self, image: Image, longest_side: int | None = None) -> Pixels:
+        if image.frame is None:
+            return load_image(self.root / image.path, longest_side)
+        pixels = self._clips.read(self.root / image.path, image.frame)
+        return shrink(pixels, longest_side) if longest_side else pixels
+
+    def size_of(self, image: Image) -> tuple[int, int]:
+        if image.frame is None:
+            return image_size(f"{self.root}/{image.path}")  # joining paths costs as much as the header
+        return self._clips.size_of(self.root / image.path)
+
+    def clip_index(self, image: Image) -> "ClipIndex | None":
+        """None for a still, or for a video that cannot be read."""
+        return None if image.frame is None else self._clips.index_of(self.root / image.path)
+
+    def close(self) -> None:
+        if "_clips" in vars(self):
+            self._clips.close()
+
+    @cached_property
+    def _clips(self) -> "ClipReaders":
+        from eyeline.core.video.reader import ClipReaders  # PyAV loads only for folders with video
+
+        return ClipReaders()

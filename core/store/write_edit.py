@@ -1,0 +1,113 @@
+"""Writing an edit's changes.
+
+Only the fields that a change alters are written, over what the file holds at that moment, so an edit or
+an undo in one window keeps what another window or a command did to the same face or image.
+"""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import Face
+from eyeline.core.store import schema
+from eyeline.core.store.edits import Change, FaceChange, LayerChange, MarksChange
+from eyeline.core.store.identity.content import Seen, Shift
+from eyeline.core.store.identity.move_labels import holds_labels, marks_of
+
+
+def write_edit(
+    connection: sqlite3.Connection,
+    changes: Sequence[Change],
+    seen: Mapping[int, Seen],
+    now: Mapping[int, Seen],
+) -> None:
+    """Changes for a picture that has turned since are turned, and those for other pixels are unconfirmed."""
+    shifts = {image: seen[image].shift_to(now[image]) for image in now if seen[image] != now[image]}
+    query = f"""SELECT layer, image, made_on FROM marks
+                WHERE layer IN (SELECT id FROM layer) AND image {schema.AMONG} AND review"""
+    unconfirmed = {(row[0], row[1]): row[2] for row in connection.execute(query, (str(list(now)),))}
+    strays: dict[tuple[int, int], str] = {}  # with the picture that they may go back to
+    for change in changes if shifts or unconfirmed else ():
+        if isinstance(change, LayerChange) or not _asserts_something(change):
+            continue
+        key = change.layer_id, change.image_id
+        if shifts.get(change.image_id, Shift()) is None:
+            own = str(seen[change.image_id].content)
+            strays[key] = own if unconfirmed.get(key) == own or not holds_labels(connection, *key) else ""
+        elif key in unconfirmed and isinstance(change, FaceChange):
+            # Labels that are corrected for the new pixels no longer fit the old ones.
+            connection.execute("UPDATE marks SET made_on = '' WHERE layer = ? AND image = ?", key)
+    for change in changes:
+        if isinstance(change, FaceChange) and (shift := shifts.get(change.image_id)):
+            before, after = (face and shift.face(face) for face in (change.before, change.after))
+            change = change._replace(before=before, after=after)
+        _write_change(connection, change)
+    for key, made_on in strays.items():
+        marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
+        connection.execute(schema.PUT_MARKS, (*key, *marks))
+
+
+def _asserts_something(change: FaceChange | MarksChange) -> bool:
+    """Whether it says anything of the pixels, as opposed to a deletion, a flag or a note."""
+    if isinstance(change, FaceChange):
+        return change.after is not None
+    return change.after.done > change.before.done or change.after.review < change.before.review
+
+
+def _write_change(connection: sqlite3.Connection, change: Change) -> None:
+    try:
+        if isinstance(change, FaceChange):
+            _write_face(connection, change)
+        elif isinstance(change, MarksChange):
+            _write_marks(connection, change)
+        else:
+            _write_layer(connection, change)
+    except sqlite3.IntegrityError as error:
+        if isinstance(change, LayerChange) and change.after:
+            raise EyelineError(f'There is already a layer named "{change.after.name}".') from error
+        raise EyelineError("That layer has been deleted from the project.") from error
+
+
+def _write_face(connection: sqlite3.Connection, change: FaceChange) -> None:
+    layer_id, image_id, before, after = change
+    where = "FROM face WHERE layer = ? AND image = ? AND id = ?"
+    if before and (not after or after.id != before.id):
+        connection.execute(f"DELETE {where}", (layer_id, image_id, before.id))
+    if not after:
+        return
+    row = before and connection.execute(f"SELECT * {where}", (layer_id, image_id, after.id)).fetchone()
+    if before and row and (stored := schema.face_from(row)) != before:
+        names = [f.name for f in fields(Face) if getattr(before, f.name) != getattr(after, f.name)]
+        after = replace(stored, **{name: getattr(after, name) for name in names})
+    connection.execute(schema.PUT_FACE, schema.face_row(layer_id, image_id, after))
+
+
+def _write_marks(connection: sqlite3.Connection, change: MarksChange) -> None:
+    key = change.layer_id, change.image_id
+    stored = marks_of(connection, *key)
+    merged = tuple(
+        kept if old == new else new
+        for kept, old, new in zip(stored, change.before, change.after, strict=True)
+    )
+    if any(merged):
+        connection.execute(schema.PUT_MARKS, (*key, *merged))
+    else:
+        connection.execute("DELETE FROM marks WHERE layer = ? AND image = ?", key)
+
+
+def _write_layer(connection: sqlite3.Connection, change: LayerChange) -> None:
+    if change.after:
+        if not change.after.name.strip():
+            raise EyelineError("A layer needs a name.")
+        connection.execute(
+            """INSERT INTO layer (id, name, is_run, estimator, parameters, version) VALUES (?,?,?,?,?,?)
+               ON CONFLICT (id) DO UPDATE SET name = excluded.name""",
+            schema.layer_row(change.after),
+        )
+    elif change.before:
+        connection.execute(
+            """DELETE FROM layer WHERE id = :id AND NOT EXISTS (SELECT 1 FROM face WHERE layer = :id)
+               AND NOT EXISTS (SELECT 1 FROM marks WHERE layer = :id)""",
+            {"id": change.before.id},
+        )

@@ -1,0 +1,77 @@
+"""The shortcut sheet and the About box."""
+
+import html
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser
+
+from eyeline.gui.app.actions import ACTIONS, MENUS
+from eyeline.gui.app.menus import key_text
+from eyeline.gui.widgets.builders import described
+from eyeline.gui.widgets.keys import native_keys
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+MOUSE = {
+    "Make a face": "Click, click",
+    "Correct an eye": "Drag it",
+    "Mark a profile": "Click, Shift+drag",
+    "Propose a missed face": "Ctrl+click",
+    "Select a face": "Right click",
+    "Zoom": "Wheel",
+    "Pan": "Drag the picture",
+}
+
+
+def shortcut_sections() -> dict[str, dict[str, str]]:
+    """Section, then what is done, then the keys."""
+    sections = {"Mouse": {text: native_keys(keys) for text, keys in MOUSE.items()}}
+    for title in MENUS:
+        rows: dict[str, list[str]] = {}
+        for action in ACTIONS:
+            if action.keys and action.menu.split()[0] == title:
+                rows.setdefault(action.text.rstrip("…"), []).append(key_text(action))
+        if rows:
+            sections[title] = {
+                text: k[0].replace("Left", "Arrows") if len(k) == 4 else ", ".join(k)
+                for text, k in rows.items()
+            }
+    return sections
+
+
+def show_shortcuts(window: "MainWindow") -> None:
+    dialog = QDialog(window)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("Keys and mouse")
+    dialog.resize(1080, 560)
+    sections = [
+        [f"<tr><td colspan=2><h3>{title}</h3></td></tr>"]
+        + [
+            f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>"
+            for text, keys in rows.items()
+        ]
+        for title, rows in shortcut_sections().items()
+    ]
+    columns, lines, placed = ["", "", ""], sum(map(len, sections)), 0
+    for section in sections:
+        columns[(placed + len(section) // 2) * len(columns) // lines] += "".join(section)
+        placed += len(section)
+    layout = QHBoxLayout(dialog)
+    for column in columns:
+        sheet = described(QTextBrowser(), "Shortcuts")
+        sheet.setHtml(f"<table width=100% cellspacing=3>{column}</table>")
+        layout.addWidget(sheet)
+    dialog.show()
+
+
+def show_about(window: "MainWindow") -> None:
+    QMessageBox.about(
+        window,
+        "About Eyeline",
+        "Eyeline marks eye centres and estimates roll and head pose.\n\n"
+        "It implements Danisman and Bilasco's roll estimator, and Selim, Pagani and Stricker's tree of "
+        "relevance vector machines. The demo photos are in the public domain: Eileen Collins by NASA, and "
+        "Grace Hopper by James S. Davis.\n\nMIT licence.",
+    )

@@ -1,0 +1,114 @@
+"""Turns the action table into menus, a toolbar and shortcuts, and keeps their state current."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
+from eyeline.gui.state import settings
+from eyeline.gui.widgets import theme
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+
+def key_text(action: Action) -> str:
+    return ", ".join(
+        QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in action.keys
+    )
+
+
+class Menus(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self.actions = {action.name: self._create(action) for action in ACTIONS}
+        self._toolbar = window.addToolBar("Toolbar")
+        self._toolbar.setObjectName("toolbar")
+        self._toolbar.setMovable(False)
+        self._recent = QMenu("Open recent", window)
+        self._recent.aboutToShow.connect(self._list_recent)
+        for title in MENUS:
+            self._add_menu(title)
+        self._context = QMenu(window)
+        self._context.addActions([self.actions[name] for name in CONTEXT_MENU])
+        session = window.session
+        for signal in (
+            *(session.selection_changed, session.layers_changed, session.written, session.image_changed),
+            *(window.editor.first_eye_changed, window.options.changed, window.runner.progressed),
+            window.player.clip_changed,
+        ):
+            signal.connect(self.refresh)
+        window.canvas.menu_requested.connect(self._show_context_menu)
+        window.started.connect(self.set_icons)
+        self.refresh()
+
+    def refresh(self) -> None:
+        for action in ACTIONS:
+            self.actions[action.name].setEnabled(bool(action.enabled(self._window)))
+            if action.checked:
+                self.actions[action.name].setChecked(bool(action.checked(self._window)))
+        history = self._window.session.history
+        for name, steps in (("undo", history.undoable), ("redo", history.redoable)):
+            self.actions[name].setText(f"{name.capitalize()} {steps[-1].title if steps else ''}".strip())
+
+    def set_icons(self) -> None:
+        for action in ACTIONS:
+            if action.icon:
+                self.actions[action.name].setIcon(theme.icon(action.icon))
+
+    def _create(self, action: Action) -> QAction:
+        created = QAction(action.text, self, checkable=action.checked is not None, autoRepeat=action.repeats)
+        created.setShortcuts([QKeySequence(key) for key in action.keys])
+        created.setToolTip(action.text + f" ({key_text(action)})" * bool(action.keys))
+        created.setIconText(" ")  # until the icons load
+        created.setIconVisibleInMenu(False)
+        created.triggered.connect(lambda: self._trigger(action))
+        if action.on_canvas:
+            created.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            self._window.canvas.addAction(created)
+        else:
+            self._window.addAction(created)
+        return created
+
+    def _trigger(self, action: Action) -> None:
+        self._window.canvas.cancel_drag()
+        if action.name != "play" and not action.menu.startswith("View"):
+            self._window.player.pause()
+        action.run(self._window)
+        self.refresh()
+
+    def _add_menu(self, title: str) -> None:
+        actions = sorted(
+            (a for a in ACTIONS if a.menu.split()[0] == title and a.in_menu), key=lambda a: a.menu
+        )
+        if not actions:
+            return
+        menu = self._window.menuBar().addMenu(title)
+        for group, members in groupby(actions, lambda action: action.menu):
+            menu.addSeparator()
+            if group == "View 9":
+                menu.addActions([dock.toggleViewAction() for dock in self._window.docks.values()])
+            menu.addActions([self.actions[action.name] for action in members])
+            if group == "File":
+                menu.addMenu(self._recent)
+        for action in (with_icons := [action for action in actions if action.icon]):
+            self._toolbar.addAction(self.actions[action.name])
+            if button := self._toolbar.widgetForAction(self.actions[action.name]):
+                button.setAccessibleName(action.text)
+        if with_icons and title != MENUS[-1]:
+            self._toolbar.addSeparator()
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for root in settings.recent_projects():
+            entry = self._recent.addAction(str(root).replace("&", "&&"))
+            entry.triggered.connect(lambda _=False, root=root: self._window.opener.open([root]))
+        if self._recent.isEmpty():
+            self._recent.addAction("Nothing opened yet").setEnabled(False)
+
+    def _show_context_menu(self, position: QPoint) -> None:
+        self._context.popup(position)

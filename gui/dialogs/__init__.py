@@ -1,0 +1,1 @@
+"""Windows that ask something, and then close."""

@@ -1,0 +1,172 @@
+"""Training an rvm-tree model on the pose labels, and validating it. Labelling can go on meanwhile."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QTabWidget,
+    QWidget,
+)
+
+from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.estimators.rvm_tree.samples import pose_labels, require_enough
+from eyeline.core.estimators.rvm_tree.settings import PRESETS, Settings, settings_from
+from eyeline.core.wording import count_of
+from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.state.session import Written
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.parameter_form import ParameterForm
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+_STEPS = 1000
+
+
+class TrainingDialog(QDialog):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self.setWindowTitle("Train and validate rvm-tree")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(1220, 660)
+        self._session = window.session
+        self.task: Task | None = None
+        self.preset = described(QComboBox(), "Preset", "Fill in our settings, or the paper's")
+        self.preset.addItems(list(PRESETS))
+        self.form = ParameterForm(Settings)
+        self.training, self.studies = TrainPage(window), StudyPage(window.session)
+        self.pages = described(QTabWidget(), "Train or cross-validate")
+        self.pages.setToolTip("")
+        self.pages.addTab(self.training, "Train")
+        self.pages.addTab(self.studies, "Cross-validate")
+        self.status = plain_label()
+        self.progress = described(QProgressBar(maximum=_STEPS), "Progress")
+        self.start = described(QPushButton("Start"), "Start", "Train or cross-validate, as the open tab says")
+        self.stop = described(QPushButton("Stop"), "Stop", "Stop the work. Nothing is written")
+        close = described(QPushButton("Close"), "Close", "Close this window, and stop any work")
+        self._lay_out(close)
+
+        self.preset.textActivated.connect(
+            lambda name: self.form.set_values(asdict(settings_from({"preset": name})))
+        )
+        self.start.clicked.connect(self._start)
+        self.stop.clicked.connect(lambda: self.task and self.task.cancel.set())
+        close.clicked.connect(self.reject)
+        self.finished.connect(lambda: self.task and self.task.abandon())
+        self._session.project_changed.connect(self.reject)
+        self._session.layers_changed.connect(self._count_labels)
+        self._session.written.connect(self._note_writing)
+        self._set_task(None)
+        self._count_labels()
+
+    def _lay_out(self, close: QPushButton) -> None:
+        fields = QFormLayout(settings := QWidget())
+        fields.addRow("Preset", self.preset)
+        fields.addRow(self.form)
+        self._settings = QScrollArea(widgetResizable=True)
+        self._settings.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._settings.setWidget(settings)
+        self._settings.setFixedWidth(settings.sizeHint().width() + 16)
+        footer = QHBoxLayout()
+        footer.addWidget(self.status, 3)
+        footer.addWidget(self.progress, 1)
+        for button in (self.start, self.stop, close):
+            footer.addWidget(button)
+        self.start.setDefault(True)
+        layout = QGridLayout(self)
+        layout.addWidget(self._settings, 0, 0)
+        layout.addWidget(self.pages, 0, 1)
+        layout.addLayout(footer, 1, 0, 1, 2)
+
+    def _note_writing(self, written: Written) -> None:
+        # Counting a large layer after every edit would slow the labelling.
+        if self._has_too_few and written.touches(self._session.label_layer):
+            self._count_labels()
+
+    def _count_labels(self) -> None:
+        project, layer = self._session.project, self._session.label_layer
+        if project and layer and not self.task:
+            labels = pose_labels(project, layer, self._session.images)
+            try:
+                self._has_too_few = True
+                require_enough(len(labels), notes=labels.notes)
+                self._has_too_few = False
+                count = f'"{layer.name}" has {count_of(len(labels), "face")} with yaw and pitch.'
+                self._say(" ".join([count, *labels.notes]))
+            except EyelineError as error:
+                self._say(f"{error} The Pose panel labels them.", is_problem=True)
+
+    def _start(self) -> None:
+        project, layer = self._session.project, self._session.label_layer
+        page = self.training if self.pages.currentWidget() is self.training else self.studies
+        if not (project and layer):
+            return
+        try:
+            settings = self.form.parameters()
+            work: Work = page.prepare()
+        except (EyelineError, Cancelled) as error:
+            self._failed(error)
+            return
+
+        def run(task: Task) -> Any:
+            labelled = pose_labels(project, layer)
+            return work(
+                labelled, project.pixels, settings, lambda share: task.progress(int(share * _STEPS), _STEPS)
+            )
+
+        self._set_task(task := self._session.tasks.start(run, self._finishing(page.finish), self._failed))
+        task.on_progress = lambda done, _: self.progress.setValue(done)
+        self._say("Training…" if page is self.training else "Cross-validating…")
+
+    def _finishing(self, finish: Callable[[Any], None]) -> Callable[[Any], None]:
+        def finished(result: object) -> None:
+            self._set_task(None)
+            self._say("Finished.")
+            finish(result)
+
+        return finished
+
+    def _failed(self, error: Exception) -> None:
+        self._set_task(None)
+        is_stopped = isinstance(error, Cancelled)
+        self._say("Stopped. Nothing was written." if is_stopped else str(error), not is_stopped)
+        if not isinstance(error, Cancelled | EyelineError):
+            raise error
+
+    def _set_task(self, task: Task | None) -> None:
+        self.task = task
+        self.progress.setValue(0)
+        self.progress.setVisible(task is not None)
+        self.stop.setEnabled(task is not None)
+        for widget in (self.start, self._settings):
+            widget.setEnabled(task is None)
+
+    def _say(self, text: str, is_problem: bool = False) -> None:
+        self.status.setText(text)
+        self.status.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
+
+
+def open_training(window: "MainWindow", page: int = 0) -> TrainingDialog:
+    shown = (dialog for dialog in window.findChildren(TrainingDialog) if dialog.isVisible())
+    dialog = next(shown, None) or TrainingDialog(window)
+    dialog.pages.setCurrentIndex(page)
+    dialog.show()
+    dialog.raise_()
+    dialog.activateWindow()
+    return dialog
+
+
+def open_validation(window: "MainWindow") -> TrainingDialog:
+    return open_training(window, page=1)

@@ -1,0 +1,199 @@
+"""The training dialog's two pages. Each prepares work for a thread, and then shows what came of it."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
+from eyeline.core.estimators.rvm_tree.charts import study_charts
+from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
+from eyeline.core.estimators.rvm_tree.samples import Labelled
+from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR, Settings
+from eyeline.core.estimators.rvm_tree.studies import HEADINGS, STUDIES, Study, run_study
+from eyeline.core.estimators.rvm_tree.training import Trained, train
+from eyeline.core.estimators.rvm_tree.tree import Progress
+from eyeline.core.estimators.rvm_tree.validation import Plan
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.reporting.charts.chart import Chart
+from eyeline.core.store.records import Image
+from eyeline.core.wording import count_lines
+from eyeline.gui.inspection.chart_views import ChartFrame
+from eyeline.gui.inspection.exporting import save_table
+from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.state.session import Session
+from eyeline.gui.widgets.ask_to_overwrite import may_replace
+from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.parameter_form import ParameterForm
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+Load = Callable[[Image], Pixels]
+Work = Callable[[Sequence[Labelled], Load, Settings, Progress], Any]
+
+_MOST_NOTES = 4
+
+
+class TrainPage(QWidget):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._session, self._runner = window.session, window.runner
+        self._trained: Path | None = None
+        self.file = described(QLineEdit(), "Model file", "Where the trained model is written")
+        browse = described(QToolButton(), "Choose the model file")
+        browse.setText("…")
+        self.summary = plain_label("Press Start to train a model on the faces that have yaw and pitch.")
+        self.nodes = TextTable("Nodes", "The trained tree, each node above its children")
+        self.on_detected = described(
+            QPushButton("Run on all images"),
+            "Run on all images",
+            "Make a run of this model on the detected faces",
+        )
+        self.on_labels = described(
+            QPushButton("Run on the labelled faces"),
+            "Run on the labelled faces",
+            "Make a run at the labelled boxes. The model has seen these faces: cross-validate to measure it",
+        )
+        browse.clicked.connect(self._browse)
+        self.on_detected.clicked.connect(lambda: self._run(on_labels=False))
+        self.on_labels.clicked.connect(lambda: self._run(on_labels=True))
+
+        destination, runs, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        for widget in (QLabel("Model file"), self.file, browse):
+            destination.addWidget(widget)
+        for button in (self.on_detected, self.on_labels):
+            button.setEnabled(False)
+            button.setAutoDefault(False)
+            runs.addWidget(button)
+        runs.addStretch()
+        layout.addLayout(destination)
+        layout.addWidget(self.summary)
+        layout.addWidget(self.nodes, 1)
+        layout.addLayout(runs)
+        self._suggest_a_file()
+
+    def prepare(self) -> Work:
+        project, layer = self._session.project, self._session.label_layer
+        if not (project and layer and (name := self.file.text().strip())):
+            raise EyelineError("Name a file for the model.")
+        file = project.file.parent / Path(name).expanduser()
+        try:
+            (to := model_destination(project, layer, file)).check()
+        except WouldOverwrite as error:
+            if not may_replace(self, str(error)):
+                raise Cancelled from error
+            (to := model_destination(project, layer, file, overwrite=True)).check()
+
+        def work(labelled: Sequence[Labelled], load: Load, settings: Settings, progress: Progress) -> Any:
+            trained = train(labelled, load, settings, progress)
+            written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
+            return trained, file, count_lines(written.notes)
+
+        return work
+
+    def finish(self, result: tuple[Trained, Path, list[str]]) -> None:
+        trained, self._trained, notes = result
+        self.summary.setText(
+            "\n".join([trained.summary, f"Saved as {self._trained}.", *notes, *trained.notes[-_MOST_NOTES:]])
+        )
+        rows = []
+        for level, node in zip(trained.tree.levels, trained.tree.nodes, strict=True):
+            _, low, high, faces = node.place
+            noise = (f"{variance**0.5:.1f}°" for variance in node.machine.noise)
+            yaws = f"{'    ' * level}{round(low)}° to {round(high)}°"
+            rows.append([yaws, f"{faces:,}", str(len(node.machine.vectors)), *noise])
+        self.nodes.set_texts(
+            ["Yaw range", "Faces", "Vectors", "Yaw noise", "Pitch noise", "Roll noise"], rows
+        )
+        for button in (self.on_detected, self.on_labels):
+            button.setEnabled(True)
+        self._suggest_a_file()
+
+    def _suggest_a_file(self) -> None:
+        """A new name each time, since a run needs its model to stay as it was."""
+        if project := self._session.project:
+            files = (project.file.parent / f"pose-model-{number}.npz" for number in count(1))
+            self.file.setText(str(next(file for file in files if not file.exists())))
+
+    def _browse(self) -> None:
+        options = QFileDialog.Option.DontConfirmOverwrite  # asked at the start, if need be
+        file, _ = QFileDialog.getSaveFileName(
+            self, "Save the model as", self.file.text(), "Models (*.npz)", options=options
+        )
+        if file:
+            self.file.setText(file)
+
+    def _run(self, on_labels: bool) -> None:
+        layer = self._session.label_layer
+        faces = layer.name if on_labels and layer else ""
+        self._runner.start(ESTIMATOR, {"model": str(self._trained), "faces": faces})
+        self.window().close()
+
+
+class StudyPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._rows: list[list[Any]] = []
+        self.study = described(
+            QComboBox(), "Study", "Cross-validate once, or once for each value of a setting"
+        )
+        for name, title in STUDIES.items():
+            self.study.addItem(title, name)
+        self.plan = ParameterForm(Plan)
+        self.table = TextTable("Results", "Mean absolute error ± its standard deviation, in degrees")
+        self.notes = plain_label()
+        self.save = described(QPushButton("Save table…"), "Save the table", "Save the results as CSV")
+        self.save.setEnabled(False)
+        self.save.setAutoDefault(False)
+        self.save.clicked.connect(lambda: save_table(session, self, "rvm study", lambda: self._rows))
+        self.charts = ChartFrame(session), ChartFrame(session)
+        self.charts[0].set_chart(
+            Chart("", empty="Choose a study and press Start. Its table and plots come here.")
+        )
+        self.charts[1].hide()
+
+        choices = QFormLayout()
+        choices.addRow(self.study)
+        choices.addRow(self.plan)
+        plots = QHBoxLayout()
+        for frame in self.charts:
+            plots.addWidget(frame, 1)
+        layout = QGridLayout(self)
+        layout.addLayout(choices, 0, 0)
+        layout.addWidget(self.table, 0, 1, 1, 2)
+        layout.addWidget(self.notes, 1, 0, 1, 2)
+        layout.addWidget(self.save, 1, 2, Qt.AlignmentFlag.AlignTop)
+        layout.addLayout(plots, 2, 0, 1, 3)
+        layout.setColumnStretch(1, 1)
+        layout.setRowStretch(2, 1)
+
+    def prepare(self) -> Work:
+        name, plan = self.study.currentData(), self.plan.parameters()
+        return lambda labelled, load, settings, progress: run_study(
+            name, labelled, load, settings, plan, progress
+        )
+
+    def finish(self, study: Study) -> None:
+        self._rows = study.as_rows()
+        self.table.set_texts(["", *HEADINGS], [[row.label, *row.cells()] for row in study.rows])
+        self.notes.setText(" ".join([study.caption, *study.notes[:_MOST_NOTES]]))
+        self.save.setEnabled(True)
+        for frame, chart in zip(self.charts, study_charts(study).values(), strict=True):
+            frame.set_chart(chart)
+            frame.show()

@@ -1,0 +1,1 @@
+"""Why an estimate came out as it did: the Sweep and Tree panels."""

@@ -1,0 +1,270 @@
+"""Keeps the two levels' views in step with the image, the run and the selected face."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+
+from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core.estimators.base import Context
+from eyeline.core.estimators.parameters import build
+from eyeline.core.estimators.sweep.level2 import Verdict
+from eyeline.core.estimators.sweep.parameters import SweepParameters
+from eyeline.core.estimators.sweep.replay import Replay, Stage, Subject
+from eyeline.core.estimators.sweep.trace import Outcome, Trace
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer
+from eyeline.gui.explain.level1_view import Level1View
+from eyeline.gui.explain.level2_view import Level2View
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.widgets.builders import described, plain_label
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+ESTIMATOR = "sweep"
+_STAGE_PIXELS = 400
+_OUTCOMES = {Outcome.ACCEPTED: "accepted", Outcome.REJECTED: "rejected", Outcome.OUTDONE: "gave way"}
+
+
+class _Request(NamedTuple):
+    replay: Replay
+    subject: Subject | None
+    step: float
+    threshold: float
+
+
+class _Notice(QWidget):
+    """Stands in for a view that has nothing to show, and says what to do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = plain_label(centred=True)
+        self.run = described(QPushButton("Run sweep on this image"), "Run sweep on this image")
+        layout = QVBoxLayout(self)
+        layout.addStretch()
+        layout.addWidget(self.text)
+        layout.addWidget(self.run, alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addStretch()
+
+
+class _Page(QStackedWidget):
+    def __init__(self, view: QWidget) -> None:
+        super().__init__()
+        self.notice, self._view = _Notice(), view
+        self.addWidget(self.notice)
+        self.addWidget(view)
+
+    def say(self, text: str, offers_run: bool = False) -> None:
+        self.notice.text.setText(text)
+        self.notice.run.setVisible(offers_run)
+        self.setCurrentWidget(self.notice)
+
+    def reveal(self) -> None:
+        self.setCurrentWidget(self._view)
+
+
+class SweepPanel(QTabWidget):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._session, self._runner = window.session, window.runner
+        self.level1, self.level2 = Level1View(), Level2View()
+        self.pages = self._page2, self._page1 = _Page(self.level2), _Page(self.level1)
+        self._replay: Replay | None = None
+        self._subjects: list[Subject] = []
+        self._followed: str | None = None  # the id of the selected face that was last followed
+        self._staged: Replay | None = None
+        self._asked: _Request | None = None
+        self._task: Task | None = None
+
+        self.setTabPosition(QTabWidget.TabPosition.West)
+        self.setDocumentMode(True)
+        described(
+            self.tabBar(), "Level", "Level 1 finds candidates, and Level 2 judges each and gives its roll"
+        )
+        self.addTab(self._page2, "Level 2")
+        self.addTab(self._page1, "Level 1")
+
+        # Once per turn of the event loop, when the image and its picture agree again.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh)
+        self._session.scene_changed.connect(self._soon.start)
+        self._session.pictures.changed.connect(self._soon.start)
+        self._session.selection_changed.connect(self._follow_selection)
+        self._session.project_changed.connect(self._forget)
+        self.level1.candidate_chosen.connect(self._open_candidate)
+        self.level2.chooser.currentIndexChanged.connect(self._request)
+        self.level2.chooser.activated.connect(self._select_on_canvas)
+        self.level2.locate.clicked.connect(self._locate)
+        self.level2.preview_changed.connect(self._request)
+        for button in (self.level2.run, *(page.notice.run for page in self.pages)):
+            button.clicked.connect(self._run_here)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the views show what was last asked for."""
+        return not (self._soon.isActive() or self._task)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._soon.start()
+
+    def _sweep_run(self) -> Layer | None:
+        """The current run if it is a sweep, or else the newest that is."""
+        runs = (self._session.run, *reversed(self._session.layers))
+        return next((run for run in runs if run and run.estimator == ESTIMATOR), None)
+
+    def _refresh(self) -> None:
+        session = self._session
+        project, image, picture = session.project, session.image, session.pictures.current
+        if not self.isVisible():
+            return
+        if session.blind:
+            self._stand_by("Blind mode hides the sweep. Press B to leave it.")
+        elif not (project and image):
+            self._stand_by("Open some photos to see how sweep finds each face's roll.")
+        elif not picture:
+            self._stand_by(session.pictures.error or "Loading…")
+        else:
+            try:
+                self._load(project, image, picture.pixels)
+            except EyelineError as error:
+                self._stand_by(str(error))
+
+    def _load(self, project: Project, image: Image, pixels: Pixels) -> None:
+        run = self._sweep_run()
+        stored = project.trace(run, image) if run else None
+        parameters = build(SweepParameters, run.parameters if run else {})
+        trace = Trace.from_json(stored) if stored else Trace()
+        replay = self._replay
+        if not replay or replay.parameters != parameters:
+            self.level2.set_parameters(parameters)
+        if not (
+            replay and replay.image is pixels and (replay.parameters, replay.trace) == (parameters, trace)
+        ):
+            replay = self._replay = Replay(pixels, parameters, trace)
+            self._subjects, self._followed = [], None
+        self._list(replay.subjects(self._session.scene.labels, project.faces(run, image) if run else []))
+        self.level2.run.setVisible(not stored)
+        if not stored:
+            self._page1.say("Run sweep to see what Level 1 finds at each orientation.", offers_run=True)
+        if not self._subjects:
+            lack = "Level 1 found no candidate here. Click" if stored else "Run sweep, or click"
+            self._page2.say(f"{lack} a face's two eyes to see Level 2 turn that face.", not stored)
+
+    def _stand_by(self, text: str) -> None:
+        self._replay, self._subjects = None, []
+        for page in self.pages:
+            page.say(text)
+
+    def _forget(self) -> None:
+        self._replay = self._staged = self._asked = self._task = None
+
+    def _list(self, subjects: list[Subject]) -> None:
+        chooser, before = self.level2.chooser, self._subject()
+        self._subjects = subjects
+        has_run = bool(self._replay and self._replay.trace.orientations)
+        with QSignalBlocker(chooser):
+            chooser.clear()
+            chooser.addItems([_title(subject, has_run) for subject in subjects])
+            if before:
+                self._choose(before.key)
+            self._follow_selection()
+        self._request()
+
+    def _subject(self) -> Subject | None:
+        row = self.level2.chooser.currentIndex()
+        return self._subjects[row] if 0 <= row < len(self._subjects) else None
+
+    def _choose(self, key: int | str) -> None:
+        keys = [subject.key for subject in self._subjects]
+        if key in keys:
+            self.level2.chooser.setCurrentIndex(keys.index(key))
+
+    def _follow_selection(self) -> None:
+        face = self._session.selected
+        if face is None:
+            self._followed = None
+        elif face.id != self._followed:
+            for subject in self._subjects:
+                truth, candidate = subject.truth, subject.candidate
+                if face.id in (truth and truth.id, candidate and candidate.face_id):
+                    self._followed = face.id
+                    self._choose(subject.key)
+                    break
+
+    def _select_on_canvas(self) -> None:
+        if subject := self._subject():
+            estimate = subject.candidate and self._session.scene.faces.get(subject.candidate.face_id)
+            face = subject.truth or estimate
+            self._followed = face.id if face else None
+            self._session.select(face)
+
+    def _locate(self) -> None:
+        if subject := self._subject():
+            self._session.focus_requested.emit(subject.square.face())
+
+    def _open_candidate(self, index: int) -> None:
+        self._choose(index)
+        self._select_on_canvas()
+        self.setCurrentWidget(self._page2)
+
+    def _run_here(self) -> None:
+        if image := self._session.image:
+            run = self._sweep_run()
+            self._runner.start(ESTIMATOR, run.parameters if run else {}, [image])
+
+    def _wanted(self) -> _Request | None:
+        return _Request(self._replay, self._subject(), *self.level2.preview()) if self._replay else None
+
+    def _request(self) -> None:
+        """A replay serves one thread, so one task runs at a time, and the newest wish is next."""
+        wanted = self._wanted()
+        if wanted is None or wanted == self._asked:
+            return
+        if self._task:
+            if self._asked and wanted[:2] != self._asked[:2]:
+                self._task.cancel.set()
+            return
+        replay, subject, step, threshold = self._asked = wanted
+        needs_stages = replay is not self._staged and bool(replay.trace.orientations)
+
+        def work(task: Task) -> tuple[Verdict | None, list[Stage]]:
+            verdict = subject and replay.sweep(subject, step, threshold, Context(cancel=task.cancel))
+            return verdict, replay.stages(_STAGE_PIXELS) if needs_stages else []
+
+        self._task = self._session.tasks.start(work, lambda made: self._show(wanted, *made), self._fail)
+
+    def _show(self, request: _Request, verdict: Verdict | None, stages: list[Stage]) -> None:
+        self._task = None
+        if request.replay is self._replay:
+            if stages:
+                self._staged = request.replay
+                self.level1.show_stages(stages)
+                self._page1.reveal()
+            if verdict and request.subject and request.subject == self._subject():
+                self.level2.show_verdict(request.subject, verdict)
+                self.level1.mark(request.subject.key)
+                self._page2.reveal()
+            else:
+                self._asked = request._replace(subject=None)
+        self._request()
+
+    def _fail(self, error: Exception) -> None:
+        self._task = self._asked = None
+        if isinstance(error, Cancelled):
+            self._request()
+        elif isinstance(error, EyelineError):
+            self._stand_by(str(error))
+        else:
+            raise error
+
+
+def _title(subject: Subject, has_run: bool) -> str:
+    square, candidate = subject.square, subject.candidate
+    place = f"at {square.x:.0f}, {square.y:.0f}"
+    if candidate is None or isinstance(subject.key, str):
+        return f"{'Missed' if has_run else 'Marked'} face {place}"
+    return f"{subject.key + 1}: {_OUTCOMES[candidate.outcome]}, {square.side:.0f} px {place}"

@@ -1,0 +1,107 @@
+"""The face, upright, under a wire head that the mouse and the arrow keys turn."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QResizeEvent
+
+from eyeline.core.face import Face
+from eyeline.core.labelling.pose import has_pose, with_angles
+from eyeline.core.wire_head import wire_head
+from eyeline.gui.canvas.drawing import stroke
+from eyeline.gui.canvas.overlay import colour_of
+from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, PictureView
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.services.pose_editor import posed_face, set_angles
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described
+
+_FRAMING = 1.9
+_DEGREES_ACROSS = 120  # for a drag over the whole view
+_ARROWS = {
+    Qt.Key.Key_Left: (1, 0),
+    Qt.Key.Key_Right: (-1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+
+
+class HeadView(PictureView):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        tip = "Drag the head until it looks where the face does.\nArrow keys turn it by 1°, or 5° with Shift."
+        described(self, "Wire head", tip)
+        self.setMinimumSize(120, 120)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+        self._grabbed: tuple[QPointF, Face] | None = None
+        self._dragged_to: dict[str, float] | None = None
+        self.session.selection_changed.connect(self._frame)
+        self.session.pictures.changed.connect(self.update)
+
+    def _frame(self) -> None:
+        face = posed_face(self.session)
+        selected = self.session.selected
+        if self._grabbed and not (selected and selected.id == self._grabbed[1].id):
+            self._grabbed = self._dragged_to = None  # Esc, or another image
+        if face:
+            turned = replace(self.viewport, turn=-(face.roll or 0.0))
+            self.viewport = turned.framing(face.centre, _FRAMING * face.size)
+        self.update()
+
+    def _editable_face(self) -> Face | None:
+        face = posed_face(self.session)
+        return (
+            face if face and self.session.scene.is_editable(face) and self.session.pictures.current else None
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._frame()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (face := self._editable_face()):
+            self.session.select(face)
+            self._grabbed = event.position(), self.session.selected or face
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._grabbed:
+            return
+        start, face = self._grabbed
+        moved = event.position() - start
+        if self._dragged_to or moved.manhattanLength() >= DRAG_THRESHOLD:
+            rate = -_DEGREES_ACROSS / min(self.width(), self.height())  # the nose follows the pointer
+            self._dragged_to = _turned(face, rate * moved.x(), rate * moved.y())
+            self.session.preview(with_angles(face, self._dragged_to))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            angles, self._grabbed, self._dragged_to = self._dragged_to, None, None
+            if angles:
+                set_angles(self.editor, angles)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        arrow, face = _ARROWS.get(Qt.Key(event.key())), self._editable_face()
+        if not (arrow and face):
+            super().keyPressEvent(event)
+            return
+        step = 5 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+        set_angles(self.editor, _turned(face, step * arrow[0], step * arrow[1]))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = posed_face(self.session)
+        with QPainter(self) as painter:
+            if not (self.paint_picture(painter) and face):
+                return
+            colour = colour_of(self.session.scene, face) if has_pose(face) else theme.IGNORED
+            for segments, opacity, width in zip(wire_head(face), (0.45, 1.0), (1.0, 1.5), strict=True):
+                path = QPainterPath()
+                for start, end in segments:
+                    path.moveTo(self.viewport.to_widget(start))
+                    path.lineTo(self.viewport.to_widget(end))
+                painter.setOpacity(opacity)
+                stroke(painter, path, colour, width)
+
+
+def _turned(face: Face, yaw: float, pitch: float) -> dict[str, float]:
+    return {"yaw": round((face.yaw or 0.0) + yaw, 1), "pitch": round((face.pitch or 0.0) + pitch, 1)}

@@ -1,0 +1,152 @@
+"""The rows of the image list: a lazy thumbnail, the name and a status."""
+
+from bisect import bisect_right
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.store.records import Image
+from eyeline.core.wording import count_of
+from eyeline.gui.services.lazy_cache import LazyCache
+from eyeline.gui.state.image_list import Listing
+from eyeline.gui.state.session import Session
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import tooltip
+
+ROW_HEIGHT = 46
+_THUMBNAIL_PIXELS = 84  # sharp at twice the scale
+_THUMBNAILS_KEPT = 1000
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+class ImageRows(QAbstractListModel):
+    def __init__(self, session: Session, listing: Listing) -> None:
+        super().__init__(listing)
+        self._session, self._listing = session, listing
+        self._group()
+        self.thumbnails: LazyCache[Image, QImage] = LazyCache(
+            session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
+        )
+        session.images_changed.connect(self._drop_thumbnails)
+        listing.statuses_changed.connect(self._drop_statuses)
+        listing.rows_changed.connect(self._take_rows)
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
+        return len(self.images)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
+            return self.images[index.row()].path
+        if role == Qt.ItemDataRole.ToolTipRole:
+            image = self.images[index.row()]
+            lines = image.path, self.status(image)[0], self._listing.statuses.marks_of(image).note
+            return tooltip("\n".join(filter(None, lines)))
+        return None
+
+    def status(self, image: Image) -> tuple[str, str | None]:
+        """The text, and its colour if it needs attention."""
+        statuses = self._listing.statuses
+        if image.frame is not None and not image.missing and image.id not in statuses.errors:
+            return self._clip_status(image)
+        marks, count = statuses.marks_of(image), statuses.counts.get(image.id, 0)
+        if image.missing:
+            return "missing; labels kept", theme.PROBLEM
+        if error := statuses.errors.get(image.id):
+            return error.partition(": ")[2] or error, theme.PROBLEM
+        is_unconfirmed = image.id in statuses.unconfirmed
+        parts = (
+            "unconfirmed" if is_unconfirmed else "",
+            "✓ done" * marks.done,
+            count_of(count, "face") * bool(count or marks.done),
+            "⚑ flagged" * marks.flagged,
+            "note" * bool(marks.note),
+        )
+        return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if is_unconfirmed else None
+
+    def row_of(self, image: Image | None) -> int | None:
+        row = self._session.row_of(image)
+        return None if row is None else bisect_right(self._starts, row) - 1
+
+    def images_in(self, first_row: int, last_row: int) -> list[Image]:
+        """The images behind these rows, with every listed frame of a video."""
+        return self._listed[self._starts[first_row] : self._starts[last_row + 1]]
+
+    def _group(self) -> None:
+        """A video takes one row."""
+        listed = self._listed = self._session.listed
+        starts = [n for n, i in enumerate(listed) if i.frame is None or not n or listed[n - 1].path != i.path]
+        self.images = [listed[start] for start in starts]
+        self._starts = [*starts, len(listed)]
+        self._clip_statuses: dict[str, tuple[str, str | None]] = {}
+
+    def _clip_status(self, image: Image) -> tuple[str, str | None]:
+        if image.path not in self._clip_statuses:
+            statuses, row = self._listing.statuses, self.row_of(image) or 0
+            frames = self.images_in(row, row)
+            labelled = sum(1 for frame in frames if statuses.counts.get(frame.id))
+            problems = ["cut off"] if image.path in statuses.cut_off else []
+            if any(frame.id in statuses.unconfirmed for frame in frames):
+                problems.append("unconfirmed")
+            text = " · ".join([*problems, f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"])
+            self._clip_statuses[image.path] = text, theme.PROBLEM if problems else None
+        return self._clip_statuses[image.path]
+
+    def _drop_statuses(self) -> None:
+        self._clip_statuses = {}
+
+    def _take_rows(self) -> None:
+        self.beginResetModel()
+        self._group()
+        self.endResetModel()
+
+    def _drop_thumbnails(self) -> None:
+        self.thumbnails.clear()
+
+    def _load_thumbnail(self, image: Image) -> QImage:
+        assert self._session.project
+        return theme.to_qimage(self._session.project.pixels(image, _THUMBNAIL_PIXELS))
+
+    def _thumbnail_ready(self, image: Image) -> None:
+        if isinstance(error := self.thumbnails.peek(image), EyelineError):
+            self._listing.note_unreadable(image, str(error))
+        if (row := self.row_of(image)) is not None:
+            self.dataChanged.emit(self.index(row), self.index(row))
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, rows: ImageRows) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        image, rect, palette = self._rows.images[index.row()], option.rect, option.palette
+        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        painter.save()
+        if is_selected:
+            painter.fillRect(rect, palette.brush(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
+        side = ROW_HEIGHT - 4
+        if not image.missing and isinstance(thumbnail := self._rows.thumbnails.get(image), QImage):
+            target = QRectF(0, 0, 0, 0)
+            target.setSize(thumbnail.size().scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio))
+            target.moveCenter(QRectF(rect.x() + 2, rect.y() + 2, side, side).center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(target, thumbnail)
+        role = QPalette.ColorRole.HighlightedText if is_selected else QPalette.ColorRole.Text
+        ink = palette.color(QPalette.ColorGroup.Active, role)
+        status, warning = self._rows.status(image)
+        faint = QColor(ink.red(), ink.green(), ink.blue(), 170)
+        line = QRect(rect.x() + ROW_HEIGHT + 4, rect.y() + 4, rect.width() - ROW_HEIGHT - 6, side // 2 - 2)
+        for text, colour, cut in (
+            (image.path, ink, Qt.TextElideMode.ElideMiddle),
+            (status, QColor(warning) if warning and not is_selected else faint, Qt.TextElideMode.ElideRight),
+        ):
+            painter.setPen(colour)
+            painter.drawText(
+                line, Qt.AlignmentFlag.AlignVCenter, option.fontMetrics.elidedText(text, cut, line.width())
+            )
+            line.translate(0, line.height())
+        painter.restore()

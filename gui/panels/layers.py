@@ -1,0 +1,159 @@
+"""The Layers dock: which label layer is edited, which run is shown, and what else is drawn."""
+
+from dataclasses import replace
+from itertools import count
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from eyeline.core.estimators.parameters import format_value
+from eyeline.core.store.edits import Edit, LayerChange
+from eyeline.core.store.records import Layer
+from eyeline.gui.state.session import Session, Written
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described, message_box, plain_label, tooltip
+
+if TYPE_CHECKING:
+    from eyeline.gui.app.window import MainWindow
+
+
+class LayerList(QListWidget):
+    """A click on a name chooses the layer, a tick draws it too, and a double click renames it."""
+
+    def __init__(self, session: Session, of_runs: bool) -> None:
+        super().__init__()
+        self._session, self._of_runs = session, of_runs
+        self._layers: list[Layer] = []
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumHeight(50)
+        self.itemChanged.connect(self._apply_item)
+        self.itemClicked.connect(self._choose)
+        self.itemActivated.connect(self._choose)
+        self._was_ticked = False
+        session.layers_changed.connect(self._show)
+        self._show()
+
+    def rename_current(self) -> None:
+        if item := self.currentItem():
+            self.editItem(item)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._was_ticked = False  # a click on the tick box also counts as a click on the item
+        super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._was_ticked = False
+        super().keyPressEvent(event)
+
+    def _show(self) -> None:
+        session = self._session
+        self._layers = [layer for layer in session.layers if layer.is_run == self._of_runs]
+        self.blockSignals(True)
+        # Items are reused, so that one being clicked or renamed survives.
+        while self.count() > len(self._layers):
+            self.takeItem(self.count() - 1)
+        for row, layer in enumerate(self._layers):
+            item = self.item(row) or QListWidgetItem(self)
+            is_current = layer in (session.run, session.label_layer)
+            own_colour = theme.ESTIMATE if layer.is_run else theme.LABEL
+            swatch = QPixmap(12, 12)
+            swatch.fill(
+                QColor(own_colour if is_current else theme.further_colour(session.layers.index(layer)))
+            )
+            item.setText(layer.name)
+            item.setIcon(swatch)
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            is_drawn = is_current or layer.id in session.shown
+            item.setCheckState(Qt.CheckState.Checked if is_drawn else Qt.CheckState.Unchecked)
+            details = [f"{key} = {format_value(value)}" for key, value in layer.parameters.items()]
+            item.setToolTip(tooltip("\n".join([layer.name, *details])))
+            if is_current:
+                self.setCurrentRow(row)
+        self.blockSignals(False)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        if not self._was_ticked:
+            self._session.choose(self._layers[self.row(item)])
+        self._show()
+
+    def _apply_item(self, item: QListWidgetItem) -> None:
+        session, layer = self._session, self._layers[self.row(item)]
+        if (name := item.text().strip()) != layer.name:
+            session.apply(Edit("rename layer", [LayerChange(layer, replace(layer, name=name))]))
+            self._show()
+        else:
+            self._was_ticked = True
+            is_ticked = item.checkState() == Qt.CheckState.Checked
+            session.set_shown(session.shown | {layer.id} if is_ticked else session.shown - {layer.id})
+
+
+class LayersPanel(QWidget):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._session, self._runner = window.session, window.runner
+        self.labels = described(LayerList(self._session, of_runs=False), "Label layers")
+        self.runs = described(LayerList(self._session, of_runs=True), "Runs")
+        self.add = described(QPushButton("Add"), "Add a label layer", "For a second person's labels")
+        self.rename = described(QPushButton("Rename"), "Rename the label layer")
+        self.new_run = described(QPushButton("New…"), "Run an estimator")
+        self.rename_run = described(QPushButton("Rename"), "Rename the run")
+        self.delete_run = described(QPushButton("Delete"), "Delete the run")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 4, 4, 4)
+        for title, names, buttons in (
+            ("Label layers", self.labels, (self.add, self.rename)),
+            ("Runs", self.runs, (self.new_run, self.rename_run, self.delete_run)),
+        ):
+            layout.addWidget(QLabel(title))
+            layout.addWidget(names)
+            row = QHBoxLayout()
+            for button in buttons:
+                row.addWidget(button)
+            layout.addLayout(row)
+        layout.addWidget(plain_label("Click a name to work with it. Tick others to draw them too."))
+        self.add.clicked.connect(self._add)
+        self.rename.clicked.connect(self.labels.rename_current)
+        self.new_run.clicked.connect(window.show_run_dialog)
+        self.rename_run.clicked.connect(self.runs.rename_current)
+        self.delete_run.clicked.connect(self._delete_run)
+        self._session.layers_changed.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        self.setEnabled(self._session.project is not None)
+        for button in (self.rename_run, self.delete_run):
+            button.setEnabled(self._session.run is not None)
+
+    def _add(self) -> None:
+        taken = {layer.name for layer in self._session.layers}
+        layer = Layer(name=next(name for n in count(2) if (name := f"labels {n}") not in taken))
+        if self._session.apply(Edit("add layer", [LayerChange(None, layer)])):
+            self._session.choose(layer)
+            self.labels.rename_current()
+
+    def _delete_run(self) -> None:
+        project, run = self._session.project, self._session.run
+        if not (project and run):
+            return
+        box = message_box(
+            self, f'Delete the run "{run.name}"?', "This cannot be undone. Labels are not affected."
+        )
+        box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        answer = box.exec()
+        box.deleteLater()
+        if answer == QMessageBox.StandardButton.Yes:
+            self._runner.cancel_run(run)
+            project.delete_run(run)
+            self._session.announce(Written())

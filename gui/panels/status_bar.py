@@ -1,0 +1,114 @@
+"""The status bar: a hint for the next step, a run's progress, and where the pointer is."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QStatusBar
+
+from eyeline.core.wording import count_of
+from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.state.image_list import UNCONFIRMED, Listing
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.keys import native_keys
+
+_MESSAGE_MILLISECONDS = 6000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, canvas: Canvas, runner: Runner, listing: Listing) -> None:
+        super().__init__()
+        self._canvas, self._runner, session = canvas, runner, canvas.session
+        self.hint = plain_label()
+        self.hint.setWordWrap(False)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.bar = described(QProgressBar(), "Progress of the run")
+        self.bar.setFixedSize(300, 20)
+        self.cancel = described(QPushButton("Cancel"), "Cancel the run", "Finished images are kept")
+        self.cancel.setFixedHeight(20)
+        self._listing = listing
+        tip = "These pictures changed after they were labelled. Their labels count once confirmed. List them"
+        self.unconfirmed = described(QPushButton(), "Unconfirmed images", tip)
+        self.unconfirmed.setFixedHeight(20)
+        self.unconfirmed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.unconfirmed.setStyleSheet(f"color: {theme.PROBLEM}")
+        self.unconfirmed.hide()
+        self.unconfirmed.clicked.connect(lambda: listing.set_filter(UNCONFIRMED))
+        listing.statuses_changed.connect(self._show_unconfirmed)
+        self._position = QLabel()
+        self._message = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
+        self.addWidget(self.hint, 1)
+        for widget in (self.unconfirmed, self.bar, self.cancel, self._position):
+            self.addPermanentWidget(widget)
+        self.cancel.clicked.connect(runner.cancel)
+        runner.progressed.connect(self._show_progress)
+        canvas.view_changed.connect(self._show_position)
+        session.message.connect(self._show_message)
+        self._message.timeout.connect(self._show_hint)
+        session.pictures.changed.connect(self._show_hint)
+        session.selection_changed.connect(self._show_hint)
+        for signal in (session.image_changed, canvas.editor.first_eye_changed):
+            signal.connect(self._message.stop)
+            signal.connect(self._show_hint)
+        self._show_progress()
+        self._show_hint()
+
+    def _show_message(self, text: str) -> None:
+        self.hint.setText(text)
+        self._message.start()
+
+    def _show_hint(self) -> None:
+        if not self._message.isActive():
+            self.hint.setText(native_keys(self._next_step()))
+
+    def _next_step(self) -> str:
+        session = self._canvas.session
+        scene, face = session.scene, session.selected
+        if not session.image:
+            return "Open a folder of photos: Ctrl+O."
+        if session.pictures.error:
+            return "This image cannot be shown. D goes to the next."
+        if self._canvas.editor.first_eye:
+            return (
+                "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."
+            )
+        if scene.marks.review or session.image.id in self._listing.statuses.unconfirmed:
+            return "This picture changed after it was labelled. Check the labels, then confirm with Shift+C."
+        if scene.proposals:
+            proposals = count_of(len(scene.proposals), "proposal")
+            return (
+                f"{proposals}: W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
+            )
+        if face and scene.is_label(face) and session.image.frame is not None:
+            return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
+        if face and scene.is_label(face):
+            return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."
+        if scene.marks.done:
+            return "This image is done. D goes to the next image, N to the next that is not done."
+        return "Click the centre of one eye, then the other. Space marks the image done and moves on."
+
+    def _show_unconfirmed(self) -> None:
+        count = len(self._listing.statuses.unconfirmed)
+        self.unconfirmed.setText(f"{count:,} unconfirmed")
+        self.unconfirmed.setVisible(bool(count))
+        self._show_hint()
+
+    def _show_progress(self) -> None:
+        progress = self._runner.progress
+        self.bar.setVisible(bool(progress))
+        self.cancel.setVisible(bool(progress))
+        if progress:
+            seconds = progress.seconds_left
+            left = "" if seconds is None else f", {int(seconds // 60)}:{int(seconds % 60):02} left"
+            self.bar.setRange(0, max(progress.total, 1))
+            self.bar.setValue(progress.done)
+            self.bar.setFormat(f"{progress.name.partition(' (')[0]}: %v of %m{left}")
+
+    def _show_position(self) -> None:
+        canvas = self._canvas
+        parts = [f"x {point[0]:.1f}  y {point[1]:.1f}"] if (point := canvas.pointed_at) else []
+        parts += [f"turned {canvas.viewport.turn:+.0f}°"] if canvas.viewport.turn else []
+        self._position.setText(
+            "    ".join([*parts, f"{canvas.viewport.zoom * canvas.devicePixelRatioF():.0%}"])
+        )
+        # Growing only, since each change of width lays the whole bar out again.
+        self._position.setMinimumWidth(max(self._position.minimumWidth(), self._position.sizeHint().width()))

@@ -1,0 +1,1 @@
+"""Work that changes the state or runs behind the window."""

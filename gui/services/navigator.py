@@ -1,0 +1,34 @@
+"""Moving through the listed images."""
+
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.services.proposals import Proposals
+
+
+class Navigator:
+    def __init__(self, editor: Editor, proposals: Proposals) -> None:
+        self._editor, self._session, self._proposals = editor, editor.session, proposals
+
+    def step(self, step: int) -> None:
+        if images := self._session.neighbours(step):
+            self._session.show(images[0])
+        else:
+            self._session.message.emit(f"This is the {'last' if step > 0 else 'first'} image in the list.")
+
+    def finish(self, accept: bool) -> None:
+        # A quick key must not mark an image done, and so empty, before its proposals could be seen.
+        if accept and (reason := self._proposals.why_not_ready()):
+            self._session.message.emit(reason)
+        elif self._editor.finish_image(accept):
+            self.step(1)
+
+    def next_not_done(self) -> None:
+        session = self._session
+        if not (session.project and session.label_layer):
+            return
+        done = session.project.done_ids(session.label_layer)
+        row = session.row_of(session.image)
+        ahead = session.listed if row is None else session.listed[row + 1 :] + session.listed[:row]
+        if image := next((image for image in ahead if image.id not in done and not image.missing), None):
+            session.show(image)
+        else:
+            session.message.emit("Every other image in the list is done.")

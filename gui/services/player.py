@@ -1,0 +1,128 @@
+"""The clip that the current image belongs to, and playing it."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from eyeline.core.geometry.plane import Floats
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+from eyeline.core.store.sampling import Sampling
+from eyeline.gui.services.tasks import Recovery, Task
+from eyeline.gui.state.session import Session
+
+_RATE_OF_STILLS = 25
+
+
+class Player(QObject):
+    clip_changed = Signal()
+    playing_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.frames: list[Image] = []  # all of them, however they are sampled
+        self.seconds: Floats | None = None  # numbered stills have no times
+        self._places: dict[int, int] = {}
+        self._name: str | None = None
+        self._task: Task | None = None
+        self._recovery = Recovery(self, self._load, session.message.emit)
+        self._due = 0.0
+        self._ticker = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=4)
+        self._ticker.timeout.connect(self._tick)
+        session.images_changed.connect(self._load)
+        session.image_changed.connect(self._follow_image)
+
+    @property
+    def place(self) -> int | None:
+        """The current image's position in `frames`."""
+        return self._places.get(self._session.image.id) if self._session.image else None
+
+    @property
+    def is_playing(self) -> bool:
+        return self._ticker.isActive()
+
+    @property
+    def sampling(self) -> Sampling:
+        return self._session.project.sampling if self._session.project else Sampling()
+
+    def set_sampling(self, sampling: Sampling) -> None:
+        if project := self._session.project:
+            project.sampling = sampling
+            self._session.tasks.start(lambda _: project.images(), self._session.set_images)
+
+    def go_to(self, place: int) -> None:
+        if self.frames:
+            self._session.show(self.frames[min(max(place, 0), len(self.frames) - 1)])
+
+    def toggle(self) -> None:
+        if self.is_playing or self.place is None:
+            self.pause()
+            return
+        if not self._next_frame():
+            self.go_to(0)
+        self._due = time.monotonic()
+        self._ticker.start()
+        self.playing_changed.emit()
+
+    def pause(self) -> None:
+        if self.is_playing:
+            self._ticker.stop()
+            self.playing_changed.emit()
+
+    def _next_frame(self) -> Image | None:
+        place = self.place
+        ahead = self._session.neighbours(1)
+        return ahead[0] if place is not None and ahead and ahead[0].id in self._places else None
+
+    def _tick(self) -> None:
+        """A slow machine plays slowly, since a dropped frame would be one that nobody saw."""
+        now, pictures = time.monotonic(), self._session.pictures
+        if now < self._due or not (pictures.current or pictures.error):
+            return
+        if not (frame := self._next_frame()):
+            self.pause()
+            return
+        self._session.show(frame)
+        place = self._places[frame.id]
+        gaps = np.diff(self.seconds[place : place + 2] if self.seconds is not None else [0.0])
+        self._due = max(self._due + (gaps[0] if len(gaps) else 1 / _RATE_OF_STILLS), now)
+
+    def _follow_image(self) -> None:
+        image = self._session.image
+        if (image and self.sampling.clip_name(image)) != self._name:
+            self._load()
+
+    def _load(self) -> None:
+        project, image = self._session.project, self._session.image
+        if self._task:
+            self._task.abandon()
+        name = image and self.sampling.clip_name(image)
+        if name != self._name:
+            self._name = name
+            self._take(([], None, ""))
+        if project and image and name and self._session.images:
+            self._task = self._session.tasks.start(lambda _: _read(project, image), self._take, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._recovery.failed("The clip cannot be played for now.", error)
+
+    def _take(self, clip: tuple[list[Image], Floats | None, str]) -> None:
+        self._recovery.reset()
+        self.frames, self.seconds, warning = clip
+        self._places = {frame.id: place for place, frame in enumerate(self.frames)}
+        if not self.frames:
+            self.pause()
+        if warning:
+            self._session.message.emit(warning)
+        self.clip_changed.emit()
+
+
+def _read(project: Project, image: Image) -> tuple[list[Image], Floats | None, str]:
+    index = project.media.clip_index(image)
+    return (
+        project.clip_of(image),
+        index.seconds if index else None,
+        project.cut_off_videos().get(image.path, ""),
+    )

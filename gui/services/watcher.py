@@ -1,0 +1,97 @@
+"""Lists a project's folder behind the window, and notices what other programs change."""
+
+import time
+
+from PySide6.QtCore import QObject
+
+from eyeline.core.errors import Cancelled, SaveError
+from eyeline.core.store.project import Project
+from eyeline.gui.services.tasks import Task
+from eyeline.gui.state.session import Session, Written
+
+POLL_SECONDS = 0.5
+SCAN_SECONDS = 3  # an edit in place shows only in the file's own stamp
+BACKUP_SECONDS = 600
+_REST_PER_SECOND_OF_WORK = 5
+_REST_PER_SECOND_OF_SCANNING = 50
+
+
+class Watcher(QObject):
+    """It polls, since change notices do not reach network drives and run out on deep folders."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._task: Task | None = None
+
+    def start(self) -> None:
+        if self._task:
+            self._task.abandon()
+        if project := self._session.project:
+            self._task = self._session.tasks.start(lambda task: _Watch(self._session, project, task).run())
+
+
+class _Watch:
+    def __init__(self, session: Session, project: Project, task: Task) -> None:
+        self._session, self._project, self._task = session, project, task
+        self._scans_listed: int | None = None
+        self._is_behind = False
+        self._said: set[str] = set()
+        self._next_scan = self._next_backup = 0.0
+
+    def run(self) -> None:
+        """A failure is said once, and the step is tried again until it works."""
+        failing, rest = set(), 0.0
+        while not self._task.cancel.wait(rest):
+            started = time.monotonic()
+            for step in (self._scan, self._list, self._identify, self._back_up):
+                try:
+                    step()
+                    failing.discard(step)
+                except Cancelled:
+                    raise
+                except Exception as error:
+                    if step not in failing:
+                        self._report(error, can_recover=step == self._scan)
+                    failing.add(step)
+            rest = min(60, max(POLL_SECONDS, _REST_PER_SECOND_OF_WORK * (time.monotonic() - started)))
+
+    def _report(self, error: Exception, can_recover: bool) -> None:
+        if can_recover and isinstance(error, SaveError):
+            self._task.post(self._session.recover, error)
+        else:
+            self._task.post(self._session.message.emit, f"{str(error).rstrip('.')}. Eyeline keeps trying.")
+
+    def _scan(self) -> None:
+        project, image, started = self._project, self._session.image, time.monotonic()
+        project.database.check_present()
+        if started >= self._next_scan or project.needs_scan() or (image and not project.is_current(image)):
+            project.scan(self._task.check)
+            now = time.monotonic()
+            self._next_scan = now + min(
+                300, max(SCAN_SECONDS, _REST_PER_SECOND_OF_SCANNING * (now - started))
+            )
+
+    def _list(self) -> None:
+        """Any thread may have scanned, and any program may have written."""
+        session, project, post = self._session, self._project, self._task.post
+        scans, is_first = project.scans, self._scans_listed is None
+        self._is_behind |= project.database.changed_elsewhere()
+        if scans != self._scans_listed or self._is_behind:
+            if (images := project.images()) != session.images or scans != self._scans_listed:
+                post(session.set_images, images)
+            if scans or not is_first:
+                post(session.announce, Written())
+            self._scans_listed, self._is_behind = scans, False
+        if notices := [notice for notice in project.notices() if notice not in self._said]:
+            self._said.update(notices)
+            post(session.message.emit, " ".join(notices[:3]))
+
+    def _identify(self) -> None:
+        if (image := self._session.image) and self._session.pictures.current:
+            self._project.identify_ahead(image)
+
+    def _back_up(self) -> None:
+        if time.monotonic() >= self._next_backup and self._project.file.exists():
+            self._project.database.back_up()
+            self._next_backup = time.monotonic() + BACKUP_SECONDS

@@ -1,0 +1,1 @@
+"""What is on show, in small parts that own their signals."""

@@ -1,0 +1,82 @@
+"""The picture on show, with its neighbours decoded ahead."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.files.stamps import Stamp
+from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.pyramid import Picture
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+from eyeline.gui.services.lazy_cache import LazyCache
+from eyeline.gui.services.tasks import Tasks
+
+CACHE_BYTES = 420_000_000
+_PAUSE_BEFORE_DECODING_AHEAD_MS = 15  # lets the picture be painted first
+
+Key = tuple[Project, Image, Stamp | None]  # the stamp keeps an overwritten file from showing stale
+
+
+class Pictures(QObject):
+    changed = Signal()
+
+    def __init__(self, tasks: Tasks, parent: QObject) -> None:
+        super().__init__(parent)
+        self.current: Picture | None = None
+        self.error = ""
+        self._key: Key | None = None
+        self._ahead: list[Key] = []
+        self._cache: LazyCache[Key, Picture] = LazyCache(
+            tasks, lambda key: Picture(key[0].pixels(key[1])), self._ready, CACHE_BYTES, lambda p: p.bytes, 2
+        )
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_DECODING_AHEAD_MS)
+        self._pause.timeout.connect(self._decode_ahead)
+
+    def show(self, project: Project, image: Image, neighbours: Sequence[Image]) -> None:
+        key = _key(project, image)
+        self._ahead = [
+            (project, other, key[2]) if other.path == image.path else _key(project, other)
+            for other in neighbours
+            if not other.missing
+        ]
+        if key != self._key:
+            self._key = key
+            self._cache.want([key])
+            self._ready(key)
+        else:
+            self._decode_ahead()
+
+    def pixels(self, project: Project, image: Image) -> Pixels:
+        """For any thread: from the cache if it is there, and otherwise decoded."""
+        cached = self._cache.peek(_key(project, image))
+        return cached.pixels if isinstance(cached, Picture) else project.pixels(image)
+
+    def clear(self) -> None:
+        self._cache.clear()
+        self._key, self.current, self.error = None, None, ""
+        self.changed.emit()
+
+    def _ready(self, key: Key) -> None:
+        if key != self._key:
+            return
+        value = self._cache.get(key)
+        if key[1].missing:  # another file may have taken its name
+            value = EyelineError(f"{key[1].path} is missing. Its labels are kept until it comes back.")
+        self.current = value if isinstance(value, Picture) else None
+        self.error = str(value) if isinstance(value, EyelineError) else ""
+        self.changed.emit()
+        if value and not self._pause.isActive():
+            self._pause.start()
+
+    def _decode_ahead(self) -> None:
+        if self._key and (self.current or self.error):
+            self._cache.want([self._key, *self._ahead])
+
+
+def _key(project: Project, image: Image) -> Key:
+    try:
+        return project, image, Stamp.of(project.root / image.path)
+    except OSError:
+        return project, image, None

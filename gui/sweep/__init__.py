@@ -1,1 +1,0 @@
-"""The dock that shows how `sweep` reached its answers."""

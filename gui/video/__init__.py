@@ -1,1 +1,0 @@
-"""The timeline, and carrying labels through a clip."""

@@ -1,0 +1,81 @@
+"""A form derived from a dataclass of typed parameters."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QToolButton,
+    QWidget,
+)
+
+from eyeline.core.estimators.parameters import Parameter, build, describe, format_value
+from eyeline.gui.widgets.builders import described
+
+
+class ParameterForm(QWidget):
+    def __init__(self, parameters_type: type[Any], layer_names: tuple[str, ...] = ()) -> None:
+        super().__init__()
+        self._type = parameters_type
+        self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        for name, parameter in describe(parameters_type).items():
+            label = name.replace("_", " ").capitalize()
+            field = described(_field(parameter, layer_names), label, f"{parameter.help}\n--set {name}=…")
+            self.fields[name] = field
+            row = QHBoxLayout()
+            row.addWidget(field, 1)
+            if parameter.refers == "file":
+                browse = described(QToolButton(), f"Choose a file for {label}")
+                browse.setText("…")
+                browse.clicked.connect(lambda _=False, name=name: self._browse(name))
+                row.addWidget(browse)
+            form.addRow(label, row)
+        self.set_values(asdict(parameters_type()))
+
+    def set_values(self, values: Mapping[str, object]) -> None:
+        for name, field in self.fields.items():
+            if name not in values:
+                continue
+            if isinstance(field, QCheckBox):
+                field.setChecked(bool(values[name]))
+            elif isinstance(field, QComboBox):
+                field.setCurrentText(format_value(values[name]) or "(none)")
+            else:
+                field.setText(format_value(values[name]))
+
+    def parameters(self) -> Any:
+        """The checked dataclass. Raises EyelineError, naming the field that is wrong."""
+        return build(self._type, {name: _value(field) for name, field in self.fields.items()})
+
+    def _browse(self, name: str) -> None:
+        if file := QFileDialog.getOpenFileName(self, "Choose a file")[0]:
+            self.set_values({name: file})
+
+
+def _field(parameter: Parameter, layer_names: tuple[str, ...]) -> QCheckBox | QComboBox | QLineEdit:
+    if parameter.type is bool:
+        return QCheckBox()
+    choices = ("", *layer_names) if parameter.refers == "layer" else parameter.choices
+    if not choices:
+        return QLineEdit()
+    box = QComboBox()
+    for choice in choices:
+        box.addItem(choice or "(none)", choice)
+    box.setEditable(parameter.refers == "file")
+    return box
+
+
+def _value(field: QCheckBox | QComboBox | QLineEdit) -> object:
+    if isinstance(field, QCheckBox):
+        return field.isChecked()
+    if isinstance(field, QLineEdit):
+        return field.text()
+    return field.currentText() if field.isEditable() else field.currentData()

@@ -1,0 +1,38 @@
+"""pyqtgraph, set up once. Import `pg` from here, and only in panels: it is slow to load."""
+
+import pyqtgraph as pg
+import PySide6.QtWidgets  # noqa: F401 - pyqtgraph takes the binding that is loaded already
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QGuiApplication, QPalette
+
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import described
+
+__all__ = ["Plot", "pg"]
+
+pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """A plot with labelled axes that follows the light or dark theme. Put units in the labels."""
+
+    def __init__(self, name: str, x_label: str, y_label: str) -> None:
+        super().__init__()
+        described(self, name)
+        self.setMenuEnabled(False)
+        self.hideButtons()
+        for side, label in (("bottom", x_label), ("left", y_label)):
+            self.setLabel(side, label)
+            self.getAxis(side).enableAutoSIPrefix(False)
+        self._follow_theme()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.__dict__.get("plotItem"):
+            self._follow_theme()
+        super().changeEvent(event)
+
+    def _follow_theme(self) -> None:
+        self.setBackground(QGuiApplication.palette().color(QPalette.ColorRole.Base))
+        for side in ("bottom", "left"):
+            self.plotItem.getAxis(side).setPen(theme.text_colour())
+            self.plotItem.getAxis(side).setTextPen(theme.text_colour())

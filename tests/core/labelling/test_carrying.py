@@ -1,0 +1,124 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.clips import encode, moving_photo
+from eyeline.core.errors import Cancelled, ProjectError
+from eyeline.core.face import CLICKED
+from eyeline.core.labelling.carrying import TRACKED, carry, carry_again
+from eyeline.core.labelling.clicks import shifted
+from eyeline.core.store.edits import Edit, FaceChange
+from eyeline.core.store.project import Project
+
+PIXELS, TRUTH = zip(*moving_photo(40), strict=True)
+GOOD = {"crf": "16", "preset": "ultrafast"}
+
+
+@pytest.fixture
+def clip(tmp_path):
+    with Project.open(encode(tmp_path / "clip.mp4", PIXELS, options=GOOD)) as project:
+        yield project
+
+
+def click(project, number, face=None):
+    face = replace(face or TRUTH[number], eyes_source=CLICKED)
+    project.add_faces(project.layer(), project.images()[number], [face])
+    return face
+
+
+def carry_from(project, number, direction=1, **how):
+    images, layer = project.images(), project.layer()
+    carried = carry(
+        project, layer, images, images[number], project.faces(layer, images[number])[0], direction, **how
+    )
+    project.apply(carried.edit(project, layer))
+    return carried
+
+
+def labels(project):
+    return [project.faces(project.layer(), image) for image in project.images()]
+
+
+def error(face, truth):
+    return max(map(math.dist, face.visible_eyes, truth.visible_eyes))
+
+
+def test_eyes_follow_a_known_path_both_ways_and_keep_one_identity(clip):
+    click(clip, 15)
+    assert not carry_from(clip, 15).reason + carry_from(clip, 15, -1).reason
+    faces = [face for [face] in labels(clip)]
+    assert max(map(error, faces, TRUTH)) < 0.5
+    assert {face.person for face in faces} == {"track 1"}
+    assert [number for number, face in enumerate(faces) if face.eyes_source != TRACKED] == [15]
+    assert faces[0].is_assisted
+
+
+def test_a_clicked_frame_is_never_overwritten_and_the_track_bends_to_it(clip):
+    click(clip, 0)
+    key = click(clip, 20, shifted(TRUTH[20], None, (2, 0)))
+    carry_from(clip, 0)
+    faces = [face for [face] in labels(clip)]
+    assert faces[20] == replace(key, person="track 1")
+    assert [error(faces[n], TRUTH[n]) for n in (1, 10, 19)] == pytest.approx([0.1, 1, 2], abs=0.45)
+
+
+def test_a_correction_is_redone_only_as_far_as_the_neighbouring_keys(clip):
+    for number in (0, 10, 30):
+        click(clip, number)
+    carry_from(clip, 0)
+    before, image, layer = labels(clip), clip.images()[20], clip.layer()
+    corrected = shifted(before[20][0], None, (0, 2))
+    clip.apply(Edit("nudge", [FaceChange(layer.id, image.id, before[20][0], corrected)]))
+    clip.apply(carry_again(clip, layer, clip.images(), image, corrected).edit(clip, layer))
+    after = labels(clip)
+    assert [n for n in range(40) if after[n] != before[n]] == list(range(11, 30))
+    assert after[20] == [corrected]
+    assert error(after[15][0], TRUTH[15]) == pytest.approx(1, abs=0.5)
+
+
+@pytest.mark.parametrize("spoil", ["cut", "black", "covered"])
+def test_the_track_stops_where_it_is_doubtful(tmp_path, spoil):
+    later = [pixels.copy() for pixels in PIXELS[12:20]]
+    for pixels, face in zip(later, TRUTH[12:], strict=False):
+        x, y = round(face.x), round(face.y)
+        if spoil == "covered":
+            pixels[y - 60 : y + 20, x - 50 : x + 50] = 150
+        else:
+            pixels[:] = np.rot90(PIXELS[30], 2) if spoil == "cut" else 0
+    with Project.open(encode(tmp_path / "clip.mp4", [*PIXELS[:12], *later], options=GOOD)) as project:
+        click(project, 0)
+        carried = carry_from(project, 0)
+        assert carried.stopped_at.frame == 12 and carried.reason
+        assert [len(faces) for faces in labels(project)] == [1] * 12 + [0] * 8
+
+
+def test_stopping_keeps_the_frames_tracked_so_far(clip):
+    def stop(done, total):
+        if done == 6:
+            raise Cancelled
+
+    click(clip, 0)
+    assert carry_from(clip, 0, progress=stop).stopped_at.frame == 6
+    assert sum(map(len, labels(clip))) == 6
+
+
+@pytest.mark.parametrize(("unconfirmed", "reached"), [(0, 0), (5, 4)])
+def test_carrying_neither_starts_from_unconfirmed_labels_nor_goes_through_them(
+    clip, unconfirm, unconfirmed, reached
+):
+    click(clip, 0), click(clip, 5)
+    unconfirm(clip, clip.layer(), [clip.images()[unconfirmed]])
+    carried = carry_from(clip, 0)
+    assert len(carried.faces) == reached and "unconfirmed" in carried.reason
+
+
+def test_an_error_keeps_the_frames_carried_so_far(clip):
+    def fail_at_the_fourth(done, total):
+        if done == 4:
+            raise ProjectError("a hiccup.")
+
+    click(clip, 0)
+    carried = carry_from(clip, 0, progress=fail_at_the_fourth)
+    assert (len(carried.faces), carried.reason) == (3, "a hiccup")

@@ -31,8 +31,8 @@ from eyeline.core.files.folder import PROJECT_FILE
 from eyeline.core.geometry.plane import offset, similarity
 from eyeline.core.reporting.html_report import report_html
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Marks, Result
 from eyeline.gui.app.window import MainWindow
 from eyeline.gui.inspection.chart_views import ChartPage
 from eyeline.gui.inspection.window import open_inspection

@@ -56,8 +56,7 @@ def edit_forever(folder: Path, seed: str) -> None:
     from PySide6.QtCore import QPoint, QSettings, Qt
     from PySide6.QtTest import QTest
 
-    from eyeline.core.store.edits import Edit, FaceChange
-    from eyeline.core.store.history import History
+    from eyeline.core.store.edits import Edit, FaceChange, History
     from eyeline.gui.app.application import create_application
     from eyeline.gui.app.window import MainWindow
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 if TYPE_CHECKING:
-    from eyeline.core.store.project import Project, Result
-    from eyeline.core.store.records import Image, Layer
+    from eyeline.core.store.project import Project
+    from eyeline.core.store.records import Image, Layer, Result
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.", show_default=False)]
 ProjectFile = Annotated[

@@ -40,11 +40,11 @@ from .store.backups import backups_of as backups_of
 from .store.edits import (
     Edit as Edit,
     FaceChange as FaceChange,
+    History as History,
     LayerChange as LayerChange,
     MarksChange as MarksChange,
 )
-from .store.history import History as History
-from .store.project import Project as Project, Result as Result
-from .store.records import Image as Image, Layer as Layer, Marks as Marks
+from .store.project import Project as Project
+from .store.records import Image as Image, Layer as Layer, Marks as Marks, Result as Result
 from .store.restore import restore as restore
 from .threads import thread_count as thread_count

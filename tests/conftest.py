@@ -100,8 +100,7 @@ def add_run():
     from dataclasses import replace
 
     from eyeline.core.face import new_face_id
-    from eyeline.core.store.project import Result
-    from eyeline.core.store.records import Layer
+    from eyeline.core.store.records import Layer, Result
 
     def add(project, name, faces_of, images=None):
         run = project.add_layer(Layer(name=name, is_run=True))

@@ -10,8 +10,8 @@ from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_results
 from eyeline.core.estimators.processes import local_results
 from eyeline.core.estimators.runs import source_layer
 from eyeline.core.estimators.work import pieces
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.threads import core_count
 
 _SECONDS_BETWEEN_SAVES = 0.1

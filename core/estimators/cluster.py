@@ -13,8 +13,7 @@ from typing import Any
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Piece, Worker, crashed
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Layer, Result
 from eyeline.core.threads import opencv_threads
 
 STILLS_PER_PIECE = 16

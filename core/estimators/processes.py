@@ -19,8 +19,7 @@ from typing import Any
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.work import Item, Piece, Worker, crashed
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Layer, Result
 from eyeline.core.threads import opencv_threads
 
 _START = (

@@ -17,8 +17,8 @@ from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store import schema
 from eyeline.core.store.media import Media
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Result
 
 _SMALLEST_SIDE = 8
 _FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another worker's frames

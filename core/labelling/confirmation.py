@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from eyeline.core.files.stamps import stamp_at
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
 from eyeline.core.store.identity.content import MediaFile
-from eyeline.core.store.identity.identify import seen_now
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.core.wording import count_of
@@ -45,12 +43,12 @@ def moves_to_copies(
     """
     listed = project.images(sampled=False)
     missing = [image for image in (listed if images is None else images) if image.missing]
-    seen = seen_now(project.database, [image.id for image in missing])
+    seen = project.pictures_of([image.id for image in missing])
     present = {(image.path, image.frame): image for image in listed if not image.missing}
     by_length = defaultdict(list)
     for path in {path for path, _ in present} if missing else ():
-        stamp = stamp_at(project.root, path)
-        by_length[stamp.bytes].append(MediaFile(project.root, path, stamp))
+        file = MediaFile(project.root, path)
+        by_length[file.stamp.bytes].append(file)
     layers = [layer for layer in project.layers() if not layer.estimator]
     moves: dict[Image, Image] = {}
     changes: list[Change] = []

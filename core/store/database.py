@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from eyeline.core.errors import Damaged, EyelineError, ProjectError, SaveError
 from eyeline.core.store import schema
@@ -35,7 +36,8 @@ class Database:
         self._connect(file, read_only or (file.exists() and not _is_writable(file)))
 
     def read(self, sql: str, *arguments: object) -> list[Row]:
-        """A long read lets short ones through between its pieces, but no write."""
+        """A long read lets short ones through between its pieces, but no write. A list goes in as JSON."""
+        arguments = tuple(str(each) if isinstance(each, list) else each for each in arguments)
         try:
             with self._lock:
                 cursor = self._connection.execute(sql, arguments)
@@ -57,6 +59,10 @@ class Database:
                     self._lock.notify_all()
         except sqlite3.DatabaseError as error:
             raise ProjectError(f"Cannot read {self.file}: {error}.") from error
+
+    def values(self, sql: str, *arguments: object) -> set[Any]:
+        """Of a query with one column."""
+        return {value for (value,) in self.read(sql, *arguments)}
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

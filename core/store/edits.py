@@ -1,6 +1,6 @@
 """Edits: the only way that labels change. Each carries what it replaces, so it can be undone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -70,3 +70,36 @@ class Edit:
         """The layers whose contents change, or None if the layers themselves do."""
         ids = {None if isinstance(change, LayerChange) else change.layer_id for change in self.changes}
         return None if None in ids else cast(set[int], ids)
+
+
+class History:
+    """Unlimited undo and redo. A step moves between the stacks only once it is safely written."""
+
+    def __init__(self, write: Callable[[Edit], None]) -> None:
+        self._write = write
+        self.undoable: list[Edit] = []
+        self.redoable: list[Edit] = []
+
+    def apply(self, edit: Edit) -> Edit:
+        self._write(edit)
+        self.undoable.append(edit)
+        self.redoable.clear()
+        return edit
+
+    def merge_last(self) -> None:
+        """Make the last two steps one, when the second follows from the first."""
+        first, second = self.undoable[-2:]
+        changes = [*first.changes, *second.changes]
+        self.undoable[-2:] = [Edit(first.title, changes, seen=second.seen | first.seen)]
+
+    def undo(self) -> Edit:
+        """Returns the edit that was written to undo the last one."""
+        inverse = self.undoable[-1].inverted()
+        self._write(inverse)
+        self.redoable.append(self.undoable.pop())
+        return inverse
+
+    def redo(self) -> Edit:
+        self._write(self.redoable[-1])
+        self.undoable.append(self.redoable.pop())
+        return self.undoable[-1]

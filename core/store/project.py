@@ -2,61 +2,28 @@
 
 import json
 import os
-import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from eyeline.core.errors import EyelineError, ImageError, Outdated, ProjectError
+from eyeline.core.errors import EyelineError, Outdated, ProjectError
 from eyeline.core.face import Face
-from eyeline.core.files.folder import Survey, is_video, natural_key, storable
-from eyeline.core.files.stamps import Stamp, stamp_at
-from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store import schema
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Edit, FaceChange, LayerChange, LayerState
-from eyeline.core.store.identity import scan
-from eyeline.core.store.identity.content import MediaFile, Seen
-from eyeline.core.store.identity.identify import are_current, identify, seen_now
-from eyeline.core.store.identity.media_rows import MEDIA, awaited_pictures, known_from
-from eyeline.core.store.identity.move_labels import LABELLED_IMAGES
+from eyeline.core.store.identity.content import Seen
+from eyeline.core.store.identity.identify import identify
 from eyeline.core.store.identity.root import project_file_for, remember_root, settle_root
-from eyeline.core.store.media import Media
-from eyeline.core.store.records import TRUTH, Image, Layer, Marks
-from eyeline.core.store.sampling import Sampling
+from eyeline.core.store.image_folder import ImageFolder
+from eyeline.core.store.records import TRUTH, Image, Layer, Marks, Result
 from eyeline.core.store.schema import AMONG
 from eyeline.core.store.write_edit import write_edit
 
-_IS_MISSING = "(missing OR ifnull(frame >= max(frames, 1), 0))"  # a video may have become shorter
-_IMAGES = (
-    f"SELECT image.id, path, frame, {_IS_MISSING}, revision FROM image JOIN media ON media.id = image.media"
-)
 
-
-class Result(NamedTuple):
-    """What a run made of one image: faces and a trace, or an error."""
-
-    image: Image
-    faces: Sequence[Face] = ()
-    trace: dict[str, Any] | None = None
-    seconds: float = 0.0
-    error: str = ""
-
-
-class Project:
+class Project(ImageFolder):
     """Any thread may use it. Use `Project.open`, and close it or use it in a `with` block."""
-
-    def __init__(self, root: Path, database: Database) -> None:
-        self.root = root
-        self.database = database
-        self.media = Media(root)
-        self.sampling = Sampling()
-        self.survey = Survey({"": -1})  # of the last scan
-        self.scans = 0  # how many have found a change
-        self._is_scanned = False
-        self._scanning = threading.Lock()
 
     @classmethod
     def open(cls, path: Path | str, file: Path | str | None = None, scan: bool = True) -> Self:
@@ -78,8 +45,10 @@ class Project:
         return project
 
     @property
-    def file(self) -> Path:
-        return self.database.file
+    def identity(self) -> str:
+        """Its file and its age, which tells it from an earlier project in the same place."""
+        [(created,)] = self.database.read("SELECT min(created) FROM layer")
+        return f"{self.file.resolve()} {created}"
 
     def keep_in(self, file: Path) -> None:
         """Carry on in a new project file, for when the present one cannot be written."""
@@ -88,12 +57,13 @@ class Project:
 
     def notices(self) -> list[str]:
         """What the user should know of how the project was opened, and of what the last scan passed over."""
-        read_only = f"{self.file} is read-only, so labels cannot be changed and new estimates are not kept."
-        return [
-            *([read_only] if self.database.is_read_only else []),
-            *self.database.notices,
-            *self.survey.warnings(),
-        ]
+        notices = self.database.notices + self.survey.warnings()
+        if self.database.is_read_only:
+            return [
+                f"{self.file} is read-only, so labels cannot be changed and new estimates are not kept.",
+                *notices,
+            ]
+        return notices
 
     def close(self) -> None:
         self.media.close()
@@ -104,146 +74,6 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    # Images
-
-    def scan(self, check: Callable[[], None] = lambda: None) -> bool:
-        """Catch up with files that were added, removed, renamed or changed. Returns whether any were.
-
-        `check` is called often, and may raise Cancelled.
-        """
-        with self._scanning:
-            survey = Survey()
-            changed = scan.synchronise(self.database, self.root, survey, check)
-            self.survey, self._is_scanned = survey, True
-            self.scans += changed
-            return changed
-
-    def catch_up(self, images: Iterable[Image] | None = None) -> list[Image]:
-        """These images (by default all) as they are now, after a scan if any of their files has changed."""
-        if images is None:
-            if self.needs_scan() or not are_current(self.database, self.root, None):
-                self.scan()
-            return self.images()
-        ids = [image.id for image in images]
-        if not are_current(self.database, self.root, ids):
-            self.scan()
-        rows = self.database.read(f"{_IMAGES} WHERE image.id {AMONG}", str(ids))
-        now = {row[0]: _image_from(row) for row in rows}
-        return [now[id_] for id_ in ids]
-
-    def needs_scan(self) -> bool:
-        """A quick check for files added, removed or renamed since the last scan."""
-        try:
-            return any((self.root / f).stat().st_mtime_ns != time for f, time in self.survey.modified.items())
-        except OSError:
-            return True
-
-    def images(self, under: Path | str | None = None, sampled: bool = True) -> list[Image]:
-        """Stills and frames in natural order, or those under one folder, as `sampling` thins them.
-
-        A missing image is listed if it has labels.
-        """
-        rows = self.database.read(f"{_IMAGES} WHERE NOT {_IS_MISSING}")
-        if len(rows) < self.database.read("SELECT count(*) FROM image")[0][0]:
-            rows += self.database.read(f"{_IMAGES} WHERE {_IS_MISSING} AND image.id IN ({LABELLED_IMAGES})")
-        by_path: dict[str, list[Image]] = defaultdict(list)
-        for row in rows:
-            image = _image_from(row)
-            by_path[image.path].append(image)
-        prefix = "." if under is None else self.relative(under)
-        paths = [path for path in by_path if prefix == "." or f"{path}/".startswith(f"{prefix}/")]
-        images = [
-            i for path in sorted(paths, key=natural_key) for i in sorted(by_path[path], key=_frame_number)
-        ]
-        return self.sampling.thinned(images) if sampled else images
-
-    def image(self, path: Path | str, frame: int = 0) -> Image:
-        """The still, or a frame of the video, at a path that is absolute or relative to the folder."""
-        relative = self.relative(path)
-        query = (
-            f"{_IMAGES} WHERE path = ? AND NOT missing AND ifnull(frame, 0) = ?",
-            storable(relative),
-            frame,
-        )
-        rows = self.database.read(*query)
-        if self._is_scanned and not (
-            self.is_current(_image_from(rows[0])) if rows else self._is_new(relative)
-        ):
-            self.scan()
-        if not self.database.read(*query):
-            if not (self.root / relative).is_file():
-                raise EyelineError(f"{relative} is not in {self.root}.")
-            scan.register(self.database, {relative: Stamp.of(self.root / relative)}, is_new=True)
-        if not (rows := self.database.read(*query)):
-            raise EyelineError(f"{relative} has no frame {frame}.")
-        return _image_from(rows[0])
-
-    def _is_new(self, path: str) -> bool:
-        """Whether the file cannot be one that has moved or come back, which only a scan can settle."""
-        file = MediaFile(self.root, path, stamp_at(self.root, path))
-        digest = file.picture and file.picture.digest
-        rows = self.database.read(f"{MEDIA} WHERE missing OR instr(picture, ?)", digest)
-        lost = [*map(known_from, rows), *awaited_pictures(self.database)]
-        return not any(row.path == path or file.shift_from(row.content) is not None for row in lost)
-
-    def clip_of(self, image: Image) -> list[Image]:
-        """Every frame of the image's clip, or nothing for a lone still."""
-        under = image.path if image.frame is not None else Path(image.path).parent
-        return self.sampling.clip_of(image, self.images(under, sampled=False))
-
-    def cut_off_videos(self) -> dict[str, str]:
-        """A sentence for each video that ends early, by its path."""
-        rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND NOT missing")
-        counts = {os.fsdecode(path): frames for path, frames in rows}
-        return {path: f"{path} is cut off, and gives its first {n:,} frames." for path, n in counts.items()}
-
-    def image_by_id(self, image_id: int) -> Image:
-        return _image_from(self.database.read(f"{_IMAGES} WHERE image.id = ?", image_id)[0])
-
-    def missing_ids(self, among: Sequence[int]) -> set[int]:
-        query = f"{_IMAGES} WHERE {_IS_MISSING} AND image.id {AMONG}"
-        return {row[0] for row in self.database.read(query, str(list(among)))}
-
-    def is_current(self, image: Image) -> bool:
-        """Whether the file is as the last scan found it."""
-        return are_current(self.database, self.root, [image.id])
-
-    def identify_ahead(self, image: Image) -> None:
-        """Read now what the image's first edit would have to wait for."""
-        if not (
-            image.missing
-            or is_video(image.path)
-            or seen_now(self.database, [image.id])[image.id].content.picture
-        ):
-            MediaFile(self.root, image.path, stamp_at(self.root, image.path)).picture  # noqa: B018 - it is cached
-
-    def relative(self, path: Path | str) -> str:
-        """From the project's folder, also where a link leads into that."""
-        full, root = Path(os.path.normpath(self.root / path)), self.root
-        if full == self.file:
-            return "."
-        if not full.is_relative_to(root):
-            full, root = (
-                full.resolve() if full.is_dir() else full.parent.resolve() / full.name,
-                root.resolve(),
-            )
-        if not full.is_relative_to(root):
-            raise EyelineError(f"{full} is outside the project's folder, {self.root}.")
-        return full.relative_to(root).as_posix()
-
-    def pixels(self, image: Image, longest_side: int | None = None) -> Pixels:
-        return self.media.pixels(_present(image), longest_side)
-
-    def size_of(self, image: Image) -> tuple[int, int]:
-        """The upright width and height."""
-        query = """SELECT picture, bytes, modified, changed FROM media
-                   WHERE id = (SELECT media FROM image WHERE id = ?)"""
-        [(picture, *stamp)] = self.database.read(query, _present(image).id)
-        if picture and stamp_at(self.root, image.path) == Stamp(*stamp):
-            width, height = picture.split()[1:3]
-            return int(width), int(height)
-        return self.media.size_of(image)
 
     # Layers
 
@@ -289,10 +119,7 @@ class Project:
         return dict(rows)
 
     def people(self, layer: Layer) -> set[str]:
-        return {
-            name
-            for (name,) in self.database.read("SELECT DISTINCT person FROM face WHERE layer = ?", layer.id)
-        }
+        return self.database.values("SELECT DISTINCT person FROM face WHERE layer = ?", layer.id)
 
     def marks(self, layer: Layer, image: Image) -> Marks:
         rows = self.database.read("SELECT * FROM marks WHERE layer = ? AND image = ?", layer.id, image.id)
@@ -304,17 +131,12 @@ class Project:
         return {row[1]: schema.marks_from(row) for row in rows}
 
     def done_ids(self, layer: Layer) -> set[int]:
-        return {
-            id_ for (id_,) in self.database.read("SELECT image FROM marks WHERE layer = ? AND done", layer.id)
-        }
+        return self.database.values("SELECT image FROM marks WHERE layer = ? AND done", layer.id)
 
-    def unconfirmed_ids(self, layer: Layer | None = None, among: Iterable[int] | None = None) -> set[int]:
+    def unconfirmed_ids(self, layer: Layer | None = None, among: Collection[int] | None = None) -> set[int]:
         """The images on which the layer's labels (by default any layer's) were made for other pixels."""
+        query = "SELECT image FROM marks WHERE layer = ? AND review"
         layers = [layer] if layer else [each for each in self.layers() if not each.estimator]
-        query, among = (
-            "SELECT image FROM marks WHERE layer = ? AND review",
-            None if among is None else list(among),
-        )
         return {id_ for each in layers for (id_,) in self._read_among(query, each, among)}
 
     def failures(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, str]:
@@ -325,7 +147,7 @@ class Project:
     def _read_among(self, query: str, layer: Layer, image_ids: Iterable[int] | None) -> list[schema.Row]:
         if image_ids is None:
             return self.database.read(query, layer.id)
-        return self.database.read(f"{query} AND image {AMONG}", layer.id, str(list(image_ids)))
+        return self.database.read(f"{query} AND image {AMONG}", layer.id, list(image_ids))
 
     def state_of(self, layer_name: str) -> LayerState:
         """For an Edit's `planned_on`. Take it before reading the layer."""
@@ -340,21 +162,18 @@ class Project:
         """
         if not all(isinstance(c, LayerChange) and c.after and c.after.estimator for c in edit.changes):
             self.database.check_writable()
-        seen = edit.seen or self._identified(edit.image_ids, decode=True)
-        if not are_current(self.database, self.root, edit.image_ids):
-            self.scan()
+        if not edit.seen:
+            identify(self.database, self.root, edit.image_ids, decode=True)
+        seen = edit.seen or self.pictures_of(edit.image_ids)
+        self.scan_if_changed(edit.image_ids)
         if edit.planned_on and not edit.seen:
             self.database.back_up()
         with self.database.transaction() as connection:
-            now = seen_now(self.database, edit.image_ids)
+            now = self.pictures_of(edit.image_ids)
             if not edit.seen:
                 self._check_fresh(edit, seen, now)
             write_edit(connection, edit.changes, seen, now)
         edit.seen.update(seen)
-
-    def _identified(self, image_ids: Collection[int], decode: bool) -> dict[int, Seen]:
-        identify(self.database, self.root, image_ids, decode)
-        return seen_now(self.database, image_ids)
 
     def _check_fresh(self, edit: Edit, seen: dict[int, Seen], now: dict[int, Seen]) -> None:
         if edit.planned_on and edit.planned_on != self.state_of(edit.planned_on.name):
@@ -377,12 +196,11 @@ class Project:
             raise EyelineError(f'"{run.name}" holds labels, and a run never writes into a label layer.')
         ids = [result.image.id for result in results]
         identify(self.database, self.root, ids, decode=not run.estimator)
-        if not are_current(self.database, self.root, ids):
-            self.scan()
+        self.scan_if_changed(ids)
         with self.database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM layer WHERE id = ?", (run.id,)).fetchone():
                 raise EyelineError(f'The run "{run.name}" has been deleted.')
-            now = seen_now(self.database, ids)
+            now = self.pictures_of(ids)
             late = {r.image.id for r in results if r.image.revision != now[r.image.id].revision}
             for image, faces, trace, seconds, error in (r for r in results if r.image.id not in late):
                 key = run.id, image.id
@@ -396,25 +214,10 @@ class Project:
 
     def trace(self, run: Layer, image: Image) -> dict[str, Any] | None:
         """How the run reached its faces, in the estimator's own versioned form."""
-        rows = self.database.read(
-            "SELECT zlib_json FROM trace WHERE layer = ? AND image = ?", run.id, image.id
-        )
+        query = "SELECT zlib_json FROM trace WHERE layer = ? AND image = ?"
+        rows = self.database.read(query, run.id, image.id)
         return json.loads(zlib.decompress(rows[0][0])) if rows else None
 
     def seconds(self, run: Layer) -> dict[int, float]:
         """The time that the run took, by image id."""
         return dict(self.database.read("SELECT image, seconds FROM trace WHERE layer = ?", run.id))
-
-
-def _frame_number(image: Image) -> int:
-    return image.frame or 0
-
-
-def _image_from(row: schema.Row) -> Image:
-    return Image(row[0], os.fsdecode(row[1]), row[2], bool(row[3]), row[4])
-
-
-def _present(image: Image) -> Image:
-    if image.missing:  # another picture may have taken its name
-        raise ImageError(f"{image.path}: it is missing")
-    return image

@@ -1,8 +1,11 @@
 """What a project holds, besides faces."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from eyeline.core.face import Face
 
 TRUTH = "truth"
 
@@ -50,3 +53,13 @@ class Marks(NamedTuple):
 
     def confirmed(self) -> "Marks":
         return self._replace(review=False, made_on="")
+
+
+class Result(NamedTuple):
+    """What a run made of one image: faces and a trace, or an error."""
+
+    image: Image
+    faces: Sequence[Face] = ()
+    trace: dict[str, Any] | None = None
+    seconds: float = 0.0
+    error: str = ""

@@ -57,7 +57,7 @@ TABLES = (
 
 PUT_FACE = f"INSERT OR REPLACE INTO face VALUES ({', '.join('?' * 22)})"
 PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list of ids as one argument, in JSON
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list of ids as one argument
 
 _NO_EYE = (None, None, None)
 _parse_source = lru_cache(maxsize=256)(Source.parse)

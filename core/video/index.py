@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from eyeline.core.files.stamps import Stamp
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.images import check_size
 from eyeline.core.pictures.picture_id import PictureId
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.video.container import (
     Packet,
     decoded,
@@ -79,14 +80,14 @@ class ClipIndex:
         return int(self.key_frames[self.key_before(frame)])
 
 
-def clip_index(file: Path, stamp: Stamp, check: Callable[[], None] = lambda: None) -> ClipIndex:
-    """Reads the file through, calling `check` for each packet. Recent results are kept."""
+def clip_index(file: Path, stamp: Stamp, progress: Progress = UNWATCHED) -> ClipIndex:
+    """Reads the file through. Recent results are kept."""
     with _kept_lock:
         if index := _kept.get((file, stamp)):
             _kept.move_to_end((file, stamp))
             return index
     with video_errors(file):
-        index = _read_index(file, check)
+        index = _read_index(file, progress)
     with _kept_lock:
         _kept[file, stamp] = index
         if len(_kept) > _MOST_KEPT:
@@ -94,14 +95,14 @@ def clip_index(file: Path, stamp: Stamp, check: Callable[[], None] = lambda: Non
     return index
 
 
-def _read_index(file: Path, check: Callable[[], None]) -> ClipIndex:
+def _read_index(file: Path, progress: Progress) -> ClipIndex:
     digest, rows = hashlib.sha256(), []
     with open_video(file) as container:
         stream = video_stream(container)
         tick, is_vp8 = float(stream.time_base or 1 / _USUAL_RATE), stream.codec_context.name == "vp8"
         last_length = 0
         for packet in whole_packets(container):
-            check()
+            progress.check()
             digest.update(packet)
             is_hidden = is_vp8 and not memoryview(packet)[0] & 0x10  # only for others to refer to
             rows.append((*_place(packet), packet.is_keyframe, packet.is_discard, is_hidden))
@@ -112,7 +113,7 @@ def _read_index(file: Path, check: Callable[[], None]) -> ClipIndex:
             raise ImageError(f"{file.name}: it holds no whole frame")
         is_cut_off = _is_cut_off(container, len(packets), times, last_length * tick)
     start = int(packets["is_key"].argmax())
-    order, display = _order_and_display(file, packets, start, check)
+    order, display = _order_and_display(file, packets, start, progress)
     check_size(file, *display.shown_size)
     digest.update(order.astype("<i8").tobytes())  # an edit list can show other frames of the same packets
     picture = PictureId(digest.hexdigest()[:32], *display.shown_size, display.orientation)
@@ -129,13 +130,13 @@ def _place(packet: Packet) -> tuple[int, int]:
 
 
 def _order_and_display(
-    file: Path, packets: NDArray[np.void], start: int, check: Callable[[], None]
+    file: Path, packets: NDArray[np.void], start: int, progress: Progress
 ) -> tuple[Numbers, Display]:
     """The packet of each frame. The whole clip is decoded only if its timestamps cannot tell."""
     with open_video(file) as container:
         stream = video_stream(container)
         order = _order_by_time(packets, start, stream.codec_context.has_b_frames)
-        pictures = _pictures(container, start, check)
+        pictures = _pictures(container, start, progress)
         if (first := next(pictures, None)) is None:
             raise ImageError(f"{file.name}: it holds no whole frame")
         display = Display.of(stream, first)
@@ -161,10 +162,10 @@ def _order_by_time(packets: NDArray[np.void], start: int, may_reorder: bool) -> 
     return order if is_local and np.diff(times[order]).all() else None
 
 
-def _pictures(container: InputContainer, start: int, check: Callable[[], None]) -> Iterator[av.VideoFrame]:
+def _pictures(container: InputContainer, start: int, progress: Progress) -> Iterator[av.VideoFrame]:
     stream = video_stream(container)
     for packet in chain(islice(numbered(whole_packets(container)), start, None), [None]):
-        check()
+        progress.check()
         yield from decoded(stream, packet)
 
 

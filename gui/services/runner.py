@@ -13,8 +13,8 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.batch import pending_images, run_batch
 from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
 from eyeline.core.estimators.work import estimate_image, item_for
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.wording import count_of
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.state.session import Session, Written

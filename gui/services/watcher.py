@@ -1,10 +1,12 @@
 """Lists a project's folder behind the window, and notices what other programs change."""
 
 import time
+from typing import cast
 
 from PySide6.QtCore import QObject
 
 from eyeline.core.errors import Cancelled, SaveError
+from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.state.session import Session, Written
@@ -66,7 +68,7 @@ class _Watch:
         project, image, started = self._project, self._session.image, time.monotonic()
         project.database.check_present()
         if started >= self._next_scan or project.needs_scan() or (image and not project.is_current(image)):
-            project.scan(self._task.check)
+            project.scan(cast(Progress, self._task))
             now = time.monotonic()
             self._next_scan = now + min(
                 300, max(SCAN_SECONDS, _REST_PER_SECOND_OF_SCANNING * (now - started))

@@ -12,8 +12,7 @@ from eyeline.core.face import Face, Side
 from eyeline.core.files.folder import natural_key
 from eyeline.core.geometry.pyramid import Tone
 from eyeline.core.labelling.proposals import open_proposals, unlabelled
-from eyeline.core.store.edits import Edit, FaceChange, LayerChange
-from eyeline.core.store.history import History
+from eyeline.core.store.edits import Edit, FaceChange, History, LayerChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.gui.services.tasks import Tasks

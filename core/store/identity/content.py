@@ -11,10 +11,11 @@ from typing import NamedTuple, TypeVar
 from eyeline.core.errors import ImageError
 from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
-from eyeline.core.files.stamps import Stamp, fingerprint
+from eyeline.core.files.stamps import Stamp, fingerprint, stamp_at
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.images import identify_still, image_size
 from eyeline.core.pictures.picture_id import PictureId
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.threads import core_count
 
 T = TypeVar("T")
@@ -106,28 +107,33 @@ class Seen(NamedTuple):
 class MediaFile:
     """A file on disk, which is read only as far as it is asked about, and only once."""
 
-    def __init__(self, root: Path, path: str, stamp: Stamp, check: Callable[[], None] = lambda: None) -> None:
-        self._root, self.path, self.stamp, self._check = root, path, stamp, check
+    def __init__(
+        self, root: Path, path: str, stamp: Stamp | None = None, progress: Progress = UNWATCHED
+    ) -> None:
+        self._root, self.path, self._progress = root, path, progress
+        self.stamp = stamp or stamp_at(root, path)
         self.is_video = is_video(path)
 
     @cached_property
     def fingerprint(self) -> str | None:
-        self._check()
+        self._progress.check()
         return fingerprint(self._root / self.path)
 
     @cached_property
     def picture(self) -> PictureId | None:
-        self._check()
+        self._progress.check()
         if not self.is_video:
             return self._quick_picture or _decoded_picture(self._root / self.path, self.stamp)
         from eyeline.core.video.index import clip_index  # PyAV loads only for folders with video
 
-        return _unless_unreadable(lambda: clip_index(self._root / self.path, self.stamp, self._check).picture)
+        return _unless_unreadable(
+            lambda: clip_index(self._root / self.path, self.stamp, self._progress).picture
+        )
 
     @cached_property
     def sides(self) -> list[int] | None:
         """A still's shorter and longer side, from its header."""
-        self._check()
+        self._progress.check()
         return _unless_unreadable(lambda: sorted(image_size(self._root / self.path)))
 
     def content(self, decode: bool) -> Content:

@@ -28,8 +28,12 @@ def known_from(row: Row) -> Known:
     return Known(row[0], os.fsdecode(row[1]), bool(row[2]), Stamp(*row[3:6]), content)
 
 
+def known_media(database: Database, condition: str, *arguments: object) -> list[Known]:
+    return [known_from(row) for row in database.read(f"{MEDIA} WHERE {condition}", *arguments)]
+
+
 def labelled_media(database: Database) -> set[int]:
-    return {id_ for (id_,) in database.read(f"SELECT media FROM image WHERE id IN ({LABELLED_IMAGES})")}
+    return database.values(f"SELECT media FROM image WHERE id IN ({LABELLED_IMAGES})")
 
 
 def awaited_pictures(database: Database) -> dict[Known, list[Content]]:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from eyeline.core.errors import ProjectError
 from eyeline.core.files.folder import PROJECT_FILE, storable
-from eyeline.core.files.stamps import Stamp
 from eyeline.core.store.backups import backups_of
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity.content import MediaFile
-from eyeline.core.store.identity.media_rows import MEDIA, Known, known_from, labelled_media
+from eyeline.core.store.identity.media_rows import Known, known_media, labelled_media
 from eyeline.core.store.schema import AMONG
 
 _SAMPLED = 9
@@ -101,25 +100,21 @@ def _find(database: Database, folder: Path, known: list[Path], is_named: bool) -
 
 def _sample(database: Database) -> list[Known]:
     """Labelled files that were not missing, as far as there are any."""
-    query = f"{MEDIA} ORDER BY id {AMONG} DESC, missing, id * 7919 % 10007 LIMIT {_SAMPLED}"
     labelled = labelled_media(database)
-    rows = [known_from(row) for row in database.read(query, str(list(labelled)))]
-    return [
-        row for row in rows if (row.id in labelled, row.missing) == (rows[0].id in labelled, rows[0].missing)
-    ]
+    order = f"ORDER BY id {AMONG} DESC, missing, id * 7919 % 10007"  # the last spreads the sample out
+    rows = known_media(database, f"TRUE {order} LIMIT {_SAMPLED}", list(labelled))
+    kinds = [(row.id in labelled, row.missing) for row in rows]
+    return rows[: kinds.count(kinds[0])] if rows else []
 
 
 def _with_pictures(sample: list[Known], roots: Iterable[Path]) -> Path | None:
     """The first folder in which the most of the sample's pictures lie at their paths."""
 
     def is_there(root: Path, row: Known) -> bool:
-        try:
-            file = MediaFile(root, row.path, Stamp.of(root / row.path))
-        except OSError:
-            return False
+        file = MediaFile(root, row.path)
         if row.content.is_known:
             return file.shift_from(row.content) is not None
-        return file.stamp.bytes == row.stamp.bytes
+        return 0 < file.stamp.bytes == row.stamp.bytes
 
     counts = {root: sum(is_there(root, row) for row in sample) for root in roots}
     best = max(counts, key=counts.__getitem__, default=None)

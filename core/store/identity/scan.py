@@ -2,26 +2,31 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from eyeline.core.errors import ImageError
 from eyeline.core.files.folder import Survey, is_video, storable, walk
-from eyeline.core.files.stamps import Stamp
+from eyeline.core.files.stamps import Stamp, stamp_at
+from eyeline.core.progress import Progress
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity import move_labels
 from eyeline.core.store.identity.content import Content, MediaFile, Shift, read_each
 from eyeline.core.store.identity.file_matching import Matching
 from eyeline.core.store.identity.identify import identify_copies
-from eyeline.core.store.identity.media_rows import MEDIA, Known, awaited_pictures, known_from, labelled_media
+from eyeline.core.store.identity.media_rows import (
+    MEDIA,
+    Known,
+    awaited_pictures,
+    known_from,
+    known_media,
+    labelled_media,
+)
 from eyeline.core.store.schema import AMONG, Row
 
 _ROWS_PER_TRANSACTION = 10_000  # an edit waits for one transaction at most
-
-Check = Callable[[], None]
 
 
 class _Placed(NamedTuple):
@@ -31,13 +36,13 @@ class _Placed(NamedTuple):
     content: Content
 
 
-def synchronise(database: Database, root: Path, survey: Survey, check: Check) -> bool:
+def synchronise(database: Database, root: Path, survey: Survey, progress: Progress) -> bool:
     """Record files that came, went, moved or changed, and return whether any did. Fills `survey`."""
     while True:
         rows = database.read(MEDIA)
-        on_disk = _stamps(root, survey, check)
-        if (changed := _reconcile(database, root, rows, on_disk, check)) is not None:
-            return _count_frames(database, root, check) or changed
+        on_disk = _stamps(root, survey, progress)
+        if (changed := _reconcile(database, root, rows, on_disk, progress)) is not None:
+            return _count_frames(database, root, progress) or changed
 
 
 def register(database: Database, files: Mapping[str, Stamp], is_new: bool = False) -> None:
@@ -49,7 +54,7 @@ def register(database: Database, files: Mapping[str, Stamp], is_new: bool = Fals
 
 
 def _reconcile(
-    database: Database, root: Path, rows: list[Row], on_disk: dict[str, Stamp], check: Check
+    database: Database, root: Path, rows: list[Row], on_disk: dict[str, Stamp], progress: Progress
 ) -> bool | None:
     """Whether anything changed, or None if another writer got there first."""
     settled = {os.fsdecode(r[1]): r for r in rows if not r[2] and on_disk.get(os.fsdecode(r[1])) == r[3:6]}
@@ -61,7 +66,9 @@ def _reconcile(
     labelled = labelled_media(database)
     arrived = new | {path: on_disk[path] for path, row in opened.items() if row[0] not in labelled}
     known, awaited = [known_from(row) for row in unsettled], awaited_pictures(database)
-    files = {p: MediaFile(root, p, stamp, check) for p, stamp in arrived.items()} if known or awaited else {}
+    files = (
+        {p: MediaFile(root, p, stamp, progress) for p, stamp in arrived.items()} if known or awaited else {}
+    )
     matching = Matching(files, known, labelled, list(awaited))
     rows_by_file = {file: row for row, file in matching.places.items()}
     placed = read_each(rows_by_file, lambda file: _placed(database, rows_by_file[file], file, labelled))
@@ -86,9 +93,9 @@ def _reconcile(
     taken = {each.file.path for each in placed}
     register(database, {path: stamp for path, stamp in new.items() if path not in taken})
     if known or awaited:
-        missing = map(known_from, database.read(f"{MEDIA} WHERE missing"))
+        missing = known_media(database, "missing")
         sought = [*(row for row in missing if row.id in labelled), *awaited_pictures(database)]
-        identify_copies(database, root, [row.content for row in sought], check)
+        identify_copies(database, root, [row.content for row in sought], progress)
     return bool(new or placed or gone or returned)
 
 
@@ -146,14 +153,14 @@ def _insert(connection: sqlite3.Connection, files: Iterable[tuple[str, Stamp]], 
     connection.execute("INSERT INTO image (media, frame) SELECT id, frames FROM media WHERE id > ?", (last,))
 
 
-def _count_frames(database: Database, root: Path, check: Check) -> bool:
+def _count_frames(database: Database, root: Path, progress: Progress) -> bool:
     """Give each new or changed video its frames. An unreadable one keeps frame 0, which shows the reason."""
-    videos = [known_from(row) for row in database.read(f"{MEDIA} WHERE frames = 0 AND NOT missing")]
+    videos = known_media(database, "frames = 0 AND NOT missing")
     for video in videos:
         from eyeline.core.video.index import clip_index  # PyAV loads only for folders with video
 
         try:
-            index = clip_index(root / video.path, video.stamp, check)
+            index = clip_index(root / video.path, video.stamp, progress)
             frames, is_cut_off, content = len(index), index.is_cut_off, Content(0, None, index.picture)
         except ImageError:
             frames, is_cut_off, content = 1, False, video.content
@@ -168,12 +175,11 @@ def _count_frames(database: Database, root: Path, check: Check) -> bool:
     return bool(videos)
 
 
-def _stamps(root: Path, survey: Survey, check: Check) -> dict[str, Stamp]:
+def _stamps(root: Path, survey: Survey, progress: Progress) -> dict[str, Stamp]:
+    """A broken link is listed too, and shows its reason."""
     stamps = {}
     for prefix, files in walk(root, survey):
         for file in files:
-            check()
-            stamps[prefix + file.name] = Stamp(0, 0)  # a broken link is listed, and shows its reason
-            with suppress(OSError):
-                stamps[prefix + file.name] = Stamp.of(file)
+            progress.check()
+            stamps[prefix + file.name] = stamp_at(root, prefix + file.name)
     return stamps

@@ -12,8 +12,7 @@ from eyeline.core.geometry.plane import similarity
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex, Order
 from eyeline.core.store.edits import Edit, FaceChange
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Layer, Result
 
 
 def turned_by(angle):

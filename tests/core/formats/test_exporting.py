@@ -13,8 +13,7 @@ from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.registry import all_formats
 from eyeline.core.images import load_image
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.records import Layer, Marks, Result
 
 FACE = Face.from_eyes((50.25, 60), (90, 62))
 SMALL = Face.from_eyes((150, 20), (170, 20))

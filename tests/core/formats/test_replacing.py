@@ -16,8 +16,8 @@ from eyeline.core.formats.registry import writable_formats
 from eyeline.core.images import load_image
 from eyeline.core.store.backups import write_backup
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Layer
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Result
 
 FACE = Face.from_eyes((50, 60), (90, 62))
 OTHER = Face.from_eyes((150, 20), (170, 20))

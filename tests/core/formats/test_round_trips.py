@@ -10,8 +10,7 @@ from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.registry import all_formats, format_named
 from eyeline.core.store.edits import Edit, MarksChange
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.records import Layer, Marks, Result
 
 TWO_WAY = [
     (kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in all_formats() if kind.read and kind.write

@@ -1,8 +1,7 @@
 from eyeline.core.face import Eye, Face
 from eyeline.core.labelling import clicks
 from eyeline.core.labelling.proposals import accepted, blind_sample, open_proposals, review_edit, review_queue
-from eyeline.core.store.project import Result
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.records import Layer, Marks, Result
 
 
 def face_at(x, **details):

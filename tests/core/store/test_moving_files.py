@@ -15,8 +15,7 @@ from PIL import Image
 
 from eyeline.core.face import Face
 from eyeline.core.labelling.confirmation import confirmation
-from eyeline.core.store.edits import Edit, FaceChange
-from eyeline.core.store.history import History
+from eyeline.core.store.edits import Edit, FaceChange, History
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 

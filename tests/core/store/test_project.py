@@ -10,10 +10,9 @@ import pytest
 from eyeline.core.errors import EyelineError, ProjectError, SaveError
 from eyeline.core.face import CLICKED, Eye, Face, Origin, Source
 from eyeline.core.files.folder import EXPORT_MARKER
-from eyeline.core.store.edits import Edit, FaceChange, LayerChange, MarksChange
-from eyeline.core.store.history import History
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.edits import Edit, FaceChange, History, LayerChange, MarksChange
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Marks, Result
 
 FACE = Face.from_eyes((10.125, 20.5), (50.75, 22.0), eyes_source=CLICKED)
 

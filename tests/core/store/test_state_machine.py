@@ -13,8 +13,7 @@ from eyeline.core.estimators.runs import estimator_of, run_for
 from eyeline.core.estimators.work import estimate_image
 from eyeline.core.face import CLICKED, Eye, Face
 from eyeline.core.formats.importing import plan_import
-from eyeline.core.store.edits import Edit, FaceChange, MarksChange
-from eyeline.core.store.history import History
+from eyeline.core.store.edits import Edit, FaceChange, History, MarksChange
 from eyeline.core.store.project import Project
 
 PICTURES = st.integers(0, 2)

@@ -10,10 +10,10 @@ from PIL import Image
 from eyeline.core.errors import Outdated
 from eyeline.core.face import Eye, Face
 from eyeline.core.labelling.confirmation import confirmation, moves_to_copies
-from eyeline.core.store.edits import Edit, FaceChange
-from eyeline.core.store.history import History
-from eyeline.core.store.project import Project, Result
-from eyeline.core.store.records import Layer
+from eyeline.core.progress import Progress
+from eyeline.core.store.edits import Edit, FaceChange, History
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Result
 
 
 @pytest.fixture
@@ -205,7 +205,8 @@ def test_two_programs_that_scan_together_turn_a_label_once(labelled, photos):
     with Image.open(photos / "a.png") as file:
         file.copy().save(photos / "a.png", exif=exif)
     with Project.open(photos, scan=False) as other:
-        labelled.scan(check=other.scan)
+        (overtaken := Progress()).check = other.scan
+        labelled.scan(overtaken)
     assert labelled.faces(labelled.layer(), labelled.image("a.png"))[0].right_eye.point == (398, 254)
 
 

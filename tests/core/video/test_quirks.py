@@ -14,6 +14,7 @@ from benchmarks.clips import number_in, with_number
 from eyeline.core.errors import Cancelled, ImageError
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.pictures.orientation import as_shown
+from eyeline.core.progress import Progress
 from eyeline.core.video import reader
 from eyeline.core.video.index import clip_index
 from eyeline.core.video.reader import ClipReaders
@@ -293,15 +294,11 @@ def test_the_frame_numbers_of_version_1_lead_to_the_same_pictures(tmp_path, name
 
 @pytest.mark.parametrize("calls", [5, FRAMES + 50], ids=["reading", "decoding"])
 def test_indexing_can_be_cancelled_and_is_then_done_once(tmp_path, calls):
-    file, left = CLIPS["decoding times.mkv"][0](tmp_path / "a.mkv"), iter(range(calls))
 
-    def check():
-        if next(left, None) is None:
-            raise Cancelled
-
+    (stopped := Progress()).cancel()
     with pytest.raises(Cancelled):
-        clip_index(file, Stamp.of(file), check)
-    assert index_of(file) is clip_index(file, Stamp.of(file), check)
+        clip_index(file, Stamp.of(file), stopped)
+    assert index_of(file) is clip_index(file, Stamp.of(file), stopped)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

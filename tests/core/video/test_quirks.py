@@ -294,8 +294,13 @@ def test_the_frame_numbers_of_version_1_lead_to_the_same_pictures(tmp_path, name
 
 @pytest.mark.parametrize("calls", [5, FRAMES + 50], ids=["reading", "decoding"])
 def test_indexing_can_be_cancelled_and_is_then_done_once(tmp_path, calls):
+    file, left = CLIPS["decoding times.mkv"][0](tmp_path / "a.mkv"), iter(range(calls))
 
-    (stopped := Progress()).cancel()
+    def check():
+        if next(left, None) is None:
+            raise Cancelled
+
+    (stopped := Progress()).check = check
     with pytest.raises(Cancelled):
         clip_index(file, Stamp.of(file), stopped)
     assert index_of(file) is clip_index(file, Stamp.of(file), stopped)

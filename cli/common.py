@@ -1,16 +1,16 @@
-"""What the subcommands share. Engine imports wait inside functions, so that `--help` is quick."""
+"""What the commands share. The engine loads on first use, so that `--help` is quick."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from eyeline.core.store.project import Project
-    from eyeline.core.store.records import Image, Layer, Result
+from eyeline import core
+from eyeline.core.errors import EyelineError, SaveError
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.", show_default=False)]
 ProjectFile = Annotated[
@@ -30,59 +30,44 @@ Jobs = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not an earlier copy of this output.")
 ]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Every = Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")]
-Numbered = Annotated[bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")]
 
 
-class Workers(NamedTuple):
-    jobs: int | None
-    scheduler: str | None = None
+@dataclass(frozen=True)
+class Inputs:
+    """The images that a command works on. A parameter of this type stands for these four."""
+
+    folder: Folder
+    every: Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")] = 1
+    numbered: Annotated[
+        bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")
+    ] = False
+    project_file: ProjectFile = None
+
+    @contextmanager
+    def opened(self, create: bool = False) -> Iterator[tuple["core.Project", list["core.Image"]]]:
+        """The project, and its images under the folder. Commands that only read do not `create` one."""
+        try:
+            with core.open_for_work(self.folder, self.project_file, create) as project:
+                project.sampling = core.Sampling(self.every, self.numbered)
+                images = project.images(under=self.folder.absolute())
+                say(*core.opening_notices(project, images))
+                yield project, images
+        except SaveError as error:
+            raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error
 
 
-def say(message: str) -> None:
+@dataclass(frozen=True)
+class Workers:
+    """Where a command runs its estimator. A parameter of this type stands for these two."""
+
+    jobs: Jobs = None
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
+
+
+def say(*lines: str) -> None:
     """Messages go to standard error, which leaves standard output to results."""
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def opened(
-    folder: Path, project_file: Path | None, every: int = 1, numbered: bool = False, create: bool = False
-) -> Iterator[tuple["Project", list["Image"]]]:
-    """The project, and its images under `folder`. Commands that only read do not `create` one."""
-    from eyeline.core.errors import EyelineError, SaveError
-    from eyeline.core.files.folder import is_media, walk
-    from eyeline.core.labelling.nested_projects import nested_labels
-    from eyeline.core.store.identity.root import is_project_file, project_file_for
-    from eyeline.core.store.project import Project
-    from eyeline.core.store.sampling import Sampling
-
-    # Checked first, so that a mistyped folder is not left with a project file.
-    if folder.is_file() and not (is_media(folder.name) or is_project_file(folder)):
-        raise EyelineError(f"{folder} is not a folder, an image or a video.")
-    if folder.is_dir() and not any(files for _, files in walk(folder)):
-        raise EyelineError(f"There are no images in {folder}.")
-    if (
-        folder.exists()
-        and not create
-        and not (file := project_file or project_file_for(folder.absolute())).exists()
-    ):
-        advice = "Click eyes in the window, use `eyeline import`, or name the project with --project"
-        raise EyelineError(f"There are no labels or runs, since {file} does not exist. {advice}.")
-    try:
-        with Project.open(folder, project_file) as project:
-            project.sampling = Sampling(every, numbered)
-            images = project.images(under=folder.absolute())
-            for warning in project.notices():
-                say(warning)
-            if inner := nested_labels(project)[0]:
-                say(f"{inner[0]} has labels in a project of its own. The window offers to copy them here.")
-            for path, warning in project.cut_off_videos().items():
-                if any(image.path == path for image in images):
-                    say(warning)
-            yield project, images
-    except SaveError as error:
-        raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error
+    for line in lines:
+        print(line, file=sys.stderr)
 
 
 def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, object]:
@@ -96,8 +81,7 @@ def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[st
 
 
 @contextmanager
-def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar by a count."""
+def progress_bar(title: str) -> Iterator["core.Progress"]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
@@ -105,22 +89,22 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(escape(title), total=total)
-        yield lambda count: bar.advance(task, count)
+        task = bar.add_task(escape(title), total=None)
+        yield core.Progress(lambda done, total: bar.update(task, completed=done, total=total))
 
 
-def complete(project: "Project", run: "Layer", images: list["Image"], workers: Workers) -> "Layer":
+def complete(
+    project: "core.Project", run: "core.Layer", images: list["core.Image"], workers: Workers
+) -> None:
     """Compute what the run lacks, naming each image that fails."""
-    from eyeline.core.estimators.batch import pending_images, run_batch
+    from eyeline.core.estimators.batch import pending_images
 
-    pending = pending_images(project, run, images)
-    with progress_bar(run.name, len(pending)) as advance:
+    pending, done = pending_images(project, run, images), 0
+    with progress_bar(run.name) as progress:
 
-        def report(results: Sequence["Result"]) -> None:
-            advance(len(results))
-            for result in results:
-                if result.error:
-                    say(f"Skipped {result.error}")
+        def report(results: Sequence[core.Result]) -> None:
+            nonlocal done
+            progress.report(done := done + len(results), len(pending))
+            say(*(f"Skipped {result.error}" for result in results if result.error))
 
-        run_batch(project, run, pending, workers.jobs, report, scheduler=workers.scheduler)
-    return run
+        core.run_batch(project, run, pending, workers.jobs, report, scheduler=workers.scheduler)

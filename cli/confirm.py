@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, ProjectFile, opened, say
+from eyeline.cli.common import Folder, Inputs, ProjectFile, say
+from eyeline.core.wording import count_of
 
 
 def confirm(
@@ -20,11 +21,10 @@ def confirm(
 ) -> None:
     """Take labels whose pictures have changed as still right. FOLDER may be one image."""
     from eyeline.core.labelling.confirmation import confirmation, describe, moves_to_copies
-    from eyeline.core.wording import count_of
 
     if copies and layer:
         raise typer.BadParameter("copies take every layer.", param_hint="--layer")
-    with opened(folder, project_file) as (project, images):
+    with Inputs(folder, project_file=project_file).opened() as (project, images):
         if copies:
             moves, edit = moves_to_copies(project, images)
             lines = [f"{image} -> {copy}" for image, copy in moves.items()]

@@ -6,39 +6,21 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import (
-    EstimatorName,
-    Every,
-    Folder,
-    Jobs,
-    Numbered,
-    Overwrite,
-    ProjectFile,
-    Scheduler,
-    Settings,
-    Workers,
-    complete,
-    opened,
-    parse_settings,
-)
+from eyeline.cli.common import EstimatorName, Inputs, Overwrite, Settings, Workers, complete, parse_settings
 from eyeline.cli.export import is_stream, write_out
 from eyeline.cli.outputs import leaving_no_empty_run
 from eyeline.core.errors import EyelineError
 
 
 def estimate(
-    folder: Folder,
+    inputs: Inputs,
+    workers: Workers,
     estimator: EstimatorName = None,
     settings: Settings = None,
-    jobs: Jobs = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="OUT.csv", help="Instead of standard output.")
     ] = None,
     overwrite: Overwrite = False,
-    every: Every = 1,
-    numbered: Numbered = False,
-    scheduler: Scheduler = None,
-    project_file: ProjectFile = None,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
@@ -47,15 +29,15 @@ def estimate(
 
     if out and out.suffix.lower() in (".json", ".xml"):
         raise typer.BadParameter("this writes CSV. For other formats, use `eyeline export`.", param_hint="-o")
-    with opened(folder, project_file, every, numbered, create=True) as (project, images):
+    with inputs.opened(create=True) as (project, images):
         with leaving_no_empty_run(project):
             run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
             options = ExportOptions(
-                layer=run.name, images=images, overwrite=overwrite, folder=folder.absolute()
+                layer=run.name, images=images, overwrite=overwrite, folder=inputs.folder.absolute()
             )
             if out and not is_stream(out):
                 export_destination(project, "csv", out, options).check()
-        complete(project, run, images, Workers(jobs, scheduler))
+        complete(project, run, images, workers)
         if project.done_ids(run).isdisjoint(image.id for image in images):
             raise EyelineError("No image could be processed.")
         write_out(project, "csv", out, options)

@@ -9,17 +9,11 @@ import typer
 
 from eyeline.cli.common import (
     EstimatorName,
-    Every,
-    Folder,
-    Jobs,
-    Numbered,
+    Inputs,
     Overwrite,
-    ProjectFile,
-    Scheduler,
     Settings,
     Workers,
     complete,
-    opened,
     parse_settings,
     say,
 )
@@ -45,7 +39,8 @@ _SUSPECTS_SHOWN = 10
 
 
 def evaluate(
-    folder: Folder,
+    inputs: Inputs,
+    workers: Workers,
     estimator: EstimatorName = None,
     settings: Settings = None,
     layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
@@ -64,11 +59,6 @@ def evaluate(
         Path | None, typer.Option(metavar="OUT.csv", help="Write each face, worst first.")
     ] = None,
     overwrite: Overwrite = False,
-    jobs: Jobs = None,
-    every: Every = 1,
-    numbered: Numbered = False,
-    scheduler: Scheduler = None,
-    project_file: ProjectFile = None,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
@@ -86,8 +76,7 @@ def evaluate(
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
     if math.isnan(tolerance):
         raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
-    workers = Workers(jobs, scheduler)
-    with opened(folder, project_file, every, numbered) as (project, images):
+    with inputs.opened() as (project, images):
         with leaving_no_empty_run(project):
             against = project.layer() if truth is None else _named(project, truth)
             labelled = None if against.estimator else labelled_images(project, against, images)

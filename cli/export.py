@@ -3,28 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import (
-    Every,
-    Folder,
-    Numbered,
-    Overwrite,
-    ProjectFile,
-    opened,
-    progress_bar,
-    say,
-)
-
-if TYPE_CHECKING:
-    from eyeline.core.formats.exporting import ExportOptions
-    from eyeline.core.store.project import Project
+from eyeline import core
+from eyeline.cli.common import Inputs, Overwrite, progress_bar, say
 
 
 def export(
-    folder: Folder,
+    inputs: Inputs,
     format: Annotated[str, typer.Option(metavar="NAME", help="See `eyeline formats`.")],
     out: Annotated[
         Path,
@@ -46,22 +34,16 @@ def export(
         str | None,
         typer.Option(metavar="NAME", help="overlays: the second layer. By default, the latest run."),
     ] = None,
-    every: Every = 1,
-    numbered: Numbered = False,
-    project_file: ProjectFile = None,
 ) -> None:
     """Export a layer as annotation files, upright faces or overlays."""
-    from eyeline.core.formats.exporting import ExportOptions
-    from eyeline.core.formats.registry import format_named
-
-    format_named(format, "write")
-    with opened(folder, project_file, every, numbered) as (project, images):
-        options = ExportOptions(
+    core.format_named(format, "write")
+    with inputs.opened() as (project, images):
+        options = core.ExportOptions(
             layer=layer,
             images=images,
             done_only=done_only,
             overwrite=overwrite,
-            folder=folder.absolute(),
+            folder=inputs.folder.absolute(),
             crop_size=size,
             eye_distance=eye_distance,
             eye_height=eye_height,
@@ -75,38 +57,27 @@ def export(
 
 def formats() -> None:
     """List the annotation formats."""
-    from eyeline.core.formats.registry import all_formats
-
-    for kind in sorted(all_formats(), key=lambda kind: kind.name):
-        ways = f"{'import' * bool(kind.read):7}{'export' * bool(kind.write):7}"
+    for kind in sorted(core.all_formats(), key=lambda kind: kind.name):
+        ways = f"{'import' if kind.read else '':7}{'export' if kind.write else '':7}"
         print(f"{kind.name:14}{ways} {'folder' if kind.per_image else 'file':7} {kind.title}")
 
 
-def write_out(project: "Project", format: str, out: Path | None, options: "ExportOptions") -> None:
+def write_out(project: "core.Project", format: str, out: Path | None, options: "core.ExportOptions") -> None:
     """To a file or a folder, or else to standard output or another pipe."""
     from eyeline.core.files.atomic_write import as_bytes
-    from eyeline.core.formats.exporting import export_layer, export_text
 
     if out and not is_stream(out):
-        with progress_bar(format, 100) as advance:
-            shown = 0
-
-            def show(done: int, total: int) -> None:
-                nonlocal shown
-                advance((percent := 100 * done // total) - shown)
-                shown = percent
-
-            report = export_layer(project, format, out, options, show)
+        with progress_bar(format) as progress:
+            report = core.export_layer(project, format, out, options, progress.report)
         say(report.summary())
     else:
-        text, report = export_text(project, format, options)
+        text, report = core.export_text(project, format, options)
         if out and str(out) not in ("-", "/dev/stdout"):
             out.write_bytes(as_bytes(text))
         else:
             sys.stdout.buffer.write(as_bytes(text))
             sys.stdout.buffer.flush()
-    for line in report.note_lines():
-        say(line)
+    say(*report.note_lines())
 
 
 def is_stream(out: Path) -> bool:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, ProjectFile, opened, say
+from eyeline import core
+from eyeline.cli.common import Folder, Inputs, ProjectFile, say
 from eyeline.core.errors import EyelineError
 
 _PROBLEMS_SHOWN = 20
@@ -47,13 +48,12 @@ def import_(
 ) -> None:
     """Import labels or predictions from annotation files."""
     from eyeline.core.formats.adapters.eyeline_csv import UnknownColumns
-    from eyeline.core.formats.importing import ImportOptions, import_labels, plan_import
 
     if not source.exists():
         raise EyelineError(f"{source} does not exist.")
     if any("=" not in pair for pair in column or ()):
         raise typer.BadParameter("write OURS=THEIRS, such as image=Photo.", param_hint="--column")
-    options = ImportOptions(
+    options = core.ImportOptions(
         format=format,
         layer=layer,
         as_run=run,
@@ -64,14 +64,15 @@ def import_(
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
         folder=folder.absolute(),
     )
-    with opened(folder, project_file, create=True) as (project, _):
+    with Inputs(folder, project_file=project_file).opened(create=True) as (project, _):
         try:
-            plan = (plan_import if dry_run else import_labels)(project, source, options)
+            plan = (core.plan_import if dry_run else core.import_labels)(project, source, options)
         except UnknownColumns as error:
             raise EyelineError(f"{error} Name each with --column {error.lacking[0]}=NAME.") from error
         if plan.problems and not plan.faces and not plan.changes and not dry_run:
-            more = f" ({len(plan.problems) - 1:,} more; --dry-run lists them)" * (len(plan.problems) > 1)
-            raise EyelineError(f"Nothing was imported. {str(plan.problems[0]).rstrip('.')}{more}.")
+            first, *rest = plan.problems
+            more = f" ({len(rest):,} more; --dry-run lists them)" if rest else ""
+            raise EyelineError(f"Nothing was imported. {str(first).rstrip('.')}{more}.")
         for heading, problems in (("Not placed", plan.problems), ("Check", plan.warnings)):
             for problem in problems if dry_run else problems[:_PROBLEMS_SHOWN]:
                 say(f"{heading}: {problem}")

@@ -1,29 +1,19 @@
 """The table of subcommands, and the one place where a failure becomes a line and an exit code."""
 
-import pkgutil
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from eyeline.cli.launch import launch
 from eyeline.cli.streams import prepare_streams, silence_streams
 from eyeline.core.errors import EyelineError, WouldOverwrite
 
-COMMANDS = {
-    "open": "window:open_window",
-    "demo": "window:demo",
-    "estimate": "estimate:estimate",
-    "estimators": "estimate:estimators",
-    "import": "import_:import_",
-    "export": "export:export",
-    "formats": "export:formats",
-    "confirm": "confirm:confirm",
-    "restore": "restore:restore",
-    "evaluate": "evaluate:evaluate",
-    "study": "study:study",
-    "train": "train:train",
-    "cross-validate": "train:cross_validate",
-}
+# Known without loading the commands, since any other first argument is a path for the window.
+COMMANDS = (
+    *("open", "demo", "estimate", "estimators", "import", "export", "formats", "confirm", "restore"),
+    *("evaluate", "study", "train", "cross-validate"),
+)
 
 
 def run(arguments: list[str]) -> int:
@@ -52,6 +42,14 @@ def run(arguments: list[str]) -> int:
 def _parse_and_run(arguments: list[str]) -> int:
     import typer
 
+    from eyeline.cli import confirm, estimate, evaluate, export, import_, restore, study, train, window
+    from eyeline.cli.groups import with_groups
+
+    commands: tuple[Callable[..., None], ...] = (
+        *(window.open_window, window.demo, estimate.estimate, estimate.estimators, import_.import_),
+        *(export.export, export.formats, confirm.confirm, restore.restore),
+        *(evaluate.evaluate, study.study, train.train, train.cross_validate),
+    )
     app = typer.Typer(
         help="Mark eye centres, estimate roll and head pose, and study the errors.",
         add_completion=False,
@@ -59,8 +57,8 @@ def _parse_and_run(arguments: list[str]) -> int:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, function in COMMANDS.items():
-        app.command(name)(pkgutil.resolve_name(f"eyeline.cli.{function}"))
+    for name, command in zip(COMMANDS, commands, strict=True):
+        app.command(name)(with_groups(command))
     try:
         return int(app(arguments, prog_name="eyeline", standalone_mode=False) or 0)
     except typer.TyperException as error:
@@ -91,7 +89,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     prepare_streams()
     # The window has nothing to clean up, and Qt's loop would hold back a handler.
-    has_window = not arguments or arguments[0] not in COMMANDS.keys() - {"open"} or arguments == ["demo"]
+    has_window = not arguments or arguments[0] not in set(COMMANDS) - {"open"} or arguments == ["demo"]
     received = [] if has_window else _stop_like_ctrl_c()
     try:
         code = run(arguments)

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from eyeline import core
 from eyeline.cli.common import say
 from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines
 
-if TYPE_CHECKING:
-    from eyeline.core.files.atomic_write import Destination
-    from eyeline.core.store.project import Project
-    from eyeline.core.store.records import Image
 
-
-def check(destinations: Sequence["Destination"]) -> None:
+def check(destinations: Sequence["core.Destination"]) -> None:
     """Refuse before any long work."""
     places = [destination.place for destination in destinations]
     for destination in destinations:
@@ -23,14 +18,13 @@ def check(destinations: Sequence["Destination"]) -> None:
         destination.check()
 
 
-def write(destination: "Destination", text: str, images: Sequence["Image"] = ()) -> None:
+def write(destination: "core.Destination", text: str, images: Sequence["core.Image"] = ()) -> None:
     written = destination.write_file(text, [image.id for image in images])
-    for line in (f"Wrote {destination.place}.", *count_lines(written.notes)):
-        say(line)
+    say(f"Wrote {destination.place}.", *count_lines(written.notes))
 
 
 @contextmanager
-def leaving_no_empty_run(project: "Project") -> Iterator[None]:
+def leaving_no_empty_run(project: "core.Project") -> Iterator[None]:
     """A file belongs to a run, so the run is added before the file can be refused."""
     known = project.layers()
     try:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from eyeline import core
 from eyeline.cli.common import Folder, ProjectFile, say
 from eyeline.cli.tables import print_table
 from eyeline.core.errors import EyelineError
@@ -17,12 +18,10 @@ def restore(
     project_file: ProjectFile = None,
 ) -> None:
     """List the project's backups, or go back to one. What it replaces is kept as another."""
-    from eyeline.core.store import restore
-    from eyeline.core.store.backups import backups_of
     from eyeline.core.store.identity.root import project_file_for
 
     file = (project_file or project_file_for(folder.absolute(), or_backups=True)).absolute()
-    if not (backups := backups_of(file)):
+    if not (backups := core.backups_of(file)):
         raise EyelineError(f"There are no backups of {file}.")
     if number is None:
         rows = [[str(n), each.date, each.contents(), each.reason] for n, each in enumerate(backups, 1)]
@@ -32,7 +31,7 @@ def restore(
         raise EyelineError(f"There is no backup {number}. The oldest of {file} is {len(backups)}.")
     else:
         backup = backups[number - 1]
-        restore.restore(file, backup)
+        core.restore(file, backup)
         say(f"Restored the backup of {backup.date}: {backup.contents()}.")
-        if (newest := backups_of(file)[0]).made > backups[0].made:
+        if (newest := core.backups_of(file)[0]).made > backups[0].made:
             say(f"What it replaced is now backup 1, {newest.file}.")

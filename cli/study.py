@@ -7,14 +7,10 @@ import typer
 
 from eyeline.cli.common import (
     EstimatorName,
-    Every,
-    Folder,
+    Inputs,
     Jobs,
-    Numbered,
     Overwrite,
-    ProjectFile,
     Settings,
-    opened,
     parse_settings,
     progress_bar,
     say,
@@ -25,7 +21,7 @@ from eyeline.cli.tables import print_table
 
 
 def study(
-    folder: Folder,
+    inputs: Inputs,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="step, threshold, low-resolution, spin or turn.")
     ] = None,
@@ -46,9 +42,6 @@ def study(
     csv: CsvFile = None,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
-    every: Every = 1,
-    numbered: Numbered = False,
-    project_file: ProjectFile = None,
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
@@ -67,7 +60,7 @@ def study(
         planned = plan_study(
             estimator or estimator_for(varied), varied, str(values), parse_settings(settings)
         )
-    with opened(folder, project_file, every, numbered) as (project, images):
+    with inputs.opened() as (project, images):
         against = project.layer(truth)
         chosen = study_images(project, against, images, sample)
         name = f"{planned.estimator} study of {planned.varied}"
@@ -77,8 +70,11 @@ def study(
             if file
         }
         check(list(to.values()))
-        with progress_bar(f"{planned.estimator}: {planned.varied}", len(chosen)) as advance:
-            result = run_study(project, planned, against, chosen, jobs, lambda _: advance(1))
+        with progress_bar(f"{planned.estimator}: {planned.varied}") as progress:
+            done = iter(range(1, len(chosen) + 1))
+            result = run_study(
+                project, planned, against, chosen, jobs, lambda _: progress.report(next(done), len(chosen))
+            )
         for reason in result.skipped:
             say(f"Skipped {reason}")
         if csv:

@@ -9,17 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyeline.cli.common import (
-    Every,
-    Folder,
-    Numbered,
-    Overwrite,
-    ProjectFile,
-    opened,
-    parse_settings,
-    progress_bar,
-    say,
-)
+from eyeline.cli.common import Inputs, Overwrite, parse_settings, progress_bar, say
 from eyeline.cli.outputs import check, write
 from eyeline.core.wording import count_lines
 
@@ -45,7 +35,7 @@ def _list_settings(asked: bool) -> None:
 
 
 def train(
-    folder: Folder,
+    inputs: Inputs,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The file to write.")],
     layer: LabelLayer = None,
     settings: TrainingSettings = None,
@@ -53,9 +43,6 @@ def train(
         bool, typer.Option("--settings", callback=_list_settings, is_eager=True, help="List the settings.")
     ] = False,
     overwrite: Overwrite = False,
-    every: Every = 1,
-    numbered: Numbered = False,
-    project_file: ProjectFile = None,
 ) -> None:
     """Train an rvm-tree model on the faces that have yaw and pitch."""
     from eyeline.core.estimators.rvm_tree import training
@@ -65,7 +52,7 @@ def train(
 
     chosen = settings_from(parse_settings(settings))
     with (
-        opened(folder, project_file, every, numbered) as (project, images),
+        inputs.opened() as (project, images),
         _progress("Training") as progress,
     ):
         to = model_destination(project, project.layer(layer), output, images, overwrite)
@@ -79,7 +66,7 @@ def train(
 
 
 def cross_validate(
-    folder: Folder,
+    inputs: Inputs,
     study: Annotated[
         str,
         typer.Option(metavar="NAME", help="single, kernel, width, grid, depth, branching or features."),
@@ -105,9 +92,6 @@ def cross_validate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as one JSON object.")] = False,
     plots: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the plots here, as SVG.")] = None,
     overwrite: Overwrite = False,
-    every: Every = 1,
-    numbered: Numbered = False,
-    project_file: ProjectFile = None,
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
     from eyeline.core.estimators.parameters import build
@@ -123,7 +107,7 @@ def cross_validate(
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
     plan = build(Plan, splitting | {"people": people, "pattern": pattern})
     with (
-        opened(folder, project_file, every, numbered) as (project, images),
+        inputs.opened() as (project, images),
         _progress("Validating") as progress,
     ):
         truth = project.layer(layer)
@@ -158,12 +142,5 @@ def _print_table(study: "Study") -> None:
 
 @contextmanager
 def _progress(title: str) -> Iterator[Callable[[float], None]]:
-    shown = 0
-    with progress_bar(title, 100) as advance:
-
-        def show(share: float) -> None:
-            nonlocal shown
-            advance(round(100 * share) - shown)
-            shown = round(100 * share)
-
-        yield show
+    with progress_bar(title) as progress:
+        yield lambda share: progress.report(100 * share, 100)

@@ -24,19 +24,27 @@ from .face import (
     Side as Side,
     Source as Source,
 )
-from .formats.exporting import ExportOptions as ExportOptions, export_layer as export_layer
+from .files.atomic_write import Destination as Destination
+from .formats.exporting import (
+    ExportOptions as ExportOptions,
+    export_layer as export_layer,
+    export_text as export_text,
+)
 from .formats.importing import (
     ImportOptions as ImportOptions,
     import_labels as import_labels,
     plan_import as plan_import,
 )
+from .formats.registry import all_formats as all_formats, format_named as format_named
 from .geometry.pixels import Pixels as Pixels
 from .geometry.plane import Point as Point
 from .images import load_image as load_image
 from .labelling.confirmation import confirmation as confirmation
+from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
 from .matching import match_faces as match_faces
 from .progress import Progress as Progress
 from .store.backups import backups_of as backups_of
+from .store.destinations import destination as destination
 from .store.edits import (
     Edit as Edit,
     FaceChange as FaceChange,
@@ -47,4 +55,5 @@ from .store.edits import (
 from .store.project import Project as Project
 from .store.records import Image as Image, Layer as Layer, Marks as Marks, Result as Result
 from .store.restore import restore as restore
+from .store.sampling import Sampling as Sampling
 from .threads import thread_count as thread_count

@@ -48,7 +48,6 @@ def api_steps(scratch: Path, estimating: bool) -> Steps:
     from eyeline.core.estimators.batch import run_batch
     from eyeline.core.estimators.runs import run_for
     from eyeline.core.estimators.rvm_tree import samples, settings, training
-    from eyeline.core.evaluation.comparison import Comparison
     from eyeline.core.evaluation.evaluation import Evaluation
     from eyeline.core.evaluation.scoring import score_layer
     from eyeline.core.formats.exporting import export_layer
@@ -62,7 +61,7 @@ def api_steps(scratch: Path, estimating: bool) -> Steps:
         import_labels(project, scratch / "theirs.csv", ImportOptions(as_run=True))
         theirs = project.layer("theirs")
         yield "evaluate", lambda: score_layer(project, theirs)
-        yield "report", lambda: report_html(project, Evaluation(Comparison.load(project, [theirs])))
+        yield "report", lambda: report_html(project, Evaluation.load(project, [theirs]))
         yield "export", lambda: export_layer(project, "coco", scratch / "api.json")
         for name, step in ESTIMATORS.items() if estimating else ():
             images = project.images("few" if step > 1 else None)

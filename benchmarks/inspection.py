@@ -23,7 +23,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core.demo import portrait
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import IMPORTED, Face
@@ -113,9 +112,9 @@ def measure_core(folder: Path) -> None:
 
         show(
             "Load and score one run",
-            [timed(lambda: Evaluation(Comparison.load(project, [first], truth, images)).figures())],
+            [timed(lambda: Evaluation.load(project, [first], truth, images).figures())],
         )
-        both = Evaluation(Comparison.load(project, [first, second], truth, images))
+        both = Evaluation.load(project, [first, second], truth, images)
         show("The report on two runs", [timed(lambda: report_html(project, both))])
 
 

@@ -14,7 +14,6 @@ from datasets import open_set
 
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.evaluation.selection import SUSPECTS
@@ -86,7 +85,7 @@ def suspects(project: Project, arguments: argparse.Namespace) -> None:
             project.apply(
                 Edit("spoil", [FaceChange(truth.id, image.id, face, faults[planted[image.id]](face))])
             )
-    faces = FaceList(Evaluation(Comparison.load(project, runs, truth, images)), ImageIndex(images), SUSPECTS)
+    faces = FaceList(Evaluation.load(project, runs, truth, images), ImageIndex(images), SUSPECTS)
     listed = Counter((planted.get(faces.image(p).id, "sound"), faces.caption(p)) for p in range(len(faces)))
     print(f"{len(images)} images. Planted: {dict(Counter(planted.values()))}")
     print(f"Listed (is, listed as): {dict(listed)}")

@@ -63,7 +63,6 @@ def evaluate(
     """Score an estimator or a layer against the labels, after running what is missing."""
     from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
     from eyeline.core.estimators.runs import run_for
-    from eyeline.core.evaluation.comparison import Comparison
     from eyeline.core.evaluation.evaluation import Evaluation
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.selection import SUSPECTS
@@ -97,7 +96,7 @@ def evaluate(
             labelled = labelled_images(project, against, images)
         for each in layers:
             _complete(project, each, labelled, workers)
-        evaluation = Evaluation(Comparison.load(project, layers, against, images), tolerance=tolerance)
+        evaluation = Evaluation.load(project, layers, against, images, tolerance)
         # Files come first, since a pipe that closes early ends the command.
         if csv:
             write(to["figures"], csv_text(summary.csv_rows(evaluation)), labelled)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.face import Face, Source
-from eyeline.core.store import schema
+from eyeline.core.face import ANGLES, Face, Source
 
 Column = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -16,28 +15,27 @@ Rows = NDArray[np.intp]
 Table = dict[str, Column]
 """Columns of one length, in order of the `image` column. NaN stands for what a face lacks."""
 
-ANGLES = ("roll", "yaw", "pitch")
 EYE_COLUMNS = ("right_x", "right_y", "left_x", "left_y")
-
-_STORED = (
-    *("layer", "image", "id", "x", "y", "size", "own_box"),
+FIELDS = (
+    *("image", "id", "x", "y", "size", "own_box"),
     *("right_x", "right_y", "right_visible", "left_x", "left_y", "left_visible"),
-    *(*ANGLES, "confidence", "person", "ignored", "note", "eyes_source", "pose_source"),
+    *(*ANGLES, "confidence", "ignored", "eyes_source", "pose_source"),
 )
+_NO_EYE = (None, None, False)
 
 
-def face_table(rows: Sequence[schema.Row]) -> Table:
-    """From rows of the store's face table. Eyes are kept only where both are visible."""
-    stored = dict(zip(_STORED, zip(*rows, strict=True) if rows else [()] * len(_STORED), strict=True))
-    table: Table = {"image": np.array(stored["image"], np.int64), "id": np.array(stored["id"], object)}
+def face_table(rows: Sequence[tuple[Any, ...]]) -> Table:
+    """From rows of FIELDS. Eyes are kept only where both are visible."""
+    given = dict(zip(FIELDS, zip(*rows, strict=True) if rows else [()] * len(FIELDS), strict=True))
+    table: Table = {"image": np.array(given["image"], np.int64), "id": np.array(given["id"], object)}
     for name in ("x", "y", "size", *EYE_COLUMNS, *ANGLES, "confidence"):
-        table[name] = np.array(stored[name], float)
+        table[name] = np.array(given[name], float)
     for name in ("own_box", "ignored"):
-        table[name] = np.array(stored[name], bool)
-    visible = np.array(stored["right_visible"], bool) & np.array(stored["left_visible"], bool)
+        table[name] = np.array(given[name], bool)
+    visible = np.array(given["right_visible"], bool) & np.array(given["left_visible"], bool)
     for name in EYE_COLUMNS:
         table[name][~visible] = np.nan
-    sources = stored["eyes_source"], stored["pose_source"]
+    sources = given["eyes_source"], given["pose_source"]
     table["assisted"] = np.array(list(map(_is_assisted, *sources)), bool)
     table["pose_assisted"] = np.array(list(map(_is_assisted, *reversed(sources))), bool)
     table["roll_assisted"] = np.where(visible, table["assisted"], table["pose_assisted"])
@@ -46,8 +44,17 @@ def face_table(rows: Sequence[schema.Row]) -> Table:
 
 def table_of(faces_by_image: Iterable[Iterable[Face]]) -> Table:
     """Images are numbered from 0."""
-    numbered = enumerate(faces_by_image)
-    return face_table([schema.face_row(0, image, face) for image, faces in numbered for face in faces])
+    rows = [
+        (
+            *(image, face.id, face.x, face.y, face.size, face.own_box),
+            *(*(face.right_eye or _NO_EYE), *(face.left_eye or _NO_EYE)),
+            *(face.roll, face.yaw, face.pitch, face.confidence, face.ignored),
+            *(str(face.eyes_source or ""), str(face.pose_source or "")),
+        )
+        for image, faces in enumerate(faces_by_image)
+        for face in faces
+    ]
+    return face_table(rows)
 
 
 def take(table: Table, rows: Mask | Rows | slice) -> Table:

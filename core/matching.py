@@ -50,24 +50,24 @@ def match_faces(truths: Sequence[Face], estimates: Sequence[Face]) -> list[Pair]
 
 def find_partners(truths: Table, estimates: Table, priority: Column | None = None) -> Rows:
     """Each true face's estimate, or NO_PARTNER. With a `priority` per estimate, the highest choose first."""
-    search = _Search(truths, estimates)
+    strips = _Strips(truths, estimates)
     partners = np.full(len(truths["image"]), NO_PARTNER, np.intp)
     rank = np.zeros(len(estimates["image"])) if priority is None else -priority
-    for rows in search.batches(truths["image"]):
-        if search.counts[rows].sum() <= _PAIRS_AT_ONCE:
-            _assign(search.candidates(rows), rank, partners)
+    for rows in strips.batches(truths["image"]):
+        if strips.counts[rows].sum() <= _PAIRS_AT_ONCE:
+            _assign(strips.candidates(rows), rank, partners)
         else:
-            _assign_crowd(search, rows, rank, partners)
+            _assign_crowd(strips, rows, rank, partners)
     return partners
 
 
 def find_candidates(truths: Table, estimates: Table) -> Iterator[Candidates]:
     """In batches of bounded size."""
-    search = _Search(truths, estimates)
-    return map(search.candidates, search.batches(np.arange(len(truths["image"]))))
+    strips = _Strips(truths, estimates)
+    return map(strips.candidates, strips.batches(np.arange(len(truths["image"]))))
 
 
-class _Search:
+class _Strips:
     """With the estimates in order of image and x, those that may lie in a circle are one strip of them."""
 
     def __init__(self, truths: Table, estimates: Table) -> None:
@@ -120,17 +120,17 @@ def _assign(candidates: Candidates, rank: Column, partners: Rows) -> None:
     partners[list(chosen)] = list(chosen.values())
 
 
-def _assign_crowd(search: _Search, rows: Rows, rank: Column, partners: Rows) -> None:
+def _assign_crowd(strips: _Strips, rows: Rows, rank: Column, partners: Rows) -> None:
     """The pairs that `_assign` would give, for an image with too many candidates to list.
 
     It goes from each face to its best free candidate until two are each other's best, and pairs those.
     """
     is_free = np.ones(len(rank), bool)
-    place_of = np.argsort(search.order)
-    first, end = search.first[rows], search.end[rows]
+    place_of = np.argsort(strips.order)
+    first, end = strips.first[rows], strips.end[rows]
 
     def best_pair(t: Rows, e: Rows) -> tuple[int, int] | None:
-        t, e, distances = search.inside(t, e)
+        t, e, distances = strips.inside(t, e)
         if not len(t):
             return None
         best = np.flatnonzero(rank[e] == rank[e].min())
@@ -140,7 +140,7 @@ def _assign_crowd(search: _Search, rows: Rows, rank: Column, partners: Rows) -> 
     for start in rows.tolist():
         chain = [start] if partners[start] == NO_PARTNER else []
         while chain:
-            strip = search.order[search.first[chain[-1]] : search.end[chain[-1]]]
+            strip = strips.order[strips.first[chain[-1]] : strips.end[chain[-1]]]
             strip = strip[is_free[strip]]
             if not (pair := best_pair(np.full(len(strip), chain[-1]), strip)):
                 chain.pop()

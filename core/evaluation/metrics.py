@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from eyeline.core.evaluation.bootstrap import Interval, mean_interval
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.face_table import ANGLES, Column, Mask
+from eyeline.core.evaluation.significance import Interval, mean_interval
+from eyeline.core.face import ANGLES
+from eyeline.core.face_table import Column, Mask
 
 TOLERANCE = 5.0
 UPRIGHT_TOLERANCE = 9.0
@@ -102,12 +103,12 @@ class Figures:
         return asdict(self)
 
 
-def figures_of(scope: Scope, tolerance: float = TOLERANCE) -> Figures:
-    matched, missed, false_positives = count(scope.matches), count(scope.misses), count(scope.false_positives)
-    estimates = count(scope.true_positives) + false_positives
+def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
+    matched, missed, false_positives = count(pairs.matches), count(pairs.misses), count(pairs.false_positives)
+    estimates = count(pairs.true_positives) + false_positives
     precision, recall = share(estimates - false_positives, estimates), share(matched, matched + missed)
-    left_out = _left_out(scope)
-    has_assisted = not scope.assisted and (left_out.assisted or left_out.assisted_poses)
+    left_out = _left_out(pairs)
+    has_assisted = not pairs.assisted and (left_out.assisted or left_out.assisted_poses)
     return Figures(
         faces=matched + missed,
         matched=matched,
@@ -117,23 +118,23 @@ def figures_of(scope: Scope, tolerance: float = TOLERANCE) -> Figures:
         precision=precision,
         recall=recall,
         f1=f1_of(precision, recall),
-        f1_within_9=_upright_f1(scope, estimates, matched + missed),
+        f1_within_9=_upright_f1(pairs, estimates, matched + missed),
         tolerance=tolerance,
-        roll=angle_figures(scope, "roll", tolerance),
-        yaw=angle_figures(scope, "yaw", tolerance),
-        pitch=angle_figures(scope, "pitch", tolerance),
-        eyes=_eye_figures(scope),
-        rotation=_rotation_figures(scope),
+        roll=angle_figures(pairs, "roll", tolerance),
+        yaw=angle_figures(pairs, "yaw", tolerance),
+        pitch=angle_figures(pairs, "pitch", tolerance),
+        eyes=_eye_figures(pairs),
+        rotation=_rotation_figures(pairs),
         left_out=left_out,
-        assisted=figures_of(Scope(scope.pairs, assisted=True), tolerance) if has_assisted else None,
+        assisted=figures_of(EligiblePairs(pairs.table, assisted=True), tolerance) if has_assisted else None,
     )
 
 
-def angle_figures(scope: Scope, angle: str, tolerance: float = TOLERANCE) -> AngleFigures:
-    everyone, errors = scope.values(f"true_{angle}"), scope.values(f"{angle}_error")
+def angle_figures(pairs: EligiblePairs, angle: str, tolerance: float = TOLERANCE) -> AngleFigures:
+    everyone, errors = pairs.values(f"true_{angle}"), pairs.values(f"{angle}_error")
     if not len(everyone):
         return AngleFigures(0, 0)
-    true = scope.pairs[f"true_{angle}"][scope.rows(f"{angle}_error")]
+    true = pairs[f"true_{angle}"][pairs.rows(f"{angle}_error")]
     sizes = np.abs(errors)
     found = len(errors) > 0
     return AngleFigures(
@@ -145,7 +146,7 @@ def angle_figures(scope: Scope, angle: str, tolerance: float = TOLERANCE) -> Ang
         std=float(sizes.std()) if found else None,
         median=_median(sizes),
         bias=mean(errors),
-        within=_within(scope, sizes, tolerance, len(everyone)),
+        within=_within(pairs, sizes, tolerance, len(everyone)),
         baseline_mae=mean(np.abs(true)),
         pearson=_pearson(true, true + errors),  # unwrapped, so that 179° and -179° are close
         mar=mean(np.abs(everyone)),
@@ -185,8 +186,8 @@ def _median(values: Column) -> float | None:
     return float(parted[middle] if len(values) % 2 else (parted[middle] + parted[:middle].max()) / 2)
 
 
-def _within(scope: Scope, errors: Column, tolerance: float, faces: int) -> float | None:
-    if not len(errors) and scope.has(Outcome.MATCHED).any():
+def _within(pairs: EligiblePairs, errors: Column, tolerance: float, faces: int) -> float | None:
+    if not len(errors) and pairs.has(Outcome.MATCHED).any():
         return None  # the layer finds faces, and does not give this measure
     return share(count(is_within(errors, tolerance)), faces)
 
@@ -198,39 +199,36 @@ def _pearson(a: Column, b: Column) -> float | None:
     return float(np.clip(a @ b / np.sqrt((a @ a) * (b @ b)), -1, 1))
 
 
-def _upright_f1(scope: Scope, estimates: int, faces: int) -> float | None:
-    if scope.matches.any() and not scope.rows("roll_error").any():
+def _upright_f1(pairs: EligiblePairs, estimates: int, faces: int) -> float | None:
+    if pairs.matches.any() and not pairs.rows("roll_error").any():
         return None
-    upright = is_within(scope.pairs["roll_error"], UPRIGHT_TOLERANCE) | ~scope.rows("true_roll")
+    upright = is_within(pairs["roll_error"], UPRIGHT_TOLERANCE) | ~pairs.rows("true_roll")
     return f1_of(
-        share(count(scope.true_positives & upright), estimates), share(count(scope.matches & upright), faces)
+        share(count(pairs.true_positives & upright), estimates), share(count(pairs.matches & upright), faces)
     )
 
 
-def _eye_figures(scope: Scope) -> EyeFigures:
-    faces, errors = count(scope.measurable(MEASURES["eye"])), scope.values("eye_error")
-    shares = (_within(scope, errors, limit, faces) for limit in EYE_FIGURES.values())
+def _eye_figures(pairs: EligiblePairs) -> EyeFigures:
+    faces, errors = count(pairs.measurable(MEASURES["eye"])), pairs.values("eye_error")
+    shares = (_within(pairs, errors, limit, faces) for limit in EYE_FIGURES.values())
     return EyeFigures(faces, len(errors), mean(errors), _median(errors), *shares)
 
 
-def _rotation_figures(scope: Scope) -> RotationFigures:
-    geodesic = scope.values("geodesic")
+def _rotation_figures(pairs: EligiblePairs) -> RotationFigures:
+    geodesic = pairs.values("geodesic")
     if not len(geodesic):
         return RotationFigures(0, None, None, None, None, None, None)
-    roll, yaw, pitch = (float(np.abs(scope.values(f"aflw_{angle}_error")).mean()) for angle in ANGLES)
+    roll, yaw, pitch = (float(np.abs(pairs.values(f"aflw_{angle}_error")).mean()) for angle in ANGLES)
     overall = (roll + yaw + pitch) / 3
     return RotationFigures(len(geodesic), mean(geodesic), _median(geodesic), roll, yaw, pitch, overall)
 
 
-def _left_out(scope: Scope) -> LeftOut:
-    other = Scope(scope.pairs, assisted=True)
+def _left_out(pairs: EligiblePairs) -> LeftOut:
+    other = EligiblePairs(pairs.table, assisted=True)
     poses = other.rows("true_yaw") | other.rows("true_pitch") | (other.rows("true_roll") & ~other.labels())
     outcomes = (Outcome.PENDING, Outcome.FAILED, Outcome.IGNORED, Outcome.UNLABELLED)
-    pending, failed, ignored, unlabelled = (count(scope.has(outcome)) for outcome in outcomes)
-    assisted = (0, 0) if scope.assisted else (count(other.labels()), count(poses))
-    unconfirmed = scope.has(Outcome.UNCONFIRMED)
-    faces, images = (
-        count(unconfirmed & scope.pairs["has_truth"]),
-        np.unique(scope.pairs["image"][unconfirmed]),
-    )
+    pending, failed, ignored, unlabelled = (count(pairs.has(outcome)) for outcome in outcomes)
+    assisted = (0, 0) if pairs.assisted else (count(other.labels()), count(poses))
+    unconfirmed = pairs.has(Outcome.UNCONFIRMED)
+    faces, images = count(unconfirmed & pairs["has_truth"]), np.unique(pairs["image"][unconfirmed])
     return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images))

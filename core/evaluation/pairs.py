@@ -23,7 +23,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.face_table import ANGLES, EYE_COLUMNS, Column, Rows, Table, take
+from eyeline.core.face import ANGLES
+from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.evaluation.comparison import Comparison
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
+from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
 from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
@@ -27,14 +27,14 @@ def score_layer(
     tolerance: float = TOLERANCE,
 ) -> Figures:
     """A run or a label layer against `truth`, by default the project's labels."""
-    return figures_of(Scope(Comparison.load(project, [layer], truth, images).tables[0]), tolerance)
+    return Evaluation.load(project, [layer], truth, images, tolerance).figures()
 
 
 def score_faces(
     truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True, tolerance: float = TOLERANCE
 ) -> Figures:
     """A list of faces for each image. `done` says whether every face is labelled, for all or for each."""
-    return figures_of(Scope(pair_faces(truths, estimates, done)), tolerance)
+    return figures_of(EligiblePairs(pair_faces(truths, estimates, done)), tolerance)
 
 
 def pair_faces(truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True) -> Table:

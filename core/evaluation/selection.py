@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import Measure
+from eyeline.core.evaluation.measures import ROLL, Measure
+from eyeline.core.evaluation.metrics import EYE_FIGURES, UPRIGHT_TOLERANCE, is_within
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.face_table import Mask
 
@@ -17,20 +18,53 @@ class Selection(NamedTuple):
 
 
 def measured(measure: Measure) -> Selection:
-    return Selection(f"{measure.title}s", lambda now: now.scope.rows(measure.column))
+    return Selection(f"{measure.title}s", lambda now: now.pairs.rows(measure.column))
 
 
-def _all(evaluation: Evaluation) -> Mask:
-    scope = evaluation.scope
-    # A face's pose can be on this side while its eyes are on the other.
-    has_pose = scope.rows("true_roll") | scope.rows("true_yaw") | scope.rows("true_pitch")
-    return np.asarray(scope.labels() | scope.false_positives | has_pose)
+def _all(now: Evaluation) -> Mask:
+    pairs = now.pairs
+    # A face's pose can be independent while its eyes are assisted, or the reverse.
+    has_pose = pairs.rows("true_roll") | pairs.rows("true_yaw") | pairs.rows("true_pitch")
+    return np.asarray(pairs.labels() | pairs.false_positives | has_pose)
 
 
 ALL = Selection("All faces", _all)
-MATCHED = Selection("Matched", lambda evaluation: evaluation.scope.matches)
-MISSED = Selection("Missed", lambda evaluation: evaluation.scope.misses)
-FALSE_POSITIVES = Selection("False positives", lambda evaluation: evaluation.scope.false_positives)
-UNLABELLED = Selection("Not labelled yet", lambda evaluation: evaluation.scope.has(Outcome.UNLABELLED))
-SUSPECTS = Selection("Suspect labels", lambda evaluation: evaluation.suspects.astype(bool))
+MATCHED = Selection("Matched", lambda now: now.pairs.matches)
+MISSED = Selection("Missed", lambda now: now.pairs.misses)
+FALSE_POSITIVES = Selection("False positives", lambda now: now.pairs.false_positives)
+UNLABELLED = Selection("Not labelled yet", lambda now: now.pairs.has(Outcome.UNLABELLED))
+SUSPECTS = Selection("Suspect labels", lambda now: now.suspects.astype(bool))
 STANDARD = (ALL, MATCHED, MISSED, FALSE_POSITIVES, UNLABELLED, SUSPECTS)
+
+
+def selection_for(key: str, measure: Measure | None, tolerance: float) -> Selection:
+    """The faces that a figure is computed on, or that count against it. `key` is the figure's name."""
+    if key in _DETECTION or measure is None:
+        return _DETECTION.get(key, ALL)
+    if (limit := {"within": tolerance, **EYE_FIGURES}.get(key)) is None:
+        return measured(measure)
+
+    def outside(now: Evaluation) -> Mask:
+        return np.asarray(now.pairs.measurable(measure) & ~is_within(now.pairs[measure.column], limit))
+
+    return Selection(f"{measure.title} over {limit:g}{measure.unit}, or missed", outside)
+
+
+def _upright_mistakes(now: Evaluation) -> Mask:
+    pairs = now.pairs
+    turned = pairs.rows("true_roll") & ~is_within(pairs[ROLL.column], UPRIGHT_TOLERANCE)
+    return np.asarray(pairs.misses | pairs.false_positives | (turned & pairs.has(Outcome.MATCHED)))
+
+
+_DETECTION = {
+    "matched": MATCHED,
+    "missed": MISSED,
+    "recall": MISSED,
+    "false_positives": FALSE_POSITIVES,
+    "precision": FALSE_POSITIVES,
+    "precision_estimates": Selection(
+        "Estimates on done images", lambda now: now.pairs.true_positives | now.pairs.false_positives
+    ),
+    "f1": Selection("Missed or false", lambda now: now.pairs.misses | now.pairs.false_positives),
+    "f1_within_9": Selection("Missed, false or over 9° off", _upright_mistakes),
+}

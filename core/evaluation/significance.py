@@ -1,19 +1,23 @@
-"""Whether one layer's errors are smaller than another's, on the faces that both found."""
+"""95% bootstrap intervals: of a mean, and of the difference between two layers' errors."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from eyeline.core.evaluation.bootstrap import Interval, mean_interval
-from eyeline.core.evaluation.eligible_pairs import Scope
-from eyeline.core.evaluation.measures import Measure
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
+from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.face_table import Column
 
-# With fewer faces, a percentile interval is too narrow to trust.
-FEWEST_FOR_VERDICT = 10
+RESAMPLES = 1000
+MOST_BLOCKS = 500
+FEWEST_FOR_VERDICT = 10  # with fewer faces, a percentile interval is too narrow to trust
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Paired:
+class Difference:
     """`difference` is the second layer's MAE less the first's, and `interval` its 95% bootstrap interval."""
 
     measure: str
@@ -25,26 +29,50 @@ class Paired:
     verdict: str  # on the second layer
 
 
-def compare_paired(first: Scope, second: Scope, measure: Measure) -> Paired | None:
-    """For two layers of one Comparison, whose true faces are in the same order."""
-    if not (first.rows(measure.column).any() and second.rows(measure.column).any()):
-        return None
-    a, b = (
-        np.where(scope.rows(measure.column), np.abs(scope.pairs[measure.column]), np.nan)[
-            scope.pairs["has_truth"]
-        ]
-        for scope in (first, second)
-    )
-    both = ~np.isnan(a + b)
-    if not both.any():
-        return None
-    a, b = a[both], b[both]
-    interval = mean_interval(b - a)
-    if interval is None or len(a) < FEWEST_FOR_VERDICT:
+def differences_between(first: EligiblePairs, second: EligiblePairs) -> dict[str, Difference]:
+    """By measure, on the faces that both layers found. Their true faces must be in the same order."""
+    found = {}
+    for name, measure in MEASURES.items():
+        a, b = (
+            np.where(pairs.rows(measure.column), np.abs(pairs[measure.column]), np.nan)[pairs["has_truth"]]
+            for pairs in (first, second)
+        )
+        if (both := ~np.isnan(a + b)).any():
+            found[name] = _difference(name, a[both], b[both])
+    return found
+
+
+def _difference(measure: str, first: Column, second: Column) -> Difference:
+    interval = mean_interval(second - first)
+    if interval is None or len(first) < FEWEST_FOR_VERDICT:
         verdict = "too few faces to tell"
     else:
-        verdict = (
-            "better" if interval[1] < -1e-9 else "worse" if interval[0] > 1e-9 else "no clear difference"
-        )
-    first_mae, second_mae = float(a.mean()), float(b.mean())
-    return Paired(measure.name, len(a), first_mae, second_mae, second_mae - first_mae, interval, verdict)
+        low, high = interval
+        verdict = "better" if high < -1e-9 else "worse" if low > 1e-9 else "no clear difference"
+    first_mae, second_mae = float(first.mean()), float(second.mean())
+    return Difference(measure, len(first), first_mae, second_mae, second_mae - first_mae, interval, verdict)
+
+
+def mean_interval(values: Column) -> Interval | None:
+    """Percentiles of the mean over resamples. The draws are seeded, so the same values give the same answer.
+
+    Past MOST_BLOCKS values, they are dealt at random into that many blocks, and the blocks are resampled.
+    """
+    if len(values) < 2:
+        return None
+    if len(values) > MOST_BLOCKS:
+        block = np.random.default_rng(0).integers(MOST_BLOCKS, size=len(values))
+        sums, counts = np.bincount(block, values, MOST_BLOCKS), np.bincount(block, None, MOST_BLOCKS)
+    else:
+        sums, counts = values, np.ones(len(values), np.intp)
+    draws = _draws(len(sums))
+    low, high = np.percentile((draws @ sums) / (draws @ counts.astype(float)), [2.5, 97.5])
+    return float(low), float(high)
+
+
+@lru_cache(maxsize=8)
+def _draws(count: int) -> Column:
+    """How often each resample takes each block."""
+    picks = np.random.default_rng(1).integers(count, size=(RESAMPLES, count))
+    picks += count * np.arange(RESAMPLES)[:, None]
+    return np.bincount(picks.ravel(), None, RESAMPLES * count).reshape(RESAMPLES, count).astype(float)

@@ -5,7 +5,6 @@ from enum import IntEnum
 
 import numpy as np
 
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.face_table import EYE_COLUMNS, Column, Mask, Rows, Table
@@ -18,7 +17,7 @@ UPSIDE_DOWN = 135.0
 ROLL_OFF = 7.0
 POSE_OFF = MEASURES["yaw"].far_off
 EYE_OFF = 0.2
-# An estimator without eyes can still second one with them, by agreeing this well on the roll.
+# An estimator without eyes can still confirm one with them, by agreeing this well on the roll.
 ROLL_AGREES = 4.0
 
 
@@ -37,35 +36,30 @@ class Reason(IntEnum):
 
 
 def witnesses(first: Layer, others: Sequence[Layer]) -> list[Layer]:
-    """The layers that can second the first. Two runs of one estimator share its mistakes."""
-    seconds = [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
-    return sorted(seconds, key=lambda other: _finder(other) == _finder(first))
+    """The layers that can confirm what the first finds. Two runs of one estimator share its mistakes."""
+    distinct = [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
+    return sorted(distinct, key=lambda other: _finder(other) == _finder(first))
 
 
 def _finder(layer: Layer) -> object:
-    """A run that takes another estimator's detections cannot second that one on what is a face."""
+    """A run that takes another estimator's detections cannot confirm that one's faces."""
     return layer.parameters.get("detector") or layer.estimator or layer.id
 
 
-def suspect_reasons(comparison: Comparison) -> Column:
+def suspect_reasons(layers: Sequence[Layer], tables: Sequence[Table]) -> Column:
     """A Reason for each row of the first layer's table."""
-    first = comparison.tables[0]
+    first = tables[0]
     reasons = np.zeros(len(first["image"]), np.int8)
-    seconds = witnesses(comparison.layers[0], comparison.layers)
-    others = {
-        layer: t for layer, t in zip(comparison.layers, comparison.tables, strict=True) if layer in seconds
-    }
+    wanted = witnesses(layers[0], layers)
+    others = {layer: t for layer, t in zip(layers, tables, strict=True) if layer in wanted}
     if not others:
         return reasons
-    labelled = np.flatnonzero(first["has_truth"])
-    doubted = np.logical_or.reduce(
-        [_is_doubted(table)[table["has_truth"]] for table in (first, *others.values())]
-    )
-    rows = labelled[doubted]
+    doubted = np.logical_or.reduce([_is_doubted(table) for table in (first, *others.values())])
+    rows = np.flatnonzero(first["has_truth"])[doubted]
     verdicts = []
     for layer, other in others.items():
         verdicts.append(_label_reasons(first, rows, other, np.flatnonzero(other["has_truth"])[doubted]))
-        if _finder(layer) != _finder(comparison.layers[0]):
+        if _finder(layer) != _finder(layers[0]):
             reasons[_unlabelled_in_both(first, other)] = Reason.UNLABELLED_FACE
     # Most of the estimators must doubt the label.
     agreeing = 1 + np.count_nonzero(verdicts, axis=0)
@@ -74,11 +68,11 @@ def suspect_reasons(comparison: Comparison) -> Column:
 
 
 def _is_doubted(pairs: Table) -> Mask:
+    """For each true face."""
     limits = {"roll_error": ROLL_OFF, "yaw_error": POSE_OFF, "pitch_error": POSE_OFF, "eye_error": EYE_OFF}
     off = np.logical_or.reduce([np.abs(pairs[name]) > limit for name, limit in limits.items()])
-    return np.asarray(
-        (off & (pairs["outcome"] == Outcome.MATCHED.value)) | (pairs["outcome"] == Outcome.MISSED.value)
-    )
+    matched, missed = pairs["outcome"] == Outcome.MATCHED.value, pairs["outcome"] == Outcome.MISSED.value
+    return np.asarray(((off & matched) | missed)[pairs["has_truth"]])
 
 
 def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
@@ -90,13 +84,12 @@ def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
         one, other = (t[f"{side}_x"][r] + 1j * t[f"{side}_y"][r] for t, r in ((a, rows_a), (b, rows_b)))
         return _agree(np.abs(one), np.abs(other), np.abs(one - other), EYE_OFF)
 
-    def one_eye_off(pairs: Table, rows: Rows, seconder: Table, its_rows: Rows) -> Mask:
+    def one_eye_off(pairs: Table, rows: Rows, witness: Table, its_rows: Rows) -> Mask:
         right, left = (np.hypot(pairs[f"{s}_x"][rows], pairs[f"{s}_y"][rows]) for s in ("right", "left"))
         far, near = np.maximum(right, left), np.minimum(right, left)
-        same_roll = np.abs(wrap(pairs["roll"][rows] - seconder["roll"][its_rows])) < ROLL_AGREES
-        return np.asarray(
-            (far > EYE_OFF) & (4 * near < far) & same_roll & np.isnan(seconder["eye_error"][its_rows])
-        )
+        same_roll = np.abs(wrap(pairs["roll"][rows] - witness["roll"][its_rows])) < ROLL_AGREES
+        has_no_eyes = np.isnan(witness["eye_error"][its_rows])
+        return np.asarray((far > EYE_OFF) & (4 * near < far) & same_roll & has_no_eyes)
 
     slipped = eye_slipped("right") | eye_slipped("left")
     slipped |= one_eye_off(a, rows_a, b, rows_b) | one_eye_off(b, rows_b, a, rows_a)
@@ -118,20 +111,16 @@ def _agree(one: Column, other: Column, apart: Column, limit: float) -> Mask:
 
 def _unlabelled_in_both(a: Table, b: Table) -> Rows:
     """On images that someone has worked on: on the rest, no face is labelled yet."""
-    spare = (Outcome.FALSE_POSITIVE, Outcome.UNLABELLED)
-    rows_a, rows_b = (
-        np.flatnonzero((t["outcome"] == spare[0].value) | (t["outcome"] == spare[1].value)) for t in (a, b)
-    )
+    unmatched = Outcome.FALSE_POSITIVE, Outcome.UNLABELLED
+    rows_a, rows_b = (np.flatnonzero(np.isin(table["outcome"], unmatched)) for table in (a, b))
     rows_a = rows_a[a["done"][rows_a] | np.isin(a["image"][rows_a], a["image"][a["has_truth"]])]
-    boxes_a, boxes_b = (
-        {n: t[n][r] for n in ("image", "x", "y", "size")} for t, r in ((a, rows_a), (b, rows_b))
-    )
-    boxes_a |= dict.fromkeys(EYE_COLUMNS, np.full(len(rows_a), np.nan)) | {
-        "own_box": np.ones(len(rows_a), bool)
-    }
-    is_seconded = np.zeros(len(rows_a), bool)
+    box = "image", "x", "y", "size"
+    boxes_a, boxes_b = {name: a[name][rows_a] for name in box}, {name: b[name][rows_b] for name in box}
+    boxes_a |= dict.fromkeys(EYE_COLUMNS, np.full(len(rows_a), np.nan))
+    boxes_a["own_box"] = np.ones(len(rows_a), bool)
+    is_confirmed = np.zeros(len(rows_a), bool)
     for near in find_candidates(boxes_a, boxes_b):
         ratio = boxes_a["size"][near.truths] / boxes_b["size"][near.estimates]
         alike = (ratio > 0.5) & (ratio < 2) & (near.distances < 0.4 * boxes_a["size"][near.truths])
-        is_seconded[near.truths[alike]] = True
-    return rows_a[is_seconded]
+        is_confirmed[near.truths[alike]] = True
+    return rows_a[is_confirmed]

@@ -9,8 +9,6 @@ from eyeline.core.face import Face
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.matching import match_faces
 
-ANGLES = ("roll", "yaw", "pitch")
-
 
 def follow(
     image_ids: Sequence[int],

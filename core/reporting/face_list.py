@@ -11,9 +11,9 @@ from eyeline.core.evaluation.measures import MEASURES, ROLL, Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
 from eyeline.core.evaluation.suspects import Reason
-from eyeline.core.face import Face
-from eyeline.core.face_table import ANGLES, Column
-from eyeline.core.store import schema
+from eyeline.core.face import ANGLES, Face
+from eyeline.core.face_table import Column
+from eyeline.core.store.face_tables import read_face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 
@@ -24,7 +24,7 @@ class Field(NamedTuple):
     style: Callable[[float], str] = "{:z.1f}°".format
 
 
-class Entry(NamedTuple):
+class ListedFace(NamedTuple):
     """Where a row's faces are. An id is empty where there is no such face."""
 
     image_id: int
@@ -74,7 +74,7 @@ class FaceList:
         order: Order | None = None,
     ) -> None:
         self.evaluation, self.images, self.selection, self.measure = evaluation, images, selection, measure
-        self._columns = dict(evaluation.scope.pairs)
+        self._columns = dict(evaluation.tables[0])
         if selection is SUSPECTS:
             self._columns[SUSPICION.column] = evaluation.suspects
         self.mask = selection.rows(evaluation)
@@ -94,11 +94,11 @@ class FaceList:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def entry(self, place: int) -> Entry:
+    def entry(self, place: int) -> ListedFace:
         image_id, truth_id, estimate_id = (self._columns[n][self.rows[place]] for n in _ENTRY_COLUMNS)
-        return Entry(int(image_id), truth_id, estimate_id)
+        return ListedFace(int(image_id), truth_id, estimate_id)
 
-    def place_of(self, entry: Entry) -> int | None:
+    def place_of(self, entry: ListedFace) -> int | None:
         column, wanted = (
             ("truth_id", entry.truth_id) if entry.truth_id else ("estimate_id", entry.estimate_id)
         )
@@ -110,14 +110,11 @@ class FaceList:
 
     def faces(self, project: Project, place: int) -> tuple[Face | None, Face | None]:
         """The true face and the estimate, as the project holds them now."""
-        image_id, *face_ids = self.entry(place)
-        layers = self.evaluation.truth, self.evaluation.layers[0]
-        query = "SELECT * FROM face WHERE layer = ? AND image = ? AND id = ?"
-        found = (
-            project.database.read(query, x.id, image_id, i) for x, i in zip(layers, face_ids, strict=True)
+        image_id, truth_id, estimate_id = self.entry(place)
+        truth, scored = self.evaluation.truth, self.evaluation.layers[0]
+        return read_face(project, truth, image_id, truth_id), read_face(
+            project, scored, image_id, estimate_id
         )
-        truth, estimate = (schema.face_from(rows[0]) if rows else None for rows in found)
-        return truth, estimate
 
     def box(self, place: int) -> Face:
         """Where the row's face was when it was scored."""

@@ -21,9 +21,10 @@ from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.studies.running import StudyResult
 from eyeline.core.face import Face
 from eyeline.core.geometry.warp import upright_crop
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import pages
-from eyeline.core.reporting.charts.chart import Chart, Options, colour_of
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions, colour_of
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
 from eyeline.core.reporting.study_tables import study_basis, study_charts, study_texts
@@ -37,7 +38,7 @@ CROP_SIDE = 160
 _FRAMING = 1.6
 
 
-class Tile(NamedTuple):
+class Crop(NamedTuple):
     name: str
     caption: str
     note: str
@@ -46,19 +47,18 @@ class Tile(NamedTuple):
     estimate: Face | None = None
 
 
-class Gallery(NamedTuple):
+class CropGallery(NamedTuple):
     title: str
     total: int
-    tiles: list[Tile]
+    tiles: list[Crop]
 
 
 def report_html(
     project: Project,
     evaluation: Evaluation | None,
     studies: Sequence[StudyResult] = (),
-    check: Callable[[], None] = lambda: None,
+    progress: Progress = UNWATCHED,
 ) -> str:
-    """`check` is called between slow steps, and may raise Cancelled."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string((RESOURCES / "report.html").read_text("utf-8"))
     return template.render(
@@ -67,20 +67,20 @@ def report_html(
         side=CROP_SIDE,
         colour_of=colour_of,
         studies=[(s.study.varied, study_basis(s), study_texts(s), _drawn(study_charts(s))) for s in studies],
-        **(_about(project, evaluation, check) if evaluation else {}),
+        **(_about(project, evaluation, progress) if evaluation else {}),
     )
 
 
-def _about(project: Project, evaluation: Evaluation, check: Callable[[], None]) -> dict[str, Any]:
-    def drawn(makers: Sequence[pages.Maker], options: Options) -> list[Markup]:
-        check()
+def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
+    def drawn(makers: Sequence[pages.Maker], options: ChartOptions) -> list[Markup]:
+        progress.report(0, 0)
         return _drawn([make(evaluation, options) for make in makers])
 
     plots = {
-        m.title: drawn(pages.ERRORS + pages.BREAKDOWN * m.signed, Options(m)) for m in MEASURES.values()
+        m.title: drawn(pages.ERRORS + pages.BREAKDOWN * m.signed, ChartOptions(m)) for m in MEASURES.values()
     } | {
-        "Detection": drawn(pages.THRESHOLD + pages.DETECTION, Options()),
-        "The data set": drawn(pages.DATA_SET, Options()),
+        "Detection": drawn(pages.THRESHOLD + pages.DETECTION, ChartOptions()),
+        "The data set": drawn(pages.DATA_SET, ChartOptions()),
     }
     return {
         "evaluation": evaluation,
@@ -89,7 +89,7 @@ def _about(project: Project, evaluation: Evaluation, check: Callable[[], None]) 
         "headline": summary.headline(evaluation.figures()),
         "sections": summary.sections(evaluation),
         "plots": {title: charts for title, charts in plots.items() if charts},
-        "galleries": _galleries(project, evaluation, check),
+        "galleries": _galleries(project, evaluation, progress),
         "parameters": [(layer, _parameters(layer)) for layer in (*evaluation.layers, evaluation.truth)],
     }
 
@@ -99,7 +99,7 @@ def _drawn(charts: Sequence[Chart]) -> list[Markup]:
     return [Markup(chart_svg(chart)) for chart in charts if not chart.empty]
 
 
-def _galleries(project: Project, evaluation: Evaluation, check: Callable[[], None]) -> list[Gallery]:
+def _galleries(project: Project, evaluation: Evaluation, progress: Progress) -> list[CropGallery]:
     images = ImageIndex(project.images())
     lists = {}
     for measure in MEASURES.values():
@@ -113,26 +113,26 @@ def _galleries(project: Project, evaluation: Evaluation, check: Callable[[], Non
     by_image: dict[int, list[tuple[FaceList, int]]] = {}
     for faces, place in wanted:
         by_image.setdefault(faces.entry(place).image_id, []).append((faces, place))
-    tiles: dict[tuple[FaceList, int], Tile] = {}
+    tiles: dict[tuple[FaceList, int], Crop] = {}
 
     def cut(of_one_image: list[tuple[FaceList, int]]) -> None:
-        check()
+        progress.report(0, 0)
         load = lru_cache(1)(project.pixels)
         tiles.update({(faces, place): _tile(project, load, faces, place) for faces, place in of_one_image})
 
     with ThreadPoolExecutor(core_count()) as pool:
         list(pool.map(cut, by_image.values()))
     return [
-        Gallery(title, len(faces), [tiles[key] for key in wanted if key[0] is faces])
+        CropGallery(title, len(faces), [tiles[key] for key in wanted if key[0] is faces])
         for title, faces in lists.items()
         if len(faces)
     ]
 
 
-def _tile(project: Project, load: Callable[..., Any], faces: FaceList, place: int) -> Tile:
+def _tile(project: Project, load: Callable[..., Any], faces: FaceList, place: int) -> Crop:
     image, (truth, estimate) = faces.image(place), faces.faces(project, place)
     note = (truth and truth.note) or project.marks(faces.evaluation.truth, image).note
-    tile = Tile(str(image), faces.caption(place), note)
+    tile = Crop(str(image), faces.caption(place), note)
     if not (face := truth or estimate):
         return tile
     try:

@@ -5,12 +5,12 @@ from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
 
-from eyeline.core.evaluation.bootstrap import Interval
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES, Measure
 from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut
+from eyeline.core.evaluation.significance import Interval
 from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM, unconfirmed_text
-from eyeline.core.face_table import ANGLES
+from eyeline.core.face import ANGLES
 from eyeline.core.wording import count_of
 
 NO_VALUE = "–"
@@ -187,7 +187,7 @@ def _sections(figures: Sequence[Figures]) -> Iterator[Section]:
 def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
     first = evaluation.layers[0].name
     for measure in MEASURES.values():
-        row = [None, *(next((p for p in ps if p.measure == measure.name), None) for ps in evaluation.paired)]
+        row = [None, *(differences.get(measure.name) for differences in evaluation.differences)]
         if any(row):
             signed = partial(measure.text, sign="+")
             lines = (

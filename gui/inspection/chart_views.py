@@ -121,7 +121,7 @@ class ThresholdPage(ChartPage):
     def refresh(self) -> None:
         super().refresh()
         evaluation, is_drawn = self.inspector.evaluation, not self.frames[0].plot.chart.empty
-        self._curve = threshold.ThresholdCurve(evaluation.scope) if evaluation and is_drawn else None
+        self._curve = threshold.ThresholdCurve(evaluation.pairs) if evaluation and is_drawn else None
         self._move_line(self.line.value())
 
     def _build(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSplitter, QT
 from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.face import Face
-from eyeline.core.reporting.face_list import Entry, FaceList, Order
+from eyeline.core.reporting.face_list import FaceList, ListedFace, Order
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
@@ -66,7 +66,9 @@ class FacesView(View):
         super().__init__(inspector)
         self._stepper, self._explains = stepper, with_gallery
         self._shown: object = None
-        self._read: dict[Entry, tuple[Face | None, Face | None]] = {}  # spares each repaint the project file
+        self._read: dict[
+            ListedFace, tuple[Face | None, Face | None]
+        ] = {}  # spares each repaint the project file
         self.chooser = described(
             QComboBox(), "Which faces", "Which faces to list. A click in a plot picks some"
         )

@@ -1,19 +1,19 @@
 """What is being inspected. The Errors panel and the inspection window both show this one state."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.faces_of_figure import faces_behind
 from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import TOLERANCE
-from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
+from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection, selection_for
 from eyeline.core.evaluation.suspects import witnesses
-from eyeline.core.reporting.charts.chart import Options
+from eyeline.core.progress import Progress
+from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex, Order
 from eyeline.core.store.records import Layer
 from eyeline.gui.services.tasks import Recovery, Task
@@ -40,7 +40,7 @@ class Inspector(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
-        self.options, self.tolerance = Options(), TOLERANCE
+        self.options, self.tolerance = ChartOptions(), TOLERANCE
         self._views: set[QObject] = set()
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
@@ -78,7 +78,7 @@ class Inspector(QObject):
         return self._recovery.problem or "Scoring…"
 
     @property
-    def chart_options(self) -> Options:
+    def chart_options(self) -> ChartOptions:
         return self.options._replace(
             selected=self.faces.mask if self.faces is not None and self.selection is not ALL else None
         )
@@ -120,7 +120,7 @@ class Inspector(QObject):
         """The faces behind a figure, ranked by its kind of error."""
         if measure and measure != self.options.measure:
             self.choose_measure(measure)
-        self.select(faces_behind(key, measure, self.tolerance))
+        self.select(selection_for(key, measure, self.tolerance))
 
     def choose_measure(self, measure: Measure) -> None:
         is_same_unit = measure.unit == self.options.measure.unit
@@ -199,17 +199,19 @@ class Inspector(QObject):
             return
         images, edited, is_rescored = self.session.images, self._edited, self._is_rescored
         before = None if self._needs_loading else before
-        scoring, listing = (self.assisted, self.tolerance), self._listing
+        assisted, tolerance, listing = self.assisted, self.tolerance, self._listing
         self._needs_loading, self._edited, self._is_rescored = False, set(), False
 
         def score(task: Task) -> FaceList:
             if before is None:
                 index = ImageIndex(images)
-                comparison = Comparison.load(project, layers, truth, images, lambda: task.progress(0, 0))
+                evaluation = Evaluation.load(
+                    project, layers, truth, images, progress=Progress(lambda *_: task.check())
+                )
             else:
                 index = before.images
-                comparison = before.evaluation.comparison.updated(project, edited & index.by_id.keys())
-            evaluation = Evaluation(comparison, *scoring)
+                evaluation = before.evaluation.updated(project, edited & index.by_id.keys())
+            evaluation = replace(evaluation, assisted=assisted, tolerance=tolerance)
             evaluation.figures()
             return FaceList(evaluation, index, *listing)
 

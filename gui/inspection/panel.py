@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import ROLL
 from eyeline.core.reporting.charts import errors
-from eyeline.core.reporting.charts.chart import Chart, Options
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions
 from eyeline.gui.inspection.chart_views import ChartPage
 from eyeline.gui.inspection.face_views import FacesView
 from eyeline.gui.inspection.inspector import inspector_of
@@ -35,6 +35,6 @@ class ErrorsPanel(QWidget):
         layout.addWidget(splitter, 1)
 
 
-def _histogram(evaluation: Evaluation, options: Options) -> Chart:
-    angle = options if options.measure.signed else Options(ROLL, selected=options.selected)
+def _histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
+    angle = options if options.measure.signed else ChartOptions(ROLL, selected=options.selected)
     return errors.signed_histogram(evaluation, angle)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core.reporting.face_list import Entry, FaceList
+from eyeline.core.reporting.face_list import FaceList, ListedFace
 from eyeline.gui.inspection.inspector import inspector_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Stepper(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window, self._inspector = window, inspector_of(window)
-        self.current: Entry | None = None
+        self.current: ListedFace | None = None
         self._position: tuple[FaceList, int] | None = None
         self._inspector.list_replaced.connect(self._let_go)
         self._listing: object = None

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSplitter, QTabWidget, QVBoxLayout
 
 from eyeline.core.evaluation.selection import ALL, SUSPECTS
+from eyeline.core.progress import Progress
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.study_tables import study_csv_rows
@@ -141,7 +142,7 @@ class InspectionWindow(View):
             self if self.isVisible() else self._main,
             "report",
             (".html",),
-            lambda _, task: report_html(project, evaluation, studies, lambda: task.progress(0, 0)),
+            lambda _, task: report_html(project, evaluation, studies, Progress(lambda *_: task.check())),
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:

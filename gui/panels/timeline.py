@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSpinBox, QStackedLayout, QToolButton, QVBoxLayout, QWidget
 
-from eyeline.core.evaluation.time_series import ANGLES, angles_through, follow
-from eyeline.core.face import Face
+from eyeline.core.evaluation.time_series import angles_through, follow
+from eyeline.core.face import ANGLES, Face
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.labelling.carrying import is_carried
 from eyeline.core.store.project import Project

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
-from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.gui.app.help import shortcut_sections
 from eyeline.gui.dialogs import review
 from eyeline.gui.inspection.inspector import inspector_of
@@ -124,7 +124,7 @@ def test_the_figures_come_after_an_error(fail_thrice, user, demo, add_run):
     said, session = hiccups_said(user), user.open(demo).session
     add_run(session.project, "same", lambda _, faces: faces)
     session.announce(Written())
-    fail_thrice(Comparison, "load")
+    fail_thrice(Evaluation, "load")
     user.panel("errors")
     user.wait(lambda: inspector_of(user.window).evaluation)
     assert len(said) == 1

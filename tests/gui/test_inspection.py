@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
-from eyeline.core.evaluation.comparison import Comparison
+from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.selection import ALL
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import similarity
@@ -158,8 +158,8 @@ def test_figures_follow_an_edit_and_its_undo(scored):
 
 
 def test_hidden_panels_do_no_work_and_catch_up_when_shown(scored, monkeypatch):
-    calls, updated = [], Comparison.updated
-    monkeypatch.setattr(Comparison, "updated", lambda *a: calls.append(a) or updated(*a))
+    calls, updated = [], Evaluation.updated
+    monkeypatch.setattr(Evaluation, "updated", lambda *a: calls.append(a) or updated(*a))
     scored.window.docks["errors"].hide()
     scored.press("Tab", "U")
     QTest.qWait(50)

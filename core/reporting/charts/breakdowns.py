@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins
-from eyeline.core.reporting.charts.chart import GREY, Chart, Options, Series, colour_of
+from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Series, colour_of
 from eyeline.core.reporting.charts.errors import needs
 from eyeline.core.reporting.charts.parts import (
     Population,
@@ -27,60 +27,63 @@ TRAITS = {"true_roll": "true roll", "true_yaw": "true yaw", "true_pitch": "true 
 _ANGLE_STEPS = (1, 2, 5, 10, 15, 30, 45)
 
 
-def mae_by(trait: str, evaluation: Evaluation, options: Options) -> Chart:
+def mae_by(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure = options.measure
     title = f"{measure.name.capitalize()} MAE by {TRAITS[trait]}"
-    if not any(len(scope.values(measure.column)) for scope in evaluation.scopes):
+    if not any(len(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer):
         return Chart(title, empty=needs(evaluation, measure))
     return _means_by(
         trait,
         evaluation,
         Chart(title, y_label=f"MAE ({measure.unit.strip()})"),
-        lambda scope: scope.rows(measure.column),
-        lambda scope: np.abs(scope.pairs[measure.column]),
+        lambda pairs: pairs.rows(measure.column),
+        lambda pairs: np.abs(pairs[measure.column]),
         measure.text,
     )
 
 
-def detection_by(trait: str, evaluation: Evaluation, _: Options) -> Chart:
+def detection_by(trait: str, evaluation: Evaluation, _: ChartOptions) -> Chart:
     blank = Chart(f"Detection rate by {TRAITS[trait]}", y_label="Found (%)")
     return _means_by(
-        trait, evaluation, blank, Scope.labels, lambda scope: 100.0 * scope.matches, "{:.1f}% found".format
+        trait,
+        evaluation,
+        blank,
+        EligiblePairs.labels,
+        lambda pairs: 100.0 * pairs.matches,
+        "{:.1f}% found".format,
     )
 
 
-def distribution(trait: str, evaluation: Evaluation, options: Options) -> Chart:
-    title, scope = f"Faces by {TRAITS[trait]}", evaluation.scope
-    if not len(values := scope.values(trait)):
+def distribution(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
+    title, pairs = f"Faces by {TRAITS[trait]}", evaluation.pairs
+    if not len(values := pairs.values(trait)):
         return Chart(title, empty=_lacks(evaluation, trait))
     bins = _bins(trait, values, 36 if len(values) > 100 else 18)
 
     def bars(rows: Mask | bool) -> list[Series]:
-        return [counted_bars("", colour_of(0), bins, scope.pairs[trait][scope.rows(trait) & rows])]
+        return [counted_bars("", colour_of(0), bins, pairs[trait][pairs.rows(trait) & rows])]
 
     series = highlighted(bars(True), options, bars)
-    return _over_trait(trait, Chart(title, y_label="Faces"), bins, series, lambda scope: scope.rows(trait))
+    return _over_trait(trait, Chart(title, y_label="Faces"), bins, series, lambda pairs: pairs.rows(trait))
 
 
-def miss_map(evaluation: Evaluation, options: Options) -> Chart:
-    title, names, scope = "Misses over yaw and pitch", ("True yaw", "pitch"), evaluation.scope
+def miss_map(evaluation: Evaluation, options: ChartOptions) -> Chart:
+    title, names, pairs = "Misses over yaw and pitch", ("True yaw", "pitch"), evaluation.pairs
 
-    def posed(scope: Scope) -> Mask:
-        return scope.rows("true_yaw") & scope.rows("true_pitch")
+    def posed(pairs: EligiblePairs) -> Mask:
+        return pairs.rows("true_yaw") & pairs.rows("true_pitch")
 
-    def dots(name: str, colour: str, scope: Scope, rows: Mask) -> Series:
-        return points(
-            name, colour, scope.pairs["true_yaw"], scope.pairs["true_pitch"], posed(scope) & rows, names
-        )
+    def dots(name: str, colour: str, pairs: EligiblePairs, rows: Mask) -> Series:
+        return points(name, colour, pairs["true_yaw"], pairs["true_pitch"], posed(pairs) & rows, names)
 
-    if not posed(scope).any():
+    if not posed(pairs).any():
         return Chart(title, empty=why_empty(evaluation, "labels with yaw and pitch"))
-    series = [dots("found", GREY, scope, scope.has(Outcome.MATCHED))]
-    for index, (layer, other) in enumerate(zip(evaluation.layers, evaluation.scopes, strict=True)):
+    series = [dots("found", GREY, pairs, pairs.has(Outcome.MATCHED))]
+    for index, (layer, other) in enumerate(zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)):
         series.append(dots(f"missed by {layer.name}", colour_of(index), other, other.has(Outcome.MISSED)))
-    kinds = (GREY, scope.has(Outcome.MATCHED)), (colour_of(0), scope.has(Outcome.MISSED))
-    series = highlighted(series, options, lambda rows: [dots("", c, scope, kind & rows) for c, kind in kinds])
-    select = box_selector(names, lambda s: s.pairs["true_yaw"], lambda s: s.pairs["true_pitch"], posed)
+    kinds = (GREY, pairs.has(Outcome.MATCHED)), (colour_of(0), pairs.has(Outcome.MISSED))
+    series = highlighted(series, options, lambda rows: [dots("", c, pairs, kind & rows) for c, kind in kinds])
+    select = box_selector(names, lambda s: s["true_yaw"], lambda s: s["true_pitch"], posed)
     return Chart(title, "True yaw (°)", "True pitch (°)", series, y_from_zero=False, select=select)
 
 
@@ -92,18 +95,18 @@ def _means_by(
     value: Position,
     text: Callable[[float], str],
 ) -> Chart:
-    def rows_of(scope: Scope) -> Mask:
-        return np.asarray(population(scope) & scope.rows(trait))
+    def rows_of(pairs: EligiblePairs) -> Mask:
+        return np.asarray(population(pairs) & pairs.rows(trait))
 
-    if not len(everyone := evaluation.scope.values(trait)):
+    if not len(everyone := evaluation.pairs.values(trait)):
         return Chart(blank.title, empty=_lacks(evaluation, trait))
     bins = _bins(trait, everyone, 24 if len(everyone) > 500 else 12)
 
-    def line(index: int, scope: Scope) -> Series:
-        rows = rows_of(scope)
-        places = bins.index(scope.pairs[trait][rows])
+    def line(index: int, pairs: EligiblePairs) -> Series:
+        rows = rows_of(pairs)
+        places = bins.index(pairs[trait][rows])
         counts = np.bincount(places, minlength=bins.count)
-        means = np.bincount(places, value(scope)[rows], bins.count) / np.where(counts, counts, np.nan)
+        means = np.bincount(places, value(pairs)[rows], bins.count) / np.where(counts, counts, np.nan)
 
         def describe(i: int) -> str:
             return f"{bins.text(i, i)}: {text(means[i])}, on {count_of(int(counts[i]), 'face')}"
@@ -112,7 +115,9 @@ def _means_by(
             evaluation.layers[index].name, "marked line", bins.centres, means, colour_of(index), describe
         )
 
-    return _over_trait(trait, blank, bins, [line(*item) for item in enumerate(evaluation.scopes)], rows_of)
+    return _over_trait(
+        trait, blank, bins, [line(*item) for item in enumerate(evaluation.pairs_by_layer)], rows_of
+    )
 
 
 def _over_trait(trait: str, blank: Chart, bins: Bins, series: list[Series], rows: Population) -> Chart:
@@ -126,7 +131,7 @@ def _over_trait(trait: str, blank: Chart, bins: Bins, series: list[Series], rows
         series,
         bar_width=bins.width,
         x_ticks=[(float(edge), f"{2**edge:.0f}") for edge in labelled],
-        select=bin_selector(bins, name, lambda scope: scope.pairs[trait], rows),
+        select=bin_selector(bins, name, lambda pairs: pairs[trait], rows),
     )
 
 

@@ -19,7 +19,7 @@ Span = tuple[float, float]
 Kind = Literal["bars", "steps", "line", "marked line", "points", "guide"]
 
 
-class Options(NamedTuple):
+class ChartOptions(NamedTuple):
     measure: Measure = ROLL
     bin_width: float = 0.0  # 0 chooses one
     whole_range: bool = False  # instead of gathering outliers in the end bars

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins, round_step
-from eyeline.core.reporting.charts.chart import GREY, Chart, Kind, Options, Series, Span, colour_of
+from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Kind, Series, Span, colour_of
 from eyeline.core.reporting.charts.parts import (
     bin_selector,
     box_selector,
@@ -24,20 +24,20 @@ from eyeline.core.reporting.charts.parts import (
 _COVERAGE_STEPS = 200
 
 
-def signed_histogram(evaluation: Evaluation, options: Options) -> Chart:
+def signed_histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
     if not options.measure.signed:
         return Chart("Signed error", empty=f"The {options.measure.name} error has no sign. Choose an angle.")
     return _histogram(evaluation, options, absolute=False)
 
 
-def absolute_histogram(evaluation: Evaluation, options: Options) -> Chart:
+def absolute_histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
     return _histogram(evaluation, options, absolute=True)
 
 
-def coverage(evaluation: Evaluation, options: Options) -> Chart:
+def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure = options.measure
     title = f"Coverage: {measure.name} within ±x"
-    if not any(len(scope.values(measure.column)) for scope in evaluation.scopes):
+    if not any(len(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer):
         return Chart(title, empty=needs(evaluation, measure))
     limit = max(_reach(evaluation, options), measure.far_off)
     step = round_step(limit / _COVERAGE_STEPS)
@@ -52,20 +52,20 @@ def coverage(evaluation: Evaluation, options: Options) -> Chart:
         )
 
     series = [
-        curve(layer.name, colour_of(index), scope.values(measure.column), count(scope.measurable(measure)))
-        for index, (layer, scope) in enumerate(zip(evaluation.layers, evaluation.scopes, strict=True))
-        if len(scope.values(measure.column))
+        curve(layer.name, colour_of(index), pairs.values(measure.column), count(pairs.measurable(measure)))
+        for index, (layer, pairs) in enumerate(zip(evaluation.layers, evaluation.pairs_by_layer, strict=True))
+        if len(pairs.values(measure.column))
     ]
     if measure.signed:
-        true = evaluation.scope.values(f"true_{measure.name}")
+        true = evaluation.pairs.values(f"true_{measure.name}")
         series.append(curve("always 0°", GREY, true, len(true)))
 
     def select(x: Span, _: Span) -> Selection:
         low, high = max(x[0], 0), x[1] if x[1] > x[0] else math.inf
 
         def rows(now: Evaluation) -> Mask:
-            sizes = np.abs(now.scope.pairs[measure.column])
-            return np.asarray(now.scope.rows(measure.column) & (sizes >= low) & (sizes <= high))
+            sizes = np.abs(now.pairs[measure.column])
+            return np.asarray(now.pairs.rows(measure.column) & (sizes >= low) & (sizes <= high))
 
         span = (
             f"{measure.text(low)} to {measure.text(high)}"
@@ -79,32 +79,33 @@ def coverage(evaluation: Evaluation, options: Options) -> Chart:
     )
 
 
-def estimate_against_truth(evaluation: Evaluation, options: Options) -> Chart:
+def estimate_against_truth(evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure, title = options.measure, "Estimate against truth"
     if not measure.signed:
         return Chart(title, empty="Choose roll, yaw or pitch for this plot.")
-    if not any(len(scope.values(measure.column)) for scope in evaluation.scopes):
+    if not any(len(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer):
         return Chart(title, empty=needs(evaluation, measure))
     names = f"True {measure.name}", "estimate"
 
-    def true(scope: Scope) -> Column:
-        return scope.pairs[f"true_{measure.name}"]
+    def true(pairs: EligiblePairs) -> Column:
+        return pairs[f"true_{measure.name}"]
 
-    def estimated(scope: Scope) -> Column:
+    def estimated(pairs: EligiblePairs) -> Column:
         # Unwrapped, so that -179° for a true 179° lies beside the diagonal.
-        return np.asarray(true(scope) + scope.pairs[measure.column])
+        return np.asarray(true(pairs) + pairs[measure.column])
 
-    def dots(name: str, colour: str, scope: Scope, rows: Mask | bool = True) -> Series:
-        return points(name, colour, true(scope), estimated(scope), scope.rows(measure.column) & rows, names)
+    def dots(name: str, colour: str, pairs: EligiblePairs, rows: Mask | bool = True) -> Series:
+        return points(name, colour, true(pairs), estimated(pairs), pairs.rows(measure.column) & rows, names)
 
     series = [
-        dots(evaluation.layers[i].name, colour_of(i), scope) for i, scope in enumerate(evaluation.scopes)
+        dots(evaluation.layers[i].name, colour_of(i), pairs)
+        for i, pairs in enumerate(evaluation.pairs_by_layer)
     ]
     xs = np.concatenate([s.x for s in series])
     ends = np.array([xs.min(), xs.max()])
     series.insert(0, Series("", "guide", ends, ends, GREY))
-    series = highlighted(series, options, lambda rows: [dots("", colour_of(0), evaluation.scope, rows)])
-    select = box_selector(names, true, estimated, lambda scope: scope.rows(measure.column))
+    series = highlighted(series, options, lambda rows: [dots("", colour_of(0), evaluation.pairs, rows)])
+    select = box_selector(names, true, estimated, lambda pairs: pairs.rows(measure.column))
     labels = f"True {measure.name} (°)", f"Estimated {measure.name} (°)"
     return Chart(title, *labels, series, y_from_zero=False, select=select)
 
@@ -114,14 +115,14 @@ def needs(evaluation: Evaluation, measure: Measure) -> str:
     return why_empty(evaluation, f"matched faces with {what} in both layers")
 
 
-def _histogram(evaluation: Evaluation, options: Options, absolute: bool) -> Chart:
+def _histogram(evaluation: Evaluation, options: ChartOptions, absolute: bool) -> Chart:
     measure = options.measure
     name = f"Absolute {measure.name} error" if absolute and measure.signed else measure.title
 
-    def position(scope: Scope) -> Column:
-        return np.abs(scope.pairs[measure.column]) if absolute else scope.pairs[measure.column]
+    def position(pairs: EligiblePairs) -> Column:
+        return np.abs(pairs[measure.column]) if absolute else pairs[measure.column]
 
-    errors = [scope.values(measure.column) for scope in evaluation.scopes]
+    errors = [pairs.values(measure.column) for pairs in evaluation.pairs_by_layer]
     errors = [np.abs(values) for values in errors] if absolute else errors
     if not (found := [values for values in errors if len(values)]):
         return Chart(name, empty=needs(evaluation, measure))
@@ -137,7 +138,7 @@ def _histogram(evaluation: Evaluation, options: Options, absolute: bool) -> Char
     ]
 
     def selected(rows: Mask) -> list[Series]:
-        values = position(evaluation.scope)[evaluation.scope.rows(measure.column) & rows]
+        values = position(evaluation.pairs)[evaluation.pairs.rows(measure.column) & rows]
         return [counted_bars("", colour_of(0), bins, values)]
 
     series = highlighted(series, options, selected)
@@ -148,15 +149,15 @@ def _histogram(evaluation: Evaluation, options: Options, absolute: bool) -> Char
             if bins.open_below and bins.open_above
             else ", outliers in the end bar"
         )
-    select = bin_selector(bins, name, position, lambda scope: scope.rows(measure.column))
+    select = bin_selector(bins, name, position, lambda pairs: pairs.rows(measure.column))
     return Chart(name, label, "Faces", series, bar_width=width, select=select)
 
 
-def _reach(evaluation: Evaluation, options: Options) -> float:
+def _reach(evaluation: Evaluation, options: ChartOptions) -> float:
     """How far the error axis goes. One face found upside down must not squeeze the rest into a bar."""
     reach = options.measure.far_off / 20
-    for scope in evaluation.scopes:
-        if len(sizes := np.abs(scope.values(options.measure.column))):
+    for pairs in evaluation.pairs_by_layer:
+        if len(sizes := np.abs(pairs.values(options.measure.column))):
             place = int(0.8 * (len(sizes) - 1))
             usual = max(4 * np.partition(sizes, place)[place], options.measure.far_off / 2)
             reach = max(reach, sizes.max() if options.whole_range else min(sizes.max(), usual))

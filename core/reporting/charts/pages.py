@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.face_table import ANGLES
+from eyeline.core.face import ANGLES
 from eyeline.core.reporting.charts import breakdowns, errors, threshold
-from eyeline.core.reporting.charts.chart import Chart, Options
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions
 
-Maker = Callable[[Evaluation, Options], Chart]
+Maker = Callable[[Evaluation, ChartOptions], Chart]
 
 ERRORS: tuple[Maker, ...] = (
     errors.signed_histogram,

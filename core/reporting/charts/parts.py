@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins
-from eyeline.core.reporting.charts.chart import FADED, Options, Series, Span
+from eyeline.core.reporting.charts.chart import FADED, ChartOptions, Series, Span
 from eyeline.core.reporting.summary import advice
 from eyeline.core.wording import count_of
 
-Population = Callable[[Scope], Mask]
-Position = Callable[[Scope], Column]
+Population = Callable[[EligiblePairs], Mask]
+Position = Callable[[EligiblePairs], Column]
 
 # Past this many points, only one is drawn in each cell of a grid that is about as fine as the dots.
 MOST_POINTS = 3000
@@ -22,7 +22,7 @@ _GRID = 120
 
 
 def why_empty(evaluation: Evaluation, needs: str) -> str:
-    return (not evaluation.scope.matches.any() and advice(evaluation)) or f"This plot needs {needs}."
+    return (not evaluation.pairs.matches.any() and advice(evaluation)) or f"This plot needs {needs}."
 
 
 def bin_selector(
@@ -31,7 +31,7 @@ def bin_selector(
     def select(x: Span, _: Span) -> Selection:
         first, last = bins.touched(x)
         title = f"{name} {bins.text(first, last)}"
-        return Selection(title, lambda now: bins.holds(position(now.scope), rows(now.scope), first, last))
+        return Selection(title, lambda now: bins.holds(position(now.pairs), rows(now.pairs), first, last))
 
     return select
 
@@ -41,8 +41,8 @@ def box_selector(
 ) -> Callable[[Span, Span], Selection]:
     def select(x: Span, y: Span) -> Selection:
         def inside(now: Evaluation) -> Mask:
-            xs, ys = x_of(now.scope), y_of(now.scope)
-            return np.asarray(rows(now.scope) & (xs >= x[0]) & (xs <= x[1]) & (ys >= y[0]) & (ys <= y[1]))
+            xs, ys = x_of(now.pairs), y_of(now.pairs)
+            return np.asarray(rows(now.pairs) & (xs >= x[0]) & (xs <= x[1]) & (ys >= y[0]) & (ys <= y[1]))
 
         spans = (" to ".join(dict.fromkeys(f"{end:z.1f}°" for end in span)) for span in (x, y))
         return Selection(", ".join(map(" ".join, zip(names, spans, strict=True))), inside)
@@ -61,7 +61,7 @@ def counted_bars(name: str, colour: str, bins: Bins, values: Column, outlined: b
 
 
 def highlighted(
-    series: list[Series], options: Options, selected: Callable[[Mask], list[Series]]
+    series: list[Series], options: ChartOptions, selected: Callable[[Mask], list[Series]]
 ) -> list[Series]:
     """With a selection, everything fades, and what `selected` makes of those rows is drawn over it."""
     if options.selected is None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from eyeline.core.evaluation.eligible_pairs import Scope
+from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.face_table import Column, Mask
-from eyeline.core.reporting.charts.chart import Chart, Kind, Options, Series, Span, colour_of
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Kind, Series, Span, colour_of
 from eyeline.core.reporting.charts.parts import why_empty
 from eyeline.core.reporting.summary import RATIO, text_of
 
@@ -19,10 +19,10 @@ _MOST_STEPS = 300
 class ThresholdCurve:
     """What is left when estimates below a confidence are dropped. Those without one are always kept."""
 
-    def __init__(self, scope: Scope) -> None:
-        confidence = np.nan_to_num(scope.pairs["confidence"], nan=np.inf, posinf=np.inf)
-        self._found, self._true, self._false = (np.sort(confidence[rows]) for rows in _ranked_rows(scope))
-        self._faces = count(scope.labels())
+    def __init__(self, pairs: EligiblePairs) -> None:
+        confidence = np.nan_to_num(pairs["confidence"], nan=np.inf, posinf=np.inf)
+        self._found, self._true, self._false = (np.sort(confidence[rows]) for rows in _ranked_rows(pairs))
+        self._faces = count(pairs.labels())
         known = np.concatenate([self._found, self._false])
         self.levels = known[np.isfinite(known)]
         if len(self.levels) > _MOST_STEPS:
@@ -53,10 +53,10 @@ class ThresholdCurve:
         return f"At {threshold:.3g}: {', '.join(ratios)}; {at['missed']:,} missed, {at['false']:,} false"
 
 
-def by_threshold(evaluation: Evaluation, _: Options) -> Chart:
+def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
     """Of the first layer alone: each estimator has its own scale of confidence."""
-    curve = ThresholdCurve(evaluation.scope)
-    if not len(curve.levels) or not evaluation.scope.labels().any():
+    curve = ThresholdCurve(evaluation.pairs)
+    if not len(curve.levels) or not evaluation.pairs.labels().any():
         return Chart(TITLE, empty=why_empty(evaluation, "estimates with a confidence"))
     values = curve.at(curve.levels)
 
@@ -89,15 +89,15 @@ def below(threshold: float) -> Selection:
 
 def _by_confidence(title: str, low: float, high: float) -> Selection:
     def rows(now: Evaluation) -> Mask:
-        scope, confidence = now.scope, now.scope.pairs["confidence"]
-        return np.asarray((scope.matches | scope.false_positives) & (confidence >= low) & (confidence < high))
+        pairs, confidence = now.pairs, now.pairs["confidence"]
+        return np.asarray((pairs.matches | pairs.false_positives) & (confidence >= low) & (confidence < high))
 
     return Selection(title, rows)
 
 
-def _ranked_rows(scope: Scope) -> tuple[Mask, Mask, Mask]:
+def _ranked_rows(pairs: EligiblePairs) -> tuple[Mask, Mask, Mask]:
     """Estimates that count toward recall, and the true and false ones that count toward precision."""
-    matched = scope.pairs["ranked"] == Outcome.MATCHED.value
-    false = scope.pairs["ranked"] == Outcome.FALSE_POSITIVE.value
-    found = matched & (scope.pairs["ranked_assisted"] == scope.assisted)
-    return found, matched & scope.precision_images, false & scope.precision_images
+    matched = pairs["ranked"] == Outcome.MATCHED.value
+    false = pairs["ranked"] == Outcome.FALSE_POSITIVE.value
+    found = matched & (pairs["ranked_assisted"] == pairs.assisted)
+    return found, matched & pairs.precision_images, false & pairs.precision_images

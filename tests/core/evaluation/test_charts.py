@@ -3,13 +3,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.scoring import pair_faces, score_faces
 from eyeline.core.face import Face
 from eyeline.core.reporting.charts import breakdowns, errors, pages, threshold
-from eyeline.core.reporting.charts.chart import Options
+from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.store.records import Layer
 
@@ -18,7 +17,7 @@ MAKERS = pages.ERRORS + pages.BREAKDOWN + pages.DETECTION + pages.DATA_SET + pag
 
 def evaluated(truths, *runs):
     layers = tuple(Layer(name=f"<run {index}> \x07&") for index in range(len(runs)))
-    return Evaluation(Comparison(Layer(name="truth"), layers, tuple(pair_faces(truths, run) for run in runs)))
+    return Evaluation(Layer(name="truth"), layers, [pair_faces(truths, run) for run in runs])
 
 
 def box(x=0.0, size=50, **details):
@@ -39,7 +38,9 @@ def crowd():
     return evaluated(truths, estimates, truths)
 
 
-@pytest.mark.parametrize("options", [Options(), Options(bin_width=0.5), Options(whole_range=True)])
+@pytest.mark.parametrize(
+    "options", [ChartOptions(), ChartOptions(bin_width=0.5), ChartOptions(whole_range=True)]
+)
 @pytest.mark.parametrize("make", pages.ERRORS[:2] + pages.DATA_SET[:3])
 def test_each_bar_selects_exactly_the_faces_that_it_counts(crowd, make, options):
     chart = make(crowd, options)
@@ -49,24 +50,24 @@ def test_each_bar_selects_exactly_the_faces_that_it_counts(crowd, make, options)
 
 
 def test_outliers_go_in_the_end_bar_and_leave_the_rest_readable(crowd):
-    chart = errors.absolute_histogram(crowd, Options())
+    chart = errors.absolute_histogram(crowd, ChartOptions())
     assert chart.series[0].x[-1] < 20
     assert chart.series[0].describe(len(chart.series[0].x) - 1).startswith("12° or more: 2 faces")
 
 
 def test_coverage_agrees_with_the_share_within_the_tolerance(crowd):
-    curve = errors.coverage(crowd, Options()).series[0]
+    curve = errors.coverage(crowd, ChartOptions()).series[0]
     assert curve.y[np.isclose(curve.x, 5)] == pytest.approx(100 * crowd.figures().roll.within)
 
 
 def test_detection_by_yaw_and_the_miss_map_show_where_faces_are_lost(crowd):
-    rate = breakdowns.detection_by("true_yaw", crowd, Options()).series[0]
+    rate = breakdowns.detection_by("true_yaw", crowd, ChartOptions()).series[0]
     assert set(rate.y[np.abs(rate.x) < 60]) == {100}
     assert rate.y[np.abs(rate.x) > 60].max() < 30
-    chart = breakdowns.miss_map(crowd, Options())
+    chart = breakdowns.miss_map(crowd, ChartOptions())
     assert len(chart.series[1].x) == crowd.figures().missed
     assert chart.select((-90, 90), (-90, 90)).rows(crowd).sum() == 300
-    yaw_mae = breakdowns.mae_by("size", crowd, Options(MEASURES["yaw"])).series[0].y
+    yaw_mae = breakdowns.mae_by("size", crowd, ChartOptions(MEASURES["yaw"])).series[0].y
     assert yaw_mae[~np.isnan(yaw_mae)] == pytest.approx(3)
 
 
@@ -78,7 +79,7 @@ def test_the_threshold_curve_equals_scoring_what_is_kept():
         [box(confidence=0.5)],
         [box(500, confidence=0.7)],
     ]
-    curve = threshold.ThresholdCurve(evaluated(truths, estimates).scope)
+    curve = threshold.ThresholdCurve(evaluated(truths, estimates).pairs)
     for level in curve.levels:
         kept = score_faces(truths, [[f for f in faces if f.confidence >= level] for faces in estimates])
         at = curve.at(np.array([level]))
@@ -95,7 +96,7 @@ def test_the_threshold_curve_equals_scoring_what_is_kept():
 def test_every_chart_draws_or_says_why_not(crowd, measure):
     one = [[box(roll=0, confidence=1)]]
     for evaluation in (crowd, evaluated([], []), evaluated(one, [[]], one), evaluated(one, one, [[]])):
-        options = Options(measure, selected=evaluation.scope.matches)
+        options = ChartOptions(measure, selected=evaluation.pairs.matches)
         for make in MAKERS:
             chart = make(evaluation, options)
             assert chart.empty or (chart.series and chart.x_label and chart.y_label)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from eyeline.core.evaluation import selection
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import Eye, Face, Origin, Source
@@ -25,16 +24,14 @@ def relabel(project, image, change):
 
 
 def listed(project, layers, chosen, **options):
-    return FaceList(
-        Evaluation(Comparison.load(project, layers)), ImageIndex(project.images()), chosen, **options
-    )
+    return FaceList(Evaluation.load(project, layers), ImageIndex(project.images()), chosen, **options)
 
 
 def test_pending_and_failed_images_hold_no_misses(labelled, add_run):
     images = labelled.images()
     run = add_run(labelled, "part", turned_by(1), images[:5])
     labelled.store_results(run, [Result(images[5]), Result(images[6], error="unreadable")])
-    evaluation = Evaluation(Comparison.load(labelled, [run]))
+    evaluation = Evaluation.load(labelled, [run])
     assert (evaluation.figures().matched, evaluation.figures().missed) == (5, 1)
     assert summary.basis(evaluation) == (
         "On 6 independent labels in truth. "
@@ -48,9 +45,9 @@ def test_runs_are_compared_on_the_same_faces_and_paired_where_both_found_one(lab
         labelled, "close", lambda i, faces: turned_by(1)(i, faces) * (i != images[0]), images[:20]
     )
     far = add_run(labelled, "far", turned_by(-3))
-    evaluation = Evaluation(Comparison.load(labelled, [far, close]))
+    evaluation = Evaluation.load(labelled, [far, close])
     assert [evaluation.figures(index).faces for index in (0, 1)] == [20, 20]
-    roll = evaluation.paired[0][0]
+    roll = evaluation.differences[0]["roll"]
     assert (roll.count, roll.difference, roll.verdict) == (19, pytest.approx(-2), "better")
 
 
@@ -67,20 +64,20 @@ def test_two_annotators_and_two_runs_can_be_scored_against_each_other(labelled, 
 @pytest.mark.parametrize("places", [[3], [22], [2, 9, 22], [28]])
 def test_updating_some_images_equals_loading_afresh(labelled, add_run, places):
     run = add_run(labelled, "run", turned_by(2))
-    comparison = Comparison.load(labelled, [run])
+    comparison = Evaluation.load(labelled, [run])
     images = [labelled.images()[place] for place in places]
     for image in images:
         labelled.add_faces(labelled.layer(), image, [Face(x=5, y=5, size=9)])
         relabel(labelled, image, lambda face: face.transformed(similarity((0, 0), (3, 1), 4)))
     updated = comparison.updated(labelled, [image.id for image in images]).tables[0]
-    for name, column in Comparison.load(labelled, [run]).tables[0].items():
+    for name, column in Evaluation.load(labelled, [run]).tables[0].items():
         np.testing.assert_array_equal(updated[name], column, name)
     assert len(updated["image"]) > len(comparison.tables[0]["image"])
 
 
 def test_each_way_of_having_no_figures_says_what_to_do(labelled, add_run):
     def advice(run, truth=None, images=None):
-        return summary.advice(Evaluation(Comparison.load(labelled, [run], truth, images)))
+        return summary.advice(Evaluation.load(labelled, [run], truth, images))
 
     good, first = add_run(labelled, "good", turned_by(1)), labelled.images()[0]
     assert advice(good) == ""
@@ -91,7 +88,7 @@ def test_each_way_of_having_no_figures_says_what_to_do(labelled, add_run):
     assert "blind" in advice(good, images=[first])
     relabel(labelled, labelled.images()[1], lambda f: replace(f, eyes_source=Source(Origin.TRACKED)))
     assert "hard faces" in advice(good, images=labelled.images()[:3])
-    titles = [section.title for section in summary.sections(Evaluation(Comparison.load(labelled, [good])))]
+    titles = [section.title for section in summary.sections(Evaluation.load(labelled, [good]))]
     assert {"Roll error", "Assisted labels: roll error"} <= set(titles)
 
 
@@ -140,9 +137,5 @@ def test_a_missing_image_is_not_waiting_to_be_processed(labelled, add_run):
     gone, *others = labelled.images()
     (labelled.root / gone.path).unlink()
     labelled.scan()
-    left_out = (
-        Evaluation(Comparison.load(labelled, [add_run(labelled, "run", turned_by(1), others)]))
-        .figures()
-        .left_out
-    )
+    left_out = Evaluation.load(labelled, [add_run(labelled, "run", turned_by(1), others)]).figures().left_out
     assert (left_out.pending, left_out.failed) == (0, 1)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from eyeline.core import matching
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.face import Face
@@ -76,7 +75,7 @@ def test_proposals_suspects_and_the_report_of_a_crowd_take_little_memory(project
     estimates = project.faces(runs[0], image)
 
     def work():
-        evaluation = Evaluation(Comparison.load(project, runs))
+        evaluation = Evaluation.load(project, runs)
         report_html(project, evaluation)
         return len(unlabelled(labels, estimates)), np.count_nonzero(evaluation.suspects)
 

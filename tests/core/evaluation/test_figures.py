@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.spatial.transform import Rotation
 
-from eyeline.core.evaluation.bootstrap import mean_interval
 from eyeline.core.evaluation.scoring import score_faces
+from eyeline.core.evaluation.significance import mean_interval
 from eyeline.core.face import CLICKED, Eye, Face, Origin, Source
 from eyeline.core.geometry.plane import offset
 from eyeline.core.geometry.rotations import angles_of

@@ -8,7 +8,6 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.rvm_tree.samples import pose_labels
-from eyeline.core.evaluation.comparison import Comparison
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.evaluation.studies.plan import plan_study
@@ -38,17 +37,16 @@ def wrong_on(images):
 def test_an_image_unconfirmed_in_any_layer_is_counted_and_not_scored(labelled, add_run, unconfirm, side):
     changed = labelled.images()[:2]
     runs = [add_run(labelled, name, wrong_on(changed)) for name in ("one", "other")]
-    before = Comparison.load(labelled, runs)
-    assert Evaluation(before).suspects.any()
+    before = Evaluation.load(labelled, runs)
+    assert before.suspects.any()
     edit = unconfirm(labelled, labelled.layer(side), changed)
-    for comparison in (before.updated(labelled, edit.image_ids), Comparison.load(labelled, runs)):
-        evaluation = Evaluation(comparison)
+    for evaluation in (before.updated(labelled, edit.image_ids), Evaluation.load(labelled, runs)):
         figures = evaluation.figures()
         assert (figures.matched, figures.missed, figures.false_positives) == (29, 0, 0)
         assert figures.roll.mae == pytest.approx(0, abs=1e-9)
         assert summary.basis(evaluation).endswith(f"Left out: {TWO}.")
         assert not evaluation.suspects.any()
-    assert "eyeline confirm" in summary.advice(Evaluation(Comparison.load(labelled, runs, images=changed)))
+    assert "eyeline confirm" in summary.advice(Evaluation.load(labelled, runs, images=changed))
     labelled.apply(edit.inverted())
     assert score_layer(labelled, runs[0]).false_positives == 2
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
-from eyeline.core.geometry.plane import Floats, Point, offset
+from eyeline.core.geometry.plane import Floats, offset
 from eyeline.core.geometry.rotations import axes_in_image
+from eyeline.core.strokes import Segment
 
 # Points are (to the head's left, up, forward).
 _SKULL_CENTRE = np.array([0, 0.02, -0.46])
@@ -17,8 +18,6 @@ _PROFILE = [(0.30, 0.04), (0.08, 0.08), (0, 0.06), (-0.25, 0.19), (-0.31, 0.09),
 _NOSTRILS = [(0.10, -0.28, 0.05), (0, -0.25, 0.19), (-0.10, -0.28, 0.05)]
 _MOUTH = [(0.15, -0.44, 0), (0.07, -0.44, 0.06), (0, -0.44, 0.08), (-0.07, -0.44, 0.06), (-0.15, -0.44, 0)]
 _JAW = [(0.42, -0.25, -0.5), (0.36, -0.48, -0.38), (0.2, -0.63, -0.12), (0.08, -0.67, 0.01), (0, -0.66, 0.03)]
-
-Segment = tuple[Point, Point]
 
 
 def wire_head(face: Face) -> tuple[list[Segment], list[Segment]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ IMAGE = Field("image", "Image")
 OUTCOME = Field("outcome", "Outcome", lambda code: str(Outcome(int(code))))
 SUSPICION = Field("suspicion", "Suspicion", lambda code: str(Reason(int(code))))
 _ERRORS = {
-    m.name: Field(m.column, m.title, lambda value, m=m: m.text(value, "+" * m.signed))  # type: ignore[misc]
-    for m in MEASURES.values()
+    name: Field(measure.column, measure.title, partial(measure.text, sign="+" if measure.signed else ""))
+    for name, measure in MEASURES.items()
 }
 _DETAILS = (
     *(f for a in ANGLES for f in (_ERRORS[a], Field(f"true_{a}", f"True {a}"), Field(a, a.capitalize()))),
@@ -81,7 +82,7 @@ class FaceList:
         rows = np.flatnonzero(self.mask)
         by_column = order is not None and order.column in self._columns
         keys = self._keys(order, rows) if order and by_column else -self._badness(rows)
-        # A trace of the image's place keeps equal keys in the list's order, at less cost than a second key.
+        # A tiny share of the image's place is added to break ties, which costs less than a second key.
         ties = images.places[self._columns["image"][rows]] * (1e-6 / len(images.places))
         self.rows = rows[np.argsort(keys + ties)]
         details = [_ERRORS[measure.name], *(f for f in _DETAILS if f is not _ERRORS[measure.name])]
@@ -95,13 +96,11 @@ class FaceList:
         return len(self.rows)
 
     def entry(self, place: int) -> ListedFace:
-        image_id, truth_id, estimate_id = (self._columns[n][self.rows[place]] for n in _ENTRY_COLUMNS)
-        return ListedFace(int(image_id), truth_id, estimate_id)
+        columns, row = self._columns, self.rows[place]
+        return ListedFace(int(columns["image"][row]), columns["truth_id"][row], columns["estimate_id"][row])
 
     def place_of(self, entry: ListedFace) -> int | None:
-        column, wanted = (
-            ("truth_id", entry.truth_id) if entry.truth_id else ("estimate_id", entry.estimate_id)
-        )
+        column, wanted = "truth_id" if entry.truth_id else "estimate_id", entry.truth_id or entry.estimate_id
         places = np.flatnonzero(self._columns["image"][self.rows] == entry.image_id)
         return next((int(p) for p in places if self._columns[column][self.rows[p]] == wanted), None)
 
@@ -152,13 +151,10 @@ class FaceList:
         error = np.abs(self._columns[self.measure.column][rows])
         error[np.isnan(error)] = -1
         outcome = self._columns["outcome"][rows]
-        spare = ~self._columns["has_truth"][rows]
-        confidence = np.nan_to_num(self._columns["confidence"][rows[spare]])
-        error[spare] = 200 + confidence / (1 + np.abs(confidence))
+        unmatched = ~self._columns["has_truth"][rows]
+        confidence = np.nan_to_num(self._columns["confidence"][rows[unmatched]])
+        error[unmatched] = 200 + confidence / (1 + np.abs(confidence))
         error[outcome == Outcome.MISSED.value] = 300
         if self.selection is SUSPECTS:
             error += 400.0 * self._columns[SUSPICION.column][rows]
         return np.asarray(error)
-
-
-_ENTRY_COLUMNS = ("image", "truth_id", "estimate_id")

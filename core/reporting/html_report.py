@@ -20,6 +20,7 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.studies.running import StudyResult
 from eyeline.core.face import Face
+from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.warp import upright_crop
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting import summary
@@ -29,7 +30,8 @@ from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
 from eyeline.core.reporting.study_tables import study_basis, study_charts, study_texts
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Image, Layer
+from eyeline.core.strokes import strokes_of
 from eyeline.core.threads import core_count
 from eyeline.resources import RESOURCES
 
@@ -47,12 +49,6 @@ class Crop(NamedTuple):
     estimate: Face | None = None
 
 
-class CropGallery(NamedTuple):
-    title: str
-    total: int
-    tiles: list[Crop]
-
-
 def report_html(
     project: Project,
     evaluation: Evaluation | None,
@@ -66,6 +62,7 @@ def report_html(
         date=date.today().isoformat(),
         side=CROP_SIDE,
         colour_of=colour_of,
+        strokes_of=strokes_of,
         studies=[(s.study.varied, study_basis(s), study_texts(s), _drawn(study_charts(s))) for s in studies],
         **(_about(project, evaluation, progress) if evaluation else {}),
     )
@@ -76,12 +73,12 @@ def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict
         progress.report(0, 0)
         return _drawn([make(evaluation, options) for make in makers])
 
-    plots = {
-        m.title: drawn(pages.ERRORS + pages.BREAKDOWN * m.signed, ChartOptions(m)) for m in MEASURES.values()
-    } | {
-        "Detection": drawn(pages.THRESHOLD + pages.DETECTION, ChartOptions()),
-        "The data set": drawn(pages.DATA_SET, ChartOptions()),
-    }
+    plots = {}
+    for measure in MEASURES.values():
+        makers = pages.ERRORS + pages.BREAKDOWN if measure.signed else pages.ERRORS
+        plots[measure.title] = drawn(makers, ChartOptions(measure))
+    plots["Detection"] = drawn(pages.THRESHOLD + pages.DETECTION, ChartOptions())
+    plots["The data set"] = drawn(pages.DATA_SET, ChartOptions())
     return {
         "evaluation": evaluation,
         "basis": summary.basis(evaluation),
@@ -99,50 +96,46 @@ def _drawn(charts: Sequence[Chart]) -> list[Markup]:
     return [Markup(chart_svg(chart)) for chart in charts if not chart.empty]
 
 
-def _galleries(project: Project, evaluation: Evaluation, progress: Progress) -> list[CropGallery]:
+def _galleries(
+    project: Project, evaluation: Evaluation, progress: Progress
+) -> list[tuple[str, int, list[Crop]]]:
+    """For each list: its title, its length, and crops of its first faces."""
     images = ImageIndex(project.images())
-    lists = {}
-    for measure in MEASURES.values():
-        if measure.name != "geodesic":
-            lists[f"Largest {measure.name} errors"] = FaceList(
-                evaluation, images, selection.measured(measure), measure
-            )
+    lists = {
+        f"Largest {name} errors": FaceList(evaluation, images, selection.measured(measure), measure)
+        for name, measure in MEASURES.items()
+        if name != "geodesic"
+    }
     for chosen in (selection.MISSED, selection.FALSE_POSITIVES, selection.SUSPECTS):
         lists[chosen.title] = FaceList(evaluation, images, chosen)
     wanted = [(faces, place) for faces in lists.values() for place in range(min(len(faces), FACES_A_GALLERY))]
-    by_image: dict[int, list[tuple[FaceList, int]]] = {}
-    for faces, place in wanted:
-        by_image.setdefault(faces.entry(place).image_id, []).append((faces, place))
-    tiles: dict[tuple[FaceList, int], Crop] = {}
+    images_of = {(faces, place): faces.image(place) for faces, place in wanted}
+    crops: dict[tuple[FaceList, int], Crop] = {}
 
-    def cut(of_one_image: list[tuple[FaceList, int]]) -> None:
+    def crop_image(image: Image) -> None:
         progress.report(0, 0)
         load = lru_cache(1)(project.pixels)
-        tiles.update({(faces, place): _tile(project, load, faces, place) for faces, place in of_one_image})
+        crops.update({row: _crop(project, load, *row) for row in wanted if images_of[row] is image})
 
     with ThreadPoolExecutor(core_count()) as pool:
-        list(pool.map(cut, by_image.values()))
-    return [
-        CropGallery(title, len(faces), [tiles[key] for key in wanted if key[0] is faces])
-        for title, faces in lists.items()
-        if len(faces)
-    ]
+        list(pool.map(crop_image, set(images_of.values())))
+    shown = ((title, faces) for title, faces in lists.items() if len(faces))
+    return [(title, len(faces), [crops[row] for row in wanted if row[0] is faces]) for title, faces in shown]
 
 
-def _tile(project: Project, load: Callable[..., Any], faces: FaceList, place: int) -> Crop:
+def _crop(project: Project, load: Callable[[Image], Pixels], faces: FaceList, place: int) -> Crop:
     image, (truth, estimate) = faces.image(place), faces.faces(project, place)
     note = (truth and truth.note) or project.marks(faces.evaluation.truth, image).note
-    tile = Crop(str(image), faces.caption(place), note)
+    words = str(image), faces.caption(place), note
     if not (face := truth or estimate):
-        return tile
+        return Crop(*words)
     try:
-        crop, matrix = upright_crop(load(image), face.centre, _FRAMING * face.size, 0, CROP_SIDE, fill=0)
+        pixels, matrix = upright_crop(load(image), face.centre, _FRAMING * face.size, 0, CROP_SIDE, fill=0)
     except EyelineError:
-        return tile
-    jpeg = io.BytesIO()
-    PIL.Image.fromarray(crop).save(jpeg, "JPEG", quality=85)
+        return Crop(*words)
+    PIL.Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=85)
     truth, estimate = (face and face.transformed(matrix) for face in (truth, estimate))
-    return tile._replace(jpeg=base64.b64encode(jpeg.getvalue()).decode(), truth=truth, estimate=estimate)
+    return Crop(*words, base64.b64encode(jpeg.getvalue()).decode(), truth, estimate)
 
 
 def _parameters(layer: Layer) -> dict[str, str]:

@@ -18,7 +18,7 @@ HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F
 
 Value = float | str | Interval | None
 Style = Callable[[float], str]
-_Spec = tuple[str, str, Style, str]  # a line's label, attribute, style and help
+_Spec = tuple[str, str, Style, str]  # a Line without its values
 
 COUNT: Style = "{:,}".format
 DEGREES: Style = "{:z.2f}°".format
@@ -29,10 +29,10 @@ PERCENT: Style = "{:.1%}".format
 
 class Line(NamedTuple):
     label: str
-    values: Sequence[Value]
+    key: str  # the name of the figure in its dataclass
     style: Style
     help: str
-    key: str  # the name of the figure in its dataclass
+    values: Sequence[Value]
 
     @property
     def texts(self) -> list[str]:
@@ -54,26 +54,19 @@ def text_of(value: Value, style: Style) -> str:
 
 def headline(figures: Figures, angle: str = "roll") -> list[Line]:
     """The few figures that are always in sight."""
-    lines = {
-        line.label: line
-        for section in (_section("", [figures], _DETECTION), _section("", [figures.angle(angle)], _ANGLE))
-        for line in section.lines
-    }
-    return [lines[label] for label in HEADLINE]
+    lines = _lines([figures], _DETECTION) + _lines([figures.angle(angle)], _ANGLE)
+    return [line for label in HEADLINE for line in lines if line.label == label]
 
 
 def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
     """The table with plain numbers. An interval takes two rows."""
     yield ["section", "figure", *(layer.name for layer in evaluation.layers)]
     for title, lines, *_ in sections(evaluation):
-        for label, values, *_ in lines:
+        for label, *_, values in lines:
             if any(isinstance(value, tuple) for value in values):
                 for end, name in enumerate(("from", "to")):
-                    yield [
-                        title,
-                        f"{label}, {name}",
-                        *(v[end] if isinstance(v, tuple) else None for v in values),
-                    ]
+                    ends = (value[end] if isinstance(value, tuple) else None for value in values)
+                    yield [title, f"{label}, {name}", *ends]
             else:
                 yield [title, label, *values]
     left_out = [evaluation.figures(index).left_out for index in range(len(evaluation.layers))]
@@ -93,20 +86,15 @@ def sections(evaluation: Evaluation) -> list[Section]:
     return named if evaluation.assisted else found + named
 
 
-def account(evaluation: Evaluation) -> str:
+def basis_and_advice(evaluation: Evaluation) -> str:
     return f"{basis(evaluation)} {advice(evaluation)}".rstrip()
 
 
 def basis(evaluation: Evaluation) -> str:
     """What the figures rest on, and what was left out."""
     figures, left_out = evaluation.figures(), evaluation.figures().left_out
-    kind = (
-        "assisted label"
-        if evaluation.assisted
-        else "face"
-        if evaluation.truth.is_run
-        else "independent label"
-    )
+    independent = "face" if evaluation.truth.is_run else "independent label"
+    kind = "assisted label" if evaluation.assisted else independent
     by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
     reasons = (
         (left_out.assisted, "assisted label", " (scored apart)"),
@@ -126,7 +114,7 @@ def basis(evaluation: Evaluation) -> str:
 def advice(evaluation: Evaluation) -> str:
     """What to do when a headline figure cannot be computed or may mislead; otherwise empty."""
     figures, left_out = evaluation.figures(), evaluation.figures().left_out
-    names = " and ".join(layer.name for layer in evaluation.layers)
+    truth, names = evaluation.truth.name, " and ".join(layer.name for layer in evaluation.layers)
     if not figures.faces:
         if left_out.pending:
             return f"No labelled image has been processed by {names} yet. Run it on them."
@@ -138,9 +126,7 @@ def advice(evaluation: Evaluation) -> str:
             return "Every label is assisted, so none can grade an estimator. Label a random sample blind."
         if left_out.failed:
             return "Every labelled image failed. Check that the files can be read."
-        return (
-            f"{evaluation.truth.name} has no labels to score. Click the eyes of some faces, or import some."
-        )
+        return f"{truth} has no labels to score. Click the eyes of some faces, or import some."
     if left_out.assisted > figures.faces:
         return "Most labels are assisted, and the rest may be the hard faces. Label a random sample blind."
     if not figures.matched:
@@ -150,38 +136,33 @@ def advice(evaluation: Evaluation) -> str:
         )
     if figures.precision is None:
         which = "with assisted labels" if evaluation.assisted else "whose faces are all labelled"
-        return (
-            f"Precision and F1 need images {which}{' unassisted' * bool(left_out.assisted)} and marked done."
-        )
+        how = " unassisted" if left_out.assisted else ""
+        return f"Precision and F1 need images {which}{how} and marked done."
     return ""
 
 
-def _section(title: str, columns: Sequence[object], lines: Sequence[_Spec], measure: str = "") -> Section:
-    built = (
-        Line(label, [getattr(c, key, None) for c in columns], style, tip, key)
-        for label, key, style, tip in lines
-    )
-    return Section(title, list(built), MEASURES.get(measure))
+def _lines(columns: Sequence[object], specs: Sequence[_Spec]) -> list[Line]:
+    return [Line(*spec, [getattr(column, spec[1], None) for column in columns]) for spec in specs]
 
 
 def _sections(figures: Sequence[Figures]) -> Iterator[Section]:
-    def section(title: str, part: str, *lines: _Spec) -> Section:
-        measure = {"eyes": "eye", "rotation": "geodesic"}.get(part, part) * (lines[0] is _COMPARED)
-        return _section(title, [getattr(f, part) if part else f for f in figures], lines, measure)
-
-    if any(f.faces or f.false_positives for f in figures):
-        yield section("Detection", "", *_DETECTION)
-    for angle in ANGLES:
-        if any(f.angle(angle).count for f in figures):
+    angles = {angle: [each.angle(angle) for each in figures] for angle in ANGLES}
+    if any(each.faces or each.false_positives for each in figures):
+        yield Section("Detection", _lines(figures, _DETECTION))
+    for angle, columns in angles.items():
+        if any(column.count for column in columns):
             within = f"Within ±{figures[0].tolerance:g}°", "within", PERCENT, _OF_ALL
-            yield section(f"{angle.capitalize()} error", angle, *_ANGLE[:-2], within, *_ANGLE[-2:])
-    if any(f.rotation.count for f in figures):
-        yield section("Rotation error", "rotation", *_ROTATION)
-    if any(f.eyes.count for f in figures):
-        yield section("Eye error over IPD", "eyes", *_EYES)
-    for angle in ANGLES:
-        if any(f.angle(angle).faces for f in figures):
-            yield section(f"True {angle}", angle, *_DATA_SET)
+            specs = *_ANGLE[:-2], within, *_ANGLE[-2:]
+            yield Section(MEASURES[angle].title, _lines(columns, specs), MEASURES[angle])
+    if any(each.rotation.count for each in figures):
+        yield Section(
+            "Rotation error", _lines([f.rotation for f in figures], _ROTATION), MEASURES["geodesic"]
+        )
+    if any(each.eyes.count for each in figures):
+        yield Section("Eye error over IPD", _lines([f.eyes for f in figures], _EYES), MEASURES["eye"])
+    for angle, columns in angles.items():
+        if any(column.faces for column in columns):
+            yield Section(f"True {angle}", _lines(columns, _DATA_SET))
 
 
 def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
@@ -190,16 +171,18 @@ def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
         row = [None, *(differences.get(measure.name) for differences in evaluation.differences)]
         if any(row):
             signed = partial(measure.text, sign="+")
-            lines = (
+            specs = (
                 ("Faces that both found", "count", COUNT, "The comparison is on these faces alone"),
                 ("MAE difference", "difference", signed, "This layer's MAE less the first layer's"),
                 ("95% interval", "interval", signed, "Of the difference, by a paired bootstrap"),
                 ("Verdict", "verdict", signed, "Better or worse only where the interval leaves out zero"),
             )
-            yield _section(f"{measure.title}, paired with {first}", row, lines, measure.name)
+            yield Section(f"{measure.title}, paired with {first}", _lines(row, specs), measure)
 
 
 _OF_ALL = "A share of all true faces that have this label, so a miss counts as wrong"
+_UPRIGHT = "A match over 9° off in roll counts as a miss and a false positive"
+_GEODESIC = "The angle of the one turn from the true pose to the estimate"
 _COMPARED = "Faces compared", "count", COUNT, "Matched faces that have this on both sides"
 _DETECTION = (
     ("Faces", "faces", COUNT, "True faces on the images that every layer has processed"),
@@ -210,12 +193,7 @@ _DETECTION = (
     ("Precision", "precision", RATIO, "The share of the estimates on done images that match a label"),
     ("Recall", "recall", RATIO, "The share of the true faces that were found"),
     ("F1", "f1", RATIO, "The harmonic mean of precision and recall"),
-    (
-        "F1 within ±9°",
-        "f1_within_9",
-        RATIO,
-        "A match over 9° off in roll counts as a miss and a false positive",
-    ),
+    ("F1 within ±9°", "f1_within_9", RATIO, _UPRIGHT),
 )
 _ANGLE = (
     _COMPARED,
@@ -230,12 +208,7 @@ _ANGLE = (
 )
 _ROTATION = (
     _COMPARED,
-    (
-        "Geodesic, mean",
-        "geodesic_mean",
-        DEGREES,
-        "The angle of the one turn from the true pose to the estimate",
-    ),
+    ("Geodesic, mean", "geodesic_mean", DEGREES, _GEODESIC),
     ("Geodesic, median", "geodesic_median", DEGREES, "The median of that angle"),
     *(
         (f"AFLW2000 {angle} MAE", f"aflw_{angle}_mae", DEGREES, "In the Euler order of published tables")

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
-from eyeline.core.face import SIDES, Face, Side
-from eyeline.core.geometry.plane import Point, midpoint, offset
+from eyeline.core.face import Face, Side
 from eyeline.core.geometry.pyramid import Picture, Tone
-from eyeline.core.geometry.rotations import axes_in_image
+from eyeline.core.strokes import pose_axes, strokes_of
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
 
@@ -44,20 +42,11 @@ def stroke(
     painter.strokePath(path, pen)
 
 
-def outline(face: Face) -> list[tuple[Point, Point]]:
-    """The oriented box, with a roof on the side that is up."""
-    corners = face.corners
-    if face.roll is not None:
-        steps = (-0.1, -0.5), (0, -0.6), (0.1, -0.5)
-        corners[1:1] = [offset(face.centre, face.roll, x * face.size, y * face.size) for x, y in steps]
-    return list(pairwise([*corners, corners[0]]))
-
-
 def draw_box(
     painter: QPainter, viewport: Viewport, face: Face, colour: str, width: float = 1.3, dashed: bool = False
 ) -> None:
     path = QPainterPath()
-    path.addPolygon(QPolygonF([viewport.to_widget(start) for start, _ in outline(face)]))
+    path.addPolygon(_outline(viewport, face))
     path.closeSubpath()
     stroke(painter, path, colour, width, dashed)
 
@@ -72,16 +61,17 @@ def draw_eyes(
 ) -> None:
     """Rings that leave the pupil in sight, joined by the eye line. A hidden eye is a cross."""
     radius = min(max(0.045 * face.size * viewport.zoom, 2.5), 7.0)
-    points = []
-    for side in SIDES:
-        if eye := face.eye(side):
-            points.append(point := viewport.to_widget(eye.point))
-            draw_eye(painter, point, "#ffffff" if side == active else colour, radius, eye.visible)
-    if len(points) == 2 and (line := QLineF(*points)).length() > 2 * radius:
-        gap = radius / line.length()
-        path = QPainterPath(line.pointAt(gap))
-        path.lineTo(line.pointAt(1 - gap))
-        stroke(painter, path, colour, 1.0, dashed)
+    strokes = strokes_of(face)
+    for name, point in strokes.points.items():
+        ink = "#ffffff" if name == active else colour
+        draw_eye(painter, viewport.to_widget(point.point), ink, radius, point.visible)
+    path = QPainterPath()
+    for ends in strokes.lines + strokes.hidden_lines:
+        if (line := QLineF(*map(viewport.to_widget, ends))).length() > 2 * radius:
+            gap = radius / line.length()
+            path.moveTo(line.pointAt(gap))
+            path.lineTo(line.pointAt(1 - gap))
+    stroke(painter, path, colour, 1.0, dashed)
 
 
 def draw_eye(painter: QPainter, at: QPointF, colour: str, radius: float = 7.0, visible: bool = True) -> None:
@@ -99,20 +89,16 @@ def draw_eye(painter: QPainter, at: QPointF, colour: str, radius: float = 7.0, v
 
 def draw_pose(painter: QPainter, viewport: Viewport, face: Face) -> None:
     """The head's axes: red to its left, green up, blue out of the nose."""
-    if face.yaw is None or face.pitch is None:
-        return
-    length = 0.3 * face.size
-    axes = axes_in_image(face.roll or 0.0, face.yaw, face.pitch)
-    for (x, y), colour in zip(axes, _AXIS_COLOURS, strict=True):
-        path = QPainterPath(viewport.to_widget(face.centre))
-        path.lineTo(viewport.to_widget((face.x + length * x, face.y + length * y)))
+    for (start, end), colour in zip(pose_axes(face), _AXIS_COLOURS, strict=False):
+        path = QPainterPath(viewport.to_widget(start))
+        path.lineTo(viewport.to_widget(end))
         stroke(painter, path, colour, 1.6)
 
 
 def draw_caption(
     painter: QPainter, viewport: Viewport, face: Face, text: str, colour: str, above: bool
 ) -> None:
-    bounds = QPolygonF([viewport.to_widget(start) for start, _ in outline(face)]).boundingRect()
+    bounds = _outline(viewport, face).boundingRect()
     if not bounds.intersects(QRectF(0, 0, *viewport.size)):
         return
     box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
@@ -125,13 +111,7 @@ def draw_caption(
 
 def sketch(faces: Sequence[Face]) -> list[QLineF]:
     """Outlines and eye lines in image coordinates, for drawing a crowd in one call."""
-    lines = []
-    for face in faces:
-        lines += outline(face)
-        if eyes := face.visible_eyes:
-            middle = midpoint(*eyes)
-            lines += [eyes, (middle, offset(middle, face.roll or 0.0, down=-0.1 * face.size))]
-    return [QLineF(*start, *end) for start, end in lines]
+    return [QLineF(*a, *b) for face in faces for a, b in strokes_of(face, "roof and tick").segments]
 
 
 def draw_sketch(
@@ -142,3 +122,7 @@ def draw_sketch(
     painter.setPen(QPen(QColor(colour), 0, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
     painter.drawLines(lines)
     painter.restore()
+
+
+def _outline(viewport: Viewport, face: Face) -> QPolygonF:
+    return QPolygonF([viewport.to_widget(point) for point in strokes_of(face).outline])

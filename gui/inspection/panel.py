@@ -37,4 +37,4 @@ class ErrorsPanel(QWidget):
 
 def _histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
     angle = options if options.measure.signed else ChartOptions(ROLL, selected=options.selected)
-    return errors.signed_histogram(evaluation, angle)
+    return errors.histogram(evaluation, angle)

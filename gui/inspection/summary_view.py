@@ -80,7 +80,7 @@ class SummaryView(View):
         for line in summary.headline(evaluation.figures(), angle):
             self.values[line.label].setText(line.texts[0])
             self.values[line.label].setToolTip(tooltip(f"{line.help}. Click for the faces"))
-        self.basis.setText(summary.account(evaluation))
+        self.basis.setText(summary.basis_and_advice(evaluation))
         for label in (self.title, self.basis):
             label.setToolTip(tooltip(label.text()))
 

@@ -125,7 +125,7 @@ class InspectionWindow(View):
 
     def refresh(self) -> None:
         evaluation = self.inspector.evaluation
-        self.basis.setText(summary.account(evaluation) if evaluation else "")
+        self.basis.setText(summary.basis_and_advice(evaluation) if evaluation else "")
         self.run.setVisible(can_complete(self._main))
         self.run.setText("Run on the rest" if self.inspector.layers else "Run")
 

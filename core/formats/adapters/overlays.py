@@ -9,8 +9,9 @@ from eyeline.core.face import Face
 from eyeline.core.formats.base import Format, Holds, Output
 from eyeline.core.formats.export_context import Export, Item, encoded
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Point, midpoint, offset
+from eyeline.core.geometry.plane import Point
 from eyeline.core.store.records import Layer
+from eyeline.core.strokes import strokes_of
 
 _LONGEST_JPEG_SIDE = 65_500
 LABEL_COLOUR, ESTIMATE_COLOUR, IGNORED_COLOUR = (0, 220, 130), (255, 150, 0), (160, 160, 160)
@@ -22,24 +23,17 @@ def _draw(canvas: Pixels, face: Face, colour: tuple[int, int, int], text_above: 
         return round(point[0] * 2**_FRACTION_BITS), round(point[1] * 2**_FRACTION_BITS)
 
     size = min(face.size, max(canvas.shape))
-    width, corners = max(1, round(size / 110)), face.corners
-    top = midpoint(corners[0], corners[1])
-    lines = [*zip(corners, corners[1:] + corners[:1], strict=True)]
-    if face.roll is not None:
-        lines.append((top, offset(top, face.roll, down=-size / 10)))
-    if eyes := face.visible_eyes:
-        lines.append(eyes)
-    for start, end in lines:
+    width, strokes = max(1, round(size / 110)), strokes_of(face, "tick")
+    for start, end in strokes.segments:
         cv2.line(canvas, fine(start), fine(end), colour, width, cv2.LINE_AA, _FRACTION_BITS)
-    for eye in filter(None, (face.right_eye, face.left_eye)):
-        radius = round(max(1.5, size / 50) * 2**_FRACTION_BITS)
-        cv2.circle(
-            canvas, fine(eye.point), radius, colour, -1 if eye.visible else 1, cv2.LINE_AA, _FRACTION_BITS
-        )
+    radius = round(max(1.5, size / 50) * 2**_FRACTION_BITS)
+    for point in strokes.points.values():
+        thickness = cv2.FILLED if point.visible else 1
+        cv2.circle(canvas, fine(point.point), radius, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
     if face.roll is not None:
         text, scale, font = f"{face.roll:+z.1f}", max(0.35, size / 260), cv2.FONT_HERSHEY_SIMPLEX
         (across, high), _ = cv2.getTextSize(text, font, scale, width)
-        heights = [y for _, y in corners]
+        heights = [y for _, y in strokes.outline]
         y = min(heights) - size / 8 if text_above else max(heights) + size / 8 + high
         place = round(face.x - across / 2), round(min(max(y, high + 2), canvas.shape[0] - 3))
         cv2.putText(canvas, text, place, font, scale, (0, 0, 0), width + 2, cv2.LINE_AA)

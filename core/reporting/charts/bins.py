@@ -68,9 +68,7 @@ class Bins:
 
     def text(self, first: int, last: int) -> str:
         edges = ((self.first + end) * self.width for end in (first, last + 1))
-        low, high = (
-            f"{2**edge:.0f}{self.unit}" if self.octaves else f"{edge:.6g}{self.unit}" for edge in edges
-        )
+        low, high = ((f"{2**edge:.0f}" if self.octaves else f"{edge:.6g}") + self.unit for edge in edges)
         below, above = first == 0 and self.open_below, last == self.count - 1 and self.open_above
         if below or above:
             return "of any size" if below and above else f"below {high}" if below else f"{low} or more"

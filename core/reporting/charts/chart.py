@@ -8,11 +8,12 @@ import numpy as np
 
 from eyeline.core.evaluation.measures import ROLL, Measure
 from eyeline.core.evaluation.selection import Selection
-from eyeline.core.face_table import Column, Mask
+from eyeline.core.face_table import Column, Mask, Rows
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 GREY = "#8c8c8c"
+BAR_FILL = 0.94  # of a bar's width, which leaves a gap to the next
 FADED = 0.3  # the opacity of what is not selected
 
 Span = tuple[float, float]
@@ -37,6 +38,15 @@ class Series(NamedTuple):
     describe: Callable[[int], str] | None = None  # the hover text of one element
     opacity: float = 1.0
 
+    @property
+    def has_line(self) -> bool:
+        return self.kind not in ("bars", "points")
+
+    @property
+    def dots(self) -> Rows:
+        """The elements that are drawn as dots."""
+        return np.flatnonzero(~np.isnan(self.y) & (self.kind in ("points", "marked line")))
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -57,6 +67,11 @@ class Chart:
         return any(series.kind == "points" for series in self.series)
 
     @property
+    def counts_faces(self) -> bool:
+        """If so, the y axis has ticks at whole numbers only."""
+        return self.y_label == "Faces"
+
+    @property
     def legend(self) -> list[Series]:
         named = [series for series in self.series if series.name]
         return named if any(series.colour != COLOURS[0] for series in named) else []
@@ -75,10 +90,13 @@ class Chart:
         bottom, top = (float(ys.min()), float(ys.max())) if len(ys) else (0.0, 1.0)
         bottom, top = 0.0 if self.y_from_zero else bottom, max(top, self.y_up_to)
         x_margin, y_margin = 0.03 * (right - left) or 1.0, 0.06 * (top - bottom) or 1.0
-        return (left - x_margin, right + x_margin), (
-            bottom - y_margin * (not self.y_from_zero),
-            top + y_margin,
-        )
+        lowest = 0.0 if self.y_from_zero else bottom - y_margin
+        return (left - x_margin, right + x_margin), (lowest, top + y_margin)
+
+    def hover_text(self, series: Series, index: int) -> str:
+        if not series.describe:
+            return ""
+        return f"{series.name}: {series.describe(index)}" if self.legend else series.describe(index)
 
     def outline(self, series: Series) -> tuple[Column, Column]:
         """The points to join, for any kind of line."""

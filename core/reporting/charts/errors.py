@@ -4,41 +4,52 @@ import math
 
 import numpy as np
 
-from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins, round_step
 from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Kind, Series, Span, colour_of
-from eyeline.core.reporting.charts.parts import (
-    bin_selector,
-    box_selector,
-    counted_bars,
-    highlighted,
-    points,
-    why_empty,
-)
+from eyeline.core.reporting.charts.series import Binned, Scatter, each_layer, highlighted, why_no_errors
 
 _COVERAGE_STEPS = 200
 
 
-def signed_histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
-    if not options.measure.signed:
-        return Chart("Signed error", empty=f"The {options.measure.name} error has no sign. Choose an angle.")
-    return _histogram(evaluation, options, absolute=False)
+def histogram(evaluation: Evaluation, options: ChartOptions, absolute: bool = False) -> Chart:
+    measure = options.measure
+    if not (absolute or measure.signed):
+        return Chart("Signed error", empty=f"The {measure.name} error has no sign. Choose an angle.")
+    title = f"Absolute {measure.name} error" if absolute and measure.signed else measure.title
+    if reason := why_no_errors(evaluation, measure):
+        return Chart(title, empty=reason)
 
+    def placed(errors: Column) -> Column:
+        return np.abs(errors) if absolute else errors
 
-def absolute_histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
-    return _histogram(evaluation, options, absolute=True)
+    errors = [placed(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer]
+    found, reach = [values for values in errors if len(values)], _reach(evaluation, options)
+    wanted = 10 if len(found[0]) < 100 else 25
+    width = options.bin_width or round_step(reach / wanted / (1.5 if absolute else 1))
+    data = 0.0 if absolute else min(v.min() for v in found), max(v.max() for v in found)
+    bins = Bins.over(data, width, measure.unit, max(reach, 5 * width))
+    binned = Binned(title, bins, lambda p: placed(p[measure.column]), lambda p: p.rows(measure.column))
+    series = [
+        binned.bars(layer.name, colour_of(index), errors[index], "steps" if index else "bars")
+        for index, layer in enumerate(evaluation.layers)
+        if len(errors[index])
+    ]
+    series = highlighted(series, options, lambda rows: binned.bars_of(evaluation.pairs, rows))
+    label = f"{title if absolute else 'Estimate − truth'} ({measure.unit.strip()})"
+    if bins.open_below or bins.open_above:
+        label += ", outliers in the end " + ("bars" if bins.open_below and bins.open_above else "bar")
+    return Chart(title, label, "Faces", series, bar_width=width, select=binned.select)
 
 
 def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure = options.measure
     title = f"Coverage: {measure.name} within ±x"
-    if not any(len(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer):
-        return Chart(title, empty=needs(evaluation, measure))
+    if reason := why_no_errors(evaluation, measure):
+        return Chart(title, empty=reason)
     limit = max(_reach(evaluation, options), measure.far_off)
     step = round_step(limit / _COVERAGE_STEPS)
     xs = np.arange(math.ceil(limit / step) + 1) * step
@@ -52,8 +63,8 @@ def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
         )
 
     series = [
-        curve(layer.name, colour_of(index), pairs.values(measure.column), count(pairs.measurable(measure)))
-        for index, (layer, pairs) in enumerate(zip(evaluation.layers, evaluation.pairs_by_layer, strict=True))
+        curve(name, colour, pairs.values(measure.column), count(pairs.measurable(measure)))
+        for name, colour, pairs in each_layer(evaluation)
         if len(pairs.values(measure.column))
     ]
     if measure.signed:
@@ -67,94 +78,39 @@ def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
             sizes = np.abs(now.pairs[measure.column])
             return np.asarray(now.pairs.rows(measure.column) & (sizes >= low) & (sizes <= high))
 
-        span = (
-            f"{measure.text(low)} to {measure.text(high)}"
-            if high < math.inf
-            else f"beyond {measure.text(low)}"
-        )
-        return Selection(f"{measure.title} {span}", rows)
+        if high == math.inf:
+            return Selection(f"{measure.title} beyond {measure.text(low)}", rows)
+        return Selection(f"{measure.title} {measure.text(low)} to {measure.text(high)}", rows)
 
-    return Chart(
-        title, f"x ({measure.unit.strip()})", "Share of true faces (%)", series, y_up_to=100, select=select
-    )
+    labels = f"x ({measure.unit.strip()})", "Share of true faces (%)"
+    return Chart(title, *labels, series, y_up_to=100, select=select)
 
 
 def estimate_against_truth(evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure, title = options.measure, "Estimate against truth"
     if not measure.signed:
         return Chart(title, empty="Choose roll, yaw or pitch for this plot.")
-    if not any(len(pairs.values(measure.column)) for pairs in evaluation.pairs_by_layer):
-        return Chart(title, empty=needs(evaluation, measure))
-    names = f"True {measure.name}", "estimate"
-
-    def true(pairs: EligiblePairs) -> Column:
-        return pairs[f"true_{measure.name}"]
-
-    def estimated(pairs: EligiblePairs) -> Column:
-        # Unwrapped, so that -179° for a true 179° lies beside the diagonal.
-        return np.asarray(true(pairs) + pairs[measure.column])
-
-    def dots(name: str, colour: str, pairs: EligiblePairs, rows: Mask | bool = True) -> Series:
-        return points(name, colour, true(pairs), estimated(pairs), pairs.rows(measure.column) & rows, names)
-
-    series = [
-        dots(evaluation.layers[i].name, colour_of(i), pairs)
-        for i, pairs in enumerate(evaluation.pairs_by_layer)
-    ]
+    if reason := why_no_errors(evaluation, measure):
+        return Chart(title, empty=reason)
+    true = f"true_{measure.name}"
+    scatter = Scatter(
+        (f"True {measure.name}", "estimate"),
+        lambda pairs: pairs[true],
+        lambda pairs: pairs[true] + pairs[measure.column],  # unwrapped: -179° for 179° is near the diagonal
+        lambda pairs: pairs.rows(measure.column),
+    )
+    series = [scatter.points(*layer) for layer in each_layer(evaluation)]
     xs = np.concatenate([s.x for s in series])
     ends = np.array([xs.min(), xs.max()])
     series.insert(0, Series("", "guide", ends, ends, GREY))
-    series = highlighted(series, options, lambda rows: [dots("", colour_of(0), evaluation.pairs, rows)])
-    select = box_selector(names, true, estimated, lambda pairs: pairs.rows(measure.column))
+    _, colour, pairs = next(each_layer(evaluation))
+    series = highlighted(series, options, lambda rows: [scatter.points("", colour, pairs, rows)])
     labels = f"True {measure.name} (°)", f"Estimated {measure.name} (°)"
-    return Chart(title, *labels, series, y_from_zero=False, select=select)
-
-
-def needs(evaluation: Evaluation, measure: Measure) -> str:
-    what = {"eye": "two visible eyes", "geodesic": "roll, yaw and pitch"}.get(measure.name, measure.name)
-    return why_empty(evaluation, f"matched faces with {what} in both layers")
-
-
-def _histogram(evaluation: Evaluation, options: ChartOptions, absolute: bool) -> Chart:
-    measure = options.measure
-    name = f"Absolute {measure.name} error" if absolute and measure.signed else measure.title
-
-    def position(pairs: EligiblePairs) -> Column:
-        return np.abs(pairs[measure.column]) if absolute else pairs[measure.column]
-
-    errors = [pairs.values(measure.column) for pairs in evaluation.pairs_by_layer]
-    errors = [np.abs(values) for values in errors] if absolute else errors
-    if not (found := [values for values in errors if len(values)]):
-        return Chart(name, empty=needs(evaluation, measure))
-    reach = _reach(evaluation, options)
-    wanted = 10 if len(found[0]) < 100 else 25
-    width = options.bin_width or round_step(reach / wanted / (1.5 if absolute else 1))
-    data = 0.0 if absolute else min(v.min() for v in found), max(v.max() for v in found)
-    bins = Bins.over(data, width, measure.unit, max(reach, 5 * width))
-    series = [
-        counted_bars(layer.name, colour_of(index), bins, values, outlined=index > 0)
-        for index, (layer, values) in enumerate(zip(evaluation.layers, errors, strict=True))
-        if len(values)
-    ]
-
-    def selected(rows: Mask) -> list[Series]:
-        values = position(evaluation.pairs)[evaluation.pairs.rows(measure.column) & rows]
-        return [counted_bars("", colour_of(0), bins, values)]
-
-    series = highlighted(series, options, selected)
-    label = f"{name if absolute else 'Estimate − truth'} ({measure.unit.strip()})"
-    if bins.open_below or bins.open_above:
-        label += (
-            ", outliers in the end bars"
-            if bins.open_below and bins.open_above
-            else ", outliers in the end bar"
-        )
-    select = bin_selector(bins, name, position, lambda pairs: pairs.rows(measure.column))
-    return Chart(name, label, "Faces", series, bar_width=width, select=select)
+    return Chart(title, *labels, series, y_from_zero=False, select=scatter.select)
 
 
 def _reach(evaluation: Evaluation, options: ChartOptions) -> float:
-    """How far the error axis goes. One face found upside down must not squeeze the rest into a bar."""
+    """How far the error axis goes. One face found upside down must not leave the rest in one bar."""
     reach = options.measure.far_off / 20
     for pairs in evaluation.pairs_by_layer:
         if len(sizes := np.abs(pairs.values(options.measure.column))):

@@ -11,8 +11,8 @@ from eyeline.core.reporting.charts.chart import Chart, ChartOptions
 Maker = Callable[[Evaluation, ChartOptions], Chart]
 
 ERRORS: tuple[Maker, ...] = (
-    errors.signed_histogram,
-    errors.absolute_histogram,
+    errors.histogram,
+    partial(errors.histogram, absolute=True),
     errors.coverage,
     errors.estimate_against_truth,
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeline.core.face_table import Column
 from eyeline.core.reporting.charts.bins import round_step
-from eyeline.core.reporting.charts.chart import Chart, Series, Span
+from eyeline.core.reporting.charts.chart import BAR_FILL, Chart, Series, Span
 
 WIDTH, HEIGHT = 520, 330
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 32, 46
@@ -19,10 +19,10 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def chart_svg(chart: Chart) -> str:
-    return tostring(_Drawing(chart).root, encoding="unicode")
+    return tostring(_SvgChart(chart).root, encoding="unicode")
 
 
-class _Drawing:
+class _SvgChart:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.root = self._group = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img")
@@ -75,7 +75,7 @@ class _Drawing:
             x = self._x(np.array(value)).item()
             self._add("path", d=f"M{x} {_TOP}V{bottom}", stroke=_GRID)
             self._text(label, x, bottom + 16)
-        for value, label in _ticks(self.y_range, 6, whole=self.chart.y_label == "Faces"):
+        for value, label in _ticks(self.y_range, 6, whole=self.chart.counts_faces):
             y = self._y(np.array(value)).item()
             self._add("path", d=f"M{_LEFT} {y}H{right}", stroke=_GRID)
             self._text(label, _LEFT - 6, y + 4, "end")
@@ -84,45 +84,28 @@ class _Drawing:
         self._text(self.chart.y_label, 0, 0, transform=f"translate(15 {(_TOP + bottom) / 2}) rotate(-90)")
 
     def _series(self, series: Series) -> None:
-        colour = series.colour
-        xs, ys = self._x(series.x), self._y(series.y)
+        colour, xs, ys = series.colour, self._x(series.x), self._y(series.y)
+        is_few, bottom = len(xs) <= _MOST_HOVERS, HEIGHT - _BOTTOM
 
         def hover(i: int) -> str:
-            prefix = f"{series.name}: " if self.chart.legend else ""
-            return prefix + series.describe(i) if series.describe and len(xs) <= _MOST_HOVERS else ""
+            return self.chart.hover_text(series, i) if is_few else ""
 
         if series.kind == "bars":
-            half = self.chart.bar_width * 0.47
+            half = self.chart.bar_width * BAR_FILL / 2
             lefts, rights = self._x(series.x - half), self._x(series.x + half)
             for i in np.flatnonzero(series.y).tolist():
-                top = min(ys[i], HEIGHT - _BOTTOM - 2)  # a bar of one face among thousands stays in sight
-                self._add(
-                    "path",
-                    hover(i),
-                    d=f"M{lefts[i]} {HEIGHT - _BOTTOM}V{top}H{rights[i]}V{HEIGHT - _BOTTOM}",
-                    fill=colour,
-                )
-            return
-        if series.kind != "points":
+                top = min(ys[i], bottom - 2)  # a bar of one face among thousands stays in sight
+                self._add("path", hover(i), d=f"M{lefts[i]} {bottom}V{top}H{rights[i]}V{bottom}", fill=colour)
+        if series.has_line:
             line_x, line_y = self.chart.outline(series)
             known = ~np.isnan(line_y)
             moves = np.where(np.append(False, known[:-1]), "L", "M")
             steps = zip(moves[known], self._x(line_x[known]), self._y(line_y[known]), strict=True)
-            dashes = "5 4" if series.kind == "guide" else "none"
             path = "".join(f"{move}{x} {y}" for move, x, y in steps)
-            self._add(
-                "path",
-                series.name,
-                d=path,
-                fill="none",
-                stroke=colour,
-                stroke_width=2,
-                stroke_dasharray=dashes,
-            )
-        if series.kind in ("points", "marked line"):
-            radius = 3 if len(xs) <= _MOST_HOVERS else 1.5
-            for i in np.flatnonzero(~np.isnan(ys)).tolist():
-                self._add("circle", hover(i), cx=xs[i], cy=ys[i], r=radius, fill=colour)
+            line = self._add("path", series.name, d=path, fill="none", stroke=colour, stroke_width=2)
+            line.set("stroke-dasharray", "5 4" if series.kind == "guide" else "none")
+        for i in series.dots.tolist():
+            self._add("circle", hover(i), cx=xs[i], cy=ys[i], r=3 if is_few else 1.5, fill=colour)
 
 
 def _ticks(span: Span, most: int, whole: bool = False) -> list[tuple[float, str]]:

@@ -9,8 +9,8 @@ from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.selection import Selection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Kind, Series, Span, colour_of
-from eyeline.core.reporting.charts.parts import why_empty
-from eyeline.core.reporting.summary import RATIO, text_of
+from eyeline.core.reporting.charts.series import why_empty
+from eyeline.core.reporting.summary import NO_VALUE, RATIO
 
 TITLE = "Precision, recall and F1 by threshold"
 _MOST_STEPS = 300
@@ -21,7 +21,11 @@ class ThresholdCurve:
 
     def __init__(self, pairs: EligiblePairs) -> None:
         confidence = np.nan_to_num(pairs["confidence"], nan=np.inf, posinf=np.inf)
-        self._found, self._true, self._false = (np.sort(confidence[rows]) for rows in _ranked_rows(pairs))
+        matched, false = (pairs["ranked"] == kind.value for kind in (Outcome.MATCHED, Outcome.FALSE_POSITIVE))
+        self._found = np.sort(
+            confidence[matched & (pairs["ranked_assisted"] == pairs.assisted)]
+        )  # for recall
+        self._true, self._false = (np.sort(confidence[pairs.precision_images & c]) for c in (matched, false))
         self._faces = count(pairs.labels())
         known = np.concatenate([self._found, self._false])
         self.levels = known[np.isfinite(known)]
@@ -29,28 +33,21 @@ class ThresholdCurve:
             self.levels = np.linspace(self.levels.min(), self.levels.max(), _MOST_STEPS)
         self.levels = np.unique(self.levels)
 
-    def at(self, thresholds: Column) -> dict[str, Column]:
-        """NaN where a figure cannot be computed."""
-        found, true, false = (
-            len(c) - np.searchsorted(c, thresholds) for c in (self._found, self._true, self._false)
-        )
+    def at(self, thresholds: Column) -> tuple[dict[str, Column], Column, Column]:
+        """The ratios, with NaN where there is none, and the counts of misses and false positives."""
+        kept = (len(c) - np.searchsorted(c, thresholds) for c in (self._found, self._true, self._false))
+        found, true, false = kept
         with np.errstate(invalid="ignore", divide="ignore"):
             precision, recall = true / (true + false), found / self._faces
             f1 = np.where(recall == 0, 0, 2 * precision * recall / (precision + recall))
-        return {
-            "precision": precision,
-            "recall": recall,
-            "F1": f1,
-            "missed": self._faces - found,
-            "false": false,
-        }
+        return {"precision": precision, "recall": recall, "F1": f1}, self._faces - found, false
 
     def sentence(self, threshold: float) -> str:
-        at = {name: values.item() for name, values in self.at(np.array([threshold])).items()}
-        ratios = (
-            f"{n} {text_of(None if np.isnan(at[n]) else at[n], RATIO)}" for n in ("precision", "recall", "F1")
+        ratios, (missed,), (false,) = self.at(np.array([threshold]))
+        texts = (
+            f"{name} {NO_VALUE if np.isnan(value) else RATIO(value)}" for name, (value,) in ratios.items()
         )
-        return f"At {threshold:.3g}: {', '.join(ratios)}; {at['missed']:,} missed, {at['false']:,} false"
+        return f"At {threshold:.3g}: {', '.join(texts)}; {missed:,} missed, {false:,} false"
 
 
 def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
@@ -58,28 +55,20 @@ def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
     curve = ThresholdCurve(evaluation.pairs)
     if not len(curve.levels) or not evaluation.pairs.labels().any():
         return Chart(TITLE, empty=why_empty(evaluation, "estimates with a confidence"))
-    values = curve.at(curve.levels)
+    xs, ratios = curve.levels, curve.at(curve.levels)[0]
+    kind: Kind = "marked line" if len(xs) < 40 else "line"
 
-    def line(index: int, name: str) -> Series:
-        kind: Kind = "marked line" if len(curve.levels) < 40 else "line"
-        ys = values[name]
-        return Series(
-            name, kind, curve.levels, ys, colour_of(index), lambda i: f"{ys[i]:.3f} at {curve.levels[i]:.3g}"
-        )
+    def line(name: str, colour: str, ys: Column) -> Series:
+        return Series(name, kind, xs, ys, colour, lambda i: f"{ys[i]:.3f} at {xs[i]:.3g}")
 
     def select(x: Span, _: Span) -> Selection:
         if x[0] == x[1]:
             return below(x[0])
         return _by_confidence(f"Confidence {x[0]:.3g} to {x[1]:.3g}", x[0], np.nextafter(x[1], np.inf))
 
-    series = [
-        line(i, name)
-        for i, name in enumerate(("precision", "recall", "F1"))
-        if not np.isnan(values[name]).all()
-    ]
-    return Chart(
-        TITLE, f"Confidence threshold of {evaluation.layers[0].name}", "Share (0 to 1)", series, select=select
-    )
+    lines = (line(name, colour_of(index), ys) for index, (name, ys) in enumerate(ratios.items()))
+    labels = f"Confidence threshold of {evaluation.layers[0].name}", "Share (0 to 1)"
+    return Chart(TITLE, *labels, [each for each in lines if not np.isnan(each.y).all()], select=select)
 
 
 def below(threshold: float) -> Selection:
@@ -93,11 +82,3 @@ def _by_confidence(title: str, low: float, high: float) -> Selection:
         return np.asarray((pairs.matches | pairs.false_positives) & (confidence >= low) & (confidence < high))
 
     return Selection(title, rows)
-
-
-def _ranked_rows(pairs: EligiblePairs) -> tuple[Mask, Mask, Mask]:
-    """Estimates that count toward recall, and the true and false ones that count toward precision."""
-    matched = pairs["ranked"] == Outcome.MATCHED.value
-    false = pairs["ranked"] == Outcome.FALSE_POSITIVE.value
-    found = matched & (pairs["ranked_assisted"] == pairs.assisted)
-    return found, matched & pairs.precision_images, false & pairs.precision_images

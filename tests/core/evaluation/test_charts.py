@@ -50,7 +50,7 @@ def test_each_bar_selects_exactly_the_faces_that_it_counts(crowd, make, options)
 
 
 def test_outliers_go_in_the_end_bar_and_leave_the_rest_readable(crowd):
-    chart = errors.absolute_histogram(crowd, ChartOptions())
+    chart = errors.histogram(crowd, ChartOptions(), absolute=True)
     assert chart.series[0].x[-1] < 20
     assert chart.series[0].describe(len(chart.series[0].x) - 1).startswith("12° or more: 2 faces")
 
@@ -82,7 +82,7 @@ def test_the_threshold_curve_equals_scoring_what_is_kept():
     curve = threshold.ThresholdCurve(evaluated(truths, estimates).pairs)
     for level in curve.levels:
         kept = score_faces(truths, [[f for f in faces if f.confidence >= level] for faces in estimates])
-        at = curve.at(np.array([level]))
+        at, missed, false = curve.at(np.array([level]))
         assert [at[name][0] for name in ("precision", "recall", "F1")] == [
             kept.precision,
             kept.recall,

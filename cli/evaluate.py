@@ -3,10 +3,11 @@
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from eyeline import core
 from eyeline.cli.common import (
     EstimatorName,
     Inputs,
@@ -19,12 +20,6 @@ from eyeline.cli.common import (
 )
 from eyeline.cli.outputs import check, leaving_no_empty_run, write
 from eyeline.cli.tables import print_table
-
-if TYPE_CHECKING:
-    from eyeline.core.evaluation.evaluation import Evaluation
-    from eyeline.core.reporting.face_list import FaceList
-    from eyeline.core.store.project import Project
-    from eyeline.core.store.records import Image, Layer
 
 TruthName = Annotated[
     str | None, typer.Option("--truth", metavar="NAME", help="The layer to score against; by default truth.")
@@ -61,15 +56,9 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
-    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
-    from eyeline.core.estimators.runs import run_for
-    from eyeline.core.evaluation.evaluation import Evaluation
     from eyeline.core.evaluation.scoring import labelled_images
-    from eyeline.core.evaluation.selection import SUSPECTS
     from eyeline.core.reporting import summary
-    from eyeline.core.reporting.csv_table import csv_text
     from eyeline.core.reporting.face_list import FaceList, ImageIndex
-    from eyeline.core.store.destinations import destination
 
     if layer is not None and (estimator or settings):
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
@@ -81,12 +70,12 @@ def evaluate(
             labelled = None if against.estimator else labelled_images(project, against, images)
             others = [_named(project, name) for name in compare or ()]
             if layer is None:
-                first = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
+                first = core.run_for(project, estimator or core.DEFAULT_ESTIMATOR, parse_settings(settings))
             else:
                 first = _named(project, layer)
             layers = list(dict.fromkeys([first, *others]))
             to = {
-                kind: destination(project, file, kind, [against, *layers], images, overwrite)
+                kind: core.destination(project, file, kind, [against, *layers], images, overwrite)
                 for kind, file in (("figures", csv), ("faces", faces), ("report", report))
                 if file
             }
@@ -96,35 +85,35 @@ def evaluate(
             labelled = labelled_images(project, against, images)
         for each in layers:
             _complete(project, each, labelled, workers)
-        evaluation = Evaluation.load(project, layers, against, images, tolerance)
+        evaluation = core.Evaluation.load(project, layers, against, images, tolerance)
         # Files come first, since a pipe that closes early ends the command.
         if csv:
-            write(to["figures"], csv_text(summary.csv_rows(evaluation)), labelled)
+            write(to["figures"], summary.csv_text(summary.csv_rows(evaluation)), labelled)
         if faces:
-            write(to["faces"], csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), labelled)
+            write(
+                to["faces"], summary.csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), labelled
+            )
         if report:
-            from eyeline.core.reporting.html_report import report_html
-
-            write(to["report"], report_html(project, evaluation), labelled)
+            write(to["report"], core.report_html(project, evaluation), labelled)
         if as_json:
             print(json.dumps(evaluation.as_dict(), allow_nan=False))
         else:
-            _print(evaluation, FaceList(evaluation, ImageIndex(images), SUSPECTS))
+            _print(evaluation, images)
         if advice := summary.advice(evaluation):
             say(advice)
 
 
-def _named(project: "Project", name: str) -> "Layer":
+def _named(project: "core.Project", name: str) -> "core.Layer":
     """The layer with this name, or else this estimator's run with its default settings."""
     from eyeline.core.estimators.registry import estimator_entries
-    from eyeline.core.estimators.runs import run_for
 
     is_new_run = not project.find_layer(name) and name in estimator_entries()
-    return run_for(project, name) if is_new_run else project.layer(name)
+    return core.run_for(project, name) if is_new_run else project.layer(name)
 
 
-def _complete(project: "Project", layer: "Layer", images: list["Image"], workers: Workers) -> None:
-    from eyeline.core.errors import EyelineError
+def _complete(
+    project: "core.Project", layer: "core.Layer", images: list["core.Image"], workers: Workers
+) -> None:
     from eyeline.core.estimators.batch import pending_images
     from eyeline.core.estimators.runs import estimator_of
 
@@ -134,21 +123,22 @@ def _complete(project: "Project", layer: "Layer", images: list["Image"], workers
         if not pending_images(project, layer, images):
             return
         estimator_of(layer)
-    except EyelineError as error:  # what an older model found can still be scored
+    except core.EyelineError as error:  # what an older model found can still be scored
         say(str(error))
         return
     complete(project, layer, images, workers)
 
 
-def _print(evaluation: "Evaluation", suspects: "FaceList") -> None:
+def _print(evaluation: "core.Evaluation", images: list["core.Image"]) -> None:
+    from eyeline.core.evaluation.selection import SUSPECTS
     from eyeline.core.reporting import summary
-    from eyeline.core.reporting.face_list import IMAGE
+    from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex
 
     print(summary.basis(evaluation))
     names = [layer.name for layer in evaluation.layers]
     if sections := summary.sections(evaluation):
         print_table([[[s.title, *names], *([line.label, *line.texts] for line in s.lines)] for s in sections])
-    if len(suspects):
+    if suspects := FaceList(evaluation, ImageIndex(images), SUSPECTS):
         shown = range(min(len(suspects), _SUSPECTS_SHOWN))
         rows = [[suspects.text(place, IMAGE), suspects.caption(place)] for place in shown]
         print_table([[["Suspect labels", f"{len(shown)} of {len(suspects):,}"], *rows]])

@@ -46,8 +46,8 @@ def study(
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
     from eyeline.core.evaluation.studies.running import run_study, study_images
-    from eyeline.core.reporting.csv_table import csv_text
     from eyeline.core.reporting.study_tables import study_basis, study_csv_rows, study_texts
+    from eyeline.core.reporting.summary import csv_text
     from eyeline.core.store.destinations import destination
 
     if bool(preset) == bool(vary):

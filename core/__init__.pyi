@@ -13,6 +13,7 @@ from .estimators.memo import Memo as Memo
 from .estimators.parameters import parameter as parameter
 from .estimators.registry import DEFAULT_ESTIMATOR as DEFAULT_ESTIMATOR, create_estimator as create_estimator
 from .estimators.runs import run_for as run_for
+from .evaluation.evaluation import Evaluation as Evaluation
 from .evaluation.scoring import score_faces as score_faces, score_layer as score_layer
 from .face import (
     ANGLES as ANGLES,
@@ -43,6 +44,7 @@ from .labelling.confirmation import confirmation as confirmation
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
 from .matching import match_faces as match_faces
 from .progress import Progress as Progress
+from .reporting.html_report import report_html as report_html
 from .store.backups import backups_of as backups_of
 from .store.destinations import destination as destination
 from .store.edits import (

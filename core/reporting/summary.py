@@ -1,6 +1,6 @@
 """The figures as a table with a column for each layer, and the sentences that go with it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
@@ -56,6 +56,14 @@ def headline(figures: Figures, angle: str = "roll") -> list[Line]:
     """The few figures that are always in sight."""
     lines = _lines([figures], _DETECTION) + _lines([figures.angle(angle)], _ANGLE)
     return [line for label in HEADLINE for line in lines if line.label == label]
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    """The first row is the header. A spreadsheet takes no name in it for a formula."""
+    from eyeline.core.formats.sheets import as_text, sheet_text  # the Errors panel opens without the formats
+
+    safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return sheet_text(list(map(str, next(safe))), safe)
 
 
 def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:

@@ -34,7 +34,7 @@ def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
 def save_table(
     session: Session, parent: QWidget, name: str, rows: Callable[[], Iterable[Sequence[object]]]
 ) -> None:
-    from eyeline.core.reporting.csv_table import csv_text
+    from eyeline.core.reporting.summary import csv_text
 
     save_as(session, parent, name, (".csv",), lambda *_: csv_text(rows()))
 

@@ -82,7 +82,7 @@ def test_the_threshold_curve_equals_scoring_what_is_kept():
     curve = threshold.ThresholdCurve(evaluated(truths, estimates).pairs)
     for level in curve.levels:
         kept = score_faces(truths, [[f for f in faces if f.confidence >= level] for faces in estimates])
-        at, missed, false = curve.at(np.array([level]))
+        at = curve.at(np.array([level]))[0]
         assert [at[name][0] for name in ("precision", "recall", "F1")] == [
             kept.precision,
             kept.recall,

@@ -26,7 +26,7 @@ from PIL import (
 from eyeline.core.errors import ImageError
 from eyeline.core.geometry.pixels import MAX_PIXELS, Pixels, shrink
 from eyeline.core.pictures.heif import Heif
-from eyeline.core.pictures.orientation import as_shown, as_stored, orientation_of
+from eyeline.core.pictures.orientation import as_shown, as_stored, has_exif_orientation, orientation_of
 from eyeline.core.pictures.picture_id import PictureId
 
 OUT_OF_MEMORY = "there is not enough memory to read it"
@@ -89,6 +89,19 @@ def identify_still(path: Path | str, decode: bool = True) -> PictureId | None:
         else:
             return None
         return PictureId(digest[:32], *size, still.orientation)
+
+
+def changes_since_version_1(path: Path | str) -> tuple[bool, bool]:
+    """Whether release 0.1.0 may have put the pixels elsewhere, and whether it gave them other values."""
+    with _opened(path) as (image, _, orientation):
+        is_deep, is_tiff = _is_deep_colour(image), image.format == "TIFF"
+        if orientation == 1 or image.format in ("HEIF", "AVIF"):
+            return False, is_deep
+        was_scrambled = (
+            is_tiff and orientation > 4 and image.info["compression"] == "raw" and image.mode != "RGB"
+        )
+        # An orientation in XMP alone counted or not, depending on the version of Pillow.
+        return was_scrambled or not has_exif_orientation(image), is_deep
 
 
 def check_regular(path: Path | str) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
 from eyeline.core.store.identity.content import MediaFile
@@ -45,18 +46,18 @@ def moves_to_copies(
     missing = [image for image in (listed if images is None else images) if image.missing]
     seen = project.pictures_of([image.id for image in missing])
     present = {(image.path, image.frame): image for image in listed if not image.missing}
-    by_length = defaultdict(list)
+    by_sides = defaultdict(list)
     for path in {path for path, _ in present} if missing else ():
         file = MediaFile(project.root, path)
-        by_length[file.stamp.bytes].append(file)
+        by_sides[None if file.is_video else tuple(file.sides or ())].append(file)
     layers = [layer for layer in project.layers() if not layer.estimator]
     moves: dict[Image, Image] = {}
     changes: list[Change] = []
     for image in missing:
         content = seen[image.id].content
-        copies = [
-            (file, s) for file in by_length[content.bytes] if (s := file.shift_from(content)) is not None
-        ]
+        sides = tuple(sorted(content.picture[1:3])) if content.picture else None
+        alike = by_sides[sides] if sides and image.frame is None else chain(*by_sides.values())
+        copies = [(file, shift) for file in alike if (shift := file.shift_from(content)) is not None]
         if len(copies) != 1:
             continue
         [(file, shift)] = copies

@@ -46,6 +46,15 @@ def orientation_of(image: Image.Image, stream: IO[bytes]) -> int:
     return int(value) if value in range(1, 9) else 1
 
 
+def has_exif_orientation(image: Image.Image) -> bool:
+    """As opposed to one in XMP alone. Call it after `orientation_of`."""
+    exif = Image.Exif()
+    exif.load(image.info.get("exif", b""))
+    return (
+        ExifTags.Base.Orientation in getattr(image, "tag_v2", exif) or "Raw profile type exif" in image.info
+    )
+
+
 def _png_metadata(stream: IO[bytes]) -> dict[str | tuple[int, int], object]:
     """Metadata may follow the pixels, where Pillow's open stops."""
     chunks = PngImagePlugin.PngStream(stream)

@@ -79,7 +79,11 @@ class Database:
                     self._connection.execute("BEGIN IMMEDIATE")
                     yield self._connection
             except sqlite3.OperationalError as error:
-                cause = error if self.file.exists() else "the file has been moved or deleted"
+                cause = str(error) if self.file.exists() else "the file has been moved or deleted"
+                if self.file.exists() and getattr(error, "sqlite_errorname", "") == "SQLITE_READONLY_DBMOVED":
+                    cause = (
+                        "another program has replaced the file. Open the folder again to go on with that one"
+                    )
                 raise SaveError(f"Cannot save to {self.file}: {cause}.") from error
             except UnicodeEncodeError as error:
                 raise EyelineError(

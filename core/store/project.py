@@ -46,9 +46,10 @@ class Project(ImageFolder):
 
     @property
     def identity(self) -> str:
-        """Its file and its age, which tells it from an earlier project in the same place."""
+        """Its file and its age, which tells it from what was there before it was made or restored."""
         [(created,)] = self.database.read("SELECT min(created) FROM layer")
-        return f"{self.file.resolve()} {created}"
+        restored = self.database.values("SELECT value FROM setting WHERE name = 'restored'")
+        return " ".join(map(str, (self.file.resolve(), created, *restored)))
 
     def keep_in(self, file: Path) -> None:
         """Carry on in a new project file, for when the present one cannot be written."""

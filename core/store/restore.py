@@ -14,6 +14,8 @@ def restore(project_file: Path, backup: Backup) -> None:
     SQLite does the writing, so a journal that a kill left behind is settled first, and other windows follow.
     """
     with closing(Database(backup.file, read_only=True)) as source:
+        with source.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO setting VALUES ('restored', julianday('now'))")
         is_new = not project_file.exists()
         try:
             target = Database(project_file)

@@ -12,7 +12,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.store import schema
 from eyeline.core.store.edits import Change, FaceChange, LayerChange, MarksChange
-from eyeline.core.store.identity.content import Seen, Shift
+from eyeline.core.store.identity.content import Content, Seen, Shift
 from eyeline.core.store.identity.move_labels import holds_labels, marks_of
 
 
@@ -24,6 +24,8 @@ def write_edit(
 ) -> None:
     """Changes for a picture that has turned since are turned, and those for other pixels are unconfirmed."""
     shifts = {image: seen[image].shift_to(now[image]) for image in now if seen[image] != now[image]}
+    if shifts:
+        changes = [_redirected(connection, change, seen, shifts) for change in changes]
     query = f"""SELECT layer, image, made_on FROM marks
                 WHERE layer IN (SELECT id FROM layer) AND image {schema.AMONG} AND review"""
     unconfirmed = {(row[0], row[1]): row[2] for row in connection.execute(query, (str(list(now)),))}
@@ -46,6 +48,26 @@ def write_edit(
     for key, made_on in strays.items():
         marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
         connection.execute(schema.PUT_MARKS, (*key, *marks))
+
+
+def _redirected(
+    connection: sqlite3.Connection, change: Change, seen: Mapping[int, Seen], shifts: dict[int, Shift | None]
+) -> Change:
+    """A change for an image whose picture has changed since. It follows labels that went back to theirs."""
+    if not isinstance(change, FaceChange | MarksChange) or change.image_id not in shifts:
+        return change
+    if isinstance(change, MarksChange):  # the labels may have been turned, and so fit no earlier picture
+        change = change._replace(after=change.after._replace(made_on="")) if change.after.made_on else change
+    picture = seen[change.image_id].content.picture
+    if shifts[change.image_id] or not picture or holds_labels(connection, change.layer_id, change.image_id):
+        return change
+    query = """SELECT image.id, bytes, fingerprint, picture FROM media JOIN image ON image.media = media.id
+               WHERE instr(picture, ?) AND NOT missing AND frame IS (SELECT frame FROM image WHERE id = ?)"""
+    for image_id, *row in connection.execute(query, (picture.digest, change.image_id)).fetchall():
+        if holds_labels(connection, change.layer_id, image_id) and (there := Content.of_row(*row).picture):
+            shifts.setdefault(image_id, Shift.between(picture, there))
+            return change._replace(image_id=image_id)
+    return change
 
 
 def _asserts_something(change: FaceChange | MarksChange) -> bool:

@@ -113,9 +113,10 @@ def _read_index(file: Path, progress: Progress) -> ClipIndex:
             raise ImageError(f"{file.name}: it holds no whole frame")
         is_cut_off = _is_cut_off(container, len(packets), times, last_length * tick)
     start = int(packets["is_key"].argmax())
-    order, display = _order_and_display(file, packets, start, progress)
+    order, display, crop = _order_and_display(file, packets, start, progress)
     check_size(file, *display.shown_size)
     digest.update(order.astype("<i8").tobytes())  # an edit list can show other frames of the same packets
+    digest.update(crop)
     picture = PictureId(digest.hexdigest()[:32], *display.shown_size, display.orientation)
     frames = np.full(len(packets), -1, np.intp)
     frames[order] = np.arange(len(order))
@@ -131,7 +132,7 @@ def _place(packet: Packet) -> tuple[int, int]:
 
 def _order_and_display(
     file: Path, packets: NDArray[np.void], start: int, progress: Progress
-) -> tuple[Numbers, Display]:
+) -> tuple[Numbers, Display, bytes]:
     """The packet of each frame. The whole clip is decoded only if its timestamps cannot tell."""
     with open_video(file) as container:
         stream = video_stream(container)
@@ -144,7 +145,16 @@ def _order_and_display(
         opening = list(islice(shown, _PICTURES_CHECKED))
         if order is None or opening != order[:_PICTURES_CHECKED].tolist():
             order = np.array([n for n in dict.fromkeys(chain(opening, shown)) if n is not None], np.intp)
-    return order, display
+        return order, display, _crop_of(first, stream.codec_context.name)
+
+
+def _crop_of(first: av.VideoFrame, codec: str) -> bytes:
+    """The header of these codecs can crop the same packets otherwise. They decode alike on every machine."""
+    if codec not in ("h264", "hevc"):
+        return b""
+    plane = first.planes[0]
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+    return f"{first.width} {first.height}".encode() + rows[: plane.height, : plane.width].tobytes()
 
 
 def _order_by_time(packets: NDArray[np.void], start: int, may_reorder: bool) -> Numbers | None:

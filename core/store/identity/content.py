@@ -1,6 +1,7 @@
 """What a media file holds, and whether that is the picture that some labels were made on."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
@@ -13,7 +14,7 @@ from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
 from eyeline.core.files.stamps import Stamp, fingerprint, stamp_at
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.images import identify_still, image_size
+from eyeline.core.images import changes_since_version_1, identify_still, image_size
 from eyeline.core.pictures.picture_id import PictureId
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.threads import core_count
@@ -158,6 +159,14 @@ class MediaFile:
 
         then = _unless_unreadable(lambda: as_version_1(self._root / self.path))
         return (then and self.picture and Shift.between(then[0], self.picture, then[1])) or Shift()
+
+    def changes_since_version_1(self) -> tuple[bool, bool]:
+        """Whether a still's pixels may have moved, and whether their values have changed."""
+        return _unless_unreadable(lambda: changes_since_version_1(self._root / self.path)) or (False, False)
+
+    def is_closed_to_us(self, before: Stamp) -> bool:
+        """Whether only its permissions have changed, so that it cannot be compared."""
+        return self.stamp[:2] == before[:2] and not os.access(self._root / self.path, os.R_OK)
 
     def with_resizings(self, shift: Shift, new_frames: Iterable[int]) -> Shift:
         """Version 1 also showed each frame at its own size. Each frame named is decoded to tell."""

@@ -32,7 +32,7 @@ class Matching:
         awaited: Sequence[Known],
     ) -> None:
         self.places: dict[Known, MediaFile] = {}
-        self._free = dict(files)
+        self._free, self._paths = dict(files), files.keys()
         self._residents = {row.path: row for row in rows if not row.missing}
         rows = sorted(rows, key=lambda row: (row.id not in labelled, row.missing))
         self._stay([row for row in rows if row.content.is_known and row.path in files])
@@ -107,13 +107,18 @@ class Matching:
         return found
 
     def _may_take(self, row: Known, file: MediaFile) -> bool:
-        """Nothing is recorded of a file that holds nothing. One of the same name and length was a copy."""
+        """Nothing is recorded of a file that holds nothing, so a copy can only be told by signs.
+
+        It had the row's name and length, and it has another date than the row's file, which is gone.
+        """
         resident = self._residents.get(file.path)
-        if resident and not (
-            row.missing or resident.content.is_known or resident.stamp.bytes != row.stamp.bytes
-        ):
-            return _ending(resident.path, 1) != _ending(row.path, 1)
-        return file.is_video == is_video(row.path)
+        was_copy = (
+            resident is not None
+            and not (resident.content.is_known or row.missing or row.path in self._paths)
+            and (resident.stamp.bytes, _ending(resident.path, 1)) == (row.stamp.bytes, _ending(row.path, 1))
+            and file.stamp.modified != row.stamp.modified
+        )
+        return file.is_video == is_video(row.path) and not was_copy
 
     def _is_only_touched(self, file: MediaFile) -> bool:
         resident = self._residents.get(file.path)

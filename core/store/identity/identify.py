@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
+from posixpath import basename
 
 from eyeline.core.files.folder import is_video
 from eyeline.core.files.stamps import stamp_at
@@ -20,19 +21,19 @@ def identify(database: Database, root: Path, image_ids: Collection[int], decode:
     _record(database, root, rows, lambda file: file.content(decode))
 
 
-def identify_copies(database: Database, root: Path, sought: list[Content], progress: Progress) -> None:
+def identify_copies(database: Database, root: Path, lost: list[Known], progress: Progress) -> None:
     """Record the files that may be copies of lost pictures, so that none is later taken for their return."""
-    by_bytes = {content.fingerprint: content for content in sought if content.fingerprint}
-    condition = f"bytes {AMONG} AND picture IS NULL AND fingerprint IS NULL AND NOT missing"
+    by_bytes = {row.content.fingerprint: row.content for row in lost if row.content.fingerprint}
+    lengths, names = {row.content.bytes for row in lost}, {basename(row.path) for row in lost}
+    unknown = known_media(database, "picture IS NULL AND fingerprint IS NULL AND NOT missing") if lost else []
 
     def content_of(file: MediaFile) -> Content:
         progress.check()
-        content = file.content(decode=False)
+        content = file.content(decode=file.stamp.bytes not in lengths)
         return by_bytes.get(content.fingerprint or "", content)
 
-    _record(
-        database, root, known_media(database, condition, [content.bytes for content in sought]), content_of
-    )
+    alike = [row for row in unknown if row.stamp.bytes in lengths or basename(row.path) in names]
+    _record(database, root, alike, content_of)
 
 
 def _record(database: Database, root: Path, rows: list[Known], read: Callable[[MediaFile], Content]) -> None:

@@ -6,14 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from eyeline.core.errors import ProjectError
-from eyeline.core.files.folder import PROJECT_FILE, storable
+from eyeline.core.files.folder import PROJECT_FILE, first_media, storable, walk
 from eyeline.core.store.backups import backups_of
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity.content import MediaFile
-from eyeline.core.store.identity.media_rows import Known, known_media, labelled_media
+from eyeline.core.store.identity.media_rows import Known, awaited_pictures, known_media, labelled_media
 from eyeline.core.store.schema import AMONG
 
 _SAMPLED = 9
+_STORED = "SELECT * FROM setting WHERE name LIKE '%root'"
 
 
 def is_project_file(path: Path) -> bool:
@@ -40,10 +41,11 @@ def settle_root(database: Database, path: Path, is_named: bool) -> Path:
     `is_named` says that the user named the project file beside the path, as with --project.
     """
     folder, home = path if path.is_dir() else path.parent, database.file.parent
-    stored = {name: Path(os.fsdecode(value)) for name, value in database.read("SELECT * FROM setting")}
+    stored = {name: Path(os.fsdecode(value)) for name, value in database.read(_STORED)}
     relative = stored.get("relative root")
     places = [home.resolve() / relative, stored.get("root", home)] if relative else []
     known = list(dict.fromkeys(place.resolve() for place in places if place.is_dir()))
+    lasting = None  # the root to record, where this opening is of a copy
     if not is_named and relative in (None, Path()) and database.file.name == PROJECT_FILE:
         root = home
     elif is_project_file(path):
@@ -51,8 +53,12 @@ def settle_root(database: Database, path: Path, is_named: bool) -> Path:
             raise ProjectError(f"The folder of {path} has moved. Name it: eyeline FOLDER --project FILE.")
         root = found
     else:
-        root = _find(database, folder, known, is_named)
-    remember_root(database, root)
+        root = _find(database, folder, known, is_named, has_root=bool(relative))
+        if relative and root.resolve() not in known:
+            lasting = _with_pictures(_sample(database), known) if is_named else None
+            now = f"is a copy of its folder, {lasting}" if lasting else "is now its folder"
+            database.notices.append(f"{database.file}: {root} {now}.")
+    remember_root(database, lasting or root)
     return next((above for above in _lineage(folder) if above.resolve() == root.resolve()), root)
 
 
@@ -63,13 +69,13 @@ def remember_root(database: Database, root: Path) -> None:
     with suppress(ValueError):  # on another drive
         places["relative root"] = Path(os.path.relpath(root, home))
     rows = {(name, storable(place.as_posix())) for name, place in places.items()}
-    if rows != set(database.read("SELECT * FROM setting WHERE name LIKE '%root'")):
+    if rows != set(database.read(_STORED)):
         with database.transaction() as connection:
             connection.execute("DELETE FROM setting WHERE name LIKE '%root'")
             connection.executemany("INSERT INTO setting VALUES (?, ?)", rows)
 
 
-def _find(database: Database, folder: Path, known: list[Path], is_named: bool) -> Path:
+def _find(database: Database, folder: Path, known: list[Path], is_named: bool, has_root: bool) -> Path:
     """`known` are the places that the file gives for its root, and that exist."""
     home = database.file.parent.resolve()
     lineage = list(
@@ -88,14 +94,28 @@ def _find(database: Database, folder: Path, known: list[Path], is_named: bool) -
     if holding:
         return holding[0]
     if not is_named:
-        return there or home
-    if known and (there or is_sure) and labelled_media(database):
+        return home if first_media(home) else there or home
+    if not labelled_media(database) or (not there and _holds_any(sample, folder)):
+        return folder
+    if not has_root:  # version 1 recorded none, so only a neighbour with the pictures rules this folder out
+        there = _with_pictures(sample, (each for each in folder.parent.iterdir() if each.is_dir()))
+    if there or has_root:
         raise ProjectError(
-            f"{database.file} holds the labels of {there or known[0]}, and {folder} is outside that. "
-            "Name a folder that holds both, or another project file."
+            f"{database.file} holds the labels of {there or 'another folder'}, and {folder} is outside that. "
+            f"Name a folder that holds their pictures, or move the file into this one as {PROJECT_FILE}."
         )
     named = (root for root in lineage if 2 * sum((root / row.path).exists() for row in sample) > len(sample))
     return next(named, folder)
+
+
+def _holds_any(sample: list[Known], folder: Path) -> bool:
+    """Under any name."""
+    files = (MediaFile(folder, prefix + entry.name) for prefix, entries in walk(folder) for entry in entries)
+    return any(
+        file.stamp.bytes == row.content.bytes and file.shift_from(row.content) is not None
+        for file in files
+        for row in sample
+    )
 
 
 def _sample(database: Database) -> list[Known]:
@@ -104,7 +124,8 @@ def _sample(database: Database) -> list[Known]:
     order = f"ORDER BY id {AMONG} DESC, missing, id * 7919 % 10007"  # the last spreads the sample out
     rows = known_media(database, f"TRUE {order} LIMIT {_SAMPLED}", list(labelled))
     kinds = [(row.id in labelled, row.missing) for row in rows]
-    return rows[: kinds.count(kinds[0])] if rows else []
+    awaited = {row.id: row for row in awaited_pictures(database)}  # the pixels that the labels belong to
+    return [awaited.get(row.id, row) for row in rows[: kinds.count(kinds[0])]] if rows else []
 
 
 def _with_pictures(sample: list[Known], roots: Iterable[Path]) -> Path | None:
@@ -129,7 +150,6 @@ def _widened(database: Database, old: Path, new: Path) -> Path:
         rows = connection.execute("SELECT id, path FROM media ORDER BY length(path) DESC").fetchall()
         paths = [(storable(f"{prefix}/{os.fsdecode(path)}"), id_) for id_, path in rows]
         connection.executemany("UPDATE media SET path = ? WHERE id = ?", paths)
-    database.notices.append(f"The project of {old} now covers all of {new}.")
     return new
 
 

@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from eyeline.core.errors import ImageError
 from eyeline.core.files.folder import Survey, is_video, storable, walk
 from eyeline.core.files.stamps import Stamp, stamp_at
@@ -95,7 +97,7 @@ def _reconcile(
     if known or awaited:
         missing = known_media(database, "missing")
         sought = [*(row for row in missing if row.id in labelled), *awaited_pictures(database)]
-        identify_copies(database, root, [row.content for row in sought], progress)
+        identify_copies(database, root, sought, progress)
     return bool(new or placed or gone or returned)
 
 
@@ -104,12 +106,22 @@ def _placed(database: Database, row: Known, file: MediaFile, labelled: set[int])
     if not old.is_known:
         return _Placed(row, file, None, Content(file.stamp.bytes))
     shift, decode = file.shift_from(old), row.id in labelled or old.picture is not None
-    if shift and file.is_video and not old.picture:  # labelled with version 1
+    if shift is None and file.is_closed_to_us(row.stamp):
+        return _Placed(row, file, Shift(), old)
+    is_same_file = file.has_bytes_of(old) and not file.is_video and (old.picture or not decode)
+    placed = _Placed(row, file, shift, old if is_same_file else file.content(decode))
+    if shift is None or row.stamp.changed:  # only version 1 kept no status time
+        return placed
+    if file.is_video:
         query = f"SELECT frame FROM image WHERE media = ? AND id IN ({move_labels.LABELLED_IMAGES})"
-        shift = file.with_resizings(shift, [shift.frame(n) or 0 for (n,) in database.read(query, row.id)])
-    if file.has_bytes_of(old) and not file.is_video and (old.picture or not decode):
-        return _Placed(row, file, shift, old)
-    return _Placed(row, file, shift, file.content(decode))
+        frames = [shift.frame(frame) or 0 for frame in database.values(query, row.id)]
+        return placed._replace(shift=file.with_resizings(shift, frames))
+    may_have_moved, has_other_values = file.changes_since_version_1()
+    if may_have_moved:
+        # The same bytes are no sign that the labels fit, so they wait for no content.
+        return placed._replace(shift=None, row=row._replace(content=Content(0)))
+    # A shift, even of nothing, has the estimates made again.
+    return placed._replace(shift=Shift(np.eye(2, 3))) if has_other_values else placed
 
 
 def _record(connection: sqlite3.Connection, gone: list[Known], placed: list[_Placed]) -> None:

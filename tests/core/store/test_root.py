@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -69,3 +71,41 @@ def test_a_link_to_a_subfolder_leads_to_the_project(data, tmp_path, is_elsewhere
     assert labelled(link, file) == [data / "s1/001.pgm"]
     with Project.open(link, file) as project:
         assert [image.path for image in project.images(under=link)] == ["s2/001.pgm"]
+
+
+def test_a_copy_of_the_folder_does_not_take_the_project_from_the_original(data, tmp_path):
+    label(data, None, "s1/001.pgm")
+    copy = shutil.copytree(data, tmp_path / "copy", ignore=shutil.ignore_patterns("*project*"))
+    with Project.open(copy, data / "project.eyeline") as project:
+        assert "is a copy" in project.notices()[0]
+    (data / "s1" / "001.pgm").rename(data / "new.pgm")
+    assert labelled(data) == [data / "new.pgm"]
+
+
+def test_a_namesake_is_refused_while_the_root_is_away_or_unrecorded(data, tmp_path):
+    label(data / "s1", file := tmp_path / "x", "001.pgm")
+    (data / "s1").rename(tmp_path / "away")
+    with pytest.raises(ProjectError, match="outside"):
+        Project.open(data / "s2", file)
+    (tmp_path / "away").rename(data / "s1")
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("DELETE FROM setting")
+    with pytest.raises(ProjectError, match=r"labels of .*s1"):
+        Project.open(data / "s2", file)
+    assert labelled(data / "s1", file) == [data / "s1/001.pgm"]
+
+
+def test_the_folder_with_the_labels_own_pixels_is_accepted_after_its_name_was_reused(data, tmp_path):
+    label(data / "s1", file := tmp_path / "x", "001.pgm")
+    (data / "s1").rename(data / "old")
+    (data / "s2").rename(data / "s1")
+    assert labelled(data / "s1", file) == []
+    assert labelled(data / "old", file) == [data / "old/001.pgm"]
+
+
+@pytest.mark.parametrize("moves", [("s1 x", "s2 s1", "x s2"), ("s2 s3", "s1 s2"), ("s1/001.pgm s2/001.pgm",)])
+def test_labels_follow_a_move_onto_a_file_of_the_same_name_and_length(data, moves):
+    label(data, None, "s1/001.pgm")
+    for old, new in map(str.split, moves):
+        (data / old).replace(data / new)
+    assert labelled(data) == [data / "s2/001.pgm"]

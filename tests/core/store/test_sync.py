@@ -9,6 +9,7 @@ from PIL import Image
 
 from eyeline.core.errors import Outdated
 from eyeline.core.face import Eye, Face
+from eyeline.core.files.stamps import fingerprint
 from eyeline.core.labelling.confirmation import confirmation, moves_to_copies
 from eyeline.core.progress import Progress
 from eyeline.core.store.edits import Edit, FaceChange, History
@@ -208,6 +209,71 @@ def test_two_programs_that_scan_together_turn_a_label_once(labelled, photos):
         (overtaken := Progress()).check = other.scan
         labelled.scan(overtaken)
     assert labelled.faces(labelled.layer(), labelled.image("a.png"))[0].right_eye.point == (398, 254)
+
+
+def test_a_copy_with_other_metadata_takes_no_label_until_it_is_told_to(labelled, photos, tmp_path):
+    def copy_with(comment):
+        (exif := Image.Exif())[0x010E] = comment
+        picture.save(photos / "sub" / "a.png", exif=exif)
+
+    with Image.open(photos / "a.png") as file:
+        picture = file.copy()
+    copy_with("one")
+    labelled.scan()
+    (photos / "a.png").unlink()
+    labelled.scan()
+    copy_with("another")
+    assert state(labelled) == {"a.png?": "a.png", "b.png": "b.png"}
+    labelled.apply(moves_to_copies(labelled)[1])
+    assert state(labelled) == {"sub/a.png": "a.png", "b.png": "b.png"}
+
+
+def test_a_confirmation_undone_after_a_turn_does_not_send_turned_labels_back(labelled, photos):
+    original, history = (photos / "a.png").read_bytes(), History(labelled.apply)
+    (other := Image.new("L", (30, 50))).save(photos / "a.png")
+    labelled.scan()
+    history.apply(confirmation(labelled))
+    (exif := Image.Exif())[0x0112] = 6
+    other.save(photos / "a.png", exif=exif)
+    history.undo()
+    (photos / "a.png").write_bytes(original)
+    assert "a.png!" in state(labelled)
+
+
+def test_an_undo_follows_labels_that_went_back_to_their_picture(labelled, photos):
+    image, original, history = (
+        labelled.image("a.png"),
+        (photos / "a.png").read_bytes(),
+        History(labelled.apply),
+    )
+    history.apply(
+        Edit("add", [FaceChange(labelled.layer().id, image.id, None, Face.from_eyes((5, 5), (9, 5)))])
+    )
+    Image.new("L", (30, 30)).save(photos / "a.png")
+    labelled.scan()
+    (photos / "back.png").write_bytes(original)
+    labelled.scan()
+    history.undo()
+    assert state(labelled) == {"back.png": "a.png", "b.png": "b.png"}
+    history.redo()
+    assert len(labelled.faces(labelled.layer(), labelled.image("back.png"))) == 2
+
+
+def test_version_1_labels_are_unconfirmed_where_it_may_have_shown_the_picture_otherwise(tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    picture = Image.linear_gradient("L").resize((40, 30))
+    picture.save(tmp_path / "xmp.jpg", xmp=b'<x tiff:Orientation="6"/>')
+    for name in ("exif.jpg", "raw.tif"):
+        picture.save(tmp_path / name, exif=exif)
+    with Project.open(tmp_path) as project:
+        for image in project.images():
+            project.add_faces(project.layer(), image, [Face.from_eyes((1, 1), (9, 1))])
+            with project.database.transaction() as connection:
+                query = "UPDATE media SET changed = 0, picture = NULL, fingerprint = ? WHERE path = ?"
+                connection.execute(query, (fingerprint(tmp_path / image.path), image.path))
+        assert state(project).keys() == {"exif.jpg", "raw.tif!", "xmp.jpg!"}
+        os.utime(tmp_path / "xmp.jpg")
+        assert "xmp.jpg!" in state(project)
 
 
 def test_a_new_date_alone_changes_nothing(labelled, photos):

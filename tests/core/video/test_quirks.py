@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.clips import number_in, with_number
+from benchmarks.clips import encode, number_in, with_number
 from eyeline.core.errors import Cancelled, ImageError
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.pictures.orientation import as_shown
@@ -321,3 +321,18 @@ def test_too_little_memory_is_named_as_the_cause(tmp_path, monkeypatch, read, er
     monkeypatch.setattr(reader, "decoded", decoded)
     with pytest.raises(ImageError, match=r"^a\.mkv: .*there is not enough memory"):
         read(written(tmp_path / "a.mkv", encoded(numbers=[0])), 0)
+
+
+def test_a_crop_in_the_header_makes_another_picture(tmp_path):
+    def cropped(side):
+        with av.open(str(plain)) as source, av.open(str(file := tmp_path / f"{side}.mp4"), "w") as output:
+            stream = output.add_stream_from_template(video := source.streams.video[0])
+            crop = av.BitStreamFilterContext(f"h264_metadata=crop_{side}=16", video, stream)
+            for packet in (each for packet in source.demux() if packet.size for each in crop.filter(packet)):
+                packet.stream = stream
+                output.mux(packet)
+        return file
+
+    plain = encode(tmp_path / "plain.mp4", map(picture, range(5)))
+    files = plain, cropped("top"), cropped("bottom")
+    assert len({index_of(file).picture.digest for file in files}) == 3

@@ -33,13 +33,13 @@ class Eyeline:
         return self.session.pictures.current is not None
 
     def is_listed(self) -> bool:
-        return bool(self.session.images)
+        return bool(self.session.images.all)
 
     def step(self) -> None:
         self.window.menus.actions["next"].trigger()
 
     def eye(self) -> Any:
-        return self.canvas.viewport.to_widget(self.session.scene.labels[110].right_eye.point)
+        return self.canvas.viewport.to_widget(self.session.faces.scene.labels[110].right_eye.point)
 
     def zoom(self, factor: float) -> None:
         self.canvas.zoom_by(factor)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.gui.app.application import create_application, open_window
-from eyeline.gui.state.session import Written
+from eyeline.gui.services.edits import Changed
 
 
 class Pulse(QTimer):
@@ -78,7 +78,7 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
 
         return is_current
 
-    yield "open", watched(lambda: None, lambda: session.images and session.proposal_run)
+    yield "open", watched(lambda: None, lambda: session.images.all and session.layers.proposal_run)
     rest(2)
     yield (
         "import",
@@ -86,9 +86,9 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
     )
     yield "undo the import", watched(actions["undo"].trigger)
     actions["redo"].trigger()
-    import_labels(session.project, scratch / "theirs.csv", ImportOptions(as_run=True))
-    session.announce(Written())
-    session.choose(session.project.layer("theirs"))
+    import_labels(session.document.project, scratch / "theirs.csv", ImportOptions(as_run=True))
+    session.edits.announce(Changed())
+    session.layers.choose(session.document.project.layer("theirs"))
     rest(3)
     yield "evaluate", watched(window.docks["errors"].reveal, inspector_is_current())
     yield (
@@ -114,7 +114,7 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         watched(lambda: press_in("ExportDialog", "export", fill_export), (scratch / "window.json").exists),
     )
     for name, step in estimators.items():
-        images = session.project.images("few") if step > 1 else None
+        images = session.document.project.images("few") if step > 1 else None
         yield (
             name,
             watched(

@@ -187,9 +187,11 @@ def measure_window(folder: Path) -> None:
         return times
 
     def edit(_: int) -> None:
-        before, face = inspector.evaluation, session.scene.labels[0]
+        before, face = inspector.evaluation, session.faces.scene.labels[0]
         moved = face.transformed(similarity(face.centre, face.centre, 1))
-        session.apply(Edit("turn", [FaceChange(session.label_layer.id, session.image.id, face, moved)]))
+        session.edits.apply(
+            Edit("turn", [FaceChange(session.layers.labels.id, session.images.current.id, face, moved)])
+        )
         settle(lambda: inspector.evaluation is not before)
 
     def select(repeat: int) -> None:
@@ -206,7 +208,7 @@ def measure_window(folder: Path) -> None:
 
     for runs in (1, 2):
         if runs == 2:
-            inspector.compare_with(session.layers[2])
+            inspector.compare_with(session.layers.all[2])
         settle(lambda: inspector.evaluation and inspector.evaluation.figures().faces)
         rest(3000)  # the folder's first scan and backup
         settle(lambda: inspector.evaluation)

@@ -68,12 +68,12 @@ def edit_forever(folder: Path, seed: str) -> None:
     window.show()
     window.opener.open([folder])
     session = window.session
-    project, layer = session.project, session.label_layer
+    project, layer = session.document.project, session.layers.labels
     assert project and layer
 
     def announced_write(edit: Edit) -> None:
         for change in (c for c in edit.changes if isinstance(c, FaceChange)):
-            faces = {face.id: face for face in project.faces(layer, session.image_by_id(change.image_id))}
+            faces = {face.id: face for face in project.faces(layer, session.images.by_id(change.image_id))}
             faces.pop(change.before.id if change.before else "", None)
             faces |= {change.after.id: change.after} if change.after else {}
             print(
@@ -82,15 +82,18 @@ def edit_forever(folder: Path, seed: str) -> None:
             )
         project.apply(edit)
 
-    session.history = History(announced_write)
+    session.edits.history = History(announced_write)
     steps = 0, 0
     while True:
         application.processEvents()
         # After the whole action, since an undo saves first and then goes to its image.
-        if session.image and steps != (
-            steps := (len(session.history.undoable), len(session.history.redoable))
+        if session.images.current and steps != (
+            steps := (len(session.edits.history.undoable), len(session.edits.history.redoable))
         ):
-            print(json.dumps(["shown", {session.image.id: repr(session.scene.labels)}]), flush=True)
+            print(
+                json.dumps(["shown", {session.images.current.id: repr(session.faces.scene.labels)}]),
+                flush=True,
+            )
         key = chance.choice(["click"] * 3 + ["Right", "Up", "U", "Del", "Tab", "Ctrl+Z", "Ctrl+Y", "A", "D"])
         if key == "click":
             at = window.canvas.rect().center() + QPoint(chance.randint(-90, -30), chance.randint(-60, 60))

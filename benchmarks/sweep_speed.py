@@ -71,13 +71,13 @@ def time_window(label: str, files: list[Path]) -> None:
         window.show()
         session, firsts, ends = window.session, [], []
         window.opener.open([Path(folder)])
-        wait(lambda: session.images)
-        for image in session.images:
-            session.show(image)
+        wait(lambda: session.images.all)
+        for image in session.images.all:
+            session.images.show(image)
             wait(lambda: session.pictures.current and window.has_started)
             started = time.perf_counter()
             window.runner.start("sweep", {}, [image])
-            wait(lambda: session.scene.estimates or not window.runner.progress)
+            wait(lambda: session.faces.scene.estimates or not window.runner.progress)
             window.canvas.repaint()
             firsts.append(time.perf_counter() - started)
             wait(lambda: not window.runner.progress)

@@ -38,10 +38,10 @@ def main(out: Path, scratch: Path) -> None:
     session = window.session
     for name in ESTIMATORS:
         window.runner.start(name, is_shown=name == "sweep")
-    wait(lambda: session.images and not window.runner.progress)
+    wait(lambda: session.images.all and not window.runner.progress)
     out.mkdir(parents=True, exist_ok=True)
-    session.show(next(image for image in session.images if "group" in image.path))
-    session.select(session.scene.labels[0])
+    session.images.show(next(image for image in session.images.all if "group" in image.path))
+    session.selection.select(session.faces.scene.labels[0])
     save(window, "window")
     inspection = open_inspection(window)
     inspection.resize(1280, 720)

@@ -1,14 +1,18 @@
 """Every action, once. Menus, the toolbar, keys and the shortcut sheet are all built from this table."""
 
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+from PySide6.QtGui import QKeySequence
 
-Handler = Callable[["MainWindow"], object]
+from eyeline.core import DEFAULT_ESTIMATOR
+from eyeline.gui.app import views
+from eyeline.gui.app.docks import arrange, toggle_panels
+from eyeline.gui.app.help import show_about, show_shortcuts
+from eyeline.gui.app.import_offer import open_import
+from eyeline.gui.app.workspace import Workspace
+
+Handler = Callable[[Workspace], object]
 
 
 @dataclass(frozen=True)
@@ -25,36 +29,38 @@ class Action:
     run: Handler
     keys: tuple[str, ...] = ()
     icon: str = ""
-    enabled: Handler = lambda w: w.session.image
+    enabled: Handler = lambda w: w.session.images.current
     checked: Handler | None = None
     on_canvas: bool = False
     in_menu: bool = True
     repeats: bool = False
 
+    @property
+    def key_text(self) -> str:
+        native = QKeySequence.SequenceFormat.NativeText
+        return ", ".join(QKeySequence(key).toString(native) for key in self.keys)
 
-def call(target: str) -> Handler:
-    """A function of the main window, named as "module:function" and imported on first use."""
-    return lambda w: pkgutil.resolve_name(target)(w)
 
-
-def always(w: "MainWindow") -> bool:
+def always(w: Workspace) -> bool:
     return True
 
 
-def has_editable_face(w: "MainWindow") -> bool:
-    return w.session.selected is not None and w.session.scene.is_editable(w.session.selected)
+def has_editable_face(w: Workspace) -> bool:
+    return w.session.selection.face is not None and w.session.faces.scene.is_editable(
+        w.session.selection.face
+    )
 
 
-def is_on_clip(w: "MainWindow") -> bool:
+def is_on_clip(w: Workspace) -> bool:
     return w.player.place is not None
 
 
-def _toggle_numbered(w: "MainWindow") -> None:
+def _toggle_numbered(w: Workspace) -> None:
     w.player.set_sampling(w.player.sampling._replace(numbered=not w.player.sampling.numbered))
 
 
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
-    def toggle(w: "MainWindow") -> None:
+    def toggle(w: Workspace) -> None:
         w.options.set(name, not w.options[name])
 
     return Action(name, menu, text, toggle, keys, enabled=always, checked=lambda w: w.options[name])
@@ -74,8 +80,20 @@ def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Ac
     )
 
 
-def _turn(w: "MainWindow", degrees: float) -> None:
+def _turn(w: Workspace, degrees: float) -> None:
     w.canvas.set_turn(w.canvas.viewport.turn + degrees)
+
+
+def _escape(w: Workspace) -> None:
+    w.canvas.setFocus()
+    w.editor.cancel()
+
+
+def _run_again(w: Workspace, everything: bool) -> None:
+    """With the current run's estimator and parameters."""
+    run, image = w.session.layers.run, w.session.images.current
+    name, parameters = (run.estimator, run.parameters) if run and run.estimator else (DEFAULT_ESTIMATOR, {})
+    w.runner.start(name, parameters, [image] if image and not everything else None)
 
 
 _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
@@ -90,18 +108,18 @@ ACTIONS = (
     Action("open_images", "File", "Open images or a video…", lambda w: w.opener.choose_images(),
            ("Ctrl+Shift+O",), enabled=always),
     Action("open_demo", "File", "Open the demo", lambda w: w.opener.open_demo(), enabled=always),
-    Action("import", "File 2", "Import labels…", call("eyeline.gui.app.import_offer:open_import"),
+    Action("import", "File 2", "Import labels…", open_import,
            ("Ctrl+Shift+I",)),
-    Action("export", "File 2", "Export…", call("eyeline.gui.dialogs.export:open_export"), ("Ctrl+E",),
+    Action("export", "File 2", "Export…", views.open_export, ("Ctrl+E",),
            "export"),
     Action("restore", "File 3", "Restore a backup…", lambda w: w.opener.choose_backup(), enabled=always),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
     Action("undo", "Edit", "Undo", lambda w: w.editor.undo(), ("Ctrl+Z",), "undo",
-           lambda w: w.session.history.undoable or w.editor.first_eye, repeats=True),
-    Action("redo", "Edit", "Redo", lambda w: w.session.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), "redo",
-           lambda w: w.session.history.redoable, repeats=True),
-    Action("cancel", "Edit 2", "Cancel the click, drag or selection", lambda w: w.escape(), ("Esc",)),
+           lambda w: w.session.edits.history.undoable or w.editor.first_eye, repeats=True),
+    Action("redo", "Edit", "Redo", lambda w: w.session.edits.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), "redo",
+           lambda w: w.session.edits.history.redoable, repeats=True),
+    Action("cancel", "Edit 2", "Cancel the click, drag or selection", _escape, ("Esc",)),
     _option("advance", "Edit 3", "Advance after the second click"),
 
     Action("previous", "Image", "Previous image", lambda w: w.navigator.step(-1), ("A",), "chevron-left",
@@ -109,38 +127,38 @@ ACTIONS = (
     Action("next", "Image", "Next image", lambda w: w.navigator.step(1), ("D",), "chevron-right",
            repeats=True),
     Action("next_undone", "Image", "Next image not done", lambda w: w.navigator.next_not_done(), ("N",)),
-    Action("search", "Image", "Search the list", call("eyeline.gui.panels.images:focus_search"), ("/",)),
+    Action("search", "Image", "Search the list", views.focus_search, ("/",)),
     Action("done_next", "Image 2", "Done and next", lambda w: w.navigator.finish(accept=False), ("Space",),
            "check"),
     Action("done", "Image 2", "Done", lambda w: w.editor.toggle_done(), ("Shift+Space",),
-           checked=lambda w: w.session.scene.marks.done),
+           checked=lambda w: w.session.faces.scene.marks.done),
     Action("flag", "Image 2", "Flagged", lambda w: w.editor.toggle_flagged(), ("F",),
-           checked=lambda w: w.session.scene.marks.flagged),
-    Action("note", "Image 2", "Write a note", call("eyeline.gui.panels.face:focus_note"), ("M",)),
+           checked=lambda w: w.session.faces.scene.marks.flagged),
+    Action("note", "Image 2", "Write a note", views.focus_note, ("M",)),
     Action("confirm", "Image 3", "Confirm the labels on this changed picture", lambda w: w.editor.confirm(),
            ("Shift+C",)),
-    Action("confirm_all", "Image 3", "Confirm all…", call("eyeline.gui.dialogs.confirm:confirm_all")),
+    Action("confirm_all", "Image 3", "Confirm all…", views.confirm_all),
     Action("to_copies", "Image 3", "Move missing images’ labels to their copies…",
-           call("eyeline.gui.dialogs.confirm:move_to_copies")),
+           views.move_to_copies),
 
     Action("next_face", "Face", "Next face", lambda w: w.editor.step_face(1), ("Tab",), on_canvas=True),
     Action("previous_face", "Face", "Previous face", lambda w: w.editor.step_face(-1), ("Shift+Tab",),
            on_canvas=True),
     Action("right_eye", "Face", "Select the right eye",
-           lambda w: w.session.select(w.session.selected, "right"), ("1",), enabled=has_editable_face),
+           lambda w: w.session.selection.select_eye("right"), ("1",), enabled=has_editable_face),
     Action("left_eye", "Face", "Select the left eye",
-           lambda w: w.session.select(w.session.selected, "left"), ("2",), enabled=has_editable_face),
+           lambda w: w.session.selection.select_eye("left"), ("2",), enabled=has_editable_face),
     Action("turn_over", "Face 2", "Turn the face over", lambda w: w.editor.turn_over(), ("U",),
            enabled=has_editable_face),
     Action("hide_eye", "Face 2", "Mark the eye hidden or visible", lambda w: w.editor.toggle_hidden(), ("H",),
            enabled=has_editable_face),
     Action("ignore", "Face 2", "Ignored", lambda w: w.editor.toggle_ignored(), ("I",),
-           enabled=has_editable_face, checked=lambda w: w.session.selected and w.session.selected.ignored),
+           enabled=has_editable_face, checked=lambda w: (face := w.session.selection.face) and face.ignored),
     Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
            enabled=has_editable_face),
-    Action("label_pose", "Face 3", "Turn the wire head", call("eyeline.gui.panels.pose:focus_head"), ("T",)),
+    Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
     Action("accept_pose", "Face 3", "Accept the estimated pose",
-           call("eyeline.gui.services.pose_editor:accept_pose"),
+           views.accept_pose,
            ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
 
@@ -152,10 +170,10 @@ ACTIONS = (
     Action("numbered", "Video 3", "Numbered images are a clip", _toggle_numbered,
            checked=lambda w: w.player.sampling.numbered),
 
-    Action("run_dialog", "Estimate", "Run an estimator…", lambda w: w.show_run_dialog(), ("Ctrl+R",), "tune"),
-    Action("run_image", "Estimate", "Run on this image", lambda w: w.run_again(everything=False), ("R",),
+    Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "tune"),
+    Action("run_image", "Estimate", "Run on this image", lambda w: _run_again(w, everything=False), ("R",),
            "play-outline"),
-    Action("run_all", "Estimate", "Run on all images", lambda w: w.run_again(everything=True), ("Shift+R",),
+    Action("run_all", "Estimate", "Run on all images", lambda w: _run_again(w, everything=True), ("Shift+R",),
            "fast-forward-outline"),
     Action("stop", "Estimate", "Cancel the run", lambda w: w.runner.cancel(), ("Ctrl+.",),
            enabled=lambda w: w.runner.progress),
@@ -163,29 +181,30 @@ ACTIONS = (
     Action("accept", "Estimate 2", "Accept proposals, done and next",
            lambda w: w.navigator.finish(accept=True), ("W",), "check-all"),
     Action("reject", "Estimate 2", "Reject the selected proposal, or all", lambda w: w.editor.reject(),
-           ("X",), enabled=lambda w: w.session.scene.proposals),
+           ("X",), enabled=lambda w: w.session.faces.scene.proposals),
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
     Action("review", "Estimate 2", "Review proposals in a grid…",
-           call("eyeline.gui.dialogs.review:open_review"),
+           views.open_review,
            ("G",), "view-grid-outline"),
-    Action("blind", "Estimate 3", "Blind mode", lambda w: w.session.set_blind(not w.session.blind), ("B",),
-           "eye-off-outline", always, lambda w: w.session.blind),
+    Action("blind", "Estimate 3", "Blind mode",
+           lambda w: w.session.layers.set_blind(not w.session.layers.blind),
+           ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
     Action("blind_sample", "Estimate 3", "Label a random sample blind…",
-           call("eyeline.gui.dialogs.blind_sample:start_blind_sample")),
-    Action("train", "Estimate 4", "Train a pose model…", call("eyeline.gui.dialogs.training:open_training")),
+           views.start_blind_sample),
+    Action("train", "Estimate 4", "Train a pose model…", views.open_training),
     Action("cross_validate", "Estimate 4", "Cross-validate a pose model…",
-           call("eyeline.gui.dialogs.training:open_validation")),
+           views.open_validation),
 
-    Action("inspect", "Inspect", "Figures and plots…", call("eyeline.gui.inspection.window:open_inspection"),
+    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection,
            ("Ctrl+J",), "chart-bar"),
-    Action("suspects", "Inspect", "Suspect labels…", call("eyeline.gui.inspection.window:open_suspects")),
-    Action("studies", "Inspect", "Studies…", call("eyeline.gui.inspection.window:open_studies")),
+    Action("suspects", "Inspect", "Suspect labels…", views.open_suspects),
+    Action("studies", "Inspect", "Studies…", views.open_studies),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",
-           call("eyeline.gui.inspection.stepping:next_face"), ("J",), repeats=True),
+           views.next_face, ("J",), repeats=True),
     Action("previous_listed", "Inspect 2", "Previous listed face",
-           call("eyeline.gui.inspection.stepping:previous_face"), ("K",), repeats=True),
-    Action("report", "Inspect 3", "Save a report…", call("eyeline.gui.inspection.window:export_report")),
+           views.previous_face, ("K",), repeats=True),
+    Action("report", "Inspect 3", "Save a report…", views.export_report),
 
     Action("fit", "View", "Fit the window", lambda w: w.canvas.fit(), ("Ctrl+F",), "fit-to-screen-outline"),
     Action("actual", "View", "Actual pixels", lambda w: w.canvas.show_actual_pixels(), ("Ctrl+0",)),
@@ -197,13 +216,24 @@ ACTIONS = (
     _option("loupe", "View 3", "Loupe", "L"),
     _option("pose", "View 3", "Pose axes", "O"),
     _option("circles", "View 3", "Matching circles", "C"),
-    Action("panels", "View 9", "Hide or show the panels", lambda w: w.toggle_panels(), ("Z",),
+    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",),
            enabled=always),
     Action("reset_layout", "View 9", "Reset the panels",
-           call("eyeline.gui.app.docks:arrange"), enabled=always),
+           arrange, enabled=always),
 
-    Action("shortcuts", "Help", "Keys and mouse", call("eyeline.gui.app.help:show_shortcuts"), ("F1", "?"),
-           "keyboard-outline", always),
-    Action("about", "Help", "About Eyeline", call("eyeline.gui.app.help:show_about"), enabled=always),
+    Action("shortcuts", "Help", "Keys and mouse", lambda w: show_shortcuts(w, shortcut_sections()),
+           ("F1", "?"), "keyboard-outline", always),
+    Action("about", "Help", "About Eyeline", show_about, enabled=always),
 )
 # fmt: on
+
+
+def shortcut_sections() -> dict[str, dict[str, str]]:
+    """Menu, then what is done, then the keys."""
+    sections: dict[str, dict[str, str]] = {}
+    for action in (action for action in ACTIONS if action.keys):
+        keys = (
+            action.key_text.replace("Left", "Arrows") if action.name.startswith("nudge") else action.key_text
+        )
+        sections.setdefault(action.menu.split()[0], {}).setdefault(action.text.rstrip("…"), keys)
+    return sections

@@ -1,13 +1,12 @@
-"""The table of docks. A panel is built when it is first seen, which keeps start-up quick."""
+"""The table of docks. Each function imports its panel, so that it loads only when first seen."""
 
-import pkgutil
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QTabBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabBar, QWidget
 
-if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.widgets.lazy_dock import LazyDock
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
@@ -15,69 +14,81 @@ _LEAST_WIDTHS = {LEFT: 200, RIGHT: 260}
 _FIRST_SIZES = {LEFT: 230, RIGHT: 280, BOTTOM: 250}
 
 
-class Panel(NamedTuple):
-    """`widget` names a class that takes the main window. Panels in one area share it as tabs."""
+def _images(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.images import ImagesPanel
 
-    name: str
-    title: str
-    area: Qt.DockWidgetArea
-    widget: str
+    return ImagesPanel(w)
 
 
-PANELS = (
-    Panel("images", "Images", LEFT, "eyeline.gui.panels.images:ImagesPanel"),
-    Panel("face", "Face", RIGHT, "eyeline.gui.panels.face:FacePanel"),
-    Panel("pose", "Pose", RIGHT, "eyeline.gui.panels.pose:PosePanel"),
-    Panel("layers", "Layers", RIGHT, "eyeline.gui.panels.layers:LayersPanel"),
-    Panel("view", "View", RIGHT, "eyeline.gui.panels.view:ViewPanel"),
-    Panel("sweep", "Sweep", BOTTOM, "eyeline.gui.explain.sweep_panel:SweepPanel"),
-    Panel("tree", "Tree", BOTTOM, "eyeline.gui.explain.tree_panel:TreePanel"),
-    Panel("errors", "Errors", BOTTOM, "eyeline.gui.inspection.panel:ErrorsPanel"),
-    Panel("timeline", "Timeline", BOTTOM, "eyeline.gui.panels.timeline:TimelinePanel"),
-)
+def _face(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.face import FacePanel
+
+    return FacePanel(w)
 
 
-class Dock(QDockWidget):
-    def __init__(self, panel: Panel, window: "MainWindow") -> None:
-        super().__init__(panel.title, window)
-        self.setObjectName(panel.name)
-        self._panel, self._window = panel, window
-        self._content: QWidget | None = None
-        self._is_seen = False
-        self.setWidget(QWidget())
-        self.setMinimumWidth(_LEAST_WIDTHS.get(panel.area, 0))
-        self.visibilityChanged.connect(self._note_visibility)
-        window.started.connect(self._build_soon)
+def _pose(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.pose import PosePanel
 
-    def content(self) -> QWidget:
-        if self._content is None:
-            self._content = pkgutil.resolve_name(self._panel.widget)(self._window)
-            placeholder = self.widget()
-            self.setWidget(self._content)
-            if placeholder:
-                placeholder.deleteLater()
-        return self._content
-
-    def reveal(self) -> QWidget:
-        """Bring the panel to the front, and return it."""
-        self.show()
-        self.raise_()
-        return self.content()
-
-    def _note_visibility(self, is_seen: bool) -> None:
-        self._is_seen = is_seen
-        self._build_soon()
-
-    def _build_soon(self) -> None:
-        if self._is_seen and self._window.has_started and self._content is None:
-            QTimer.singleShot(0, self, self.content)
+    return PosePanel(w)
 
 
-def arrange(window: "MainWindow") -> None:
+def _layers(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.layers import LayersPanel
+
+    return LayersPanel(w)
+
+
+def _view(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.view import ViewPanel
+
+    return ViewPanel(w)
+
+
+def _sweep(w: Workspace) -> QWidget:
+    from eyeline.gui.explain.sweep_panel import SweepPanel
+
+    return SweepPanel(w)
+
+
+def _tree(w: Workspace) -> QWidget:
+    from eyeline.gui.explain.tree_panel import TreePanel
+
+    return TreePanel(w)
+
+
+def _errors(w: Workspace) -> QWidget:
+    from eyeline.gui.inspection.panel import ErrorsPanel
+
+    return ErrorsPanel(w)
+
+
+def _timeline(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.timeline import TimelinePanel
+
+    return TimelinePanel(w)
+
+
+# Panels in one area share it as tabs.
+PANELS = {
+    LEFT: {"images": _images},
+    RIGHT: {"face": _face, "pose": _pose, "layers": _layers, "view": _view},
+    BOTTOM: {"sweep": _sweep, "tree": _tree, "errors": _errors, "timeline": _timeline},
+}
+
+
+def add_docks(window: Workspace) -> None:
+    for area, panels in PANELS.items():
+        for name, build in panels.items():
+            dock = window.docks[name] = LazyDock(name, partial(build, window), window)
+            dock.setMinimumWidth(_LEAST_WIDTHS.get(area, 0))
+            window.started.connect(dock.allow_building)
+
+
+def arrange(window: Workspace) -> None:
     """The layout of a first start."""
     window.setCorner(Qt.Corner.BottomRightCorner, RIGHT)
     for area, size in _FIRST_SIZES.items():
-        docks = [window.docks[panel.name] for panel in PANELS if panel.area == area]
+        docks = [window.docks[name] for name in PANELS[area]]
         for dock in docks:
             dock.setFloating(False)
             window.addDockWidget(area, dock)
@@ -91,7 +102,18 @@ def arrange(window: "MainWindow") -> None:
     hide_spare_tab_bars(window)
 
 
-def hide_spare_tab_bars(window: "MainWindow") -> None:
+def hide_spare_tab_bars(window: Workspace) -> None:
     """Qt leaves the bars of earlier layouts showing through the docks. It brings back those it needs."""
     for bar in window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
         bar.hide()
+
+
+def toggle_panels(window: Workspace) -> None:
+    layout, window.hidden_layout = window.hidden_layout, None
+    if layout:
+        window.restoreState(layout)
+        hide_spare_tab_bars(window)
+    else:
+        window.hidden_layout = window.saveState()
+        for dock in window.docks.values():
+            dock.hide()

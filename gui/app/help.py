@@ -1,18 +1,12 @@
 """The shortcut sheet and the About box."""
 
 import html
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser, QWidget
 
-from eyeline.gui.app.actions import ACTIONS, MENUS
-from eyeline.gui.app.menus import key_text
 from eyeline.gui.widgets.builders import described
 from eyeline.gui.widgets.keys import native_keys
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
 
 MOUSE = {
     "Make a face": "Click, click",
@@ -25,23 +19,11 @@ MOUSE = {
 }
 
 
-def shortcut_sections() -> dict[str, dict[str, str]]:
-    """Section, then what is done, then the keys."""
-    sections = {"Mouse": {text: native_keys(keys) for text, keys in MOUSE.items()}}
-    for title in MENUS:
-        rows: dict[str, list[str]] = {}
-        for action in ACTIONS:
-            if action.keys and action.menu.split()[0] == title:
-                rows.setdefault(action.text.rstrip("…"), []).append(key_text(action))
-        if rows:
-            sections[title] = {
-                text: k[0].replace("Left", "Arrows") if len(k) == 4 else ", ".join(k)
-                for text, k in rows.items()
-            }
-    return sections
+def mouse_help() -> dict[str, str]:
+    return {text: native_keys(keys) for text, keys in MOUSE.items()}
 
 
-def show_shortcuts(window: "MainWindow") -> None:
+def show_shortcuts(window: QWidget, keys_by_menu: dict[str, dict[str, str]]) -> None:
     dialog = QDialog(window)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("Keys and mouse")
@@ -52,7 +34,7 @@ def show_shortcuts(window: "MainWindow") -> None:
             f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>"
             for text, keys in rows.items()
         ]
-        for title, rows in shortcut_sections().items()
+        for title, rows in {"Mouse": mouse_help(), **keys_by_menu}.items()
     ]
     columns, lines, placed = ["", "", ""], sum(map(len, sections)), 0
     for section in sections:
@@ -66,7 +48,7 @@ def show_shortcuts(window: "MainWindow") -> None:
     dialog.show()
 
 
-def show_about(window: "MainWindow") -> None:
+def show_about(window: QWidget) -> None:
     QMessageBox.about(
         window,
         "About Eyeline",

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject
 
 from eyeline.core.labelling.nested_projects import nested_labels
 from eyeline.core.store.edits import Edit
+from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.services.tasks import Task
 
 if TYPE_CHECKING:
     from eyeline.core.formats.detect_format import Found
-    from eyeline.gui.app.window import MainWindow
 
 
 def search(root: Path, task: Task) -> list["Found"]:
@@ -20,37 +20,37 @@ def search(root: Path, task: Task) -> list["Found"]:
     return find_labels(root, task.check)
 
 
-def open_import(window: "MainWindow", found: "Found | Path | None" = None) -> None:
+def open_import(window: Workspace, found: "Found | Path | None" = None) -> None:
     from eyeline.gui.dialogs.import_ import ImportDialog
 
     window.banner.dismiss()
     ImportDialog(window.session, window, found).open()
 
 
-def open_dropped(window: "MainWindow", paths: list[Path]) -> None:
+def open_dropped(window: Workspace, paths: list[Path]) -> None:
     """An annotation file that is dropped on an open project is imported, and anything else opened."""
     from eyeline.core.formats.registry import label_suffixes
 
-    if window.session.image and len(paths) == 1 and paths[0].name.lower().endswith(label_suffixes()):
+    if window.session.images.current and len(paths) == 1 and paths[0].name.lower().endswith(label_suffixes()):
         open_import(window, paths[0])
     else:
         window.opener.open(paths)
 
 
 class ImportOffer(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Workspace) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self._forget()
-        self._session.project_changed.connect(self._forget)
-        self._session.images_changed.connect(self._look)
+        self._session.document.changed.connect(self._forget)
+        self._session.images.all_changed.connect(self._look)
 
     def _forget(self) -> None:
         self._has_looked = self._has_nested = False
 
     def _look(self) -> None:
-        project = self._session.project
-        if self._has_looked or not project or not self._session.images:
+        project = self._session.document.project
+        if self._has_looked or not project or not self._session.images.all:
             return
         self._has_looked = True
 
@@ -64,11 +64,11 @@ class ImportOffer(QObject):
 
     def _offer_nested(self, nested: tuple[list[str], Edit]) -> None:
         def copy() -> None:
-            if project := self._session.project:  # afresh, since labelling may have gone on
+            if project := self._session.document.project:  # afresh, since labelling may have gone on
                 edit = self._session.tasks.wait_for(
                     lambda _: nested_labels(project)[1], "Reading…", self._window
                 )
-                self._session.apply(edit)
+                self._session.edits.apply(edit)
 
         if folders := nested[0]:
             self._has_nested = True

@@ -1,31 +1,23 @@
 """Turns the action table into menus, a toolbar and shortcuts, and keeps their state current."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
+from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.state import settings
 from eyeline.gui.widgets import theme
 
-if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
-
-
-def key_text(action: Action) -> str:
-    return ", ".join(
-        QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in action.keys
-    )
-
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Workspace) -> None:
         super().__init__(window)
         self._window = window
-        self.actions = {action.name: self._create(action) for action in ACTIONS}
+        self.actions = window.commands
+        self.actions.update({action.name: self._create(action) for action in ACTIONS})
         self._toolbar = window.addToolBar("Toolbar")
         self._toolbar.setObjectName("toolbar")
         self._toolbar.setMovable(False)
@@ -37,7 +29,12 @@ class Menus(QObject):
         self._context.addActions([self.actions[name] for name in CONTEXT_MENU])
         session = window.session
         for signal in (
-            *(session.selection_changed, session.layers_changed, session.written, session.image_changed),
+            *(
+                session.selection.changed,
+                session.layers.changed,
+                session.edits.written,
+                session.images.current_changed,
+            ),
             *(window.editor.first_eye_changed, window.options.changed, window.runner.progressed),
             window.player.clip_changed,
         ):
@@ -51,7 +48,7 @@ class Menus(QObject):
             self.actions[action.name].setEnabled(bool(action.enabled(self._window)))
             if action.checked:
                 self.actions[action.name].setChecked(bool(action.checked(self._window)))
-        history = self._window.session.history
+        history = self._window.session.edits.history
         for name, steps in (("undo", history.undoable), ("redo", history.redoable)):
             self.actions[name].setText(f"{name.capitalize()} {steps[-1].title if steps else ''}".strip())
 
@@ -63,7 +60,7 @@ class Menus(QObject):
     def _create(self, action: Action) -> QAction:
         created = QAction(action.text, self, checkable=action.checked is not None, autoRepeat=action.repeats)
         created.setShortcuts([QKeySequence(key) for key in action.keys])
-        created.setToolTip(action.text + f" ({key_text(action)})" * bool(action.keys))
+        created.setToolTip(action.text + f" ({action.key_text})" * bool(action.keys))
         created.setIconText(" ")  # until the icons load
         created.setIconVisibleInMenu(False)
         created.triggered.connect(lambda: self._trigger(action))

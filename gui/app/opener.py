@@ -17,9 +17,9 @@ from eyeline.core.store.identity.root import is_project_file, project_file_for
 from eyeline.core.store.project import Project
 from eyeline.core.store.restore import restore
 from eyeline.gui.dialogs.restore import RestoreDialog
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.watcher import Watcher
 from eyeline.gui.state import settings
-from eyeline.gui.state.session import Session
 from eyeline.gui.widgets.builders import message_box, show_problem
 
 
@@ -31,14 +31,14 @@ class Opener(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self._watcher = Watcher(session)
-        session.recover = self._recover
+        session.edits.set_recovery(self._recover)
         # Settings are flushed to disk, which would slow each step to the next image.
         self._pause = QTimer(self, singleShot=True, interval=2000)
         self._place: tuple[Path, dict[str, str]] | None = None
         self._pause.timeout.connect(self._remember_place)
-        session.project_changed.connect(self._remember_place)
-        session.image_changed.connect(self._note_place)
-        session.layers_changed.connect(self._note_place)
+        session.document.changed.connect(self._remember_place)
+        session.images.current_changed.connect(self._note_place)
+        session.layers.changed.connect(self._note_place)
 
     def open(self, paths: Sequence[Path], project_file: Path | None = None) -> None:
         """Show the first path, in the project that holds them all. A failure leaves the open one as it is."""
@@ -61,7 +61,7 @@ class Opener(QObject):
         self._watcher.start()
 
     def choose_backup(self) -> None:
-        if project := self._session.project:
+        if project := self._session.document.project:
             self._offer_backups(project.file, [project.root], project.file)
         else:
             show_problem(
@@ -70,14 +70,14 @@ class Opener(QObject):
 
     def _offer_backups(self, file: Path, paths: Sequence[Path], named: Path | None, reason: str = "") -> None:
         def go_back_to(backup: Backup) -> None:
-            self._session.set_project(None)  # its undo steps belong to what is being replaced
+            self._session.document.set_project(None)  # its undo steps belong to what is being replaced
             try:
                 self._session.tasks.wait_for(
                     lambda _: restore(file, backup), "Restoring…", self._window, False
                 )
             finally:
                 self.open(paths, named)
-            self._session.message.emit(
+            self._session.messages.say(
                 f"Restored the backup of {backup.date}. What it replaced is a backup now."
             )
 
@@ -114,7 +114,7 @@ class Opener(QObject):
             self.open([Path(file) for file in files])
 
     def _start_folder(self) -> str:
-        return str(self._session.project.root if self._session.project else Path.home())
+        return str(self._session.document.project.root if self._session.document.project else Path.home())
 
     def _locate(self, paths: list[Path], project_file: Path | None) -> tuple[Path, Path | None]:
         """What to open, and the project file if that is kept elsewhere."""
@@ -149,7 +149,7 @@ class Opener(QObject):
             except SaveError as error:
                 if not (file := self._ask_for_place(error, folder, file or project_file_for(folder))):
                     return
-        root, present = project.root, self._session.project
+        root, present = project.root, self._session.document.project
         if (
             present
             and not present.database.is_read_only
@@ -159,17 +159,17 @@ class Opener(QObject):
             return
         layers = [project.find_layer(settings.recall(root, name)) for name in ("labels", "run")]
         is_blind = bool(settings.recall(root, "blind"))
-        self._session.set_project(project)
-        self._session.set_blind(is_blind)
+        self._session.document.set_project(project)
+        self._session.layers.set_blind(is_blind)
         for layer in filter(None, layers):
-            self._session.choose(layer)
+            self._session.layers.choose(layer)
         if is_blind and layers[0] and layers[0].name == BLIND_LAYER:
             self.blind_sample_resumed.emit()
         settings.add_recent_project(root)
         self._remember_file(project)
 
     def _go_to(self, path: Path) -> None:
-        if not (project := self._session.project):
+        if not (project := self._session.document.project):
             return
         try:
             start: Path | None = (path := project.root / project.relative(path))
@@ -191,20 +191,20 @@ class Opener(QObject):
                 image = project.image(
                     start, int((start == last and settings.recall(project.root, "frame")) or 0)
                 )
-            self._session.show(image)
+            self._session.images.show(image)
 
     def _note_place(self) -> None:
         session = self._session
-        if session.project and session.image and session.label_layer:
-            run = session.run.name if session.run else ""
+        if session.document.project and session.images.current and session.layers.labels:
+            run = session.layers.run.name if session.layers.run else ""
             place = {
-                "image": session.image.path,
-                "frame": str(session.image.frame or 0),
-                "labels": session.label_layer.name,
+                "image": session.images.current.path,
+                "frame": str(session.images.current.frame or 0),
+                "labels": session.layers.labels.name,
                 "run": run,
-                "blind": "yes" * session.blind,
+                "blind": "yes" * session.layers.blind,
             }
-            self._place = session.project.root, place
+            self._place = session.document.project.root, place
             self._pause.start()
 
     def _remember_place(self) -> None:
@@ -218,13 +218,13 @@ class Opener(QObject):
 
     def _recover(self, error: SaveError) -> bool:
         """Ask what to do about a failed write. True once it is worth trying again."""
-        project = self._session.project
+        project = self._session.document.project
         while project and (file := self._ask_for_place(error, project.root, project.file)):
             try:
                 if file != project.file or (file.parent.exists() and not file.exists()):
                     project.keep_in(file)
                     self._remember_file(project)
-                    self._session.message.emit(f"The project is now kept in {file}.")
+                    self._session.messages.say(f"The project is now kept in {file}.")
                 project.database.check_present()
                 return True
             except SaveError as again:

@@ -2,60 +2,34 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from eyeline.core import demo
-from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.face import Face
-from eyeline.gui.app.docks import PANELS, Dock, arrange, hide_spare_tab_bars
+from eyeline.gui.app.docks import add_docks, arrange, hide_spare_tab_bars
 from eyeline.gui.app.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.menus import Menus
-from eyeline.gui.app.opener import Opener
-from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.dialogs.blind_sample import BlindSampleOffer
-from eyeline.gui.dialogs.run import RunDialog
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
-from eyeline.gui.services.carrier import Carrier
-from eyeline.gui.services.editor import Editor
-from eyeline.gui.services.navigator import Navigator
-from eyeline.gui.services.player import Player
-from eyeline.gui.services.proposals import Proposals
-from eyeline.gui.services.runner import Runner
-from eyeline.gui.state.image_list import Listing
-from eyeline.gui.state.session import Session
-from eyeline.gui.state.settings import Options, settings
-from eyeline.gui.widgets.banner import Banner
+from eyeline.gui.state.settings import settings
 
 _ROOMY_HEIGHT = 800
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
 
 
-class MainWindow(QMainWindow):
-    started = Signal()  # the first picture is up, so slower parts may load
+class MainWindow(Workspace):
     has_started = False
     _is_demo_filled = False
     _had_clip = False
-    _hidden_layout: QByteArray | None = None
 
     def __init__(self) -> None:
         super().__init__()
-        self.options: Options = Options(self)
-        self.session: Session = Session(self)
-        self.editor: Editor = Editor(self.session)
-        self.runner: Runner = Runner(self.session)
-        self.proposals: Proposals = Proposals(self.session, self.options)
-        self.navigator: Navigator = Navigator(self.editor, self.proposals)
-        self.opener: Opener = Opener(self.session, self)
-        self.player: Player = Player(self.session)
-        self.carrier: Carrier = Carrier(self.session, self.player, self)
-        self.listing = Listing(self.session)
-        self.canvas: Canvas = Canvas(self.editor, self.options)
-        self.banner = Banner(self.canvas)
         self.status = StatusBar(self.canvas, self.runner, self.listing)
-        self.docks = {panel.name: Dock(panel, self) for panel in PANELS}
+        add_docks(self)
         self.menus = Menus(self)
         BlindSampleOffer(self)
         ImportOffer(self)
@@ -68,12 +42,12 @@ class MainWindow(QMainWindow):
         self._show_title()
         self.canvas.setFocus()
 
-        self.session.image_changed.connect(self._show_title)
-        self.session.project_changed.connect(self.banner.dismiss)
+        self.session.images.current_changed.connect(self._show_title)
+        self.session.document.changed.connect(self.banner.dismiss)
         self.session.pictures.changed.connect(self._start_after_picture)
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
         self.opener.subfolder_opened.connect(self.listing.set_search)
-        self.session.images_changed.connect(self._fill_the_demo)
+        self.session.images.all_changed.connect(self._fill_the_demo)
         self.player.clip_changed.connect(self._show_timeline)
         self.canvas.engaged.connect(self.player.pause)
         self.opener.blind_sample_resumed.connect(lambda: self.listing.set_filter("Flagged"))
@@ -85,31 +59,6 @@ class MainWindow(QMainWindow):
         if not self.has_started:
             self.has_started = True
             self.started.emit()
-
-    def escape(self) -> None:
-        self.canvas.setFocus()
-        self.editor.cancel()
-
-    def toggle_panels(self) -> None:
-        layout, self._hidden_layout = self._hidden_layout, None
-        if layout:
-            self.restoreState(layout)
-            hide_spare_tab_bars(self)
-        else:
-            self._hidden_layout = self.saveState()
-            for dock in self.docks.values():
-                dock.hide()
-
-    def show_run_dialog(self) -> None:
-        RunDialog(self.session, self.runner, self).open()
-
-    def run_again(self, everything: bool) -> None:
-        """With the current run's estimator and parameters."""
-        run, image = self.session.run, self.session.image
-        name, parameters = (
-            (run.estimator, run.parameters) if run and run.estimator else (DEFAULT_ESTIMATOR, {})
-        )
-        self.runner.start(name, parameters, [image] if image and not everything else None)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -128,8 +77,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().setValue("window/geometry", self.saveGeometry())
-        settings().setValue("window/state", self._hidden_layout or self.saveState())
-        self.session.set_project(None)
+        settings().setValue("window/state", self.hidden_layout or self.saveState())
+        self.session.document.set_project(None)
 
     def _restore_layout(self) -> None:
         self.resize(
@@ -145,7 +94,7 @@ class MainWindow(QMainWindow):
             hide_spare_tab_bars(self)
 
     def _show_title(self) -> None:
-        image = self.session.image
+        image = self.session.images.current
         self.setWindowTitle(f"{image} – Eyeline" if image else "Eyeline")
 
     def _start_after_picture(self) -> None:
@@ -156,11 +105,11 @@ class MainWindow(QMainWindow):
     def _fill_the_demo(self) -> None:
         """So that every panel has something to show."""
         session = self.session
-        is_demo = session.project is not None and session.project.root == demo.demo_folder()
-        if is_demo and session.images and not self.runner.progress and not self._is_demo_filled:
+        is_demo = session.document.project is not None and session.document.project.root == demo.demo_folder()
+        if is_demo and session.images.all and not self.runner.progress and not self._is_demo_filled:
             self._is_demo_filled = True
             for name in demo.ESTIMATORS:
-                self.runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.run)
+                self.runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
 
     def _show_timeline(self) -> None:
         if self.player.frames and not self._had_clip:
@@ -171,7 +120,7 @@ class MainWindow(QMainWindow):
         if picture := self.session.pictures.current:
             dialog = UpDialog(picture.pixels, face, self)
             dialog.chosen.connect(self.editor.add_clicked)
-            self.session.image_changed.connect(dialog.reject)
+            self.session.images.current_changed.connect(dialog.reject)
             dialog.open()
 
     def _advance(self) -> None:

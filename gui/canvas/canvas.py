@@ -60,11 +60,11 @@ class Canvas(PictureView):
         self._press: _Press | None = None
         self._hover: QPointF | None = None
         self._is_fitted = True
-        self.session.image_changed.connect(self._start_image)
+        self.session.images.current_changed.connect(self._start_image)
         self.session.pictures.changed.connect(self._refit)
-        self.session.scene_changed.connect(self._drop_overlay)
-        self.session.focus_requested.connect(self.zoom_to)
-        for signal in (self.session.selection_changed, self.session.images_changed, options.changed):
+        self.session.faces.changed.connect(self._drop_overlay)
+        self.session.selection.zoom_requested.connect(self.zoom_to)
+        for signal in (self.session.selection.changed, self.session.images.all_changed, options.changed):
             signal.connect(self.update)
         editor.first_eye_changed.connect(self.update)
 
@@ -107,7 +107,7 @@ class Canvas(PictureView):
 
     def _start_image(self) -> None:
         self._press = None
-        self._is_fitted |= not self.session.is_same_clip
+        self._is_fitted |= not self.session.images.is_same_clip
 
     def _refit(self) -> None:
         if self._is_fitted and (picture := self.session.pictures.current):
@@ -121,7 +121,7 @@ class Canvas(PictureView):
     # The mouse
 
     def handles(self) -> list[Handle]:
-        scene, face = self.session.scene, self.session.selected
+        scene, face = self.session.faces.scene, self.session.selection.face
         handles = [handle for each in (*scene.labels, *scene.proposals) for handle in eye_handles(each)]
         return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
 
@@ -199,17 +199,17 @@ class Canvas(PictureView):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self._why_empty())
                 return
-            face = session.selected
+            face = session.selection.face
             if not self._overlay or self._overlay.selected_id != (face and face.id):
-                self._overlay = Overlay(session.scene, session.layers, face)
+                self._overlay = Overlay(session.faces.scene, session.layers.all, face)
             self._overlay.draw(
                 painter, self.viewport, options["pose"], options["circles"], is_dragging=bool(self.drag)
             )
             if face:
                 self._overlay.draw_selected(
-                    painter, self.viewport, face, session.selected_eye, options["pose"]
+                    painter, self.viewport, face, session.selection.eye, options["pose"]
                 )
-                for handle in _box_handles(face) if session.scene.is_editable(face) else ():
+                for handle in _box_handles(face) if session.faces.scene.is_editable(face) else ():
                     grip = QRectF(0, 0, 7, 7)
                     grip.moveCenter(self.viewport.to_widget(handle.point))
                     painter.fillRect(grip, Qt.GlobalColor.white)
@@ -233,17 +233,17 @@ class Canvas(PictureView):
             and not (press and press.has_moved)
             and point == self.editor.inside_picture(point)
         ):
-            if not (self.drag or first) and self.session.scene.marks.done:
+            if not (self.drag or first) and self.session.faces.scene.marks.done:
                 return  # nothing is being placed, and they would hide the result
             loupe.draw_crosshair(painter, viewport, viewport.to_widget(point))
             if self._options["loupe"]:
-                loupe.draw_loupe(painter, picture, viewport, self.session.tone, point)
+                loupe.draw_loupe(painter, picture, viewport, self.session.display.tone, point)
 
     def _why_empty(self) -> str:
-        if not self.session.project:
+        if not (project := self.session.document.project):
             return "Drop a folder of photos here, or choose File > Open folder."
-        if not self.session.image:
-            return f"There are no images in {self.session.project.root}.\nAdd some, or open another folder."
+        if not self.session.images.current:
+            return f"There are no images in {project.root}.\nAdd some, or open another folder."
         return self.session.pictures.error or "Loading…"
 
 

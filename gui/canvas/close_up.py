@@ -25,18 +25,18 @@ class CloseUp(PictureView):
         described(self, name, f"{name}. Drag a point to correct it.")
         self.setMinimumSize(80, 72 if side else 96)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.session.selection_changed.connect(self._frame)
+        self.session.selection.changed.connect(self._frame)
         self.session.pictures.changed.connect(self.update)
 
     def handles(self) -> list[Handle]:
-        face = self.session.selected
-        if not (face and self.session.pictures.current and self.session.scene.is_editable(face)):
+        face = self.session.selection.face
+        if not (face and self.session.pictures.current and self.session.faces.scene.is_editable(face)):
             return []
         return eye_handles(face, [self._side] if self._side else SIDES)
 
     def _frame(self) -> None:
         # It holds still during its own drag, or the point could never leave the middle.
-        if (face := self.session.selected) and not self.drag:
+        if (face := self.session.selection.face) and not self.drag:
             turned = replace(self.viewport, turn=-(face.roll or 0.0))
             if eye := self._side and face.eye(self._side):
                 self.viewport = turned.framing(eye.point, _EYE_FRAMING * face.size)
@@ -60,10 +60,10 @@ class CloseUp(PictureView):
         self._frame()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        face = self.session.selected
+        face = self.session.selection.face
         with QPainter(self) as painter:
             if not face or (self._side and not face.eye(self._side)):
                 painter.fillRect(self.rect(), theme.backdrop())
             elif self.paint_picture(painter):
-                colour = colour_of(self.session.scene, face)
-                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.session.selected_eye)
+                colour = colour_of(self.session.faces.scene, face)
+                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.session.selection.eye)

@@ -16,7 +16,7 @@ from eyeline.core.store.records import Image
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.lazy_cache import LazyCache
-from eyeline.gui.state.session import Session
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import tooltip
 
@@ -68,7 +68,7 @@ class Gallery(QTableView):
         self._crop_ready.connect(self.viewport().update)
         self.clicked.connect(lambda index: self._emit(self.tile_clicked, index))
         self.activated.connect(lambda index: self._emit(self.tile_opened, index))
-        session.images_changed.connect(self._drop_crops)
+        session.images.all_changed.connect(self._drop_crops)
 
     _crop_ready = Signal()
 
@@ -117,7 +117,7 @@ class Gallery(QTableView):
 
     def _load(self, key: _CropKey) -> QImage:
         image, centre, side, roll = key
-        project, decoded = self._session.project, self._decoded
+        project, decoded = self._session.document.project, self._decoded
         if project is None or image.missing:
             raise EyelineError("missing")
         if not decoded or decoded[0] != image:

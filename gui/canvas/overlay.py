@@ -9,11 +9,11 @@ from PySide6.QtGui import QPainter, QPainterPath
 
 from eyeline.core.face import Face, Side
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import matching_circle
 from eyeline.core.store.records import Layer
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
-from eyeline.gui.state.scene import Scene
 from eyeline.gui.widgets import theme
 
 _MOST_DRAWN_IN_FULL = 24

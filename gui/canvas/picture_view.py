@@ -58,8 +58,8 @@ class PictureView(QWidget):
         self._rendered: tuple[object, QImage] | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
-        self.session.tone_changed.connect(self.update)
-        self.session.image_changed.connect(self.cancel_drag)
+        self.session.display.changed.connect(self.update)
+        self.session.images.current_changed.connect(self.cancel_drag)
 
     def handles(self) -> list[Handle]:
         raise NotImplementedError
@@ -83,18 +83,22 @@ class PictureView(QWidget):
 
     def start_drag(self, handle: Handle, position: QPointF) -> None:
         self.drag = _Drag(handle, position, handle.point)
-        self.session.select(handle.face, handle.eye)
+        self.session.selection.select(handle.face, handle.eye)
 
     def cancel_drag(self) -> None:
         drag, self.drag = self.drag, None
         if drag:
-            self.session.select(self.session.selected, self.session.selected_eye)
+            self.session.selection.select(self.session.selection.face, self.session.selection.eye)
 
     @property
     def is_holding_frame(self) -> bool:
         """While a clip's next frame loads, the last one stays up without faces, against flicker."""
         pictures = self.session.pictures
-        return bool(self._rendered) and self.session.is_same_clip and not (pictures.current or pictures.error)
+        return (
+            bool(self._rendered)
+            and self.session.images.is_same_clip
+            and not (pictures.current or pictures.error)
+        )
 
     def paint_picture(self, painter: QPainter) -> bool:
         """False if it is not there to draw faces on."""
@@ -106,7 +110,13 @@ class PictureView(QWidget):
             self._rendered = None
             painter.fillRect(self.rect(), theme.backdrop())
             return False
-        arguments = picture, self.viewport, self.session.tone, self.devicePixelRatioF(), self.is_smooth
+        arguments = (
+            picture,
+            self.viewport,
+            self.session.display.tone,
+            self.devicePixelRatioF(),
+            self.is_smooth,
+        )
         if not self._rendered or self._rendered[0] != arguments:
             self._rendered = arguments, render_picture(*arguments)
         painter.drawImage(0, 0, self._rendered[1])
@@ -133,7 +143,7 @@ class PictureView(QWidget):
         except EyelineError:
             return  # one eye on top of the other
         drag.point = point
-        self.session.preview(face)
+        self.session.selection.preview(face)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:

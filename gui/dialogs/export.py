@@ -23,34 +23,34 @@ from eyeline.core.formats.base import Format
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.formats.registry import format_named, writable_formats
 from eyeline.core.wording import count_of
+from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
-from eyeline.gui.state.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.ask_to_overwrite import may_replace
 from eyeline.gui.widgets.builders import described, plain_label, row_of
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _ALL, _DONE, _SELECTED = range(3)
 
 
-def open_export(window: "MainWindow") -> None:
+def open_export(window: "Workspace") -> None:
     ExportDialog(window.session, window).open()
 
 
 class ExportDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
-        assert session.project and session.label_layer
+        assert session.document.project and session.layers.labels
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(640)
-        self._session, self._project = session, session.project
-        self._all = session.images if session.project.sampling.every > 1 else None
-        self._selected = session.chosen_images or ([session.image] if session.image else [])
+        self._session, self._project = session, session.document.project
+        self._all = session.images.all if session.document.project.sampling.every > 1 else None
+        self._selected = session.images.chosen or ([session.images.current] if session.images.current else [])
         self._build()
-        self.layer.setCurrentText(session.label_layer.name)
+        self.layer.setCurrentText(session.layers.labels.name)
         self.format.setCurrentIndex(
             self.format.findData(settings.recall(self._project.root, "export") or "csv")
         )
@@ -67,7 +67,7 @@ class ExportDialog(QDialog):
         self.format = described(QComboBox(), "Format")
         for kind in sorted(writable_formats(), key=lambda kind: kind.name):
             self.format.addItem(f"{kind.name}: {kind.title}", kind.name)
-        names = [layer.name for layer in session.layers]
+        names = [layer.name for layer in session.layers.all]
         self.layer = described(QComboBox(), "Layer", "The labels or the run to export")
         self.layer.addItems(names)
         self.scope = described(QComboBox(), "Images", "Which images to export")
@@ -152,7 +152,7 @@ class ExportDialog(QDialog):
             self._say(str(error) or "Nothing was written.", is_problem=True)
             return
         settings.remember(self._project.root, export=report.format.name)
-        self._session.message.emit(report.summary())
+        self._session.messages.say(report.summary())
         if report.notes:
             self._say("\n".join([report.summary(), *report.note_lines()]))
         else:
@@ -161,7 +161,7 @@ class ExportDialog(QDialog):
     def _write(self, options: ExportOptions) -> ExportReport:
         name, out = self._kind.name, self._project.root / Path(self.out.text().strip()).expanduser()
         return self._session.tasks.wait_for(
-            lambda task: export_layer(self._project, name, out, options, task.progress), "Exporting…", self
+            lambda task: export_layer(self._project, name, out, options, task.report), "Exporting…", self
         )
 
     def _say(self, text: str, is_problem: bool = False) -> None:

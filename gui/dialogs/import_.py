@@ -25,8 +25,8 @@ from eyeline.core.formats.sheets import is_table
 from eyeline.gui.app.import_offer import search
 from eyeline.gui.dialogs.import_columns import ColumnMapper
 from eyeline.gui.dialogs.import_problems import ProblemTable
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.state.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label, row_of
 
@@ -41,11 +41,11 @@ _DONE_CHOICES = {
 class ImportDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget, start: Found | Path | None = None) -> None:
         super().__init__(parent)
-        assert session.project and session.label_layer
+        assert session.document.project and session.layers.labels
         self.setWindowTitle("Import labels")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(820, 560)
-        self._session, self._project = session, session.project
+        self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
         self._planning: Task | None = None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
@@ -114,7 +114,7 @@ class ImportDialog(QDialog):
         form.addRow("Into layer", row_of(self.layer, self.as_run))
         form.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
         form.addRow("First frame", self.first_frame)
-        form.setRowVisible(self.first_frame, any(image.frame for image in self._session.images))
+        form.setRowVisible(self.first_frame, any(image.frame for image in self._session.images.all))
         layout = QVBoxLayout(self)
         layout.addLayout(form)
         layout.addWidget(self.columns)
@@ -150,9 +150,9 @@ class ImportDialog(QDialog):
     def _list_layers(self) -> None:
         session, as_run = self._session, self.as_run.isChecked()
         self.layer.clear()
-        self.layer.addItems([x.name for x in session.layers if x.is_run == as_run and not x.estimator])
+        self.layer.addItems([x.name for x in session.layers.all if x.is_run == as_run and not x.estimator])
         self.layer.setCurrentText(
-            "predictions" if as_run or not session.label_layer else session.label_layer.name
+            "predictions" if as_run or not session.layers.labels else session.layers.labels.name
         )
         self.marks_all.setEnabled(not as_run)
         self.replace.setEnabled(not as_run)
@@ -226,7 +226,7 @@ class ImportDialog(QDialog):
 
     def _import(self) -> None:
         session, plan = self._session, self._plan
-        if plan and session.apply(plan.edit):
-            session.choose(plan.layer)
-            session.message.emit(f"Imported {plan.summary()}")
+        if plan and session.edits.apply(plan.edit):
+            session.layers.choose(plan.layer)
+            session.messages.say(f"Imported {plan.summary()}")
             self.accept()

@@ -10,17 +10,17 @@ from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.labelling.proposals import Proposal, review_edit, review_queue
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.gallery import Gallery, Tile
+from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.tasks import Recovery, Task
-from eyeline.gui.state.session import Written
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
 class ReviewGrid(QDialog):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__(window)
         self.setWindowTitle("Review proposals")
         self.resize(1010, 640)
@@ -59,18 +59,18 @@ class ReviewGrid(QDialog):
         self.gallery.customContextMenuRequested.connect(self._strike_at)
         self.gallery.tile_opened.connect(self._open)
         QShortcut(QKeySequence("X"), self, self._strike)
-        QShortcut(QKeySequence("Ctrl+Z"), self, self._session.undo)
+        QShortcut(QKeySequence("Ctrl+Z"), self, self._session.edits.undo)
         self.previous.clicked.connect(lambda: self._show_page(self._start - self.gallery.capacity))
         self.next.clicked.connect(lambda: self._show_page(self._start + len(self.page)))
         self.accept_page.clicked.connect(self._decide_page)
-        self._session.project_changed.connect(self.close)
-        self._session.layers_changed.connect(self.reload)
-        self._session.written.connect(self._follow_labels)
+        self._session.document.changed.connect(self.close)
+        self._session.layers.changed.connect(self.reload)
+        self._session.edits.written.connect(self._follow_labels)
         window.runner.progressed.connect(self._follow_run)
 
     def reload(self) -> None:
         session = self._session
-        project, layer, run = session.project, session.label_layer, session.proposal_run
+        project, layer, run = session.document.project, session.layers.labels, session.layers.proposal_run
         if self._task:
             self._task.abandon()
         self._task = None
@@ -79,7 +79,7 @@ class ReviewGrid(QDialog):
             and project
             and layer
             and run
-            and not session.blind
+            and not session.layers.blind
             and not self._window.runner.progress
         ):
             self._task = session.tasks.start(
@@ -93,8 +93,8 @@ class ReviewGrid(QDialog):
         super().resizeEvent(event)
         QTimer.singleShot(0, self, lambda: self._show_page(self._start))
 
-    def _follow_labels(self, written: Written) -> None:
-        if written.touches(self._session.label_layer) and not self._is_deciding:
+    def _follow_labels(self, written: Changed) -> None:
+        if written.touches(self._session.layers.labels) and not self._is_deciding:
             self.reload()
 
     def _follow_run(self) -> None:
@@ -125,7 +125,7 @@ class ReviewGrid(QDialog):
         if self.page:
             first, last = self._start + 1, self._start + len(self.page)
             return f"{first:,} to {last:,} of {count_of(len(self.queue), 'proposal')}"
-        if self._session.blind or not self._window.options["proposals"]:
+        if self._session.layers.blind or not self._window.options["proposals"]:
             return "Proposals are off. Leave blind mode, and tick Estimate > Propose eyes."
         if progress := self._window.runner.progress:
             return f"Looking for faces: {progress.done:,} of {count_of(progress.total, 'image')}…"
@@ -152,13 +152,14 @@ class ReviewGrid(QDialog):
             self._strike()
 
     def _open(self, number: int) -> None:
-        self._session.show(*self.page[number])
+        self._session.images.show(self.page[number].image)
+        self._session.selection.reveal(self.page[number].face)
         self.hide()
-        self._session.message.emit("Drag an eye to correct and accept this face. G goes back to the grid.")
+        self._session.messages.say("Drag an eye to correct and accept this face. G goes back to the grid.")
 
     def _decide_page(self) -> None:
         session = self._session
-        if not (session.project and session.label_layer and session.proposal_run):
+        if not (session.document.project and session.layers.labels and session.layers.proposal_run):
             return
         crops = [self.gallery.crops.get(self.gallery.crop_key(self._tile(each))) for each in self.page]
         if any(crop is None for crop in crops):
@@ -166,9 +167,11 @@ class ReviewGrid(QDialog):
         seen = [proposal for proposal, crop in zip(self.page, crops, strict=True) if isinstance(crop, QImage)]
         accept = [proposal for proposal in seen if proposal.face.id not in self._struck]
         reject = [proposal for proposal in seen if proposal.face.id in self._struck]
-        edit = review_edit(session.project, session.label_layer, session.proposal_run, accept, reject)
+        edit = review_edit(
+            session.document.project, session.layers.labels, session.layers.proposal_run, accept, reject
+        )
         self._is_deciding = True
-        is_saved = session.apply(edit)
+        is_saved = session.edits.apply(edit)
         self._is_deciding = False
         if is_saved:
             del self.queue[self._start : self._start + len(self.page)]
@@ -176,11 +179,11 @@ class ReviewGrid(QDialog):
             self._window.editor.proposals_accepted.emit(len(accept))
 
 
-def open_review(window: "MainWindow") -> None:
+def open_review(window: "Workspace") -> None:
     grid = window.findChild(ReviewGrid) or ReviewGrid(window)
     grid.show()
     grid.activateWindow()
     grid.gallery.setFocus()
-    if window.options["proposals"] and not window.session.blind:
+    if window.options["proposals"] and not window.session.layers.blind:
         window.runner.start(DEFAULT_ESTIMATOR, is_shown=False)
     grid.reload()

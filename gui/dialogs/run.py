@@ -14,7 +14,7 @@ from eyeline.core.estimators.registry import (
     parameters_for,
 )
 from eyeline.gui.services.runner import Runner
-from eyeline.gui.state.session import Session
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
@@ -50,7 +50,11 @@ class RunDialog(QDialog):
             layout.addRow(widget)
         self.all_images.setDefault(True)
 
-        run = session.run if session.run and session.run.estimator in estimator_entries() else None
+        run = (
+            session.layers.run
+            if session.layers.run and session.layers.run.estimator in estimator_entries()
+            else None
+        )
         self.estimator.setCurrentText(run.estimator if run else DEFAULT_ESTIMATOR)
         self._show_estimator()
         if run:
@@ -67,7 +71,7 @@ class RunDialog(QDialog):
         self._summary.setText(estimator_summary(name))
         self.preset.clear()
         self.preset.addItems(["default", *kind.presets])
-        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers))
+        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers.all))
         self._scroll.setWidget(self.form)
 
     def _fill_preset(self, preset: str) -> None:
@@ -79,7 +83,7 @@ class RunDialog(QDialog):
         except EyelineError as error:
             self.problem.setText(str(error))
             return
-        image = self._session.image
+        image = self._session.images.current
         self._runner.start(
             self.estimator.currentText(), settings, [image] if image and not everything else None
         )

@@ -23,20 +23,20 @@ from eyeline.core.estimators.rvm_tree.samples import pose_labels, require_enough
 from eyeline.core.estimators.rvm_tree.settings import PRESETS, Settings, settings_from
 from eyeline.core.wording import count_of
 from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
+from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.state.session import Written
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _STEPS = 1000
 
 
 class TrainingDialog(QDialog):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__(window)
         self.setWindowTitle("Train and validate rvm-tree")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -62,12 +62,12 @@ class TrainingDialog(QDialog):
             lambda name: self.form.set_values(asdict(settings_from({"preset": name})))
         )
         self.start.clicked.connect(self._start)
-        self.stop.clicked.connect(lambda: self.task and self.task.cancel.set())
+        self.stop.clicked.connect(lambda: self.task and self.task.cancel())
         close.clicked.connect(self.reject)
         self.finished.connect(lambda: self.task and self.task.abandon())
-        self._session.project_changed.connect(self.reject)
-        self._session.layers_changed.connect(self._count_labels)
-        self._session.written.connect(self._note_writing)
+        self._session.document.changed.connect(self.reject)
+        self._session.layers.changed.connect(self._count_labels)
+        self._session.edits.written.connect(self._note_writing)
         self._set_task(None)
         self._count_labels()
 
@@ -90,15 +90,15 @@ class TrainingDialog(QDialog):
         layout.addWidget(self.pages, 0, 1)
         layout.addLayout(footer, 1, 0, 1, 2)
 
-    def _note_writing(self, written: Written) -> None:
+    def _note_writing(self, written: Changed) -> None:
         # Counting a large layer after every edit would slow the labelling.
-        if self._has_too_few and written.touches(self._session.label_layer):
+        if self._has_too_few and written.touches(self._session.layers.labels):
             self._count_labels()
 
     def _count_labels(self) -> None:
-        project, layer = self._session.project, self._session.label_layer
+        project, layer = self._session.document.project, self._session.layers.labels
         if project and layer and not self.task:
-            labels = pose_labels(project, layer, self._session.images)
+            labels = pose_labels(project, layer, self._session.images.all)
             try:
                 self._has_too_few = True
                 require_enough(len(labels), notes=labels.notes)
@@ -109,7 +109,7 @@ class TrainingDialog(QDialog):
                 self._say(f"{error} The Pose panel labels them.", is_problem=True)
 
     def _start(self) -> None:
-        project, layer = self._session.project, self._session.label_layer
+        project, layer = self._session.document.project, self._session.layers.labels
         page = self.training if self.pages.currentWidget() is self.training else self.studies
         if not (project and layer):
             return
@@ -123,11 +123,11 @@ class TrainingDialog(QDialog):
         def run(task: Task) -> Any:
             labelled = pose_labels(project, layer)
             return work(
-                labelled, project.pixels, settings, lambda share: task.progress(int(share * _STEPS), _STEPS)
+                labelled, project.pixels, settings, lambda share: task.report(int(share * _STEPS), _STEPS)
             )
 
         self._set_task(task := self._session.tasks.start(run, self._finishing(page.finish), self._failed))
-        task.on_progress = lambda done, _: self.progress.setValue(done)
+        task.on_progress = lambda done, _: self.progress.setValue(int(done))
         self._say("Training…" if page is self.training else "Cross-validating…")
 
     def _finishing(self, finish: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -158,7 +158,7 @@ class TrainingDialog(QDialog):
         self.status.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
 
 
-def open_training(window: "MainWindow", page: int = 0) -> TrainingDialog:
+def open_training(window: "Workspace", page: int = 0) -> TrainingDialog:
     shown = (dialog for dialog in window.findChildren(TrainingDialog) if dialog.isVisible())
     dialog = next(shown, None) or TrainingDialog(window)
     dialog.pages.setCurrentIndex(page)
@@ -168,5 +168,5 @@ def open_training(window: "MainWindow", page: int = 0) -> TrainingDialog:
     return dialog
 
 
-def open_validation(window: "MainWindow") -> TrainingDialog:
+def open_validation(window: "Workspace") -> TrainingDialog:
     return open_training(window, page=1)

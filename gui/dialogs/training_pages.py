@@ -36,13 +36,13 @@ from eyeline.core.wording import count_lines
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.exporting import save_table
 from eyeline.gui.inspection.tables import TextTable
-from eyeline.gui.state.session import Session
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.ask_to_overwrite import may_replace
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 Load = Callable[[Image], Pixels]
 Work = Callable[[Sequence[Labelled], Load, Settings, Progress], Any]
@@ -51,7 +51,7 @@ _MOST_NOTES = 4
 
 
 class TrainPage(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._runner = window.session, window.runner
         self._trained: Path | None = None
@@ -89,7 +89,7 @@ class TrainPage(QWidget):
         self._suggest_a_file()
 
     def prepare(self) -> Work:
-        project, layer = self._session.project, self._session.label_layer
+        project, layer = self._session.document.project, self._session.layers.labels
         if not (project and layer and (name := self.file.text().strip())):
             raise EyelineError("Name a file for the model.")
         file = project.file.parent / Path(name).expanduser()
@@ -127,7 +127,7 @@ class TrainPage(QWidget):
 
     def _suggest_a_file(self) -> None:
         """A new name each time, since a run needs its model to stay as it was."""
-        if project := self._session.project:
+        if project := self._session.document.project:
             files = (project.file.parent / f"pose-model-{number}.npz" for number in count(1))
             self.file.setText(str(next(file for file in files if not file.exists())))
 
@@ -140,7 +140,7 @@ class TrainPage(QWidget):
             self.file.setText(file)
 
     def _run(self, on_labels: bool) -> None:
-        layer = self._session.label_layer
+        layer = self._session.layers.labels
         faces = layer.name if on_labels and layer else ""
         self._runner.start(ESTIMATOR, {"model": str(self._trained), "faces": faces})
         self.window().close()

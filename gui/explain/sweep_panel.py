@@ -22,7 +22,7 @@ from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 ESTIMATOR = "sweep"
 _STAGE_PIXELS = 400
@@ -67,7 +67,7 @@ class _Page(QStackedWidget):
 
 
 class SweepPanel(QTabWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._runner = window.session, window.runner
         self.level1, self.level2 = Level1View(), Level2View()
@@ -90,10 +90,10 @@ class SweepPanel(QTabWidget):
         # Once per turn of the event loop, when the image and its picture agree again.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
-        self._session.scene_changed.connect(self._soon.start)
+        self._session.faces.changed.connect(self._soon.start)
         self._session.pictures.changed.connect(self._soon.start)
-        self._session.selection_changed.connect(self._follow_selection)
-        self._session.project_changed.connect(self._forget)
+        self._session.selection.changed.connect(self._follow_selection)
+        self._session.document.changed.connect(self._forget)
         self.level1.candidate_chosen.connect(self._open_candidate)
         self.level2.chooser.currentIndexChanged.connect(self._request)
         self.level2.chooser.activated.connect(self._select_on_canvas)
@@ -113,15 +113,15 @@ class SweepPanel(QTabWidget):
 
     def _sweep_run(self) -> Layer | None:
         """The current run if it is a sweep, or else the newest that is."""
-        runs = (self._session.run, *reversed(self._session.layers))
+        runs = (self._session.layers.run, *reversed(self._session.layers.all))
         return next((run for run in runs if run and run.estimator == ESTIMATOR), None)
 
     def _refresh(self) -> None:
         session = self._session
-        project, image, picture = session.project, session.image, session.pictures.current
+        project, image, picture = session.document.project, session.images.current, session.pictures.current
         if not self.isVisible():
             return
-        if session.blind:
+        if session.layers.blind:
             self._stand_by("Blind mode hides the sweep. Press B to leave it.")
         elif not (project and image):
             self._stand_by("Open some photos to see how sweep finds each face's roll.")
@@ -146,7 +146,9 @@ class SweepPanel(QTabWidget):
         ):
             replay = self._replay = Replay(pixels, parameters, trace)
             self._subjects, self._followed = [], None
-        self._list(replay.subjects(self._session.scene.labels, project.faces(run, image) if run else []))
+        self._list(
+            replay.subjects(self._session.faces.scene.labels, project.faces(run, image) if run else [])
+        )
         self.level2.run.setVisible(not stored)
         if not stored:
             self._page1.say("Run sweep to see what Level 1 finds at each orientation.", offers_run=True)
@@ -184,7 +186,7 @@ class SweepPanel(QTabWidget):
             self.level2.chooser.setCurrentIndex(keys.index(key))
 
     def _follow_selection(self) -> None:
-        face = self._session.selected
+        face = self._session.selection.face
         if face is None:
             self._followed = None
         elif face.id != self._followed:
@@ -197,14 +199,14 @@ class SweepPanel(QTabWidget):
 
     def _select_on_canvas(self) -> None:
         if subject := self._subject():
-            estimate = subject.candidate and self._session.scene.faces.get(subject.candidate.face_id)
+            estimate = subject.candidate and self._session.faces.scene.faces.get(subject.candidate.face_id)
             face = subject.truth or estimate
             self._followed = face.id if face else None
-            self._session.select(face)
+            self._session.selection.select(face)
 
     def _locate(self) -> None:
         if subject := self._subject():
-            self._session.focus_requested.emit(subject.square.face())
+            self._session.selection.zoom_to(subject.square.face())
 
     def _open_candidate(self, index: int) -> None:
         self._choose(index)
@@ -212,7 +214,7 @@ class SweepPanel(QTabWidget):
         self.setCurrentWidget(self._page2)
 
     def _run_here(self) -> None:
-        if image := self._session.image:
+        if image := self._session.images.current:
             run = self._sweep_run()
             self._runner.start(ESTIMATOR, run.parameters if run else {}, [image])
 
@@ -226,13 +228,13 @@ class SweepPanel(QTabWidget):
             return
         if self._task:
             if self._asked and wanted[:2] != self._asked[:2]:
-                self._task.cancel.set()
+                self._task.cancel()
             return
         replay, subject, step, threshold = self._asked = wanted
         needs_stages = replay is not self._staged and bool(replay.trace.orientations)
 
         def work(task: Task) -> tuple[Verdict | None, list[Stage]]:
-            verdict = subject and replay.sweep(subject, step, threshold, Context(cancel=task.cancel))
+            verdict = subject and replay.sweep(subject, step, threshold, Context(cancel=task.cancelled))
             return verdict, replay.stages(_STAGE_PIXELS) if needs_stages else []
 
         self._task = self._session.tasks.start(work, lambda made: self._show(wanted, *made), self._fail)

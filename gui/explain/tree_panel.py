@@ -22,11 +22,11 @@ from eyeline.gui.services.pose_editor import estimate_for
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
 class TreePanel(QStackedWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._runner = window.session, window.runner
         self._shown: object = None
@@ -53,7 +53,7 @@ class TreePanel(QStackedWidget):
             columns.addWidget(widget, stretch)
         self.addWidget(empty)
         self.addWidget(page)
-        self._session.selection_changed.connect(self._refresh)
+        self._session.selection.changed.connect(self._refresh)
         self._session.pictures.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -62,20 +62,25 @@ class TreePanel(QStackedWidget):
     def _run(self) -> None:
         session = self._session
         run = self._tree_run()
-        if session.image:
-            self._runner.start(ESTIMATOR, run.parameters if run else {}, [session.image])
+        if session.images.current:
+            self._runner.start(ESTIMATOR, run.parameters if run else {}, [session.images.current])
 
     def _tree_run(self) -> Layer | None:
         """The current run if it is one of rvm-tree's, and otherwise the latest that is."""
-        runs = self._session.run, *reversed(self._session.layers)
+        runs = self._session.layers.run, *reversed(self._session.layers.all)
         return next((run for run in runs if run and run.estimator == ESTIMATOR), None)
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        session, scene = self._session, self._session.scene
-        project, run, image, face = session.project, self._tree_run(), session.image, session.selected
-        if project and run and image and run != session.run and not session.blind:
+        session, scene = self._session, self._session.faces.scene
+        project, run, image, face = (
+            session.document.project,
+            self._tree_run(),
+            session.images.current,
+            session.selection.face,
+        )
+        if project and run and image and run != session.layers.run and not session.layers.blind:
             scene = replace(scene, estimates=project.faces(run, image))
         estimate = estimate_for(scene, face) if face else next(iter(scene.estimates), None)
         truth = estimate and scene.truth_of.get(estimate.id)
@@ -98,11 +103,11 @@ class TreePanel(QStackedWidget):
 
     def _explain_emptiness(self) -> None:
         session = self._session
-        project, run, image = session.project, self._tree_run(), session.image
+        project, run, image = session.document.project, self._tree_run(), session.images.current
         can_run = False
         if not (project and image):
             text = "Open a folder of photos to see how rvm-tree finds each head's pose."
-        elif session.blind:
+        elif session.layers.blind:
             text = "Blind mode hides estimates. Press B to leave it."
         elif run and (marks := project.marks(run, image)) != Marks():
             missed = "missed this face" if project.faces(run, image) else "found no face here"

@@ -22,7 +22,7 @@ from eyeline.gui.inspection.chart_plot import ChartPlot, threshold_line
 from eyeline.gui.inspection.exporting import save_chart
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.state.session import Session
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 

@@ -29,7 +29,7 @@ class Controls(QWidget):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(8)
             box.activated.connect(
-                lambda index, role=role: inspector.choose(role, inspector.session.layers[index])
+                lambda index, role=role: inspector.choose(role, inspector.session.layers.all[index])
             )
         self.compare = described(QPushButton(), "Compare", "Overlay other layers, scored on the same faces")
         self.others = QMenu(self)
@@ -69,7 +69,7 @@ class Controls(QWidget):
         self._show_choices()
 
     def _show_choices(self) -> None:
-        inspector, layers = self._inspector, self._inspector.session.layers
+        inspector, layers = self._inspector, self._inspector.session.layers.all
         for box, chosen in ((self.scored, next(iter(inspector.layers), None)), (self.truth, inspector.truth)):
             box.clear()
             box.addItems([layer.name for layer in layers])
@@ -87,7 +87,7 @@ class Controls(QWidget):
     def _list_others(self) -> None:
         inspector = self._inspector
         self.others.clear()
-        for layer in inspector.session.layers:
+        for layer in inspector.session.layers.all:
             if layer not in (inspector.truth, *inspector.layers[:1]):
                 entry = self.others.addAction(layer.name.replace("&", "&&"))
                 entry.setCheckable(True)

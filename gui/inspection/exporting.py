@@ -13,8 +13,8 @@ from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.reporting.charts.chart import Chart
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.wording import count_lines
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.state.session import Session
 from eyeline.gui.widgets.ask_to_overwrite import may_replace
 from eyeline.gui.widgets.builders import show_problem
 
@@ -49,7 +49,7 @@ def save_as(
     """`content` is made off the GUI thread."""
     from eyeline.core.store.destinations import destination
 
-    if not (project := session.project):
+    if not (project := session.document.project):
         return
     filters = {f"{_FILTERS[suffix]} (*{suffix})": suffix for suffix in suffixes}
     # Beside the project's folder: inside it, a plot would be listed as one of its photos.
@@ -73,7 +73,7 @@ def save_as(
     except EyelineError as error:
         show_problem(parent.window(), str(error))
     else:
-        session.message.emit(" ".join([f"Wrote {file}.", *count_lines(written.notes)]))
+        session.messages.say(" ".join([f"Wrote {file}.", *count_lines(written.notes)]))
 
 
 def _png(svg: str) -> bytes:

@@ -15,7 +15,7 @@ from eyeline.gui.canvas.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.stepping import Stepper
 from eyeline.gui.inspection.view import View
-from eyeline.gui.state.session import Written
+from eyeline.gui.services.edits import Changed
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label, tooltip
 from eyeline.gui.widgets.keys import native_keys
@@ -95,8 +95,8 @@ class FacesView(View):
         layout.addWidget(self._lists, 1)
         layout.addWidget(self.message, 1)
         stepper.moved.connect(self._show_current)
-        inspector.session.written.connect(self._forget)
-        inspector.choices_changed.connect(lambda: self._forget(Written()))
+        inspector.session.edits.written.connect(self._forget)
+        inspector.choices_changed.connect(lambda: self._forget(Changed()))
 
     def refresh(self) -> None:
         inspector, faces = self.inspector, self.inspector.faces
@@ -180,7 +180,7 @@ class FacesView(View):
 
     def _tile(self, faces: FaceList | None, place: int) -> Tile:
         assert faces
-        project, entry = self.inspector.session.project, faces.entry(place)
+        project, entry = self.inspector.session.document.project, faces.entry(place)
         if entry not in self._read:
             if len(self._read) > _TILES_KEPT:
                 self._read.clear()
@@ -191,7 +191,7 @@ class FacesView(View):
         )
         return Tile(faces.image(place), drawn or ((faces.box(place), theme.IGNORED),), faces.caption(place))
 
-    def _forget(self, written: Written) -> None:
+    def _forget(self, written: Changed) -> None:
         ids = written.image_ids
         self._read = {
             e: found for e, found in self._read.items() if ids is not None and e.image_id not in ids

@@ -12,18 +12,18 @@ from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import TOLERANCE
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection, selection_for
 from eyeline.core.evaluation.suspects import witnesses
-from eyeline.core.progress import Progress
 from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex, Order
 from eyeline.core.store.records import Layer
+from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, Task
-from eyeline.gui.state.session import Session, Written
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
-def inspector_of(window: "MainWindow") -> "Inspector":
+def inspector_of(window: "Workspace") -> "Inspector":
     return window.findChild(Inspector) or Inspector(window.session, window)
 
 
@@ -45,12 +45,12 @@ class Inspector(QObject):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
         self._task: Task | None = None
-        self._recovery = Recovery(self, self._reload, session.message.emit)
+        self._recovery = Recovery(self, self._reload, session.messages.say)
         self._reset()
-        session.project_changed.connect(self._reset)
-        session.images_changed.connect(self._reload)
-        session.layers_changed.connect(self._follow_layers)
-        session.written.connect(self._note)
+        session.document.changed.connect(self._reset)
+        session.images.all_changed.connect(self._reload)
+        session.layers.changed.connect(self._follow_layers)
+        session.edits.written.connect(self._note)
 
     def _reset(self) -> None:
         self.assisted, self.selection = False, ALL
@@ -69,9 +69,9 @@ class Inspector(QObject):
 
     @property
     def status(self) -> str:
-        if not self.session.project:
+        if not self.session.document.project:
             return "Open a folder of photos to see how an estimator does on them."
-        if self.session.blind:
+        if self.session.layers.blind:
             return "Blind mode hides estimates and their errors. Press B to leave it."
         if not self.layers:
             return "Run an estimator to see its errors against your labels."
@@ -101,7 +101,7 @@ class Inspector(QObject):
         self._chosen[role] = layer.id
         if layer.is_run == (role == "scored"):
             del self._chosen[role]
-            self.session.choose(layer)
+            self.session.layers.choose(layer)
         self._follow_layers()
 
     def compare_with(self, layer: Layer, is_compared: bool = True) -> None:
@@ -111,7 +111,7 @@ class Inspector(QObject):
     def select(self, selection: Selection) -> None:
         self.selection, self.order = selection, None
         if selection is SUSPECTS and self.layers and not witnesses(self.layers[0], self.layers):
-            runs = [layer for layer in self.session.layers if layer.is_run and layer != self.truth]
+            runs = [layer for layer in self.session.layers.all if layer.is_run and layer != self.truth]
             for second in witnesses(self.layers[0], runs)[:1]:
                 self.compare_with(second)
         self._list_anew()
@@ -152,16 +152,16 @@ class Inspector(QObject):
         return False
 
     def _follow_layers(self) -> None:
-        session, by_id = self.session, {layer.id: layer for layer in self.session.layers}
-        roles = {"scored": session.run, "truth": session.label_layer}
+        session, by_id = self.session, {layer.id: layer for layer in self.session.layers.all}
+        roles = {"scored": session.layers.run, "truth": session.layers.labels}
         for role, layer in roles.items():
             if self._followed.get(role) != (layer and layer.id):
                 self._chosen.pop(role, None)
             self._followed[role] = layer.id if layer else None
             roles[role] = by_id.get(self._chosen.get(role, -1), layer)
         scored, truth = roles["scored"], roles["truth"]
-        others = [x for x in session.layers if x.id in self._compared and x not in (scored, truth)]
-        layers = (scored, *others) if scored and not session.blind else ()
+        others = [x for x in session.layers.all if x.id in self._compared and x not in (scored, truth)]
+        layers = (scored, *others) if scored and not session.layers.blind else ()
         if (truth, layers) != (self.truth, self.layers):
             self.truth, self.layers = truth, layers
             self.evaluation = self.faces = None
@@ -179,7 +179,7 @@ class Inspector(QObject):
         self._edited: set[int] = set()
         self._timer.start()
 
-    def _note(self, written: Written) -> None:
+    def _note(self, written: Changed) -> None:
         touched = [layer for layer in (self.truth, *self.layers) if layer and written.touches(layer)]
         if touched and written.image_ids is None:
             self._reload()
@@ -189,7 +189,7 @@ class Inspector(QObject):
             self._timer.start()
 
     def _work(self) -> None:
-        project, truth, layers, before = self.session.project, self.truth, self.layers, self.faces
+        project, truth, layers, before = self.session.document.project, self.truth, self.layers, self.faces
         if self._task or not (self._views or self._waiting):
             return
         if not (project and layers and (self._needs_loading or self._edited or self._is_rescored)):
@@ -197,7 +197,7 @@ class Inspector(QObject):
             for call in waiting:
                 call()
             return
-        images, edited, is_rescored = self.session.images, self._edited, self._is_rescored
+        images, edited, is_rescored = self.session.images.all, self._edited, self._is_rescored
         before = None if self._needs_loading else before
         assisted, tolerance, listing = self.assisted, self.tolerance, self._listing
         self._needs_loading, self._edited, self._is_rescored = False, set(), False
@@ -205,9 +205,7 @@ class Inspector(QObject):
         def score(task: Task) -> FaceList:
             if before is None:
                 index = ImageIndex(images)
-                evaluation = Evaluation.load(
-                    project, layers, truth, images, progress=Progress(lambda *_: task.check())
-                )
+                evaluation = Evaluation.load(project, layers, truth, images, progress=task)
             else:
                 index = before.images
                 evaluation = before.evaluation.updated(project, edited & index.by_id.keys())

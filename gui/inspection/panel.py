@@ -15,11 +15,11 @@ from eyeline.gui.inspection.stepping import stepper_of
 from eyeline.gui.inspection.summary_view import SummaryView
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
 class ErrorsPanel(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         inspector = inspector_of(window)
         self.summary = SummaryView(window)

@@ -30,14 +30,14 @@ from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets.builders import described, plain_label, tooltip
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _INVITATION = "Pick a preset, or a parameter and its values, and press Run. Your runs stay as they are."
 _VALUES = "A list such as 1,2,5, or a range such as 1:20 or 0:1:0.1"
 
 
 class StudyView(View):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__(inspector_of(window))
         self._window, self._session = window, window.session
         self.results: list[StudyResult] = []  # the latest for each thing varied, newest last
@@ -91,20 +91,20 @@ class StudyView(View):
         self.varied.activated.connect(self._suggest_values)
         self.values.textEdited.connect(lambda: self.preset.setCurrentIndex(-1))
         self.values.returnPressed.connect(self._start)
-        self.run.clicked.connect(lambda: self._task.cancel.set() if self._task else self._start())
+        self.run.clicked.connect(lambda: self._task.cancel() if self._task else self._start())
         self.table.activated.connect(lambda index: self._keep(index.row()))
-        self._session.project_changed.connect(self._forget)
+        self._session.document.changed.connect(self._forget)
 
     def refresh(self) -> None:
         if not self.estimator.count():
             self.estimator.addItems(list(estimator_entries()))
-            run = self._session.run
+            run = self._session.layers.run
             self.estimator.setCurrentText(
                 run.estimator if run and run.estimator else plan.estimator_for("step")
             )
             self._show_estimator()
-        self._outcome.setVisible(bool(self.results) and not self._session.blind)
-        self.run.setEnabled(bool(self._session.project))
+        self._outcome.setVisible(bool(self.results) and not self._session.layers.blind)
+        self.run.setEnabled(bool(self._session.document.project))
 
     def _show_estimator(self) -> None:
         name = self.estimator.currentText()
@@ -132,14 +132,14 @@ class StudyView(View):
 
     def _start(self) -> None:
         project, truth, run, name = (
-            self._session.project,
+            self._session.document.project,
             self.inspector.truth,
-            self._session.run,
+            self._session.layers.run,
             self.estimator.currentText(),
         )
         if self._task or not (project and truth):
             return
-        images, sample, varied = self._session.images, self.sample.value(), self.varied.currentText()
+        images, sample, varied = self._session.images.all, self.sample.value(), self.varied.currentText()
         try:
             settings = plan.changed_settings(run, varied) if run and run.estimator == name else {}
             study = plan.plan_study(name, varied, self.values.text(), settings)
@@ -151,7 +151,13 @@ class StudyView(View):
         def work(task: Task) -> StudyResult:
             chosen = study_images(project, truth, images, sample)
             return run_study(
-                project, study, truth, chosen, None, lambda n: task.post(advance, n, len(chosen)), task.cancel
+                project,
+                study,
+                truth,
+                chosen,
+                None,
+                lambda n: task.post(advance, n, len(chosen)),
+                task.cancelled,
             )
 
         def advance(done: int, total: int) -> None:
@@ -181,7 +187,8 @@ class StudyView(View):
         header, *rows = study_tables.study_texts(result)
         self.table.set_texts(header, rows)
         self._set_task(
-            None, study_tables.study_basis(result) + " Blind mode hides the result." * self._session.blind
+            None,
+            study_tables.study_basis(result) + " Blind mode hides the result." * self._session.layers.blind,
         )
 
     def _fail(self, error: Exception) -> None:

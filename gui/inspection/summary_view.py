@@ -22,13 +22,13 @@ from eyeline.gui.widgets.builders import described, plain_label, tooltip
 from eyeline.gui.widgets.keys import native_keys
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _SHORT = {"MAE if always 0°": "Always 0°", "F1 within ±9°": "F1 in ±9°"}
 
 
 class SummaryView(View):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__(inspector_of(window))
         self._window = window
         self.title, self.basis = plain_label(), plain_label()
@@ -54,7 +54,7 @@ class SummaryView(View):
         self.more = described(
             QPushButton("Inspect…"), "Inspect", native_keys("Every figure and plot, and studies (Ctrl+J)")
         )
-        self.more.clicked.connect(window.menus.actions["inspect"].trigger)
+        self.more.clicked.connect(window.commands["inspect"].trigger)
         buttons, layout = QHBoxLayout(), QVBoxLayout(self)
         buttons.addWidget(self.run)
         buttons.addWidget(self.more)
@@ -93,18 +93,20 @@ class SummaryView(View):
             self.inspector.select_behind(summary.headline(evaluation.figures())[index].key, self._angle)
 
 
-def can_complete(window: "MainWindow") -> bool:
+def can_complete(window: "Workspace") -> bool:
     inspector = inspector_of(window)
     if not inspector.layers:
-        return bool(window.session.project) and not window.session.blind
+        return bool(window.session.document.project) and not window.session.layers.blind
     is_short = inspector.evaluation and inspector.evaluation.figures().left_out.pending
     return bool(is_short) and any(layer.estimator for layer in inspector.layers)
 
 
-def complete_runs(window: "MainWindow") -> None:
+def complete_runs(window: "Workspace") -> None:
     layers = inspector_of(window).layers
     if not layers:
         window.runner.start(DEFAULT_ESTIMATOR)
     for layer in layers:
         if layer.estimator:
-            window.runner.start(layer.estimator, layer.parameters, is_shown=layer == window.session.run)
+            window.runner.start(
+                layer.estimator, layer.parameters, is_shown=layer == window.session.layers.run
+            )

@@ -7,7 +7,6 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSplitter, QTabWidget, QVBoxLayout
 
 from eyeline.core.evaluation.selection import ALL, SUSPECTS
-from eyeline.core.progress import Progress
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.study_tables import study_csv_rows
@@ -25,13 +24,13 @@ from eyeline.gui.state.settings import settings
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _SHARED_KEYS = ("next_listed", "previous_listed", "undo", "redo", "blind", "run_dialog", "report", "quit")
-_windows: dict["MainWindow", "InspectionWindow"] = {}
+_windows: dict["Workspace", "InspectionWindow"] = {}
 
 
-def inspection_of(main: "MainWindow") -> "InspectionWindow":
+def inspection_of(main: "Workspace") -> "InspectionWindow":
     """It has no parent, which would keep it above the canvas."""
     if main not in _windows:
         _windows[main] = InspectionWindow(main)
@@ -40,7 +39,7 @@ def inspection_of(main: "MainWindow") -> "InspectionWindow":
     return _windows[main]
 
 
-def open_inspection(main: "MainWindow") -> "InspectionWindow":
+def open_inspection(main: "Workspace") -> "InspectionWindow":
     window = inspection_of(main)
     window.showNormal() if window.isMinimized() else window.show()
     window.raise_()
@@ -48,24 +47,24 @@ def open_inspection(main: "MainWindow") -> "InspectionWindow":
     return window
 
 
-def open_suspects(main: "MainWindow") -> None:
+def open_suspects(main: "Workspace") -> None:
     window = open_inspection(main)
     if window.tabs.currentWidget() is window.study:
         window.tabs.setCurrentIndex(0)
     window.inspector.select(SUSPECTS)
 
 
-def open_studies(main: "MainWindow") -> None:
+def open_studies(main: "Workspace") -> None:
     window = open_inspection(main)
     window.tabs.setCurrentWidget(window.study)
 
 
-def export_report(main: "MainWindow") -> None:
+def export_report(main: "Workspace") -> None:
     inspector_of(main).when_current(inspection_of(main).save_report)
 
 
 class InspectionWindow(View):
-    def __init__(self, main: "MainWindow") -> None:
+    def __init__(self, main: "Workspace") -> None:
         super().__init__(inspector := inspector_of(main))
         self._main = main
         self.setWindowTitle("Inspection – Eyeline")
@@ -115,13 +114,13 @@ class InspectionWindow(View):
         if isinstance(geometry := settings().value("inspection/geometry"), QByteArray):
             self.restoreGeometry(geometry)
 
-        self.addActions([main.menus.actions[name] for name in _SHARED_KEYS])
+        self.addActions([main.commands[name] for name in _SHARED_KEYS])
         QShortcut(QKeySequence("Esc"), self).activated.connect(lambda: inspector.select(ALL))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
         self.run.clicked.connect(lambda: complete_runs(main))
         self.tabs.currentChanged.connect(self._make_room)
         self.faces.opened.connect(self._go_to_canvas)
-        main.session.project_changed.connect(self._close_with_project)
+        main.session.document.changed.connect(self._close_with_project)
 
     def refresh(self) -> None:
         evaluation = self.inspector.evaluation
@@ -133,16 +132,16 @@ class InspectionWindow(View):
         from eyeline.core.reporting.html_report import report_html
 
         session, evaluation = self.inspector.session, self.inspector.evaluation
-        studies = [] if session.blind else self.study.results
-        if not ((project := session.project) and (evaluation or studies)):
-            session.message.emit(self.inspector.status)
+        studies = [] if session.layers.blind else self.study.results
+        if not ((project := session.document.project) and (evaluation or studies)):
+            session.messages.say(self.inspector.status)
             return
         save_as(
             session,
             self if self.isVisible() else self._main,
             "report",
             (".html",),
-            lambda _, task: report_html(project, evaluation, studies, Progress(lambda *_: task.check())),
+            lambda _, task: report_html(project, evaluation, studies, task),
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -156,7 +155,9 @@ class InspectionWindow(View):
             tables = {
                 "figures": evaluation and (lambda: summary.csv_rows(evaluation)),
                 "listed faces": faces and faces.csv_rows,
-                "study": results and not inspector.session.blind and (lambda: study_csv_rows(results[-1])),
+                "study": results
+                and not inspector.session.layers.blind
+                and (lambda: study_csv_rows(results[-1])),
             }
             menu.clear()
             menu.addAction("Report as HTML…", lambda: export_report(self._main)).setEnabled(
@@ -181,5 +182,5 @@ class InspectionWindow(View):
         self._main.canvas.setFocus()
 
     def _close_with_project(self) -> None:
-        if not self.inspector.session.project:
+        if not self.inspector.session.document.project:
             self.close()

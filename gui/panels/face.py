@@ -22,7 +22,7 @@ from eyeline.gui.canvas.close_up import CloseUp
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _FARTHEST_COORDINATE = 1e6
 
@@ -30,13 +30,13 @@ _FARTHEST_COORDINATE = 1e6
 class TextField(QLineEdit):
     """Saves on Enter, on losing the focus, and before the session moves on."""
 
-    def __init__(self, window: "MainWindow", name: str, tip: str, save: Callable[[str], object]) -> None:
+    def __init__(self, window: "Workspace", name: str, tip: str, save: Callable[[str], object]) -> None:
         super().__init__(placeholderText=name)
         described(self, name, tip)
         self._save = save
         self.editingFinished.connect(self._commit)
         self.returnPressed.connect(window.canvas.setFocus)
-        window.session.leaving.connect(self._commit)
+        window.session.document.text_due.connect(self._commit)
 
     def show_text(self, text: str) -> None:
         if not self.isModified() and text != self.text():
@@ -49,7 +49,7 @@ class TextField(QLineEdit):
 
 
 class FacePanel(QScrollArea):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self._session, self._editor = window.session, window.editor
@@ -84,8 +84,8 @@ class FacePanel(QScrollArea):
             lambda text: editor.set_marks("write note", note=text),
         )
         self._lay_out()
-        self._session.selection_changed.connect(self._show)
-        self._session.leaving.connect(self._commit_coordinates)
+        self._session.selection.changed.connect(self._show)
+        self._session.document.text_due.connect(self._commit_coordinates)
         self._show()
 
     def _lay_out(self) -> None:
@@ -155,15 +155,15 @@ class FacePanel(QScrollArea):
 
     def _show(self) -> None:
         session = self._session
-        face, marks = session.selected, session.scene.marks
-        self.setEnabled(session.image is not None)
+        face, marks = session.selection.face, session.faces.scene.marks
+        self.setEnabled(session.images.current is not None)
         self.done.setChecked(marks.done)
         self.flagged.setChecked(marks.flagged)
         self.image_note.show_text(marks.note)
         self._pages.setCurrentIndex(face is not None)
         if face is None:
             return
-        is_editable = session.scene.is_editable(face)
+        is_editable = session.faces.scene.is_editable(face)
         for (side, axis), box in self.coordinates.items():
             eye = face.eye(side)
             if round(value := eye[axis] if eye else 0.0, 2) != box.value():
@@ -181,7 +181,7 @@ class FacePanel(QScrollArea):
         self.summary.setText(f"{_roll_text(face)}\n{self._source_text(face)}")
 
     def _source_text(self, face: Face) -> str:
-        scene, source = self._session.scene, face.eyes_source
+        scene, source = self._session.faces.scene, face.eyes_source
         if not scene.is_label(face):
             confidence = "" if face.confidence is None else f", confidence {face.confidence:.2f}"
             return ("Proposal" if scene.is_proposal(face) else "Estimate") + confidence
@@ -195,7 +195,7 @@ def _roll_text(face: Face) -> str:
     return f"Roll {face.roll:+.2f}°" + (f"; 1 px of error is {per_pixel:.2f}°" if per_pixel else "")
 
 
-def focus_note(window: "MainWindow") -> None:
+def focus_note(window: "Workspace") -> None:
     panel = window.docks["face"].reveal()
     assert isinstance(panel, FacePanel)
     panel.image_note.setFocus()

@@ -36,12 +36,12 @@ class HeadView(PictureView):
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self._grabbed: tuple[QPointF, Face] | None = None
         self._dragged_to: dict[str, float] | None = None
-        self.session.selection_changed.connect(self._frame)
+        self.session.selection.changed.connect(self._frame)
         self.session.pictures.changed.connect(self.update)
 
     def _frame(self) -> None:
         face = posed_face(self.session)
-        selected = self.session.selected
+        selected = self.session.selection.face
         if self._grabbed and not (selected and selected.id == self._grabbed[1].id):
             self._grabbed = self._dragged_to = None  # Esc, or another image
         if face:
@@ -52,7 +52,9 @@ class HeadView(PictureView):
     def _editable_face(self) -> Face | None:
         face = posed_face(self.session)
         return (
-            face if face and self.session.scene.is_editable(face) and self.session.pictures.current else None
+            face
+            if face and self.session.faces.scene.is_editable(face) and self.session.pictures.current
+            else None
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -61,8 +63,8 @@ class HeadView(PictureView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (face := self._editable_face()):
-            self.session.select(face)
-            self._grabbed = event.position(), self.session.selected or face
+            self.session.selection.select(face)
+            self._grabbed = event.position(), self.session.selection.face or face
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self._grabbed:
@@ -72,7 +74,7 @@ class HeadView(PictureView):
         if self._dragged_to or moved.manhattanLength() >= DRAG_THRESHOLD:
             rate = -_DEGREES_ACROSS / min(self.width(), self.height())  # the nose follows the pointer
             self._dragged_to = _turned(face, rate * moved.x(), rate * moved.y())
-            self.session.preview(with_angles(face, self._dragged_to))
+            self.session.selection.preview(with_angles(face, self._dragged_to))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -93,7 +95,7 @@ class HeadView(PictureView):
         with QPainter(self) as painter:
             if not (self.paint_picture(painter) and face):
                 return
-            colour = colour_of(self.session.scene, face) if has_pose(face) else theme.IGNORED
+            colour = colour_of(self.session.faces.scene, face) if has_pose(face) else theme.IGNORED
             for segments, opacity, width in zip(wire_head(face), (0.45, 1.0), (1.0, 1.5), strict=True):
                 path = QPainterPath()
                 for start, end in segments:

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from eyeline.core.errors import EyelineError
 from eyeline.core.store.records import Image
 from eyeline.core.wording import count_of
+from eyeline.gui.services.image_list import Listing
 from eyeline.gui.services.lazy_cache import LazyCache
-from eyeline.gui.state.image_list import Listing
-from eyeline.gui.state.session import Session
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import tooltip
 
@@ -31,7 +31,7 @@ class ImageRows(QAbstractListModel):
         self.thumbnails: LazyCache[Image, QImage] = LazyCache(
             session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
         )
-        session.images_changed.connect(self._drop_thumbnails)
+        session.images.all_changed.connect(self._drop_thumbnails)
         listing.statuses_changed.connect(self._drop_statuses)
         listing.rows_changed.connect(self._take_rows)
 
@@ -68,7 +68,7 @@ class ImageRows(QAbstractListModel):
         return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if is_unconfirmed else None
 
     def row_of(self, image: Image | None) -> int | None:
-        row = self._session.row_of(image)
+        row = self._session.images.row_of(image)
         return None if row is None else bisect_right(self._starts, row) - 1
 
     def images_in(self, first_row: int, last_row: int) -> list[Image]:
@@ -77,7 +77,7 @@ class ImageRows(QAbstractListModel):
 
     def _group(self) -> None:
         """A video takes one row."""
-        listed = self._listed = self._session.listed
+        listed = self._listed = self._session.images.listed
         starts = [n for n, i in enumerate(listed) if i.frame is None or not n or listed[n - 1].path != i.path]
         self.images = [listed[start] for start in starts]
         self._starts = [*starts, len(listed)]
@@ -107,8 +107,8 @@ class ImageRows(QAbstractListModel):
         self.thumbnails.clear()
 
     def _load_thumbnail(self, image: Image) -> QImage:
-        assert self._session.project
-        return theme.to_qimage(self._session.project.pixels(image, _THUMBNAIL_PIXELS))
+        assert self._session.document.project
+        return theme.to_qimage(self._session.document.project.pixels(image, _THUMBNAIL_PIXELS))
 
     def _thumbnail_ready(self, image: Image) -> None:
         if isinstance(error := self.thumbnails.peek(image), EyelineError):

@@ -6,15 +6,15 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
 
 from eyeline.gui.panels.image_rows import ROW_HEIGHT, ImageRows, RowPainter
-from eyeline.gui.state.image_list import FILTERS
+from eyeline.gui.services.image_list import FILTERS
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
 class ImagesPanel(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._listing, self._canvas = window.session, window.listing, window.canvas
         self.search = described(QLineEdit(), "Search", "List the images whose path or note holds this text")
@@ -58,7 +58,7 @@ class ImagesPanel(QWidget):
         self.table.clicked.connect(lambda: self._canvas.setFocus())
         self._listing.rows_changed.connect(self._show_rows)
         self._listing.statuses_changed.connect(self._show_statuses)
-        self._session.image_changed.connect(self._follow_image)
+        self._session.images.current_changed.connect(self._follow_image)
         self._show_rows()
 
     def _search(self, text: str) -> None:
@@ -74,14 +74,16 @@ class ImagesPanel(QWidget):
         self._canvas.setFocus()
 
     def _open(self, index: QModelIndex) -> None:
-        if index.isValid() and index.row() != self.rows.row_of(self._session.image):
-            self._session.show(self.rows.images[index.row()])
+        if index.isValid() and index.row() != self.rows.row_of(self._session.images.current):
+            self._session.images.show(self.rows.images[index.row()])
 
     def _note_chosen(self) -> None:
         spans = sorted(
             (span.top(), span.bottom()) for span in self.table.selectionModel().selection().toList()
         )
-        self._session.chosen_images = [i for top, bottom in spans for i in self.rows.images_in(top, bottom)]
+        self._session.images.set_chosen(
+            [i for top, bottom in spans for i in self.rows.images_in(top, bottom)]
+        )
 
     def _show_rows(self) -> None:
         if self.search.text() != self._listing.search:
@@ -92,7 +94,7 @@ class ImagesPanel(QWidget):
         self._show_statuses()
 
     def _follow_image(self) -> None:
-        row = self.rows.row_of(self._session.image)
+        row = self.rows.row_of(self._session.images.current)
         if row is None:
             self.table.selectionModel().clear()
         elif row != self.table.currentIndex().row():
@@ -101,9 +103,13 @@ class ImagesPanel(QWidget):
 
     def _show_statuses(self) -> None:
         session = self._session
-        listed, total = len(session.listed), len(session.images)
+        listed, total = len(session.images.listed), len(session.images.all)
         if not total:
-            text = "Listing the folder…" if session.image else "Open a folder of photos to list them here."
+            text = (
+                "Listing the folder…"
+                if session.images.current
+                else "Open a folder of photos to list them here."
+            )
         elif not listed:
             text = "Nothing matches. Clear the search or the filter."
         else:
@@ -114,7 +120,7 @@ class ImagesPanel(QWidget):
         self.table.viewport().update()
 
 
-def focus_search(window: "MainWindow") -> None:
+def focus_search(window: "Workspace") -> None:
     panel = window.docks["images"].reveal()
     assert isinstance(panel, ImagesPanel)
     panel.search.setFocus(Qt.FocusReason.ShortcutFocusReason)

@@ -20,12 +20,13 @@ from PySide6.QtWidgets import (
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.records import Layer
-from eyeline.gui.state.session import Session, Written
+from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, message_box, plain_label, tooltip
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 
 class LayerList(QListWidget):
@@ -41,7 +42,7 @@ class LayerList(QListWidget):
         self.itemClicked.connect(self._choose)
         self.itemActivated.connect(self._choose)
         self._was_ticked = False
-        session.layers_changed.connect(self._show)
+        session.layers.changed.connect(self._show)
         self._show()
 
     def rename_current(self) -> None:
@@ -58,23 +59,23 @@ class LayerList(QListWidget):
 
     def _show(self) -> None:
         session = self._session
-        self._layers = [layer for layer in session.layers if layer.is_run == self._of_runs]
+        self._layers = [layer for layer in session.layers.all if layer.is_run == self._of_runs]
         self.blockSignals(True)
         # Items are reused, so that one being clicked or renamed survives.
         while self.count() > len(self._layers):
             self.takeItem(self.count() - 1)
         for row, layer in enumerate(self._layers):
             item = self.item(row) or QListWidgetItem(self)
-            is_current = layer in (session.run, session.label_layer)
+            is_current = layer in (session.layers.run, session.layers.labels)
             own_colour = theme.ESTIMATE if layer.is_run else theme.LABEL
             swatch = QPixmap(12, 12)
             swatch.fill(
-                QColor(own_colour if is_current else theme.further_colour(session.layers.index(layer)))
+                QColor(own_colour if is_current else theme.further_colour(session.layers.all.index(layer)))
             )
             item.setText(layer.name)
             item.setIcon(swatch)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            is_drawn = is_current or layer.id in session.shown
+            is_drawn = is_current or layer.id in session.layers.further_ids
             item.setCheckState(Qt.CheckState.Checked if is_drawn else Qt.CheckState.Unchecked)
             details = [f"{key} = {format_value(value)}" for key, value in layer.parameters.items()]
             item.setToolTip(tooltip("\n".join([layer.name, *details])))
@@ -84,22 +85,26 @@ class LayerList(QListWidget):
 
     def _choose(self, item: QListWidgetItem) -> None:
         if not self._was_ticked:
-            self._session.choose(self._layers[self.row(item)])
+            self._session.layers.choose(self._layers[self.row(item)])
         self._show()
 
     def _apply_item(self, item: QListWidgetItem) -> None:
         session, layer = self._session, self._layers[self.row(item)]
         if (name := item.text().strip()) != layer.name:
-            session.apply(Edit("rename layer", [LayerChange(layer, replace(layer, name=name))]))
+            session.edits.apply(Edit("rename layer", [LayerChange(layer, replace(layer, name=name))]))
             self._show()
         else:
             self._was_ticked = True
             is_ticked = item.checkState() == Qt.CheckState.Checked
-            session.set_shown(session.shown | {layer.id} if is_ticked else session.shown - {layer.id})
+            session.layers.set_further(
+                session.layers.further_ids | {layer.id}
+                if is_ticked
+                else session.layers.further_ids - {layer.id}
+            )
 
 
 class LayersPanel(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._runner = window.session, window.runner
         self.labels = described(LayerList(self._session, of_runs=False), "Label layers")
@@ -124,26 +129,26 @@ class LayersPanel(QWidget):
         layout.addWidget(plain_label("Click a name to work with it. Tick others to draw them too."))
         self.add.clicked.connect(self._add)
         self.rename.clicked.connect(self.labels.rename_current)
-        self.new_run.clicked.connect(window.show_run_dialog)
+        self.new_run.clicked.connect(window.commands["run_dialog"].trigger)
         self.rename_run.clicked.connect(self.runs.rename_current)
         self.delete_run.clicked.connect(self._delete_run)
-        self._session.layers_changed.connect(self._enable)
+        self._session.layers.changed.connect(self._enable)
         self._enable()
 
     def _enable(self) -> None:
-        self.setEnabled(self._session.project is not None)
+        self.setEnabled(self._session.document.project is not None)
         for button in (self.rename_run, self.delete_run):
-            button.setEnabled(self._session.run is not None)
+            button.setEnabled(self._session.layers.run is not None)
 
     def _add(self) -> None:
-        taken = {layer.name for layer in self._session.layers}
+        taken = {layer.name for layer in self._session.layers.all}
         layer = Layer(name=next(name for n in count(2) if (name := f"labels {n}") not in taken))
-        if self._session.apply(Edit("add layer", [LayerChange(None, layer)])):
-            self._session.choose(layer)
+        if self._session.edits.apply(Edit("add layer", [LayerChange(None, layer)])):
+            self._session.layers.choose(layer)
             self.labels.rename_current()
 
     def _delete_run(self) -> None:
-        project, run = self._session.project, self._session.run
+        project, run = self._session.document.project, self._session.layers.run
         if not (project and run):
             return
         box = message_box(
@@ -156,4 +161,4 @@ class LayersPanel(QWidget):
         if answer == QMessageBox.StandardButton.Yes:
             self._runner.cancel_run(run)
             project.delete_run(run)
-            self._session.announce(Written())
+            self._session.edits.announce(Changed())

@@ -13,7 +13,7 @@ from eyeline.gui.services.pose_editor import accept_pose, change_pose, estimated
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _MEANINGS = {
     "yaw": "Degrees; positive turns the nose to the left of the upright face's picture",
@@ -23,7 +23,7 @@ _MEANINGS = {
 
 
 class PosePanel(QStackedWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._editor = window.session, window.editor
         self.head = HeadView(window.editor)
@@ -57,10 +57,10 @@ class PosePanel(QStackedWidget):
             plain_label("Mark a face, or press Tab to select one, and then turn its head here.", True)
         )
         self.addWidget(page)
-        self._session.selection_changed.connect(self._show)
+        self._session.selection.changed.connect(self._show)
         self._show()
 
-    def _field(self, window: "MainWindow", angle: str) -> TextField:
+    def _field(self, window: "Workspace", angle: str) -> TextField:
         field = TextField(window, angle.capitalize(), _MEANINGS[angle], lambda text: self._typed(angle, text))
         field.setPlaceholderText("not set")
         return field
@@ -72,7 +72,7 @@ class PosePanel(QStackedWidget):
             set_angles(self._editor, {angle: value})
         else:
             limit = f"{LIMITS[angle]:g}"
-            self._session.message.emit(
+            self._session.messages.say(
                 f'{angle.capitalize()} must be from -{limit} to {limit}, not "{text}".'
             )
         self._show()
@@ -82,7 +82,7 @@ class PosePanel(QStackedWidget):
         self.setCurrentIndex(face is not None)
         if face is None:
             return
-        scene, found = self._session.scene, estimated_pose(self._session, face)
+        scene, found = self._session.faces.scene, estimated_pose(self._session, face)
         for angle, field in self.fields.items():
             value = getattr(face, angle)
             field.show_text("" if value is None else f"{value:.1f}")
@@ -93,7 +93,7 @@ class PosePanel(QStackedWidget):
         self.clear.setEnabled(scene.is_label(face) and (has_pose(face) or face.pose_source is not None))
 
     def _source_text(self, face: Face) -> str:
-        scene, source = self._session.scene, face.pose_source
+        scene, source = self._session.faces.scene, face.pose_source
         if not scene.is_editable(face):
             return "An estimate without a label. Accept it to make one."
         if not has_pose(face):
@@ -107,7 +107,11 @@ class PosePanel(QStackedWidget):
 
     def _estimate_text(self, found: tuple[Face, str] | None) -> str:
         if not found:
-            return "Blind mode hides estimates." if self._session.blind else "Run rvm-tree for an estimate."
+            return (
+                "Blind mode hides estimates."
+                if self._session.layers.blind
+                else "Run rvm-tree for an estimate."
+            )
         estimate, estimator = found
         angles = ((angle, getattr(estimate, angle)) for angle in ("yaw", "pitch"))
         return f"{estimator}: " + ", ".join(
@@ -115,7 +119,7 @@ class PosePanel(QStackedWidget):
         )
 
 
-def focus_head(window: "MainWindow") -> None:
+def focus_head(window: "Workspace") -> None:
     panel = window.docks["pose"].reveal()
     assert isinstance(panel, PosePanel)
     panel.head.setFocus()

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QS
 
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.services.image_list import UNCONFIRMED, Listing
 from eyeline.gui.services.runner import Runner
-from eyeline.gui.state.image_list import UNCONFIRMED, Listing
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.keys import native_keys
@@ -42,11 +42,11 @@ class StatusBar(QStatusBar):
         self.cancel.clicked.connect(runner.cancel)
         runner.progressed.connect(self._show_progress)
         canvas.view_changed.connect(self._show_position)
-        session.message.connect(self._show_message)
+        session.messages.said.connect(self._show_message)
         self._message.timeout.connect(self._show_hint)
         session.pictures.changed.connect(self._show_hint)
-        session.selection_changed.connect(self._show_hint)
-        for signal in (session.image_changed, canvas.editor.first_eye_changed):
+        session.selection.changed.connect(self._show_hint)
+        for signal in (session.images.current_changed, canvas.editor.first_eye_changed):
             signal.connect(self._message.stop)
             signal.connect(self._show_hint)
         self._show_progress()
@@ -62,8 +62,8 @@ class StatusBar(QStatusBar):
 
     def _next_step(self) -> str:
         session = self._canvas.session
-        scene, face = session.scene, session.selected
-        if not session.image:
+        scene, face = session.faces.scene, session.selection.face
+        if not session.images.current:
             return "Open a folder of photos: Ctrl+O."
         if session.pictures.error:
             return "This image cannot be shown. D goes to the next."
@@ -71,14 +71,14 @@ class StatusBar(QStatusBar):
             return (
                 "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."
             )
-        if scene.marks.review or session.image.id in self._listing.statuses.unconfirmed:
+        if scene.marks.review or session.images.current.id in self._listing.statuses.unconfirmed:
             return "This picture changed after it was labelled. Check the labels, then confirm with Shift+C."
         if scene.proposals:
             proposals = count_of(len(scene.proposals), "proposal")
             return (
                 f"{proposals}: W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
             )
-        if face and scene.is_label(face) and session.image.frame is not None:
+        if face and scene.is_label(face) and session.images.current.frame is not None:
             return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
         if face and scene.is_label(face):
             return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."

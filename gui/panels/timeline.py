@@ -15,14 +15,14 @@ from eyeline.core.labelling.carrying import is_carried
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
+from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.tasks import Recovery, Task
-from eyeline.gui.state.session import Written
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.plots import Plot, pg
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _BUTTONS = {"previous": "skip-previous", "play": "play-pause", "next": "skip-next"}
 _CARRY_BUTTONS = {"carry_back": "◂ Carry", "carry": "Carry ▸"}
@@ -39,7 +39,7 @@ class _Tracks(NamedTuple):
 
 
 class TimelinePanel(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._player = window.session, window.player
         self._faces: Faces = {}
@@ -47,7 +47,7 @@ class TimelinePanel(QWidget):
         self._person = ""
         self._task: Task | None = None
         self._is_due = False
-        self._recovery = Recovery(self, self._refresh, self._session.message.emit)
+        self._recovery = Recovery(self, self._refresh, self._session.messages.say)
         self._soon = QTimer(self, singleShot=True, interval=150)
         self.scrubber = described(
             Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames."
@@ -81,16 +81,16 @@ class TimelinePanel(QWidget):
                 plot.setXLink(self.plots[ANGLES[0]])
         self._soon.timeout.connect(self._compute)
         self._player.clip_changed.connect(self._show_clip)
-        self._session.image_changed.connect(self._show_place)
-        self._session.selection_changed.connect(self._follow_selection)
-        self._session.layers_changed.connect(self._refresh)
-        self._session.written.connect(self._note_written)
+        self._session.images.current_changed.connect(self._show_place)
+        self._session.selection.changed.connect(self._follow_selection)
+        self._session.layers.changed.connect(self._refresh)
+        self._session.edits.written.connect(self._note_written)
         self._show_clip()
 
-    def _lay_out(self, window: "MainWindow") -> None:
+    def _lay_out(self, window: "Workspace") -> None:
         controls, plots = QHBoxLayout(), QHBoxLayout()
         for name in (*_BUTTONS, *_CARRY_BUTTONS):
-            action = window.menus.actions[name]
+            action = window.commands[name]
             button = described(QToolButton(), action.text(), action.toolTip())
             button.setText(_CARRY_BUTTONS.get(name, ""))
             if name in _BUTTONS:
@@ -150,7 +150,7 @@ class TimelinePanel(QWidget):
             self.fontMetrics().horizontalAdvance(f"{len(frames)} of {len(frames)}, 0000.00 s")
         )
         self._show_place()
-        self._note_written(Written())
+        self._note_written(Changed())
 
     def _show_place(self) -> None:
         if (place := self._player.place) is not None and self.isVisible():
@@ -161,11 +161,11 @@ class TimelinePanel(QWidget):
                 cursor.setValue(self._times[place])
 
     def _follow_selection(self) -> None:
-        if (face := self._session.selected) and face.person not in ("", self._person):
+        if (face := self._session.selection.face) and face.person not in ("", self._person):
             self._person = face.person
             self._refresh()
 
-    def _note_written(self, written: Written) -> None:
+    def _note_written(self, written: Changed) -> None:
         if written.image_ids is None:
             if self._task:
                 self._task.abandon()
@@ -181,10 +181,13 @@ class TimelinePanel(QWidget):
 
     def _compute(self) -> None:
         session = self._session
-        project, labels = session.project, session.label_layer
+        project, labels = session.document.project, session.layers.labels
         if self._task or not (project and labels and self._player.frames and self.isVisible()):
             return
-        layers = [labels, *(layer for layer in session.layers if layer.is_run and not session.blind)]
+        layers = [
+            labels,
+            *(layer for layer in session.layers.all if layer.is_run and not session.layers.blind),
+        ]
         job = (
             project,
             layers,

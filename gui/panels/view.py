@@ -9,14 +9,14 @@ from eyeline.core.geometry.pyramid import Tone
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:
-    from eyeline.gui.app.window import MainWindow
+    from eyeline.gui.app.workspace import Workspace
 
 _LIMITS = {"Brightness": 100, "Contrast": 100, "Gamma": 100, "Turn": 180}
 _STEPS_PER_DOUBLING = 50
 
 
 class ViewPanel(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: "Workspace") -> None:
         super().__init__()
         self._session, self._canvas = window.session, window.canvas
         self.sliders: dict[str, QSlider] = {}
@@ -51,7 +51,7 @@ class ViewPanel(QWidget):
         )
         for label, value in zip(self._values.values(), tone, strict=False):
             label.setText(f"{value:.2f}")
-        self._session.set_tone(tone)
+        self._session.display.set_tone(tone)
 
     def _show_turn(self) -> None:
         slider, turn = self.sliders["Turn"], round(self._canvas.viewport.turn)

@@ -80,7 +80,7 @@ class LazyCache(Generic[K, V]):
     def _work(self, task: Task) -> None:
         while True:
             with self._lock:
-                if task.cancel.is_set():
+                if task.cancelled.is_set():
                     return
                 if not self._waiting:
                     self._workers.remove(task)

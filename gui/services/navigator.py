@@ -9,26 +9,30 @@ class Navigator:
         self._editor, self._session, self._proposals = editor, editor.session, proposals
 
     def step(self, step: int) -> None:
-        if images := self._session.neighbours(step):
-            self._session.show(images[0])
+        if images := self._session.images.neighbours(step):
+            self._session.images.show(images[0])
         else:
-            self._session.message.emit(f"This is the {'last' if step > 0 else 'first'} image in the list.")
+            self._session.messages.say(f"This is the {'last' if step > 0 else 'first'} image in the list.")
 
     def finish(self, accept: bool) -> None:
         # A quick key must not mark an image done, and so empty, before its proposals could be seen.
         if accept and (reason := self._proposals.why_not_ready()):
-            self._session.message.emit(reason)
+            self._session.messages.say(reason)
         elif self._editor.finish_image(accept):
             self.step(1)
 
     def next_not_done(self) -> None:
         session = self._session
-        if not (session.project and session.label_layer):
+        if not (session.document.project and session.layers.labels):
             return
-        done = session.project.done_ids(session.label_layer)
-        row = session.row_of(session.image)
-        ahead = session.listed if row is None else session.listed[row + 1 :] + session.listed[:row]
+        done = session.document.project.done_ids(session.layers.labels)
+        row = session.images.row_of(session.images.current)
+        ahead = (
+            session.images.listed
+            if row is None
+            else session.images.listed[row + 1 :] + session.images.listed[:row]
+        )
         if image := next((image for image in ahead if image.id not in done and not image.missing), None):
-            session.show(image)
+            session.images.show(image)
         else:
-            session.message.emit("Every other image in the list is done.")
+            session.messages.say("Every other image in the list is done.")

@@ -9,8 +9,8 @@ from eyeline.core.geometry.plane import Floats
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.core.store.sampling import Sampling
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, Task
-from eyeline.gui.state.session import Session
 
 _RATE_OF_STILLS = 25
 
@@ -20,24 +20,24 @@ class Player(QObject):
     playing_changed = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session.document)
         self._session = session
         self.frames: list[Image] = []  # all of them, however they are sampled
         self.seconds: Floats | None = None  # numbered stills have no times
         self._places: dict[int, int] = {}
         self._name: str | None = None
         self._task: Task | None = None
-        self._recovery = Recovery(self, self._load, session.message.emit)
+        self._recovery = Recovery(self, self._load, session.messages.say)
         self._due = 0.0
         self._ticker = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=4)
         self._ticker.timeout.connect(self._tick)
-        session.images_changed.connect(self._load)
-        session.image_changed.connect(self._follow_image)
+        session.images.all_changed.connect(self._load)
+        session.images.current_changed.connect(self._follow_image)
 
     @property
     def place(self) -> int | None:
         """The current image's position in `frames`."""
-        return self._places.get(self._session.image.id) if self._session.image else None
+        return self._places.get(self._session.images.current.id) if self._session.images.current else None
 
     @property
     def is_playing(self) -> bool:
@@ -45,16 +45,16 @@ class Player(QObject):
 
     @property
     def sampling(self) -> Sampling:
-        return self._session.project.sampling if self._session.project else Sampling()
+        return self._session.document.project.sampling if self._session.document.project else Sampling()
 
     def set_sampling(self, sampling: Sampling) -> None:
-        if project := self._session.project:
+        if project := self._session.document.project:
             project.sampling = sampling
-            self._session.tasks.start(lambda _: project.images(), self._session.set_images)
+            self._session.tasks.start(lambda _: project.images(), self._session.images.set_all)
 
     def go_to(self, place: int) -> None:
         if self.frames:
-            self._session.show(self.frames[min(max(place, 0), len(self.frames) - 1)])
+            self._session.images.show(self.frames[min(max(place, 0), len(self.frames) - 1)])
 
     def toggle(self) -> None:
         if self.is_playing or self.place is None:
@@ -73,7 +73,7 @@ class Player(QObject):
 
     def _next_frame(self) -> Image | None:
         place = self.place
-        ahead = self._session.neighbours(1)
+        ahead = self._session.images.neighbours(1)
         return ahead[0] if place is not None and ahead and ahead[0].id in self._places else None
 
     def _tick(self) -> None:
@@ -84,25 +84,25 @@ class Player(QObject):
         if not (frame := self._next_frame()):
             self.pause()
             return
-        self._session.show(frame)
+        self._session.images.show(frame)
         place = self._places[frame.id]
         gaps = np.diff(self.seconds[place : place + 2] if self.seconds is not None else [0.0])
         self._due = max(self._due + (gaps[0] if len(gaps) else 1 / _RATE_OF_STILLS), now)
 
     def _follow_image(self) -> None:
-        image = self._session.image
+        image = self._session.images.current
         if (image and self.sampling.clip_name(image)) != self._name:
             self._load()
 
     def _load(self) -> None:
-        project, image = self._session.project, self._session.image
+        project, image = self._session.document.project, self._session.images.current
         if self._task:
             self._task.abandon()
         name = image and self.sampling.clip_name(image)
         if name != self._name:
             self._name = name
             self._take(([], None, ""))
-        if project and image and name and self._session.images:
+        if project and image and name and self._session.images.all:
             self._task = self._session.tasks.start(lambda _: _read(project, image), self._take, self._fail)
 
     def _fail(self, error: Exception) -> None:
@@ -115,7 +115,7 @@ class Player(QObject):
         if not self.frames:
             self.pause()
         if warning:
-            self._session.message.emit(warning)
+            self._session.messages.say(warning)
         self.clip_changed.emit()
 
 

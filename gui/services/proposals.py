@@ -9,10 +9,12 @@ from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.work import estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import Point
+from eyeline.core.labelling.proposals import unlabelled
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, Task
-from eyeline.gui.state.session import Session, Written
 from eyeline.gui.state.settings import Options
 
 IMAGES_AHEAD = 3
@@ -20,18 +22,18 @@ IMAGES_AHEAD = 3
 
 class Proposals(QObject):
     def __init__(self, session: Session, options: Options) -> None:
-        super().__init__(session)
+        super().__init__(session.document)
         self._session, self._options = session, options
         self._estimator: Estimator | None = None  # used by one task at a time
         self._task: Task | None = None
-        self._recovery = Recovery(self, self._keep_ahead, session.message.emit)
+        self._recovery = Recovery(self, self._keep_ahead, session.messages.say)
         self._pause = QTimer(self, singleShot=True, interval=15)  # lets the picture be painted first
         self._pause.timeout.connect(self._keep_ahead)
-        session.project_changed.connect(self._start_project)
+        session.document.changed.connect(self._start_project)
         for signal in (
             session.pictures.changed,
-            session.images_changed,
-            session.layers_changed,
+            session.images.all_changed,
+            session.layers.changed,
             options.changed,
         ):
             signal.connect(self._keep_ahead_soon)
@@ -39,23 +41,23 @@ class Proposals(QObject):
     def why_not_ready(self) -> str:
         """Empty if the current image's proposals are on show."""
         session = self._session
-        if session.scene.proposals or session.scene.marks.done or session.pictures.error:
+        if session.faces.scene.proposals or session.faces.scene.marks.done or session.pictures.error:
             return ""
-        if session.blind or not self._options["proposals"]:
+        if not session.layers.may_propose:
             return "Proposals are off. Space marks the image done."
         why = self._recovery.problem or "The proposals are not ready yet."
-        if not (session.project and session.image and session.proposal_run):
+        if not (session.document.project and session.images.current and session.layers.proposal_run):
             return why
-        marks = session.project.marks(session.proposal_run, session.image)
+        marks = session.document.project.marks(session.layers.proposal_run, session.images.current)
         return "" if marks.done else marks.error or why
 
     def propose_at(self, point: Point | None) -> None:
         session = self._session
-        project, picture, image = session.project, session.pictures.current, session.image
+        project, picture, image = session.document.project, session.pictures.current, session.images.current
         if not (project and picture and point):
             return
-        if session.blind or not self._options["proposals"]:
-            session.message.emit("Proposals are off.")
+        if not session.layers.may_propose:
+            session.messages.say("Proposals are off.")
             return
 
         def look(_: Task) -> Face | None:
@@ -63,10 +65,16 @@ class Proposals(QObject):
             return estimator.propose_at(picture.pixels, point) if isinstance(estimator, Proposer) else None
 
         def offer(face: Face | None) -> None:
-            if face and session.image == image:
-                session.add_proposal(face)
-            elif not face:
-                session.message.emit("No face was found there. Click its two eyes instead.")
+            scene = session.faces.scene
+            if not face:
+                session.messages.say("No face was found there. Click its two eyes instead.")
+            elif session.images.current != image:
+                return
+            elif unlabelled([*scene.labels, *scene.proposals], [face]):
+                session.faces.add_proposal(face)
+                session.selection.select(face)
+            else:
+                session.messages.say("That face is marked already.")
 
         session.tasks.start(look, offer)
 
@@ -80,18 +88,16 @@ class Proposals(QObject):
 
     def _keep_ahead(self) -> None:
         session = self._session
-        project, run = session.project, session.proposal_run
+        project, run = session.document.project, session.layers.proposal_run
         if not self._options["proposals"]:
-            if run:
-                session.proposal_run = None
-                session.reload_layers()
+            session.layers.set_proposal_run(None)
             return
         # The picture comes first: loading the networks would slow it down.
-        if self._task or session.blind:
+        if self._task or not session.layers.may_propose:
             return
-        if not (project and session.image and session.pictures.current):
+        if not (project and session.images.current and session.pictures.current):
             return
-        wanted = [session.image, *session.neighbours(*range(1, IMAGES_AHEAD + 1))]
+        wanted = [session.images.current, *session.images.neighbours(*range(1, IMAGES_AHEAD + 1))]
         try:
             pending = [i for i in wanted if not i.missing and (not run or project.marks(run, i) == Marks())]
         except EyelineError as error:
@@ -115,7 +121,7 @@ class Proposals(QObject):
         run = run or run_for(project, DEFAULT_ESTIMATOR)
         [image] = project.catch_up([image])
         if not project.marks(run, image).done:
-            pictures, context = self._session.pictures, Context(cancel=task.cancel)
+            pictures, context = self._session.pictures, Context(cancel=task.cancelled)
             result = estimate_image(self._estimator, image, lambda i: pictures.pixels(project, i), context)
             try:
                 project.store_results(run, [result])
@@ -128,11 +134,9 @@ class Proposals(QObject):
     def _stored(self, run: Layer | None, image: Image) -> None:
         session, self._task = self._session, None
         try:
-            if not (run and session.proposal_run):
-                session.proposal_run = run
-                session.reload_layers()
+            session.layers.set_proposal_run(run)
             if run:
-                session.announce(Written({run.id}, {image.id}))
+                session.edits.announce(Changed({run.id}, {image.id}))
         except EyelineError as error:
             self._failed(error)
             return

@@ -11,40 +11,31 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressDialog, QWidget
 from shiboken6 import isValid
 
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core import Cancelled, EyelineError, Progress
 
 T = TypeVar("T")
 
+_STEPS = 1000
 _FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 500, 30_000
 
 
-class Task:
-    """The handle that a piece of work gets, and that its starter keeps."""
+class Task(Progress):
+    """The Progress that a piece of work gets, and the handle that its starter keeps."""
 
     def __init__(self, post: Callable[["Task", Callable[[], object]], None]) -> None:
-        self.cancel = threading.Event()
+        super().__init__(lambda done, total: self.post(self.on_progress, done, total))
+        self.on_progress: Callable[[float, float], object] = lambda done, total: None  # on the GUI thread
         self.is_abandoned = False
-        self.on_progress: Callable[[int, int], None] = lambda done, total: None
         self._post = post
 
     def post(self, call: Callable[..., object], *arguments: object) -> None:
         """Have the GUI thread make a call."""
         self._post(self, lambda: call(*arguments))
 
-    def check(self) -> None:
-        """Raises Cancelled in the work if it has been stopped."""
-        if self.cancel.is_set():
-            raise Cancelled
-
-    def progress(self, done: int, total: int) -> None:
-        """Report progress from the work, which raises Cancelled there if the user has stopped it."""
-        self.check()
-        self.post(self.on_progress, done, total)
-
     def abandon(self) -> None:
         """Cancel, and drop every callback that has not run yet."""
         self.is_abandoned = True
-        self.cancel.set()
+        self.cancel()
 
 
 def _reraise(error: Exception) -> None:
@@ -97,7 +88,7 @@ class Tasks(QObject):
 
         task = self.start(run)
         task.on_progress = dialog.show_progress
-        dialog.canceled.connect(task.cancel.set)
+        dialog.canceled.connect(task.cancel)
         with _kept_alive(parent):
             dialog.show()
             loop.exec()
@@ -162,10 +153,10 @@ class _ProgressDialog(QProgressDialog):
         if not cancellable:
             self.setCancelButton(None)
 
-    def show_progress(self, done: int, total: int) -> None:
+    def show_progress(self, done: float, total: float) -> None:
         if isValid(self):
-            self.setMaximum(total)
-            self.setValue(done)
+            self.setMaximum(_STEPS if total else 0)
+            self.setValue(int(_STEPS * done / total) if total else 0)
 
     def reject(self) -> None:
         if self._cancellable:

@@ -1,15 +1,14 @@
 """Lists a project's folder behind the window, and notices what other programs change."""
 
 import time
-from typing import cast
 
 from PySide6.QtCore import QObject
 
 from eyeline.core.errors import Cancelled, SaveError
-from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
+from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.state.session import Session, Written
 
 POLL_SECONDS = 0.5
 SCAN_SECONDS = 3  # an edit in place shows only in the file's own stamp
@@ -22,14 +21,14 @@ class Watcher(QObject):
     """It polls, since change notices do not reach network drives and run out on deep folders."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session.document)
         self._session = session
         self._task: Task | None = None
 
     def start(self) -> None:
         if self._task:
             self._task.abandon()
-        if project := self._session.project:
+        if project := self._session.document.project:
             self._task = self._session.tasks.start(lambda task: _Watch(self._session, project, task).run())
 
 
@@ -44,7 +43,7 @@ class _Watch:
     def run(self) -> None:
         """A failure is said once, and the step is tried again until it works."""
         failing, rest = set(), 0.0
-        while not self._task.cancel.wait(rest):
+        while not self._task.cancelled.wait(rest):
             started = time.monotonic()
             for step in (self._scan, self._list, self._identify, self._back_up):
                 try:
@@ -60,15 +59,15 @@ class _Watch:
 
     def _report(self, error: Exception, can_recover: bool) -> None:
         if can_recover and isinstance(error, SaveError):
-            self._task.post(self._session.recover, error)
+            self._task.post(self._session.edits.recover, error)
         else:
-            self._task.post(self._session.message.emit, f"{str(error).rstrip('.')}. Eyeline keeps trying.")
+            self._task.post(self._session.messages.say, f"{str(error).rstrip('.')}. Eyeline keeps trying.")
 
     def _scan(self) -> None:
-        project, image, started = self._project, self._session.image, time.monotonic()
+        project, image, started = self._project, self._session.images.current, time.monotonic()
         project.database.check_present()
         if started >= self._next_scan or project.needs_scan() or (image and not project.is_current(image)):
-            project.scan(cast(Progress, self._task))
+            project.scan(self._task)
             now = time.monotonic()
             self._next_scan = now + min(
                 300, max(SCAN_SECONDS, _REST_PER_SECOND_OF_SCANNING * (now - started))
@@ -80,17 +79,17 @@ class _Watch:
         scans, is_first = project.scans, self._scans_listed is None
         self._is_behind |= project.database.changed_elsewhere()
         if scans != self._scans_listed or self._is_behind:
-            if (images := project.images()) != session.images or scans != self._scans_listed:
-                post(session.set_images, images)
+            if (images := project.images()) != session.images.all or scans != self._scans_listed:
+                post(session.images.set_all, images)
             if scans or not is_first:
-                post(session.announce, Written())
+                post(session.edits.announce, Changed())
             self._scans_listed, self._is_behind = scans, False
         if notices := [notice for notice in project.notices() if notice not in self._said]:
             self._said.update(notices)
-            post(session.message.emit, " ".join(notices[:3]))
+            post(session.messages.say, " ".join(notices[:3]))
 
     def _identify(self) -> None:
-        if (image := self._session.image) and self._session.pictures.current:
+        if (image := self._session.images.current) and self._session.pictures.current:
             self._project.identify_ahead(image)
 
     def _back_up(self) -> None:

@@ -19,7 +19,7 @@ class Options(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         stored = settings()
         self._values = {k: bool(stored.value(f"options/{k}", v, bool)) for k, v in _DEFAULT_OPTIONS.items()}

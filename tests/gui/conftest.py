@@ -20,19 +20,19 @@ class User:
 
     def open(self, path):
         self.window.opener.open([path])
-        self.wait(lambda: self.session.images)
+        self.wait(lambda: self.session.images.all)
         self.wait_for_picture()
         return self
 
     def go_to(self, name):
-        self.session.show(next(image for image in self.session.images if name in image.path))
+        self.session.images.show(next(image for image in self.session.images.all if name in image.path))
         self.wait_for_picture()
 
     def wait_for_picture(self):
         self.wait(lambda: self.session.pictures.current or self.session.pictures.error)
 
     def run(self, estimator, everything=False, **settings):
-        self.window.runner.start(estimator, settings, None if everything else [self.session.image])
+        self.window.runner.start(estimator, settings, None if everything else [self.session.images.current])
         self.wait(lambda: not self.window.runner.progress)
 
     def panel(self, name):
@@ -84,7 +84,7 @@ class User:
     @property
     def saved(self):
         """The current image's labels, as the project file has them."""
-        return self.session.project.faces(self.session.label_layer, self.session.image)
+        return self.session.document.project.faces(self.session.layers.labels, self.session.images.current)
 
 
 @pytest.fixture(autouse=True)

@@ -13,12 +13,12 @@ from shiboken6 import isValid
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.gui.app.help import shortcut_sections
+from eyeline.gui.app.help import mouse_help
 from eyeline.gui.dialogs import review
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.panels import timeline
 from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
-from eyeline.gui.state.session import Written
+from eyeline.gui.services.edits import Changed
 
 ESCAPE = Qt.Key.Key_Escape
 
@@ -44,7 +44,7 @@ def fail_thrice(monkeypatch):
 
 def hiccups_said(user):
     said = []
-    user.session.message.connect(lambda text: "a hiccup" in text and said.append(text))
+    user.session.messages.said.connect(lambda text: "a hiccup" in text and said.append(text))
     return said
 
 
@@ -76,9 +76,9 @@ def test_escape_twice_during_an_export_cancels_it(user, demo, monkeypatch, secon
 
 def test_waiting_ends_when_the_project_is_closed_meanwhile(user, photos):
     session = user.open(photos).session
-    QTimer.singleShot(0, lambda: session.set_project(None))
+    QTimer.singleShot(0, lambda: session.document.set_project(None))
     with pytest.raises(Cancelled):
-        session.tasks.wait_for(lambda task: task.cancel.wait(60), "Waiting…", user.window)
+        session.tasks.wait_for(lambda task: task.cancelled.wait(60), "Waiting…", user.window)
 
 
 def test_work_that_cannot_be_cancelled_ignores_escape_and_closing(user):
@@ -91,7 +91,7 @@ def test_work_that_cannot_be_cancelled_ignores_escape_and_closing(user):
             may_end.set()
 
     def work(task):
-        return may_end.wait(10) and not task.cancel.is_set()
+        return may_end.wait(10) and not task.cancelled.is_set()
 
     QTimer.singleShot(0, try_to_stop)
     assert user.session.tasks.wait_for(work, "Saving…", user.window, cancellable=False)
@@ -102,13 +102,17 @@ def test_proposals_go_on_when_their_run_is_deleted_under_them(new_user, photos, 
 
     def estimate(estimator, image, *rest):
         if image.path == "b.png" and not deleted:
-            deleted.append(user.session.proposal_run)
-            user.session.project.delete_run(deleted[0])
+            deleted.append(user.session.layers.proposal_run)
+            user.session.document.project.delete_run(deleted[0])
         return real(estimator, image, *rest)
 
     monkeypatch.setattr(proposals, "estimate_image", estimate)
     session = user.open(photos).session
-    user.wait(lambda: deleted and session.proposal_run not in (None, *deleted) and session.scene.proposals)
+    user.wait(
+        lambda: (
+            deleted and session.layers.proposal_run not in (None, *deleted) and session.faces.scene.proposals
+        )
+    )
 
 
 @pytest.mark.parametrize("kind", [ProjectError, RuntimeError])
@@ -116,14 +120,14 @@ def test_proposals_come_after_an_error(fail_thrice, new_user, photos, qtbot, kin
     fail_thrice(proposals, "run_for", kind)
     said = hiccups_said(user := new_user(proposals=True))
     with qtbot.captureExceptions() as raised:
-        user.open(photos).wait(lambda: user.session.scene.proposals)
+        user.open(photos).wait(lambda: user.session.faces.scene.proposals)
     assert (len(said), len(raised)) == (1, kind is RuntimeError)
 
 
 def test_the_figures_come_after_an_error(fail_thrice, user, demo, add_run):
     said, session = hiccups_said(user), user.open(demo).session
-    add_run(session.project, "same", lambda _, faces: faces)
-    session.announce(Written())
+    add_run(session.document.project, "same", lambda _, faces: faces)
+    session.edits.announce(Changed())
     fail_thrice(Evaluation, "load")
     user.panel("errors")
     user.wait(lambda: inspector_of(user.window).evaluation)
@@ -143,7 +147,7 @@ def test_the_timeline_fills_after_an_error(fail_thrice, user, photos, module, na
 
 def test_the_review_grid_fills_after_an_error(fail_thrice, new_user, photos):
     user = new_user(proposals=True).open(photos)
-    user.wait(lambda: user.session.scene.proposals)
+    user.wait(lambda: user.session.faces.scene.proposals)
     to_come = fail_thrice(review, "review_queue")
     user.press("G")
     user.wait(lambda: len(user.window.findChild(review.ReviewGrid).queue) == 2 and not to_come)
@@ -153,9 +157,9 @@ def test_the_next_run_goes_ahead_after_one_has_failed(fail_thrice, user, photos,
     del fail_thrice(runner, "pending_images")[1:]
     session = user.open(photos).session
     with qtbot.captureExceptions() as raised:
-        user.window.runner.start("sweep", images=[session.image])
+        user.window.runner.start("sweep", images=[session.images.current])
         user.run("eyenet")
-    assert len(raised) == 1 and session.run.name == "eyenet" and session.scene.estimates
+    assert len(raised) == 1 and session.layers.run.name == "eyenet" and session.faces.scene.estimates
 
 
 def test_a_cache_tries_a_failed_load_again_and_reports_only_a_change(user, monkeypatch):
@@ -176,16 +180,16 @@ def test_a_cache_tries_a_failed_load_again_and_reports_only_a_change(user, monke
 def test_help_names_the_key_of_the_system(qapp, monkeypatch, platform, keys):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
-        assert shortcut_sections()["Mouse"]["Propose a missed face"] == keys
+        assert mouse_help()["Propose a missed face"] == keys
 
 
 @pytest.mark.parametrize("edited", ["a.png", "b.png"])
 def test_run_on_all_gives_the_new_roll_of_a_photo_edited_in_place(user, photos, edited):
-    project = user.open(photos).session.project
+    project = user.open(photos).session.document.project
 
     def roll():
         user.run("eyenet", everything=True)
-        return project.faces(user.session.run, project.image(edited))[0].roll
+        return project.faces(user.session.layers.run, project.image(edited))[0].roll
 
     before = roll()
     with PIL.Image.open(photos / edited) as picture:

@@ -11,20 +11,21 @@ from PySide6.QtWidgets import QApplication, QTextBrowser
 from eyeline.core.errors import ProjectError
 from eyeline.gui.app.actions import ACTIONS
 from eyeline.gui.dialogs.run import RunDialog
-from eyeline.gui.state import pictures, settings
+from eyeline.gui.services import pictures
+from eyeline.gui.state import settings
 
 
 def shown(user):
-    return user.session.image.path
+    return user.session.images.current.path
 
 
 def status(user, name):
-    return user.panel("images").rows.status(next(i for i in user.session.images if i.path == name))[0]
+    return user.panel("images").rows.status(next(i for i in user.session.images.all if i.path == name))[0]
 
 
 def test_the_first_start_opens_the_labelled_demo_with_runs(user):
     user.window.opener.open_last()
-    user.wait(lambda: len(user.session.images) == 30 and user.session.scene.estimates)
+    user.wait(lambda: len(user.session.images.all) == 30 and user.session.faces.scene.estimates)
     assert user.window.windowTitle() == "01_roll+12.jpg – Eyeline"
     assert user.saved[0].roll == pytest.approx(12)
     user.wait(lambda: user.panel("images").count.text() == "26 of 30 done")
@@ -49,7 +50,7 @@ def test_a_dropped_image_opens_with_its_folder(user, photos):
     point = QPointF if PySide6.__version_info__ >= (6, 12) else QPoint
     QApplication.sendEvent(user.window, QDragEnterEvent(point(500, 300), *how))
     QApplication.sendEvent(user.window, QDropEvent(QPointF(500, 300), *how))
-    user.wait(lambda: len(user.session.images) == 3)
+    user.wait(lambda: len(user.session.images.all) == 3)
     assert shown(user) == "b.png"
 
 
@@ -76,7 +77,7 @@ def test_tab_zooms_to_each_face_in_turn(user, demo):
     centres = set()
     for _ in range(6):
         user.press("Tab")
-        assert user.canvas.viewport.centre == user.session.selected.centre
+        assert user.canvas.viewport.centre == user.session.selection.face.centre
         centres.add(user.canvas.viewport.centre)
     assert centres == {face.centre for face in user.saved}
 
@@ -89,7 +90,7 @@ def test_search_and_filters_narrow_the_list_and_the_keys(user, demo):
     assert panel.rows.rowCount() == 4
     user.press("Up", on=panel.filter)
     QTest.keyClicks(panel.search, "ROLL-9")
-    assert [image.path for image in user.session.listed] == ["17_roll-90.jpg"]
+    assert [image.path for image in user.session.images.listed] == ["17_roll-90.jpg"]
     user.click_on(panel.table.viewport(), QPoint(60, 20))
     assert shown(user) == "17_roll-90.jpg"
 
@@ -102,7 +103,7 @@ def test_an_unreadable_image_shows_its_reason_and_the_rest_goes_on(user, photos)
     user.run("sweep", everything=True)
     assert "1 failed" in user.window.status.hint.text()
     user.press("D")
-    assert len(user.session.scene.estimates) == 1
+    assert len(user.session.faces.scene.estimates) == 1
 
 
 def test_the_list_follows_files_that_come_go_move_and_change(user, photos):
@@ -110,10 +111,10 @@ def test_the_list_follows_files_that_come_go_move_and_change(user, photos):
     shutil.copy(photos / "b.png", photos / "b2.png")
     (photos / "sub" / "c.png").unlink()
     (photos / "a.png").rename(photos / "z.png")
-    user.wait(lambda: [image.path for image in user.session.images] == ["b.png", "b2.png", "z.png"])
+    user.wait(lambda: [image.path for image in user.session.images.all] == ["b.png", "b2.png", "z.png"])
     assert (shown(user), len(user.saved)) == ("z.png", 1)
     Image.new("L", (90, 70)).save(photos / "z.png")
-    user.wait(lambda: user.session.scene.marks.review and user.session.pictures.current)
+    user.wait(lambda: user.session.faces.scene.marks.review and user.session.pictures.current)
     user.wait(lambda: user.session.pictures.current.width == 90 and "unconfirmed" in status(user, "z.png"))
 
 
@@ -129,7 +130,7 @@ def test_a_photo_edited_out_of_sight_is_counted_until_it_is_confirmed(user, phot
     user.wait(lambda: count.isVisible() and count.text() == "2 unconfirmed")
     user.click_on(count)
     user.wait(lambda: shown(user) == "a.png" and user.session.pictures.current)
-    assert [image.path for image in user.session.listed] == ["a.png", "b.png"]
+    assert [image.path for image in user.session.images.listed] == ["a.png", "b.png"]
     user.press("Shift+C")
     user.wait(lambda: count.text() == "1 unconfirmed")
     user.press("Ctrl+Z")
@@ -137,23 +138,23 @@ def test_a_photo_edited_out_of_sight_is_counted_until_it_is_confirmed(user, phot
     user.answer("Yes")
     user.window.menus.actions["confirm_all"].trigger()
     user.wait(count.isHidden)
-    assert not user.session.project.unconfirmed_ids()
+    assert not user.session.document.project.unconfirmed_ids()
 
 
 def test_the_watcher_says_a_failure_once_and_goes_on(user, photos, monkeypatch):
     user.open(photos)
     said, failures = [], []
-    user.session.message.connect(said.append)
+    user.session.messages.said.connect(said.append)
 
     def failing():
         failures.append(1)
         raise ProjectError("Cannot read it.")
 
-    monkeypatch.setattr(user.session.project.database, "changed_elsewhere", failing)
+    monkeypatch.setattr(user.session.document.project.database, "changed_elsewhere", failing)
     user.wait(lambda: len(failures) > 2)
-    monkeypatch.delattr(user.session.project.database, "changed_elsewhere")
+    monkeypatch.delattr(user.session.document.project.database, "changed_elsewhere")
     shutil.copy(photos / "b.png", photos / "b2.png")
-    user.wait(lambda: len(user.session.images) == 4)
+    user.wait(lambda: len(user.session.images.all) == 4)
     assert said == ["Cannot read it. Eyeline keeps trying."]
 
 
@@ -174,14 +175,14 @@ def test_two_people_mark_the_same_image_in_layers_of_their_own(user, photos):
     user.click_on(panel.add)
     QTest.keyClicks(QApplication.focusWidget(), "Ana")
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
-    user.wait(lambda: user.session.label_layer.name == "Ana")
+    user.wait(lambda: user.session.layers.labels.name == "Ana")
     assert user.saved == []
     user.click((21, 20), (61, 21))
     user.click_on(
         panel.labels.viewport(), QPoint(10, panel.labels.visualItemRect(panel.labels.item(0)).center().y())
     )
-    assert [(layer.name, len(faces)) for layer, faces in user.session.scene.others] == [("truth", 1)]
-    assert user.session.label_layer.name == "Ana"
+    assert [(layer.name, len(faces)) for layer, faces in user.session.faces.scene.others] == [("truth", 1)]
+    assert user.session.layers.labels.name == "Ana"
     user.click_on(panel.labels.viewport(), panel.labels.visualItemRect(panel.labels.item(0)).center())
     assert user.saved[0].right_eye.x == pytest.approx(20)
 
@@ -201,14 +202,14 @@ def test_the_dialog_checks_parameters_then_runs_with_progress_and_cancel(user, d
     user.wait(lambda: "left" in user.window.status.bar.text())
     user.click_on(user.window.status.cancel)
     user.wait(lambda: not user.window.runner.progress)
-    assert user.session.run.name == "sweep (paper)"
-    assert 0 < len(user.session.project.done_ids(user.session.run)) < 30
+    assert user.session.layers.run.name == "sweep (paper)"
+    assert 0 < len(user.session.document.project.done_ids(user.session.layers.run)) < 30
 
 
 def test_enter_in_the_run_dialog_runs(user, photos):
     user.open(photos).press("Ctrl+R")
     user.press("Return", on=user.window.findChild(RunDialog).form.fields["threshold"])
-    user.wait(lambda: user.session.scene.estimates)
+    user.wait(lambda: user.session.faces.scene.estimates)
 
 
 def test_no_panel_sees_one_images_faces_with_anothers_pixels(user, photos):
@@ -216,13 +217,13 @@ def test_no_panel_sees_one_images_faces_with_anothers_pixels(user, photos):
 
     def look():
         if picture := user.session.pictures.current:
-            seen.add((user.session.image.path, picture.width))
+            seen.add((user.session.images.current.path, picture.width))
 
-    user.open(photos).session.selection_changed.connect(look)
+    user.open(photos).session.selection.changed.connect(look)
     for key in "DADA":
         user.press(key)
         user.wait_for_picture()
-    user.session.selection_changed.disconnect(look)
+    user.session.selection.changed.disconnect(look)
     assert seen == {("a.png", 400), ("b.png", 512)}
 
 

@@ -45,9 +45,9 @@ def test_a_folder_with_labels_offers_them_shows_the_preview_and_imports_as_one_u
     assert "1 face on 1 image" in dialog.summary.text() and not user.saved
     assert [dialog.problems.model().index(0, column).data() for column in (1, 2)] == ["stray.eye", "line 2"]
     user.click_on(dialog.go)
-    assert user.saved[0].right_eye.point == (203, 100) and user.session.scene.marks.done
+    assert user.saved[0].right_eye.point == (203, 100) and user.session.faces.scene.marks.done
     user.press("Ctrl+Z")
-    assert not user.saved and not user.session.scene.marks.done
+    assert not user.saved and not user.session.faces.scene.marks.done
 
 
 def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(user, photos, tmp_path):
@@ -66,8 +66,8 @@ def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(us
     user.click_on(dialog.as_run)
     user.wait(dialog.go.isEnabled)
     user.click_on(dialog.go)
-    assert user.session.run.name == "predictions" and not user.saved
-    assert [(face.x, face.size) for face in user.session.scene.estimates] == [(225.5, 110)]
+    assert user.session.layers.run.name == "predictions" and not user.saved
+    assert [(face.x, face.size) for face in user.session.faces.scene.estimates] == [(225.5, 110)]
 
 
 def test_exporting_the_selection_says_what_the_format_lost(user, demo, tmp_path):

@@ -14,7 +14,7 @@ from eyeline.core.geometry.plane import similarity
 from eyeline.core.store.project import Project
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.window import inspection_of
-from eyeline.gui.state.session import Written
+from eyeline.gui.services.edits import Changed
 
 LEFT = Qt.MouseButton.LeftButton
 ERRORS = {"02": 4.6, "04": 4.2, "06": 4.4, "08": -3.5}
@@ -114,7 +114,10 @@ def test_a_bar_lists_its_faces_and_a_click_on_one_opens_it(scored):
     QTest.mouseClick(
         faces.table.viewport(), LEFT, pos=faces.table.visualRect(faces.model.index(1, 0)).center()
     )
-    assert scored.session.image.path.startswith("04") and scored.session.selected == scored.saved[0]
+    assert (
+        scored.session.images.current.path.startswith("04")
+        and scored.session.selection.face == scored.saved[0]
+    )
     click_plot(plot, 4.3)
     assert len(listed(faces)) == 32
 
@@ -130,13 +133,13 @@ def test_hovering_over_a_bar_gives_its_count(scored):
 def test_stepping_goes_worst_first_and_keeps_its_place_through_corrections(scored):
     drag_plot(scored.errors.histogram.frames[0].plot, (3, 5), (4.9, 5))
     scored.press("J")
-    assert scored.session.image.path.startswith("02")
+    assert scored.session.images.current.path.startswith("02")
     scored.press("Del")
     scored.wait(lambda: scored.inspector.evaluation.figures().roll.count == 29)
     scored.press("J")
-    assert scored.session.image.path.startswith("06")
+    assert scored.session.images.current.path.startswith("06")
     scored.press("J", "J", "K")
-    assert scored.session.image.path.startswith("06")
+    assert scored.session.images.current.path.startswith("06")
 
 
 def test_stepping_brings_up_the_estimators_own_view(scored):
@@ -144,7 +147,7 @@ def test_stepping_brings_up_the_estimators_own_view(scored):
     scored.run("sweep", orientations="0", min_face=70)
     scored.go_to("01")
     scored.press("J")
-    scored.wait(lambda: scored.session.image.path.startswith("02"))
+    scored.wait(lambda: scored.session.images.current.path.startswith("02"))
     assert not scored.window.docks["sweep"].visibleRegion().isEmpty()
 
 
@@ -180,8 +183,8 @@ def test_blind_mode_hides_every_figure_and_face(scored, inspection):
 def test_with_no_run_or_no_labels_the_panel_says_what_to_do(user, photos, add_run):
     panel = user.open(photos).panel("errors")
     assert "Run an estimator" in panel.histogram.frames[0].message.text() and panel.summary.run.isVisible()
-    add_run(user.session.project, "run", lambda *_: [Face(x=9, y=9, size=9)])
-    user.session.reload_layers()
+    add_run(user.session.document.project, "run", lambda *_: [Face(x=9, y=9, size=9)])
+    user.session.layers.reload()
     user.wait(lambda: "Click the eyes" in panel.histogram.frames[0].message.text())
     assert {label.text() for label in panel.summary.values.values()} == {"–"}
 
@@ -191,7 +194,7 @@ def test_a_box_of_points_fills_the_gallery_whose_crops_open_on_the_canvas(scored
     assert sorted(listed(inspection.faces)) == ["18", "22", "24"]
     gallery = inspection.faces.gallery
     QTest.mouseClick(gallery.viewport(), LEFT, pos=gallery.tile_rect(2).center())
-    assert scored.session.image.path[:2] == listed(inspection.faces)[2]
+    assert scored.session.images.current.path[:2] == listed(inspection.faces)[2]
     scored.press("Esc", on=gallery)
     assert scored.inspector.selection is ALL
 
@@ -285,8 +288,8 @@ def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
 
 def test_the_errors_panel_counts_unconfirmed_labels_until_they_are_confirmed(scored, unconfirm):
     session, basis = scored.session, scored.errors.summary.basis
-    edit = unconfirm(session.project, session.label_layer, session.images[:1])
-    session.announce(Written(edit.layer_ids, edit.image_ids))
+    edit = unconfirm(session.document.project, session.layers.labels, session.images.all[:1])
+    session.edits.announce(Changed(edit.layer_ids, edit.image_ids))
     scored.wait(lambda: "On 30 independent labels in truth. Left out: 1 unconfirmed face" in basis.text())
-    session.apply(edit.inverted())
+    session.edits.apply(edit.inverted())
     scored.wait(lambda: "On 31 independent labels in truth. Left out: nothing" in basis.text())

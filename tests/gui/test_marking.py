@@ -65,7 +65,7 @@ def test_up_comes_from_a_matching_estimate_unless_blind(user, demo, keys, roll):
     user.run("sweep")
     points = user.saved[0].visible_eyes
     user.press("Tab", "Del", *keys)
-    assert bool(user.session.scene.estimates) == (not keys)
+    assert bool(user.session.faces.scene.estimates) == (not keys)
     user.click(*points)
     assert abs(user.saved[0].roll) == pytest.approx(roll, abs=0.01)
     assert not user.saved[0].is_assisted
@@ -83,7 +83,7 @@ def test_a_drag_moves_an_eye_without_a_jump_and_is_one_undo_step(marked):
 def test_a_click_that_slips_on_an_eye_only_selects_it(marked):
     marked.drag(LEFT, (LEFT[0] + 0.4, LEFT[1]))
     assert eyes(marked) == close_to(RIGHT, LEFT)
-    assert marked.session.selected_eye == "left"
+    assert marked.session.selection.eye == "left"
 
 
 def test_escape_takes_back_a_drag(marked):
@@ -110,9 +110,9 @@ def test_a_deleted_face_and_an_undo_both_outlast_reopening(marked, new_user, pho
 
 def test_undo_is_unlimited_and_shows_the_image_that_it_changes(marked):
     marked.press("1", *["Right"] * 40, "D")
-    assert marked.session.image.path == "b.png"
+    assert marked.session.images.current.path == "b.png"
     marked.press(*["Ctrl+Z"] * 40)
-    assert marked.session.image.path == "a.png"
+    assert marked.session.images.current.path == "a.png"
     assert eyes(marked) == close_to(RIGHT, LEFT)
 
 
@@ -130,9 +130,9 @@ def test_keys_hide_an_eye_ignore_a_face_and_flag_and_annotate_an_image(marked):
     marked.press("1", "H", "I", "F", "M")
     QTest.keyClicks(marked.panel("face").image_note, "a <b>dark</b> photo")
     marked.window.menus.actions["done_next"].trigger()  # as the toolbar does, with the note still open
-    assert marked.session.scene.marks.note == ""
+    assert marked.session.faces.scene.marks.note == ""
     marked.press("A")
-    marks, [face] = marked.session.scene.marks, marked.saved
+    marks, [face] = marked.session.faces.scene.marks, marked.saved
     assert (marks.done, marks.flagged, marks.note) == (True, True, "a <b>dark</b> photo")
     assert face.ignored and not face.right_eye.visible and face.left_eye.visible
 

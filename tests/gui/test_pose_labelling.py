@@ -82,7 +82,7 @@ def test_an_angle_that_is_being_typed_stays_with_its_own_face(user, panel):
 def test_an_accepted_estimate_records_its_source_and_later_edits(user, panel):
     assert not panel.accept.isEnabled()
     user.run("rvm-tree", faces="truth")
-    before, [estimate] = user.saved[0], user.session.scene.estimates
+    before, [estimate] = user.saved[0], user.session.faces.scene.estimates
     user.click_on(panel.accept)
     source = Source(Origin.ACCEPTED, "rvm-tree")
     assert user.saved == [replace(before, yaw=estimate.yaw, pitch=estimate.pitch, pose_source=source)]
@@ -102,8 +102,8 @@ def test_a_pose_set_beside_an_estimate_is_independent_only_in_blind_mode(user, p
 
 def test_turning_a_proposals_head_accepts_it_as_edited(new_user, photos):
     user = new_user(proposals=True).open(photos)
-    user.wait(lambda: user.session.scene.proposals)
-    [proposal] = user.session.scene.proposals
+    user.wait(lambda: user.session.faces.scene.proposals)
+    [proposal] = user.session.faces.scene.proposals
     user.press("Shift+Left", on=user.panel("pose").head)
     [face] = user.saved
     assert face.yaw == pytest.approx(proposal.yaw + 5, abs=0.06)
@@ -114,8 +114,8 @@ def test_turning_a_proposals_head_accepts_it_as_edited(new_user, photos):
 def test_accepting_an_estimate_without_a_label_makes_one(user, photos, add_run):
     user.open(photos)
     found = Face(x=220, y=120, size=110, roll=3, yaw=40, pitch=-5, confidence=0.9)
-    add_run(user.session.project, "other", lambda image, labels: [found])
-    user.session.reload_layers()
+    add_run(user.session.document.project, "other", lambda image, labels: [found])
+    user.session.layers.reload()
     user.press("Y")
     [face] = user.saved
     assert (face.yaw, face.roll, face.confidence) == (40, 3, None)

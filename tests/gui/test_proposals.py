@@ -15,48 +15,55 @@ RIGHT, LEFT = (203.3, 100.6), (246.4, 102.8)
 def helped(new_user, photos):
     user = new_user(proposals=True).open(photos)
     user.wait(
-        lambda: len(user.session.project.done_ids(user.session.proposal_run or user.session.label_layer)) == 3
+        lambda: (
+            len(
+                user.session.document.project.done_ids(
+                    user.session.layers.proposal_run or user.session.layers.labels
+                )
+            )
+            == 3
+        )
     )
-    user.wait(lambda: user.session.scene.proposals)
+    user.wait(lambda: user.session.faces.scene.proposals)
     return user
 
 
 def test_proposals_appear_are_computed_ahead_and_are_not_labels(helped):
-    [proposal] = helped.session.scene.proposals
+    [proposal] = helped.session.faces.scene.proposals
     assert max(map(math.dist, proposal.visible_eyes, (RIGHT, LEFT))) < 2
     assert helped.saved == []
     helped.press("D")
-    assert len(helped.session.scene.proposals) == 1
+    assert len(helped.session.faces.scene.proposals) == 1
 
 
 def test_one_key_accepts_marks_done_and_moves_on_as_one_undo_step(helped):
     helped.press("W")
-    assert helped.session.image.path == "b.png"
+    assert helped.session.images.current.path == "b.png"
     helped.press("A")
     assert [(str(f.eyes_source), f.yaw, f.pitch) for f in helped.saved] == [("accepted:eyenet", None, None)]
-    assert helped.session.scene.marks.done and not helped.session.scene.proposals
+    assert helped.session.faces.scene.marks.done and not helped.session.faces.scene.proposals
     helped.press("Ctrl+Z")
-    assert (helped.saved, len(helped.session.scene.proposals)) == ([], 1)
+    assert (helped.saved, len(helped.session.faces.scene.proposals)) == ([], 1)
 
 
 def test_a_drag_accepts_and_corrects(helped):
-    x, y = helped.session.scene.proposals[0].left_eye.point
+    x, y = helped.session.faces.scene.proposals[0].left_eye.point
     helped.drag((x, y), (x + 5, y))
     [face] = helped.saved
     assert face.left_eye.point == pytest.approx((x + 5, y))
     assert str(face.eyes_source) == "accepted:eyenet+edited"
-    assert helped.session.scene.proposals == []
+    assert helped.session.faces.scene.proposals == []
 
 
 def test_a_rejection_lasts_and_one_click_brings_a_face_back(helped, new_user, photos):
     helped.press("X")
-    assert not helped.session.scene.faces
+    assert not helped.session.faces.scene.faces
     helped.window.close()
     again = new_user(proposals=True).open(photos)
-    again.wait(lambda: again.session.proposal_run)
-    assert again.session.scene.proposals == []
+    again.wait(lambda: again.session.layers.proposal_run)
+    assert again.session.faces.scene.proposals == []
     again.click((228, 135), keys=Qt.KeyboardModifier.ControlModifier)
-    again.wait(lambda: again.session.scene.proposals)
+    again.wait(lambda: again.session.faces.scene.proposals)
     again.press("W", "A")
     assert math.dist(again.saved[0].right_eye.point, RIGHT) < 2
 
@@ -65,7 +72,7 @@ def test_accepting_never_doubles_a_label_or_finishes_an_unseen_image(helped):
     helped.press("B")
     helped.click(RIGHT, LEFT)
     helped.press("W")
-    assert not helped.session.scene.marks.done
+    assert not helped.session.faces.scene.marks.done
     helped.press("B", "W", "A")
     assert [str(face.eyes_source) for face in helped.saved] == ["clicked"]
 
@@ -75,7 +82,7 @@ def test_eyes_clicked_over_a_proposal_do_not_grade_the_estimator(helped):
     helped.press("D", "B")
     helped.wait_for_picture()
     helped.click((221.6, 189.8), (304.1, 186.3))
-    figures = score_layer(helped.session.project, helped.session.proposal_run)
+    figures = score_layer(helped.session.document.project, helped.session.layers.run)
     assert (figures.faces, figures.assisted.faces) == (1, 1)
 
 
@@ -87,13 +94,13 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
     assert doubtful.face.confidence <= certain.face.confidence
     helped.click_on(grid.gallery.viewport(), grid.gallery.tile_rect(1).center())
     helped.press("Return", on=grid.gallery)
-    assert (helped.session.selected, grid.isVisible()) == (certain.face, False)
+    assert (helped.session.selection.face, grid.isVisible()) == (certain.face, False)
     helped.press("G")
     helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
     helped.click_on(grid.gallery.viewport(), grid.gallery.tile_rect(0).center())
     helped.press("X", on=grid.gallery)
     helped.wait(lambda: helped.click_on(grid.accept_page) or not grid.page)
-    assert helped.session.project.face_counts(helped.session.label_layer) == {certain.image.id: 1}
+    assert helped.session.document.project.face_counts(helped.session.layers.labels) == {certain.image.id: 1}
     assert "No proposal is left" in grid.summary.text()
 
 
@@ -104,10 +111,15 @@ def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypat
     dialog = helped.window.findChild(QInputDialog)
     dialog.setIntValue(2)
     helped.press("Return", on=dialog.focusWidget() or dialog)
-    helped.wait(lambda: len(helped.session.listed) == 2 and helped.session.image in helped.session.listed)
-    assert helped.session.label_layer.name == "blind sample"
-    assert helped.session.blind and not helped.session.scene.faces
+    helped.wait(
+        lambda: (
+            len(helped.session.images.listed) == 2
+            and helped.session.images.current in helped.session.images.listed
+        )
+    )
+    assert helped.session.layers.labels.name == "blind sample"
+    assert helped.session.layers.blind and not helped.session.faces.scene.faces
     helped.window.close()
     again = new_user(proposals=True).open(photos)
-    again.wait(lambda: len(again.session.listed) == 2)
-    assert again.session.blind
+    again.wait(lambda: len(again.session.images.listed) == 2)
+    assert again.session.layers.blind

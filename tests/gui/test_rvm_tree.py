@@ -27,7 +27,7 @@ def test_the_tree_panel_offers_a_run_and_then_shows_the_path(user, photos):
     panel = user.open(photos).panel("tree")
     user.click_on(panel.run)
     user.wait(lambda: panel.currentIndex() == 1)
-    [estimate] = user.session.scene.estimates
+    [estimate] = user.session.faces.scene.estimates
     assert column(panel.table, 0) == ["1", "2", "3", "Answer"]
     assert float(column(panel.table, 1)[-1]) == pytest.approx(estimate.yaw, abs=0.06)
     assert panel.features.cells.shape == (12, 9, 9) and "relevance vectors" in panel.tree.describe(0)
@@ -54,9 +54,9 @@ def test_a_model_trained_in_the_dialog_becomes_a_run(user, posed):
     assert (posed / "pose-model-1.npz").exists() and dialog.training.nodes.rowCount() == 3
     assert dialog.training.file.text().endswith("pose-model-2.npz")
     user.click_on(dialog.training.on_labels)
-    user.wait(lambda: user.session.run and not user.window.runner.progress)
-    assert "pose-model-1.npz" in user.session.run.name
-    assert user.session.scene.estimates[0].yaw == pytest.approx(user.saved[0].yaw, abs=10)
+    user.wait(lambda: user.session.layers.run and not user.window.runner.progress)
+    assert "pose-model-1.npz" in user.session.layers.run.name
+    assert user.session.faces.scene.estimates[0].yaw == pytest.approx(user.saved[0].yaw, abs=10)
 
 
 @pytest.mark.parametrize("how", ["stop", "close"])
@@ -71,7 +71,7 @@ def test_stopping_or_closing_writes_no_model(user, posed, how):
         assert dialog.start.isEnabled()
     else:
         dialog.close()
-    assert task.cancel.is_set()
+    assert task.cancelled.is_set()
     user.session.tasks.abandon_all()
     assert not list(posed.glob("*.npz"))
 

@@ -15,25 +15,25 @@ def test_a_failed_save_offers_another_place_and_keeps_every_edit(
     user, new_user, photos, tmp_path, monkeypatch
 ):
     user.open(photos).click((20, 20), (60, 20))
-    user.session.project.database.read("PRAGMA query_only = ON")
+    user.session.document.project.database.read("PRAGMA query_only = ON")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "safe.eyeline"), ""))
     seen = user.answer("elsewhere")
     user.click((120, 20), (160, 20))
     assert "Cannot save" in seen[0]
     user.window.close()
     again = new_user().open(photos)
-    assert again.session.project.file == tmp_path / "safe.eyeline"
+    assert again.session.document.project.file == tmp_path / "safe.eyeline"
     assert len(again.saved) == 2
 
 
 def test_an_edit_that_is_given_up_is_not_shown_as_saved(user, photos):
     user.open(photos).click((20, 20), (60, 20))
-    user.session.project.database.read("PRAGMA query_only = ON")
+    user.session.document.project.database.read("PRAGMA query_only = ON")
     user.answer("Give up")
     user.drag((20, 20), (30, 40))
-    assert user.session.selected == user.saved[0]
+    assert user.session.selection.face == user.saved[0]
     assert user.saved[0].right_eye.point == pytest.approx((20, 20))
-    assert len(user.session.history.undoable) == 1
+    assert len(user.session.edits.history.undoable) == 1
 
 
 def test_a_folder_that_cannot_hold_the_file_opens_with_it_elsewhere(user, photos, tmp_path, monkeypatch):
@@ -59,7 +59,7 @@ def test_a_damaged_project_is_refused_with_a_message(user, photos):
     (photos / "project.eyeline").write_text("damaged " * 99)
     user.window.opener.open([photos])
     assert "is damaged" in user.window.findChild(QMessageBox).text()
-    assert user.session.project is None
+    assert user.session.document.project is None
     assert (photos / "project.eyeline").read_text() == "damaged " * 99
 
 
@@ -70,18 +70,18 @@ def restore_in_dialog(user, row):
     holds = item.text(1)
     user.click_on(dialog.table.viewport(), dialog.table.visualItemRect(item).center())
     user.click_on(dialog.go)
-    user.wait(lambda: user.session.images)
+    user.wait(lambda: user.session.images.all)
     return holds
 
 
 def test_a_backup_is_restored_from_the_menu_and_offered_for_a_damaged_project(user, photos):
     user.open(photos).click((20, 20), (60, 20))
-    user.session.project.database.back_up()
+    user.session.document.project.database.back_up()
     user.click((120, 20), (160, 20))
     user.window.menus.actions["restore"].trigger()
     assert restore_in_dialog(user, 0).startswith("1 labelled face on 1 image")
-    assert (len(user.saved), user.session.history.undoable) == (1, [])
-    user.session.set_project(None)
+    assert (len(user.saved), user.session.edits.history.undoable) == (1, [])
+    user.session.document.set_project(None)
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     (photos / "project.eyeline").write_text("damaged " * 99)
     user.window.opener.open([photos])
@@ -106,7 +106,7 @@ def test_two_windows_see_and_keep_each_others_faces(user, new_user, photos):
     other = new_user().open(photos)
     user.open(photos).click((20, 20), (60, 20))
     other.click((120, 20), (160, 20))
-    user.wait(lambda: len(user.session.scene.labels) == len(other.session.scene.labels) == 2)
+    user.wait(lambda: len(user.session.faces.scene.labels) == len(other.session.faces.scene.labels) == 2)
     user.press("Ctrl+Z")
     with Project.open(photos) as project:
         [kept] = project.faces(project.layer(), project.image("a.png"))

@@ -38,7 +38,7 @@ def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
     user.click_on(notice.run)
     user.wait(panel.level2.isVisible)
     view = settle(user, panel)
-    [face] = user.session.scene.estimates
+    [face] = user.session.faces.scene.estimates
     assert view.sentence.text().startswith("Accepted.")
     assert f"{face.roll:+.1f}°" in view.sentence.text()
     assert view.filmstrip.count() == 27
@@ -47,7 +47,7 @@ def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
 def test_the_plot_shows_the_run_its_mean_the_threshold_and_the_true_roll(user, panel):
     user.click(*TRUTH.visible_eyes)
     view = run(user, panel)
-    [face], plot = user.session.scene.estimates, view.plot
+    [face], plot = user.session.faces.scene.estimates, view.plot
     assert plot.mean.getData()[0][0] == pytest.approx(face.roll)
     assert plot.truth.getData()[0][0] == pytest.approx(TRUTH.roll, abs=0.1)
     lengths = [line.getData()[0][1] - line.getData()[0][0] for line in (plot.confidence, plot.threshold)]
@@ -77,17 +77,21 @@ def test_scrubber_filmstrip_plot_and_play_turn_the_crop(user, panel):
 def test_step_and_threshold_preview_without_changing_the_run(user, panel):
     view = run(user, panel)
     session = user.session
-    before = session.scene.estimates, session.project.trace(session.run, session.image), session.layers
+    before = (
+        session.faces.scene.estimates,
+        session.document.project.trace(session.layers.run, session.images.current),
+        session.layers.all,
+    )
     user.press("PgUp", "PgUp", "PgUp", "PgUp", on=view.threshold)
     user.press("Down", "Down", on=view.step)
     settle(user, panel)
     assert view.sentence.text().startswith("Preview: would be rejected.")
     assert "short of the threshold of 61°" in view.sentence.text()
     assert view.filmstrip.count() == 79
-    project = session.project
+    project = session.document.project
     after = (
-        project.faces(session.run, session.image),
-        project.trace(session.run, session.image),
+        project.faces(session.layers.run, session.images.current),
+        project.trace(session.layers.run, session.images.current),
         project.layers(),
     )
     assert after == before
@@ -121,7 +125,7 @@ def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
     view = settle(user, panel)
     assert view.chooser.currentText().startswith("Missed face")
     assert view.sentence.text().startswith("A marked face. As a candidate it would be accepted.")
-    assert not user.session.scene.estimates
+    assert not user.session.faces.scene.estimates
 
 
 def test_a_marked_face_is_swept_before_any_run_and_a_run_is_offered(user, panel):
@@ -139,9 +143,9 @@ def test_the_view_follows_the_selected_face_and_the_image(user, demo):
     settle(user, panel)
     for _ in range(3):
         user.press("Tab")
-        assert settle(user, panel).subject.truth == user.session.selected
+        assert settle(user, panel).subject.truth == user.session.selection.face
     user.press("Down", on=panel.level2.chooser)
-    assert settle(user, panel).subject.truth == user.session.selected
+    assert settle(user, panel).subject.truth == user.session.selection.face
     user.press("D")
     user.wait_for_picture()
     assert settle(user, panel).subject.truth == user.saved[0]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.labelling.carrying import is_carried
 from eyeline.core.store.project import Project
-from eyeline.gui.state.session import Written
+from eyeline.gui.services.edits import Changed
 
 PIXELS, TRUTH = zip(*moving_photo(24), strict=True)
 
@@ -20,7 +20,7 @@ def viewer(user, photos):
 
 
 def labels(user):
-    return user.session.project.all_faces(user.session.label_layer)
+    return user.session.document.project.all_faces(user.session.layers.labels)
 
 
 def carry_from_the_first_frame(user):
@@ -37,10 +37,10 @@ def test_a_video_takes_one_row_and_steps_scrubs_and_plays(viewer):
     assert viewer.window.windowTitle() == "clip.mp4 #2 – Eyeline"
     scrubber = viewer.panel("timeline").scrubber
     viewer.click_on(scrubber, QPoint(int(scrubber.width() * 18.5 / 24), 10))
-    assert viewer.session.image.frame == 18
+    assert viewer.session.images.current.frame == 18
     viewer.press("V")
     viewer.wait(lambda: not viewer.window.player.is_playing)
-    assert (viewer.session.image.frame, viewer.canvas.viewport.zoom) == (23, zoom)
+    assert (viewer.session.images.current.frame, viewer.canvas.viewport.zoom) == (23, zoom)
 
 
 def test_carrying_is_one_undo_step_and_is_plotted(viewer):
@@ -53,8 +53,8 @@ def test_carrying_is_one_undo_step_and_is_plotted(viewer):
     viewer.click_on(
         plot.viewport(), plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(times[12], rolls[12])))
     )
-    assert viewer.session.image.frame == 12
-    assert viewer.session.selected.person == "track 1"
+    assert viewer.session.images.current.frame == 12
+    assert viewer.session.selection.face.person == "track 1"
     viewer.press("Ctrl+Z")
     assert len(labels(viewer)) == 1
 
@@ -99,11 +99,11 @@ def test_turning_to_a_note_pauses_the_clip(viewer):
 
 def test_every_nth_frame_is_stepped_and_estimated(viewer):
     viewer.press("Up", "Up", "Up", on=viewer.panel("timeline").every)
-    viewer.wait(lambda: len(viewer.session.images) == 3 + 6)
+    viewer.wait(lambda: len(viewer.session.images.all) == 3 + 6)
     viewer.press("D")
-    assert viewer.session.image.frame == 4
+    assert viewer.session.images.current.frame == 4
     viewer.run("sweep", everything=True)
-    assert len(viewer.session.project.done_ids(viewer.session.run)) == 9
+    assert len(viewer.session.document.project.done_ids(viewer.session.layers.run)) == 9
 
 
 def test_numbered_images_can_be_a_clip(user, tmp_path):
@@ -121,15 +121,15 @@ def test_numbered_images_can_be_a_clip(user, tmp_path):
 def test_reopening_returns_to_the_same_frame(viewer, new_user, photos):
     viewer.press("D", "D", "D")
     viewer.window.close()
-    assert str(new_user().open(photos).session.image) == "clip.mp4 #3"
+    assert str(new_user().open(photos).session.images.current) == "clip.mp4 #3"
 
 
 def test_unconfirmed_frames_are_not_plotted(viewer, unconfirm):
     carry_from_the_first_frame(viewer)
     panel, session = viewer.panel("timeline"), viewer.session
-    edit = unconfirm(session.project, session.label_layer, viewer.window.player.frames[20:])
-    session.announce(Written(edit.layer_ids, edit.image_ids))
+    edit = unconfirm(session.document.project, session.layers.labels, viewer.window.player.frames[20:])
+    session.edits.announce(Changed(edit.layer_ids, edit.image_ids))
     viewer.wait(lambda: panel.scrubber.kinds.tolist() == [2] + [1] * 19 + [0] * 4)
     assert len(panel.plots["roll"].listDataItems()[0].getData()[0]) == 20
-    session.apply(edit.inverted())
+    session.edits.apply(edit.inverted())
     viewer.wait(lambda: panel.scrubber.kinds.tolist() == [2] + [1] * 23)

@@ -1,17 +1,18 @@
-"""The faces to show on the current image."""
+"""The faces that a labeller sees on one image."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from eyeline.core.face import Face
+from eyeline.core.labelling.proposals import open_proposals, unlabelled
 from eyeline.core.matching import match_faces
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Marks
 
 
 @dataclass(frozen=True)
 class Scene:
-    """In blind mode it holds no estimate and no proposal."""
-
     labels: list[Face] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)
     proposals: list[Face] = field(default_factory=list)
@@ -43,3 +44,28 @@ class Scene:
 
     def is_editable(self, face: Face) -> bool:
         return self.is_label(face) or self.is_proposal(face)
+
+
+def read_scene(
+    project: Project,
+    image: Image,
+    layer: Layer,
+    run: Layer | None = None,
+    proposal_run: Layer | None = None,
+    further: Sequence[Layer] = (),
+    *,
+    asked_for: Sequence[Face] = (),
+    unstored: Mapping[int, list[Face]] | None = None,
+) -> Scene:
+    """`asked_for` are proposed even on a done image. `unstored` is what runs have found so far, by id."""
+
+    def faces(of: Layer | None) -> list[Face]:
+        return project.faces(of, image) or list((unstored or {}).get(of.id, ())) if of else []
+
+    labels, marks, estimates = faces(layer), project.marks(layer, image), faces(run)
+    proposals = open_proposals(labels, marks, faces(proposal_run))
+    proposals += open_proposals([*labels, *proposals], marks._replace(done=False), asked_for)
+    if marks.rejected and not marks.done:  # a rejected proposal must not stay on as an estimate
+        gone = set(marks.rejected.split()) & {face.id for face in unlabelled(labels, estimates)}
+        estimates = [face for face in estimates if face.id not in gone]
+    return Scene(labels, marks, proposals, estimates, [(other, faces(other)) for other in further])

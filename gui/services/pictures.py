@@ -1,8 +1,6 @@
 """The picture on show, with its neighbours decoded ahead."""
 
-from collections.abc import Sequence
-
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, QTimer, Signal
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.files.stamps import Stamp
@@ -12,8 +10,11 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.gui.services.lazy_cache import LazyCache
 from eyeline.gui.services.tasks import Tasks
+from eyeline.gui.state.document import Document
+from eyeline.gui.state.images import Images
 
 CACHE_BYTES = 420_000_000
+_FRAMES_AHEAD_OF_A_REWIND = 24  # hides the wait for decoding on from the key frame before
 _PAUSE_BEFORE_DECODING_AHEAD_MS = 15  # lets the picture be painted first
 
 Key = tuple[Project, Image, Stamp | None]  # the stamp keeps an overwritten file from showing stale
@@ -22,8 +23,9 @@ Key = tuple[Project, Image, Stamp | None]  # the stamp keeps an overwritten file
 class Pictures(QObject):
     changed = Signal()
 
-    def __init__(self, tasks: Tasks, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, document: Document, images: Images, tasks: Tasks) -> None:
+        super().__init__(document)
+        self._document, self._images = document, images
         self.current: Picture | None = None
         self.error = ""
         self._key: Key | None = None
@@ -33,12 +35,37 @@ class Pictures(QObject):
         )
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_DECODING_AHEAD_MS)
         self._pause.timeout.connect(self._decode_ahead)
+        self._is_untold = False
+        document.resetting.connect(self._load_silently)
+        images.entering.connect(self._load_silently)
+        document.was_reset.connect(self._show)
+        images.shown.connect(self._show)
 
-    def show(self, project: Project, image: Image, neighbours: Sequence[Image]) -> None:
+    def _load_silently(self) -> None:
+        """Views hear of it last, so that none sees one image's faces with another's pixels."""
+        self._is_untold = True
+        with QSignalBlocker(self):
+            self._load(is_new=True)
+
+    def _show(self) -> None:
+        if self._is_untold:
+            self._is_untold = False
+            self.changed.emit()
+        else:
+            self._load(is_new=False)
+
+    def _load(self, is_new: bool) -> None:
+        project, images, image = self._document.project, self._images, self._images.current
+        if not (project and image):
+            self._cache.clear()
+            self._key, self.current, self.error = None, None, ""
+            return
+        is_rewinding = is_new and image.frame is not None and images.neighbours(1) == [images.previous]
+        steps = range(-1, -_FRAMES_AHEAD_OF_A_REWIND, -1) if is_rewinding else (1, -1, 2)
         key = _key(project, image)
         self._ahead = [
             (project, other, key[2]) if other.path == image.path else _key(project, other)
-            for other in neighbours
+            for other in images.neighbours(*steps)
             if not other.missing
         ]
         if key != self._key:
@@ -52,11 +79,6 @@ class Pictures(QObject):
         """For any thread: from the cache if it is there, and otherwise decoded."""
         cached = self._cache.peek(_key(project, image))
         return cached.pixels if isinstance(cached, Picture) else project.pixels(image)
-
-    def clear(self) -> None:
-        self._cache.clear()
-        self._key, self.current, self.error = None, None, ""
-        self.changed.emit()
 
     def _ready(self, key: Key) -> None:
         if key != self._key:

@@ -7,8 +7,9 @@ from PySide6.QtCore import QObject, Signal
 
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.state.session import Session, Written
 
 UNCONFIRMED = "Unconfirmed"
 _MOST_READ_AT_ONCE = 100
@@ -49,14 +50,14 @@ class Listing(QObject):
     statuses_changed = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session.document)
         self._session = session
         self._task: Task | None = None
         self._reset()
-        session.project_changed.connect(self._reset)
-        session.images_changed.connect(self._list_again)
-        session.layers_changed.connect(self._follow_layers)
-        session.written.connect(self._update)
+        session.document.changed.connect(self._reset)
+        session.images.all_changed.connect(self._list_again)
+        session.layers.changed.connect(self._follow_layers)
+        session.edits.written.connect(self._update)
         session.pictures.changed.connect(self._note_picture)
 
     def set_search(self, text: str) -> None:
@@ -86,42 +87,46 @@ class Listing(QObject):
             self.statuses.errors.pop(image_id, None)
         self._unreadable = {}
         self._note_picture()
-        self._filter(keep=self._session.image)
+        self._filter(keep=self._session.images.current)
 
     def _filter(self, keep: Image | None = None) -> None:
         session, statuses, passes = self._session, self.statuses, FILTERS[self.filter]
-        images = session.images
+        images = session.images.all
         if self.filter != "All":
             images = [image for image in images if passes(statuses, image) or image == keep]
         if words := self.search.casefold().replace("\\", "/"):
             noted = {id_ for id_, marks in statuses.marks.items() if words in marks.note.casefold()}
             images = [image for image in images if words in image.path.casefold() or image.id in noted]
-        if images is not session.listed:
-            session.set_listed(images)
+        if images is not session.images.listed:
+            session.images.set_listed(images)
         self.rows_changed.emit()
 
     def _enter_list(self) -> None:
         session = self._session
-        if self._enters_list and session.listed and session.row_of(session.image) is None:
-            session.show(session.listed[0])
+        if (
+            self._enters_list
+            and session.images.listed
+            and session.images.row_of(session.images.current) is None
+        ):
+            session.images.show(session.images.listed[0])
         self._enters_list = False
 
     def _note_picture(self) -> None:
         session = self._session
-        if session.image and session.pictures.error and not session.image.missing:
-            self.note_unreadable(session.image, session.pictures.error)
+        if session.images.current and session.pictures.error and not session.images.current.missing:
+            self.note_unreadable(session.images.current, session.pictures.error)
 
     def _follow_layers(self) -> None:
-        if self._layers != (layers := (self._session.label_layer, self._session.run)):
+        if self._layers != (layers := (self._session.layers.labels, self._session.layers.run)):
             self._layers = layers
             self._read_all()
 
-    def _update(self, written: Written) -> None:
-        project, (labels, run) = self._session.project, self._layers
+    def _update(self, written: Changed) -> None:
+        project, (labels, run) = self._session.document.project, self._layers
         if project and written.image_ids is not None and len(written.image_ids) <= _MOST_READ_AT_ONCE:
             self._note_unconfirmed(project.unconfirmed_ids(among=written.image_ids), written.image_ids)
         elif self.statuses.unconfirmed or any(
-            written.touches(x) and not x.estimator for x in self._session.layers
+            written.touches(x) and not x.estimator for x in self._session.layers.all
         ):
             self._read_all()
         if not (project and labels and (written.touches(labels) or written.touches(run))):
@@ -133,7 +138,7 @@ class Listing(QObject):
         elif len(written.image_ids) > _MOST_READ_AT_ONCE:
             self._read_all()
         else:
-            for image in map(self._session.image_by_id, written.image_ids):
+            for image in map(self._session.images.by_id, written.image_ids):
                 self.statuses.counts[image.id] = len(project.faces(labels, image))
                 marks = self.statuses.marks[image.id] = project.marks(labels, image)
                 (self.statuses.done.add if marks.done else self.statuses.done.discard)(image.id)
@@ -144,7 +149,7 @@ class Listing(QObject):
             self.statuses.unconfirmed = self.statuses.unconfirmed.difference(among) | unconfirmed
             self.statuses_changed.emit()
 
-    def _note_failures(self, failures: dict[int, str], written: Written) -> None:
+    def _note_failures(self, failures: dict[int, str], written: Changed) -> None:
         mended = self.statuses.errors.keys() & set(written.image_ids or ())
         for image_id in mended:
             del self.statuses.errors[image_id]
@@ -153,7 +158,7 @@ class Listing(QObject):
             self.statuses_changed.emit()
 
     def _read_all(self) -> None:
-        project, (labels, run) = self._session.project, self._layers
+        project, (labels, run) = self._session.document.project, self._layers
         if self._task:
             self._task.abandon()
         if project and labels:
@@ -163,7 +168,7 @@ class Listing(QObject):
         self._task, self.statuses = None, statuses
         statuses.errors |= self._unreadable
         if self.filter != "All":
-            self._filter(keep=None if self._enters_list else self._session.image)
+            self._filter(keep=None if self._enters_list else self._session.images.current)
         self._enter_list()
         self.statuses_changed.emit()
 

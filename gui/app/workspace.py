@@ -1,0 +1,41 @@
+"""The parts of the main window, which actions and docks pass on to the views."""
+
+from PySide6.QtCore import QByteArray, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow
+
+from eyeline.gui.app.opener import Opener
+from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.services.carrier import Carrier
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.services.image_list import Listing
+from eyeline.gui.services.navigator import Navigator
+from eyeline.gui.services.player import Player
+from eyeline.gui.services.proposals import Proposals
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.services.session import Session
+from eyeline.gui.widgets.banner import Banner
+from eyeline.gui.widgets.lazy_dock import LazyDock
+
+
+class Workspace(QMainWindow):
+    started = Signal()  # the first picture is up, so slower parts may load
+    hidden_layout: QByteArray | None = None  # while the panels are hidden
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = Session(self)
+        self.options = self.session.options
+        self.editor = Editor(self.session)
+        self.runner = Runner(self.session)
+        self.proposals = Proposals(self.session, self.options)
+        self.navigator = Navigator(self.editor, self.proposals)
+        self.opener = Opener(self.session, self)
+        self.player = Player(self.session)
+        self.carrier = Carrier(self.session, self.player, self)
+        self.listing = Listing(self.session)
+        self.canvas = Canvas(self.editor, self.options)
+        self.banner = Banner(self.canvas)
+        self.docks: dict[str, LazyDock] = {}
+        self.commands: dict[str, QAction] = {}  # by their names in the table of actions
+        self.shared: dict[object, object] = {}  # what `views.once` has built

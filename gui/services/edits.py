@@ -1,0 +1,108 @@
+"""Saving, undoing and redoing edits, and telling the views what was written."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
+
+from eyeline.core import Edit, EyelineError, FaceChange, History, Layer, LayerChange, SaveError
+from eyeline.gui.services.tasks import Tasks
+from eyeline.gui.state.state import State
+
+_CHANGES_WRITTEN_AT_ONCE = 1000  # more than this would hold the GUI thread
+
+
+class Changed(NamedTuple):
+    """What changed in the project file. None stands for "any"."""
+
+    layer_ids: Collection[int] | None = None
+    image_ids: Collection[int] | None = None
+
+    def touches(self, layer: Layer | None) -> bool:
+        return layer is not None and (self.layer_ids is None or layer.id in self.layer_ids)
+
+
+class Edits(QObject):
+    written = Signal(object)  # a Changed, after any edit, undo, result or outside change
+    applied = Signal(object)  # a new Edit, as opposed to an undo or redo
+
+    def __init__(self, state: State, tasks: Tasks) -> None:
+        super().__init__(state.document)
+        self._state, self._tasks = state, tasks
+        self.set_recovery(lambda error: False)
+        self._reset()
+        state.document.resetting.connect(self._reset)
+
+    def _reset(self) -> None:
+        project = self._state.document.project
+        self.history = History(project.apply if project else lambda edit: None)
+
+    def set_recovery(self, recover: Callable[[SaveError], bool]) -> None:
+        """What to do about a failed write. It returns True to try again."""
+        self.recover = recover
+
+    def apply(self, edit: Edit) -> bool:
+        """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
+        if edit.changes:
+            self._state.document.finish_work(edit)
+            if not self._write(lambda: self.history.apply(edit), len(edit.changes)):
+                return False
+            self.applied.emit(edit)
+        return True
+
+    def undo(self) -> None:
+        self._retrace("Undid", self.history.undoable, self.history.undo)
+
+    def redo(self) -> None:
+        self._retrace("Redid", self.history.redoable, self.history.redo)
+
+    def announce(self, changed: Changed) -> None:
+        """Tell the views about something that was written to the project file."""
+        image = self._state.images.current
+        if changed.layer_ids is None:
+            self._state.layers.reload()
+        elif image and (changed.image_ids is None or image.id in changed.image_ids):
+            self._state.faces.reload()
+        self.written.emit(changed)
+
+    def _retrace(self, verb: str, steps: Sequence[Edit], take: Callable[[], Edit]) -> None:
+        self._state.document.finish_input()
+        if steps and (edit := self._write(take, len(steps[-1].changes))):
+            self._state.messages.say(f"{verb} {edit.title}.")
+            self._go_to(edit)
+
+    def _go_to(self, edit: Edit) -> None:
+        """Show where it took effect, on the current image if that is one of its own."""
+        images, layers, selection = self._state.images, self._state.layers, self._state.selection
+        here = images.current.id if images.current and images.current.id in edit.image_ids else None
+        changes = (change for change in edit.changes if not isinstance(change, LayerChange))
+        if not (change := next((c for c in changes if here in (None, c.image_id)), None)):
+            return
+        layer = next((layer for layer in layers.all if layer.id == change.layer_id), None)
+        if layer and layer not in (layers.labels, layers.run):
+            layers.choose(layer)
+        images.show(images.by_id(change.image_id))
+        if isinstance(change, FaceChange) and change.after and len(edit.changes) == 1:
+            selection.select(change.after, selection.eye)
+
+    def _write(self, take: Callable[[], Edit], size: int) -> Edit | None:
+        def work(_: object = None) -> tuple[Edit, Changed]:
+            edit = take()
+            return edit, Changed(edit.layer_ids, edit.layer_ids and edit.image_ids)
+
+        while True:
+            try:
+                if size <= _CHANGES_WRITTEN_AT_ONCE:
+                    edit, changed = work()
+                else:
+                    window = QApplication.activeWindow()
+                    edit, changed = self._tasks.wait_for(work, "Saving…", window, cancellable=False)
+                break
+            except EyelineError as error:
+                if not (isinstance(error, SaveError) and self.recover(error)):
+                    self._state.selection.select(self._state.selection.face)  # takes back what a drag showed
+                    self._state.messages.say(f"Not saved. {error}")
+                    return None
+        self.announce(changed)
+        return edit

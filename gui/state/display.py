@@ -1,0 +1,14 @@
+"""How bright the picture is drawn."""
+
+from PySide6.QtCore import QObject, Signal
+
+from eyeline.core.geometry.pyramid import Tone
+
+
+class Display(QObject):
+    changed = Signal()
+    tone = Tone()
+
+    def set_tone(self, tone: Tone) -> None:
+        self.tone = tone
+        self.changed.emit()

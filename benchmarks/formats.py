@@ -20,7 +20,7 @@ import PIL.Image
 from eyeline.core.face import CLICKED, Face
 from eyeline.core.formats.exporting import export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.core.formats.registry import format_named, writable_formats
+from eyeline.core.formats.registry import WRITABLE_FORMATS, format_named
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
 
@@ -70,7 +70,7 @@ def datumaro_seconds(name: str, file: Path, photos: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("formats", nargs="*", default=[f.name for f in writable_formats() if not f.per_image])
+    parser.add_argument("formats", nargs="*", default=[f.name for f in WRITABLE_FORMATS if not f.per_image])
     parser.add_argument("--faces", type=int, default=100_000)
     parser.add_argument("--per-image", type=int, default=10)
     parser.add_argument("--datumaro", action="store_true", help="also time Datumaro; needs uv")

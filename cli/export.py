@@ -57,7 +57,7 @@ def export(
 
 def formats() -> None:
     """List the annotation formats."""
-    for kind in sorted(core.all_formats(), key=lambda kind: kind.name):
+    for kind in sorted(core.FORMATS, key=lambda kind: kind.name):
         ways = f"{'import' if kind.read else '':7}{'export' if kind.write else '':7}"
         print(f"{kind.name:14}{ways} {'folder' if kind.per_image else 'file':7} {kind.title}")
 
@@ -68,7 +68,7 @@ def write_out(project: "core.Project", format: str, out: Path | None, options: "
 
     if out and not is_stream(out):
         with progress_bar(format) as progress:
-            report = core.export_layer(project, format, out, options, progress.report)
+            report = core.export_layer(project, format, out, options, progress)
         say(report.summary())
     else:
         text, report = core.export_text(project, format, options)

@@ -36,7 +36,7 @@ from .formats.importing import (
     import_labels as import_labels,
     plan_import as plan_import,
 )
-from .formats.registry import all_formats as all_formats, format_named as format_named
+from .formats.registry import FORMATS as FORMATS, format_named as format_named
 from .geometry.pixels import Pixels as Pixels
 from .geometry.plane import Point as Point
 from .images import load_image as load_image

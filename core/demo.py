@@ -53,14 +53,14 @@ def write_demo(folder: Path | str) -> Path:
     folder = Path(folder)
     if (folder / _CREDITS).exists() and (folder / PROJECT_FILE).exists():
         return folder
-    from eyeline.core.files.atomic_write import Destination, File  # which opening the window does without
+    from eyeline.core.files.atomic_write import Destination, OutputFile  # not needed to open the window
 
     scenes = {f"{number:02}_{name}.jpg": scene for number, (name, scene) in enumerate(_scenes(), 1)}
     present = {entry.name for entry in folder.glob("[!.]*")}
     is_begun = all((folder / name).exists() for name in scenes)
     if present - {*scenes, *((PROJECT_FILE, f"{PROJECT_FILE}-journal", _CREDITS) if is_begun else ())}:
         raise EyelineError(f"{folder} is not empty. Choose a new or empty folder for the demo.")
-    pictures = (File(name, _jpeg(pixels)) for name, (pixels, _) in scenes.items())
+    pictures = (OutputFile(name, _jpeg(pixels)) for name, (pixels, _) in scenes.items())
     Destination(place=folder.resolve(), is_folder=True, kind="demo").write(pictures)
     _label(folder, scenes)
     # Last, since it marks the demo as complete.

@@ -22,7 +22,7 @@ from eyeline.core.face import CLICKED, Eye, Face
 from eyeline.core.files import ledger
 from eyeline.core.formats.exporting import ExportOptions, export_layer, export_text
 from eyeline.core.formats.importing import ImportOptions, plan_import
-from eyeline.core.formats.registry import readable_formats
+from eyeline.core.formats.registry import READABLE_FORMATS
 from eyeline.core.images import image_size, load_image
 from eyeline.core.store.project import Project
 
@@ -60,7 +60,7 @@ def valid_files(project: Project, scratch: Path) -> list[tuple[str, Path, Path]]
     profile = Face(x=60, y=30, size=20, left_eye=Eye(57, 26), right_eye=Eye(55, 26, False), **details)
     project.add_faces(project.layer(), project.image("a.jpg"), [Face.from_eyes((10, 20), (22, 21)), profile])
     files = []
-    kinds = [(kind, kind.suffixes[0]) for kind in readable_formats() if kind.write]
+    kinds = [(kind, kind.suffixes[0]) for kind in READABLE_FORMATS if kind.write]
     for kind, suffix in (*kinds, *((kind, ".csv") for kind, _ in kinds if kind.name == "via")):
         out = scratch / (kind.name + suffix * (not kind.per_image))
         export_layer(project, kind.name, out)

@@ -27,13 +27,13 @@ _PROJECT_PATH = re.compile(r"\.eyeline(-journal|-wal|-shm)?$|/\.[^/]+\.backups/"
 _PROJECT_HEADER = re.compile(rb"SQLite format 3\0.{52}EYEL", re.DOTALL)
 
 
-class File(NamedTuple):
+class OutputFile(NamedTuple):
     name: str  # from the destination's folder, with slashes
     content: Content
     images: Sequence[int] = ()  # the ids of those that it tells of
 
 
-class Written(NamedTuple):
+class WriteReport(NamedTuple):
     files: int
     notes: dict[str, int]  # what else the user should know, and of how many files
 
@@ -63,23 +63,23 @@ class Destination:
 
     def check(self) -> None:
         """Refuse now what `write` would refuse after long work."""
-        with self._writing() as writing:
+        with self._locked() as locked:
             if not self.is_folder:
-                writing.must_write(self.place.name, digest=None)
+                locked.must_write(self.place.name, digest=None)
 
-    def write(self, files: Iterable[File]) -> Written:
+    def write(self, files: Iterable[OutputFile]) -> WriteReport:
         """Also removes the unchanged files of the earlier write that this one supersedes."""
-        with self._writing() as writing:
-            return writing.write(files)
+        with self._locked() as locked:
+            return locked.write(files)
 
-    def write_file(self, content: Content, images: Sequence[int] = ()) -> Written:
-        return self.write([File(self.place.name, content, images)])
+    def write_file(self, content: Content, images: Sequence[int] = ()) -> WriteReport:
+        return self.write([OutputFile(self.place.name, content, images)])
 
     @contextmanager
-    def _writing(self) -> Iterator["_Writing"]:
+    def _locked(self) -> Iterator["_LockedWrite"]:
         try:
             with Ledger(self.place) as ledger:
-                yield _Writing(self, ledger)
+                yield _LockedWrite(self, ledger)
         except OSError as error:
             message = f"Cannot write {self.place}: {error.strerror}. Nothing was changed."
             raise EyelineError(message) from error
@@ -91,7 +91,7 @@ def as_bytes(content: Content) -> bytes:
     return content if isinstance(content, bytes) else content.read_bytes()
 
 
-class _Writing:
+class _LockedWrite:
     """One write, under its place's lock."""
 
     def __init__(self, to: Destination, ledger: Ledger) -> None:
@@ -110,7 +110,7 @@ class _Writing:
             if is_rival and not to.overwrite and self._is_unchanged(record):
                 self._ask(to.place, "was written from another project or layer")
 
-    def write(self, files: Iterable[File]) -> Written:
+    def write(self, files: Iterable[OutputFile]) -> WriteReport:
         to = self._to
         records: dict[str, Record] = {}
         copies: dict[str, Path] = {}
@@ -147,7 +147,7 @@ class _Writing:
         }
         if problem := self._ledger.problem:
             notes[f"files that will need --overwrite next time, since {problem}"] = len(records)
-        return Written(len(records), {what: count for what, count in notes.items() if count})
+        return WriteReport(len(records), {what: count for what, count in notes.items() if count})
 
     def must_write(self, name: str, digest: str | None) -> bool:
         """Whether the file differs from what is there. Raises if it may not replace that."""

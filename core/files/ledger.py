@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -18,7 +18,7 @@ _WAIT_SECONDS = 30
 
 
 class Record(NamedTuple):
-    """One file. `Destination` and `File` in `atomic_write` explain the fields."""
+    """One file. `Destination` and `OutputFile` in `atomic_write` explain the fields."""
 
     name: str
     digest: str
@@ -50,9 +50,8 @@ class Ledger:
             with self._noting_failure():
                 _lock_file(self.key).parent.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(_lock_file(self.key)))
-                self._connection = held.enter_context(
-                    closing(sqlite3.connect(ledger_file(), timeout=_WAIT_SECONDS))
-                )
+                self._connection = sqlite3.connect(ledger_file(), timeout=_WAIT_SECONDS)
+                held.callback(self._connection.close)
                 self.records = self._read()
             self._held = held.pop_all()
         return self
@@ -69,7 +68,7 @@ class Ledger:
 
     def has_no_writer(self, key: str) -> bool:
         """Whether a place is known, and no other writer is at work on it."""
-        with suppress(OSError):  # as is the lock's timeout
+        with suppress(OSError):  # which the lock's timeout is too
             if key == self.key:
                 return not self.problem
             if _lock_file(key).exists():
@@ -88,15 +87,11 @@ class Ledger:
         ending, place = b"\n" + self._place, Path(os.fsdecode(self._place))
         query = "SELECT path, digest, export FROM written_v1 WHERE substr(export, ?) = ?"
         folder = place if place.is_dir() else place.parent
-        return [
-            Record(
-                Path(os.fsdecode(path)).relative_to(folder).as_posix(),
-                digest.hex(),
-                export.partition(b"\n")[0].decode(),
-                UNKNOWN_OWNER,
-            )
-            for path, digest, export in execute(query, (-len(ending), ending)).fetchall()
-        ]
+        records = []
+        for path, digest, export in execute(query, (-len(ending), ending)).fetchall():
+            name, kind = Path(os.fsdecode(path)).relative_to(folder), export.partition(b"\n")[0].decode()
+            records.append(Record(name.as_posix(), digest.hex(), kind, UNKNOWN_OWNER))
+        return records
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:

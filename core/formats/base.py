@@ -1,41 +1,16 @@
 """What a format is."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from eyeline.core.errors import EyelineError
-
-if TYPE_CHECKING:
-    from eyeline.core.formats.export_context import Export
-    from eyeline.core.formats.import_context import Reading
-
-
-class FormatError(EyelineError):
-    """A whole annotation file cannot be read."""
-
-    def __init__(self, file: Path, reason: str, place: int | str = "") -> None:
-        self.problem = Problem(file, place, reason)
-        super().__init__(str(self.problem))
-
-
-class Problem(NamedTuple):
-    """`place` is a line number or, in JSON, an item such as `annotations[3]`."""
-
-    file: Path
-    place: int | str
-    reason: str
-
-    @property
-    def where(self) -> str:
-        return f"line {self.place}" if isinstance(self.place, int) else self.place
-
-    def __str__(self) -> str:
-        return f"{self.file.name}{', ' * bool(self.where)}{self.where}: {self.reason}"
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.export_context import ExportContext
+from eyeline.core.formats.import_context import ImportContext
 
 
 class Holds(Flag):
@@ -52,31 +27,28 @@ class Holds(Flag):
     EVERYTHING = STILLS | FRAMES | FAILURES
 
 
-class Output(NamedTuple):
-    """One file of an export. A path as its content is copied; `image` is set if it is of one image."""
-
-    name: str
-    content: str | bytes | Path
-    image: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
     title: str
-    suffixes: tuple[str, ...] = ()
+    suffixes: Sequence[str] = ()
+    recognises: Callable[[Path, str], bool] | None = None  # given the file and the start of its text
+    read: Callable[[ImportContext], None] | None = None
+    write: Callable[[ExportContext], Iterable[OutputFile]] | None = None
+    holds: Holds = Holds.NOTHING
     per_image: bool = False  # a folder of files rather than one file
     has_images: bool = False  # an export is a folder with pictures in it
     is_data_set: bool = False  # its files make sense only together, so a narrower export cannot join them
     marks_every_face: bool = False
-    holds: Holds = Holds.NOTHING
-    recognises: Callable[[Path, str], bool] | None = None  # given the file and the start of its text
-    read: "Callable[[Reading], None] | None" = None
-    write: "Callable[[Export], Iterable[Output]] | None" = None
+
+
+def text_like(start: str | tuple[str, ...], pattern: str = "") -> Callable[[Path, str], bool]:
+    """Recognises a text that has such a start, and the pattern soon after."""
+    return lambda _, head: head.startswith(start) and bool(re.search(pattern, head))
 
 
 @contextmanager
-def without_collecting() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """The garbage collector would spend a third of the time on a large file's objects, and free none."""
     was_on = gc.isenabled()
     gc.disable()

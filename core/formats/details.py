@@ -1,21 +1,18 @@
 """What a face or an image has besides its geometry, as named values that any format can carry."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from eyeline.core.face import CENTRE_BELOW_EYES, IMPORTED, Eye, Face, Origin, Source
-from eyeline.core.formats.files import number
-from eyeline.core.geometry.plane import midpoint, offset, slope
+from eyeline.core.face import ANGLES, CENTRE_BELOW_EYES, IMPORTED, Eye, Face, Origin, Source
+from eyeline.core.formats.annotation_files import number
+from eyeline.core.geometry.plane import Point, midpoint, offset, slope
 from eyeline.core.store.records import Marks
 
 Details = dict[str, Any]
 
-FACE_DETAILS = (
-    *("own_box", "x", "y", "size", "roll", "yaw", "pitch", "confidence"),
-    *("person", "ignored", "note", "eyes_source", "pose_source"),
-)
+_NUMBERS = ("x", "y", "size", *ANGLES, "confidence")
+FACE_DETAILS = ("own_box", *_NUMBERS, "person", "ignored", "note", "eyes_source", "pose_source")
 IMAGE_DETAILS = ("done", "flagged", "review", "image_note")
 ESTIMATED = "estimated"  # the source of a run's faces, which as labels count as accepted from it
 
@@ -50,6 +47,10 @@ class Box(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
+    @property
+    def centre(self) -> Point:
+        return self.left + self.width / 2, self.top + self.height / 2
+
     def shifted(self, step: float) -> "Box":
         return Box(self.left + step, self.top + step, self.right + step, self.bottom + step)
 
@@ -65,14 +66,9 @@ class Box(NamedTuple):
 def face_details(face: Face, run: str | None) -> Details:
     """Only what is set. `run` names the estimator if the face is an estimate."""
     source = face.eyes_source if run is None else f"{ESTIMATED}:{run}"
-    has_pose = face.yaw is not None or face.pitch is not None
-    pose_source = face.pose_source if run is None else has_pose and source
-    angles = {
-        "roll": None if face.visible_eyes else face.roll,
-        "yaw": face.yaw,
-        "pitch": face.pitch,
-        "confidence": face.confidence,
-    }
+    pose_source = face.pose_source if run is None else face.has_pose and source
+    roll = None if face.visible_eyes else face.roll
+    numbers = {"roll": roll, "yaw": face.yaw, "pitch": face.pitch, "confidence": face.confidence}
     rest = {
         "own_box": face.own_box,
         "person": face.person,
@@ -81,25 +77,19 @@ def face_details(face: Face, run: str | None) -> Details:
         "eyes_source": source and str(source),
         "pose_source": pose_source and str(pose_source),
     }
-    return {k: v for k, v in angles.items() if v is not None} | {k: v for k, v in rest.items() if v}
+    return {k: v for k, v in numbers.items() if v is not None} | {k: v for k, v in rest.items() if v}
 
 
 def face_from(right: Eye | None, left: Eye | None, box: Box | None, details: Mapping[str, Any]) -> Face:
-    """The inverse of `face_details`. Beside two eyes, a box counts only if the details say that it is own."""
+    """The inverse of `face_details`. Beside two eyes, a box counts only if the details have `own_box`."""
     given = {key: value for key, value in details.items() if value is not None and value != ""}
-    values: Details = {
-        key: number(given[key], key)
-        for key in ("x", "y", "size", "roll", "yaw", "pitch", "confidence")
-        if key in given
-    }
+    values: Details = {key: number(given[key], key) for key in _NUMBERS if key in given}
     own_box = not (right and left) or flag(given.get("own_box"), "own_box")
     if own_box and box and "size" not in values:
-        values |= {"x": box.left + box.width / 2, "y": box.top + box.height / 2, "size": box.height}
+        values |= {"x": box.centre[0], "y": box.centre[1], "size": box.height}
     elif own_box and right and left and "size" in values and "x" not in values:
-        eyes = right.point, left.point
-        values["x"], values["y"] = offset(
-            midpoint(*eyes), slope(*eyes), 0, CENTRE_BELOW_EYES * values["size"]
-        )
+        eyes, down = (right.point, left.point), CENTRE_BELOW_EYES * values["size"]
+        values["x"], values["y"] = offset(midpoint(*eyes), slope(*eyes), down=down)
     if not values.keys() >= {"x", "y", "size"}:
         if not (right and left):
             lacks = "only one eye" if right or left else "no eyes"
@@ -133,18 +123,6 @@ def flag(value: object, name: str) -> bool:
     if (text := str(value).strip().lower()) not in _YES and text not in _NO:
         raise ValueError(f'{name} is "{str(value)[:40]}", where 1 or 0 should be')
     return text in _YES
-
-
-def without_eyes_outside(face: Face, width: int, height: int) -> Face:
-    frame = Box(-0.5, -0.5, width - 0.5, height - 0.5)
-    right, left = (
-        eye if eye and frame.holds(eye.x, eye.y) else None for eye in (face.right_eye, face.left_eye)
-    )
-    return (
-        face
-        if (right, left) == (face.right_eye, face.left_eye)
-        else replace(face, right_eye=right, left_eye=left)
-    )
 
 
 @lru_cache(maxsize=256)

@@ -2,15 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from eyeline.core.files.folder import EXPORT_MARKER, is_media, natural_key
-from eyeline.core.formats.base import Format, FormatError
-from eyeline.core.formats.files import read_head, read_json, read_xml
-from eyeline.core.formats.registry import label_suffixes, readable_formats
+from eyeline.core.formats.annotation_files import FormatError, read_head, read_json, read_xml
+from eyeline.core.formats.base import Format
+from eyeline.core.formats.registry import LABEL_SUFFIXES, READABLE_FORMATS
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.wording import count_of
 
 _OTHER_KINDS = {
@@ -22,7 +23,7 @@ _OTHER_KINDS = {
 }
 
 
-class Found(NamedTuple):
+class LabelSet(NamedTuple):
     """One set of labels: a file, or all the per-image files of a format under a folder."""
 
     format: Format
@@ -37,7 +38,7 @@ class Found(NamedTuple):
 
 def recognise(file: Path) -> Format | None:
     head = read_head(file)
-    return next((f for f in readable_formats() if f.recognises and f.recognises(file, head)), None)
+    return next((f for f in READABLE_FORMATS if f.recognises and f.recognises(file, head)), None)
 
 
 def why_unrecognised(file: Path) -> FormatError:
@@ -51,40 +52,39 @@ def why_unrecognised(file: Path) -> FormatError:
         return FormatError(file, "it is an image or other binary data, not an annotation file.")
     if head[0] in "[{<" or file.suffix.lower() == ".json":
         (read_xml if head[0] == "<" else read_json)(file)  # says so if it is cut off
-    names = ", ".join(f.name for f in readable_formats())
+    names = ", ".join(f.name for f in READABLE_FORMATS)
     return FormatError(file, f"its content is none of the formats that Eyeline reads: {names}.")
 
 
-def find_labels(folder: Path, tick: Callable[[], None] = lambda: None) -> list[Found]:
-    """The sets of labels under a folder, nearest its top first. `tick` may raise to stop the search."""
+def find_labels(folder: Path, progress: Progress = UNWATCHED) -> list[LabelSet]:
+    """The sets of labels under a folder, nearest its top first."""
     files: dict[Format | None, list[Path]] = defaultdict(list)
-    for file in _candidates(folder, tick):
-        tick()
+    for file in _candidates(folder, progress):
+        progress.check()
         kind = None
         with suppress(FormatError):
             kind = recognise(file)
         files[kind].append(file)
     found = []
-    for kind in readable_formats():
+    for kind in READABLE_FORMATS:
         if not kind.per_image:
-            found += [Found(kind, file, [file]) for file in files[kind]]
+            found += [LabelSet(kind, file, [file]) for file in files[kind]]
         elif files[kind]:
             others = tuple(file for file in files[None] if file.suffix.lower() in kind.suffixes)
-            found.append(Found(kind, folder, files[kind], others))
+            found.append(LabelSet(kind, folder, files[kind], others))
     return sorted(found, key=depth_of)
 
 
-def depth_of(found: Found) -> int:
+def depth_of(found: LabelSet) -> int:
     return min(len(file.parts) for file in found.files)
 
 
-def _candidates(folder: Path, tick: Callable[[], None]) -> Iterator[Path]:
-    suffixes = label_suffixes()
+def _candidates(folder: Path, progress: Progress) -> Iterator[Path]:
     for parent, below, names in os.walk(folder):
-        tick()
+        progress.check()
         if EXPORT_MARKER in names and parent != str(folder):
             below.clear()
             continue
         below[:] = sorted((n for n in below if not n.startswith(".") and n != "__MACOSX"), key=natural_key)
-        here = Path(parent)
-        yield from (here / n for n in sorted(names) if n.lower().endswith(suffixes) and not n.startswith("."))
+        here, shown = Path(parent), (name for name in sorted(names) if not name.startswith("."))
+        yield from (here / name for name in shown if name.lower().endswith(LABEL_SUFFIXES))

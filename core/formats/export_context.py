@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -16,11 +16,12 @@ from xml.sax.saxutils import escape
 import cv2
 
 from eyeline.core.errors import ImageError
-from eyeline.core.face import Face
-from eyeline.core.formats.base import Output
-from eyeline.core.formats.details import Box, Details, face_details, without_eyes_outside
-from eyeline.core.formats.frames import frame_ending
+from eyeline.core.face import SIDES, Face
+from eyeline.core.files.atomic_write import Content, OutputFile
+from eyeline.core.formats.details import Box, Details, face_details
+from eyeline.core.formats.image_names import frame_ending
 from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 
@@ -47,30 +48,32 @@ class ExportOptions:
     compare: str | None = None  # the second layer on overlays
 
 
-class Item(NamedTuple):
+class ExportedImage(NamedTuple):
     image: Image
     name: str  # its path from the exported folder
     faces: list[Face]
     marks: Marks
     picture_bytes: int = 0  # set for a frame that is written as a picture, which `name` is then the path of
 
+    def file(self, name: str, content: Content) -> OutputFile:
+        """A file of the export that tells of this image alone."""
+        return OutputFile(name, content, [self.image.id])
+
 
 @dataclass
-class Export:
+class ExportContext:
     project: Project
     everything: list[Image]  # the project's images
     layer: Layer
-    items: list[Item]
     out: Path
     folder: Path  # that the files go into
     options: ExportOptions
-    advance: Callable[[], None]
+    progress: Progress
+    items: list[ExportedImage] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     omitted: set[int] = field(default_factory=set)  # the ids of images out of scope, changed or unreadable
     filtered: set[int] = field(default_factory=set)  # and of those that `done_only` leaves out
-    in_hand: Item | None = None  # the one that the writer was given last
-    images_written: int = 0
-    faces_written: int = 0
+    faces_left_out: int = 0
 
     def note(self, what: str, count: int = 1) -> None:
         """Count something that the user should know was left out or changed."""
@@ -80,45 +83,41 @@ class Export:
     def leave_out(self, which: str, count: int = 1) -> None:
         """Count faces that a writer was given and did not write."""
         self.note(f"{which}, left out", count)
-        self.faces_written -= count
+        self.faces_left_out += count
 
     def details(self, face: Face) -> Details:
         return face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
 
-    def each(self) -> Iterator[Item]:
-        for item in self.items:
-            self._count(item)
-            yield item
+    def written(self) -> list[ExportedImage]:
+        """The images that have not proved unreadable."""
+        return [item for item in self.items if item.image.id not in self.omitted]
 
-    def each_with_size(self) -> Iterator[tuple[Item, int, int]]:
-        for item in self.items:
-            try:
-                width, height = self.project.size_of(item.image)
-            except ImageError:
-                self._skip(item)
-            else:
-                self._count(item)
-                yield item, width, height
+    def each(self) -> Iterator[ExportedImage]:
+        return self.progress.each(self.items)
 
-    def rendered(self, render: Callable[[Item], Made]) -> Iterator[tuple[Item, Made]]:
+    def each_with_size(self) -> Iterator[tuple[ExportedImage, tuple[int, int]]]:
+        return self._readable(lambda item: self.project.size_of(item.image))
+
+    def rendered(self, render: Callable[[ExportedImage], Made]) -> Iterator[tuple[ExportedImage, Made]]:
         """What `render` makes from each image's pixels, on several cores."""
-        items, workers = iter(self.items), min(os.cpu_count() or 1, 8)
-        with ThreadPoolExecutor(workers) as pool:
-            while batch := list(islice(items, 4 * workers)):
-                for item, future in [(item, pool.submit(render, item)) for item in batch]:
-                    try:
-                        made = future.result()
-                    except ImageError:
-                        self._skip(item)
-                    else:
-                        self._count(item)
-                        yield item, made
+        with ThreadPoolExecutor(workers := min(os.cpu_count() or 1, 8)) as pool:
+            unstarted = (pool.submit(render, item) for item in self.items)
+            started = deque(islice(unstarted, 4 * workers))
+
+            def next_result(_: ExportedImage) -> Made:
+                started.extend(islice(unstarted, 1))
+                return started.popleft().result()
+
+            yield from self._readable(next_result)
 
     def inside(self, face: Face, width: int, height: int) -> Face:
         """For formats whose points must lie on the image."""
-        kept = without_eyes_outside(face, width, height)
-        self.note("faces with an eye outside the image, written without that eye", kept is not face)
-        return kept
+        picture = Box(-0.5, -0.5, width - 0.5, height - 0.5)
+        outside = [side for side in SIDES if (eye := face.eye(side)) and not picture.holds(eye.x, eye.y)]
+        self.note("faces with an eye outside the image, written without that eye", bool(outside))
+        for side in outside:
+            face = face.with_eye(side, None)
+        return face
 
     def clipped(self, face: Face, origin: float, width: int, height: int) -> tuple[Box, Details]:
         """The part of the face's box that is on the image, and details that still give back all of it."""
@@ -145,30 +144,27 @@ class Export:
         self.note("control characters, which XML cannot hold, replaced", count)
         return escape(text, _XML_ESCAPES)
 
-    def path_from(self, folder: Path, item: Item) -> str:
+    def path_from(self, folder: Path, item: ExportedImage) -> str:
         """The image's path from a folder of the export, for tools that open it from there."""
         root, path = (self.folder, item.name) if item.picture_bytes else (self.project.root, item.image.path)
         within, _, name = path.rpartition("/")
-        return _way(folder, root, within) + name
+        return _relative_folder(folder, root, within) + name
 
-    def frame_pictures(self, folder: str) -> Iterator[Output]:
+    def frame_pictures(self, folder: str) -> Iterator[OutputFile]:
         """Writes each video frame as a picture in this folder, and makes its item name that."""
+
+        def picture_of(item: ExportedImage) -> bytes:
+            return b"" if item.image.frame is None else encoded(self.project.pixels(item.image), ".jpg")
+
         items = []
-        for item in self.items:
-            if item.image.frame is not None:
-                try:
-                    picture = encoded(self.project.pixels(item.image), ".jpg")
-                except ImageError:
-                    self._skip(item)
-                    continue
+        for item, picture in self._readable(picture_of):
+            if picture:
                 item = item._replace(name=f"{folder}/{self.stem(item)}.jpg", picture_bytes=len(picture))
-                self.in_hand = item
-                self.advance()
-                yield Output(item.name, picture, item.image.path)
+                yield item.file(item.name, picture)
             items.append(item)
         self.items = items
 
-    def stem(self, item: Item, ending: str = "") -> str:
+    def stem(self, item: ExportedImage, ending: str = "") -> str:
         """The path of a per-image file before its suffix. It keeps the image's where it would be unclear."""
         stem = item.name.rpartition(".")[0]
         if item.picture_bytes:
@@ -187,21 +183,21 @@ class Export:
     def _bare_stems(self) -> set[str]:
         return {stem.rpartition("/")[2] for stem in self._stems}
 
-    def _count(self, item: Item) -> None:
-        self.in_hand = item
-        self.images_written += 1
-        self.faces_written += len(item.faces)
-        self.advance()
-
-    def _skip(self, item: Item) -> None:
-        self.omitted.add(item.image.id)
-        self.note("images that are missing or unreadable, left out")
-        self.note("faces on those images, left out", len(item.faces))
-        self.advance()
+    def _readable(self, read: Callable[[ExportedImage], Made]) -> Iterator[tuple[ExportedImage, Made]]:
+        """What `read` gives for each image. Those that it cannot open are counted and left out."""
+        for item in self.each():
+            try:
+                made = read(item)
+            except ImageError:
+                self.omitted.add(item.image.id)
+                self.note("images that are missing or unreadable, left out")
+                self.note("faces on those images, left out", len(item.faces))
+            else:
+                yield item, made
 
 
 @lru_cache(maxsize=64)
-def _way(start: Path, root: Path, within: str) -> str:
+def _relative_folder(start: Path, root: Path, within: str) -> str:
     try:
         way = Path(os.path.relpath(root.resolve() / within, start))
     except ValueError:  # on another drive
@@ -210,7 +206,7 @@ def _way(start: Path, root: Path, within: str) -> str:
 
 
 def short(value: float) -> float:
-    """Without the digits that only arithmetic put there."""
+    """Rounded to hide floating-point noise, and never -0.0."""
     return round(value, DECIMALS) + 0.0
 
 

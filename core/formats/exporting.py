@@ -8,13 +8,13 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
-from eyeline.core.files.atomic_write import Destination, File
+from eyeline.core.files.atomic_write import Destination, OutputFile
 from eyeline.core.files.folder import EXPORT_MARKER, walk
-from eyeline.core.formats.base import Format, Holds, Output, without_collecting
+from eyeline.core.formats.base import Format, Holds, without_garbage_collection
 from eyeline.core.formats.details import image_details
-from eyeline.core.formats.export_context import Export, ExportOptions, Item
-from eyeline.core.formats.frames import FRAMES_FOLDER
+from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions
 from eyeline.core.formats.registry import format_named
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.destinations import destination
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
@@ -22,10 +22,10 @@ from eyeline.core.wording import count_lines, count_of
 
 __all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
 
-_PROGRESS_STEPS = 500
+_FRAMES_FOLDER = "frames"
 _MARKER_TEXT = "Eyeline exported this folder, and does not search it for images or labels.\n"
 _LOST_DETAILS: dict[str, Callable[[Face], object]] = {
-    "their yaw and pitch": lambda face: face.yaw is not None or face.pitch is not None,
+    "their yaw and pitch": lambda face: face.has_pose,
     "their own centre and size": lambda face: face.own_box and face.right_eye and face.left_eye,
     "their own roll": lambda face: face.roll is not None and not face.visible_eyes,
     "their confidence": lambda face: face.confidence is not None,
@@ -50,15 +50,15 @@ class ExportReport:
         return count_lines(self.notes)
 
 
-@without_collecting()
+@without_garbage_collection()
 def export_layer(
     project: Project,
     format: str,
     out: Path | str,
     options: ExportOptions | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = UNWATCHED,
 ) -> ExportReport:
-    """Write a file, or a folder for a per-image format. `progress` may raise `Cancelled`."""
+    """Write a file, or a folder for a per-image format."""
     kind, place, options = format_named(format, "write"), Path(out).resolve(), options or ExportOptions()
     _check_place(project, kind, place)
     export = _prepare(project, kind, place, options, progress)
@@ -88,7 +88,7 @@ def export_text(
     if kind.per_image:
         raise EyelineError(f"{kind.name} is a folder of files, so it needs a folder to go to.")
     out = Path(f"labels{kind.suffixes[0]}").absolute()
-    export = _prepare(project, kind, out, options or ExportOptions(), lambda done, total: None)
+    export = _prepare(project, kind, out, options or ExportOptions(), UNWATCHED)
     outputs = {output.name: output.content for output in _outputs(kind, export)}
     text = str(outputs.pop(out.name))
     export.note("files that go beside it, left out", len(outputs))
@@ -101,32 +101,28 @@ def suggested_place(project: Project, kind: Format, layer: str) -> Path:
     return project.root / "exports" / (name if kind.per_image else name + kind.suffixes[0])
 
 
-def _outputs(kind: Format, export: Export) -> Iterator[Output]:
+def _outputs(kind: Format, export: ExportContext) -> Iterator[OutputFile]:
     assert kind.write
     if kind.has_images:
-        yield Output(EXPORT_MARKER, _MARKER_TEXT)
+        yield OutputFile(EXPORT_MARKER, _MARKER_TEXT)
     if Holds.FRAMES not in kind.holds and (frames := sum(i.image.frame is not None for i in export.items)):
-        folder = FRAMES_FOLDER if kind.per_image else f"{export.out.stem}_{FRAMES_FOLDER}"
+        folder = _FRAMES_FOLDER if kind.per_image else f"{export.out.stem}_{_FRAMES_FOLDER}"
         _check_free_of_images(export.project, export.folder / folder, kind)
         export.note(f"video frames, written as pictures in {folder}", frames)
-        yield Output(f"{folder}/{EXPORT_MARKER}", _MARKER_TEXT)
+        yield OutputFile(f"{folder}/{EXPORT_MARKER}", _MARKER_TEXT)
         yield from export.frame_pictures(folder)
     yield from kind.write(export)
 
 
-def _files(kind: Format, export: Export) -> Iterator[File]:
-    all_images = [item.image.id for item in export.items]
-    for name, content, image in _outputs(kind, export):
-        if image and export.in_hand:
-            yield File(name, content, [export.in_hand.image.id])
-        else:
-            yield File(name, content, [id_ for id_ in all_images if id_ not in export.omitted])
+def _files(kind: Format, export: ExportContext) -> Iterator[OutputFile]:
+    for file in _outputs(kind, export):  # one that names no image tells of them all
+        yield file if file.images else file._replace(images=[item.image.id for item in export.written()])
 
 
-def _report(kind: Format, export: Export, files: int) -> ExportReport:
-    return ExportReport(
-        kind, export.out, export.images_written, export.faces_written, files, dict(export.notes)
-    )
+def _report(kind: Format, export: ExportContext, files: int) -> ExportReport:
+    items = export.written()
+    faces = sum(len(item.faces) for item in items) - export.faces_left_out
+    return ExportReport(kind, export.out, len(items), faces, files, dict(export.notes))
 
 
 def _check_place(project: Project, kind: Format, out: Path) -> None:
@@ -146,8 +142,8 @@ def _check_free_of_images(project: Project, out: Path, kind: Format) -> None:
 
 
 def _prepare(
-    project: Project, kind: Format, out: Path, options: ExportOptions, progress: Callable[[int, int], None]
-) -> Export:
+    project: Project, kind: Format, out: Path, options: ExportOptions, progress: Progress
+) -> ExportContext:
     layer, folder = project.layer(options.layer), project.root / project.relative(options.folder or ".")
     listed = project.images(sampled=False)
     chosen = options.images
@@ -156,32 +152,25 @@ def _prepare(
     images = project.catch_up(chosen)
     everything = listed if images == chosen else project.images(sampled=False)
     start = project.relative(folder if folder.is_dir() else folder.parent)
-    prefix, done = "" if start == "." else f"{start}/", 0
+    prefix = "" if start == "." else f"{start}/"
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
-
-    def advance() -> None:
-        nonlocal done
-        done += 1
-        if done % (1 + len(export.items) // _PROGRESS_STEPS) == 0:
-            progress((done - 1) % len(export.items) + 1, len(export.items))  # frames take two passes
-
-    export = Export(
-        project, everything, layer, [], out, out if kind.per_image else out.parent, options, advance
-    )
+    out_folder = out if kind.per_image else out.parent
+    export = ExportContext(project, everything, layer, out, out_folder, options, progress)
     export.omitted = {image.id for image in everything} - {image.id for image in images}
     displaced = _displaced(everything)
     for image in images:
         name = image.path.removeprefix(prefix)
-        item = Item(image, name, faces.get(image.id, []), marks.get(image.id, no_marks))
+        item = ExportedImage(image, name, faces.get(image.id, []), marks.get(image.id, no_marks))
         if options.done_only and not item.marks.done:
             export.filtered.add(image.id)
         elif image.id in displaced:
             export.omitted.add(image.id)
-            export.note("missing images whose name another image has now, left out", _has_labels(item))
+            has_labels = bool(item.faces) or any(item.marks)
+            export.note("missing images whose name another image has now, left out", has_labels)
         elif item.marks.review:
             export.omitted.add(image.id)
             export.note("images that changed after they were labelled, left out until `eyeline confirm`")
-        elif held := _held(export, kind, item):
+        elif held := _part_held(export, kind, item):
             export.items.append(held)
     return export
 
@@ -195,11 +184,7 @@ def _displaced(images: list[Image]) -> set[int]:
     return {image.id for image in missing if image.path in present or places[image.path, image.frame] > 1}
 
 
-def _has_labels(item: Item) -> bool:
-    return bool(item.faces) or any(item.marks)
-
-
-def _held(export: Export, kind: Format, item: Item) -> Item | None:
+def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> ExportedImage | None:
     """The part of an image's labels that the format can hold.
 
     An image that nobody has labelled is left out, since training would take it for one with no face.
@@ -216,12 +201,12 @@ def _held(export: Export, kind: Format, item: Item) -> Item | None:
     if Holds.MARKS not in holds:
         export.note("images written without their flag or note", bool(marks.flagged or marks.note))
         if item.faces and marks.done != kind.marks_every_face:
-            export.note(f"images that will read back as {'not ' * marks.done}done")
+            export.note(f"images that will read back as {'not done' if marks.done else 'done'}")
     faces = [face for face in item.faces if _holds_face(export, holds, face)]
     return item._replace(faces=faces) if faces or (marks.done and not item.faces) else None
 
 
-def _holds_face(export: Export, holds: Holds, face: Face) -> bool:
+def _holds_face(export: ExportContext, holds: Holds, face: Face) -> bool:
     eyes = [eye for eye in (face.right_eye, face.left_eye) if eye]
     for lacking, applies, which in (
         (Holds.BOXES, len(eyes) < 2, "faces without two eyes"),

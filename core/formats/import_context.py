@@ -1,34 +1,44 @@
 """What a format's reader works with: it finds images, adds faces and notes the rows that it cannot place."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import TracebackType
-from typing import Any
+from typing import Any, Self
 
 from eyeline.core.errors import EyelineError, ImageError
-from eyeline.core.face import IMPORTED, Eye, Face
+from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
 from eyeline.core.files.stamps import stamp_at
-from eyeline.core.formats.base import FormatError, Problem
+from eyeline.core.formats.annotation_files import FormatError, Problem, number
 from eyeline.core.formats.details import marks_from
-from eyeline.core.formats.files import number
-from eyeline.core.formats.frames import FrameNames
-from eyeline.core.formats.names import ImageNames, Match
-from eyeline.core.geometry.plane import Point
+from eyeline.core.formats.image_names import FrameNames, ImageNames, NameMatch
+from eyeline.core.progress import Progress
 from eyeline.core.store.identity.content import MediaFile, Shift
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
 
-# What code meets in a document whose structure is not as its format says.
-MALFORMED = (KeyError, IndexError, TypeError, AttributeError)
+# What a reader raises on a document whose structure is not as its format says.
+_MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
 _SIZES_SAMPLED = 1000  # where a format declares no sizes, opening every image would be most of the work
 
 
-@dataclass
-class Entry:
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    format: str | None = None  # by default, told from the content
+    layer: str | None = None  # made if the project lacks it; by default the truth
+    as_run: bool = False  # someone's predictions rather than labels
+    replace: bool = False  # where a face is there already and differs, take the file's
+    done: bool | None = None  # whether the file marks every face; by default, as its format does
+    swap_eyes: bool = False  # the file names eyes from the viewer's side
+    first_frame: int | None = None  # the number in the name of a video's first per-frame file
+    columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
+    folder: Path | None = None  # the part of the project that the file describes
+
+
+@dataclass(eq=False)
+class ImportedImage:
     """What the files say about one image."""
 
     image: Image
@@ -47,55 +57,57 @@ class Entry:
             self.done = self.marks.done or self.done
 
 
-class Reading:
+class ImportContext:
     """One import's files, read one after another. `file` is the present one."""
 
     def __init__(
-        self,
-        project: Project,
-        folder: Path,
-        columns: Mapping[str, str],
-        tick: Callable[[], None],
-        first_frame: int | None = None,
+        self, project: Project, files: list[Path], options: ImportOptions, progress: Progress
     ) -> None:
-        self.project = project
-        self.columns = columns
+        folder = project.root / project.relative(options.folder or ".")
+        self.project, self.options, self._progress = project, options, progress
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self.labels: set[str] = set()  # every name that a point or a box had
-        self.notes: dict[str, Any] = {}  # for a reader to keep things between files
+        self.cache: dict[Path, Any] = {}  # for a reader to keep things between files
         self.images = [image for image in project.images(under=folder, sampled=False) if not image.missing]
         self.names = ImageNames(project.root, (image.path for image in self.images))
-        self.frames = FrameNames(project.root, self.images, first_frame)
+        self.frames = FrameNames(project.root, self.images, files, options.first_frame)
         self._folder = folder.as_posix()
-        self._tick = tick
         self._by_place = {(image.path, image.frame): image for image in self.images}
-        self._entries: dict[tuple[int, tuple[str, ...]], Entry] = {}
+        self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}
         self._sizes: dict[int, tuple[int, int]] = {}
         self._shifts: dict[str, Shift] = {}
-        self.start(folder)
+        self._start(folder)
 
-    def start(self, file: Path) -> None:
+    def read_file(self, file: Path, read: Callable[[Self], None], format_name: str) -> None:
+        """Raises FormatError if the file as a whole cannot be read."""
+        self._start(file)
+        try:
+            read(self)
+        except (ValueError, *_MALFORMED) as error:
+            raise FormatError(file, f"not valid {format_name}: {_reason_of(error)}.") from error
+
+    def _start(self, file: Path) -> None:
         self.file = file
-        self.is_version_1 = False  # of our own formats, which showed some videos otherwise
+        self.is_version_1 = False  # of our own formats, whose frames may need moving
         self._beside = file.parent.as_posix()
-        self._matches: dict[str, Match] = {}
+        self._matches: dict[str, NameMatch] = {}
         self._place: int | str = ""
-        self._current: Entry | None = None
+        self._current: ImportedImage | None = None
 
-    def at(self, place: int | str = "", entry: Entry | None = None) -> "Reading":
-        """`with reading.at(line):` turns a failure in the block into a problem at that line."""
+    def at(self, place: int | str = "", entry: ImportedImage | None = None) -> Self:
+        """`with context.at(line):` turns a failure in the block into a problem at that line."""
         self._place, self._current = place, entry
-        self._tick()
+        self._progress.check()
         return self
 
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> bool:
-        if isinstance(error, FormatError) or not isinstance(error, (ValueError, EyelineError, *MALFORMED)):
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, FormatError) or not isinstance(error, (ValueError, EyelineError, *_MALFORMED)):
             return False
-        self.problems.append(Problem(self.file, self._place, reason_of(error)))
+        self.problems.append(Problem(self.file, self._place, _reason_of(error)))
         if self._current:
             self._current.damaged = True
         return True
@@ -103,7 +115,7 @@ class Reading:
     def warn(self, reason: str) -> None:
         self.warnings.append(Problem(self.file, self._place, reason))
 
-    def entry(self, name: str, frame: int | None = None, beside: bool = False) -> Entry:
+    def entry(self, name: str, frame: int | None = None, beside: bool = False) -> ImportedImage:
         """The named image. The path starts at the folder or, if `beside`, first at the annotation file."""
         if not (match := self._matches.get(name)):
             folders = (self._beside, self._folder) if beside else (self._folder, self._beside)
@@ -111,20 +123,17 @@ class Reading:
                 match = self._matches[name] = self.names.find(name, folders)
             except ValueError:
                 if place := self.frames.exported(name, folders):
-                    return self._frame_entry(*place)
+                    return self.entry_at(*place)
                 raise
         shift = self._shift_from_version_1(match.path) if self.is_version_1 else None
         frame = shift.frame(frame) if shift else frame
-        if not (
-            image := self._by_place.get((match.path, frame))
-            or self._by_place.get((match.path, frame or None))
-        ):
-            raise ValueError(
-                f"{match.path} needs a frame" if frame is None else f"{name} has no frame {frame}"
-            )
+        image = self._by_place.get((match.path, frame)) or self._by_place.get((match.path, frame or None))
+        if not image:
+            reason = f"{match.path} needs a frame" if frame is None else f"{name} has no frame {frame}"
+            raise ValueError(reason)
         key = image.id, match.spelling
         if not (entry := self._entries.get(key)):
-            entry = self._entries[key] = Entry(image, name, self.file, self._place, match.fit)
+            entry = self._entries[key] = ImportedImage(image, name, self.file, self._place, match.fit)
         self._current = entry
         return entry
 
@@ -149,35 +158,35 @@ class Reading:
         """Whether an image has exactly this path from the folder."""
         return self.names.at(f"{self._folder}/{name}") is not None
 
-    def namesake(self, stem: str | None = None) -> Entry:
+    def namesake(self, stem: str | None = None) -> ImportedImage:
         """The image that the present file is named after: beside it, or else wherever it fits best."""
         stem = stem or self.file.stem
         if all(map(is_video, self.names.with_stem(stem))):
             own_name = f"{self._beside}/{self.file.stem}"
             if place := self.frames.exported(own_name, [self._folder]) or self.frames.numbered(self.file):
-                return self._frame_entry(*place)
+                return self.entry_at(*place)
         beside = self.names.with_stem(stem, self._beside)
         if len(beside) > 1:
             beside = [path for path in beside if path.rpartition("/")[2].startswith(stem)]
         if len(beside) == 1:
-            return self.entry(f"{self.project.root.as_posix()}/{beside[0]}")
+            return self.entry_at(beside[0])
         if not self.names.with_stem(stem):
             raise ValueError(f'there is no image named "{stem}" in the folder')
         return self.entry(f"{self._beside}/{stem}")
 
-    def _frame_entry(self, video: str, frame: int) -> Entry:
-        return self.entry(f"{self.project.root.as_posix()}/{video}", frame)
+    def entry_at(self, path: str, frame: int | None = None) -> ImportedImage:
+        """The image with this path in the project."""
+        return self.entry(f"{self.project.root.as_posix()}/{path}", frame)
 
-    def unmentioned(self) -> list[Image]:
-        mentioned = {image_id for image_id, _ in self._entries}
-        return [image for image in self.images if image.id not in mentioned]
+    def mentioned(self) -> set[Image]:
+        return {entry.image for entry in self._entries.values()}
 
     def size_of(self, image: Image) -> tuple[int, int]:
         if image.id not in self._sizes:
             self._sizes[image.id] = self.project.size_of(image)
         return self._sizes[image.id]
 
-    def check_size(self, entry: Entry, width: object, height: object) -> None:
+    def check_size(self, entry: ImportedImage, width: object, height: object) -> None:
         """Report a declared size that is not the image's."""
         if not width or not height:
             return
@@ -189,26 +198,24 @@ class Reading:
         if (number(width, "the width"), number(height, "the height")) != real:
             self.warn(f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}")
 
-    def check_place(self, entry: Entry) -> None:
+    def check_place(self, entry: ImportedImage) -> None:
         """Report faces that seem to be in other units, or for another copy of the image."""
         if not entry.faces or (entry.image.id not in self._sizes and len(self._sizes) >= _SIZES_SAMPLED):
             return
         with suppress(ImageError):
-            width, height = self.size_of(entry.image)
+            path, (width, height) = entry.image.path, self.size_of(entry.image)
             for face in entry.faces:
                 reach = face.size / 2
                 if not (-reach <= face.x <= width + reach and -reach <= face.y <= height + reach):
-                    reason = f"a face lies outside {entry.image.path}, which is {width} × {height}"
+                    reason = f"a face lies outside {path}, which is {width} × {height}"
                 elif face.size < 2:
-                    reason = (
-                        f"a face on {entry.image.path} is under 2 pixels in size. Values must be in pixels"
-                    )
+                    reason = f"a face on {path} is under 2 pixels in size. Values must be in pixels"
                 else:
                     continue
                 self.warnings.append(Problem(entry.file, entry.place, reason))
                 break
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ImportedImage]:
         """One for each image. Where different paths led to the same image, only a best fit counts."""
         while self._shifts:
             self._move_from_version_1(*self._shifts.popitem())
@@ -232,25 +239,15 @@ class Reading:
         return kept
 
 
-def reason_of(error: BaseException) -> str:
+def _reason_of(error: BaseException) -> str:
     if isinstance(error, KeyError):
         return f'"{error.args[0]}" is missing'
-    if isinstance(error, MALFORMED):
+    if isinstance(error, _MALFORMED):
         return "its structure is not as the format says"
     return str(error).rstrip(".")
 
 
-def imported_face(right: Point, left: Point, origin: float = 0.0) -> Face:
-    """`origin` is the file's coordinate for the centre of the first pixel."""
-    right_eye, left_eye = (Eye(x - origin, y - origin) for x, y in (right, left))
-    return Face(right_eye=right_eye, left_eye=left_eye, eyes_source=IMPORTED)
-
-
-def mean_point(points: Sequence[Point]) -> Point:
-    return sum(x for x, _ in points) / len(points), sum(y for _, y in points) / len(points)
-
-
-def _is_respelling(entry: Entry, exact: Entry) -> bool:
+def _is_respelling(entry: ImportedImage, exact: ImportedImage) -> bool:
     """Whether one file wrote the same path in two ways, as a sheet filled in by several people does."""
     theirs, ours = (e.name.replace("\\", "/").strip().casefold() for e in (entry, exact))
     is_absolute = theirs.startswith("/") or ":/" in theirs

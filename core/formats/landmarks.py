@@ -1,12 +1,22 @@
-"""Eye centres from the field's numbered landmark layouts."""
+"""Eye centres from points, and from the field's numbered landmark layouts."""
 
 from collections.abc import Sequence
 from math import dist
 
-from eyeline.core.formats.import_context import mean_point
+from eyeline.core.face import IMPORTED, Eye, Face
 from eyeline.core.geometry.plane import Point
 
 IBUG_RIGHT, IBUG_LEFT = slice(36, 42), slice(42, 48)
+
+
+def imported_face(right: Point, left: Point, origin: float = 0.0) -> Face:
+    """`origin` is the file's coordinate for the centre of the first pixel."""
+    right_eye, left_eye = (Eye(x - origin, y - origin) for x, y in (right, left))
+    return Face(right_eye=right_eye, left_eye=left_eye, eyes_source=IMPORTED)
+
+
+def mean_point(points: Sequence[Point]) -> Point:
+    return sum(x for x, _ in points) / len(points), sum(y for _, y in points) / len(points)
 
 
 def ibug_eyes(points: Sequence[Point]) -> tuple[Point, Point]:

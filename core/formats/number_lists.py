@@ -1,11 +1,12 @@
 """Lists with an image's name and then numbers on each line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 
+from eyeline.core.face import Face
 from eyeline.core.files.folder import is_media
-from eyeline.core.formats.files import NUMBER, numbers, read_rows
-from eyeline.core.formats.import_context import Entry, Reading
+from eyeline.core.formats.annotation_files import NUMBER, numbers, read_rows
+from eyeline.core.formats.import_context import ImportContext
 
 
 def listed_counts(head: str) -> list[int]:
@@ -14,22 +15,19 @@ def listed_counts(head: str) -> list[int]:
     return [len(words) for name, words in rows if name and all(re.fullmatch(NUMBER, w) for w in words)]
 
 
-def listed_rows(reading: Reading, counts: tuple[int, ...]) -> Iterator[tuple[int, Entry, list[float]]]:
-    """Each row that has one of these counts of numbers. Headings are passed over."""
-    for line, all_words in read_rows(reading.file):
+def read_list(context: ImportContext, counts: tuple[int, ...], face: Callable[[list[float]], Face]) -> None:
+    """Add a face for each row, which must have one of these counts of numbers. Headings are passed over."""
+    for line, all_words in read_rows(context.file):
         name, words = _split(all_words)
         if all_words[0].startswith("#") or not (name or re.fullmatch(NUMBER, "".join(all_words[-3:-2]))):
             continue
-        row = None
-        with reading.at(line):
+        with context.at(line):
             if not name:
                 raise ValueError("the row does not start with an image's name")
-            entry = reading.entry(name, beside=True)
+            entry = context.entry(name, beside=True)
             if len(words) not in counts:
                 raise ValueError(f"there are {len(words)} numbers where {counts[0]} should be")
-            row = line, entry, numbers(words)
-        if row:
-            yield row
+            entry.faces.append(face(numbers(words)))
 
 
 def _split(words: list[str]) -> tuple[str, list[str]]:

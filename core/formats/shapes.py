@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.import_context import Entry, Reading
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
 
 FACE = "face"
 EYE_LABELS = ("right_eye", "left_eye")
@@ -39,16 +39,16 @@ def is_face(label: str) -> bool:
     return label.strip().lower() in (FACE, "faces", "face_box", "human face", "human_face")
 
 
-def shapes_of(face: Face, origin: float, always_box: bool = False) -> Iterator[tuple[str, Eye | Box]]:
+def shapes_of(face: Face, origin: float) -> Iterator[tuple[str, Eye | Box]]:
     """The box, where it says more than the eyes do, and the eyes. `origin` is added to each."""
-    if face.own_box or always_box:
+    if face.own_box:
         yield FACE, Box.of(face).shifted(origin)
     for label, eye in zip(EYE_LABELS, (face.right_eye, face.left_eye), strict=True):
         if eye:
             yield label, Eye(eye.x + origin, eye.y + origin, eye.visible)
 
 
-def add_faces(reading: Reading, entry: Entry, shapes: Sequence[Shape]) -> None:
+def add_faces(context: ImportContext, entry: ImportedImage, shapes: Sequence[Shape]) -> None:
     groups: dict[Hashable, list[Shape]] = defaultdict(list)
     for shape in shapes:
         is_point = isinstance(shape.geometry, Eye)
@@ -58,26 +58,21 @@ def add_faces(reading: Reading, entry: Entry, shapes: Sequence[Shape]) -> None:
     faces = []
     for group in groups.values():
         if len({side_of(shape.label) for shape in group}) < len(group):
-            faces += _gathered(reading, entry, group)
+            faces += _by_nearness(context, entry, group)
         elif loose and len(group) == 1 and isinstance(group[0].geometry, Box):
             loose += group  # a box may have an id of its own while its eyes have none
         else:
             faces.append(group)
-    for group in faces + _gathered(reading, entry, loose) if loose else faces:
-        with reading.at(group[0].place, entry):
+    for group in faces + _by_nearness(context, entry, loose) if loose else faces:
+        with context.at(group[0].place, entry):
             parts: dict[Side | None, Any] = {side_of(shape.label): shape.geometry for shape in group}
             details = {key: value for shape in group for key, value in shape.details.items()}
             entry.faces.append(face_from(parts.get("right"), parts.get("left"), parts.get(None), details))
 
 
-def _sorted_out(shapes: list[Shape]) -> tuple[list[Shape], list[Shape], list[Shape]]:
-    rights, lefts = ([s for s in shapes if side_of(s.label) == side] for side in SIDES)
-    return rights, lefts, [shape for shape in shapes if isinstance(shape.geometry, Box)]
-
-
-def _gathered(reading: Reading, entry: Entry, shapes: list[Shape]) -> list[list[Shape]]:
+def _by_nearness(context: ImportContext, entry: ImportedImage, shapes: list[Shape]) -> list[list[Shape]]:
     """Shapes that no group ties together: eyes go with the box that holds them, or else with each other."""
-    rights, lefts, boxes = _sorted_out(shapes)
+    rights, lefts = ([shape for shape in shapes if side_of(shape.label) == side] for side in SIDES)
     pairs = []
     if len(rights) + len(lefts) <= _MOST_LOOSE_EYES:
         for right in rights:
@@ -86,28 +81,22 @@ def _gathered(reading: Reading, entry: Entry, shapes: list[Shape]) -> list[list[
     paired = {id(shape) for pair in pairs for shape in pair}
     singles = [[eye] for eye in rights + lefts if id(eye) not in paired]
     faces = []
-    for box in boxes:
+    for box in (shape for shape in shapes if isinstance(shape.geometry, Box)):
         inside = [part for part in pairs + singles if all(_holds(box, eye) for eye in part)]
         eyes = [eye for part in inside for eye in part]
         if len({side_of(eye.label) for eye in eyes}) < len(eyes):  # a neighbour's eyes reach into it
             inside = sorted(inside, key=lambda part: (-len(part), dist(_centre(box), _centre(part[0]))))[:1]
         faces.append([box, *(eye for part in inside for eye in part)])
         pairs, singles = ([part for part in kind if part not in inside] for kind in (pairs, singles))
+    cause = "it is unclear which eye is its pair. Group each face" if rights and lefts else "it has no pair"
     for [eye] in singles:
-        with reading.at(eye.place, entry):
-            cause = (
-                "it is unclear which eye is its pair. Group each face"
-                if rights and lefts
-                else "it has no pair"
-            )
+        with context.at(eye.place, entry):
             raise ValueError(f"{eye.label} on {entry.image.path} is in no face box, and {cause}")
     return faces + pairs
 
 
 def _centre(shape: Shape) -> tuple[float, float]:
-    if isinstance(box := shape.geometry, Box):
-        return box.left + box.width / 2, box.top + box.height / 2
-    return shape.geometry[0], shape.geometry[1]
+    return shape.geometry.centre if isinstance(shape.geometry, Box) else shape.geometry.point
 
 
 def _holds(box: Shape, eye: Shape) -> bool:

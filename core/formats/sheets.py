@@ -13,8 +13,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from eyeline.core.files.folder import MEDIA_SUFFIXES
-from eyeline.core.formats.base import FormatError
-from eyeline.core.formats.files import number, read_head, read_text
+from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_text
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
@@ -59,9 +58,8 @@ def is_table(file: Path) -> bool:
     names_images = any(suffix in head.lower() for suffix in MEDIA_SUFFIXES)
     widths = Counter(map(len, islice(_reader(head, find_header(head, lambda _: False).delimiter), 200)))
     width, rows = widths.most_common(1)[0]
-    return file.suffix.lower() in (".csv", ".tsv") or (
-        names_images and width >= 4 and 2 * rows >= widths.total()
-    )
+    is_regular = width >= 4 and 2 * rows >= widths.total()
+    return file.suffix.lower() in (".csv", ".tsv") or (names_images and is_regular)
 
 
 def read_sheet(file: Path, is_known: Callable[[str], bool]) -> Sheet:
@@ -93,9 +91,8 @@ def number_reader(cells: Iterable[str], delimiter: str) -> Callable[[str, str], 
                 return number(cell, name)
         plain = unicodedata.normalize("NFKC", cell).strip().translate(_TYPESET)
         if len(marks) != 1 and re.fullmatch(_MAYBE_THOUSANDS, plain):
-            raise ValueError(
-                f'{name} is "{cell}", which may be thousands or a fraction. Add a digit or drop the mark'
-            )
+            doubt = "which may be thousands or a fraction. Add a digit or drop the mark"
+            raise ValueError(f'{name} is "{cell}", {doubt}')
         for mark in marks:
             if _GROUPED[mark].fullmatch(plain):
                 plain = plain.replace(".,".replace(mark, ""), "")

@@ -6,30 +6,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from eyeline.core.formats.export_context import Export, Item
+from eyeline.core.formats.export_context import ExportContext, ExportedImage
 from eyeline.core.store.identity.content import Content
-from eyeline.core.store.identity.media_rows import MEDIA, known_from
 
 TRAIN, VAL = "train", "val"
 _VAL_SHARE = 0.2
 
 
 @dataclass
-class _Group:
+class _RelatedImages:
     draw: float  # from 0 to 1, and the same on every export
-    items: list[Item]
+    items: list[ExportedImage]
     side: str = TRAIN
     is_placed: bool = False  # by an earlier export
 
 
-def sides_of(export: Export, file_of: Callable[[Item, str], Path]) -> dict[int, str]:
+def sides_of(export: ExportContext, file_of: Callable[[ExportedImage, str], Path]) -> dict[int, str]:
     """By image id. A group stays on the side where an earlier export put its files."""
-    groups, has_earlier = _groups(export), export.out.exists()
+    groups, sides = _groups(export), (TRAIN, VAL) if export.out.exists() else ()
     for group in groups:
-        earlier = [
-            s for s in (TRAIN, VAL) if has_earlier and any(file_of(i, s).exists() for i in group.items)
-        ]
-        if earlier:
+        if earlier := [side for side in sides if any(file_of(item, side).exists() for item in group.items)]:
             group.side, group.is_placed = earlier[0], True
             export.note("groups that now join both sides, moved to train", len(earlier) > 1)
         elif group.draw < _VAL_SHARE and len(group.items) <= len(export.items) / 2:
@@ -44,10 +40,9 @@ def sides_of(export: Export, file_of: Callable[[Item, str], Path]) -> dict[int, 
     return {item.image.id: group.side for group in groups for item in group.items}
 
 
-def _groups(export: Export) -> list[_Group]:
+def _groups(export: ExportContext) -> list[_RelatedImages]:
     """Images are joined by a clip, a named person or their content, and through one another."""
-    known = map(known_from, export.project.database.read(MEDIA))
-    contents = {each.path: each.content for each in known if not each.missing}
+    contents = export.project.contents()
     leaders: dict[str, str] = {}
 
     def leader(key: str) -> str:
@@ -62,10 +57,10 @@ def _groups(export: Export) -> list[_Group]:
     members = defaultdict(list)
     for item in export.items:
         members[leader(keys_of[item.image.id][0])].append(item)
-    return [_Group(_draw(key), items) for key, items in members.items()]
+    return [_RelatedImages(_draw(key), items) for key, items in members.items()]
 
 
-def _keys(export: Export, item: Item, content: Content | None) -> list[str]:
+def _keys(export: ExportContext, item: ExportedImage, content: Content | None) -> list[str]:
     """The first in order leads its group, so that a person's side does not depend on their photos."""
     keys = [f"1 person {name}" for face in item.faces if (name := face.person.strip().casefold())]
     if content and content.picture:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.face import Eye, Face, new_face_id
+from eyeline.core.face import SIDES, Eye, Face, new_face_id
 
 SAME_FACE_WITHIN = 0.3  # of the size, between centres
 _CROWD, _NEIGHBOURS = 30, 4
@@ -17,7 +17,6 @@ _SAME_NUMBER_WITHIN = 1e-3
 
 class Merge(NamedTuple):
     new: list[Face]
-    same: int
     differing: list[tuple[Face, Face]]  # the layer's, and the file's under the same id
     others: list[Face]  # in the layer only
 
@@ -25,7 +24,7 @@ class Merge(NamedTuple):
 def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
     """Pair faces one to one: by id, and then by nearness."""
     if not present:
-        return Merge(list(incoming), 0, [], [])
+        return Merge(list(incoming), [], [])
     candidates = []
     for p, i in _near_pairs(present, incoming):
         old, new = present[p], incoming[i]
@@ -33,17 +32,15 @@ def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
         if old.id == new.id or _is_same_face(old, new, distance):
             candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
     unpaired, waiting = dict(enumerate(present)), dict(enumerate(incoming))
-    same, differing = 0, []
+    differing = []
     for _, differs, _, p, i in sorted(candidates):
         if p in unpaired and i in waiting:
             old, new = unpaired.pop(p), waiting.pop(i)
             if differs:
                 differing.append((old, replace(new, id=old.id)))
-            else:
-                same += 1
     taken = {face.id for face in present}
     added = [replace(face, id=new_face_id()) if face.id in taken else face for face in waiting.values()]
-    return Merge(added, same, differing, list(unpaired.values()))
+    return Merge(added, differing, list(unpaired.values()))
 
 
 def without_repeats(faces: list[Face]) -> list[Face]:
@@ -65,9 +62,8 @@ def _near_pairs(present: Sequence[Face], incoming: Sequence[Face]) -> Iterable[t
 
     by_id = {face.id: p for p, face in enumerate(present)}
     tree = KDTree([(face.x, face.y, face.size) for face in present])
-    _, nearest = tree.query(
-        np.reshape([(face.x, face.y, face.size) for face in incoming], (-1, 3)), _NEIGHBOURS
-    )
+    sought = np.reshape([(face.x, face.y, face.size) for face in incoming], (-1, 3))
+    _, nearest = tree.query(sought, _NEIGHBOURS)
     pairs = {(p, i) for i, row in enumerate(np.asarray(nearest).tolist()) for p in row}
     return pairs | {(by_id[face.id], i) for i, face in enumerate(incoming) if face.id in by_id}
 
@@ -83,14 +79,11 @@ def _is_same_face(old: Face, new: Face, distance: float) -> bool:
 
 def _agrees(old: Face, new: Face) -> bool:
     """Whether the file says nothing that the layer does not."""
-    if not (_same_eye(old.right_eye, new.right_eye) and _same_eye(old.left_eye, new.left_eye)):
-        return False
-    names = ["yaw", "pitch", "confidence"]
-    names += ["x", "y", "size"] * new.own_box + ["roll"] * (not new.visible_eyes)
+    box, roll = ("x", "y", "size") if new.own_box else (), () if new.visible_eyes else ("roll",)
+    given = {name: getattr(new, name) for name in ("yaw", "pitch", "confidence", *box, *roll)}
     return (
-        all(
-            (value := getattr(new, name)) is None or _same_number(getattr(old, name), value) for name in names
-        )
+        all(_same_eye(old.eye(side), new.eye(side)) for side in SIDES)
+        and all(value is None or _same_number(getattr(old, name), value) for name, value in given.items())
         and new.person in ("", old.person)
         and new.note in ("", old.note)
         and new.ignored <= old.ignored

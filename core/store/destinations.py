@@ -28,17 +28,11 @@ def destination(
     return Destination(
         place=place.resolve(),
         kind=kind,
-        owner=_owner(project, layers) if project else "",
+        owner=json.dumps([project.identity, *(layer.id for layer in layers)]) if project else "",
         omitted=omitted,
         is_photo=lambda file: is_linked_photo or is_photo(file),
         overwrite=overwrite,
     )
-
-
-def _owner(project: Project, layers: Sequence[Layer]) -> str:
-    # Every project's first layer has one id, so its age tells a project from an earlier one in its place.
-    [(created,)] = project.database.read("SELECT min(created) FROM layer")
-    return json.dumps([str(project.file.resolve()), created, *(layer.id for layer in layers)])
 
 
 def _photo_test(

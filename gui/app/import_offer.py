@@ -11,16 +11,16 @@ from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.services.tasks import Task
 
 if TYPE_CHECKING:
-    from eyeline.core.formats.detect_format import Found
+    from eyeline.core.formats.detect_format import LabelSet
 
 
-def search(root: Path, task: Task) -> list["Found"]:
+def search(root: Path, task: Task) -> list["LabelSet"]:
     from eyeline.core.formats.detect_format import find_labels  # off the GUI thread, and after start-up
 
-    return find_labels(root, task.check)
+    return find_labels(root, task)
 
 
-def open_import(window: Workspace, found: "Found | Path | None" = None) -> None:
+def open_import(window: Workspace, found: "LabelSet | Path | None" = None) -> None:
     from eyeline.gui.dialogs.import_ import ImportDialog
 
     window.banner.dismiss()
@@ -29,9 +29,9 @@ def open_import(window: Workspace, found: "Found | Path | None" = None) -> None:
 
 def open_dropped(window: Workspace, paths: list[Path]) -> None:
     """An annotation file that is dropped on an open project is imported, and anything else opened."""
-    from eyeline.core.formats.registry import label_suffixes
+    from eyeline.core.formats.registry import LABEL_SUFFIXES
 
-    if window.session.images.current and len(paths) == 1 and paths[0].name.lower().endswith(label_suffixes()):
+    if window.session.images.current and len(paths) == 1 and paths[0].name.lower().endswith(LABEL_SUFFIXES):
         open_import(window, paths[0])
     else:
         window.opener.open(paths)
@@ -54,7 +54,7 @@ class ImportOffer(QObject):
             return
         self._has_looked = True
 
-        def work(task: Task) -> list["Found"]:
+        def work(task: Task) -> list["LabelSet"]:
             is_labelled = any(project.face_counts(layer) for layer in project.layers() if not layer.is_run)
             return [] if is_labelled else search(project.root, task)
 
@@ -76,7 +76,7 @@ class ImportOffer(QObject):
             text = f"Labels were made in {names} as a project of its own, and are not in this one."
             self._window.banner.offer(text, "Copy them here", copy)
 
-    def _offer(self, sets: list["Found"]) -> None:
+    def _offer(self, sets: list["LabelSet"]) -> None:
         if sets and not self._has_nested:
             names = ", ".join(map(str, sets[:3])) + " and more" * (len(sets) > 3)
             text = f"This folder holds labels: {names}."

@@ -21,7 +21,7 @@ from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.formats.adapters.crops import SIZES
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
-from eyeline.core.formats.registry import format_named, writable_formats
+from eyeline.core.formats.registry import WRITABLE_FORMATS, format_named
 from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
@@ -65,7 +65,7 @@ class ExportDialog(QDialog):
     def _build(self) -> None:
         session, usual = self._session, ExportOptions()
         self.format = described(QComboBox(), "Format")
-        for kind in sorted(writable_formats(), key=lambda kind: kind.name):
+        for kind in sorted(WRITABLE_FORMATS, key=lambda kind: kind.name):
             self.format.addItem(f"{kind.name}: {kind.title}", kind.name)
         names = [layer.name for layer in session.layers.all]
         self.layer = described(QComboBox(), "Layer", "The labels or the run to export")
@@ -161,7 +161,7 @@ class ExportDialog(QDialog):
     def _write(self, options: ExportOptions) -> ExportReport:
         name, out = self._kind.name, self._project.root / Path(self.out.text().strip()).expanduser()
         return self._session.tasks.wait_for(
-            lambda task: export_layer(self._project, name, out, options, task.report), "Exporting…", self
+            lambda task: export_layer(self._project, name, out, options, task), "Exporting…", self
         )
 
     def _say(self, text: str, is_problem: bool = False) -> None:

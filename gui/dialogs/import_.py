@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.formats.adapters.eyeline_csv import header_of
-from eyeline.core.formats.detect_format import Found, recognise
+from eyeline.core.formats.detect_format import LabelSet, recognise
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
-from eyeline.core.formats.registry import readable_formats
+from eyeline.core.formats.registry import READABLE_FORMATS
 from eyeline.core.formats.sheets import is_table
 from eyeline.gui.app.import_offer import search
 from eyeline.gui.dialogs.import_columns import ColumnMapper
@@ -39,7 +39,7 @@ _DONE_CHOICES = {
 
 
 class ImportDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget, start: Found | Path | None = None) -> None:
+    def __init__(self, session: Session, parent: QWidget, start: LabelSet | Path | None = None) -> None:
         super().__init__(parent)
         assert session.document.project and session.layers.labels
         self.setWindowTitle("Import labels")
@@ -51,7 +51,7 @@ class ImportDialog(QDialog):
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._build()
         self._list_layers()
-        if isinstance(start, Found):
+        if isinstance(start, LabelSet):
             self._list_found([start])
         elif start:
             self.choose(start)
@@ -77,7 +77,7 @@ class ImportDialog(QDialog):
         )
         self.format = described(QComboBox(), "Format")
         self.format.addItem("Told from the content", None)
-        for kind in sorted(readable_formats(), key=lambda kind: kind.name):
+        for kind in sorted(READABLE_FORMATS, key=lambda kind: kind.name):
             self.format.addItem(f"{kind.name}: {kind.title}", kind.name)
         self.layer = described(
             QComboBox(editable=True), "Layer", "Choose a layer, or type a name for a new one"
@@ -138,7 +138,7 @@ class ImportDialog(QDialog):
         buttons.accepted.connect(self._import)
         buttons.rejected.connect(self.reject)
 
-    def _list_found(self, sets: list[Found]) -> None:
+    def _list_found(self, sets: list[LabelSet]) -> None:
         was_empty = not self.source.count()
         for found in sets:
             place = "" if found.format.per_image else f" in {self._project.relative(found.source.parent)}"
@@ -203,7 +203,7 @@ class ImportDialog(QDialog):
         )
         self._say("Reading…")
         self._planning = self._session.tasks.start(
-            lambda task: plan_import(self._project, path, options, task.check),
+            lambda task: plan_import(self._project, path, options, task),
             self._show_plan,
             self._show_failure,
         )

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
-from eyeline.core.formats.base import Problem
+from eyeline.core.formats.annotation_files import Problem
 from eyeline.gui.widgets.builders import described, tooltip
 
 _HEADINGS = ("", "File", "Where", "Reason")

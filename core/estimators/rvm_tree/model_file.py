@@ -19,7 +19,7 @@ from eyeline.core.estimators.rvm_tree.machine import Machine
 from eyeline.core.estimators.rvm_tree.projection import Projection
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.tree import Node, Place, Tree
-from eyeline.core.files.atomic_write import Destination, Written
+from eyeline.core.files.atomic_write import Destination, WriteReport
 from eyeline.core.store.destinations import destination
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -53,7 +53,7 @@ def model_destination(
     return destination(project, file, FORMAT, [layer], images, overwrite)
 
 
-def save_model(tree: Tree, file: Path) -> Written:
+def save_model(tree: Tree, file: Path) -> WriteReport:
     """It replaces any earlier model, since a tree does not know its project, but no other kind of file."""
     return destination(None, file, FORMAT, overwrite=_is_model(file)).write_file(model_bytes(tree))
 

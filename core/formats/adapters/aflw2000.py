@@ -1,15 +1,14 @@
 """AFLW2000-3D and 300W-LP: a MATLAB file beside each image, with 68 points and a pose."""
 
 from math import degrees, dist
-from pathlib import Path
 
 import numpy as np
 
 from eyeline.core.face import SIZE_PER_IPD, Eye
-from eyeline.core.formats.base import Format, FormatError
+from eyeline.core.formats.annotation_files import FormatError, number, read_head
+from eyeline.core.formats.base import Format, text_like
 from eyeline.core.formats.details import face_from
-from eyeline.core.formats.files import number, read_head
-from eyeline.core.formats.import_context import Reading
+from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.landmarks import IBUG_LEFT, IBUG_RIGHT
 
 _ORIGIN = 1  # MATLAB counts pixels from 1
@@ -17,33 +16,27 @@ _MOST_DEGREES = 99  # the set's usual protocol leaves out poses beyond this
 _FORESHORTENED = 0.9
 
 
-def _recognises(_: Path, head: str) -> bool:
-    return head.startswith("MATLAB ")
-
-
-def _read(reading: Reading) -> None:
+def _read(context: ImportContext) -> None:
     # These take half a second to load.
     from scipy.io import loadmat
     from scipy.spatial.transform import Rotation
 
     from eyeline.core.geometry.rotations import angles_of
 
-    if not read_head(reading.file):
-        raise FormatError(reading.file, "the file is empty.")
+    if not read_head(context.file):
+        raise FormatError(context.file, "the file is empty.")
     try:
-        data = loadmat(str(reading.file), variable_names=("Pose_Para", "pt3d_68", "pt2d"))
+        data = loadmat(str(context.file), variable_names=("Pose_Para", "pt3d_68", "pt2d"))
     except Exception as error:  # SciPy raises many types for a damaged file
-        raise FormatError(reading.file, f"a damaged or cut-off MATLAB file ({error}).") from error
-    with reading.at():
-        entry = reading.namesake()
+        raise FormatError(context.file, f"a damaged or cut-off MATLAB file ({error}).") from error
+    with context.at():
+        entry = context.namesake()
         angles = [number(angle, "an angle") for angle in np.ravel(data["Pose_Para"])[:3]]
         points = np.asarray(data.get("pt3d_68", data.get("pt2d", ())), dtype=float)
         if points.shape not in ((3, 68), (2, 68)):
             raise ValueError("it has no 68 points in pt3d_68 or pt2d")
-        right, left = (
-            [number(v, "a point") - _ORIGIN for v in points[:, eye].mean(axis=1)]
-            for eye in (IBUG_RIGHT, IBUG_LEFT)
-        )
+        centres = points[:, IBUG_RIGHT].mean(axis=1), points[:, IBUG_LEFT].mean(axis=1)
+        right, left = ([number(value, "a point") - _ORIGIN for value in centre] for centre in centres)
         _, yaw, pitch = angles_of(Rotation.from_euler("XYZ", -np.array(angles)))
         is_extreme = max(abs(degrees(angle)) for angle in angles) > _MOST_DEGREES
         details = {"yaw": yaw, "pitch": pitch, "ignored": is_extreme}
@@ -51,14 +44,8 @@ def _read(reading: Reading) -> None:
             details |= {"own_box": True, "size": SIZE_PER_IPD * dist(right, left)}
         entry.faces.append(face_from(Eye(right[0], right[1]), Eye(left[0], left[1]), None, details))
         if is_extreme:
-            reading.warn(f"an angle is beyond ±{_MOST_DEGREES}°, so the face is marked as ignored")
+            context.warn(f"an angle is beyond ±{_MOST_DEGREES}°, so the face is marked as ignored")
 
 
-FORMAT = Format(
-    name="aflw2000",
-    title="AFLW2000 or 300W-LP .mat files",
-    suffixes=(".mat",),
-    per_image=True,
-    recognises=_recognises,
-    read=_read,
-)
+_recognises = text_like("MATLAB ")
+FORMAT = Format("aflw2000", "AFLW2000 or 300W-LP .mat files", [".mat"], _recognises, _read, per_image=True)

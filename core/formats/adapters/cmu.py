@@ -3,38 +3,30 @@
 from pathlib import Path
 
 from eyeline.core.formats.base import Format
-from eyeline.core.formats.import_context import Reading, imported_face
-from eyeline.core.formats.number_lists import listed_counts, listed_rows
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.landmarks import imported_face
+from eyeline.core.formats.number_lists import listed_counts, read_list
 
 
 def _recognises(_: Path, head: str) -> bool:
     return 12 in listed_counts(head)
 
 
-def _read(reading: Reading) -> None:
-    folders, suffixes = set(), set()
-    for line, entry, values in listed_rows(reading, (12,)):
-        with reading.at(line, entry):
-            entry.faces.append(imported_face((values[0], values[1]), (values[2], values[3])))
-            folders.add(entry.image.path.rpartition("/")[0])
-            suffixes.add(entry.image.path.rpartition(".")[2])
-    if reading.problems:
+def _read(context: ImportContext) -> None:
+    read_list(context, (12,), lambda row: imported_face((row[0], row[1]), (row[2], row[3])))
+    if context.problems:
         return  # an image without a row may be one whose row was lost
     # The sets include images with no face, which the list leaves out.
-    unlisted = reading.unmentioned()
-    unlisted = [i for i in unlisted if i.path.rpartition("/")[0] in folders and i.path.endswith((*suffixes,))]
-    reading.at()
+    listed = context.mentioned()
+    folders = {image.path.rpartition("/")[0] for image in listed}
+    suffixes = tuple({image.path.rpartition(".")[2] for image in listed})
+    beside = (image for image in context.images if image.path.rpartition("/")[0] in folders)
+    unlisted = [image for image in beside if image not in listed and image.path.endswith(suffixes)]
+    context.at()
     for image in unlisted:
-        reading.entry(f"{reading.project.root.as_posix()}/{image.path}")
+        context.entry_at(image.path)
     if unlisted:
-        reading.warn(f"images beside the listed ones are taken to have no face: {len(unlisted)}")
+        context.warn(f"images beside the listed ones are taken to have no face: {len(unlisted)}")
 
 
-FORMAT = Format(
-    name="cmu",
-    title="CMU face list",
-    suffixes=(".txt",),
-    marks_every_face=True,
-    recognises=_recognises,
-    read=_read,
-)
+FORMAT = Format("cmu", "CMU face list", [".txt"], _recognises, _read, marks_every_face=True)

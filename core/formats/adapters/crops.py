@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
-from eyeline.core.formats.base import Format, Holds, Output
-from eyeline.core.formats.export_context import Export, ExportOptions, Item, encoded, short
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.base import Format, Holds
+from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions, encoded, short
 from eyeline.core.formats.sheets import as_text, sheet_text
 from eyeline.core.geometry.plane import Floats, midpoint, offset, scale_of, similarity, transform_point
 from eyeline.core.geometry.warp import warp
@@ -26,7 +27,7 @@ def crop_transform(face: Face, options: ExportOptions) -> Floats:
     return similarity(between, (side / 2 - 0.5, options.eye_height * side - 0.5), -roll, scale)
 
 
-def _crops(export: Export, item: Item) -> list[tuple[Output, list[object]]]:
+def _crops(export: ExportContext, item: ExportedImage) -> list[tuple[OutputFile, list[object]]]:
     faces = [(n, face) for n, face in enumerate(item.faces, 1) if not face.ignored and face.roll is not None]
     if not faces:
         return []
@@ -38,11 +39,11 @@ def _crops(export: Export, item: Item) -> list[tuple[Output, list[object]]]:
         for eye in (face.right_eye, face.left_eye):
             row += map(short, transform_point(matrix, eye.point)) if eye else (None, None)
         crop = encoded(warp(pixels, matrix, (side, side), 0), ".png")
-        made.append((Output(name, crop, item.image.path), row + matrix.ravel().tolist()))
+        made.append((item.file(name, crop), row + matrix.ravel().tolist()))
     return made
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     options, rows = export.options, []
     if options.crop_size not in SIZES:
         raise EyelineError(f"A crop's size must be from {SIZES[0]} to {SIZES[-1]} pixels.")
@@ -57,12 +58,12 @@ def _write(export: Export) -> Iterator[Output]:
         for output, row in crops:
             rows.append(row)
             yield output
-    yield Output("transforms.csv", sheet_text(_COLUMNS, rows))
+    yield OutputFile("transforms.csv", sheet_text(_COLUMNS, rows))
 
 
 FORMAT = Format(
-    name="crops",
-    title="Upright face crops",
+    "crops",
+    "Upright face crops",
     per_image=True,
     has_images=True,
     is_data_set=True,

@@ -1,16 +1,15 @@
 """CVAT for images 1.1: a skeleton a face. Loose points and boxes are read too."""
 
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from eyeline.core.face import Eye, Face
-from eyeline.core.formats.base import Format, FormatError, Holds, Output
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.annotation_files import FormatError, line_of, number, read_xml
+from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import ESTIMATED, FACE_DETAILS, IMAGE_DETAILS, Box, Details, image_details
-from eyeline.core.formats.export_context import Export, short
-from eyeline.core.formats.files import line_of, number, read_xml
-from eyeline.core.formats.import_context import Reading
+from eyeline.core.formats.export_context import ExportContext, short
+from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.shapes import EYE_LABELS, FACE, Shape, add_faces, side_of
 
 _ORIGIN = 0.5
@@ -26,28 +25,24 @@ _SKELETON_DRAWING = (
 )
 
 
-def _recognises(_: Path, head: str) -> bool:
-    return head.startswith("<") and bool(re.search(r"<annotations[\s>]", head))
-
-
-def _read(reading: Reading) -> None:
-    root = read_xml(reading.file)
+def _read(context: ImportContext) -> None:
+    root = read_xml(context.file)
     if (track := root.find("track")) is not None:
         reason = 'it is "CVAT for video". Export it from CVAT as "CVAT for images 1.1".'
-        raise FormatError(reading.file, reason, line_of(track))
+        raise FormatError(context.file, reason, line_of(track))
     for image in root.iterfind("image"):
-        with reading.at(line_of(image)):
-            reading.labels.update(filter(None, (element.get("label") for element in image.iter())))
-            entry = reading.entry(image.attrib["name"])
-            reading.check_size(entry, image.get("width"), image.get("height"))
+        with context.at(line_of(image)):
+            context.labels.update(filter(None, (element.get("label") for element in image.iter())))
+            entry = context.entry(image.attrib["name"])
+            context.check_size(entry, image.get("width"), image.get("height"))
             shapes: list[Shape] = []
             for element in image:
-                with reading.at(line_of(element), entry):
+                with context.at(line_of(element), entry):
                     if element.tag == "tag":
                         entry.take_marks(_attributes(element))
                     else:
                         shapes += list(_shapes(element))
-            add_faces(reading, entry, shapes)
+            add_faces(context, entry, shapes)
 
 
 def _attributes(element: Element) -> Details:
@@ -67,9 +62,8 @@ def _shapes(element: Element) -> Iterator[Shape]:
             if point.get("outside") != "1" and side_of(name := point.get("label", "")):
                 for pair in point.attrib["points"].split(";"):
                     x, _, y = pair.partition(",")
-                    eye = Eye(
-                        number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN, point.get("occluded") != "1"
-                    )
+                    is_visible = point.get("occluded") != "1"
+                    eye = Eye(number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN, is_visible)
                     yield Shape(line, name, eye, group or (id(element) if is_skeleton else None), details)
 
 
@@ -85,14 +79,13 @@ def _label(name: str, kind: str, attributes: tuple[str, ...] = (), more: str = "
     )
 
 
-def _written_attributes(export: Export, details: Details) -> str:
-    return "".join(
-        f'      <attribute name="{k}">{export.xml_text(v)}</attribute>\n' for k, v in details.items()
-    )
+def _attribute_tags(export: ExportContext, details: Details) -> str:
+    tag = '      <attribute name="{}">{}</attribute>\n'
+    return "".join(tag.format(key, export.xml_text(value)) for key, value in details.items())
 
 
-def _written_face(export: Export, face: Face, group: int) -> Iterator[str]:
-    attributes = _written_attributes(export, export.details(face))
+def _written_face(export: ExportContext, face: Face, group: int) -> Iterator[str]:
+    attributes = _attribute_tags(export, export.details(face))
     common = f'source="{"auto" if export.layer.is_run else "manual"}" z_order="0" group_id="{group}"'
     if face.right_eye or face.left_eye:
         yield f'    <skeleton label="{FACE}" occluded="0" {common}>\n'
@@ -110,15 +103,14 @@ def _written_face(export: Export, face: Face, group: int) -> Iterator[str]:
         yield f'    <box label="{_BOX_LABEL}" occluded="0" {corners} {common}>\n{attributes}    </box>\n'
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     parts = []
-    for index, (item, width, height) in enumerate(export.each_with_size()):
-        parts.append(
-            f'  <image id="{index}" name="{export.xml_text(item.name)}" width="{width}" height="{height}">\n'
-        )
+    for index, (item, (width, height)) in enumerate(export.each_with_size()):
+        name = export.xml_text(item.name)
+        parts.append(f'  <image id="{index}" name="{name}" width="{width}" height="{height}">\n')
         for group, face in enumerate(item.faces, 1):
             parts += _written_face(export, face, group)
-        if marks := _written_attributes(export, image_details(item.marks)):
+        if marks := _attribute_tags(export, image_details(item.marks)):
             parts.append(f'    <tag label="{_TAG_LABEL}" source="manual">\n{marks}    </tag>\n')
         parts.append("  </image>\n")
     labels = [
@@ -129,18 +121,11 @@ def _write(export: Export) -> Iterator[Output]:
     ]
     start = (
         '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  <meta><task>\n'
-        f"    <name>{export.xml_text(export.layer.name)}</name><size>{export.images_written}</size>"
+        f"    <name>{export.xml_text(export.layer.name)}</name><size>{len(export.written())}</size>"
         f"<mode>annotation</mode>\n    <labels>\n{''.join(labels)}    </labels>\n  </task></meta>\n"
     )
-    yield Output(export.out.name, "".join([start, *parts, "</annotations>\n"]))
+    yield OutputFile(export.out.name, "".join([start, *parts, "</annotations>\n"]))
 
 
-FORMAT = Format(
-    name="cvat",
-    title="CVAT for images 1.1",
-    suffixes=(".xml",),
-    holds=Holds.STILLS,
-    recognises=_recognises,
-    read=_read,
-    write=_write,
-)
+_recognises = text_like("<", r"<annotations[\s>]")
+FORMAT = Format("cvat", "CVAT for images 1.1", [".xml"], _recognises, _read, _write, Holds.STILLS)

@@ -6,18 +6,19 @@ from functools import lru_cache
 from math import dist
 from pathlib import Path
 
-from eyeline.core.face import SIDES, Eye, Face
-from eyeline.core.formats.base import Format, FormatError, Holds, Output
+from eyeline.core.face import ANGLES, SIDES, Eye, Face
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.annotation_files import FormatError, read_head
+from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import IMAGE_DETAILS, Details, face_from, flag
-from eyeline.core.formats.export_context import Export, short
-from eyeline.core.formats.files import read_head
-from eyeline.core.formats.import_context import Reading
+from eyeline.core.formats.export_context import ExportContext, short
+from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.sheets import as_text, find_header, from_text, number_reader, read_sheet, sheet_text
 from eyeline.core.store.records import Marks
 
 _EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 _BOX = ("x", "y", "size")
-_NUMBERS = ("frame", *_BOX, "roll", "yaw", "pitch", *_EYES, "confidence")
+_NUMBERS = ("frame", *_BOX, *ANGLES, *_EYES, "confidence")
 COLUMNS = (
     *("image", *_NUMBERS, "right_eye_hidden", "left_eye_hidden", "own_box", "ignored"),
     *("eyes_source", "pose_source", "person", "note", *IMAGE_DETAILS),
@@ -81,10 +82,10 @@ def _positions(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
 
 def _lacking(positions: Mapping[str, int]) -> list[str]:
     eyes, box = ([name for name in names if name not in positions] for names in (_EYES, _BOX))
-    geometry = (
-        [] if not eyes or (not box and len(eyes) % 2 == 0) else box if len(box) == 1 < len(eyes) else eyes
-    )
-    return ["image"] * ("image" not in positions) + geometry
+    image = [] if "image" in positions else ["image"]
+    if not eyes or (not box and len(eyes) % 2 == 0):
+        return image
+    return image + (box if len(box) == 1 < len(eyes) else eyes)
 
 
 def _recognises(_: Path, head: str) -> bool:
@@ -94,42 +95,38 @@ def _recognises(_: Path, head: str) -> bool:
     return not _lacking(_positions(find_header(head, _is_known).cells, {}))
 
 
-def _read(reading: Reading) -> None:
-    chosen = {_plain(name) for name in reading.columns.values()}
-    sheet = read_sheet(reading.file, lambda name: _is_known(name) or _plain(name) in chosen)
+def _read(context: ImportContext) -> None:
+    chosen = {_plain(name) for name in context.options.columns.values()}
+    sheet = read_sheet(context.file, lambda name: _is_known(name) or _plain(name) in chosen)
     header = sheet.header.cells
     try:
-        positions = _positions(header, reading.columns)
+        positions = _positions(header, context.options.columns)
     except ValueError as error:
-        raise FormatError(reading.file, f"{error}.") from error
+        raise FormatError(context.file, f"{error}.") from error
     if lacking := _lacking(positions):
-        raise UnknownColumns(reading.file, header, lacking)
-    reading.is_version_1 = positions.keys() >= {"frame", "own_box", "eyes_source"} and _TIME not in header
+        raise UnknownColumns(context.file, header, lacking)
+    context.is_version_1 = positions.keys() >= {"frame", "own_box", "eyes_source"} and _TIME not in header
     numeric = [at for name, at in positions.items() if name in _NUMBERS]
     for at in numeric:
         if header.count(header[at]) > 1:
-            raise FormatError(reading.file, f'two columns are named "{header[at]}". Rename or delete one.')
+            raise FormatError(context.file, f'two columns are named "{header[at]}". Rename or delete one.')
     cells_of_numbers = (cells[at] for _, cells in sheet.rows for at in numeric if at < len(cells))
     read_number = number_reader(cells_of_numbers, sheet.header.delimiter)
     for line, cells in sheet.rows:
-        with reading.at(line):
+        with context.at(line):
             row = {name: cells[at] for name, at in positions.items() if at < len(cells) and cells[at]}
             if row.get("image", "").strip() == header[positions["image"]]:
                 continue  # files joined end to end repeat their header
             if "".join(cells[len(header) :]).strip():
                 raise ValueError(f"the row has {len(cells)} cells, and the header {len(header)}")
-            if (
-                len(row) > 1
-                and len(cells) < len(header)
-                and not sheet.ends_cleanly
-                and line == sheet.rows[-1][0]
-            ):
+            is_short = len(row) > 1 and len(cells) < len(header)
+            if is_short and not sheet.ends_cleanly and line == sheet.rows[-1][0]:
                 raise ValueError("the file is cut off in this row")
-            _read_row(reading, row, read_number, "own_box" in positions)
+            _read_row(context, row, read_number, "own_box" in positions)
 
 
 def _read_row(
-    reading: Reading, cells: dict[str, str], number: Callable[[str, str], float], says_own: bool
+    context: ImportContext, cells: dict[str, str], number: Callable[[str, str], float], says_own: bool
 ) -> None:
     if not (name := from_text(cells.pop("image", ""))).strip():
         raise ValueError("the row names no image")
@@ -137,7 +134,7 @@ def _read_row(
     index = None if not frame or frame.lower() in (*_NOTHING, "nan") else number(frame, "frame")
     if index is not None and index % 1:
         raise ValueError(f"frame is {frame}, which is not a whole number")
-    entry = reading.entry(name, None if index is None else int(index))
+    entry = context.entry(name, None if index is None else int(index))
     row: Details = {}
     for key, cell in cells.items():
         if key in _TEXTS:
@@ -167,10 +164,10 @@ def _face(row: Details, says_own: bool) -> Face:
     return face if is_derived else face_from(eyes[0], eyes[1], None, row | {"own_box": True})
 
 
-def _rows(export: Export, has_clips: bool) -> Iterator[list[object]]:
+def _rows(export: ExportContext, has_clips: bool) -> Iterator[list[object]]:
     for image, name, faces, marks, _ in export.each():
         start = as_text(name), image.frame
-        end = int(marks.done), marks.flagged * "1", marks.review * "1", as_text(marks.note)
+        end = int(marks.done), 1 if marks.flagged else None, 1 if marks.review else None, as_text(marks.note)
         index = None if image.missing else export.project.media.clip_index(image)
         time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
         if not faces:
@@ -191,19 +188,12 @@ def _rows(export: Export, has_clips: bool) -> Iterator[list[object]]:
             ]
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     has_clips = any(item.image.frame is not None for item in export.items)
-    yield Output(
-        export.out.name, sheet_text((*COLUMNS, _TIME) if has_clips else COLUMNS, _rows(export, has_clips))
-    )
+    header = (*COLUMNS, _TIME) if has_clips else COLUMNS
+    yield OutputFile(export.out.name, sheet_text(header, _rows(export, has_clips)))
 
 
 FORMAT = Format(
-    name="csv",
-    title="CSV table",
-    suffixes=(".csv", ".tsv", ".txt"),
-    holds=Holds.STILLS | Holds.FRAMES,
-    recognises=_recognises,
-    read=_read,
-    write=_write,
+    "csv", "CSV table", [".csv", ".tsv", ".txt"], _recognises, _read, _write, Holds.STILLS | Holds.FRAMES
 )

@@ -7,17 +7,20 @@ from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from eyeline.core.face import Eye
+from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.files.folder import is_media
-from eyeline.core.formats.base import Format, Holds, Output
+from eyeline.core.formats.annotation_files import number, read_json
+from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, Box, Details, image_details
-from eyeline.core.formats.export_context import Export, Item, json_lines
-from eyeline.core.formats.files import number, read_json
-from eyeline.core.formats.import_context import Entry, Reading
+from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.shapes import FACE, Shape, add_faces, shapes_of
 
 _ORIGIN = 0.5
 _LOCAL_FILES = "/data/local-files/?d="
 _OURS = "eyeline"
+_BOX_CONTROL = {"type": "rectanglelabels", "from_name": "faces"}
+_EYE_CONTROL = {"type": "keypointlabels", "from_name": "eyes"}
 _CONFIG = """<View>
   <Image name="image" value="$image" zoom="true"/>
   <RectangleLabels name="faces" toName="image">
@@ -33,27 +36,26 @@ _CONFIG = """<View>
 
 def _recognises(_: Path, head: str) -> bool:
     has_tasks = head.startswith("[") and re.search(r'"(?:annotations|predictions)"\s*:\s*\[', head)
-    return bool(
-        has_tasks or (head.startswith(("[", "{")) and re.search(r'"(?:from_name|keypointlabels)"', head))
-    )
+    has_results = head.startswith(("[", "{")) and re.search(r'"(?:from_name|keypointlabels)"', head)
+    return bool(has_tasks or has_results)
 
 
-def _read(reading: Reading) -> None:
-    document = read_json(reading.file)
+def _read(context: ImportContext) -> None:
+    document = read_json(context.file)
     for index, task in enumerate(document if isinstance(document, list) else [document]):
-        with reading.at(place := f"[{index}]"):
+        with context.at(place := f"[{index}]"):
             if "data" not in task:
                 raise ValueError('it has no "data". Export from Label Studio as JSON, not JSON-MIN')
-            results, estimator = _results(reading, task)
-            reading.labels.update(_label(result) for result in results if result.get("type") != "relation")
-            entry = reading.entry(_image_name(reading, task["data"]))
+            results, estimator = _results(context, task)
+            context.labels.update(_label(result) for result in results if result.get("type") != "relation")
+            entry = context.entry(_image_name(context, task["data"]))
             entry.take_marks((task.get("meta") or {}).get(_OURS) or {})
             sized = next((result for result in results if "original_width" in result), {})
-            reading.check_size(entry, sized.get("original_width"), sized.get("original_height"))
-            add_faces(reading, entry, list(_shapes(reading, entry, place, results, estimator)))
+            context.check_size(entry, sized.get("original_width"), sized.get("original_height"))
+            add_faces(context, entry, _shapes(context, entry, place, results, estimator))
 
 
-def _results(reading: Reading, task: dict[str, Any]) -> tuple[list[Details], str]:
+def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details], str]:
     """Those of the annotation that counts, or else of a prediction, with its model."""
     annotations = [each for each in task.get("annotations") or () if not each.get("was_cancelled")]
     choices = annotations or [each for each in task.get("predictions") or () if isinstance(each, dict)]
@@ -61,22 +63,22 @@ def _results(reading: Reading, task: dict[str, Any]) -> tuple[list[Details], str
         return [], ""
     chosen = next((each for each in choices if each.get("ground_truth")), choices[-1])
     if len(choices) > 1:
-        reading.warn(f"of its {len(choices)} annotations, only the ground truth or else the last is read")
+        context.warn(f"of its {len(choices)} annotations, only the ground truth or else the last is read")
     return chosen["result"], "" if annotations else str(chosen.get("model_version") or "label-studio")
 
 
-def _image_name(reading: Reading, data: dict[str, Any]) -> str:
+def _image_name(context: ImportContext, data: dict[str, Any]) -> str:
     for value in data.values():
         if isinstance(value, str):
             if is_media(value) and not value.startswith("/data/") and "://" not in value:
                 return value
             if value.startswith(_LOCAL_FILES):
                 path = unquote(value.removeprefix(_LOCAL_FILES), errors="surrogateescape")
-                is_here = reading.has(path)
+                is_here = context.has(path)
                 return path if is_here else f"/{path.lstrip('/')}"  # it starts at the server's own root
             address = urlsplit(value)
             name = parse_qs(address.query, errors="surrogateescape").get("d", [unquote(address.path)])[0]
-            if address.path.startswith("/data/upload/") and not reading.names.with_stem(name):
+            if address.path.startswith("/data/upload/") and not context.names.with_stem(name):
                 return re.sub(r"^.*/(?:[0-9a-f]{8}-)?", "", name)  # an upload gets a random prefix
             if is_media(name):
                 return name
@@ -89,18 +91,18 @@ def _label(result: Details) -> str:
 
 
 def _shapes(
-    reading: Reading, entry: Entry, task: str, results: list[Details], estimator: str
-) -> Iterator[Shape]:
+    context: ImportContext, entry: ImportedImage, task: str, results: list[Details], estimator: str
+) -> list[Shape]:
     boxes = {result.get("id") for result in results if result.get("type") == "rectanglelabels"}
     links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
     parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
     is_ours = any("eyes_source" in (result.get("meta") or {}).get(_OURS, ()) for result in results)
+    shapes = []
     for index, result in enumerate(results):
         if result.get("type") not in ("keypointlabels", "rectanglelabels"):
             continue
-        shape = None
-        with reading.at(place := f"{task}.result[{index}]", entry):
-            value, (width, height) = result["value"], reading.size_of(entry.image)
+        with context.at(place := f"{task}.result[{index}]", entry):
+            value, (width, height) = result["value"], context.size_of(entry.image)
             details = dict((result.get("meta") or {}).get(_OURS) or {})
             is_estimate = estimator or str(result.get("origin")).startswith("prediction")
             if is_estimate and not is_ours:
@@ -109,57 +111,38 @@ def _shapes(
             y = number(value["y"], "y") * height / 100 - _ORIGIN
             if result["type"] == "keypointlabels":
                 group = result.get("parentID") or parents.get(result.get("id"))
-                shape = Shape(place, _label(result), Eye(x, y, not details.get("hidden")), group, details)
-            else:
-                across, down = (
-                    number(value["width"], "width") * width,
-                    number(value["height"], "height") * height,
+                shapes.append(
+                    Shape(place, _label(result), Eye(x, y, not details.get("hidden")), group, details)
                 )
-                box = Box(x, y, x + across / 100, y + down / 100)
-                shape = Shape(place, _label(result), box, result.get("id"), details)
-        if shape:
-            yield shape
+            else:
+                across, down = number(value["width"], "width"), number(value["height"], "height")
+                box = Box(x, y, x + across * width / 100, y + down * height / 100)
+                shapes.append(Shape(place, _label(result), box, result.get("id"), details))
+    return shapes
 
 
-def _regions(export: Export, item: Item, width: int, height: int) -> Iterator[Details]:
+def _regions(export: ExportContext, item: ExportedImage, width: int, height: int) -> Iterator[Details]:
     common = {"to_name": "image", "original_width": width, "original_height": height, "image_rotation": 0}
 
-    def percent(x: float, y: float) -> tuple[float, float]:
-        return round(100 * x / width, 8), round(100 * y / height, 8)
+    def percent(x: float, y: float, names: tuple[str, str] = ("x", "y")) -> Details:
+        return {names[0]: round(100 * x / width, 8), names[1]: round(100 * y / height, 8)}
 
     for index, whole in enumerate(item.faces, 1):
         face, parent = export.inside(whole, width, height), f"face{index}"
         box, details = export.clipped(face, _ORIGIN, width, height)
-        place = zip(
-            ("x", "y", "width", "height"),
-            percent(box.left, box.top) + percent(box.width, box.height),
-            strict=True,
-        )
-        value = {**dict(place), "rotation": 0, "rectanglelabels": [FACE]}
-        yield {
-            "id": parent,
-            "type": "rectanglelabels",
-            "from_name": "faces",
-            **common,
-            "value": value,
-            "meta": {_OURS: details},
-        }
+        value = percent(box.left, box.top) | percent(box.width, box.height, ("width", "height"))
+        value |= {"rotation": 0, "rectanglelabels": [FACE]}
+        yield {"id": parent, **_BOX_CONTROL, **common, "value": value, "meta": {_OURS: details}}
         for label, eye in shapes_of(face, _ORIGIN):
             if isinstance(eye, Eye):
-                x, y = percent(eye.x, eye.y)
-                yield {
-                    "id": f"{parent}_{label}",
-                    "parentID": parent,
-                    "type": "keypointlabels",
-                    "from_name": "eyes",
-                    **common,
-                    "value": {"x": x, "y": y, "width": 0.3, "keypointlabels": [label]},
-                    **({} if eye.visible else {"meta": {_OURS: {"hidden": True}}}),
-                }
+                ids = {"id": f"{parent}_{label}", "parentID": parent}
+                value = percent(eye.x, eye.y) | {"width": 0.3, "keypointlabels": [label]}
+                meta = {} if eye.visible else {"meta": {_OURS: {"hidden": True}}}
+                yield {**ids, **_EYE_CONTROL, **common, "value": value, **meta}
 
 
-def _tasks(export: Export) -> Iterator[Details]:
-    for index, (item, width, height) in enumerate(export.each_with_size(), 1):
+def _tasks(export: ExportContext) -> Iterator[Details]:
+    for index, (item, (width, height)) in enumerate(export.each_with_size(), 1):
         work: Details = {"result": list(_regions(export, item, width, height))}
         if export.layer.is_run:
             work["model_version"] = export.layer.name
@@ -171,17 +154,9 @@ def _tasks(export: Export) -> Iterator[Details]:
         }
 
 
-def _write(export: Export) -> Iterator[Output]:
-    yield Output(export.out.name, json_lines(_tasks(export)) + "\n")
-    yield Output(f"{export.out.stem}.config.xml", _CONFIG)
+def _write(export: ExportContext) -> Iterator[OutputFile]:
+    yield OutputFile(export.out.name, json_lines(_tasks(export)) + "\n")
+    yield OutputFile(f"{export.out.stem}.config.xml", _CONFIG)
 
 
-FORMAT = Format(
-    name="label-studio",
-    title="Label Studio JSON",
-    suffixes=(".json",),
-    holds=Holds.STILLS,
-    recognises=_recognises,
-    read=_read,
-    write=_write,
-)
+FORMAT = Format("label-studio", "Label Studio JSON", [".json"], _recognises, _read, _write, Holds.STILLS)

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from eyeline.core.formats.base import Format
-from eyeline.core.formats.import_context import Reading, imported_face
-from eyeline.core.formats.number_lists import listed_counts, listed_rows
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.landmarks import imported_face
+from eyeline.core.formats.number_lists import listed_counts, read_list
 
 
 def _recognises(_: Path, head: str) -> bool:
@@ -12,10 +13,8 @@ def _recognises(_: Path, head: str) -> bool:
     return counts.count(14) > counts.count(12)
 
 
-def _read(reading: Reading) -> None:
-    for line, entry, values in listed_rows(reading, (14, 10)):
-        with reading.at(line, entry):
-            entry.faces.append(imported_face((values[0], values[5]), (values[1], values[6]), origin=1))
+def _read(context: ImportContext) -> None:
+    read_list(context, (14, 10), lambda row: imported_face((row[0], row[5]), (row[1], row[6]), origin=1))
 
 
-FORMAT = Format(name="mtfl", title="MTFL list", suffixes=(".txt",), recognises=_recognises, read=_read)
+FORMAT = Format("mtfl", "MTFL list", [".txt"], _recognises, _read)

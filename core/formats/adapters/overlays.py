@@ -6,8 +6,9 @@ from typing import cast
 import cv2
 
 from eyeline.core.face import Face
-from eyeline.core.formats.base import Format, Holds, Output
-from eyeline.core.formats.export_context import Export, Item, encoded
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.base import Format, Holds
+from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
 from eyeline.core.store.records import Layer
@@ -40,7 +41,7 @@ def _draw(canvas: Pixels, face: Face, colour: tuple[int, int, int], text_above: 
         cv2.putText(canvas, text, place, font, scale, colour, width, cv2.LINE_AA)
 
 
-def _second_layer(export: Export) -> Layer | None:
+def _second_layer(export: ExportContext) -> Layer | None:
     """By default, the truth under a run, and the latest run over labels."""
     if export.options.compare is not None:
         return export.project.layer(export.options.compare) if export.options.compare else None
@@ -48,7 +49,7 @@ def _second_layer(export: Export) -> Layer | None:
     return export.project.layer() if export.layer.is_run else runs[-1] if runs else None
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     second = _second_layer(export)
     others = {}
     if second and second != export.layer:
@@ -57,7 +58,7 @@ def _write(export: Export) -> Iterator[Output]:
             export.note(f'changed images, drawn without "{second.name}" until `eyeline confirm`')
             others.pop(image_id, None)
 
-    def render(item: Item) -> Output:
+    def render(item: ExportedImage) -> OutputFile:
         pixels = export.project.pixels(item.image)
         canvas = cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)) if pixels.ndim == 2 else pixels.copy()
         for faces, is_second in ((item.faces, False), (others.get(item.image.id, []), True)):
@@ -66,14 +67,14 @@ def _write(export: Export) -> Iterator[Output]:
                 colour = IGNORED_COLOUR if face.ignored else LABEL_COLOUR if is_label else ESTIMATE_COLOUR
                 _draw(canvas, face, colour, is_label)
         suffix = ".jpg" if max(canvas.shape[:2]) <= _LONGEST_JPEG_SIDE else ".png"
-        return Output(export.stem(item) + suffix, encoded(canvas, suffix), item.image.path)
+        return item.file(export.stem(item) + suffix, encoded(canvas, suffix))
 
     return (output for _, output in export.rendered(render))
 
 
 FORMAT = Format(
-    name="overlays",
-    title="Images with labels and estimates drawn on",
+    "overlays",
+    "Images with labels and estimates drawn on",
     per_image=True,
     has_images=True,
     holds=Holds.EVERYTHING,

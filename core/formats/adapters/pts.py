@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eyeline.core.face import Face
-from eyeline.core.formats.base import Format, FormatError, Output
-from eyeline.core.formats.export_context import Export, short
-from eyeline.core.formats.files import numbers, read_rows
-from eyeline.core.formats.import_context import Reading, imported_face
-from eyeline.core.formats.landmarks import fgnet_eyes, ibug_eyes
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.annotation_files import FormatError, numbers, read_rows
+from eyeline.core.formats.base import Format
+from eyeline.core.formats.export_context import ExportContext, short
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.landmarks import fgnet_eyes, ibug_eyes, imported_face
 from eyeline.core.geometry.plane import Point
 
 _IBUG_ORIGIN = 1
@@ -19,37 +20,31 @@ def _recognises(file: Path, head: str) -> bool:
     return file.suffix.lower() == ".pts" or bool(re.search(r"^\s*n_points\s*:", head[:200], re.MULTILINE))
 
 
-def _read(reading: Reading) -> None:
-    rows = list(read_rows(reading.file))
-    with reading.at():
-        stem = reading.file.stem
-        entry = reading.namesake(stem if reading.names.with_stem(stem) else re.sub(r"_\d+$", "", stem))
+def _read(context: ImportContext) -> None:
+    rows = list(read_rows(context.file))
+    with context.at():
+        stem = context.file.stem
+        entry = context.namesake(stem if context.names.with_stem(stem) else re.sub(r"_\d+$", "", stem))
         points: list[Point] = []
         declared, closed = None, False
         for line, words in rows:
-            reading.at(line, entry)
+            context.at(line, entry)
             key, colon, value = "".join(words).partition(":")
             if colon and key.lower() == "n_points" and value.isdecimal():
                 declared = int(value)
             elif words == ["}"]:
                 closed = True
-            elif (
-                declared is not None
-                and not colon
-                and words != ["{"]
-                and not closed
-                and not key.startswith("#")
-            ):
+            elif declared is not None and not (colon or closed or words == ["{"] or key.startswith("#")):
                 if len(words) != 2:
                     raise ValueError(f"there are {len(words)} values where x and y should be")
                 x, y = numbers(words)
                 points.append((x, y))
         if declared is None:
-            raise FormatError(reading.file, "it has no n_points line, so it is not a pts file.")
-        if not closed or len(points) != declared:
-            raise ValueError(
-                f"it declares {declared} points and holds {len(points)}" if closed else "the file is cut off"
-            )
+            raise FormatError(context.file, "it has no n_points line, so it is not a pts file.")
+        if not closed:
+            raise ValueError("the file is cut off")
+        if len(points) != declared:
+            raise ValueError(f"it declares {declared} points and holds {len(points)}")
         entry.faces.append(_face(points))
 
 
@@ -62,23 +57,14 @@ def _face(points: list[Point]) -> Face:
     return imported_face(*pupils) if pupils else imported_face(*ibug_eyes(points), _IBUG_ORIGIN)
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     for item in export.each():
         export.note("done images with no face, left out", not item.faces)
         for index, face in enumerate(item.faces, 1):
-            rows = "".join(
-                f"{short(x + _IBUG_ORIGIN)} {short(y + _IBUG_ORIGIN)}\n" for x, y in face.visible_eyes or ()
-            )
-            name = export.stem(item, f"_{index}" * (len(item.faces) > 1))
-            yield Output(f"{name}.pts", f"version: 1\nn_points: 2\n{{\n{rows}}}\n", item.image.path)
+            eyes = face.visible_eyes or ()
+            rows = "".join(f"{short(x + _IBUG_ORIGIN)} {short(y + _IBUG_ORIGIN)}\n" for x, y in eyes)
+            name = export.stem(item, f"_{index}" if len(item.faces) > 1 else "")
+            yield item.file(f"{name}.pts", f"version: 1\nn_points: 2\n{{\n{rows}}}\n")
 
 
-FORMAT = Format(
-    name="pts",
-    title="Landmark .pts files",
-    suffixes=(".pts",),
-    per_image=True,
-    recognises=_recognises,
-    read=_read,
-    write=_write,
-)
+FORMAT = Format("pts", "Landmark .pts files", [".pts"], _recognises, _read, _write, per_image=True)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import yaml
 
 from eyeline.core.face import SIDES, Eye, Face
-from eyeline.core.formats.base import Format, FormatError, Holds, Output
+from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_head, read_rows
+from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.export_context import Export, Item, encoded
-from eyeline.core.formats.files import NUMBER, numbers, read_head, read_rows
-from eyeline.core.formats.import_context import Entry, Reading
+from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.shapes import is_face, side_of
 from eyeline.core.formats.train_val import sides_of
 from eyeline.core.images import exif_orientation
@@ -38,7 +39,7 @@ kpt_names:
 """
 
 
-class _Layout(NamedTuple):
+class _DataSet(NamedTuple):
     classes: dict[int, str]
     point_names: dict[int, list[str]]
     shape: list[int] | None
@@ -54,62 +55,60 @@ def _recognises(file: Path, head: str) -> bool:
     return all(re.fullmatch(r"0|1|[01]?[.,]\d*(e-\d+)?|nan", word) for word in words[1:5])
 
 
-def _read(reading: Reading) -> None:
-    if reading.file.suffix.lower() in _YAML:
+def _read(context: ImportContext) -> None:
+    if context.file.suffix.lower() in _YAML:
         return
-    layout, rows = _layout(reading, reading.file.parent), list(read_rows(reading.file, may_be_empty=True))
-    with reading.at():
-        entry = _entry(reading, layout)
-        width, height = reading.size_of(entry.image)
+    if (folder := context.file.parent) not in context.cache:
+        context.cache[folder] = _data_set(folder)
+    data_set, rows = context.cache[folder], list(read_rows(context.file, may_be_empty=True))
+    with context.at():
+        entry = _entry(context, data_set)
+        width, height = context.size_of(entry.image)
         entry.done = None if rows else True
         for line, words in rows:
-            with reading.at(line, entry):
-                entry.faces += _faces(reading, numbers(words), layout, width, height)
+            with context.at(line, entry):
+                entry.faces += _faces(context, numbers(words), data_set, width, height)
 
 
-def _entry(reading: Reading, layout: _Layout) -> Entry:
-    if not (layout.our_labels and reading.file.parent.parent.is_relative_to(layout.our_labels)):
-        return reading.namesake()
-    _side, *path = reading.file.with_suffix("").relative_to(layout.our_labels).parts
-    return reading.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
+def _entry(context: ImportContext, data_set: _DataSet) -> ImportedImage:
+    if not (data_set.our_labels and context.file.parent.parent.is_relative_to(data_set.our_labels)):
+        return context.namesake()
+    _side, *path = context.file.with_suffix("").relative_to(data_set.our_labels).parts
+    return context.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
 
 
-def _layout(reading: Reading, folder: Path) -> _Layout:
+def _data_set(folder: Path) -> _DataSet:
     """From the nearest description, which lies above the `labels` folder."""
-    if (key := str(folder)) not in reading.notes:
-        above = (folder, *folder.parents)[
-            : 1 + next((n for n, p in enumerate(folder.parts[::-1], 2) if p == "labels"), 0)
-        ]
-        files = (file for parent in above for suffix in _YAML for file in sorted(parent.glob(f"*{suffix}")))
-        file = next((file for file in files if re.search("^names:", read_head(file), re.MULTILINE)), None)
-        try:
-            data = yaml.safe_load(read_head(file)) if file else {}
-        except (yaml.YAMLError, RecursionError) as error:
-            raise FormatError(file or folder, "not valid YAML.") from error
-        classes = {
-            index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)
-        }
-        ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
-        reading.notes[key] = _Layout(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"), ours)
-    layout: _Layout = reading.notes[key]
-    return layout
+    steps_up = next((n for n, name in enumerate(folder.parts[::-1], 2) if name == "labels"), 0)
+    above = (folder, *folder.parents[:steps_up])
+    files = (file for parent in above for suffix in _YAML for file in sorted(parent.glob(f"*{suffix}")))
+    file = next((file for file in files if re.search("^names:", read_head(file), re.MULTILINE)), None)
+    try:
+        data = yaml.safe_load(read_head(file)) if file else {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise FormatError(file or folder, "not valid YAML.") from error
+    classes = {index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)}
+    ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
+    return _DataSet(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"), ours)
 
 
 def _by_index(values: Any) -> dict[int, Any]:
     return dict(enumerate(values) if isinstance(values, list) else values or {})
 
 
-def _faces(reading: Reading, values: list[float], layout: _Layout, width: int, height: int) -> list[Face]:
+def _faces(
+    context: ImportContext, values: list[float], data_set: _DataSet, width: int, height: int
+) -> list[Face]:
     if len(values) < 5:
         raise ValueError(f"there are {len(values)} numbers, and a class and a box need 5")
     kind, rest = int(values[0]), values[5:]
-    count, step = layout.shape or _guessed_shape(len(rest))
+    count, step = data_set.shape or _guessed_shape(len(rest))
     if len(rest) - count * step not in (0, 1):  # predictions end with a confidence
         raise ValueError(f"there are {len(values)} numbers where {5 + count * step} should be")
-    name = layout.classes.get(kind, "face" if kind == 0 and count != 17 else "person")
-    names = [point for point in layout.point_names.get(kind, ()) if isinstance(point, str)]
+    name = data_set.classes.get(kind, "face" if kind == 0 and count != 17 else "person")
+    names = [point for point in data_set.point_names.get(kind, ()) if isinstance(point, str)]
     sides = [side_of(point) for point in names]
-    reading.labels.update([name, *names])
+    context.labels.update([name, *names])
     if all(side in sides for side in SIDES):
         places: tuple[int, ...] = tuple(sides.index(side) for side in SIDES)
     elif count and not is_face(name) and count != 17:
@@ -142,55 +141,54 @@ def _eye(values: list[float], width: int, height: int) -> Eye | None:
     return Eye(x * width - _ORIGIN, y * height - _ORIGIN, state != 1)
 
 
-def _row(export: Export, face: Face, width: int, height: int) -> str:
+def _row(export: ExportContext, face: Face, width: int, height: int) -> str:
     face, box = export.inside(face, width, height), Box.of(face).shifted(_ORIGIN).within(width, height)
     if not (box.width and box.height):
         export.leave_out("faces outside the image")
         return ""
     if not (face.right_eye and face.left_eye) and box.height < face.size - 1e-6:
         export.note("face boxes cut at the image's edge")
-    words = ["0"]
-    for x, y in ((box.left + box.width / 2, box.top + box.height / 2), (box.width, box.height)):
-        words.append(f"{x / width:.8f} {y / height:.8f}")
-    for eye in (face.right_eye, face.left_eye):
-        words.append(
-            f"{(eye.x + _ORIGIN) / width:.8f} {(eye.y + _ORIGIN) / height:.8f} {1 + eye.visible}"
-            if eye
-            else "0 0 0"
-        )
-    return " ".join(words) + "\n"
+
+    def shares(x: float, y: float) -> str:
+        return f"{x / width:.8f} {y / height:.8f}"
+
+    right, left = (
+        f"{shares(eye.x + _ORIGIN, eye.y + _ORIGIN)} {1 + eye.visible}" if eye else "0 0 0"
+        for eye in (face.right_eye, face.left_eye)
+    )
+    return f"0 {shares(*box.centre)} {shares(box.width, box.height)} {right} {left}\n"
 
 
-def _picture(export: Export, item: Item, name: str) -> Output:
+def _picture(export: ExportContext, item: ExportedImage, name: str) -> OutputFile:
     """A copy, since trainers repair images in place. Any that they might misread is written upright."""
     file = export.project.root / item.image.path
     suffix = file.suffix.lower()
     if item.image.frame is None and suffix in _COPIED_AS_THEY_ARE and exif_orientation(file) == 1:
-        return Output(name + suffix, file, item.image.path)
+        return item.file(name + suffix, file)
     suffix = ".jpg" if item.image.frame is not None or suffix in (".jpg", ".jpeg", ".heic") else ".png"
-    return Output(name + suffix, encoded(export.project.pixels(item.image), suffix), item.image.path)
+    return item.file(name + suffix, encoded(export.project.pixels(item.image), suffix))
 
 
-def _write(export: Export) -> Iterator[Output]:
+def _write(export: ExportContext) -> Iterator[OutputFile]:
     stems = {item.image.id: _TO_ESCAPE.sub(r"\1_", export.stem(item)) for item in export.items}
     sides = sides_of(export, lambda item, side: export.out / f"labels/{side}/{stems[item.image.id]}.txt")
     names = {image_id: f"{sides[image_id]}/{stem}" for image_id, stem in stems.items()}
-    yield Output("data.yaml", _DATA_YAML)
+    yield OutputFile("data.yaml", _DATA_YAML)
     for item, picture in export.rendered(lambda i: _picture(export, i, f"images/{names[i.image.id]}")):
         width, height = export.project.size_of(item.image)
         rows = "".join(_row(export, face, width, height) for face in item.faces)
-        yield from (picture, Output(f"labels/{names[item.image.id]}.txt", rows, item.image.path))
+        yield from (picture, item.file(f"labels/{names[item.image.id]}.txt", rows))
 
 
 FORMAT = Format(
-    name="yolo",
-    title="YOLO pose data set",
-    suffixes=(".txt", *_YAML),
+    "yolo",
+    "YOLO pose data set",
+    [".txt", *_YAML],
+    _recognises,
+    _read,
+    _write,
+    Holds.BOXES | Holds.HIDDEN_EYES | Holds.FRAMES,
     per_image=True,
     has_images=True,
     is_data_set=True,
-    holds=Holds.BOXES | Holds.HIDDEN_EYES | Holds.FRAMES,
-    recognises=_recognises,
-    read=_read,
-    write=_write,
 )

@@ -41,8 +41,8 @@ def test_input_past_the_limits_is_refused_under_a_cap_on_memory_and_time(photos,
         stream.write("image,x,y,size\n" + "a.png,9,9,9\n" * 9000)
         stream.truncate(3 * 10**9)
     cases = {
-        "deep.json": "100 levels",
-        "deep.xml": "100 levels",
+        "deep.json": "nested too deeply",
+        "deep.xml": "nested too deeply",
         "entity.xml": "entit",
         "large.csv": "256 MB",
     }

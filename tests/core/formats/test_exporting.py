@@ -10,8 +10,9 @@ from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.face import Eye, Face
 from eyeline.core.formats.adapters.overlays import ESTIMATE_COLOUR, LABEL_COLOUR
 from eyeline.core.formats.exporting import ExportOptions, export_layer
-from eyeline.core.formats.registry import all_formats
+from eyeline.core.formats.registry import FORMATS
 from eyeline.core.images import load_image
+from eyeline.core.progress import Progress
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.records import Layer, Marks, Result
 
@@ -133,7 +134,7 @@ def test_a_full_disk_or_a_cancel_leaves_everything_as_it_was(bench, export, monk
         return move(source, target)
 
     with pytest.raises(Cancelled):
-        export_layer(bench.project, "labelme", bench.folder / "out", progress=cancel)
+        export_layer(bench.project, "labelme", bench.folder / "out", progress=Progress(cancel))
     monkeypatch.setattr(Path, "replace", fail_on_b)
     with pytest.raises(EyelineError, match="No space left"):
         export("labelme", "out")
@@ -187,6 +188,6 @@ def test_overlays_show_the_labels_and_the_latest_run(bench, export):
 
 def test_the_manual_lists_every_format_as_the_registry_has_it():
     manual = (Path(__file__).parents[3] / "docs/formats.md").read_text(encoding="utf-8")
-    for kind in all_formats():
+    for kind in FORMATS:
         ways = ", ".join(["in"] * bool(kind.read) + ["out"] * bool(kind.write))
         assert f"| `{kind.name}` | {kind.title} | {ways} |" in manual

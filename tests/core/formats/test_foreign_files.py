@@ -5,7 +5,7 @@ import pytest
 from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
-from eyeline.core.formats.base import FormatError
+from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.geometry.rotations import rotation_of
 
 EYES = [(50, 60, 90, 62)]

@@ -4,7 +4,7 @@ import pytest
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face
-from eyeline.core.formats import files
+from eyeline.core.formats import annotation_files
 from eyeline.core.formats.detect_format import find_labels
 from eyeline.core.formats.exporting import export_layer
 from eyeline.core.formats.importing import ImportOptions, plan_import
@@ -138,9 +138,9 @@ LAUGHS = (
         ("x.json", '{"format": "eyeline", "version": 99}', "from a newer Eyeline"),
         ("x.json", '{"categories": [], "images": 3}', "not valid coco"),
         ("x.json", '[{"image_id": 1, "score": 1}]', "COCO results list"),
-        ("x.json", "[" * 101 + "]" * 101, "limit of 100 levels"),
-        ("x.json", "[" * 500_000, "limit of 100 levels"),
-        ("x.xml", "<dataset>" + "<a>" * 500_000, "limit of 100 levels"),
+        ("x.json", "[" * 500_000 + "]" * 500_000, "nested too deeply"),
+        ("x.json", "[" * 500_000, "nested too deeply"),
+        ("x.xml", "<dataset>" + "<a>" * 500_000, "nested too deeply"),
         ("x.xml", LAUGHS, "declares XML entities"),
         ("x.xml", "<annotations><track/></annotations>", "CVAT for images 1.1"),
     ],
@@ -153,7 +153,7 @@ def test_a_file_that_cannot_be_read_gets_its_name_and_the_cause(bench, name, con
 
 def test_a_file_past_the_size_limit_is_refused_unread(bench):
     with (bench.folder / "huge.json").open("wb") as stream:
-        stream.truncate(files.MAX_MEGABYTES * 10**6 + 1)
+        stream.truncate(annotation_files.MAX_MEGABYTES * 10**6 + 1)
     with pytest.raises(EyelineError, match="over the limit of 256 MB"):
         bench.load("huge.json")
 

@@ -12,7 +12,7 @@ from eyeline.core.errors import EyelineError, WouldOverwrite
 from eyeline.core.face import Face
 from eyeline.core.files import ledger
 from eyeline.core.formats.exporting import ExportOptions, export_layer
-from eyeline.core.formats.registry import writable_formats
+from eyeline.core.formats.registry import WRITABLE_FORMATS
 from eyeline.core.images import load_image
 from eyeline.core.store.backups import write_backup
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
@@ -149,7 +149,7 @@ def test_no_project_file_journal_backup_or_photo_is_replaced(bench, export, demo
             export("csv", out, overwrite=True)
 
 
-@pytest.mark.parametrize("format", [kind.name for kind in writable_formats()])
+@pytest.mark.parametrize("format", [kind.name for kind in WRITABLE_FORMATS])
 def test_a_changed_picture_is_left_out_and_its_earlier_export_is_not_lost(bench, export, format):
     out = export(format, "first").out
     before = names(out) if out.is_dir() else out.read_bytes()
@@ -201,6 +201,6 @@ def test_a_data_set_does_not_lose_the_last_copy_of_a_missing_picture(bench, expo
 
 def test_exporting_does_not_write_to_the_project(bench, export):
     before = bench.project.file.read_bytes()
-    for kind in writable_formats():
+    for kind in WRITABLE_FORMATS:
         export(kind.name, kind.name)
     assert bench.project.file.read_bytes() == before

@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, Phase, assume, example, given, settings, str
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
-from eyeline.core.formats.registry import all_formats, format_named
+from eyeline.core.formats.registry import FORMATS, format_named
 from eyeline.core.store.edits import Edit, MarksChange
 from eyeline.core.store.records import Layer, Marks, Result
 
 TWO_WAY = [
-    (kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in all_formats() if kind.read and kind.write
+    (kind.name, kind.suffixes[0] * (not kind.per_image)) for kind in FORMATS if kind.read and kind.write
 ]
 TWO_WAY.append(("via", ".csv"))
 PRECISION = {"json": 0, "dlib": 0.5, "via": 0.5, "bioid": 0.5}

@@ -14,6 +14,8 @@ SAVED_AS = {
     "thousands": f'{HEADER}\nZoë.jpg,"1,050.5",60.25,"1,090",62\n',
     "german thousands": f"{HEADER.replace(',', ';')}\nZoë.jpg;1.050,5;60,25;1.090;62\n",
     "tabs in utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian utf-16": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
     "byte-order mark": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "windows-1252": CLEAN.encode("cp1252"),
     "old mac": CLEAN.replace("\n", "\r"),

@@ -1,35 +1,55 @@
-"""Annotation files as text, JSON or XML, within the stated limits."""
+"""Reading annotation files as text, JSON or XML, and saying where one is wrong."""
 
-import codecs
 import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-import numpy as np
-from bs4.dammit import UnicodeDammit
-
-from eyeline.core.formats.base import FormatError
+from eyeline.core.errors import EyelineError
 
 MAX_MEGABYTES = 256
-MAX_NESTING = 100
+MAX_XML_DEPTH = 100
 MAX_COORDINATE = 10**7
 HEAD_BYTES = 1 << 16
 NUMBER = r"(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))"
 
+_TOO_DEEP = "it is nested too deeply to be read."
 _LINE_ATTRIBUTE = " line"  # no XML attribute can have this name
-_JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _NOT_ASCII = bytes(range(128, 256))
-_BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
+# UTF-32 comes before UTF-16, since their marks start alike.
+_MARKED_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
-def read_bytes(file: Path, most: int = -1) -> bytes:
+class FormatError(EyelineError):
+    """A whole annotation file cannot be read."""
+
+    def __init__(self, file: Path, reason: str, place: int | str = "") -> None:
+        self.problem = Problem(file, place, reason)
+        super().__init__(str(self.problem))
+
+
+class Problem(NamedTuple):
+    """`place` is a line number or, in JSON, an item such as `annotations[3]`."""
+
+    file: Path
+    place: int | str
+    reason: str
+
+    @property
+    def where(self) -> str:
+        return f"line {self.place}" if isinstance(self.place, int) else self.place
+
+    def __str__(self) -> str:
+        return f"{', '.join(filter(None, (self.file.name, self.where)))}: {self.reason}"
+
+
+def _read_bytes(file: Path, most: int = -1) -> bytes:
     try:
         if file.stat().st_size > MAX_MEGABYTES * 10**6:
             raise FormatError(file, f"it is over the limit of {MAX_MEGABYTES} MB. Split it into parts.")
@@ -43,13 +63,13 @@ def read_bytes(file: Path, most: int = -1) -> bytes:
 
 def read_head(file: Path) -> str:
     """Enough text to tell the format."""
-    data = read_bytes(file, HEAD_BYTES)
+    data = _read_bytes(file, HEAD_BYTES)
     is_cut = len(data) == HEAD_BYTES and b"\0" not in data
-    return _decoded(data.rstrip(_NOT_ASCII) if is_cut else data).lstrip()  # never half a character
+    return _decoded(data.rstrip(_NOT_ASCII) if is_cut else data).lstrip()  # a cut may fall inside a character
 
 
 def read_text(file: Path, may_be_empty: bool = False) -> str:
-    text = _decoded(read_bytes(file))
+    text = _decoded(_read_bytes(file))
     if not may_be_empty and not text.strip():
         raise FormatError(file, "the file is empty.")
     return text
@@ -81,15 +101,10 @@ def numbers(words: list[str]) -> list[float]:
 
 def read_json(file: Path) -> Any:
     text = read_text(file)
-    too_deep = FormatError(file, f"it is nested deeper than the limit of {MAX_NESTING} levels.")
-    data = text.encode(errors="replace")
-    # Strings are slow to remove, and their brackets rarely matter.
-    if _depth(data) > MAX_NESTING and _depth(_JSON_STRING.sub(b"", data)) > MAX_NESTING:
-        raise too_deep
     try:
         return json.loads(text)
     except RecursionError:
-        raise too_deep from None
+        raise FormatError(file, _TOO_DEEP) from None
     except json.JSONDecodeError as error:
         cut_off = error.msg.startswith("Unterminated") or not text.rstrip().endswith(("}", "]"))
         cut_off = text.lstrip()[0] in "[{" and (cut_off or error.pos >= len(text.rstrip()))
@@ -100,13 +115,13 @@ def read_json(file: Path) -> Any:
 
 
 def read_xml(file: Path) -> Element:
-    """The root element. A file that declares entities is refused, so none is ever expanded."""
+    """The root element, with line numbers, which ElementTree's parser drops. No entity is ever expanded."""
     parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
-        if (depth := depth + 1) > MAX_NESTING:
-            raise FormatError(file, f"it is nested deeper than the limit of {MAX_NESTING} levels.")
+        if (depth := depth + 1) > MAX_XML_DEPTH:
+            raise FormatError(file, _TOO_DEEP)
         attributes[_LINE_ATTRIBUTE] = str(parser.CurrentLineNumber)
         builder.start(tag, attributes)
 
@@ -137,12 +152,10 @@ def line_of(element: Element) -> int:
 
 
 def _decoded(data: bytes) -> str:
-    if not data.strip(_BYTE_ORDER_MARKS):
-        return ""  # for which the decoder would log a warning
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-
-
-def _depth(data: bytes) -> int:
-    brackets = np.frombuffer(data.translate(None, _NOT_BRACKETS), np.int8)
-    steps = (brackets & 2) - 1  # the bit that [ and { have, and ] and } lack
-    return int(steps.cumsum(dtype=np.int32).max(initial=0))
+    """Only a byte-order mark or valid UTF-8 proves an encoding. Detectors misread short Western texts."""
+    marked = next((name for name in _MARKED_ENCODINGS if data.startswith("\ufeff".encode(name))), "utf-8")
+    data = data.removeprefix("\ufeff".encode(marked))
+    for encoding in (marked, "windows-1252"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    return data.decode("latin-1")

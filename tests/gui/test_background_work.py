@@ -54,7 +54,7 @@ def test_escape_twice_during_an_export_cancels_it(user, demo, monkeypatch, secon
 
     def export(project, name, out, options, progress):
         may_end.wait(60)
-        progress(1, 2)
+        progress.report(1, 2)
 
     def escape_twice():
         QTest.keyClick(QApplication.activeModalWidget(), ESCAPE)

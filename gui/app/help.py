@@ -5,8 +5,7 @@ import html
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser, QWidget
 
-from eyeline.gui.widgets.builders import described
-from eyeline.gui.widgets.keys import native_keys
+from eyeline.gui.widgets.builders import described, native_keys
 
 MOUSE = {
     "Make a face": "Click, click",

@@ -26,8 +26,7 @@ from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.ask_to_overwrite import may_replace
-from eyeline.gui.widgets.builders import described, plain_label, row_of
+from eyeline.gui.widgets.builders import described, may_replace, plain_label, row_of
 
 if TYPE_CHECKING:
     from eyeline.gui.app.workspace import Workspace

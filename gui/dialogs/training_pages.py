@@ -37,8 +37,7 @@ from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.exporting import save_table
 from eyeline.gui.inspection.tables import TextTable
 from eyeline.gui.services.session import Session
-from eyeline.gui.widgets.ask_to_overwrite import may_replace
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import described, may_replace, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 if TYPE_CHECKING:

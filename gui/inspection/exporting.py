@@ -15,8 +15,7 @@ from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.wording import count_lines
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.ask_to_overwrite import may_replace
-from eyeline.gui.widgets.builders import show_problem
+from eyeline.gui.widgets.builders import may_replace, show_problem
 
 _PNG_SCALE = 3
 _FILTERS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table", ".html": "Web page"}

@@ -17,8 +17,7 @@ from eyeline.gui.inspection.stepping import Stepper
 from eyeline.gui.inspection.view import View
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label, tooltip
-from eyeline.gui.widgets.keys import native_keys
+from eyeline.gui.widgets.builders import described, native_keys, plain_label, tooltip
 
 _TILES_KEPT = 500
 _HOW = "Click a face to open it. J and K step through the list"

@@ -18,8 +18,7 @@ from eyeline.core.evaluation.measures import ROLL, Measure
 from eyeline.core.reporting import summary
 from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.widgets.builders import described, plain_label, tooltip
-from eyeline.gui.widgets.keys import native_keys
+from eyeline.gui.widgets.builders import described, native_keys, plain_label, tooltip
 
 if TYPE_CHECKING:
     from eyeline.gui.app.workspace import Workspace

@@ -8,8 +8,7 @@ from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.services.image_list import UNCONFIRMED, Listing
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label
-from eyeline.gui.widgets.keys import native_keys
+from eyeline.gui.widgets.builders import described, native_keys, plain_label
 
 _MESSAGE_MILLISECONDS = 6000
 

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
@@ -111,6 +112,39 @@ class Tasks(QObject):
     def _deliver(self, task: Task | None, call: Callable[[], object]) -> None:
         if not (task and task.is_abandoned):
             call()
+
+
+class TaskSlot:
+    """Holds one task at a time, and is true while that runs. Starting another abandons it."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._task: Task | None = None
+
+    def __bool__(self) -> bool:
+        return self._task is not None and not self._task.is_abandoned
+
+    def start(
+        self,
+        work: Callable[[Task], T],
+        done: Callable[[T], object] = lambda result: None,
+        failed: Callable[[Exception], object] = _reraise,
+    ) -> Task:
+        def end(call: Callable[[Any], object], outcome: object) -> None:
+            self._task = None
+            call(outcome)
+
+        self.abandon()
+        self._task = self._tasks.start(work, partial(end, done), partial(end, failed))
+        return self._task
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def abandon(self) -> None:
+        if self._task:
+            self._task.abandon()
 
 
 class Recovery(QObject):

@@ -1,12 +1,39 @@
 """Small builders that keep controls described and users' text plain."""
 
 import html
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QWidget
+from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 W = TypeVar("W", bound=QWidget)
+Part = QWidget | QLayout
+Margins = tuple[int, int, int, int]  # left, top, right, bottom
+NO_MARGINS = (0, 0, 0, 0)
+
+
+class Dialog(QDialog):
+    """A titled dialog that is deleted when it closes."""
+
+    def __init__(self, parent: QWidget | None, title: str, size: tuple[int, int] | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if size:
+            self.resize(*size)
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
@@ -28,13 +55,96 @@ def plain_label(text: str = "", centred: bool = False) -> QLabel:
     return label
 
 
-def row_of(wide: QWidget, *others: QWidget) -> QHBoxLayout:
+def button(
+    text: str, tip: str = "", clicked: Callable[[], object] | None = None, name: str = ""
+) -> QPushButton:
+    """Its accessible name is its text, unless `name` says more."""
+    made = described(QPushButton(text), name or text.rstrip("…"), tip)
+    if clicked:
+        made.clicked.connect(clicked)
+    return made
+
+
+def check_box(text: str, tip: str = "", clicked: Callable[..., object] | None = None) -> QCheckBox:
+    made = described(QCheckBox(text), text, tip)
+    if clicked:
+        made.clicked.connect(clicked)
+    return made
+
+
+def choice(name: str, tip: str = "", items: Iterable[str] = ()) -> QComboBox:
+    made = described(QComboBox(), name, tip)
+    made.addItems(list(items))
+    return made
+
+
+def keep_keys(*widgets: QWidget) -> None:
+    """A click on these leaves the keyboard's focus where it is."""
+    for widget in widgets:
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+
+def listen(slot: Callable[..., object], *signals: SignalInstance) -> None:
+    for signal in signals:
+        signal.connect(slot)
+
+
+def row(
+    *parts: Part | None,
+    grow: Part | None = None,
+    on: QWidget | None = None,
+    margins: Margins | None = None,
+    spacing: int = -1,
+) -> QBoxLayout:
+    """Side by side, as the layout of `on`. The part `grow`, or a None among them, takes the spare room."""
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, on)
+    layout.setSpacing(spacing)
+    if margins:
+        layout.setContentsMargins(*margins)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, int(part is grow))
+        else:
+            layout.addWidget(part, int(part is grow))
+    return layout
+
+
+def column(
+    *parts: Part | None,
+    grow: Part | None = None,
+    on: QWidget | None = None,
+    margins: Margins | None = None,
+    spacing: int = -1,
+) -> QBoxLayout:
+    """As `row`, from the top down."""
+    layout = row(*parts, grow=grow, on=on, margins=margins, spacing=spacing)
+    layout.setDirection(QBoxLayout.Direction.TopToBottom)
+    return layout
+
+
+def form(rows: Mapping[str, Part], on: QWidget | None = None) -> QFormLayout:
+    layout = QFormLayout(on)
+    for label, part in rows.items():
+        layout.addRow(label, part)
+    return layout
+
+
+def widget_of(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def native_keys(text: str) -> str:
+    """Write "Ctrl+" in the text. On macOS, Qt gives that role to the Command key."""
+    return text.replace("Ctrl+", "Cmd+") if sys.platform == "darwin" else text
+
+
+def row_of(wide: QWidget, *others: QWidget) -> QBoxLayout:
     """Side by side, with the first taking the spare width."""
-    row = QHBoxLayout()
-    row.addWidget(wide, 1)
-    for widget in others:
-        row.addWidget(widget)
-    return row
+    return row(wide, *others, grow=wide)
 
 
 def message_box(parent: QWidget | None, text: str, more: str = "") -> QMessageBox:
@@ -51,3 +161,18 @@ def show_problem(parent: QWidget | None, text: str, details: str = "") -> None:
     box.setStandardButtons(QMessageBox.StandardButton.Ok)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.show()
+
+
+def ask(parent: QWidget, question: str, more: str, yes: str = "Yes", is_final: bool = False) -> bool:
+    """For something that cannot be undone, `is_final` makes Cancel the default."""
+    box = message_box(parent, question, more)
+    agree = box.addButton(yes, QMessageBox.ButtonRole.YesRole)
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(cancel if is_final else agree)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is agree
+
+
+def may_replace(parent: QWidget, reason: str) -> bool:
+    return ask(parent, reason, "Replacing it cannot be undone.", "Replace", is_final=True)

@@ -15,9 +15,10 @@ import numpy as np
 from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.settings import settings_from
-from eyeline.core.estimators.rvm_tree.studies import HEADINGS, Row, run_study
 from eyeline.core.estimators.rvm_tree.trace import read_walk
-from eyeline.core.estimators.rvm_tree.validation import Plan
+from eyeline.core.evaluation.studies.cross_validation import cross_validate
+from eyeline.core.evaluation.studies.folds import FoldPlan
+from eyeline.core.evaluation.studies.result import HeldOutErrors
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import match_faces
 from training.rvm_tree.data import fairface_groups, loader, mesh_face, mesh_rows, pointing_faces
@@ -33,12 +34,16 @@ DESIGNS = {
 }
 
 
-def show(title, row):
-    covered = [f"{f['within_deviation']:.0%}" for a in ("yaw", "pitch", "roll") if (f := row.figures(a))]
-    print(
-        f"| {title} | {len(row.errors)} | {' | '.join(row.cells(digits=2))} | {', '.join(covered)} |",
-        flush=True,
-    )
+HEADINGS = ("Yaw", "Pitch", "Roll", "Yaw < 5°", "Yaw < 10°", "Nodes", "Vectors")
+
+
+def show(title, held_out, nodes=None, vectors=None):
+    figures = [held_out.of(angle) for angle in ("yaw", "pitch", "roll")]
+    cells = [f"{f['mae']:.2f} ± {f['std']:.1f}" if f else "–" for f in figures]
+    cells += [f"{figures[0][f'within_{limit}']:.0%}" for limit in (5, 10)]
+    cells += [f"{nodes:.3g}", f"{vectors:.0f}"] if nodes else ["–", "–"]
+    covered = ", ".join(f"{f['within_deviation']:.0%}" for f in figures if f)
+    print(f"| {title} | {len(held_out.errors)} | {' | '.join(cells)} | {covered} |", flush=True)
 
 
 def shipped(data, ways=("label's box", "two eyes")):
@@ -62,7 +67,7 @@ def shipped(data, ways=("label's box", "two eyes")):
                 errors = wrap(np.subtract(visit.answer, (truth.yaw, truth.pitch, truth.roll)))
                 results[name].append((errors, visit.deviations))
     for name in sorted(results):
-        show(name, Row(name, *np.array(results[name]).transpose(1, 0, 2)))
+        show(name, HeldOutErrors(*np.array(results[name]).transpose(1, 0, 2)))
 
 
 def detected(data):
@@ -71,17 +76,24 @@ def detected(data):
 
 def pointing(data):
     faces, settings = pointing_faces(data), settings_from({"boxes": "labels"})
-    for title, plan in {"people held out": Plan(), "shuffled": Plan(shuffled=True)}.items():
-        for row in run_study("single", faces, loader(data), settings, plan).rows[1:]:
-            show(f"Pointing'04, {title}, {row.label}", row)
+    for title, plan in {"people held out": FoldPlan(), "shuffled": FoldPlan(shuffled=True)}.items():
+        for row in cross_validate("single", faces, loader(data), settings, plan).trials[1:]:
+            show(
+                f"Pointing'04, {title}, {row.value}",
+                row.figures,
+                row.measures["nodes"],
+                row.measures["vectors"],
+            )
 
 
 def design(data):
     faces = [mesh_face(row) for row in mesh_rows(data) if row["person"].startswith("train/")][-3000:]
     for title, given in DESIGNS.items():
         settings = settings_from({**given, "boxes": "labels"})
-        for row in run_study("single", faces, loader(data), settings, Plan(split="75/25")).rows[1:]:
-            show(f"{title}, {row.label}", row)
+        for row in cross_validate("single", faces, loader(data), settings, FoldPlan(split="75/25")).trials[
+            1:
+        ]:
+            show(f"{title}, {row.value}", row.figures, row.measures["nodes"], row.measures["vectors"])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from eyeline.core.estimators.rvm_tree import RvmTree, RvmTreeParameters
-from eyeline.core.estimators.rvm_tree.features import Box, features_of
+from eyeline.core.estimators.rvm_tree.features import CropBox, features_of
 from eyeline.core.estimators.rvm_tree.machine import fit_machine
 from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
@@ -43,7 +43,7 @@ def timed(work):
 
 def predict(data, _):
     estimator, load = RvmTree(RvmTreeParameters(faces="truth")), loader(data)
-    cases = [(load(image), Box.of_label(face)) for image, face in fairface(data, 500)]
+    cases = [(load(image), CropBox.of_label(face)) for image, face in fairface(data, 500)]
     times = [timed(lambda case=case: estimator.path(*case))[1] * 1000 for case in cases * 4]
     print(f"median {np.median(times):.3f} ms, 90th percentile {np.percentile(times, 90):.3f} ms")
 

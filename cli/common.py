@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -97,14 +97,11 @@ def complete(
     project: "core.Project", run: "core.Layer", images: list["core.Image"], workers: Workers
 ) -> None:
     """Compute what the run lacks, naming each image that fails."""
-    from eyeline.core.estimators.batch import pending_images
 
-    pending, done = pending_images(project, run, images), 0
+    def name_failures(results: Sequence[core.Result]) -> None:
+        say(*(f"Skipped {result.error}" for result in results if result.error))
+
     with progress_bar(run.name) as progress:
-
-        def report(results: Sequence[core.Result]) -> None:
-            nonlocal done
-            progress.report(done := done + len(results), len(pending))
-            say(*(f"Skipped {result.error}" for result in results if result.error))
-
-        core.run_batch(project, run, pending, workers.jobs, report, scheduler=workers.scheduler)
+        core.run_estimator(
+            project, run, images=images, progress=progress, on_stored=name_failures, **asdict(workers)
+        )

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from eyeline import core
 from eyeline.cli.common import EstimatorName, Inputs, Overwrite, Settings, Workers, complete, parse_settings
 from eyeline.cli.export import is_stream, write_out
 from eyeline.cli.outputs import leaving_no_empty_run
@@ -23,16 +24,14 @@ def estimate(
     overwrite: Overwrite = False,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
-    from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
-    from eyeline.core.estimators.runs import run_for
-    from eyeline.core.formats.exporting import ExportOptions, export_destination
+    from eyeline.core.formats.exporting import export_destination
 
     if out and out.suffix.lower() in (".json", ".xml"):
         raise typer.BadParameter("this writes CSV. For other formats, use `eyeline export`.", param_hint="-o")
     with inputs.opened(create=True) as (project, images):
         with leaving_no_empty_run(project):
-            run = run_for(project, estimator or DEFAULT_ESTIMATOR, parse_settings(settings))
-            options = ExportOptions(
+            run = core.run_for(project, estimator or core.DEFAULT_ESTIMATOR, parse_settings(settings))
+            options = core.ExportOptions(
                 layer=run.name, images=images, overwrite=overwrite, folder=inputs.folder.absolute()
             )
             if out and not is_stream(out):
@@ -45,16 +44,12 @@ def estimate(
 
 def estimators() -> None:
     """List the estimators, with their presets and parameters."""
-    from eyeline.core.estimators.registry import (
-        DEFAULT_ESTIMATOR,
-        estimator_entries,
-        estimator_summary,
-        estimator_type,
-    )
+    from eyeline.core.estimators import registry
 
-    for name in estimator_entries():
-        kind = estimator_type(name)
-        print(f"{name}{' (default)' * (name == DEFAULT_ESTIMATOR)}: {estimator_summary(name)}")
+    for name in registry.estimator_entries():
+        kind = registry.estimator_type(name)
+        title = f"{name} (default)" if name == core.DEFAULT_ESTIMATOR else name
+        print(f"{title}: {registry.estimator_summary(name)}")
         if kind.presets:
             print(f"  preset=default\n      Or: {', '.join(kind.presets)}.")
         print_parameters(kind.Parameters)

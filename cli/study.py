@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from eyeline import core
 from eyeline.cli.common import (
     EstimatorName,
     Inputs,
@@ -46,7 +47,7 @@ def study(
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
     from eyeline.core.evaluation.studies.running import run_study, study_images
-    from eyeline.core.reporting.study_tables import study_basis, study_csv_rows, study_texts
+    from eyeline.core.reporting.study_tables import study_csv_rows
     from eyeline.core.reporting.summary import csv_text
     from eyeline.core.store.destinations import destination
 
@@ -71,20 +72,22 @@ def study(
         }
         check(list(to.values()))
         with progress_bar(f"{planned.estimator}: {planned.varied}") as progress:
-            done = iter(range(1, len(chosen) + 1))
-            result = run_study(
-                project, planned, against, chosen, jobs, lambda _: progress.report(next(done), len(chosen))
-            )
-        for reason in result.skipped:
-            say(f"Skipped {reason}")
+            result = run_study(project, planned, against, chosen, jobs, progress)
         if csv:
             write(to["figures"], csv_text(study_csv_rows(result)), chosen)
         if report:
             from eyeline.core.reporting.html_report import report_html
 
             write(to["report"], report_html(project, None, [result]), chosen)
-        if as_json:
-            print(json.dumps(result.as_dict(), allow_nan=False))
-        else:
-            print(study_basis(result))
-            print_table([study_texts(result)])
+    print_study(result, as_json)
+
+
+def print_study(result: "core.StudyResult", as_json: bool) -> None:
+    from eyeline.core.reporting.study_tables import study_texts
+
+    say(*result.notes)
+    if as_json:
+        print(json.dumps(result.json, allow_nan=False))
+    else:
+        print(result.basis)
+        print_table([study_texts(result)])

@@ -1,20 +1,16 @@
 """`eyeline train` and `eyeline cross-validate`: rvm-tree models from a project's pose labels."""
 
-import json
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from eyeline.cli.common import Inputs, Overwrite, parse_settings, progress_bar, say
+from eyeline.cli.estimate import print_parameters
 from eyeline.cli.outputs import check, write
+from eyeline.cli.study import print_study
 from eyeline.core.wording import count_lines
-
-if TYPE_CHECKING:
-    from eyeline.core.estimators.rvm_tree.studies import Study
 
 _SETTINGS_HELP = (
     "A training setting, or preset=paper. May be repeated; `eyeline train --settings` lists them."
@@ -27,7 +23,6 @@ LabelLayer = Annotated[str | None, typer.Option(metavar="NAME", help="The layer 
 
 def _list_settings(asked: bool) -> None:
     if asked:
-        from eyeline.cli.estimate import print_parameters
         from eyeline.core.estimators.rvm_tree.settings import Settings
 
         print_parameters(Settings)
@@ -51,25 +46,20 @@ def train(
     from eyeline.core.estimators.rvm_tree.settings import settings_from
 
     chosen = settings_from(parse_settings(settings))
-    with (
-        inputs.opened() as (project, images),
-        _progress("Training") as progress,
-    ):
+    with inputs.opened() as (project, images), progress_bar("Training") as progress:
         to = model_destination(project, project.layer(layer), output, images, overwrite)
         to.check()
         labelled = pose_labels(project, project.layer(layer), images)
         trained = training.train(labelled, project.pixels, chosen, progress)
         written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
-    for line in (*trained.notes, trained.summary, *count_lines(written.notes)):
-        say(line)
+    say(*trained.notes, trained.summary, *count_lines(written.notes))
     say(f"Run it with: eyeline estimate FOLDER --estimator rvm-tree --set {shlex.quote(f'model={output}')}")
 
 
 def cross_validate(
     inputs: Inputs,
     study: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="single, kernel, width, grid, depth, branching or features."),
+        str, typer.Option(metavar="NAME", help="single, kernel, width, grid, depth, branching or features.")
     ] = "single",
     folds: Annotated[int, typer.Option(metavar="K", help="The number of folds.")] = 4,
     split: Annotated[
@@ -95,52 +85,24 @@ def cross_validate(
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
     from eyeline.core.estimators.parameters import build
-    from eyeline.core.estimators.rvm_tree.charts import chart_names, study_charts
     from eyeline.core.estimators.rvm_tree.samples import pose_labels
     from eyeline.core.estimators.rvm_tree.settings import settings_from
-    from eyeline.core.estimators.rvm_tree.studies import run_study
-    from eyeline.core.estimators.rvm_tree.validation import Plan
+    from eyeline.core.evaluation.studies import cross_validation
+    from eyeline.core.evaluation.studies.folds import FoldPlan
     from eyeline.core.reporting.charts.svg import chart_svg
+    from eyeline.core.reporting.study_tables import study_charts
     from eyeline.core.store.destinations import destination
 
     chosen = settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
-    plan = build(Plan, splitting | {"people": people, "pattern": pattern})
-    with (
-        inputs.opened() as (project, images),
-        _progress("Validating") as progress,
-    ):
+    plan = build(FoldPlan, splitting | {"people": people, "pattern": pattern})
+    with inputs.opened() as (project, images), progress_bar("Validating") as progress:
         truth = project.layer(layer)
-        files = {name: plots / f"rvm-{study}-{name}.svg" for name in chart_names(study)} if plots else {}
-        to = {name: destination(project, f, "plot", [truth], images, overwrite) for name, f in files.items()}
-        check(list(to.values()))
+        names = cross_validation.chart_names(study)
+        files = [plots / f"rvm-{study}-{name}.svg" for name in names] if plots else []
+        check(destinations := [destination(project, f, "plot", [truth], images, overwrite) for f in files])
         labelled = pose_labels(project, truth, images)
-        result = run_study(study, labelled, project.pixels, chosen, plan, progress)
-        for name in to:
-            write(to[name], chart_svg(study_charts(result)[name]), [image for image, _ in labelled])
-    for note in result.notes:
-        say(note)
-    if as_json:
-        print(json.dumps(result.as_dict(), allow_nan=False))
-    else:
-        _print_table(result)
-
-
-def _print_table(study: "Study") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from eyeline.core.estimators.rvm_tree.studies import HEADINGS, STUDIES
-
-    columns = (Column(heading, justify="right") for heading in HEADINGS)
-    table = Table("", *columns, title=STUDIES[study.name], caption=study.caption, box=box.SIMPLE_HEAD)
-    for row in study.rows:
-        table.add_row(row.label, *row.cells())
-    Console(width=110).print(table)
-
-
-@contextmanager
-def _progress(title: str) -> Iterator[Callable[[float], None]]:
-    with progress_bar(title) as progress:
-        yield lambda share: progress.report(100 * share, 100)
+        result = cross_validation.cross_validate(study, labelled, project.pixels, chosen, plan, progress)
+        for to, chart in zip(destinations, study_charts(result), strict=False):
+            write(to, chart_svg(chart), [image for image, _ in labelled])
+    print_study(result, as_json)

@@ -8,13 +8,14 @@ from .errors import (
     WouldOverwrite as WouldOverwrite,
 )
 from .estimators.base import Context as Context, Estimate as Estimate, Estimator as Estimator
-from .estimators.batch import run_batch as run_batch
+from .estimators.batch import run_batch as run_batch, run_estimator as run_estimator
 from .estimators.memo import Memo as Memo
 from .estimators.parameters import parameter as parameter
 from .estimators.registry import DEFAULT_ESTIMATOR as DEFAULT_ESTIMATOR, create_estimator as create_estimator
 from .estimators.runs import run_for as run_for
 from .evaluation.evaluation import Evaluation as Evaluation
 from .evaluation.scoring import score_faces as score_faces, score_layer as score_layer
+from .evaluation.studies.result import StudyResult as StudyResult
 from .face import (
     ANGLES as ANGLES,
     CLICKED as CLICKED,

@@ -42,5 +42,11 @@ class Progress:
             yield item
             self.report(done, len(items))
 
+    def part(self, start: float, end: float) -> "Progress":
+        """For a step that takes the work from one share (0 to 1) to another. It shows as percent."""
+        part = Progress(lambda done, total: self.show(100 * (start + (end - start) * done / total), 100))
+        part.cancelled = self.cancelled
+        return part
+
 
 UNWATCHED = Progress()  # the default, which nobody cancels

@@ -7,3 +7,11 @@ def count_of(number: int, noun: str) -> str:
 
 def count_lines(counts: dict[str, int]) -> list[str]:
     return [f"{what[0].upper()}{what[1:]}: {count:,}" for what, count in counts.items()]
+
+
+def unconfirmed_text(faces: int, images: int) -> str:
+    """Completes "Left out: ..."."""
+    return (
+        f"{count_of(faces, 'unconfirmed face')} on {count_of(images, 'image')} that changed "
+        "(see `eyeline confirm`)"
+    )

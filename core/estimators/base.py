@@ -1,15 +1,14 @@
 """What an estimator is: an image goes in, and faces and a trace come out."""
 
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
-from eyeline.core.errors import Cancelled
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
+from eyeline.core.progress import UNWATCHED, Progress
 
 
 class Estimate(NamedTuple):
@@ -27,18 +26,17 @@ class Context:
     """An estimator's link to its caller during one image."""
 
     on_face: Callable[[Face], None] = lambda face: None  # slow estimators report each face early
-    cancel: threading.Event = field(default_factory=threading.Event)
+    progress: Progress = UNWATCHED
     faces: Sequence[Face] | None = None  # from the layer that a parameter names
     memo: Memo | None = None  # lets the runs of a study share work on this image
 
     def check(self) -> None:
-        """Call between slow steps."""
-        if self.cancel.is_set():
-            raise Cancelled
+        """Call between slow steps. Raises Cancelled if the work should stop."""
+        self.progress.check()
 
 
 class Estimator(Protocol):
-    """One instance serves one thread, and may use `cores.thread_count()` threads itself.
+    """One instance serves one thread, and may use `threads.thread_count()` threads itself.
 
     The first line of the class's docstring describes it to users. `version` changes whenever the same
     parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.

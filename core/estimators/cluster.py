@@ -8,12 +8,11 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.work import Piece, Worker, crashed
-from eyeline.core.store.records import Layer, Result
+from eyeline.core.estimators.work import Answer, Job, Piece, crashed
+from eyeline.core.store.records import Result
 from eyeline.core.threads import opencv_threads
 
 STILLS_PER_PIECE = 16
@@ -25,8 +24,10 @@ _PIECES_PER_THREAD = 3
 _on_this_thread = threading.local()
 
 
-def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: str) -> Generator[list[Result]]:
-    """Like `local_results`. Dask moves a lost worker's pieces to the others."""
+def cluster_answers(
+    job: Job[Answer], pieces: Iterator[Piece], address: str
+) -> Generator[list[Answer | Result]]:
+    """Dask moves a lost worker's pieces to the others."""
     try:
         import distributed
     except ImportError as error:
@@ -55,12 +56,12 @@ def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: st
             else:
                 fresh = list(islice(pieces, max(0, room)))
             for piece in fresh:
-                running[client.submit(_do, root, run, _Whole(piece), pure=False)] = piece
+                running[client.submit(_Call(job, piece), pure=False)] = piece
             if not running:
                 return
             with suppress(TimeoutError):
                 distributed.wait(list(running), timeout=0.2, return_when="FIRST_COMPLETED")
-            results: list[Result] = []
+            results: list[Answer | Result] = []
             for future in [future for future in running if future.done()]:
                 piece = running.pop(future)
                 try:
@@ -69,9 +70,8 @@ def cluster_results(root: Path, run: Layer, pieces: Iterator[Piece], address: st
                     if len(piece) == 1 and is_alone:
                         results.append(crashed(piece[0].image))
                     else:
-                        suspects += [
-                            half for half in (piece[: len(piece) // 2], piece[len(piece) // 2 :]) if half
-                        ]
+                        middle = len(piece) // 2
+                        suspects += filter(None, (piece[:middle], piece[middle:]))
             yield results
 
 
@@ -86,17 +86,18 @@ def _reporting_loss(client: Any, address: str) -> Iterator[None]:
         raise EyelineError(f"The scheduler at {address} has gone. Run again to go on from here.") from error
 
 
-class _Whole:
-    """Keeps Dask from searching a piece for tasks."""
+class _Call:
+    """It holds its own arguments, which Dask would otherwise search for tasks."""
 
-    def __init__(self, piece: Piece) -> None:
-        self.piece = piece
+    def __init__(self, job: Job[Any], piece: Piece) -> None:
+        self.job, self.piece = job, piece
 
-
-def _do(root: Path, run: Layer, whole: _Whole) -> list[Result]:
-    if not root.is_dir():
-        raise EyelineError(f"A Dask worker cannot see {root}. Every worker needs the folder at that path.")
-    if getattr(_on_this_thread, "job", None) != (root, run):
-        _on_this_thread.worker, _on_this_thread.job = Worker(root, run), (root, run)
-    with opencv_threads(1):  # Dask gives each core a thread
-        return [_on_this_thread.worker.do(item) for item in whole.piece]
+    def __call__(self) -> list[Any]:
+        if not (root := self.job.root).is_dir():
+            raise EyelineError(
+                f"A Dask worker cannot see {root}. Every worker needs the folder at that path."
+            )
+        if getattr(_on_this_thread, "job", None) != self.job:
+            _on_this_thread.worker, _on_this_thread.job = self.job.start(), self.job
+        with opencv_threads(1):  # Dask gives each core a thread
+            return list(map(_on_this_thread.worker, self.piece))

@@ -69,7 +69,7 @@ class Parameter:
         if not (math.isfinite(number) and self.minimum <= number <= self.maximum) or (whole and number % 1):
             bounded = math.isfinite(self.minimum) or math.isfinite(self.maximum)
             limits = f" from {self.minimum:g} to {self.maximum:g}" if bounded else ""
-            raise self._refusal(f"a {'whole ' * whole}number{limits}", text)
+            raise self._refusal(f"a whole number{limits}" if whole else f"a number{limits}", text)
         return int(number) if whole else number
 
     def _refusal(self, expected: str, text: str) -> EyelineError:
@@ -91,6 +91,16 @@ def build(parameters_type: type[T], settings: Mapping[str, object]) -> T:
     if unknown := sorted(settings.keys() - known.keys()):
         raise EyelineError(f'There is no parameter "{unknown[0]}". Choose from: {", ".join(known)}.')
     return parameters_type(**{name: known[name].parse(value) for name, value in settings.items()})
+
+
+def with_preset(
+    settings: Mapping[str, object], presets: Mapping[str, Mapping[str, object]], owner: str
+) -> dict[str, object]:
+    """The setting `preset` picks a named set, which the others override."""
+    others, presets = dict(settings), {"default": {}, **presets}
+    if (name := str(others.pop("preset", "default"))) not in presets:
+        raise EyelineError(f'{owner} has no preset "{name}". Choose from: {", ".join(presets)}.')
+    return {**presets[name], **others}
 
 
 def format_value(value: object) -> str:

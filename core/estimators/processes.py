@@ -14,12 +14,11 @@ import sys
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.work import Item, Piece, Worker, crashed
-from eyeline.core.store.records import Layer, Result
+from eyeline.core.estimators.work import Answer, Job, Piece, Question, crashed
+from eyeline.core.store.records import Result
 from eyeline.core.threads import opencv_threads
 
 _START = (
@@ -30,13 +29,12 @@ _MOST_WAITING = 1000
 _SET_PARENT_DEATH_SIGNAL = 1  # PR_SET_PDEATHSIG
 
 
-def local_results(
-    root: Path, run: Layer, pieces: Iterator[Piece], jobs: int, threads: int
-) -> Generator[list[Result]]:
-    """Results as they come, or an empty list after a short wait. Closing it stops the workers."""
-    finished: queue.Queue[Result | Exception | None] = queue.Queue(_MOST_WAITING)
+def local_answers(
+    job: Job[Answer], pieces: Iterator[Piece], jobs: int, threads: int
+) -> Generator[list[Answer | Result]]:
+    finished: queue.Queue[Answer | Result | Exception | None] = queue.Queue(_MOST_WAITING)
     taking, stop = threading.Lock(), threading.Event()
-    workers = [_Process(root, run, threads, stop) for _ in range(jobs)]
+    workers = [_Process(job, threads, stop) for _ in range(jobs)]
 
     def feed(worker: _Process) -> None:
         try:
@@ -45,8 +43,8 @@ def local_results(
                     piece = next(pieces, [])
                 if not piece:
                     break
-                for item in piece:
-                    finished.put(worker.do(item))
+                for question in piece:
+                    finished.put(worker.answer(question))
         except Exception as error:
             finished.put(error)
         finally:
@@ -65,30 +63,31 @@ def local_results(
                 continue
             if isinstance(outcome, Exception):
                 raise outcome
-            jobs -= outcome is None
-            yield [outcome] if outcome else []
+            if outcome is None:  # a feeder has ended
+                jobs -= 1
+            else:
+                yield [outcome]
     finally:
         stop.set()
         for worker, feeder in zip(workers, feeders, strict=True):
             while feeder.is_alive():
                 worker.kill()
                 with suppress(queue.Empty):
-                    finished.get_nowait()  # makes room for its last words
+                    finished.get_nowait()  # a feeder that waits on a full queue cannot end
                 feeder.join(0.01)
 
 
 class _Process:
-    def __init__(self, root: Path, run: Layer, threads: int, stop: threading.Event) -> None:
-        self._setup, self._threads, self._stop = (root, run, threads), threads, stop
+    def __init__(self, job: Job[Any], threads: int, stop: threading.Event) -> None:
+        self._job, self._threads, self._stop = job, threads, stop
         self._process: subprocess.Popen[bytes] | None = None
 
-    def do(self, item: Item) -> Result:
+    def answer(self, question: Question) -> Any:
         if self._stop.is_set():
             raise EyelineError("The run was stopped.")
         if not self._process:
             self._start()
-        result: Result = self._ask(item) or crashed(item.image)
-        return result
+        return self._ask(question) or crashed(question.image)
 
     def kill(self) -> None:
         if process := self._process:
@@ -110,8 +109,8 @@ class _Process:
             process_group=0 if os.name == "posix" else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        if (problem := self._ask(self._setup)) != "":
-            raise EyelineError(problem or f"A worker could not start {self._setup[1].estimator}.")
+        if (problem := self._ask((self._job, self._threads))) != "":
+            raise EyelineError(problem or f"A worker could not start {self._job.name}.")
 
     def _ask(self, question: object) -> Any:
         """None if the process has died."""
@@ -140,15 +139,15 @@ def serve() -> None:
             pickle.dump(value, answers)
             answers.flush()
 
-        root, run, threads = questions.get()
+        job, threads = questions.get()
         with opencv_threads(threads):
             try:
-                worker = Worker(root, run)
+                worker = job.start()
             except EyelineError as error:
                 return answer(str(error))
             answer("")
             while True:
-                answer(worker.do(questions.get()))
+                answer(worker(questions.get()))
     return None
 
 

@@ -83,7 +83,7 @@ def _name(estimator: str, values: dict[str, Any]) -> str:
     def details(preset: str) -> list[str]:
         base = _values(estimator, {"preset": preset})
         changed = [f"{key}={Path(format_value(v)).name}" for key, v in values.items() if v != base[key]]
-        return [preset] * (preset != "default") + changed
+        return changed if preset == "default" else [preset, *changed]
 
     shortest = min(
         map(details, ("default", *estimator_type(estimator).presets)),

@@ -1,46 +1,59 @@
-"""The work of a run, in pieces that a worker on any machine can do without the project file."""
+"""What a worker does with one image. It can be on any machine, and never opens the project file."""
 
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby, islice
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context, Estimator
-from eyeline.core.estimators.runs import estimator_of, source_layer
+from eyeline.core.estimators.runs import estimator_of
 from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store import schema
 from eyeline.core.store.media import Media
-from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result
 
 _SMALLEST_SIDE = 8
-_FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another worker's frames
+
+Answer = TypeVar("Answer")
 
 
-class Item(NamedTuple):
+class Question(NamedTuple):
     image: Image
-    faces: list[Face] | None  # from the layer that the run takes its faces from
+    faces: Sequence[list[Face] | None] = ()  # for each estimator, from the layer that it names
     refusal: str = ""  # why the image cannot be processed
 
 
-Piece = list[Item]
+Piece = list[Question]
 
 
-class Worker:
+@dataclass(frozen=True)
+class Job(Generic[Answer]):
+    """It is pickled to each worker, where `worker(root, plan)` makes the function that answers."""
+
+    worker: Callable[[Path, Any], Callable[[Question], Answer]]
+    root: Path
+    plan: object
+    name: str
+
+    def start(self) -> Callable[[Question], Answer]:
+        return self.worker(self.root, self.plan)
+
+
+class RunWorker:
     def __init__(self, root: Path, run: Layer) -> None:
-        self._estimator, self.media = estimator_of(run), Media(root)
+        self._estimator, self._media = estimator_of(run), Media(root)
 
-    def do(self, item: Item) -> Result:
-        if item.refusal:
-            return _failure(item.image, item.refusal)
-        return estimate_image(self._estimator, item.image, self.media.pixels, Context(faces=item.faces))
+    def __call__(self, question: Question) -> Result:
+        image, faces, refusal = question
+        if refusal:
+            return _failure(image, refusal)
+        return estimate_image(self._estimator, image, self._media.pixels, Context(faces=faces[0]))
 
 
 def estimate_image(
@@ -100,35 +113,3 @@ def _failure(image: Image, why: str) -> Result:
 
 def crashed(image: Image) -> Result:
     return _failure(image, f"{image}: its worker crashed or ran out of memory")
-
-
-def pieces(project: Project, run: Layer, images: Iterable[Image], stills: int) -> Iterator[Piece]:
-    """Stills go `stills` to a piece. A video is cut at key frames, so no worker decodes another's frames."""
-    source = source_layer(project, run)
-    for path, group in groupby(images, lambda image: None if image.frame is None else image.path):
-        if path is None:
-            parts: Iterable[list[Image]] = iter(lambda: list(islice(group, stills)), [])  # noqa: B023
-        else:
-            parts = _between_key_frames(project, list(group))
-        for part in parts:
-            yield [item_for(project, source, image) for image in part]
-
-
-def item_for(project: Project, source: Layer | None, image: Image) -> Item:
-    if source and project.marks(source, image).review:
-        return Item(
-            image, None, f'{image}: its faces in "{source.name}" are unconfirmed (see `eyeline confirm`)'
-        )
-    return Item(image, project.faces(source, image) if source else None)
-
-
-def _between_key_frames(project: Project, frames: list[Image]) -> Iterator[list[Image]]:
-    index = project.media.clip_index(frames[0])
-    part: list[Image] = []
-    for _, group in groupby(frames, lambda image: index and index.key_frame_before(image.frame or 0)):
-        following = list(group)
-        if part and (following[0].frame or 0) - (part[0].frame or 0) >= _FEWEST_FRAMES:
-            yield part
-            part = []
-        part += following
-    yield part

@@ -18,7 +18,7 @@ from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation import selection
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES
-from eyeline.core.evaluation.studies.running import StudyResult
+from eyeline.core.evaluation.studies.result import StudyResult
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.warp import upright_crop
@@ -28,7 +28,7 @@ from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions, colour_of
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
-from eyeline.core.reporting.study_tables import study_basis, study_charts, study_texts
+from eyeline.core.reporting.study_tables import study_charts, study_texts
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.strokes import strokes_of
@@ -63,7 +63,7 @@ def report_html(
         side=CROP_SIDE,
         colour_of=colour_of,
         strokes_of=strokes_of,
-        studies=[(s.study.varied, study_basis(s), study_texts(s), _drawn(study_charts(s))) for s in studies],
+        studies=[(s.study.varied, s.basis, study_texts(s), _drawn(study_charts(s))) for s in studies],
         **(_about(project, evaluation, progress) if evaluation else {}),
     )
 

@@ -28,7 +28,7 @@ from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR, Settings
 from eyeline.core.estimators.rvm_tree.studies import HEADINGS, STUDIES, Study, run_study
 from eyeline.core.estimators.rvm_tree.training import Trained, train
 from eyeline.core.estimators.rvm_tree.tree import Progress
-from eyeline.core.estimators.rvm_tree.validation import Plan
+from eyeline.core.estimators.rvm_tree.validation import FoldPlan
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.reporting.charts.chart import Chart
 from eyeline.core.store.records import Image
@@ -154,7 +154,7 @@ class StudyPage(QWidget):
         )
         for name, title in STUDIES.items():
             self.study.addItem(title, name)
-        self.plan = ParameterForm(Plan)
+        self.plan = ParameterForm(FoldPlan)
         self.table = TextTable("Results", "Mean absolute error ± its standard deviation, in degrees")
         self.notes = plain_label()
         self.save = described(QPushButton("Save table…"), "Save the table", "Save the results as CSV")

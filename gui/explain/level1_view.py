@@ -6,14 +6,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF, QTransform
 
 from eyeline.core.estimators.sweep.replay import Stage
-from eyeline.core.estimators.sweep.trace import Outcome
+from eyeline.core.estimators.sweep.trace import Decision
 from eyeline.core.geometry.plane import Floats, Point, centre_of, similarity
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.drawing import stroke
 from eyeline.gui.explain.crop_strip import Strip
 from eyeline.gui.widgets import theme
 
-_COLOURS = {Outcome.ACCEPTED: theme.ESTIMATE, Outcome.OUTDONE: theme.PROPOSAL, Outcome.REJECTED: "#ffffff"}
+_COLOURS = {Decision.ACCEPTED: theme.ESTIMATE, Decision.OUTDONE: theme.PROPOSAL, Decision.REJECTED: "#ffffff"}
 
 
 class Level1View(Strip):
@@ -79,7 +79,7 @@ class Level1View(Strip):
             corners = candidate.square.transformed(stage.matrix).transformed(matrix).corners
             path = QPainterPath()
             path.addPolygon(QPolygonF([QPointF(*corner) for corner in (*corners, corners[0])]))
-            dashed = candidate.outcome is not Outcome.ACCEPTED
+            dashed = candidate.outcome is not Decision.ACCEPTED
             stroke(painter, path, _COLOURS[candidate.outcome], 2.5 if index == self._marked else 1, dashed)
         painter.setPen(theme.text_colour())
         below = QRectF(area.bottomLeft(), cell.bottomRight())
@@ -89,6 +89,6 @@ class Level1View(Strip):
 def _captions(stage: Stage) -> tuple[str, str]:
     if stage.orientation is None:
         return "At the end", "all faces masked"
-    accepted = sum(candidate.outcome is Outcome.ACCEPTED for candidate in stage.candidates.values())
+    accepted = sum(candidate.outcome is Decision.ACCEPTED for candidate in stage.candidates.values())
     found = count_of(len(stage.candidates), "candidate")
     return f"{stage.orientation:g}°: {found}", f"{accepted} accepted" * bool(stage.candidates)

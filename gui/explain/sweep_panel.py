@@ -12,7 +12,7 @@ from eyeline.core.estimators.parameters import build
 from eyeline.core.estimators.sweep.level2 import Verdict
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.replay import Replay, Stage, Subject
-from eyeline.core.estimators.sweep.trace import Outcome, Trace
+from eyeline.core.estimators.sweep.trace import Decision, Trace
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 ESTIMATOR = "sweep"
 _STAGE_PIXELS = 400
-_OUTCOMES = {Outcome.ACCEPTED: "accepted", Outcome.REJECTED: "rejected", Outcome.OUTDONE: "gave way"}
+_OUTCOMES = {Decision.ACCEPTED: "accepted", Decision.REJECTED: "rejected", Decision.OUTDONE: "gave way"}
 
 
 class _Request(NamedTuple):

@@ -33,7 +33,7 @@ def test_evaluate_runs_what_is_missing_once(demo, command, monkeypatch):
     assert (code, figures["faces"], figures["matched"], figures["recall"]) == (0, 1, 1, 1)
     assert {"false_positives", "precision", "f1"} <= figures.keys()
     assert figures["roll"]["mae"] == figures["roll"]["rmse"] < 5
-    monkeypatch.setattr("eyeline.core.estimators.batch.local_results", None)
+    monkeypatch.setattr("eyeline.core.estimators.batch.execute", None)
     assert command("evaluate", image, "--json", *QUICK)[1] == out
 
 

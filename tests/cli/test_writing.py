@@ -59,7 +59,7 @@ def test_estimate_does_not_replace_labels_and_refuses_before_it_runs(command, de
     ],
 )
 def test_a_users_file_is_refused_before_any_work(command, demo, out, monkeypatch, arguments, name):
-    for work in ("estimators.batch.run_batch", "evaluation.studies.running.run_study"):
+    for work in ("estimators.batch.execute", "evaluation.studies.running.run_study"):
         monkeypatch.setattr(f"eyeline.core.{work}", None)
     (mine := out / name).parent.mkdir(exist_ok=True)
     mine.write_text("mine")

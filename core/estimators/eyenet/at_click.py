@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from eyeline.core.estimators.eyenet.detector import Candidate, candidates_around
+from eyeline.core.estimators.eyenet.detector import Guess, candidates_around
 from eyeline.core.estimators.eyenet.patches import Frame
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.estimators.eyenet.refiner import Head, refine
@@ -22,7 +22,7 @@ def head_at(pyramid: Pyramid, point: complex) -> Head | None:
     def is_under(frame: Frame) -> bool:
         return abs(frame.centre - point) < _REACH * frame.size
 
-    def best(candidates: list[Candidate]) -> Head | None:
+    def best(candidates: list[Guess]) -> Head | None:
         return next((h for h in refine(pyramid, candidates, _LOWEST_SCORE) if is_under(h.frame)), None)
 
     if not pyramid.contains(point):
@@ -30,13 +30,13 @@ def head_at(pyramid: Pyramid, point: complex) -> Head | None:
     guesses = [
         c.frame for c in candidates_around(pyramid, point, _LOWEST_CANDIDATE_SCORE) if is_under(c.frame)
     ]
-    head = best([Candidate(frame, _VOUCHED) for frame in guesses[:_MOST_CANDIDATES]])
+    head = best([Guess(frame, _VOUCHED) for frame in guesses[:_MOST_CANDIDATES]])
     if head and head.score > 0.9:
         return head
     # The detector may be blind to this face, so the refiner tries every size and angle at the click.
     steps = int(math.log(max(1, pyramid.shortest_side / 14), _BLIND_SIZE_STEP)) + 1
     blind = [
-        Candidate(Frame(point, cmath.rect(14 * _BLIND_SIZE_STEP**step, math.tau * turn / _BLIND_TILTS)), 0.0)
+        Guess(Frame(point, cmath.rect(14 * _BLIND_SIZE_STEP**step, math.tau * turn / _BLIND_TILTS)), 0.0)
         for step in range(steps)
         for turn in range(_BLIND_TILTS)
     ]

@@ -23,7 +23,7 @@ _WINDOW = 96
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-class Candidate(NamedTuple):
+class Guess(NamedTuple):
     frame: Frame
     score: float
 
@@ -40,7 +40,7 @@ S = TypeVar("S", bound=Scored)
 
 def find_candidates(
     pyramid: Pyramid, smallest: float, lowest_score: float, check: Callable[[], None] = lambda: None
-) -> list[Candidate]:
+) -> list[Guess]:
     """Candidates of about `smallest` pixels and up, best first. `check` is called between tiles."""
     found = []
     for grey, shrink in _octaves(pyramid, smallest / SMALLEST_FACE):
@@ -48,11 +48,11 @@ def find_candidates(
             for left in range(0, grey.shape[1], _TILE):
                 check()
                 for frame, score in _search_tile(grey, left, top, lowest_score):
-                    found.append(Candidate(frame.shrunk(1 / shrink), score))
+                    found.append(Guess(frame.shrunk(1 / shrink), score))
     return distinct(found, _same_guess)
 
 
-def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> list[Candidate]:
+def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> list[Guess]:
     """Candidates of every size near a point, best first, at a cost that the image's size hardly changes."""
     found = []
     for half_octaves in range(-1, int(2 * math.log2(max(1, pyramid.shortest_side / _SMALLEST_OCTAVE)))):
@@ -60,11 +60,11 @@ def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> 
         (window,) = pyramid.patches([Frame(point, shrink)], _WINDOW, _WINDOW)
         for frame, score in _search_tile(window, 0, 0, lowest_score):
             centre = point + (frame.centre - (_WINDOW - 1) / 2 * (1 + 1j)) * shrink
-            found.append(Candidate(Frame(centre, frame.axis * shrink), score))
+            found.append(Guess(Frame(centre, frame.axis * shrink), score))
     return distinct(found, _same_guess)
 
 
-def frames_in(cells: networks.Batch, lowest_score: float) -> list[Candidate]:
+def frames_in(cells: networks.Batch, lowest_score: float) -> list[Guess]:
     """The peaks of the detector's (columns, rows of cells, cells) output, in its input's pixels."""
     logits = cells[0]
     peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), math.log(lowest_score / (1 - lowest_score)))
@@ -74,7 +74,7 @@ def frames_in(cells: networks.Batch, lowest_score: float) -> list[Candidate]:
         centre = (complex(x + 0.5, y + 0.5) + complex(*cell[outputs.CELL_OFFSET])) * DETECTOR_STRIDE
         size = DETECTOR_UNIT * math.exp(cell[outputs.CELL_LOG_SIZE])
         axis = cmath.rect(size, cmath.phase(complex(*cell[outputs.CELL_DIRECTION])))
-        found.append(Candidate(Frame(centre - 0.5 - 0.5j, axis), chance(cell[0])))
+        found.append(Guess(Frame(centre - 0.5 - 0.5j, axis), chance(cell[0])))
     return found
 
 
@@ -113,7 +113,7 @@ def _octaves(pyramid: Pyramid, shrink: float) -> Iterator[tuple[Pixels, float]]:
         shrink *= 2
 
 
-def _search_tile(grey: Pixels, left: int, top: int, lowest_score: float) -> Iterator[Candidate]:
+def _search_tile(grey: Pixels, left: int, top: int, lowest_score: float) -> Iterator[Guess]:
     x, y = max(0, left - _TILE_MARGIN), max(0, top - _TILE_MARGIN)
     tile = grey[y : top + _TILE + _TILE_MARGIN, x : left + _TILE + _TILE_MARGIN]
     contrast = local_contrast(tile)
@@ -122,4 +122,4 @@ def _search_tile(grey: Pixels, left: int, top: int, lowest_score: float) -> Iter
     for frame, score in frames_in(networks.run("detector", padded[None, None])[0], lowest_score):
         centre = frame.centre + complex(x, y)
         if max(abs(centre.real - left - _TILE / 2), abs(centre.imag - top - _TILE / 2)) < _TILE / 2 + 8:
-            yield Candidate(Frame(centre, frame.axis), score)
+            yield Guess(Frame(centre, frame.axis), score)

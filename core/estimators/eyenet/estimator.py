@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.eyenet.at_click import head_at
-from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Candidate, find_candidates
+from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Guess, find_candidates
 from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
 from eyeline.core.estimators.eyenet.patches import Frame
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
@@ -86,14 +86,14 @@ class Eyenet:
     def _smallest(self, pyramid: Pyramid) -> float:
         return max(self.parameters.min_face, self.parameters.min_face_share * pyramid.shortest_side)
 
-    def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Candidate], list[Head]]:
+    def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Guess], list[Head]]:
         smallest = self._smallest(pyramid)
         candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.check)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
         if not heads:
             # The detector leans on hair and outline, which a face that is already cropped lacks.
-            heads = refine(pyramid, [Candidate(pyramid.whole, 0.0)], self.parameters.threshold)
+            heads = refine(pyramid, [Guess(pyramid.whole, 0.0)], self.parameters.threshold)
         return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
-from eyeline.core.estimators.eyenet.detector import Candidate, chance, distinct
+from eyeline.core.estimators.eyenet.detector import Guess, chance, distinct
 from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, standardise
 from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.geometry.plane import Floats
@@ -44,7 +44,7 @@ class Head(NamedTuple):
     roll: float
 
 
-def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: float) -> list[Head]:
+def refine(pyramid: Pyramid, candidates: Sequence[Guess], lowest_score: float) -> list[Head]:
     """The faces among the candidates, each once. Both lists are best first."""
     heads = distinct(_first_looks(pyramid, candidates), _same_answer)
     settled = []
@@ -73,7 +73,7 @@ def refine(pyramid: Pyramid, candidates: Sequence[Candidate], lowest_score: floa
     return [head for head in heads if head.score > lowest_score - _MOST_LENIENCE and is_face(head)]
 
 
-def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head]:
+def _first_looks(pyramid: Pyramid, candidates: Sequence[Guess]) -> list[Head]:
     """The likeliest guesses go first, since most of the others are parts of the same faces."""
     likeliest = [frame for frame, score in distinct(candidates, same_face) if score > _LIKELY]
     heads = look(pyramid, likeliest)
@@ -93,7 +93,7 @@ def _first_looks(pyramid: Pyramid, candidates: Sequence[Candidate]) -> list[Head
     return [head for head in heads if head.score > _WORTH_A_SECOND_LOOK]
 
 
-def _detector_odds(frame: Frame, candidates: Sequence[Candidate]) -> float:
+def _detector_odds(frame: Frame, candidates: Sequence[Guess]) -> float:
     """The detector's own vote on a face. It learnt apart from the refiner, and errs elsewhere."""
     votes = (
         score

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.parameters import parameter
-from eyeline.core.estimators.registry import create_estimator, estimator_type
-from eyeline.core.estimators.rvm_tree.features import Box, crop_of, features_of
+from eyeline.core.estimators.rvm_tree.features import CropBox, crop_of, features_of
 from eyeline.core.estimators.rvm_tree.model_file import SHIPPED_MODEL, load_model
 from eyeline.core.estimators.rvm_tree.settings import DETECTORS
 from eyeline.core.estimators.rvm_tree.trace import write_trace
@@ -24,7 +23,7 @@ class RvmTreeParameters:
     model: str = parameter(
         SHIPPED, "The shipped model, or a file from `eyeline train`.", choices=(SHIPPED,), refers="file"
     )
-    detector: str = parameter(DETECTORS[0], "The estimator that finds the faces.", choices=DETECTORS)
+    detector: str = parameter("eyenet", "The estimator that finds the faces.", choices=DETECTORS)
     faces: str = parameter(
         "",
         "Take the faces from this layer, not from the detector. Their roll is perturbed by up to 15°.",
@@ -36,24 +35,24 @@ class RvmTree:
     """Yaw, pitch and roll from a tree of relevance vector machines, after Selim, Pagani and Stricker."""
 
     # A new detector gives other crops, and so other results.
-    version: ClassVar[str] = ".".join(["1", *(estimator_type(name).version for name in DETECTORS)])
-    Parameters: ClassVar[type[RvmTreeParameters]] = RvmTreeParameters
+    version: ClassVar[str] = ".".join(["1", *(detector.version for detector in DETECTORS.values())])
+    Parameters: ClassVar[type[Any]] = RvmTreeParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
     def __init__(self, parameters: RvmTreeParameters | None = None) -> None:
         self.parameters = parameters or RvmTreeParameters()
         model = self.parameters.model
         self.tree = load_model(SHIPPED_MODEL if model in (SHIPPED, "") else Path(model).expanduser())
-        self._detector = None if self.parameters.faces else create_estimator(self.parameters.detector)
+        self._detector = None if self.parameters.faces else DETECTORS[self.parameters.detector]()
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
         context = context or Context()
-        given: list[tuple[Face, Box]] = []
+        given: list[tuple[Face, CropBox]] = []
         if context.faces is not None:
-            given = [(face, Box.of_label(face)) for face in context.faces if not face.ignored]
+            given = [(face, CropBox.of_label(face)) for face in context.faces if not face.ignored]
         elif self._detector:
-            found = self._detector.estimate(image, Context(cancel=context.cancel)).faces
-            given = [(face, Box.of_estimate(face)) for face in found]
+            found = self._detector.estimate(image, Context(progress=context.progress)).faces
+            given = [(face, CropBox.of_estimate(face)) for face in found]
         walks = []
         for source, box in given:
             context.check()
@@ -72,6 +71,6 @@ class RvmTree:
             walks.append((face, box, steps))
         return Estimate([face for face, _, _ in walks], write_trace(self.tree, walks))
 
-    def path(self, image: Pixels, box: Box) -> list[Step]:
+    def path(self, image: Pixels, box: CropBox) -> list[Step]:
         """The nodes that one face passes. Their roll is what remains after the box's own."""
         return self.tree.path(features_of(crop_of(image, box), self.tree.settings))

@@ -25,7 +25,7 @@ BIN_ANGLES = np.linspace(0, 2 * np.pi, DIRECTION_BINS, endpoint=False)
 _BINS = np.column_stack([np.cos(BIN_ANGLES), np.sin(BIN_ANGLES), [-0.8] * DIRECTION_BINS]).astype("f4")
 
 
-class Box(NamedTuple):
+class CropBox(NamedTuple):
     """The square to crop, with the roll that is undone."""
 
     x: float
@@ -34,28 +34,28 @@ class Box(NamedTuple):
     roll: float
 
     @staticmethod
-    def at_roll(face: Face, roll: float) -> "Box":
+    def at_roll(face: Face, roll: float) -> "CropBox":
         """It hangs from the eyes, if the face has both, so their place in it says nothing of the roll."""
         centre = face.centre
         if face.right_eye and face.left_eye:
             between = midpoint(face.right_eye.point, face.left_eye.point)
             centre = offset(between, roll, down=CENTRE_BELOW_EYES * face.size)
-        return Box(*centre, face.size, wrap(roll))
+        return CropBox(*centre, face.size, wrap(roll))
 
     @staticmethod
-    def of_estimate(face: Face) -> "Box":
-        return Box.at_roll(face, face.roll or 0.0)
+    def of_estimate(face: Face) -> "CropBox":
+        return CropBox.at_roll(face, face.roll or 0.0)
 
     @staticmethod
-    def of_label(face: Face, seed: int = 0) -> "Box":
+    def of_label(face: Face, seed: int = 0) -> "CropBox":
         """A label's roll would give the answer away, so it is perturbed: always alike for one face."""
         if face.roll is None:
-            return Box.of_estimate(face)
+            return CropBox.of_estimate(face)
         key = zlib.crc32(f"{seed} {face.x:.2f} {face.y:.2f} {face.size:.2f}".encode())
-        return Box.at_roll(face, face.roll + PERTURBATION * (key / 2**31 - 1))
+        return CropBox.at_roll(face, face.roll + PERTURBATION * (key / 2**31 - 1))
 
 
-def crop_of(pixels: Pixels, box: Box) -> Pixels:
+def crop_of(pixels: Pixels, box: CropBox) -> Pixels:
     # Only the face's surroundings turn grey: one channel shrinks three times faster.
     reach = 0.75 * box.size + 2
     left, right = _span(box.x, reach, pixels.shape[1])

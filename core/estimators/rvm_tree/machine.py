@@ -1,6 +1,5 @@
 """One multivariate relevance vector machine: fitting it to samples, and predicting with a deviation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 from eyeline.core.estimators.rvm_tree.evidence import Moments, maximise_evidence
 from eyeline.core.estimators.rvm_tree.kernels import Singles, kernel_matrix, squared_lengths
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.progress import UNWATCHED, Progress
 
 # Every sample counts in the likelihood, but relevance vectors are chosen from a random draw. Memory is
 # then the square of that draw, however many samples there are.
@@ -49,9 +49,9 @@ def fit_machine(
     width: float = 13.0,
     max_vectors: int = 2000,
     seed: int = 0,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = UNWATCHED,
 ) -> Machine:
-    """Fit N x D features to N x M targets. `progress` is called often, and may raise to stop the work."""
+    """Fit N x D features to N x M targets."""
     count = len(features)
     draw = max(LEAST_CANDIDATES, int(CANDIDATES_PER_VECTOR * max_vectors))
     drawn = features[np.random.default_rng(seed).permutation(count)[:draw]]
@@ -65,7 +65,7 @@ def fit_machine(
     if not varies.any():
         moments = moments._replace(projections=np.zeros((1, len(candidates))), energy=np.zeros(1))
     for rounds, posterior in enumerate(maximise_evidence(moments, max_vectors)):
-        progress(1 - 0.5 * 0.9**rounds)
+        progress.report(1 - 0.5 * 0.9**rounds, 1)
         active = posterior.active
 
     weights, spreads = np.zeros((2, len(active), len(scale)))
@@ -82,12 +82,7 @@ def fit_machine(
 
 
 def _moments(
-    features: Singles,
-    targets: Floats,
-    candidates: Singles,
-    kernel: str,
-    width: float,
-    progress: Callable[[float], None],
+    features: Singles, targets: Floats, candidates: Singles, kernel: str, width: float, progress: Progress
 ) -> tuple[Moments, Floats, Floats]:
     """The moments of the basis, centred and at unit length, with the means and lengths that it had.
 
@@ -100,7 +95,7 @@ def _moments(
     projections = np.zeros((targets.shape[1], len(candidates)))
     means = np.zeros(len(candidates))
     for start in range(0, count, _CHUNK):
-        progress(0.5 * start / count)
+        progress.report(start, 2 * count)
         rows = slice(start, start + _CHUNK)
         basis = kernel_matrix(kernel, width, features[rows], candidates, squared).astype(np.float64)
         gram = dsyrk(1.0, basis.T, 1.0, gram, overwrite_c=True)

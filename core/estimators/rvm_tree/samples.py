@@ -10,26 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError, ImageError
-from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.features import (
     CROP_SIDE,
     PERTURBATION,
-    Box,
+    CropBox,
     crop_of,
     feature_count,
     features_of,
 )
-from eyeline.core.estimators.rvm_tree.settings import Settings
-from eyeline.core.estimators.rvm_tree.tree import Progress, TrainingSet
-from eyeline.core.evaluation.unconfirmed import unconfirmed_text
+from eyeline.core.estimators.rvm_tree.settings import DETECTORS, Settings
+from eyeline.core.estimators.rvm_tree.tree import TrainingSet
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Floats, wrap
 from eyeline.core.matching import match_faces
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.threads import core_count, opencv_threads
+from eyeline.core.wording import unconfirmed_text
 
 MIN_FACES = 20
 _SHIFT, _SCALING = 0.025, 0.04  # standard deviations, as shares of the size
@@ -93,7 +93,7 @@ def cut_samples(
     labelled: Sequence[Labelled],
     load: Callable[[Image], Pixels],
     settings: Settings,
-    progress: Progress = lambda share: None,
+    progress: Progress = UNWATCHED,
 ) -> Samples:
     """Crop each face as `settings` asks. An image that cannot be read is left out, with a note."""
     notes = notes_on(labelled)
@@ -112,7 +112,7 @@ def cut_samples(
         found: list[Face] = []
         if settings.boxes != "labels":
             if not hasattr(local, "detector"):
-                local.detector = create_estimator(settings.detector)
+                local.detector = DETECTORS[settings.detector]()
             found = local.detector.estimate(pixels).faces
         pairs = match_faces([labelled[index].face for index in by_image[image]], found)
         views = []
@@ -127,13 +127,15 @@ def cut_samples(
     rows = []
     with opencv_threads(1), ThreadPoolExecutor(core_count()) as pool:
         for start in range(0, len(images), _BATCH):
-            progress(start / len(images))
+            progress.report(start, len(images))
             rows += [view for views in pool.map(cut, images[start : start + _BATCH]) for view in views]
     faces = np.array([row[0] for row in rows], np.intp)
     usable = len(np.unique(faces))
     if usable < len(labelled):
-        cause = "could not be read" + " or were missed by the detector" * (settings.boxes == "detector")
-        notes.append(f"{len(labelled) - usable} of {len(labelled)} faces {cause}, and are left out.")
+        missed = " or were missed by the detector" if settings.boxes == "detector" else ""
+        notes.append(
+            f"{len(labelled) - usable} of {len(labelled)} faces could not be read{missed}, and are left out."
+        )
         require_enough(usable, notes=[*notes_on(labelled), notes[-1]])
     crops = np.array([row[1] for row in rows]).reshape(-1, CROP_SIDE, CROP_SIDE)
     angles = np.array([(labelled[i].face.yaw, labelled[i].face.pitch, roll) for i, _, roll, _ in rows], float)
@@ -141,14 +143,13 @@ def cut_samples(
 
 
 def training_set(
-    samples: Samples, settings: Settings, groups: Indices, progress: Progress = lambda share: None
+    samples: Samples, settings: Settings, groups: Indices, progress: Progress = UNWATCHED
 ) -> TrainingSet:
     """The crops in order, and then their mirror images. `groups` has one entry a labelled face."""
     count, sides = len(samples.crops), 1 + settings.mirror
     features = np.empty((sides * count, feature_count(settings)), np.float16)
     for row in range(len(features)):
-        if row % 256 == 0:
-            progress(row / len(features))
+        progress.report(row, len(features))
         crop = samples.crops[row % count]
         features[row] = features_of(crop if row < count else crop[:, ::-1], settings)
     angles = np.vstack([samples.angles, samples.angles * (-1, 1, -1)][:sides])
@@ -163,18 +164,18 @@ def learnable(data: TrainingSet, chosen: NDArray[np.bool_] | bool = True) -> Tra
     return data if rows.all() else TrainingSet._make(column[rows] for column in data)
 
 
-def _boxes(face: Face, detected: Face | None, settings: Settings, index: int) -> list[Box]:
+def _boxes(face: Face, detected: Face | None, settings: Settings, index: int) -> list[CropBox]:
     """The boxes that a run would use, and then their jittered copies."""
-    originals = [(face, Box.of_label(face, settings.seed))] if settings.boxes != "detector" else []
+    originals = [(face, CropBox.of_label(face, settings.seed))] if settings.boxes != "detector" else []
     if detected:
-        originals.append((detected, Box.of_estimate(detected)))
+        originals.append((detected, CropBox.of_estimate(detected)))
     boxes = [box for _, box in originals]
     random = np.random.default_rng([settings.seed, index])
     for copy in range(settings.copies if originals else 0):
         source, box = originals[(index + copy) % len(originals)]
         across, down, growth = random.normal(0, (_SHIFT, _SHIFT, _SCALING)).tolist()
         if face.roll is not None:
-            box = Box.at_roll(source, face.roll + random.uniform(-PERTURBATION, PERTURBATION))
+            box = CropBox.at_roll(source, face.roll + random.uniform(-PERTURBATION, PERTURBATION))
         x, y, size, roll = box
-        boxes.append(Box(x + across * size, y + down * size, size * (1 + growth), roll))
+        boxes.append(CropBox(x + across * size, y + down * size, size * (1 + growth), roll))
     return boxes

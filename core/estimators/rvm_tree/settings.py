@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.parameters import build, parameter
+from eyeline.core.estimators.eyenet import Eyenet
+from eyeline.core.estimators.parameters import build, parameter, with_preset
 from eyeline.core.estimators.rvm_tree.kernels import KERNELS
+from eyeline.core.estimators.sweep import Sweep
 
 ESTIMATOR = "rvm-tree"
 
-DETECTORS = ("eyenet", "sweep")
+DETECTORS: dict[str, type[Eyenet | Sweep]] = {"eyenet": Eyenet, "sweep": Sweep}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Settings:
         "Crop at the labelled boxes, at the detector's, or at both. Use the boxes that the model will meet.",
         choices=("both", "labels", "detector"),
     )
-    detector: str = parameter(DETECTORS[0], "The estimator whose boxes those are.", choices=DETECTORS)
+    detector: str = parameter("eyenet", "The estimator whose boxes those are.", choices=DETECTORS)
     copies: int = parameter(1, "Further crops of each face, slightly shifted, scaled and turned.", 0, 8)
     mirror: bool = parameter(True, "Also learn from the mirror image of each crop.")
     seed: int = parameter(0, "The same seed and labels give the same model and folds.", 0, 2**31 - 1)
@@ -62,9 +63,4 @@ PRESETS: dict[str, dict[str, object]] = {
 
 
 def settings_from(given: Mapping[str, object]) -> Settings:
-    """Checked settings. `preset` picks a named set, which the others override."""
-    others = dict(given)
-    preset = str(others.pop("preset", "default"))
-    if preset not in PRESETS:
-        raise EyelineError(f'Training has no preset "{preset}". Choose from: {", ".join(PRESETS)}.')
-    return build(Settings, PRESETS[preset] | others)
+    return build(Settings, with_preset(given, PRESETS, "Training"))

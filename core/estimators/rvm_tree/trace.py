@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from eyeline.core.estimators.rvm_tree.features import Box
+from eyeline.core.estimators.rvm_tree.features import CropBox
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Place, Step, Tree
 from eyeline.core.face import Face
@@ -28,12 +28,12 @@ class Walk(NamedTuple):
     settings: Settings
     places: list[Place]
     vectors: list[int]
-    box: Box
+    box: CropBox
     visits: list[Visit]
 
 
-def write_trace(tree: Tree, walks: Iterable[tuple[Face, Box, list[Step]]]) -> dict[str, Any]:
-    def visit(step: Step, box: Box) -> dict[str, Any]:
+def write_trace(tree: Tree, walks: Iterable[tuple[Face, CropBox, list[Step]]]) -> dict[str, Any]:
+    def visit(step: Step, box: CropBox) -> dict[str, Any]:
         angles, deviations, answer = step.angles.tolist(), step.deviations.tolist(), step.answer.tolist()
         angles[2], answer[2] = wrap(angles[2] + box.roll), wrap(answer[2] + box.roll)
         return Visit(step.node, *(_rounded(values) for values in (angles, deviations, answer)))._asdict()
@@ -58,7 +58,7 @@ def read_walk(trace: dict[str, Any] | None, face_id: str) -> Walk | None:
         return None
     places = [Place(*place) for place in trace["places"]]
     visits = [Visit(**visit) for visit in face["visits"]]
-    return Walk(Settings(**trace["features"]), places, trace["vectors"], Box(*face["box"]), visits)
+    return Walk(Settings(**trace["features"]), places, trace["vectors"], CropBox(*face["box"]), visits)
 
 
 def _rounded(values: Iterable[float]) -> list[float]:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from eyeline.core.estimators.rvm_tree.people import people_of
 from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples, learnable, training_set
 from eyeline.core.estimators.rvm_tree.settings import Settings
-from eyeline.core.estimators.rvm_tree.tree import Progress, Tree, grow_tree, part_of
+from eyeline.core.estimators.rvm_tree.tree import Tree, grow_tree
 from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.records import Image
+from eyeline.core.wording import count_of
 
 
 class Trained(NamedTuple):
@@ -20,7 +22,7 @@ class Trained(NamedTuple):
         nodes = self.tree.nodes
         vectors = sum(len(node.machine.vectors) for node in nodes)
         return (
-            f"Trained on {nodes[0].place.faces:,} faces: {len(nodes)} node{'s' * (len(nodes) > 1)} "
+            f"Trained on {nodes[0].place.faces:,} faces: {count_of(len(nodes), 'node')} "
             f"and {vectors:,} relevance vectors, {len(nodes[0].machine.vectors):,} at the root."
         )
 
@@ -29,15 +31,13 @@ def train(
     labelled: Sequence[Labelled],
     load: Callable[[Image], Pixels],
     settings: Settings,
-    progress: Progress = lambda share: None,
+    progress: Progress = UNWATCHED,
 ) -> Trained:
     """For a project, `labelled` comes from `pose_labels` and `load` is its `pixels`."""
     cutting = 0.2 if settings.boxes == "labels" else 0.6
-    samples = cut_samples(labelled, load, settings, part_of(progress, 0, cutting))
-    data = training_set(
-        samples, settings, people_of(labelled).groups, part_of(progress, cutting, cutting + 0.05)
-    )
+    samples = cut_samples(labelled, load, settings, progress.part(0, cutting))
+    data = training_set(samples, settings, people_of(labelled).groups, progress.part(cutting, cutting + 0.05))
     notes = samples.notes
     del samples  # the crops are a quarter of the peak memory
     data = learnable(data)
-    return Trained(grow_tree(data, settings, part_of(progress, cutting + 0.05, 1)), notes)
+    return Trained(grow_tree(data, settings, progress.part(cutting + 0.05, 1)), notes)

@@ -1,6 +1,6 @@
 """The cascade: a tree of machines, in which each node's yaw picks the child that looks closer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,13 +14,9 @@ from eyeline.core.estimators.rvm_tree.machine import Machine, fit_machine
 from eyeline.core.estimators.rvm_tree.projection import Projection, fit_projection
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.progress import UNWATCHED, Progress
 
-ANGLES = ("yaw", "pitch", "roll")  # the order of every triple in this package
-Progress = Callable[[float], None]  # told the share done, often; it may raise to stop the work
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share: progress(start + share * (end - start))
+OUTPUTS = ("yaw", "pitch", "roll")  # the order in model files, and of every triple in this package
 
 
 class Place(NamedTuple):
@@ -101,7 +97,7 @@ class Tree:
         return None
 
 
-def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = lambda share: None) -> Tree:
+def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = UNWATCHED) -> Tree:
     yaws = data.angles[:, 0]
     nodes: list[Node] = []
 
@@ -109,7 +105,7 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = lambda
         """Progress runs from `start` to `end` over this node and all below it."""
         middle = start + (end - start) / (1 + 1.5 * (settings.depth - level))
         index = len(nodes)
-        nodes.append(_fit_node(place, data, rows, settings, part_of(progress, start, middle)))
+        nodes.append(_fit_node(place, data, rows, settings, progress.part(start, middle)))
         if level == settings.depth:
             return
         margin = settings.overlap * float(nodes[index].machine.noise[0]) ** 0.5
@@ -133,7 +129,7 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = lambda
 
     with threadpool_limits(1, "blas"):
         grow(Place(-1, low, high, len(np.unique(data.faces))), np.arange(len(yaws)), 1, 0.0, 1.0)
-    progress(1.0)
+    progress.report(100, 100)
     return Tree(settings, nodes)
 
 
@@ -143,7 +139,7 @@ def _ranges(place: Place, yaws: Floats, count: int) -> Iterator[tuple[float, flo
 
 
 def _fit_node(place: Place, data: TrainingSet, rows: Indices, settings: Settings, progress: Progress) -> Node:
-    progress(0.0)
+    progress.report(0, 1)
     features = data.features if len(rows) == len(data.features) else data.features[rows]
     angles, projection = data.angles[rows], None
     if settings.directions:

@@ -1,4 +1,4 @@
-"""The Viola-Jones detector. A box is (x, y, side), with x and y its centre."""
+"""The Viola-Jones detector. A Detection is (x, y, side), with x and y its centre."""
 
 import hashlib
 from collections.abc import Callable, Hashable
@@ -15,7 +15,7 @@ from eyeline.core.estimators.sweep.parameters import CASCADES
 from eyeline.core.geometry.pixels import Pixels
 
 T = TypeVar("T")
-Box = tuple[float, float, float]
+Detection = tuple[float, float, float]
 Rectangle = tuple[int, int, int, int]  # OpenCV's left, top, width and height
 
 _GROUPING_TOLERANCE = 0.2  # as inside detectMultiScale
@@ -51,7 +51,7 @@ def detected(context: Context, pixels: Pixels, settings: Hashable, search: Calla
     return context.memo.recall((digest, pixels.shape, settings), search)
 
 
-def group(rectangles: list[Rectangle], neighbours: int) -> list[Box]:
+def group(rectangles: list[Rectangle], neighbours: int) -> list[Detection]:
     """The mean box of each cluster of more than `neighbours` raw detections."""
     if len(rectangles) <= neighbours:
         return []

@@ -10,7 +10,7 @@ from eyeline.core.estimators.sweep.level1 import Level1, eyenet_candidates
 from eyeline.core.estimators.sweep.level2 import Verdict, crop_for
 from eyeline.core.estimators.sweep.parameters import PAPER, SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
-from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
+from eyeline.core.estimators.sweep.trace import Candidate, Decision, Trace
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.plane import wrap
@@ -35,7 +35,7 @@ class Sweep:
         context = context or Context()
         self._cascade.context = context
         grey = to_grey(image)
-        search = _Search(grey, self._cascade, self.parameters, context)
+        search = _Judging(grey, self._cascade, self.parameters, context)
         if self.parameters.candidates == "eyenet":
             search.judge(0.0, eyenet_candidates(grey, self.parameters, context))
         else:
@@ -61,7 +61,7 @@ class _Passed(NamedTuple):
         return is_opposite and 1.1 < whole.side / own.side < 1.7 and own.overlaps(whole)
 
 
-class _Search:
+class _Judging:
     """The faces and masks of one image, as they build up."""
 
     def __init__(self, grey: Pixels, cascade: Cascade, parameters: SweepParameters, context: Context) -> None:
@@ -98,7 +98,7 @@ class _Search:
         """Accept the faces that waited, strongest first, where their place is still free."""
         for passed in sorted(self._waiting, key=self._standing, reverse=True):
             if any(mask.overlaps(passed.found) for mask in self.trace.masks):
-                self._mark(passed.number, Outcome.OUTDONE)
+                self._mark(passed.number, Decision.OUTDONE)
             else:
                 self._accept(passed)
 
@@ -108,8 +108,8 @@ class _Search:
     def _accept(self, passed: _Passed) -> None:
         self.faces.append(passed.face)
         self.trace.masks.append(passed.found)
-        self._mark(passed.number, Outcome.ACCEPTED, passed.face.id)
+        self._mark(passed.number, Decision.ACCEPTED, passed.face.id)
 
-    def _mark(self, index: int, outcome: Outcome, face_id: str = "") -> None:
+    def _mark(self, index: int, outcome: Decision, face_id: str = "") -> None:
         candidates = self.trace.candidates
         candidates[index] = candidates[index]._replace(outcome=outcome, face_id=face_id)

@@ -3,7 +3,7 @@
 from eyeline.core.estimators.sweep.level2 import Verdict
 from eyeline.core.estimators.sweep.replay import Subject
 from eyeline.core.estimators.sweep.sequence import SHORT_RUN, span
-from eyeline.core.estimators.sweep.trace import Outcome
+from eyeline.core.estimators.sweep.trace import Decision
 from eyeline.core.geometry.plane import wrap
 
 
@@ -28,7 +28,7 @@ def _opening(subject: Subject, verdict: Verdict) -> str:
         return f"Preview: would be {outcome}."
     if subject.candidate is None:
         return f"A marked face. As a candidate it would be {outcome}."
-    if subject.candidate.outcome is Outcome.OUTDONE:
+    if subject.candidate.outcome is Decision.OUTDONE:
         return "Passed, but gave way to a stronger face at this place."
     return f"{subject.candidate.outcome.capitalize()}."
 

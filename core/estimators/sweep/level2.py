@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eyeline.core.estimators.sweep.cascade import Box, Cascade, Rectangle, group
+from eyeline.core.estimators.sweep.cascade import Cascade, Detection, Rectangle, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.estimators.sweep.sequence import choose_run, span
@@ -27,7 +27,7 @@ class Look(NamedTuple):
 
     angle: float
     raw: int
-    box: Box | None
+    box: Detection | None
 
 
 class Crop:

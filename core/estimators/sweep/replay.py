@@ -10,7 +10,7 @@ from eyeline.core.estimators.sweep.level1 import resized, turned_view
 from eyeline.core.estimators.sweep.level2 import Crop, Verdict, crop_for
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
-from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
+from eyeline.core.estimators.sweep.trace import Candidate, Decision, Trace
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.plane import Floats, wrap
@@ -53,7 +53,7 @@ class Replay:
         accepted, others = [], []
         for index, candidate in enumerate(self.trace.candidates):
             square = candidate.square
-            if candidate.outcome is Outcome.ACCEPTED:
+            if candidate.outcome is Decision.ACCEPTED:
                 accepted.append(Subject(index, square, candidate, truths.get(candidate.face_id)))
             else:
                 others.append(Subject(index, square, candidate, _label_at(square, labels)))

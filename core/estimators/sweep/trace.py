@@ -11,7 +11,7 @@ from eyeline.core.estimators.sweep.scene import Square
 VERSION = 1
 
 
-class Outcome(StrEnum):
+class Decision(StrEnum):
     ACCEPTED = "accepted"
     REJECTED = "rejected"
     OUTDONE = "outdone"  # passed the threshold, but gave way to a stronger face at its place
@@ -23,7 +23,7 @@ class Candidate(NamedTuple):
     square: Square
     orientation: int  # an index into the trace's orientations
     masks: int  # how many of the trace's masks were in place for its Level 2
-    outcome: Outcome = Outcome.REJECTED
+    outcome: Decision = Decision.REJECTED
     hits: str = ""
     face_id: str = ""
 
@@ -51,7 +51,7 @@ class Trace:
         if data.get("version") != VERSION:
             raise EyelineError("This run's trace was written by a newer Eyeline. Update Eyeline to see it.")
         candidates = [
-            Candidate(Square(x, y, side, roll), orientation, masks, Outcome(outcome), hits, face_id)
+            Candidate(Square(x, y, side, roll), orientation, masks, Decision(outcome), hits, face_id)
             for x, y, side, roll, orientation, masks, outcome, hits, face_id in data["candidates"]
         ]
         masks = [Square(*mask) for mask in data["masks"]]

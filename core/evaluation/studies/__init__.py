@@ -1,1 +1,1 @@
-"""Studies: an estimator run over a range of one parameter, or on altered copies of the images."""
+"""Studies: an estimator run over a range of one parameter, on altered images, or cross-validated."""

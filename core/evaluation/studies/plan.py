@@ -60,7 +60,7 @@ def variables(estimator: str) -> dict[str, Parameter]:
 
 def estimator_for(varied: str) -> str:
     """The default estimator if it has this to vary, and otherwise the first that does."""
-    preferred = ["sweep"] * (varied in ("step", "threshold"))  # the paper's, whoever else has such a name
+    preferred = ["sweep"] if varied in ("step", "threshold") else []  # the paper studies these two
     names = (*preferred, DEFAULT_ESTIMATOR, *estimator_entries())
     return next((name for name in names if varied in variables(name)), DEFAULT_ESTIMATOR)
 
@@ -108,7 +108,7 @@ def plan_study(
 
 
 def changed_settings(run: Layer, varied: str) -> dict[str, object]:
-    """What a run sets otherwise than by default, as the ground for a study of one more parameter."""
+    """What a run sets otherwise than by default, as the starting point of a study of one more parameter."""
     known = variables(run.estimator)
     stored = {key: value for key, value in run.parameters.items() if key in known and key != varied}
     return {key: value for key, value in stored.items() if known[key].parse(value) != known[key].default}
@@ -116,10 +116,8 @@ def changed_settings(run: Layer, varied: str) -> dict[str, object]:
 
 def suggested_values(parameter: Parameter) -> str:
     """Something sensible to start from."""
-    if preset := next(
-        (p for p in PRESETS.values() if p.varied == parameter.name and p.varied in CONDITIONS), None
-    ):
-        return preset.values
+    if parameter.name in CONDITIONS:
+        return next(preset.values for preset in PRESETS.values() if preset.varied == parameter.name)
     if parameter.type is bool or parameter.choices:
         return ",".join(parameter.choices or ("false", "true"))
     if not isinstance(parameter.default, int | float):

@@ -1,56 +1,28 @@
-"""Running a study. Each image is decoded once, and its trials share their detections. Nothing is stored."""
+"""Scoring an estimator once for each of a study's values. Nothing is stored."""
 
 import random
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from statistics import fmean
 
-import numpy as np
-
-from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.estimators.base import Context, Estimator
-from eyeline.core.estimators.memo import Memo
-from eyeline.core.estimators.parameters import Value
-from eyeline.core.estimators.registry import estimator_type
+from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.executor import execute
+from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.runs import source_layer
-from eyeline.core.estimators.work import estimate_image
+from eyeline.core.estimators.work import Job, Question
 from eyeline.core.evaluation.metrics import Figures
 from eyeline.core.evaluation.scoring import labelled_images, score_faces
-from eyeline.core.evaluation.studies.conditions import altered
 from eyeline.core.evaluation.studies.plan import Study
+from eyeline.core.evaluation.studies.result import StudyResult, Trial
+from eyeline.core.evaluation.studies.worker import Attempts, StudyWorker, moved
 from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
-from eyeline.core.face import Face
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer
-from eyeline.core.threads import core_count, opencv_threads
+from eyeline.core.store.records import Image, Layer, Result
+from eyeline.core.wording import count_of, unconfirmed_text
 
-
-class Trial(NamedTuple):
-    value: Value
-    figures: Figures
-    seconds: float  # an image, on one core, as a run that reuses nothing would take
-
-
-@dataclass(frozen=True)
-class StudyResult:
-    study: Study
-    images: int
-    trials: Sequence[Trial]
-    skipped: Sequence[str]  # why; an image that fails in one trial is left out of all
-
-    def as_dict(self) -> dict[str, Any]:
-        study = self.study
-        trials = [{"value": v, "seconds_per_image": s, **figures.as_dict()} for v, figures, s in self.trials]
-        about = {"estimator": study.estimator, "settings": study.settings, "varied": study.varied}
-        return {"version": 1, **about, "images": self.images, "skipped": self.skipped, "trials": trials}
-
-
-class _Attempt(NamedTuple):
-    truths: Sequence[Face]
-    estimates: Sequence[Face]
-    seconds: float
+_AXES = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
 
 
 def study_images(
@@ -71,32 +43,18 @@ def run_study(
     truth: Layer | None = None,
     images: Sequence[Image] | None = None,
     jobs: int | None = None,
-    on_image: Callable[[int], None] = lambda count: None,
-    cancel: threading.Event | None = None,
+    progress: Progress = UNWATCHED,
 ) -> StudyResult:
-    """`on_image` gets the count of images finished so far. Setting `cancel` raises Cancelled."""
+    """An image that fails in one trial is left out of all."""
     truth = truth or project.layer()
     # In the order in which a run is scored, so that the figures agree to the last digit.
     images = sorted(study_images(project, truth) if images is None else project.catch_up(images))
-    worker = _Worker(project, study, truth, cancel or threading.Event())
-    finished: list[list[_Attempt]] = []
-    done, skipped, unconfirmed = [], [], []
-    with opencv_threads(1), ThreadPoolExecutor(jobs or core_count()) as pool:
-        try:
-            for number, (image, attempts) in enumerate(
-                zip(images, pool.map(worker.attempts, images), strict=True), 1
-            ):
-                if attempts is None:
-                    unconfirmed.append(image.id)
-                elif isinstance(attempts, str):
-                    skipped.append(attempts)
-                else:
-                    finished.append(attempts)
-                    done.append(project.marks(truth, image).done)
-                on_image(number)
-        except BaseException:
-            worker.stop.set()
-            raise
+    answers = _answers(project, study, truth, images, jobs, progress)
+    skipped = [answer.error for answer in answers if isinstance(answer, Result)]
+    finished = [answer for answer in answers if isinstance(answer, Attempts) and answer.results]
+    unconfirmed = [
+        answer.image.id for answer in answers if isinstance(answer, Attempts) and not answer.results
+    ]
     if unconfirmed and not finished:
         raise EyelineError(
             f"The faces to study are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
@@ -105,67 +63,85 @@ def run_study(
         raise EyelineError(
             f"No image could be used: {skipped[0]}" if skipped else "There are no images to study."
         )
-    trials = []
+    labels = [project.faces(truth, each.image) for each in finished]
+    done = [project.marks(truth, each.image).done for each in finished]
     unconfirmed_faces = sum(map(len, project.all_faces(truth, unconfirmed).values()))
-    for value, of_value in zip(study.values, zip(*finished, strict=True), strict=True):
-        truths, estimates, seconds = zip(*of_value, strict=True)
-        figures = score_faces(truths, estimates, done)
+    trials, rows = [], []
+    for index, value in enumerate(study.values):
+        truths = [moved(faces, each.matrices[index]) for faces, each in zip(labels, finished, strict=True)]
+        figures = score_faces(truths, [each.results[index].faces for each in finished], done)
         left_out = replace(
             figures.left_out, unconfirmed=unconfirmed_faces, unconfirmed_images=len(unconfirmed)
         )
-        trials.append(Trial(value, replace(figures, left_out=left_out), sum(seconds) / len(seconds)))
-    return StudyResult(study, len(finished), trials, skipped)
+        figures = replace(figures, left_out=left_out)
+        seconds = fmean(each.results[index].seconds for each in finished)
+        trials.append(Trial(value, figures, _measures(figures, seconds)))
+        if index == 0:
+            basis = _basis(study, figures, len(finished), len(skipped))
+        rows.append({"value": value, "seconds_per_image": seconds, **figures.as_dict()})
+    about = {"estimator": study.estimator, "settings": study.settings, "varied": study.varied}
+    return StudyResult(
+        study,
+        trials,
+        _AXES.get(study.varied, study.varied),
+        ("mae", "f1", "time"),
+        basis,
+        [f"Skipped {reason}" for reason in skipped],
+        {"version": 1, **about, "images": len(finished), "skipped": skipped, "trials": rows},
+    )
 
 
-class _Worker:
-    def __init__(self, project: Project, study: Study, truth: Layer, stop: threading.Event) -> None:
-        self.project, self.study, self.truth, self.stop = project, study, truth, stop
-        self._parameters = [study.parameters_for(value) for value in study.values]
-        self._sources = [
-            source_layer(project, Layer(name="", estimator=study.estimator, parameters=asdict(parameters)))
-            for parameters in self._parameters
-        ]
-        layers = {truth, *filter(None, self._sources)}
-        self._unconfirmed = {i for layer in layers for i in project.unconfirmed_ids(layer)}
-        self._condition = study.varied if study.alters_images else ""
-        self._local = threading.local()
+def _answers(
+    project: Project, study: Study, truth: Layer, images: list[Image], jobs: int | None, progress: Progress
+) -> list[Attempts | Result]:
+    runs = (
+        Layer(name="", estimator=study.estimator, parameters=asdict(study.parameters_for(v)))
+        for v in study.values
+    )
+    sources = [source_layer(project, run) for run in runs]
+    unconfirmed = {i for layer in {truth, *filter(None, sources)} for i in project.unconfirmed_ids(layer)}
 
-    def attempts(self, image: Image) -> list[_Attempt] | str | None:
-        """One for each value, or why the image failed, or None if its faces are unconfirmed."""
-        if self.stop.is_set():
-            raise Cancelled
-        estimators = self._estimators()
-        try:
-            original = self.project.pixels(image)
-        except EyelineError as error:
-            return str(error)
-        if image.id in self._unconfirmed:
-            return None
-        labels, memo, attempts = self.project.faces(self.truth, image), Memo(), []
-        for value, estimator, source in zip(self.study.values, estimators, self._sources, strict=True):
-            pixels, matrix = altered(original, image, self._condition, value)
-            given = self.project.faces(source, image) if source else []
-            truths, given = (
-                faces if matrix is None else [face.transformed(matrix) for face in faces]
-                for faces in (labels, given)
-            )
-            context = Context(cancel=self.stop, faces=given if source else None, memo=memo)
-            context.check()
-            saved = memo.seconds_saved
-            result = estimate_image(estimator, image, {image: pixels}.__getitem__, context)
-            if result.error:
-                return result.error
-            attempts.append(_Attempt(truths, result.faces, result.seconds + memo.seconds_saved - saved))
-        return attempts
+    def question(image: Image) -> Question:
+        if image.id in unconfirmed:
+            return Question(image, refusal="unconfirmed")
+        return Question(image, [project.faces(source, image) if source else None for source in sources])
 
-    def _estimators(self) -> list[Estimator]:
-        if not hasattr(self._local, "estimators"):
-            kind = estimator_type(self.study.estimator)
-            if self._condition:
-                self._local.estimators = [kind(self._parameters[0])] * len(self._parameters)
-            else:
-                self._local.estimators = [kind(parameters) for parameters in self._parameters]
-            # A first call loads models, which would show as the time of the first value.
-            for estimator in {id(each): each for each in self._local.estimators}.values():
-                estimate_image(estimator, Image(0, ""), lambda _: np.zeros((32, 32), np.uint8))
-        return list(self._local.estimators)
+    job = Job(StudyWorker, project.root, study, study.estimator)
+    answers: list[Attempts | Result] = []
+    with closing(execute(job, project, images, question, jobs, threads=1)) as stream:
+        for some in stream:
+            answers += some
+            progress.report(len(answers), len(images))
+    return sorted(answers, key=lambda answer: answer.image)
+
+
+def _measures(figures: Figures, seconds: float) -> dict[str, float | None]:
+    return {
+        "faces": figures.faces,
+        "matched": figures.matched,
+        "roll_mae": figures.roll.mae,
+        "baseline_mae": figures.roll.baseline_mae,
+        "yaw_mae": figures.yaw.mae,
+        "pitch_mae": figures.pitch.mae,
+        "within_5": figures.roll.within,
+        "precision": figures.precision,
+        "recall": figures.recall,
+        "f1": figures.f1,
+        "milliseconds": 1000 * seconds,
+    }
+
+
+def _basis(study: Study, figures: Figures, images: int, failed: int) -> str:
+    left_out = figures.left_out
+    settings = ", ".join(f"{key}={format_value(value)}" for key, value in study.settings.items())
+    name = f"{study.estimator} ({settings})" if settings else study.estimator
+    omitted = (
+        (left_out.assisted, "assisted label"),
+        (left_out.ignored, "ignored face"),
+        (failed, "failed image"),
+    )
+    parts = [count_of(count, noun) for count, noun in omitted if count]
+    if left_out.unconfirmed_images:
+        parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
+    scored = f"{count_of(figures.faces, 'independent label')} in {count_of(images, 'image')}"
+    return f"{name} on {scored}. Left out: {', '.join(parts) or 'nothing'}."

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -14,8 +13,12 @@ import pytest
 from PIL import Image
 
 from eyeline.core.errors import Cancelled
-from eyeline.core.estimators.batch import pending_images, run_batch
+from eyeline.core.estimators.batch import pending_images, run_batch, run_estimator
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.evaluation.studies.plan import plan_study
+from eyeline.core.evaluation.studies.running import run_study
+from eyeline.core.face import Face
+from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 
 
@@ -46,6 +49,16 @@ def test_a_bad_image_or_a_failing_estimator_does_not_stop_the_rest(project, phot
     assert marks["b.png"].done and marks["z.png"].done
 
 
+def test_an_estimator_that_kills_its_process_costs_a_study_only_that_image(project, photos, middle):
+    shutil.copy(photos / "b.png", photos / "z.png")
+    project.scan()
+    for image in project.images():
+        project.add_faces(project.layer(), image, [Face(x=9, y=9, size=9)])
+    result = run_study(project, plan_study("middle", "size", "10,20", {"on_grey": "crash"}), jobs=1)
+    assert result.notes == ["Skipped sub/c.png: its worker crashed or ran out of memory"]
+    assert [trial.figures.faces for trial in result.trials] == [3, 3]
+
+
 def test_a_photo_edited_during_a_run_is_reported_and_stays_pending(project, photos, middle, monkeypatch):
     store, reported = project.store_results, []
 
@@ -54,7 +67,7 @@ def test_a_photo_edited_during_a_run_is_reported_and_stays_pending(project, phot
         return store(run, results)
 
     monkeypatch.setattr(project, "store_results", edit_and_store)
-    run_batch(project, run := run_for(project, "middle"), project.images()[:1], on_stored=reported.extend)
+    run = run_estimator(project, "middle", images=project.images()[:1], on_stored=reported.extend)
     assert "changed" in reported[0].error and not project.done_ids(run)
 
 
@@ -108,9 +121,11 @@ def test_a_worker_that_hangs_ends_with_its_parent(photos, middle, answer):
 
 def test_a_cancelled_run_keeps_its_results_and_goes_on_from_there(many, middle):
     with Project.open(many) as project:
-        run, cancel = run_for(project, "middle", {"seconds": 0.005}), threading.Event()
+        run, progress = run_for(project, "middle", {"seconds": 0.005}), Progress()
         with pytest.raises(Cancelled):
-            run_batch(project, run, jobs=2, on_stored=lambda results: cancel.set(), cancel=cancel)
+            run_estimator(
+                project, run, jobs=2, on_stored=lambda results: progress.cancel(), progress=progress
+            )
         left, before = len(pending_images(project, run)), len(middle())
         assert 0 < left < 120 and not project.failures(run)
         run_batch(project, run)

@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 
@@ -8,11 +6,13 @@ from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.estimators.work import Question
 from eyeline.core.evaluation.scoring import score_layer
-from eyeline.core.evaluation.studies import running
+from eyeline.core.evaluation.studies import running, worker
 from eyeline.core.evaluation.studies.conditions import altered
 from eyeline.core.evaluation.studies.plan import plan_preset, plan_study
 from eyeline.core.geometry.plane import transform_point
+from eyeline.core.progress import Progress
 from eyeline.core.store.records import Image
 
 QUICK = {"orientations": "0", "min_face": 70}
@@ -21,10 +21,11 @@ QUICK = {"orientations": "0", "min_face": 70}
 @pytest.mark.parametrize("varied, values", [("step", "3,6"), ("threshold", "9,21,170")])
 def test_a_study_reuses_detections_and_equals_fresh_runs(labelled, monkeypatch, varied, values):
     images, memos = [labelled.images()[place] for place in (0, 22)], []
-    monkeypatch.setattr(running, "Memo", lambda: memos.append(Memo()) or memos[-1])
+    monkeypatch.setattr(worker, "Memo", lambda: memos.append(Memo()) or memos[-1])
     study = plan_study("sweep", varied, values, QUICK)
     result = running.run_study(labelled, study, images=images)
-    assert all(memo.seconds_saved > 0 for memo in memos)
+    worker.StudyWorker(labelled.root, study)(Question(images[0], [None] * len(study.values)))
+    assert memos[0].seconds_saved > 0
     assert result.trials[0].figures.matched >= 2
     assert len(labelled.layers()) == 1
     for trial in result.trials:
@@ -54,14 +55,14 @@ def test_a_spun_face_is_scored_against_its_spun_label_and_bad_files_are_skipped(
     spun = result.trials[1].figures
     assert (spun.faces, spun.roll.mar) == (1, pytest.approx(92.9, abs=0.1))
     assert spun.roll.mae < 6
-    assert result.skipped == ["b.png: the file is empty"]
+    assert result.json["skipped"] == ["b.png: the file is empty"]
 
 
 def test_cancelling_stops_a_study(labelled):
-    cancel = threading.Event()
+    progress = Progress(lambda done, total: done and progress.cancel())
     with pytest.raises(Cancelled):
         study = plan_study("sweep", "step", "9", QUICK)
-        running.run_study(labelled, study, on_image=lambda _: cancel.set(), cancel=cancel)
+        running.run_study(labelled, study, progress=progress)
 
 
 def test_values_are_lists_and_ranges():

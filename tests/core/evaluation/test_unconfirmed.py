@@ -14,8 +14,8 @@ from eyeline.core.evaluation.studies.plan import plan_study
 from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import similarity
+from eyeline.core.progress import Progress
 from eyeline.core.reporting import summary
-from eyeline.core.reporting.study_tables import study_basis
 from eyeline.core.store.project import Project
 
 TWO = "2 unconfirmed faces on 2 images that changed (see `eyeline confirm`)"
@@ -71,9 +71,11 @@ def test_a_study_samples_the_confirmed_images_and_counts_the_rest(labelled, unco
     unconfirm(labelled, truth, images[:2])
     study, steps = plan_study("eyenet", "width", "original"), []
     chosen = study_images(labelled, truth, images, sample=2)
-    result = run_study(labelled, study, truth, chosen, on_image=steps.append)
-    assert (result.images, result.trials[0].figures.faces, steps[-1]) == (2, 2, len(chosen))
-    assert study_basis(result).endswith(f"Left out: {TWO}.")
+    result = run_study(
+        labelled, study, truth, chosen, progress=Progress(lambda done, total: steps.append(done))
+    )
+    assert (result.json["images"], result.trials[0].figures.faces, steps[-1]) == (2, 2, len(chosen))
+    assert result.basis.endswith(f"Left out: {TWO}.")
     with pytest.raises(EyelineError, match="eyeline confirm"):
         run_study(labelled, study, truth, images[:2])
 

@@ -5,8 +5,7 @@ import pytest
 
 from benchmarks.clips import encode, number_in, with_number
 from eyeline.core.errors import ImageError
-from eyeline.core.estimators.runs import run_for
-from eyeline.core.estimators.work import pieces
+from eyeline.core.estimators.executor import pieces
 from eyeline.core.face import Face
 from eyeline.core.store.media import Media
 from eyeline.core.store.project import Project
@@ -67,8 +66,8 @@ def test_the_workers_of_a_batch_run_share_out_the_decoding(tmp_path, monkeypatch
     monkeypatch.setattr(reader, "decoded", counted)
     with Project.open(numbered_clip(tmp_path, "b-frames.mp4", 400)) as project:
         workers = [Media(tmp_path) for _ in range(2)]
-        shares = enumerate(pieces(project, run_for(project, "sweep"), project.images(), 1))
-        numbers = [number_in(workers[n % 2].pixels(item.image)) for n, piece in shares for item in piece]
+        shares = enumerate(pieces(project, project.images(), 1))
+        numbers = [number_in(workers[n % 2].pixels(image)) for n, piece in shares for image in piece]
         for worker in workers:
             worker.close()
     assert numbers == list(range(400))

@@ -1,6 +1,5 @@
 import json
 import math
-import threading
 
 import cv2
 import numpy as np
@@ -15,6 +14,7 @@ from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.geometry.pixels import to_grey
 from eyeline.core.geometry.plane import centre_of, offset, similarity, wrap
 from eyeline.core.geometry.warp import warp
+from eyeline.core.progress import Progress
 
 NAMES = ("astronaut", "grace_hopper")
 
@@ -148,9 +148,9 @@ def test_the_trace_is_json_and_names_each_face():
 
 
 def test_it_can_be_cancelled():
-    (cancel := threading.Event()).set()
+    (progress := Progress()).cancel()
     with pytest.raises(Cancelled):
-        Eyenet().estimate(posed()[0], Context(cancel=cancel))
+        Eyenet().estimate(posed()[0], Context(progress=progress))
 
 
 @pytest.mark.parametrize("threads", [1, 2])

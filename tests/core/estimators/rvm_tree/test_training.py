@@ -8,16 +8,17 @@ import pytest
 from eyeline.core.demo import portrait
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.registry import create_estimator
-from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, Box, crop_of, features_of
+from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, CropBox, crop_of, features_of
 from eyeline.core.estimators.rvm_tree.model_file import load_model, save_model
 from eyeline.core.estimators.rvm_tree.people import people_of
 from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples, pose_labels
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
-from eyeline.core.estimators.rvm_tree.studies import STUDIES, run_study
 from eyeline.core.estimators.rvm_tree.training import train
-from eyeline.core.estimators.rvm_tree.validation import Plan, plan_folds
+from eyeline.core.evaluation.studies.cross_validation import STUDIES, cross_validate
+from eyeline.core.evaluation.studies.folds import FoldPlan, plan_folds
 from eyeline.core.face import CENTRE_BELOW_EYES, Face
 from eyeline.core.geometry.plane import offset
+from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 
@@ -55,7 +56,7 @@ def test_flat_crops_train_a_model_that_answers_the_mean(labels, given):
     flat = np.full((64, 64), 90, np.uint8)
     settings = settings_from({**given, "boxes": "labels", "cells": 3, "mirror": False, "depth": 1})
     tree = train(labels[0], lambda image: flat, settings).tree
-    [step] = tree.path(features_of(crop_of(flat, Box(32, 32, 56, 0)), settings))
+    [step] = tree.path(features_of(crop_of(flat, CropBox(32, 32, 56, 0)), settings))
     assert step.answer[0] == pytest.approx(np.mean([face.yaw for _, face in labels[0]]), abs=0.01)
     assert step.deviations[0] > 20
 
@@ -67,7 +68,7 @@ def test_the_root_splits_in_two_and_deeper_nodes_by_the_branching_factor(labels)
     assert [place.low for place in leaves[1:]] == [place.high for place in leaves[:-1]]
     assert sum(place.faces for place in leaves) > 2 * 120, "mirrored, and overlapping"
     for image, face in labels[0][:20]:
-        steps = tree.path(features_of(crop_of(labels[1](image), Box.of_estimate(face)), tree.settings))
+        steps = tree.path(features_of(crop_of(labels[1](image), CropBox.of_estimate(face)), tree.settings))
         leaf, yaw = tree.nodes[steps[2].node].place, steps[1].answer[0]
         assert leaf.low <= np.clip(yaw, leaves[0].low, leaves[-1].high) <= leaf.high
 
@@ -88,13 +89,13 @@ def test_a_scored_crop_is_never_turned_by_its_own_label(labels):
     assert len(remaining) == 120
     assert np.abs(remaining).max() <= 15 and np.abs(remaining).mean() == pytest.approx(7.5, abs=1.5)
     image, face = labels[0][0]
-    assert (samples.crops[0] == crop_of(labels[1](image), Box.of_label(face))).all()
+    assert (samples.crops[0] == crop_of(labels[1](image), CropBox.of_label(face))).all()
 
 
 def test_where_the_eyes_lie_in_a_perturbed_crop_says_nothing_of_the_roll():
     face = Face.from_eyes((10, 20), (30, 20))
     for seed in range(3):
-        box = Box.of_label(face, seed)
+        box = CropBox.of_label(face, seed)
         assert box.roll != 0
         assert offset(box[:2], box.roll, down=-CENTRE_BELOW_EYES * box.size) == pytest.approx((20, 20))
 
@@ -106,7 +107,7 @@ def test_training_can_crop_where_the_detector_does():
     faces = [Labelled(Image(n, f"{n}.png"), known if n else unseen) for n in range(21)]
     alone = cut_samples(faces, lambda image: pixels, replace(QUICK, boxes="detector"))
     [found] = create_estimator("eyenet").estimate(pixels).faces
-    assert (alone.crops == crop_of(pixels, Box.of_estimate(found))).all() and len(alone.crops) == 20
+    assert (alone.crops == crop_of(pixels, CropBox.of_estimate(found))).all() and len(alone.crops) == 20
     assert alone.angles[0, 2] == pytest.approx(face.roll - found.roll) and "1 of 21" in alone.notes[0]
     both = cut_samples(faces, lambda image: pixels, replace(QUICK, boxes="both"))
     assert (len(both.crops), both.is_scored.sum()) == (41, 21)
@@ -114,15 +115,12 @@ def test_training_can_crop_where_the_detector_does():
 
 def test_progress_rises_to_one_and_can_stop_the_work(labels):
     shares = []
-    train(*labels, QUICK, shares.append)
+    train(*labels, QUICK, Progress(lambda done, total: shares.append(done / total)))
     assert np.diff(shares).min() > -1e-9 and shares[-1] == pytest.approx(1)
 
-    def stop(share):
-        if share > 0.5:
-            raise Cancelled
-
+    progress = Progress(lambda done, total: done > total / 2 and progress.cancel())
     with pytest.raises(Cancelled):
-        train(*labels, QUICK, stop)
+        train(*labels, QUICK, progress)
 
 
 def test_an_unreadable_image_is_left_out_with_a_note(labels, posed):
@@ -176,7 +174,7 @@ def test_a_damaged_file_or_another_kind_is_refused(model, tmp_path):
 
 
 def test_folds_keep_people_apart_and_test_every_face_once():
-    folds = plan_folds(listed(100), Plan())
+    folds = plan_folds(listed(100), FoldPlan())
     assert sorted(np.concatenate([test for _, test in folds.splits])) == list(range(100))
     assert len(folds.splits) == 4
     for training, test in folds.splits:
@@ -186,9 +184,9 @@ def test_folds_keep_people_apart_and_test_every_face_once():
 @pytest.mark.parametrize(
     ("plan", "sizes"),
     [
-        (Plan(split="75/25"), [(150, 50)]),
-        (Plan(split="25/75"), [(50, 150)]),
-        (Plan(shuffled=True, chunk=80, folds=2), [(40, 40), (40, 40), (60, 60), (60, 60)]),
+        (FoldPlan(split="75/25"), [(150, 50)]),
+        (FoldPlan(split="25/75"), [(50, 150)]),
+        (FoldPlan(shuffled=True, chunk=80, folds=2), [(40, 40), (40, 40), (60, 60), (60, 60)]),
     ],
 )
 def test_the_papers_splits_and_chunks(plan, sizes):
@@ -208,18 +206,18 @@ def test_people_come_from_a_column_a_folder_a_pattern_or_a_video():
 
 def test_unknown_people_and_shuffling_are_said():
     nobody = [Labelled(image, replace(face, person="")) for image, face in listed(40)]
-    assert "unknown for 40 of 40" in plan_folds(nobody, Plan()).notes[0]
-    assert "both sides" in plan_folds(listed(40), Plan(shuffled=True)).notes[0]
+    assert "unknown for 40 of 40" in plan_folds(nobody, FoldPlan()).notes[0]
+    assert "both sides" in plan_folds(listed(40), FoldPlan(shuffled=True)).notes[0]
 
 
 @pytest.mark.parametrize(
     ("faces", "plan", "message"),
     [
-        (listed(20), Plan(), "at least 27 faces .* 7 more"),
-        (listed(60, people=3), Plan(), "needs 4 people or videos, and the labels have 3"),
-        (listed(60), Plan(pattern="("), "not a regular expression"),
-        (listed(60), Plan(pattern="z"), "matches no file name"),
-        (listed(60), Plan(chunk=5), "at least 27"),
+        (listed(20), FoldPlan(), "at least 27 faces .* 7 more"),
+        (listed(60, people=3), FoldPlan(), "needs 4 people or videos, and the labels have 3"),
+        (listed(60), FoldPlan(pattern="("), "not a regular expression"),
+        (listed(60), FoldPlan(pattern="z"), "matches no file name"),
+        (listed(60), FoldPlan(chunk=5), "at least 27"),
     ],
 )
 def test_a_plan_that_cannot_work_says_why(faces, plan, message):
@@ -228,25 +226,27 @@ def test_a_plan_that_cannot_work_says_why(faces, plan, message):
 
 
 def test_cross_validation_beats_the_mean_pose_on_new_people(labels):
-    baseline, single, tree = run_study("single", *labels, QUICK, Plan()).rows
-    assert len(tree.errors) == 120 and single.nodes == 1 < tree.nodes
+    baseline, single, tree = cross_validate("single", *labels, QUICK, FoldPlan()).trials
+    assert len(tree.figures.errors) == 120 and single.measures["nodes"] == 1 < tree.measures["nodes"]
     for angle in ("yaw", "pitch", "roll"):
-        assert tree.figures(angle)["mae"] < 0.7 * baseline.figures(angle)["mae"]
+        assert tree.figures.of(angle)["mae"] < 0.7 * baseline.figures.of(angle)["mae"]
 
 
 def test_labels_without_meaning_cannot_be_learnt(labels):
     yaws = np.random.default_rng(0).uniform(-50, 50, 120).tolist()
     noise = [Labelled(i, replace(f, yaw=yaw, roll=None)) for (i, f), yaw in zip(labels[0], yaws, strict=True)]
-    baseline, _, tree = run_study("single", noise, labels[1], replace(QUICK, copies=1), Plan()).rows
-    assert tree.figures("yaw")["mae"] > 0.9 * baseline.figures("yaw")["mae"]
-    assert tree.figures("roll") is None
+    baseline, _, tree = cross_validate(
+        "single", noise, labels[1], replace(QUICK, copies=1), FoldPlan()
+    ).trials
+    assert tree.figures.of("yaw")["mae"] > 0.9 * baseline.figures.of("yaw")["mae"]
+    assert tree.figures.of("roll") == {}
 
 
 @pytest.mark.parametrize("name", list(STUDIES)[1:])
 def test_each_study_varies_its_setting(labels, name):
     settings = replace(QUICK, features="grid", grid=6, mirror=False, min_faces=10)
     settings = settings if name in ("depth", "branching") else replace(settings, depth=1)
-    rows = run_study(name, *labels, settings, Plan(split="75/25")).rows
-    assert len({row.figures("yaw")["mae"] for row in rows}) >= min(3, len(rows))
+    rows = cross_validate(name, *labels, settings, FoldPlan(split="75/25")).trials
+    assert len({row.figures.of("yaw")["mae"] for row in rows}) >= min(3, len(rows))
     if name in ("depth", "branching"):
-        assert rows[0].nodes < rows[1].nodes < rows[2].nodes
+        assert rows[0].measures["nodes"] < rows[1].measures["nodes"] < rows[2].measures["nodes"]

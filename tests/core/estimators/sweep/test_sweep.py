@@ -14,14 +14,15 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.estimators.registry import create_estimator, parameters_for
 from eyeline.core.estimators.sweep.cascade import Cascade
-from eyeline.core.estimators.sweep.estimator import _Passed, _Search
+from eyeline.core.estimators.sweep.estimator import _Judging, _Passed
 from eyeline.core.estimators.sweep.explain import explain
 from eyeline.core.estimators.sweep.replay import Replay
 from eyeline.core.estimators.sweep.scene import MASK_GREY, Square
-from eyeline.core.estimators.sweep.trace import Candidate, Outcome, Trace
+from eyeline.core.estimators.sweep.trace import Candidate, Decision, Trace
 from eyeline.core.geometry.pixels import to_grey
 from eyeline.core.geometry.plane import transform_point, wrap
 from eyeline.core.geometry.warp import turn_image, upright_crop
+from eyeline.core.progress import Progress
 
 QUICK = {"min_face": 40}
 
@@ -105,16 +106,16 @@ def test_a_rejected_candidate_is_restored_for_later_orientations():
 
 def test_a_face_that_waits_gives_way_to_the_strongest_at_its_place():
     replay, [_] = replay_of(head(roll=-15)[0], sure=180)
-    passed = [subject for subject in replay.subjects() if subject.candidate.outcome is not Outcome.REJECTED]
+    passed = [subject for subject in replay.subjects() if subject.candidate.outcome is not Decision.REJECTED]
     strengths = [replay.sweep(subject).strength for subject in passed]
-    assert [subject.candidate.outcome for subject in passed[:2]] == [Outcome.ACCEPTED, Outcome.OUTDONE]
+    assert [subject.candidate.outcome for subject in passed[:2]] == [Decision.ACCEPTED, Decision.OUTDONE]
     assert strengths[0] == max(strengths)
     assert "gave way" in explain(passed[1], replay.sweep(passed[1]))
 
 
 @pytest.mark.parametrize(("roll", "side", "winner"), [(178, 70, 0), (60, 70, 60), (178, 100, 178)])
 def test_a_stronger_rival_wins_unless_it_looks_like_the_chin_upside_down(roll, side, winner):
-    search = _Search(None, None, parameters_for("sweep", {}), Context())
+    search = _Judging(None, None, parameters_for("sweep", {}), Context())
     for number, (found, strength) in enumerate(
         [(Square(0, 0, 100, 0), 200), (Square(0, 40, side, roll), 290)]
     ):
@@ -169,7 +170,9 @@ def test_a_tiny_or_thin_image_has_no_faces(preset, shape):
 
 def test_an_upright_face_is_reported_before_the_other_orientations_and_cancel_stops_them():
     early = []
-    context = Context(on_face=lambda face: (early.append(face), context.cancel.set()))
+    context = Context(
+        on_face=lambda face: (early.append(face), context.progress.cancel()), progress=Progress()
+    )
     with pytest.raises(Cancelled):
         estimate(pair()[0], context)
     assert [round(face.roll / 10) for face in early] == [0]
@@ -204,9 +207,9 @@ def test_a_replay_sees_what_the_run_saw(preset):
     for subject in replay.subjects()[:6]:
         verdict, candidate = replay.sweep(subject), subject.candidate
         assert "other hits" not in explain(subject, verdict)
-        if candidate.outcome is Outcome.REJECTED:
+        if candidate.outcome is Decision.REJECTED:
             assert verdict.confidence < verdict.threshold
-        elif candidate.outcome is Outcome.ACCEPTED:
+        elif candidate.outcome is Decision.ACCEPTED:
             assert (verdict.pattern, verdict.found.roll) == (candidate.hits, found[candidate.face_id].roll)
 
 

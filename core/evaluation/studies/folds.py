@@ -1,4 +1,4 @@
-"""Cross-validation: every figure is from faces that the tree was not trained on."""
+"""Splitting labelled faces into those to train on and those to test."""
 
 import math
 from collections.abc import Sequence
@@ -10,26 +10,19 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.estimators.rvm_tree.evidence import Indices
-from eyeline.core.estimators.rvm_tree.features import features_of
 from eyeline.core.estimators.rvm_tree.people import PEOPLE_SOURCES, people_of
 from eyeline.core.estimators.rvm_tree.samples import (
     MIN_FACES,
     Labelled,
-    Samples,
-    learnable,
     notes_on,
     require_enough,
-    training_set,
 )
-from eyeline.core.estimators.rvm_tree.settings import Settings
-from eyeline.core.estimators.rvm_tree.tree import Progress, grow_tree, part_of
-from eyeline.core.geometry.plane import Floats, wrap
 
 SPLITS = ("folds", "75/25", "25/75")
 
 
 @dataclass(frozen=True)
-class Plan:
+class FoldPlan:
     split: str = parameter(
         "folds", "Test on each fold in turn, or train and test once on these shares.", choices=SPLITS
     )
@@ -54,17 +47,7 @@ class Folds(NamedTuple):
     notes: list[str]
 
 
-class Validation(NamedTuple):
-    """Errors are estimate minus label, as faces x (yaw, pitch, roll), and NaN without a roll label."""
-
-    errors: Floats  # one such array for each depth, from the root alone to the whole tree
-    deviations: Floats  # the same shape
-    baseline: Floats  # of answering the training faces' mean pose
-    nodes: Floats  # in the tree, cut at each depth: the mean over the folds
-    vectors: Floats
-
-
-def plan_folds(labelled: Sequence[Labelled], plan: Plan, seed: int = 0) -> Folds:
+def plan_folds(labelled: Sequence[Labelled], plan: FoldPlan, seed: int = 0) -> Folds:
     """Quick, so that a plan that cannot work is refused before any image is read."""
     count = len(labelled)
     parts = plan.folds if plan.split == "folds" else 4
@@ -90,39 +73,11 @@ def plan_folds(labelled: Sequence[Labelled], plan: Plan, seed: int = 0) -> Folds
     return Folds(splits, groups, notes)
 
 
-def cross_validate(
-    samples: Samples, folds: Folds, settings: Settings, progress: Progress = lambda share: None
-) -> Validation:
-    data = training_set(samples, settings, folds.groups, part_of(progress, 0, 0.05))
-    paths, tested, baseline, sizes = [], [], [], []
-    marks = np.linspace(0.05, 1, len(folds.splits) + 1)
-    for number, (training, testing) in enumerate(folds.splits):
-        part = learnable(data, np.isin(data.faces, training))
-        tree = grow_tree(part, settings, part_of(progress, marks[number], marks[number + 1]))
-        levels = np.array(tree.levels)[:, None] <= np.arange(settings.depth)
-        sizes.append([levels.sum(axis=0), [len(node.machine.vectors) for node in tree.nodes] @ levels])
-        mean_pose = part.angles.mean(axis=0)
-        for row in np.flatnonzero(samples.is_scored & np.isin(samples.faces, testing)):
-            steps = tree.path(features_of(samples.crops[row], settings))
-            steps += steps[-1:] * (settings.depth - len(steps))
-            paths.append([(step.answer, step.deviations) for step in steps])
-            tested.append(row)
-            baseline.append(mean_pose)
-    if not tested:
-        raise EyelineError("None of the faces that were set aside for testing could be cropped.")
-    truth = samples.angles[tested]
-    truth[[samples.labelled[face].face.roll is None for face in samples.faces[tested]], 2] = np.nan
-    answers, deviations = np.array(paths, float).transpose(2, 1, 0, 3)
-    nodes, vectors = np.mean(sizes, axis=0)
-    return Validation(wrap(answers - truth), deviations, wrap(np.array(baseline) - truth), nodes, vectors)
-
-
-def _groups(labelled: Sequence[Labelled], plan: Plan) -> tuple[Indices, list[str]]:
+def _groups(labelled: Sequence[Labelled], plan: FoldPlan) -> tuple[Indices, list[str]]:
     count = len(labelled)
     if plan.shuffled:
-        return np.arange(count), [
-            "Faces are shuffled: a person can be on both sides, which flatters the figures."
-        ]
+        note = "Faces are shuffled: a person can be on both sides, which flatters the figures."
+        return np.arange(count), [note]
     groups, unknown = people_of(labelled, "pattern" if plan.pattern else plan.people, plan.pattern)
     if not unknown:
         return groups, [f"{groups.max() + 1:,} people or videos are kept apart."]

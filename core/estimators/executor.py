@@ -1,0 +1,57 @@
+"""The one way to spread a job's images over workers. A worker that crashes costs only its image."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_answers
+from eyeline.core.estimators.processes import local_answers
+from eyeline.core.estimators.work import Answer, Job, Question
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Result
+from eyeline.core.threads import core_count
+
+_FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another worker's frames
+
+
+def execute(
+    job: Job[Answer],
+    project: Project,
+    images: Sequence[Image],
+    question: Callable[[Image], Question],
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    threads: int | None = None,
+) -> Generator[list[Answer | Result]]:
+    """Answers as they come, or an empty list after a short wait. Closing it stops the workers.
+
+    A crash gives a Result with an error. Unless `threads` is given, the workers share the `jobs` cores.
+    """
+    parts = pieces(project, images, STILLS_PER_PIECE if scheduler else 1)
+    questions = (list(map(question, part)) for part in parts)
+    if scheduler:
+        return cluster_answers(job, questions, scheduler)
+    cores = jobs or core_count()
+    workers = max(1, min(cores, len(images)))
+    return local_answers(job, questions, workers, threads or cores // workers)
+
+
+def pieces(project: Project, images: Iterable[Image], stills: int) -> Iterator[list[Image]]:
+    """Stills go `stills` to a piece. A video is cut at key frames, so no worker decodes another's frames."""
+    for video, group in groupby(images, lambda image: None if image.frame is None else image.path):
+        members = list(group)
+        if video:
+            yield from _between_key_frames(project, members)
+        else:
+            yield from (members[start : start + stills] for start in range(0, len(members), stills))
+
+
+def _between_key_frames(project: Project, frames: list[Image]) -> Iterator[list[Image]]:
+    index = project.media.clip_index(frames[0])
+    part: list[Image] = []
+    for _, group in groupby(frames, lambda image: index and index.key_frame_before(image.frame or 0)):
+        following = list(group)
+        if part and (following[0].frame or 0) - (part[0].frame or 0) >= _FEWEST_FRAMES:
+            yield part
+            part = []
+        part += following
+    yield part

@@ -49,6 +49,15 @@ def similarity(source: Point, target: Point, angle: float = 0.0, scale: float = 
     return np.array([[cos, -sin, target[0] - cos * x + sin * y], [sin, cos, target[1] - sin * x - cos * y]])
 
 
+def scaling(scale: float) -> Floats:
+    """The transform of resizing an image, which keeps its outer corner in place."""
+    return similarity((-0.5, -0.5), (-0.5, -0.5), scale=scale)
+
+
+def compose(second: Floats, first: Floats) -> Floats:
+    return second @ np.vstack([first, (0, 0, 1)])
+
+
 def transform_point(matrix: Floats, point: Point) -> Point:
     x, y = matrix @ (point[0], point[1], 1.0)
     return float(x), float(y)

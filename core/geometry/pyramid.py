@@ -1,53 +1,56 @@
-"""Showing a large picture quickly at any zoom and tone. None of this changes files or coordinates."""
+"""An image with its halvings, so that a view costs as much as the screen, and shrinks without aliasing."""
 
-from typing import NamedTuple, cast
+import math
+from typing import Self, cast
 
 import cv2
 import numpy as np
 
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Floats, scale_of
+from eyeline.core.geometry.plane import Floats, compose, scale_of, scaling
 from eyeline.core.geometry.warp import resample
 
-UNSMOOTHED_FROM = 4.0  # screen pixels per image pixel
-_SMALLEST_LEVEL = 256
+_UNSMOOTHED_FROM = 4.0  # screen pixels per image pixel
+_SMALLEST_RENDERED = 256
 
 
-class Tone(NamedTuple):
-    brightness: float = 0.0  # -1 to 1
-    contrast: float = 1.0
-    gamma: float = 1.0
+class Pyramid:
+    """Each level averages 2 x 2 blocks of the one before, and is made on first use.
 
-    def apply(self, pixels: Pixels) -> Pixels:
-        if self == Tone():
-            return pixels
-        levels = np.linspace(0, 1, 256) ** (1 / self.gamma)
-        levels = (levels - 0.5) * self.contrast + 0.5 + self.brightness
-        return cast(Pixels, cv2.LUT(pixels, np.rint(levels.clip(0, 1) * 255).astype(np.uint8)))
+    An odd last row or column is dropped. With `rounds_size`, OpenCV rounds the halved size instead.
+    """
 
-
-class Picture:
-    """Pixels with their halvings, so that a view costs as much as the screen and not the photo."""
-
-    def __init__(self, pixels: Pixels) -> None:
-        self.pixels = pixels
+    def __init__(self, pixels: Pixels, rounds_size: bool = False) -> None:
+        self.pixels, self._levels, self._rounds_size = pixels, [pixels], rounds_size
         self.height, self.width = pixels.shape[:2]
-        self._levels = [pixels]
-        while min(pixels.shape[:2]) >= 2 * _SMALLEST_LEVEL:
-            rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
-            even = pixels[: 2 * rows, : 2 * columns]
-            pixels = cast(Pixels, cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
-            self._levels.append(pixels)
+        self.shortest_side: int = min(self.height, self.width)
+        self._last_rendered = int(math.log2(max(1, self.shortest_side / _SMALLEST_RENDERED)))
 
     @property
     def bytes(self) -> int:
         return sum(level.nbytes for level in self._levels)
 
+    def level(self, index: int) -> Pixels:
+        while len(self._levels) <= index:
+            last = self._levels[-1]
+            if not self._rounds_size:
+                last = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
+            self._levels.append(cast(Pixels, cv2.resize(last, None, None, 0.5, 0.5, cv2.INTER_AREA)))
+        return self._levels[index]
+
+    def octave(self, shrink: float) -> tuple[Pixels, int]:
+        """The smallest level that is at most `shrink` times smaller, and how much smaller it is."""
+        index = int(math.log2(max(1, min(shrink, self.shortest_side))))
+        return self.level(index), 2**index
+
+    def prepared(self) -> Self:
+        """Makes the levels that `render` uses now, so that a loading thread can do it."""
+        self.level(self._last_rendered)
+        return self
+
     def render(self, matrix: Floats, size: tuple[int, int], smooth: bool = False) -> Pixels:
         """The view through a similarity, `size` pixels wide and high. Edge pixels fill the outside."""
         scale = scale_of(matrix)
-        level = int(np.clip(np.floor(0.25 - np.log2(scale)), 0, len(self._levels) - 1))
-        step = 2**level
-        matrix = matrix @ [[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]]
-        method = cv2.INTER_NEAREST if scale >= UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
-        return resample(self._levels[level], matrix, size, method=method)
+        index = int(np.clip(np.floor(0.25 - np.log2(scale)), 0, self._last_rendered))
+        method = cv2.INTER_NEAREST if scale >= _UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
+        return resample(self.level(index), compose(matrix, scaling(2**index)), size, method=method)

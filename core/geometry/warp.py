@@ -32,10 +32,12 @@ def resample(
     fill: int | None = None,
     method: int = cv2.INTER_LINEAR,
 ) -> Pixels:
-    """As `warp`, but with no care for aliasing. A very long image goes through in tiles."""
+    """As `warp`, but with no care for aliasing. `method` takes OpenCV's flags. A long image goes in tiles."""
     if max(pixels.shape[:2]) <= _LONGEST_SOURCE:
         border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
         return cast(Pixels, cv2.warpAffine(pixels, matrix, size, None, method, border, (fill or 0,) * 3))
+    if method & cv2.WARP_INVERSE_MAP:
+        matrix, method = invert(matrix), method & ~cv2.WARP_INVERSE_MAP
     canvas = np.empty((size[1], size[0], *pixels.shape[2:]), np.uint8)
     side = int(np.clip(_LONGEST_SOURCE / 2 * scale_of(matrix), 1, _LARGEST_TILE))
     for y, x in itertools.product(range(0, size[1], side), range(0, size[0], side)):

@@ -7,7 +7,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from eyeline.core.face import Face, Side
-from eyeline.core.geometry.pyramid import Picture, Tone
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.pictures.tone import Tone
 from eyeline.core.strokes import pose_axes, strokes_of
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
@@ -17,7 +18,7 @@ _AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
 
 
 def render_picture(
-    picture: Picture, viewport: Viewport, tone: Tone, ratio: float, smooth: bool = False
+    picture: Pyramid, viewport: Viewport, tone: Tone, ratio: float, smooth: bool = False
 ) -> QImage:
     """The picture as the viewport shows it, in device pixels."""
     width, height = (max(1, math.ceil(side * ratio)) for side in viewport.size)

@@ -4,7 +4,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from eyeline.core.geometry.plane import Point
-from eyeline.core.geometry.pyramid import Picture, Tone
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.pictures.tone import Tone
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
 
@@ -37,7 +38,7 @@ def loupe_rect(viewport: Viewport, at: QPointF) -> QRectF:
     return QRectF(round(left), round(top), SIDE, SIDE)
 
 
-def draw_loupe(painter: QPainter, picture: Picture, viewport: Viewport, tone: Tone, point: Point) -> None:
+def draw_loupe(painter: QPainter, picture: Pyramid, viewport: Viewport, tone: Tone, point: Point) -> None:
     if viewport.zoom >= _USELESS_FROM_ZOOM:
         return
     rect = loupe_rect(viewport, viewport.to_widget(point))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSlider, QWidget
 
-from eyeline.core.geometry.pyramid import Tone
+from eyeline.core.pictures.tone import Tone
 from eyeline.gui.widgets.builders import described, plain_label
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, QTimer, Signal
 from eyeline.core.errors import EyelineError
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.pyramid import Picture
+from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.gui.services.lazy_cache import LazyCache
@@ -26,12 +26,17 @@ class Pictures(QObject):
     def __init__(self, document: Document, images: Images, tasks: Tasks) -> None:
         super().__init__(document)
         self._document, self._images = document, images
-        self.current: Picture | None = None
+        self.current: Pyramid | None = None
         self.error = ""
         self._key: Key | None = None
         self._ahead: list[Key] = []
-        self._cache: LazyCache[Key, Picture] = LazyCache(
-            tasks, lambda key: Picture(key[0].pixels(key[1])), self._ready, CACHE_BYTES, lambda p: p.bytes, 2
+        self._cache: LazyCache[Key, Pyramid] = LazyCache(
+            tasks,
+            lambda key: Pyramid(key[0].pixels(key[1])).prepared(),
+            self._ready,
+            CACHE_BYTES,
+            lambda p: p.bytes,
+            2,
         )
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_DECODING_AHEAD_MS)
         self._pause.timeout.connect(self._decode_ahead)
@@ -78,7 +83,7 @@ class Pictures(QObject):
     def pixels(self, project: Project, image: Image) -> Pixels:
         """For any thread: from the cache if it is there, and otherwise decoded."""
         cached = self._cache.peek(_key(project, image))
-        return cached.pixels if isinstance(cached, Picture) else project.pixels(image)
+        return cached.pixels if isinstance(cached, Pyramid) else project.pixels(image)
 
     def _ready(self, key: Key) -> None:
         if key != self._key:
@@ -86,7 +91,7 @@ class Pictures(QObject):
         value = self._cache.get(key)
         if key[1].missing:  # another file may have taken its name
             value = EyelineError(f"{key[1].path} is missing. Its labels are kept until it comes back.")
-        self.current = value if isinstance(value, Picture) else None
+        self.current = value if isinstance(value, Pyramid) else None
         self.error = str(value) if isinstance(value, EyelineError) else ""
         self.changed.emit()
         if value and not self._pause.isActive():

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core.geometry.pyramid import Tone
+from eyeline.core.pictures.tone import Tone
 
 
 class Display(QObject):

@@ -8,9 +8,10 @@ from scipy.spatial.transform import Rotation
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Eye, Face, Origin, Source
 from eyeline.core.geometry.plane import mean_angle, similarity, transform_point, wrap
-from eyeline.core.geometry.pyramid import Picture, Tone
+from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.geometry.rotations import angles_of, axes_in_image, rotation_of
 from eyeline.core.geometry.warp import turn_image, upright_crop
+from eyeline.core.pictures.tone import Tone
 
 angles = st.floats(-179, 179)
 tilts = st.floats(-85, 85)
@@ -111,7 +112,7 @@ def test_a_crop_is_centred_to_the_sub_pixel_however_much_it_shrinks(side):
 
 @pytest.mark.parametrize("zoom", [0.12, 0.3, 1, 2.5])
 def test_a_view_keeps_points_in_place_at_every_level_of_detail(zoom):
-    picture = Picture(blob((1000.3, 700.7), (2051, 1403), spread=20))
+    picture = Pyramid(blob((1000.3, 700.7), (2051, 1403), spread=20))
     view = picture.render(similarity((1000.3, 700.7), (200, 200), 20, zoom), (400, 400))
     assert centroid(view) == pytest.approx((200, 200), abs=0.06)
 

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from eyeline.core.demo import portrait
-from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, Box, crop_of
+from eyeline.core.estimators.rvm_tree.features import CROP_SIDE, CropBox, crop_of
 from eyeline.core.geometry import warp
 from eyeline.core.geometry.plane import similarity, transform_point
-from eyeline.core.geometry.pyramid import Picture
+from eyeline.core.geometry.pyramid import Pyramid
 
 PHOTO = cv2.resize(portrait()[0], (100, 100), interpolation=cv2.INTER_AREA)
 LONG = np.tile(PHOTO, (1, 400, 1))
@@ -27,9 +27,9 @@ def test_a_very_long_image_is_cropped_turned_and_shown(turns):
     centre = (49.5, 39_949.5) if turns else (39_949.5, 49.5)
     assert np.array_equal(warp.upright_crop(pixels, centre, 100, 90 * turns, 100)[0], PHOTO)
     assert np.array_equal(warp.turn_image(pixels, -90 * turns)[0], LONG)
-    view = Picture(pixels).render(similarity(centre, (49.5, 49.5), -90 * turns), (100, 100))
+    view = Pyramid(pixels).render(similarity(centre, (49.5, 49.5), -90 * turns), (100, 100))
     assert np.array_equal(view, PHOTO)
-    assert crop_of(pixels, Box(*centre, 60_000, 10)).shape == (CROP_SIDE, CROP_SIDE)
+    assert crop_of(pixels, CropBox(*centre, 60_000, 10)).shape == (CROP_SIDE, CROP_SIDE)
 
 
 def test_a_turned_canvas_stays_within_the_limit_for_an_image(monkeypatch):

@@ -10,8 +10,8 @@ import torch
 
 from eyeline.core.estimators.eyenet import networks
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, find_candidates
-from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.estimators.eyenet.refiner import look
+from eyeline.core.geometry.pyramid import Pyramid
 from training.eyenet.export import export
 from training.eyenet.store import MISTAKE, Store
 

@@ -1,6 +1,7 @@
 """The first stage: places that may hold a face, at any size and angle."""
 
 import cmath
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar, cast
@@ -9,9 +10,16 @@ import cv2
 import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
-from eyeline.core.estimators.eyenet.patches import DETECTOR_STRIDE, DETECTOR_UNIT, Frame, local_contrast
-from eyeline.core.estimators.eyenet.pyramid import Pyramid, halve
+from eyeline.core.estimators.eyenet.patches import (
+    DETECTOR_STRIDE,
+    DETECTOR_UNIT,
+    Frame,
+    cut_patches,
+    local_contrast,
+)
 from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.progress import UNWATCHED, Progress
 
 SMALLEST_FACE = 16
 """The size in pixels that the smallest wanted face is given before the detector looks."""
@@ -39,14 +47,14 @@ S = TypeVar("S", bound=Scored)
 
 
 def find_candidates(
-    pyramid: Pyramid, smallest: float, lowest_score: float, check: Callable[[], None] = lambda: None
+    pyramid: Pyramid, smallest: float, lowest_score: float, progress: Progress = UNWATCHED
 ) -> list[Guess]:
-    """Candidates of about `smallest` pixels and up, best first. `check` is called between tiles."""
+    """Candidates of about `smallest` pixels and up, best first."""
     found = []
     for grey, shrink in _octaves(pyramid, smallest / SMALLEST_FACE):
         for top in range(0, grey.shape[0], _TILE):
             for left in range(0, grey.shape[1], _TILE):
-                check()
+                progress.check()
                 for frame, score in _search_tile(grey, left, top, lowest_score):
                     found.append(Guess(frame.shrunk(1 / shrink), score))
     return distinct(found, _same_guess)
@@ -57,7 +65,7 @@ def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> 
     found = []
     for half_octaves in range(-1, int(2 * math.log2(max(1, pyramid.shortest_side / _SMALLEST_OCTAVE)))):
         shrink = 2 ** (half_octaves / 2)
-        (window,) = pyramid.patches([Frame(point, shrink)], _WINDOW, _WINDOW)
+        (window,) = cut_patches(pyramid, [Frame(point, shrink)], _WINDOW, _WINDOW)
         for frame, score in _search_tile(window, 0, 0, lowest_score):
             centre = point + (frame.centre - (_WINDOW - 1) / 2 * (1 + 1j)) * shrink
             found.append(Guess(Frame(centre, frame.axis * shrink), score))
@@ -105,12 +113,15 @@ def _octaves(pyramid: Pyramid, shrink: float) -> Iterator[tuple[Pixels, float]]:
     if pyramid.shortest_side / shrink < _SMALLEST_OCTAVE:
         return
     grey, done = pyramid.octave(shrink)
-    if done != shrink:
-        grey = cast(Pixels, cv2.resize(grey, None, fx=done / shrink, fy=done / shrink))
-    while min(grey.shape) >= _SMALLEST_OCTAVE:
-        yield grey, shrink
-        grey = pyramid.octave(2 * shrink)[0] if math.log2(shrink) % 1 == 0 and shrink >= 1 else halve(grey)
-        shrink *= 2
+    first = 0
+    if done == shrink:
+        first = int(math.log2(done))
+    else:
+        pyramid = Pyramid(cast(Pixels, cv2.resize(grey, None, fx=done / shrink, fy=done / shrink)))
+    for step in itertools.count():
+        if min((grey := pyramid.level(first + step)).shape) < _SMALLEST_OCTAVE:
+            return
+        yield grey, shrink * 2**step
 
 
 def _search_tile(grey: Pixels, left: int, top: int, lowest_score: float) -> Iterator[Guess]:

@@ -11,12 +11,12 @@ from eyeline.core.estimators.eyenet.at_click import head_at
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Guess, find_candidates
 from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
 from eyeline.core.estimators.eyenet.patches import Frame
-from eyeline.core.estimators.eyenet.pyramid import Pyramid
 from eyeline.core.estimators.eyenet.refiner import Head, refine
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
 from eyeline.core.geometry.pixels import Pixels, to_grey
-from eyeline.core.geometry.plane import Point
+from eyeline.core.geometry.plane import Point, centre_of
+from eyeline.core.geometry.pyramid import Pyramid
 
 TRACE_VERSION = 1
 HIDDEN_EYE_YAW = 58.0
@@ -88,12 +88,13 @@ class Eyenet:
 
     def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Guess], list[Head]]:
         smallest = self._smallest(pyramid)
-        candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.check)
+        candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.progress)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
         if not heads:
             # The detector leans on hair and outline, which a face that is already cropped lacks.
-            heads = refine(pyramid, [Guess(pyramid.whole, 0.0)], self.parameters.threshold)
+            whole = Frame(complex(*centre_of(pyramid.width, pyramid.height)), 0.9 * pyramid.shortest_side)
+            heads = refine(pyramid, [Guess(whole, 0.0)], self.parameters.threshold)
         return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]
 
 

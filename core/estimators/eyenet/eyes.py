@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
-from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN, Frame, standardise
-from eyeline.core.estimators.eyenet.pyramid import Pyramid
+from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN, Frame, cut_patches, standardise
 from eyeline.core.estimators.eyenet.refiner import Head
+from eyeline.core.geometry.pyramid import Pyramid
 
 # Each eye is read at two scales, whose errors partly cancel.
 _ZOOMS = (0.93, 1.07)
@@ -30,7 +30,7 @@ def sharpen_eyes(pyramid: Pyramid, head: Head) -> Head:
 
 def _read_eyes(pyramid: Pyramid, frames: Sequence[Frame]) -> tuple[np.ndarray, np.ndarray]:
     """Places and expected errors in pixels. The later half are left eyes, which are read in a mirror."""
-    batch = standardise(pyramid.patches(frames, EYE_PIXELS, EYE_SPAN))
+    batch = standardise(cut_patches(pyramid, frames, EYE_PIXELS, EYE_SPAN))
     left = slice(len(frames) // 2, None)
     batch[left] = batch[left, ..., ::-1]
     rows = networks.run("eye", batch).astype(float)

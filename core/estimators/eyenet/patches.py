@@ -5,11 +5,15 @@ Points are complex numbers, x + iy in pixels, so that a turn and a change of sca
 
 import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.geometry.warp import resample
 
 DETECTOR_STRIDE = 8
 DETECTOR_UNIT = 24.0
@@ -21,6 +25,8 @@ FACE_PIXELS, FACE_SPAN = 64, 1.35
 EYE_PIXELS, EYE_SPAN = 32, 0.36
 """The eye network's patch: its side in pixels, and in face sizes."""
 
+# A patch is cut from an octave with between half this and this many pixels to each of its own.
+_MOST_SHRINK = 1.9
 _CONTRAST_WINDOW = (19, 19)
 _CONTRAST_FLOOR = np.uint8(4)
 
@@ -58,14 +64,22 @@ def cut(image: NDArray[np.uint8], frame: Frame, pixels: int, span: float) -> NDA
     step = frame.axis * span / pixels
     corner = frame.centre - step * (pixels - 1) / 2 * (1 + 1j)
     matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-    patch = cv2.warpAffine(
-        image,
-        matrix,
-        (pixels, pixels),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return np.asarray(patch, np.uint8)
+    return resample(image, matrix, (pixels, pixels), method=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+
+def cut_patches(pyramid: Pyramid, frames: Sequence[Frame], pixels: int, span: float) -> NDArray[np.uint8]:
+    """An upright patch for each frame, as an (n, pixels, pixels) array."""
+    patches = np.empty((len(frames), pixels, pixels), np.uint8)
+    for index, frame in enumerate(frames):
+        grey, shrink = pyramid.octave(frame.size * span / pixels * 2 / _MOST_SHRINK)
+        centre, axis = frame.shrunk(shrink)
+        # Only the part in reach is warped, which spares a very long image its tiles.
+        reach = int(abs(axis) * span) + 2
+        left = min(max(int(centre.real) - reach, 0), grey.shape[1] - 1)
+        top = min(max(int(centre.imag) - reach, 0), grey.shape[0] - 1)
+        part = grey[top : top + 2 * reach, left : left + 2 * reach]
+        patches[index] = cut(part, Frame(centre - complex(left, top), axis), pixels, span)
+    return patches
 
 
 def standardise(patches: NDArray[np.uint8]) -> NDArray[np.float32]:

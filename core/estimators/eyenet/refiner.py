@@ -9,9 +9,9 @@ import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
 from eyeline.core.estimators.eyenet.detector import Guess, chance, distinct
-from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, standardise
-from eyeline.core.estimators.eyenet.pyramid import Pyramid
+from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, cut_patches, standardise
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.geometry.pyramid import Pyramid
 
 Sizes = TypeVar("Sizes", float, Floats)
 
@@ -122,7 +122,7 @@ def look(pyramid: Pyramid, frames: Sequence[Frame], mirror_too: bool = False) ->
     heads = []
     for start in range(0, len(frames), 64):
         some = frames[start : start + 64]
-        rows = read_patches(standardise(pyramid.patches(some, FACE_PIXELS, FACE_SPAN)), mirror_too)
+        rows = read_patches(standardise(cut_patches(pyramid, some, FACE_PIXELS, FACE_SPAN)), mirror_too)
         heads += [head_of(frame, row) for frame, row in zip(some, rows.tolist(), strict=True)]
     return heads
 

@@ -12,7 +12,8 @@ from eyeline.core.estimators.sweep.cascade import Cascade, detected, group
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square, paint_masks
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Floats, invert, similarity
+from eyeline.core.geometry.plane import Floats, compose, invert, scaling
+from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.geometry.warp import turn_image
 
 # OpenCV tries every second position for faces under twice its window, and every position above that.
@@ -64,7 +65,7 @@ def eyenet_candidates(grey: Pixels, parameters: SweepParameters, context: Contex
 def turned_view(copy: Copy, orientation: float, masks: Sequence[Square]) -> Copy:
     """A copy with that roll undone and the masks drawn on."""
     turned, turning = turn_image(copy.pixels, -orientation)
-    matrix = turning @ np.vstack([copy.matrix, (0, 0, 1)])
+    matrix = compose(turning, copy.matrix)
     return Copy(paint_masks(turned, matrix, masks), matrix)
 
 
@@ -77,28 +78,20 @@ def resized(grey: Pixels, scale: float) -> Copy:
     scale = max(scale, 1 / min(grey.shape))
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     pixels = cast(Pixels, cv2.resize(grey, None, fx=scale, fy=scale, interpolation=method))
-    return Copy(pixels, _scaling(scale))
+    return Copy(pixels, scaling(scale))
 
 
 def _octaves(grey: Pixels, scale: float, window: int) -> list[_Band]:
     """A band for each doubling of the face size, largest faces first."""
-    halvings: list[Copy] = []
-    while min(grey.shape) * scale >= window * (1 - 2 * _MARGIN):
-        pixels, _ = resized(halvings[-1].pixels, 0.5) if halvings else resized(grey, scale)
-        halvings.append(Copy(pixels, _scaling(scale)))
-        scale /= 2
-    bands = []
-    for octave, copy in enumerate(halvings):
-        source, smallest = (copy, window) if octave < _SPARSE_OCTAVES else (halvings[octave - 1], 2 * window)
-        bands.append(_Band(_padded(source, round(_MARGIN * smallest)), smallest, 2 * smallest - 1))
+    bands: list[_Band] = []
+    if min(grey.shape) * scale < (least := window * (1 - 2 * _MARGIN)):
+        return bands
+    pyramid = Pyramid(resized(grey, scale).pixels, rounds_size=True)
+    while min(grey.shape) * scale / 2 ** (octave := len(bands)) >= least:
+        level, smallest = (octave, window) if octave < _SPARSE_OCTAVES else (octave - 1, 2 * window)
+        margin = round(_MARGIN * smallest)
+        matrix = scaling(scale / 2**level) + np.array([[0, 0, margin], [0, 0, margin]])
+        bands.append(
+            _Band(Copy(np.pad(pyramid.level(level), margin, "edge"), matrix), smallest, 2 * smallest - 1)
+        )
     return bands[::-1]
-
-
-def _padded(copy: Copy, margin: int) -> Copy:
-    shift = np.array([[0, 0, margin], [0, 0, margin]])
-    return Copy(np.pad(copy.pixels, margin, "edge"), copy.matrix + shift)
-
-
-def _scaling(scale: float) -> Floats:
-    corner = -0.5, -0.5
-    return similarity(corner, corner, scale=scale)

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeline.core.estimators.parameters import Parameter, Value
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Floats, similarity
+from eyeline.core.geometry.plane import Floats, scaling
 from eyeline.core.geometry.warp import turn_image
 from eyeline.core.store.records import Image
 
@@ -39,8 +39,7 @@ def altered(pixels: Pixels, image: Image, condition: str, value: Value) -> tuple
     up = max(1.0, ENLARGED_WIDTH / (width * down))
     small = cv2.resize(pixels, None, fx=down, fy=down, interpolation=cv2.INTER_AREA)
     blurred = cv2.resize(small, None, fx=up, fy=up, interpolation=cv2.INTER_LINEAR)
-    corner = (-0.5, -0.5)
-    return cast(Pixels, blurred), similarity(corner, corner, scale=down * up)
+    return cast(Pixels, blurred), scaling(down * up)
 
 
 def random_angle(image: Image) -> float:

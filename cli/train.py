@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from eyeline import core
 from eyeline.cli.common import Inputs, Overwrite, parse_settings, progress_bar, say
 from eyeline.cli.estimate import print_parameters
 from eyeline.cli.outputs import check, write
@@ -23,9 +24,7 @@ LabelLayer = Annotated[str | None, typer.Option(metavar="NAME", help="The layer 
 
 def _list_settings(asked: bool) -> None:
     if asked:
-        from eyeline.core.estimators.rvm_tree.settings import Settings
-
-        print_parameters(Settings)
+        print_parameters(core.Settings)
         raise typer.Exit
 
 
@@ -40,17 +39,14 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train an rvm-tree model on the faces that have yaw and pitch."""
-    from eyeline.core.estimators.rvm_tree import training
     from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
-    from eyeline.core.estimators.rvm_tree.samples import pose_labels
-    from eyeline.core.estimators.rvm_tree.settings import settings_from
 
-    chosen = settings_from(parse_settings(settings))
+    chosen = core.settings_from(parse_settings(settings))
     with inputs.opened() as (project, images), progress_bar("Training") as progress:
         to = model_destination(project, project.layer(layer), output, images, overwrite)
         to.check()
-        labelled = pose_labels(project, project.layer(layer), images)
-        trained = training.train(labelled, project.pixels, chosen, progress)
+        labelled = core.pose_labels(project, project.layer(layer), images)
+        trained = core.train(labelled, project.pixels, chosen, progress)
         written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
     say(*trained.notes, trained.summary, *count_lines(written.notes))
     say(f"Run it with: eyeline estimate FOLDER --estimator rvm-tree --set {shlex.quote(f'model={output}')}")
@@ -85,15 +81,13 @@ def cross_validate(
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
     from eyeline.core.estimators.parameters import build
-    from eyeline.core.estimators.rvm_tree.samples import pose_labels
-    from eyeline.core.estimators.rvm_tree.settings import settings_from
     from eyeline.core.evaluation.studies import cross_validation
     from eyeline.core.evaluation.studies.folds import FoldPlan
     from eyeline.core.reporting.charts.svg import chart_svg
     from eyeline.core.reporting.study_tables import study_charts
     from eyeline.core.store.destinations import destination
 
-    chosen = settings_from(parse_settings(settings))
+    chosen = core.settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
     plan = build(FoldPlan, splitting | {"people": people, "pattern": pattern})
     with inputs.opened() as (project, images), progress_bar("Validating") as progress:
@@ -101,7 +95,7 @@ def cross_validate(
         names = cross_validation.chart_names(study)
         files = [plots / f"rvm-{study}-{name}.svg" for name in names] if plots else []
         check(destinations := [destination(project, f, "plot", [truth], images, overwrite) for f in files])
-        labelled = pose_labels(project, truth, images)
+        labelled = core.pose_labels(project, truth, images)
         result = cross_validation.cross_validate(study, labelled, project.pixels, chosen, plan, progress)
         for to, chart in zip(destinations, study_charts(result), strict=False):
             write(to, chart_svg(chart), [image for image, _ in labelled])

@@ -13,6 +13,11 @@ from .estimators.memo import Memo as Memo
 from .estimators.parameters import parameter as parameter
 from .estimators.registry import DEFAULT_ESTIMATOR as DEFAULT_ESTIMATOR, create_estimator as create_estimator
 from .estimators.runs import run_for as run_for
+from .estimators.rvm_tree.model_file import save_model as save_model
+from .estimators.rvm_tree.samples import pose_labels as pose_labels
+from .estimators.rvm_tree.settings import Settings as Settings, settings_from as settings_from
+from .estimators.rvm_tree.training import train as train
+from .estimators.sweep.replay import Replay as Replay
 from .evaluation.evaluation import Evaluation as Evaluation
 from .evaluation.scoring import score_faces as score_faces, score_layer as score_layer
 from .evaluation.studies.result import StudyResult as StudyResult

@@ -92,7 +92,7 @@ class Eyenet:
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
         if not heads:
-            # The detector leans on hair and outline, which a face that is already cropped lacks.
+            # The detector relies on hair and outline, which a face that is already cropped lacks.
             whole = Frame(complex(*centre_of(pyramid.width, pyramid.height)), 0.9 * pyramid.shortest_side)
             heads = refine(pyramid, [Guess(whole, 0.0)], self.parameters.threshold)
         return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]

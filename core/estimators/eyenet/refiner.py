@@ -15,10 +15,10 @@ from eyeline.core.geometry.pyramid import Pyramid
 
 Sizes = TypeVar("Sizes", float, Floats)
 
-# A first look from a poor frame undersells a face, so only plain non-faces are dropped after it.
+# A first look from a poor frame scores a face too low, so only plain non-faces are dropped after it.
 _WORTH_A_SECOND_LOOK = 0.025
-# The detector finds a face more surely than its angle: these are tried the other ways up too.
-_WORTH_TURNING, _WORTH_TURNING_IN_COMPANY = 0.7, 0.35
+# The detector finds a face more surely than its angle, so over these scores it is turned and tried again.
+_TURN, _TURN_IN_COMPANY = 0.7, 0.35
 _OTHER_WAYS_UP = (1j, -1, -1j)
 _LIKELY, _SURE = 0.7, 0.99
 _LIKE_SIZE = math.log(1.4)
@@ -61,7 +61,7 @@ def refine(pyramid: Pyramid, candidates: Sequence[Guess], lowest_score: float) -
     in_company = _company(heads)
 
     def is_face(head: Head) -> bool:
-        # A photo has many more small places than large ones in which to be fooled.
+        # A photo has many more small places than large ones that can give a false face.
         places = min(max(pyramid.shortest_side / head.frame.size / _USUAL_SIDE, 0.25), 3)
         caution = _CAUTION_IN_COMPANY if in_company(head.frame) else places
         if head.score < _SURE:
@@ -81,20 +81,16 @@ def _first_looks(pyramid: Pyramid, candidates: Sequence[Guess]) -> list[Head]:
     others = [frame for frame, _ in candidates if frame not in tried]
     heads += look(pyramid, _unexplained(others, heads))
     in_company = _company(heads)
-    promising = [
-        f
-        for f, score in candidates
-        if score > (_WORTH_TURNING_IN_COMPANY if in_company(f) else _WORTH_TURNING)
+    promising = [f for f, score in candidates if score > (_TURN_IN_COMPANY if in_company(f) else _TURN)]
+    turned = [
+        Frame(f.centre, f.axis * turn) for f in _unexplained(promising, heads) for turn in _OTHER_WAYS_UP
     ]
-    doubtful = _unexplained(promising, heads)
-    heads += look(
-        pyramid, [Frame(centre, axis * turn) for centre, axis in doubtful for turn in _OTHER_WAYS_UP]
-    )
+    heads += look(pyramid, turned)
     return [head for head in heads if head.score > _WORTH_A_SECOND_LOOK]
 
 
 def _detector_odds(frame: Frame, candidates: Sequence[Guess]) -> float:
-    """The detector's own vote on a face. It learnt apart from the refiner, and errs elsewhere."""
+    """The detector's odds of a face. It was trained apart from the refiner, so their errors differ."""
     votes = (
         score
         for guess, score in candidates

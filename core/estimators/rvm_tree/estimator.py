@@ -1,7 +1,7 @@
 """The `rvm-tree` estimator: find the faces, turn each upright, and walk the tree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -59,16 +59,8 @@ class RvmTree:
             steps = self.path(image, box)
             yaw, pitch, roll = steps[-1].answer.tolist()
             # No eyes: two of them would decide the roll, and this estimator gives its own.
-            face = Face(
-                x=source.x,
-                y=source.y,
-                size=source.size,
-                yaw=yaw,
-                pitch=pitch,
-                roll=box.roll + roll,
-                confidence=source.confidence,
-            )
-            walks.append((face, box, steps))
+            place = Face(x=source.x, y=source.y, size=source.size, confidence=source.confidence)
+            walks.append((replace(place, yaw=yaw, pitch=pitch, roll=box.roll + roll), box, steps))
         return Estimate([face for face, _, _ in walks], write_trace(self.tree, walks))
 
     def path(self, image: Pixels, box: CropBox) -> list[Step]:

@@ -187,8 +187,8 @@ def _best_changes(sparsity: Floats, quality: Floats, variances: Floats) -> tuple
     alone = (q2 - s) / s**2
     proposed = variances
     for _ in range(2):
-        say = (s / (1 + proposed * s)) ** 2
-        proposed = np.maximum((say * alone).sum(axis=0) / say.sum(axis=0), 0)
+        weight = (s / (1 + proposed * s)) ** 2
+        proposed = np.maximum((weight * alone).sum(axis=0) / weight.sum(axis=0), 0)
     before, after = 1 + variances * s, 1 + proposed * s
     gains = ((proposed - variances) * q2 / (before * after) - np.log(after / before)).sum(axis=0) / 2
     # What the model already spans has nothing to add.

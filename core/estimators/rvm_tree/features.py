@@ -35,7 +35,7 @@ class CropBox(NamedTuple):
 
     @staticmethod
     def at_roll(face: Face, roll: float) -> "CropBox":
-        """It hangs from the eyes, if the face has both, so their place in it says nothing of the roll."""
+        """It is placed by the eyes, if the face has both, so their place in it says nothing of the roll."""
         centre = face.centre
         if face.right_eye and face.left_eye:
             between = midpoint(face.right_eye.point, face.left_eye.point)
@@ -81,7 +81,7 @@ def feature_cells(crop: Pixels, settings: Settings) -> Singles:
     cv2.threshold(votes, 0, 0, cv2.THRESH_TOZERO, votes)
     pooling, smoothing = _pooling(settings.cells)
     cells = pooling @ votes.reshape(DIRECTION_BINS, CROP_SIDE, CROP_SIDE) @ pooling.T
-    # Dividing by the contrast nearby evens out the lighting; the overall term keeps flat skin quiet.
+    # Dividing by the contrast nearby evens out the lighting; the overall term keeps noise on flat skin small.
     nearby = smoothing @ cells.sum(axis=0) @ smoothing.T
     cells /= nearby + (nearby.sum() / nearby.size + 1e-6)
     return np.asarray(np.sqrt(cells, out=cells))

@@ -58,7 +58,7 @@ def fit_machine(
     # Duplicates would only split one weight between them.
     candidates = np.array(list({row.tobytes(): row for row in drawn}.values()))
     offset, scale = targets.mean(axis=0), targets.std(axis=0)
-    # A constant output would vote against every basis function, so it stays out of the learning.
+    # A constant output would lower the gain of every basis function, so it stays out of the learning.
     varies = scale > 1e-6
     standard = (targets - offset)[:, varies] / scale[varies]
     moments, centring, lengths = _moments(features, standard, candidates, kernel, width, progress)

@@ -1,7 +1,7 @@
 """The few directions of feature space along which pose changes.
 
 Between whole feature vectors, distance is mostly identity and lighting, and a kernel machine needs
-thousands of vectors to see past them. Along these directions a few hundred do better.
+thousands of vectors to tell pose from those. Along these directions a few hundred do better.
 """
 
 from typing import NamedTuple
@@ -37,8 +37,8 @@ def fit_projection(
 ) -> tuple[Projection, Singles]:
     """The projection, and each sample as a projection fitted without its group sees it.
 
-    A projection flatters the samples that it was fitted to. A machine that learnt from those would trust
-    it too far on strangers, and report deviations that are too small.
+    A projection fits its own samples better than new ones. A machine trained on those would report
+    deviations that are too small for new people.
     """
     from scipy.linalg import cho_factor, cho_solve  # slow to load, and prediction does without
 

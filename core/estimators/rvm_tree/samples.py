@@ -31,9 +31,11 @@ from eyeline.core.store.records import Image, Layer
 from eyeline.core.threads import core_count, opencv_threads
 from eyeline.core.wording import unconfirmed_text
 
+Load = Callable[[Image], Pixels]
+
 MIN_FACES = 20
 _SHIFT, _SCALING = 0.025, 0.04  # standard deviations, as shares of the size
-_MAX_TURN = 30.0  # a detector that is further off has failed, and its crop would teach nothing
+_MAX_TURN = 30.0  # a detector that is further off has failed, so its crop is no use for training
 _BATCH = 32
 
 
@@ -90,10 +92,7 @@ def require_enough(
 
 
 def cut_samples(
-    labelled: Sequence[Labelled],
-    load: Callable[[Image], Pixels],
-    settings: Settings,
-    progress: Progress = UNWATCHED,
+    labelled: Sequence[Labelled], load: Load, settings: Settings, progress: Progress = UNWATCHED
 ) -> Samples:
     """Crop each face as `settings` asks. An image that cannot be read is left out, with a note."""
     notes = notes_on(labelled)

@@ -1,15 +1,13 @@
 """From labelled faces to a tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from eyeline.core.estimators.rvm_tree.people import people_of
-from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples, learnable, training_set
+from eyeline.core.estimators.rvm_tree.samples import Labelled, Load, cut_samples, learnable, training_set
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Tree, grow_tree
-from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.progress import UNWATCHED, Progress
-from eyeline.core.store.records import Image
 from eyeline.core.wording import count_of
 
 
@@ -28,10 +26,7 @@ class Trained(NamedTuple):
 
 
 def train(
-    labelled: Sequence[Labelled],
-    load: Callable[[Image], Pixels],
-    settings: Settings,
-    progress: Progress = UNWATCHED,
+    labelled: Sequence[Labelled], load: Load, settings: Settings, progress: Progress = UNWATCHED
 ) -> Trained:
     """For a project, `labelled` comes from `pose_labels` and `load` is its `pixels`."""
     cutting = 0.2 if settings.boxes == "labels" else 0.6

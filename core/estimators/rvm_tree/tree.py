@@ -147,13 +147,6 @@ def _fit_node(place: Place, data: TrainingSet, rows: Indices, settings: Settings
         if len(np.unique(groups)) < 3:
             groups = data.faces[rows]
         projection, unseen = fit_projection(features, angles, groups, settings.directions, settings.seed)
-    machine = fit_machine(
-        as_stored(unseen if projection else features),
-        angles,
-        settings.kernel,
-        settings.width,
-        settings.max_vectors,
-        settings.seed,
-        progress,
-    )
+    inputs, kernel, width = as_stored(unseen if projection else features), settings.kernel, settings.width
+    machine = fit_machine(inputs, angles, kernel, width, settings.max_vectors, settings.seed, progress)
     return Node(place, projection, replace(machine, axes=as_stored(machine.axes)))

@@ -43,7 +43,7 @@ class Cascade:
 
 
 def detected(context: Context, pixels: Pixels, settings: Hashable, search: Callable[[], T]) -> T:
-    """What `search` gives, from the context's memo if these very pixels were searched so before."""
+    """What `search` gives, from the context's memo if the same pixels were searched with these settings."""
     context.check()
     if context.memo is None:
         return search()
@@ -68,9 +68,8 @@ def _load(path: Path) -> cv2.CascadeClassifier:
     classifier = cv2.CascadeClassifier()
     try:
         # From memory, because OpenCV cannot open every path that Python can.
-        storage = cv2.FileStorage(
-            path.read_text("utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
-        )
+        text = path.read_text("utf-8-sig")
+        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         loaded = classifier.read(storage.getFirstTopLevelNode())
     except OSError as error:
         raise EyelineError(f"cascade: cannot read the file {path}.") from error

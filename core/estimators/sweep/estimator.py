@@ -35,15 +35,15 @@ class Sweep:
         context = context or Context()
         self._cascade.context = context
         grey = to_grey(image)
-        search = _Judging(grey, self._cascade, self.parameters, context)
+        judging = _Judging(grey, self._cascade, self.parameters, context)
         if self.parameters.candidates == "eyenet":
-            search.judge(0.0, eyenet_candidates(grey, self.parameters, context))
+            judging.judge(0.0, eyenet_candidates(grey, self.parameters, context))
         else:
             level1 = Level1(grey, self._cascade, self.parameters)
             for orientation in self.parameters.orientations:
-                search.judge(orientation, level1.candidates(orientation, search.trace.masks))
-        search.settle()
-        return Estimate(search.faces, search.trace.to_json())
+                judging.judge(orientation, level1.candidates(orientation, judging.trace.masks))
+        judging.settle()
+        return Estimate(judging.faces, judging.trace.to_json())
 
 
 class _Passed(NamedTuple):
@@ -82,11 +82,10 @@ class _Judging:
             index = len(trace.candidates)
             trace.candidates.append(Candidate(square, len(trace.laid), len(trace.masks), hits=hits))
             if verdict.accepted and verdict.found:
-                passed = _Passed(
-                    index, verdict.found, verdict.found.face(verdict.confidence), verdict.strength
-                )
+                face = verdict.found.face(verdict.confidence)
+                passed = _Passed(index, verdict.found, face, verdict.strength)
                 if verdict.is_sure or not any(other.found.overlaps(passed.found) for other in self._waiting):
-                    self._context.on_face(passed.face)
+                    self._context.on_face(face)
                 if verdict.is_sure:
                     self._accept(passed)
                 else:

@@ -8,13 +8,8 @@ from eyeline.core.geometry.plane import wrap
 
 
 def explain(subject: Subject, verdict: Verdict) -> str:
-    parts = (
-        _opening(subject, verdict),
-        _reason(verdict),
-        _roll(subject, verdict),
-        *_caveats(subject, verdict),
-    )
-    return " ".join(part for part in parts if part)
+    parts = _opening(subject, verdict), _reason(verdict), _roll(subject, verdict), *_caveats(subject, verdict)
+    return " ".join(filter(None, parts))
 
 
 def is_preview(verdict: Verdict) -> bool:

@@ -54,17 +54,16 @@ class Crop:
             self._patches.append(np.asarray(cv2.createCLAHE(_CONTRAST_LIMIT, _CONTRAST_TILES).apply(patch)))
         self._looks: dict[float, Look] = {}
 
-    def turned(self, angle: float) -> Pixels:
-        return self._turned(self._patches[0], angle)
-
-    def _turned(self, patch: Pixels, angle: float) -> Pixels:
-        size = self.parameters.crop_size
+    def turned(self, angle: float, is_equalised: bool = False) -> Pixels:
+        patch, size = self._patches[is_equalised], self.parameters.crop_size
         matrix = similarity(centre_of(*patch.shape), centre_of(size, size), -angle)
         return warp(patch, matrix, (size, size), fill=0)
 
     def look(self, angle: float) -> Look:
         if angle not in self._looks:
-            raw = [each for patch in self._patches for each in self._detect(self._turned(patch, angle))]
+            raw = self._detect(self.turned(angle))
+            if self.parameters.equalise:
+                raw = raw + self._detect(self.turned(angle, is_equalised=True))
             boxes = group(raw, self.parameters.level2_neighbours)
             self._looks[angle] = Look(angle, len(raw), max(boxes, key=lambda box: box[2], default=None))
         return self._looks[angle]

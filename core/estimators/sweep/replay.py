@@ -46,7 +46,7 @@ class Replay:
         self._crops: dict[tuple[Square, int], Crop] = {}
 
     def subjects(self, labels: Sequence[Face] = (), estimates: Sequence[Face] = ()) -> list[Subject]:
-        """Accepted candidates, then labels that no estimate matches, then the others, closest calls first."""
+        """Accepted candidates, then labels that no estimate matches, then the others, most hits first."""
         pairs = match_faces(labels, estimates)
         truths = {found.id: truth for truth, found in pairs if found}
         missed = [self._marked(truth) for truth, found in pairs if truth and not found]
@@ -91,7 +91,7 @@ class Replay:
         return [*stages, Stage(None, *turned_view(small, 0, trace.masks), trace.masks, {})]
 
     def _marked(self, face: Face) -> Subject:
-        """Level 2 starts where Level 1 would have, so the label's own roll does not flatter the result."""
+        """Level 2 starts where Level 1 would have, so the label's own roll does not improve the result."""
         square = Square.of(face)
         start = min(self.parameters.orientations, key=lambda angle: abs(wrap(angle - square.roll)))
         return Subject(face.id, square._replace(roll=start), None, face)

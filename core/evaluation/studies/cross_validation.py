@@ -1,6 +1,6 @@
 """The rvm-tree paper's studies. Every figure is from faces that the tree was not trained on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -10,16 +10,21 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import Value
 from eyeline.core.estimators.rvm_tree.features import features_of
 from eyeline.core.estimators.rvm_tree.kernels import KERNELS
-from eyeline.core.estimators.rvm_tree.samples import Labelled, Samples, cut_samples, learnable, training_set
+from eyeline.core.estimators.rvm_tree.samples import (
+    Labelled,
+    Load,
+    Samples,
+    cut_samples,
+    learnable,
+    training_set,
+)
 from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR, Settings
 from eyeline.core.estimators.rvm_tree.tree import OUTPUTS, grow_tree
 from eyeline.core.evaluation.studies.folds import FoldPlan, Folds, plan_folds
 from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import HeldOutErrors, StudyResult, Trial
-from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.progress import UNWATCHED, Progress
-from eyeline.core.store.records import Image
 
 STUDIES = {
     "single": "Single machine against the tree",
@@ -61,7 +66,7 @@ def chart_names(study: str) -> tuple[str, str]:
 def cross_validate(
     name: str,
     labelled: Sequence[Labelled],
-    load: Callable[[Image], Pixels],
+    load: Load,
     settings: Settings,
     plan: FoldPlan,
     progress: Progress = UNWATCHED,

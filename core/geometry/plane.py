@@ -55,7 +55,7 @@ def scaling(scale: float) -> Floats:
 
 
 def compose(second: Floats, first: Floats) -> Floats:
-    return second @ np.vstack([first, (0, 0, 1)])
+    return np.asarray(second @ np.vstack([first, (0, 0, 1)]))
 
 
 def transform_point(matrix: Floats, point: Point) -> Point:

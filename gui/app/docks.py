@@ -47,13 +47,13 @@ def _view(w: Workspace) -> QWidget:
 def _sweep(w: Workspace) -> QWidget:
     from eyeline.gui.explain.sweep_panel import SweepPanel
 
-    return SweepPanel(w)
+    return SweepPanel(w.session, w.runner)
 
 
 def _tree(w: Workspace) -> QWidget:
     from eyeline.gui.explain.tree_panel import TreePanel
 
-    return TreePanel(w)
+    return TreePanel(w.session, w.runner)
 
 
 def _errors(w: Workspace) -> QWidget:

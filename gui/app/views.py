@@ -75,16 +75,18 @@ def start_blind_sample(w: Workspace) -> None:
     start_blind_sample(w)
 
 
-def open_training(w: Workspace) -> None:
-    from eyeline.gui.dialogs.training import open_training
+def open_training(w: Workspace, page: int = 0) -> object:
+    from eyeline.gui.dialogs.training import TrainingDialog
 
-    open_training(w)
+    if not isinstance(dialog := w.shared.get(TrainingDialog), TrainingDialog):
+        dialog = w.shared[TrainingDialog] = TrainingDialog(w.session, w.runner, w)
+        dialog.finished.connect(lambda: w.shared.pop(TrainingDialog, None))
+    dialog.show_page(page)
+    return dialog
 
 
-def open_validation(w: Workspace) -> None:
-    from eyeline.gui.dialogs.training import open_validation
-
-    open_validation(w)
+def open_validation(w: Workspace) -> object:
+    return open_training(w, page=1)
 
 
 def open_inspection(w: Workspace) -> None:

@@ -1,8 +1,7 @@
 """Training an rvm-tree model on the pose labels, and validating it. Labelling can go on meanwhile."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -24,35 +23,32 @@ from eyeline.core.estimators.rvm_tree.settings import PRESETS, Settings, setting
 from eyeline.core.wording import count_of
 from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
-
-_STEPS = 1000
-
 
 class TrainingDialog(QDialog):
-    def __init__(self, window: "Workspace") -> None:
-        super().__init__(window)
+    def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Train and validate rvm-tree")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1220, 660)
-        self._session = window.session
+        self._session = session
         self.task: Task | None = None
         self.preset = described(QComboBox(), "Preset", "Fill in our settings, or the paper's")
         self.preset.addItems(list(PRESETS))
         self.form = ParameterForm(Settings)
-        self.training, self.studies = TrainPage(window), StudyPage(window.session)
+        self.training, self.studies = TrainPage(session, runner), StudyPage(session)
         self.pages = described(QTabWidget(), "Train or cross-validate")
         self.pages.setToolTip("")
         self.pages.addTab(self.training, "Train")
         self.pages.addTab(self.studies, "Cross-validate")
         self.status = plain_label()
-        self.progress = described(QProgressBar(maximum=_STEPS), "Progress")
+        self.progress = described(QProgressBar(), "Progress")
         self.start = described(QPushButton("Start"), "Start", "Train or cross-validate, as the open tab says")
         self.stop = described(QPushButton("Stop"), "Stop", "Stop the work. Nothing is written")
         close = described(QPushButton("Close"), "Close", "Close this window, and stop any work")
@@ -70,6 +66,12 @@ class TrainingDialog(QDialog):
         self._session.edits.written.connect(self._note_writing)
         self._set_task(None)
         self._count_labels()
+
+    def show_page(self, index: int) -> None:
+        self.pages.setCurrentIndex(index)
+        self.show()
+        self.raise_()
+        self.activateWindow()
 
     def _lay_out(self, close: QPushButton) -> None:
         fields = QFormLayout(settings := QWidget())
@@ -121,22 +123,16 @@ class TrainingDialog(QDialog):
             return
 
         def run(task: Task) -> Any:
-            labelled = pose_labels(project, layer)
-            return work(
-                labelled, project.pixels, settings, lambda share: task.report(int(share * _STEPS), _STEPS)
-            )
+            return work(pose_labels(project, layer), project.pixels, settings, task)
 
-        self._set_task(task := self._session.tasks.start(run, self._finishing(page.finish), self._failed))
-        task.on_progress = lambda done, _: self.progress.setValue(int(done))
-        self._say("Training…" if page is self.training else "Cross-validating…")
-
-    def _finishing(self, finish: Callable[[Any], None]) -> Callable[[Any], None]:
-        def finished(result: object) -> None:
+        def finish(result: Any) -> None:
             self._set_task(None)
             self._say("Finished.")
-            finish(result)
+            page.finish(result)
 
-        return finished
+        self._set_task(task := self._session.tasks.start(run, finish, self._failed))
+        task.on_progress = lambda done, total: self.progress.setValue(round(100 * done / total))
+        self._say("Training…" if page is self.training else "Cross-validating…")
 
     def _failed(self, error: Exception) -> None:
         self._set_task(None)
@@ -156,17 +152,3 @@ class TrainingDialog(QDialog):
     def _say(self, text: str, is_problem: bool = False) -> None:
         self.status.setText(text)
         self.status.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
-
-
-def open_training(window: "Workspace", page: int = 0) -> TrainingDialog:
-    shown = (dialog for dialog in window.findChildren(TrainingDialog) if dialog.isVisible())
-    dialog = next(shown, None) or TrainingDialog(window)
-    dialog.pages.setCurrentIndex(page)
-    dialog.show()
-    dialog.raise_()
-    dialog.activateWindow()
-    return dialog
-
-
-def open_validation(window: "Workspace") -> TrainingDialog:
-    return open_training(window, page=1)

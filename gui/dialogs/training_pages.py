@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -20,39 +20,35 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from eyeline.core import StudyResult
 from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
-from eyeline.core.estimators.rvm_tree.charts import study_charts
 from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
-from eyeline.core.estimators.rvm_tree.samples import Labelled
+from eyeline.core.estimators.rvm_tree.samples import Labelled, Load
 from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR, Settings
-from eyeline.core.estimators.rvm_tree.studies import HEADINGS, STUDIES, Study, run_study
 from eyeline.core.estimators.rvm_tree.training import Trained, train
-from eyeline.core.estimators.rvm_tree.tree import Progress
-from eyeline.core.estimators.rvm_tree.validation import FoldPlan
-from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.evaluation.studies.cross_validation import STUDIES, cross_validate
+from eyeline.core.evaluation.studies.folds import FoldPlan
+from eyeline.core.progress import Progress
 from eyeline.core.reporting.charts.chart import Chart
-from eyeline.core.store.records import Image
+from eyeline.core.reporting.study_tables import study_charts, study_csv_rows, study_texts
 from eyeline.core.wording import count_lines
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.exporting import save_table
 from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import described, may_replace, plain_label
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
-
-Load = Callable[[Image], Pixels]
 Work = Callable[[Sequence[Labelled], Load, Settings, Progress], Any]
 
 _MOST_NOTES = 4
 
 
 class TrainPage(QWidget):
-    def __init__(self, window: "Workspace") -> None:
+    def __init__(self, session: Session, runner: Runner) -> None:
         super().__init__()
-        self._session, self._runner = window.session, window.runner
+        self._session, self._runner = session, runner
         self._trained: Path | None = None
         self.file = described(QLineEdit(), "Model file", "Where the trained model is written")
         browse = described(QToolButton(), "Choose the model file")
@@ -184,15 +180,14 @@ class StudyPage(QWidget):
 
     def prepare(self) -> Work:
         name, plan = self.study.currentData(), self.plan.parameters()
-        return lambda labelled, load, settings, progress: run_study(
-            name, labelled, load, settings, plan, progress
-        )
+        return lambda labels, load, settings, task: cross_validate(name, labels, load, settings, plan, task)
 
-    def finish(self, study: Study) -> None:
-        self._rows = study.as_rows()
-        self.table.set_texts(["", *HEADINGS], [[row.label, *row.cells()] for row in study.rows])
-        self.notes.setText(" ".join([study.caption, *study.notes[:_MOST_NOTES]]))
+    def finish(self, result: StudyResult) -> None:
+        self._rows = list(study_csv_rows(result))
+        header, *rows = study_texts(result)
+        self.table.set_texts(header, rows)
+        self.notes.setText(" ".join([result.basis, *result.notes[:_MOST_NOTES]]))
         self.save.setEnabled(True)
-        for frame, chart in zip(self.charts, study_charts(study).values(), strict=True):
+        for frame, chart in zip(self.charts, study_charts(result), strict=True):
             frame.set_chart(chart)
             frame.show()

@@ -60,6 +60,5 @@ class Strip(QListWidget):
     def _fit(self) -> None:
         room = self.maximumViewportSize()
         width = min(max(room.width() // max(1, self.count()), self._narrowest), room.height())
-        scrolls = width * self.count() > room.width()
-        height = room.height() - scrolls * self.horizontalScrollBar().sizeHint().height()
-        self.setGridSize(QSize(width, height))
+        bar = self.horizontalScrollBar().sizeHint().height() if width * self.count() > room.width() else 0
+        self.setGridSize(QSize(width, room.height() - bar))

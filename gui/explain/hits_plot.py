@@ -57,7 +57,7 @@ class HitsPlot(Plot):
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             line.setData([begin, begin + length], [height] * 2, pen=pen)
             to_left = begin - left > right - begin - max(verdict.confidence, verdict.threshold)
-            self._caption(line, f"{name} {length:g}°", begin + length * (not to_left), height, to_left)
+            self._caption(line, f"{name} {length:g}°", begin if to_left else begin + length, height, to_left)
         mean = verdict.found.roll if verdict.found else None
         mean_on_left = mean is not None and truth is not None and wrap(mean - truth) < 0
         self._mark(self.mean, "mean", mean, (left, right), mean_on_left, pg.mkPen(_MEAN, width=2))
@@ -72,9 +72,8 @@ class HitsPlot(Plot):
         most = max(1, *(look.raw for look in verdict.looks))
         heights = [look.raw / most if raw else 1 if look.box else _MISS_HEIGHT for look in verdict.looks]
         brushes = [pg.mkBrush(colour_at(verdict, index)) for index in range(len(rolls))]
-        self.bars.setOpts(
-            x=rolls, height=heights, width=0.8 * verdict.step, brushes=brushes, pen=pg.mkPen(None)
-        )
+        width = 0.8 * verdict.step
+        self.bars.setOpts(x=rolls, height=heights, width=width, brushes=brushes, pen=pg.mkPen(None))
         ticks = [(0, "0"), (1, f"{most} raw")] if raw else [(0, "miss"), (1, "hit")]
         self.plotItem.getAxis("left").setTicks([ticks])
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF, QTrans
 
 from eyeline.core.estimators.sweep.replay import Stage
 from eyeline.core.estimators.sweep.trace import Decision
-from eyeline.core.geometry.plane import Floats, Point, centre_of, similarity
+from eyeline.core.geometry.plane import Floats, Point, centre_of, compose, similarity
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.drawing import stroke
 from eyeline.gui.explain.crop_strip import Strip
@@ -39,10 +39,8 @@ class Level1View(Strip):
         """Where the stage's candidates are drawn."""
         stage = self.stages[row]
         matrix = self._placing(stage, QRectF(self.visualItemRect(self.item(row))))
-        return {
-            i: c.square.transformed(stage.matrix).transformed(matrix).centre
-            for i, c in stage.candidates.items()
-        }
+        to_cell = compose(matrix, stage.matrix)
+        return {index: each.square.transformed(to_cell).centre for index, each in stage.candidates.items()}
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -66,17 +64,17 @@ class Level1View(Strip):
         stage, area = self.stages[row], self._picture_area(cell)
         matrix, (height, width) = self._placing(stage, cell), stage.pixels.shape
         picture = QRectF(0, 0, width * matrix[0, 0], height * matrix[0, 0])
+        to_cell = compose(matrix, stage.matrix)
         picture.moveCenter(area.center())
         painter.fillRect(area, Qt.GlobalColor.black)
         painter.drawImage(picture, theme.to_qimage(stage.pixels))
         for mask in stage.masks:
-            seen, path = mask.transformed(stage.matrix).transformed(matrix), QPainterPath()
+            seen, path = mask.transformed(to_cell), QPainterPath()
             path.addEllipse(QPointF(), *seen.mask_axes)
-            stroke(
-                painter, QTransform().translate(*seen.centre).rotate(seen.roll).map(path), theme.ESTIMATE, 1
-            )
+            path = QTransform().translate(*seen.centre).rotate(seen.roll).map(path)
+            stroke(painter, path, theme.ESTIMATE, 1)
         for index, candidate in stage.candidates.items():
-            corners = candidate.square.transformed(stage.matrix).transformed(matrix).corners
+            corners = candidate.square.transformed(to_cell).corners
             path = QPainterPath()
             path.addPolygon(QPolygonF([QPointF(*corner) for corner in (*corners, corners[0])]))
             dashed = candidate.outcome is not Decision.ACCEPTED
@@ -91,4 +89,4 @@ def _captions(stage: Stage) -> tuple[str, str]:
         return "At the end", "all faces masked"
     accepted = sum(candidate.outcome is Decision.ACCEPTED for candidate in stage.candidates.values())
     found = count_of(len(stage.candidates), "candidate")
-    return f"{stage.orientation:g}°: {found}", f"{accepted} accepted" * bool(stage.candidates)
+    return f"{stage.orientation:g}°: {found}", f"{accepted} accepted" if stage.candidates else ""

@@ -55,7 +55,7 @@ class Level2View(QWidget):
         self._arrange()
 
         self.play.setCheckable(True)
-        self.play.toggled.connect(self._set_playing)
+        self.play.toggled.connect(lambda is_on: self._timer.start() if is_on else self._timer.stop())
         self._timer.timeout.connect(self._advance)
         self.scrubber.valueChanged.connect(self._show_angle)
         self.filmstrip.currentRowChanged.connect(self.scrubber.setValue)
@@ -142,12 +142,6 @@ class Level2View(QWidget):
     def _go_to(self, angle: float) -> None:
         if verdict := self.verdict:
             self.scrubber.setValue(round((angle - verdict.angles[0]) / verdict.step))
-
-    def _set_playing(self, is_playing: bool) -> None:
-        if is_playing:
-            self._timer.start()
-        else:
-            self._timer.stop()
 
     def _advance(self) -> None:
         self.scrubber.setValue((self.scrubber.value() + 1) % (self.scrubber.maximum() + 1))

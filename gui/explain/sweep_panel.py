@@ -1,10 +1,10 @@
 """Keeps the two levels' views in step with the image, the run and the selected face."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabWidget
 
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context
@@ -15,14 +15,14 @@ from eyeline.core.estimators.sweep.replay import Replay, Stage, Subject
 from eyeline.core.estimators.sweep.trace import Decision, Trace
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.records import Image
 from eyeline.gui.explain.level1_view import Level1View
 from eyeline.gui.explain.level2_view import Level2View
+from eyeline.gui.explain.page import Page, run_of, run_on
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.builders import described, plain_label
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.widgets.builders import described
 
 ESTIMATOR = "sweep"
 _STAGE_PIXELS = 400
@@ -36,42 +36,12 @@ class _Request(NamedTuple):
     threshold: float
 
 
-class _Notice(QWidget):
-    """Stands in for a view that has nothing to show, and says what to do."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.text = plain_label(centred=True)
-        self.run = described(QPushButton("Run sweep on this image"), "Run sweep on this image")
-        layout = QVBoxLayout(self)
-        layout.addStretch()
-        layout.addWidget(self.text)
-        layout.addWidget(self.run, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addStretch()
-
-
-class _Page(QStackedWidget):
-    def __init__(self, view: QWidget) -> None:
-        super().__init__()
-        self.notice, self._view = _Notice(), view
-        self.addWidget(self.notice)
-        self.addWidget(view)
-
-    def say(self, text: str, offers_run: bool = False) -> None:
-        self.notice.text.setText(text)
-        self.notice.run.setVisible(offers_run)
-        self.setCurrentWidget(self.notice)
-
-    def reveal(self) -> None:
-        self.setCurrentWidget(self._view)
-
-
 class SweepPanel(QTabWidget):
-    def __init__(self, window: "Workspace") -> None:
+    def __init__(self, session: Session, runner: Runner) -> None:
         super().__init__()
-        self._session, self._runner = window.session, window.runner
+        self._session = session
         self.level1, self.level2 = Level1View(), Level2View()
-        self.pages = self._page2, self._page1 = _Page(self.level2), _Page(self.level1)
+        self.pages = self._page2, self._page1 = Page(self.level2, ESTIMATOR), Page(self.level1, ESTIMATOR)
         self._replay: Replay | None = None
         self._subjects: list[Subject] = []
         self._followed: str | None = None  # the id of the selected face that was last followed
@@ -81,9 +51,8 @@ class SweepPanel(QTabWidget):
 
         self.setTabPosition(QTabWidget.TabPosition.West)
         self.setDocumentMode(True)
-        described(
-            self.tabBar(), "Level", "Level 1 finds candidates, and Level 2 judges each and gives its roll"
-        )
+        tip = "Level 1 finds candidates, and Level 2 judges each and gives its roll"
+        described(self.tabBar(), "Level", tip)
         self.addTab(self._page2, "Level 2")
         self.addTab(self._page1, "Level 1")
 
@@ -99,8 +68,8 @@ class SweepPanel(QTabWidget):
         self.level2.chooser.activated.connect(self._select_on_canvas)
         self.level2.locate.clicked.connect(self._locate)
         self.level2.preview_changed.connect(self._request)
-        for button in (self.level2.run, *(page.notice.run for page in self.pages)):
-            button.clicked.connect(self._run_here)
+        for button in (self.level2.run, *(page.run for page in self.pages)):
+            button.clicked.connect(lambda: run_on(session.images.current, runner, session.layers, ESTIMATOR))
 
     @property
     def is_settled(self) -> bool:
@@ -110,11 +79,6 @@ class SweepPanel(QTabWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._soon.start()
-
-    def _sweep_run(self) -> Layer | None:
-        """The current run if it is a sweep, or else the newest that is."""
-        runs = (self._session.layers.run, *reversed(self._session.layers.all))
-        return next((run for run in runs if run and run.estimator == ESTIMATOR), None)
 
     def _refresh(self) -> None:
         session = self._session
@@ -134,15 +98,17 @@ class SweepPanel(QTabWidget):
                 self._stand_by(str(error))
 
     def _load(self, project: Project, image: Image, pixels: Pixels) -> None:
-        run = self._sweep_run()
+        run = run_of(self._session.layers, ESTIMATOR)
         stored = project.trace(run, image) if run else None
         parameters = build(SweepParameters, run.parameters if run else {})
         trace = Trace.from_json(stored) if stored else Trace()
         replay = self._replay
         if not replay or replay.parameters != parameters:
             self.level2.set_parameters(parameters)
-        if not (
-            replay and replay.image is pixels and (replay.parameters, replay.trace) == (parameters, trace)
+        if (
+            not replay
+            or replay.image is not pixels
+            or (replay.parameters, replay.trace) != (parameters, trace)
         ):
             replay = self._replay = Replay(pixels, parameters, trace)
             self._subjects, self._followed = [], None
@@ -213,16 +179,11 @@ class SweepPanel(QTabWidget):
         self._select_on_canvas()
         self.setCurrentWidget(self._page2)
 
-    def _run_here(self) -> None:
-        if image := self._session.images.current:
-            run = self._sweep_run()
-            self._runner.start(ESTIMATOR, run.parameters if run else {}, [image])
-
     def _wanted(self) -> _Request | None:
         return _Request(self._replay, self._subject(), *self.level2.preview()) if self._replay else None
 
     def _request(self) -> None:
-        """A replay serves one thread, so one task runs at a time, and the newest wish is next."""
+        """A replay serves one thread, so one task runs at a time, and the newest request is next."""
         wanted = self._wanted()
         if wanted is None or wanted == self._asked:
             return
@@ -234,7 +195,7 @@ class SweepPanel(QTabWidget):
         needs_stages = replay is not self._staged and bool(replay.trace.orientations)
 
         def work(task: Task) -> tuple[Verdict | None, list[Stage]]:
-            verdict = subject and replay.sweep(subject, step, threshold, Context(cancel=task.cancelled))
+            verdict = subject and replay.sweep(subject, step, threshold, Context(progress=task))
             return verdict, replay.stages(_STAGE_PIXELS) if needs_stages else []
 
         self._task = self._session.tasks.start(work, lambda made: self._show(wanted, *made), self._fail)

@@ -24,10 +24,12 @@ class TreeView(QWidget):
         self._walk: Walk | None = None
         self._true_yaw: float | None = None
         self._levels: list[int] = []
+        self._visits: dict[int, Visit] = {}
         self._span = (0.0, 1.0)
 
     def show_walk(self, walk: Walk, true_yaw: float | None) -> None:
         self._walk, self._true_yaw, self._levels = walk, true_yaw, levels_of(walk.places)
+        self._visits = {visit.node: visit for visit in walk.visits}
         yaws = [walk.places[0].low, walk.places[0].high, *([] if true_yaw is None else [true_yaw])]
         yaws += [visit.angles[0] + side * visit.deviations[0] for visit in walk.visits for side in (-1, 1)]
         self._span = min(yaws) - 1, max(yaws) + 1
@@ -37,10 +39,9 @@ class TreeView(QWidget):
     def describe(self, node: int) -> str:
         assert self._walk
         place, vectors = self._walk.places[node], self._walk.vectors[node]
-        text = (
-            f"Yaw {place.low:.0f}° to {place.high:.0f}°: {place.faces:,} faces, {vectors} relevance vectors"
-        )
-        visit = self._visit(node)
+        yaws = f"Yaw {place.low:.0f}° to {place.high:.0f}°"
+        text = f"{yaws}: {place.faces:,} faces, {vectors} relevance vectors"
+        visit = self._visits.get(node)
         return text + (f"\nIt said {visit.angles[0]:+.1f}° ± {visit.deviations[0]:.1f}°" if visit else "")
 
     def bar_of(self, node: int) -> QRectF:
@@ -65,12 +66,10 @@ class TreeView(QWidget):
         ink, line = theme.text_colour(), self.fontMetrics().height()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            on_path = QColor(theme.ESTIMATE)
+            on_path, off_path = QColor(theme.ESTIMATE), QColor(128, 128, 128, 50)
             on_path.setAlpha(120)
             for node in range(len(walk.places)):
-                painter.fillRect(
-                    self.bar_of(node), on_path if self._visit(node) else QColor(128, 128, 128, 50)
-                )
+                painter.fillRect(self.bar_of(node), on_path if node in self._visits else off_path)
             painter.setPen(ink)
             self._draw_edges(painter, walk)
             if self._true_yaw is None:
@@ -87,14 +86,12 @@ class TreeView(QWidget):
     def _draw_edges(self, painter: QPainter, walk: Walk) -> None:
         """The ends of the ranges, those of the higher levels first, as far as there is room."""
         taken: list[float] = []
-        room = self.fontMetrics().horizontalAdvance("-000")
+        room, top = self.fontMetrics().horizontalAdvance("-000"), self.height() - self.fontMetrics().height()
         for _, place in sorted(zip(self._levels, walk.places, strict=True)):
             for yaw in (place.low, place.high):
                 if all(abs(self._x(yaw) - x) > room for x in taken):
                     taken.append(self._x(yaw))
-                    self._draw_text(
-                        painter, f"{round(yaw)}°", taken[-1], self.height() - self.fontMetrics().height()
-                    )
+                    self._draw_text(painter, f"{round(yaw)}°", taken[-1], top)
 
     def _draw_visit(self, painter: QPainter, visit: Visit, before: QPointF | None) -> QPointF:
         ink, yaw, deviation = theme.text_colour(), visit.angles[0], visit.deviations[0]
@@ -114,20 +111,14 @@ class TreeView(QWidget):
         # On the side away from the label's line, if it fits there.
         is_right = self._true_yaw is None or self._true_yaw <= yaw
         is_right = right + 2 * reach < self.width() if is_right else left < 2 * reach
-        self._draw_text(
-            painter, text, right + reach if is_right else left - reach, dot.y() - metrics.height() / 2
-        )
+        centre = right + reach if is_right else left - reach
+        self._draw_text(painter, text, centre, dot.y() - metrics.height() / 2)
         return dot
 
     def _draw_text(self, painter: QPainter, text: str, centre: float, top: float) -> None:
         width = self.fontMetrics().horizontalAdvance(text)
         left = min(max(centre - width / 2, 0), self.width() - width)
         painter.drawText(QPointF(left, top + self.fontMetrics().ascent()), text)
-
-    def _visit(self, node: int) -> Visit | None:
-        return (
-            next((visit for visit in self._walk.visits if visit.node == node), None) if self._walk else None
-        )
 
     def _x(self, yaw: float) -> float:
         low, high = self._span

@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from eyeline.core import StudyResult
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.registry import estimator_entries
 from eyeline.core.evaluation.studies import plan
-from eyeline.core.evaluation.studies.running import StudyResult, run_study, study_images
+from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.core.reporting import study_tables
 from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.inspector import inspector_of
@@ -149,25 +150,21 @@ class StudyView(View):
         started = time.monotonic()
 
         def work(task: Task) -> StudyResult:
-            chosen = study_images(project, truth, images, sample)
             return run_study(
-                project,
-                study,
-                truth,
-                chosen,
-                None,
-                lambda n: task.post(advance, n, len(chosen)),
-                task.cancelled,
+                project, study, truth, study_images(project, truth, images, sample), progress=task
             )
 
-        def advance(done: int, total: int) -> None:
-            self.progress.setRange(0, total)
-            self.progress.setValue(done)
-            left = (time.monotonic() - started) / done * (total - done)
-            self.progress.setFormat(f"%v of %m images, about {left:,.0f} s left")
+        def advance(done: float, total: float) -> None:
+            if done:
+                self.progress.setRange(0, int(total))
+                self.progress.setValue(int(done))
+                left = (time.monotonic() - started) / done * (total - done)
+                self.progress.setFormat(f"%v of %m images, about {left:,.0f} s left")
 
         self.progress.setRange(0, 0)
-        self._set_task(self._session.tasks.start(work, self._show, self._fail), f"Studying {varied}…")
+        task = self._session.tasks.start(work, self._show, self._fail)
+        task.on_progress = advance
+        self._set_task(task, f"Studying {varied}…")
 
     def _set_task(self, task: Task | None, message: str) -> None:
         self._task = task
@@ -186,13 +183,11 @@ class StudyView(View):
             self.frames[index].set_chart(chart)
         header, *rows = study_tables.study_texts(result)
         self.table.set_texts(header, rows)
-        self._set_task(
-            None,
-            study_tables.study_basis(result) + " Blind mode hides the result." * self._session.layers.blind,
-        )
+        hidden = " Blind mode hides the result." if self._session.layers.blind else ""
+        self._set_task(None, result.basis + hidden)
 
     def _fail(self, error: Exception) -> None:
-        before = f" Below: {study_tables.study_basis(self.results[-1])}" if self.results else ""
+        before = f" Below: {self.results[-1].basis}" if self.results else ""
         self._set_task(None, (str(error) or "The study was cancelled.") + before)
         if not isinstance(error, Cancelled | EyelineError):
             raise error

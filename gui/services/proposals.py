@@ -121,7 +121,7 @@ class Proposals(QObject):
         run = run or run_for(project, DEFAULT_ESTIMATOR)
         [image] = project.catch_up([image])
         if not project.marks(run, image).done:
-            pictures, context = self._session.pictures, Context(cancel=task.cancelled)
+            pictures, context = self._session.pictures, Context(progress=task)
             result = estimate_image(self._estimator, image, lambda i: pictures.pixels(project, i), context)
             try:
                 project.store_results(run, [result])

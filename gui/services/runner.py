@@ -9,10 +9,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from eyeline.core.errors import Cancelled, SaveError
-from eyeline.core.estimators.base import Context
-from eyeline.core.estimators.batch import pending_images, run_batch
-from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
-from eyeline.core.estimators.work import estimate_image, item_for
+from eyeline.core.estimators.batch import OnShow, run_estimator
+from eyeline.core.face import Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.wording import count_of
@@ -87,25 +85,19 @@ class Runner(QObject):
             )
 
     def _work(self, task: Task, project: Project, job: Job) -> None:
-        session = self._session
-        run = run_for(project, job.estimator, job.settings)
-        pending = pending_images(project, run, job.images)
-        task.post(self._begin, run, job.is_shown, len(pending))
-        # The image on show goes first, in this process, so that its faces appear as they are found.
-        shown = session.images.current
-        image = next((image for image in pending if shown and image.id == shown.id), None)
-        item = image and item_for(project, source_layer(project, run), image)
-        if image and item and not item.refusal and not project.marks(run, image).error:
-            pending.remove(image)
-            context = Context(
-                lambda face: task.post(session.faces.add_early, run, image, face), task.cancelled, item.faces
-            )
-            result = estimate_image(
-                estimator_of(run), image, partial(session.pictures.pixels, project), context
-            )
-            task.post(self._stored, run, project.store_results(run, [result]))
-        run_batch(
-            project, run, pending, on_stored=partial(task.post, self._stored, run), cancel=task.cancelled
+        on_show = None
+        if image := self._session.images.current:
+            load = partial(self._session.pictures.pixels, project)
+            on_show = OnShow(image, load, partial(task.post, self._found, image))
+        run_estimator(
+            project,
+            job.estimator,
+            job.settings,
+            job.images,
+            progress=task,
+            on_start=lambda run, total: task.post(self._begin, run, job.is_shown, total),
+            on_stored=partial(task.post, self._stored),
+            on_show=on_show,
         )
 
     def _begin(self, run: Layer, is_shown: bool, total: int) -> None:
@@ -116,8 +108,13 @@ class Runner(QObject):
         else:
             self._session.layers.reload()
 
-    def _stored(self, run: Layer, results: Sequence[Result]) -> None:
-        self._session.edits.announce(Changed({run.id}, {result.image.id for result in results}))
+    def _found(self, image: Image, face: Face) -> None:
+        if self._run:
+            self._session.faces.add_early(self._run, image, face)
+
+    def _stored(self, results: Sequence[Result]) -> None:
+        if self._run:
+            self._session.edits.announce(Changed({self._run.id}, {result.image.id for result in results}))
         if now := self.progress:
             failed = sum(bool(result.error) for result in results)
             self._report(now._replace(done=now.done + len(results), failed=now.failed + failed))

@@ -154,7 +154,7 @@ def test_the_review_grid_fills_after_an_error(fail_thrice, new_user, photos):
 
 
 def test_the_next_run_goes_ahead_after_one_has_failed(fail_thrice, user, photos, qtbot):
-    del fail_thrice(runner, "pending_images")[1:]
+    del fail_thrice(runner, "run_estimator")[1:]
     session = user.open(photos).session
     with qtbot.captureExceptions() as raised:
         user.window.runner.start("sweep", images=[session.images.current])

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core.demo import portrait
-from eyeline.gui.dialogs.training import open_training, open_validation
+from eyeline.gui.app.views import open_training, open_validation
 
 QUICK = {"boxes": "labels", "cells": 4, "depth": 2, "min_faces": 20, "copies": 0}
 

@@ -33,9 +33,9 @@ def run(user, panel, **settings):
 
 def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
     settle(user, panel)
-    notice = panel.pages[0].notice
-    assert notice.isVisible() and "Run sweep" in notice.text.text()
-    user.click_on(notice.run)
+    page = panel.pages[0]
+    assert page.message.isVisible() and "Run sweep" in page.message.text()
+    user.click_on(page.run)
     user.wait(panel.level2.isVisible)
     view = settle(user, panel)
     [face] = user.session.faces.scene.estimates
@@ -155,7 +155,7 @@ def test_blind_mode_hides_the_sweep_until_it_is_left(user, panel):
     view = run(user, panel)
     user.press("B")
     assert not settle(user, panel).isVisible()
-    assert "Blind mode" in panel.pages[0].notice.text.text()
+    assert "Blind mode" in panel.pages[0].message.text()
     user.press("B")
     assert settle(user, panel) is view and view.isVisible()
 

@@ -1,0 +1,46 @@
+"""What the Sweep and Tree panels share: finding their run, and a notice while there is nothing to show."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QVBoxLayout, QWidget
+
+from eyeline.core import Image, Layer
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.state.layers import Layers
+from eyeline.gui.widgets.builders import described, plain_label
+
+
+def run_of(layers: Layers, estimator: str) -> Layer | None:
+    """The current run if it is this estimator's, or else the newest that is."""
+    return next(
+        (run for run in (layers.run, *reversed(layers.all)) if run and run.estimator == estimator), None
+    )
+
+
+def run_on(image: Image | None, runner: Runner, layers: Layers, estimator: str) -> None:
+    if image:
+        run = run_of(layers, estimator)
+        runner.start(estimator, run.parameters if run else {}, [image])
+
+
+class Page(QStackedWidget):
+    """A view, or in its place a notice that says what to do."""
+
+    def __init__(self, view: QWidget, estimator: str) -> None:
+        super().__init__()
+        self.message, offer = plain_label(centred=True), f"Run {estimator} on this image"
+        self.run = described(QPushButton(offer), offer)
+        layout = QVBoxLayout(notice := QWidget())
+        layout.addStretch()
+        layout.addWidget(self.message)
+        layout.addWidget(self.run, alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addStretch()
+        self.addWidget(notice)
+        self.addWidget(view)
+
+    def say(self, text: str, offers_run: bool = False) -> None:
+        self.message.setText(text)
+        self.run.setVisible(offers_run)
+        self.setCurrentIndex(0)
+
+    def reveal(self) -> None:
+        self.setCurrentIndex(1)

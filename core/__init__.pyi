@@ -32,6 +32,7 @@ from .face import (
     Source as Source,
 )
 from .files.atomic_write import Destination as Destination
+from .formats.base import Format as Format
 from .formats.exporting import (
     ExportOptions as ExportOptions,
     export_layer as export_layer,
@@ -42,7 +43,12 @@ from .formats.importing import (
     import_labels as import_labels,
     plan_import as plan_import,
 )
-from .formats.registry import FORMATS as FORMATS, format_named as format_named
+from .formats.registry import (
+    FORMATS as FORMATS,
+    READABLE_FORMATS as READABLE_FORMATS,
+    WRITABLE_FORMATS as WRITABLE_FORMATS,
+    format_named as format_named,
+)
 from .geometry.pixels import Pixels as Pixels
 from .geometry.plane import Point as Point
 from .images import load_image as load_image

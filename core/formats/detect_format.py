@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eyeline.core.files.folder import EXPORT_MARKER, is_media, natural_key
+from eyeline.core.formats.adapters.eyeline_csv import header_of
 from eyeline.core.formats.annotation_files import FormatError, read_head, read_json, read_xml
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.registry import LABEL_SUFFIXES, READABLE_FORMATS
+from eyeline.core.formats.sheets import is_table
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.wording import count_of
 
@@ -39,6 +41,15 @@ class LabelSet(NamedTuple):
 def recognise(file: Path) -> Format | None:
     head = read_head(file)
     return next((f for f in READABLE_FORMATS if f.recognises and f.recognises(file, head)), None)
+
+
+def table_columns(file: Path) -> tuple[list[str], dict[str, str]]:
+    """The column names, and the recognised ones by our name, if the file would be read as `csv`."""
+    with suppress(FormatError):  # which importing it reports
+        kind = recognise(file)
+        if kind.name == "csv" if kind else is_table(file):
+            return header_of(file)
+    return [], {}
 
 
 def why_unrecognised(file: Path) -> FormatError:

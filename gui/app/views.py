@@ -22,9 +22,9 @@ def once(build: Callable[[Workspace], T]) -> Callable[[Workspace], T]:
 
 
 def open_export(w: Workspace) -> None:
-    from eyeline.gui.dialogs.export import open_export
+    from eyeline.gui.dialogs.export import ExportDialog
 
-    open_export(w)
+    ExportDialog(w.session, w).open()
 
 
 def focus_search(w: Workspace) -> None:

@@ -2,111 +2,74 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFileDialog,
-    QFormLayout,
-    QLineEdit,
-    QPushButton,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
-from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
+from eyeline.core import WRITABLE_FORMATS, Cancelled, EyelineError, Format, WouldOverwrite, format_named
 from eyeline.core.formats.adapters.crops import SIZES
-from eyeline.core.formats.base import Format
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
-from eyeline.core.formats.registry import WRITABLE_FORMATS, format_named
 from eyeline.core.wording import count_of
+from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
-from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, may_replace, plain_label, row_of
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.widgets.builders import Dialog, button, choice, described, form, listen, may_replace, row_of
 
 _ALL, _DONE, _SELECTED = range(3)
 
 
-def open_export(window: "Workspace") -> None:
-    ExportDialog(window.session, window).open()
-
-
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Export")
         assert session.document.project and session.layers.labels
-        self.setWindowTitle("Export")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(640)
-        self._session, self._project = session, session.document.project
-        self._all = session.images.all if session.document.project.sampling.every > 1 else None
-        self._selected = session.images.chosen or ([session.images.current] if session.images.current else [])
-        self._build()
+        self._project, self._tasks, self._messages = session.document.project, session.tasks, session.messages
+        images = session.images
+        self._all = images.all if self._project.sampling.every > 1 else None
+        self._selected = images.chosen or ([images.current] if images.current else [])
+        self._build([layer.name for layer in session.layers.all])
         self.layer.setCurrentText(session.layers.labels.name)
-        self.format.setCurrentIndex(
-            self.format.findData(settings.recall(self._project.root, "export") or "csv")
-        )
+        last_format = settings.recall(self._project.root, "export") or "csv"
+        self.format.setCurrentIndex(self.format.findData(last_format))
         self._show_format()
-        self.format.currentIndexChanged.connect(self._show_format)
-        self.layer.currentIndexChanged.connect(self._show_format)
+        listen(self._show_format, self.format.currentIndexChanged, self.layer.currentIndexChanged)
 
     @property
     def _kind(self) -> Format:
         return format_named(self.format.currentData() or "csv", "write")
 
-    def _build(self) -> None:
-        session, usual = self._session, ExportOptions()
-        self.format = described(QComboBox(), "Format")
-        for kind in sorted(WRITABLE_FORMATS, key=lambda kind: kind.name):
-            self.format.addItem(f"{kind.name}: {kind.title}", kind.name)
-        names = [layer.name for layer in session.layers.all]
-        self.layer = described(QComboBox(), "Layer", "The labels or the run to export")
-        self.layer.addItems(names)
-        self.scope = described(QComboBox(), "Images", "Which images to export")
-        self.scope.addItems(
-            [
-                "All" if self._all is None else "Every Nth frame, as on the timeline",
-                "Those that are done",
-                f"The {count_of(len(self._selected), 'selected image')}",
-            ]
-        )
+    def _build(self, layers: list[str]) -> None:
+        self.format = value_choice("Format", "", format_names(WRITABLE_FORMATS))
+        self.layer = choice("Layer", "The labels or the run to export", layers)
+        all_images = "All" if self._all is None else "Every Nth frame, as on the timeline"
+        subsets = all_images, "Those that are done", f"The {count_of(len(self._selected), 'selected image')}"
+        self.which_images = choice("Images", "Which images to export", subsets)
         self.crop_size = described(QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], suffix=" px"), "Crop size")
-        self.crop_size.setValue(usual.crop_size)
-        self.eye_distance = _percentage("Between the eyes", usual.eye_distance)
-        self.eye_height = _percentage("From the top to the eyes", usual.eye_height)
-        self.compare = described(QComboBox(), "Second layer", "Another layer to draw")
-        self.compare.addItem("The latest run, or under a run the truth", None)
-        self.compare.addItem("None", "")
-        for name in names:
+        self.crop_size.setValue(ExportOptions.crop_size)
+        self.eye_distance = _percentage("Between the eyes", ExportOptions.eye_distance)
+        self.eye_height = _percentage("From the top to the eyes", ExportOptions.eye_height)
+        usual = {"The latest run, or under a run the truth": None, "None": ""}
+        self.compare = value_choice("Second layer", "Another layer to draw", usual)
+        for name in layers:
             self.compare.addItem(name, name)
         self.out = described(QLineEdit(), "Destination", "The file or folder to write")
-        self.browse = described(QPushButton("Choose…"), "Choose the destination")
-        self.outcome = plain_label()
-        self.outcome.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        described(buttons.button(buttons.StandardButton.Close), "Close")
-        self.go = described(buttons.addButton("Export", buttons.ButtonRole.AcceptRole), "Export")
-        self._form = QFormLayout(self)
-        for title, widget in (
-            *(("Format", self.format), ("Layer", self.layer), ("Images", self.scope)),
-            *(("Crop size", self.crop_size), ("Between the eyes", self.eye_distance)),
-            *(("Top to the eyes", self.eye_height), ("Also draw", self.compare)),
-        ):
-            self._form.addRow(title, widget)
+        self.browse = button("Choose…", clicked=self._choose_place, name="Choose the destination")
+        self.outcome = StatusLabel()
+        close = QDialogButtonBox.StandardButton.Close
+        buttons, self.go = dialog_buttons(self, close, "Export", "", self._export)
+        rows: dict[str, QWidget] = {
+            "Format": self.format,
+            "Layer": self.layer,
+            "Images": self.which_images,
+            "Crop size": self.crop_size,
+            "Between the eyes": self.eye_distance,
+            "Top to the eyes": self.eye_height,
+            "Also draw": self.compare,
+        }
+        self._form = form(rows, on=self)
         self._form.addRow("To", row_of(self.out, self.browse))
         self._form.addRow(self.outcome)
         self._form.addRow(buttons)
         self.go.setDefault(True)
-        self.browse.clicked.connect(self._choose_place)
-        buttons.accepted.connect(self._export)
-        buttons.rejected.connect(self.reject)
 
     def _show_format(self) -> None:
         kind = self._kind
@@ -133,8 +96,8 @@ class ExportDialog(QDialog):
             return
         options = ExportOptions(
             layer=self.layer.currentText(),
-            images=self._selected if self.scope.currentIndex() == _SELECTED else self._all,
-            done_only=self.scope.currentIndex() == _DONE,
+            images=self._selected if self.which_images.currentIndex() == _SELECTED else self._all,
+            done_only=self.which_images.currentIndex() == _DONE,
             crop_size=self.crop_size.value(),
             eye_distance=self.eye_distance.value() / 100,
             eye_height=self.eye_height.value() / 100,
@@ -151,7 +114,7 @@ class ExportDialog(QDialog):
             self._say(str(error) or "Nothing was written.", is_problem=True)
             return
         settings.remember(self._project.root, export=report.format.name)
-        self._session.messages.say(report.summary())
+        self._messages.say(report.summary())
         if report.notes:
             self._say("\n".join([report.summary(), *report.note_lines()]))
         else:
@@ -159,20 +122,16 @@ class ExportDialog(QDialog):
 
     def _write(self, options: ExportOptions) -> ExportReport:
         name, out = self._kind.name, self._project.root / Path(self.out.text().strip()).expanduser()
-        return self._session.tasks.wait_for(
+        return self._tasks.wait_for(
             lambda task: export_layer(self._project, name, out, options, task), "Exporting…", self
         )
 
     def _say(self, text: str, is_problem: bool = False) -> None:
-        self.outcome.setText(text)
-        self.outcome.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
+        self.outcome.say(text, is_problem)
         self._form.activate()
         self.resize(self.width(), self._form.totalHeightForWidth(self.width()))
 
 
 def _percentage(name: str, share: float) -> QSpinBox:
-    box = described(
-        QSpinBox(minimum=1, maximum=100, suffix=" %"), name, f"{name}, as a share of the crop's side"
-    )
-    box.setValue(round(100 * share))
-    return box
+    box = QSpinBox(minimum=1, maximum=100, suffix=" %", value=round(100 * share))
+    return described(box, name, f"{name}, as a share of the crop's side")

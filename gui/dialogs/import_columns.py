@@ -3,16 +3,12 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QGroupBox, QLabel
 
-from eyeline.gui.widgets.builders import described
+from eyeline.core import SIDES
+from eyeline.gui.widgets.builders import choice
 
 _ROWS = (
     {"image": "Image", "frame": "Frame", "person": "Person", "note": "Note"},
-    {
-        "right_eye_x": "Right eye x",
-        "right_eye_y": "Right eye y",
-        "left_eye_x": "Left eye x",
-        "left_eye_y": "Left eye y",
-    },
+    {f"{side}_eye_{axis}": f"{side.title()} eye {axis}" for side in SIDES for axis in "xy"},
     {"x": "Centre x", "y": "Centre y", "size": "Size", "confidence": "Confidence"},
     {"roll": "Roll", "yaw": "Yaw", "pitch": "Pitch"},
 )
@@ -28,25 +24,25 @@ class ColumnMapper(QGroupBox):
         layout = QGridLayout(self)
         for row, titles in enumerate(_ROWS):
             for column, (name, title) in enumerate(titles.items()):
-                choice = described(QComboBox(), f"{title} column", f"The column that holds: {title.lower()}")
-                choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-                choice.activated.connect(self.changed)
+                box = choice(f"{title} column", f"The column that holds: {title.lower()}")
+                box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+                box.activated.connect(self.changed)
                 layout.addWidget(QLabel(title), row, 2 * column)
-                layout.addWidget(choice, row, 2 * column + 1)
+                layout.addWidget(box, row, 2 * column + 1)
                 layout.setColumnStretch(2 * column + 1, 1)
-                self.choices[name] = choice
+                self.choices[name] = box
         self.hide()
 
     def set_header(self, header: list[str], recognised: dict[str, str]) -> None:
         """An empty header hides the mapper."""
         self._recognised = recognised
-        for name, choice in self.choices.items():
-            choice.clear()
-            choice.addItems(["", *header])
-            choice.setCurrentText(recognised.get(name, ""))
+        for name, box in self.choices.items():
+            box.clear()
+            box.addItems(["", *header])
+            box.setCurrentText(recognised.get(name, ""))
         self.setVisible(bool(header))
 
     def mapping(self) -> dict[str, str]:
         """Only what the user changed."""
-        chosen = {name: choice.currentText() for name, choice in self.choices.items()}
+        chosen = {name: box.currentText() for name, box in self.choices.items()}
         return {name: column for name, column in chosen.items() if column != self._recognised.get(name, "")}

@@ -73,7 +73,7 @@ def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(us
 def test_exporting_the_selection_says_what_the_format_lost(user, demo, tmp_path):
     user.open(demo).go_to("group")
     dialog = open_export(user, "bioid", tmp_path / "out")
-    QTest.keyClick(dialog.scope, Qt.Key.Key_End)
+    QTest.keyClick(dialog.which_images, Qt.Key.Key_End)
     QTest.keyClick(dialog.out, Qt.Key.Key_Return)
     assert "Faces besides the largest on their image, left out: 5" in dialog.outcome.text()
     assert [file.name for file in (tmp_path / "out").iterdir()] == ["23_group.eye"]

@@ -5,9 +5,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from eyeline.gui.app.views import open_training
 from eyeline.gui.dialogs.export import ExportDialog
 from eyeline.gui.dialogs.import_ import ImportDialog
-from eyeline.gui.dialogs.training import open_training
 from eyeline.gui.inspection.exporting import save_table
 
 

@@ -119,9 +119,8 @@ def _distribution(trial: Trial) -> Chart:
     def line(angle: str) -> Series:
         sizes = np.sort(held_out.sizes(angle))
         shares = 100 * np.searchsorted(sizes, limits) / len(sizes)
-        return Series(
-            angle, "line", limits, shares, colour_of(OUTPUTS.index(angle)), lambda i: f"{shares[i]:.0f}%"
-        )
+        colour = colour_of(OUTPUTS.index(angle))
+        return Series(angle.capitalize(), "line", limits, shares, colour, lambda i: f"{shares[i]:.0f}%")
 
     series = [line(angle) for angle in OUTPUTS if held_out.of(angle)]
     return Chart("The tree's errors", "Absolute error (°)", "Faces below it (%)", series)

@@ -128,4 +128,4 @@ def export_report(w: Workspace) -> None:
 def open_run_dialog(w: Workspace) -> None:
     from eyeline.gui.dialogs.run import RunDialog
 
-    RunDialog(w.session, w.runner, w).open()
+    RunDialog(w.session.images, w.session.layers, w.runner, w).open()

@@ -2,46 +2,32 @@
 
 from dataclasses import asdict
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QWidget
 
-from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.registry import (
-    DEFAULT_ESTIMATOR,
-    estimator_entries,
-    estimator_summary,
-    estimator_type,
-    parameters_for,
-)
+from eyeline.core import EyelineError
+from eyeline.core.estimators import registry
 from eyeline.gui.services.runner import Runner
-from eyeline.gui.services.session import Session
+from eyeline.gui.state.images import Images
+from eyeline.gui.state.layers import Layers
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import Dialog, button, choice, plain_label, scrolling
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 
-class RunDialog(QDialog):
-    def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Run an estimator")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(520, 580)
-        self._session, self._runner = session, runner
-        self.estimator = described(QComboBox(), "Estimator")
-        self.estimator.addItems(list(estimator_entries()))
-        self.preset = described(QComboBox(), "Preset", "Fill in a named set of parameters")
-        self._summary = plain_label()
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
+class RunDialog(Dialog):
+    def __init__(self, images: Images, layers: Layers, runner: Runner, parent: QWidget) -> None:
+        super().__init__(parent, "Run an estimator", (520, 580))
+        self._images, self._layers, self._runner = images, layers, runner
+        self.estimator = choice("Estimator", items=registry.estimator_entries())
+        self.preset = choice("Preset", "Fill in a named set of parameters")
+        self._summary, self._scroll = plain_label(), scrolling()
         self.problem = plain_label()
         self.problem.setStyleSheet(f"color: {theme.PROBLEM}")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.this_image = described(
-            buttons.addButton("This image", buttons.ButtonRole.ActionRole), "Run on this image"
-        )
-        self.all_images = described(
-            buttons.addButton("All images", buttons.ButtonRole.ActionRole), "Run on all images"
-        )
+        self.this_image = button("This image", clicked=lambda: self._start(False), name="Run on this image")
+        self.all_images = button("All images", clicked=lambda: self._start(True), name="Run on all images")
+        for start in (self.this_image, self.all_images):
+            buttons.addButton(start, buttons.ButtonRole.ActionRole)
         layout = QFormLayout(self)
         layout.addRow("Estimator", self.estimator)
         layout.addRow(self._summary)
@@ -50,32 +36,27 @@ class RunDialog(QDialog):
             layout.addRow(widget)
         self.all_images.setDefault(True)
 
-        run = (
-            session.layers.run
-            if session.layers.run and session.layers.run.estimator in estimator_entries()
-            else None
-        )
-        self.estimator.setCurrentText(run.estimator if run else DEFAULT_ESTIMATOR)
+        run = layers.run if layers.run and layers.run.estimator in registry.estimator_entries() else None
+        self.estimator.setCurrentText(run.estimator if run else registry.DEFAULT_ESTIMATOR)
         self._show_estimator()
         if run:
             self.form.set_values(run.parameters)
         self.estimator.currentTextChanged.connect(self._show_estimator)
         self.preset.textActivated.connect(self._fill_preset)
-        self.this_image.clicked.connect(lambda: self._start(everything=False))
-        self.all_images.clicked.connect(lambda: self._start(everything=True))
         buttons.rejected.connect(self.reject)
 
     def _show_estimator(self) -> None:
         name = self.estimator.currentText()
-        kind = estimator_type(name)
-        self._summary.setText(estimator_summary(name))
+        kind = registry.estimator_type(name)
+        self._summary.setText(registry.estimator_summary(name))
         self.preset.clear()
         self.preset.addItems(["default", *kind.presets])
-        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers.all))
+        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._layers.all))
         self._scroll.setWidget(self.form)
 
     def _fill_preset(self, preset: str) -> None:
-        self.form.set_values(asdict(parameters_for(self.estimator.currentText(), {"preset": preset})))
+        parameters = registry.parameters_for(self.estimator.currentText(), {"preset": preset})
+        self.form.set_values(asdict(parameters))
 
     def _start(self, everything: bool) -> None:
         try:
@@ -83,8 +64,6 @@ class RunDialog(QDialog):
         except EyelineError as error:
             self.problem.setText(str(error))
             return
-        image = self._session.images.current
-        self._runner.start(
-            self.estimator.currentText(), settings, [image] if image and not everything else None
-        )
+        images = [self._images.current] if self._images.current and not everything else None
+        self._runner.start(self.estimator.currentText(), settings, images)
         self.accept()

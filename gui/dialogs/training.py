@@ -3,23 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QFormLayout,
-    QGridLayout,
-    QHBoxLayout,
-    QProgressBar,
-    QPushButton,
-    QScrollArea,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
-from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.estimators.rvm_tree.samples import pose_labels, require_enough
-from eyeline.core.estimators.rvm_tree.settings import PRESETS, Settings, settings_from
+from eyeline.core import Cancelled, EyelineError, Settings, pose_labels, settings_from
+from eyeline.core.estimators.rvm_tree.samples import require_enough
+from eyeline.core.estimators.rvm_tree.settings import PRESETS
 from eyeline.core.wording import count_of
 from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
 from eyeline.gui.services.edits import Changed
@@ -27,20 +15,27 @@ from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import (
+    Dialog,
+    button,
+    choice,
+    column,
+    described,
+    form,
+    plain_label,
+    row,
+    scrolling,
+    widget_of,
+)
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 
-class TrainingDialog(QDialog):
+class TrainingDialog(Dialog):
     def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Train and validate rvm-tree")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1220, 660)
+        super().__init__(parent, "Train and validate rvm-tree", (1220, 660))
         self._session = session
         self.task: Task | None = None
-        self.preset = described(QComboBox(), "Preset", "Fill in our settings, or the paper's")
-        self.preset.addItems(list(PRESETS))
+        self.preset = choice("Preset", "Fill in our settings, or the paper's", PRESETS)
         self.form = ParameterForm(Settings)
         self.training, self.studies = TrainPage(session, runner), StudyPage(session)
         self.pages = described(QTabWidget(), "Train or cross-validate")
@@ -49,21 +44,25 @@ class TrainingDialog(QDialog):
         self.pages.addTab(self.studies, "Cross-validate")
         self.status = plain_label()
         self.progress = described(QProgressBar(), "Progress")
-        self.start = described(QPushButton("Start"), "Start", "Train or cross-validate, as the open tab says")
-        self.stop = described(QPushButton("Stop"), "Stop", "Stop the work. Nothing is written")
-        close = described(QPushButton("Close"), "Close", "Close this window, and stop any work")
-        self._lay_out(close)
+        self.start = button("Start", "Train or cross-validate, as the open tab says", self._start)
+        self.stop = button("Stop", "Stop the work. Nothing is written")
+        close = button("Close", "Close this window, and stop any work", self.reject)
 
-        self.preset.textActivated.connect(
-            lambda name: self.form.set_values(asdict(settings_from({"preset": name})))
-        )
-        self.start.clicked.connect(self._start)
-        self.stop.clicked.connect(lambda: self.task and self.task.cancel())
-        close.clicked.connect(self.reject)
+        fields = form({"Preset": self.preset})
+        fields.addRow(self.form)
+        self._settings = scrolling(settings := widget_of(fields))
+        self._settings.setFixedWidth(settings.sizeHint().width() + 16)
+        top = row(self._settings, self.pages)
+        footer = row(self.status, self.progress, self.start, self.stop, close, grow=self.status)
+        column(top, footer, grow=top, on=self)
+        self.start.setDefault(True)
+
+        self.preset.textActivated.connect(self._fill_preset)
+        self.stop.clicked.connect(lambda: self.task.cancel() if self.task else None)
         self.finished.connect(lambda: self.task and self.task.abandon())
-        self._session.document.changed.connect(self.reject)
-        self._session.layers.changed.connect(self._count_labels)
-        self._session.edits.written.connect(self._note_writing)
+        session.document.changed.connect(self.reject)
+        session.layers.changed.connect(self._count_labels)
+        session.edits.written.connect(self._note_writing)
         self._set_task(None)
         self._count_labels()
 
@@ -73,24 +72,8 @@ class TrainingDialog(QDialog):
         self.raise_()
         self.activateWindow()
 
-    def _lay_out(self, close: QPushButton) -> None:
-        fields = QFormLayout(settings := QWidget())
-        fields.addRow("Preset", self.preset)
-        fields.addRow(self.form)
-        self._settings = QScrollArea(widgetResizable=True)
-        self._settings.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._settings.setWidget(settings)
-        self._settings.setFixedWidth(settings.sizeHint().width() + 16)
-        footer = QHBoxLayout()
-        footer.addWidget(self.status, 3)
-        footer.addWidget(self.progress, 1)
-        for button in (self.start, self.stop, close):
-            footer.addWidget(button)
-        self.start.setDefault(True)
-        layout = QGridLayout(self)
-        layout.addWidget(self._settings, 0, 0)
-        layout.addWidget(self.pages, 0, 1)
-        layout.addLayout(footer, 1, 0, 1, 2)
+    def _fill_preset(self, preset: str) -> None:
+        self.form.set_values(asdict(settings_from({"preset": preset})))
 
     def _note_writing(self, written: Changed) -> None:
         # Counting a large layer after every edit would slow the labelling.

@@ -5,44 +5,29 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFileDialog,
-    QFormLayout,
-    QGridLayout,
-    QHBoxLayout,
-    QLabel,
-    QLineEdit,
-    QPushButton,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QToolButton, QWidget
 
-from eyeline.core import StudyResult
-from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
+from eyeline.core import Cancelled, EyelineError, Progress, Settings, StudyResult, WouldOverwrite, train
 from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
 from eyeline.core.estimators.rvm_tree.samples import Labelled, Load
-from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR, Settings
-from eyeline.core.estimators.rvm_tree.training import Trained, train
+from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR
+from eyeline.core.estimators.rvm_tree.training import Trained
 from eyeline.core.evaluation.studies.cross_validation import STUDIES, cross_validate
 from eyeline.core.evaluation.studies.folds import FoldPlan
-from eyeline.core.progress import Progress
-from eyeline.core.reporting.charts.chart import Chart
-from eyeline.core.reporting.study_tables import study_charts, study_csv_rows, study_texts
+from eyeline.core.reporting.study_tables import study_csv_rows
 from eyeline.core.wording import count_lines
-from eyeline.gui.inspection.chart_views import ChartFrame
 from eyeline.gui.inspection.exporting import save_table
+from eyeline.gui.inspection.study_outcome import StudyOutcome
 from eyeline.gui.inspection.tables import TextTable
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
-from eyeline.gui.widgets.builders import described, may_replace, plain_label
+from eyeline.gui.widgets.builders import button, choice, column, described, may_replace, plain_label, row
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 Work = Callable[[Sequence[Labelled], Load, Settings, Progress], Any]
 
 _MOST_NOTES = 4
+_NODE_HEADER = ("Yaw range", "Faces", "Vectors", "Yaw noise", "Pitch noise", "Roll noise")
 
 
 class TrainPage(QWidget):
@@ -55,32 +40,16 @@ class TrainPage(QWidget):
         browse.setText("…")
         self.summary = plain_label("Press Start to train a model on the faces that have yaw and pitch.")
         self.nodes = TextTable("Nodes", "The trained tree, each node above its children")
-        self.on_detected = described(
-            QPushButton("Run on all images"),
-            "Run on all images",
-            "Make a run of this model on the detected faces",
-        )
-        self.on_labels = described(
-            QPushButton("Run on the labelled faces"),
-            "Run on the labelled faces",
-            "Make a run at the labelled boxes. The model has seen these faces: cross-validate to measure it",
-        )
+        tip = "Make a run of this model on the detected faces"
+        self.on_detected = button("Run on all images", tip, lambda: self._run(on_labels=False))
+        tip = "Make a run at the labelled boxes. The model has seen these faces: cross-validate to measure it"
+        self.on_labels = button("Run on the labelled faces", tip, lambda: self._run(on_labels=True))
         browse.clicked.connect(self._browse)
-        self.on_detected.clicked.connect(lambda: self._run(on_labels=False))
-        self.on_labels.clicked.connect(lambda: self._run(on_labels=True))
-
-        destination, runs, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for widget in (QLabel("Model file"), self.file, browse):
-            destination.addWidget(widget)
-        for button in (self.on_detected, self.on_labels):
-            button.setEnabled(False)
-            button.setAutoDefault(False)
-            runs.addWidget(button)
-        runs.addStretch()
-        layout.addLayout(destination)
-        layout.addWidget(self.summary)
-        layout.addWidget(self.nodes, 1)
-        layout.addLayout(runs)
+        for run in (self.on_detected, self.on_labels):
+            run.setEnabled(False)
+            run.setAutoDefault(False)
+        file, runs = row(QLabel("Model file"), self.file, browse), row(self.on_detected, self.on_labels, None)
+        column(file, self.summary, self.nodes, runs, grow=self.nodes, on=self)
         self._suggest_a_file()
 
     def prepare(self) -> Work:
@@ -104,20 +73,17 @@ class TrainPage(QWidget):
 
     def finish(self, result: tuple[Trained, Path, list[str]]) -> None:
         trained, self._trained, notes = result
-        self.summary.setText(
-            "\n".join([trained.summary, f"Saved as {self._trained}.", *notes, *trained.notes[-_MOST_NOTES:]])
-        )
+        lines = trained.summary, f"Saved as {self._trained}.", *notes, *trained.notes[-_MOST_NOTES:]
+        self.summary.setText("\n".join(lines))
         rows = []
         for level, node in zip(trained.tree.levels, trained.tree.nodes, strict=True):
             _, low, high, faces = node.place
             noise = (f"{variance**0.5:.1f}°" for variance in node.machine.noise)
             yaws = f"{'    ' * level}{round(low)}° to {round(high)}°"
             rows.append([yaws, f"{faces:,}", str(len(node.machine.vectors)), *noise])
-        self.nodes.set_texts(
-            ["Yaw range", "Faces", "Vectors", "Yaw noise", "Pitch noise", "Roll noise"], rows
-        )
-        for button in (self.on_detected, self.on_labels):
-            button.setEnabled(True)
+        self.nodes.set_texts(_NODE_HEADER, rows)
+        self.on_detected.setEnabled(True)
+        self.on_labels.setEnabled(True)
         self._suggest_a_file()
 
     def _suggest_a_file(self) -> None:
@@ -144,50 +110,24 @@ class TrainPage(QWidget):
 class StudyPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._rows: list[list[Any]] = []
-        self.study = described(
-            QComboBox(), "Study", "Cross-validate once, or once for each value of a setting"
-        )
-        for name, title in STUDIES.items():
-            self.study.addItem(title, name)
-        self.plan = ParameterForm(FoldPlan)
-        self.table = TextTable("Results", "Mean absolute error ± its standard deviation, in degrees")
-        self.notes = plain_label()
-        self.save = described(QPushButton("Save table…"), "Save the table", "Save the results as CSV")
+        self._rows: list[list[object]] = []
+        tip = "Cross-validate once, or once for each value of a setting"
+        self.study, self.plan = choice("Study", tip, STUDIES.values()), ParameterForm(FoldPlan)
+        self.outcome = StudyOutcome(session, "Mean absolute error ± its standard deviation, in degrees")
+        self.notes = plain_label("Choose a study and press Start. Its table and plots come here.")
+        self.save = button("Save table…", "Save the results as CSV", name="Save the table")
         self.save.setEnabled(False)
         self.save.setAutoDefault(False)
         self.save.clicked.connect(lambda: save_table(session, self, "rvm study", lambda: self._rows))
-        self.charts = ChartFrame(session), ChartFrame(session)
-        self.charts[0].set_chart(
-            Chart("", empty="Choose a study and press Start. Its table and plots come here.")
-        )
-        self.charts[1].hide()
-
-        choices = QFormLayout()
-        choices.addRow(self.study)
-        choices.addRow(self.plan)
-        plots = QHBoxLayout()
-        for frame in self.charts:
-            plots.addWidget(frame, 1)
-        layout = QGridLayout(self)
-        layout.addLayout(choices, 0, 0)
-        layout.addWidget(self.table, 0, 1, 1, 2)
-        layout.addWidget(self.notes, 1, 0, 1, 2)
-        layout.addWidget(self.save, 1, 2, Qt.AlignmentFlag.AlignTop)
-        layout.addLayout(plots, 2, 0, 1, 3)
-        layout.setColumnStretch(1, 1)
-        layout.setRowStretch(2, 1)
+        choices = column(self.study, self.plan, self.notes, None, self.save)
+        row(choices, self.outcome, grow=self.outcome, on=self)
 
     def prepare(self) -> Work:
-        name, plan = self.study.currentData(), self.plan.parameters()
+        name, plan = list(STUDIES)[self.study.currentIndex()], self.plan.parameters()
         return lambda labels, load, settings, task: cross_validate(name, labels, load, settings, plan, task)
 
     def finish(self, result: StudyResult) -> None:
         self._rows = list(study_csv_rows(result))
-        header, *rows = study_texts(result)
-        self.table.set_texts(header, rows)
+        self.outcome.show_result(result)
         self.notes.setText(" ".join([result.basis, *result.notes[:_MOST_NOTES]]))
         self.save.setEnabled(True)
-        for frame, chart in zip(self.charts, study_charts(result), strict=True):
-            frame.set_chart(chart)
-            frame.show()

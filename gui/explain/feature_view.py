@@ -5,10 +5,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from eyeline.core import Pixels
 from eyeline.core.estimators.rvm_tree.features import BIN_ANGLES, crop_of, feature_cells
 from eyeline.core.estimators.rvm_tree.kernels import Singles
 from eyeline.core.estimators.rvm_tree.trace import Walk
-from eyeline.core.geometry.pixels import Pixels
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
 

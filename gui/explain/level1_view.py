@@ -5,9 +5,10 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPolygonF, QTransform
 
+from eyeline.core import Point
 from eyeline.core.estimators.sweep.replay import Stage
 from eyeline.core.estimators.sweep.trace import Decision
-from eyeline.core.geometry.plane import Floats, Point, centre_of, compose, similarity
+from eyeline.core.geometry.plane import Floats, centre_of, compose, similarity
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.drawing import stroke
 from eyeline.gui.explain.crop_strip import Strip

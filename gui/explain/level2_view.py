@@ -2,19 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QHBoxLayout,
-    QLabel,
-    QScrollArea,
-    QSizePolicy,
-    QSlider,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDoubleSpinBox, QLabel, QSizePolicy, QSlider, QToolButton, QWidget
 
 from eyeline.core.estimators.parameters import describe
 from eyeline.core.estimators.sweep.explain import explain, is_preview
@@ -23,7 +11,17 @@ from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.replay import Subject
 from eyeline.gui.explain.hits_plot import HitsPlot
 from eyeline.gui.explain.sweep_crops import CropView, Filmstrip, describe_angle
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
+    check_box,
+    choice,
+    column,
+    described,
+    plain_label,
+    row,
+    scrolling,
+    widget_of,
+)
 
 _PLAY_MS_PER_DEGREE = 30
 _SIDE_WIDTH = 290
@@ -39,9 +37,7 @@ class Level2View(QWidget):
         self._parameters = SweepParameters()
         self._timer = QTimer(self)
 
-        self.chooser = described(
-            QComboBox(), "Candidate", "Level 1's candidates, and marked faces that it missed"
-        )
+        self.chooser = choice("Candidate", "Level 1's candidates, and marked faces that it missed")
         self.locate = _button("Find", "Zoom the picture to this candidate")
         self.run = _button("Run", "Run sweep on this image")
         self.sentence = described(plain_label(), "Reason", "Why Level 2 accepted or rejected this candidate")
@@ -49,7 +45,7 @@ class Level2View(QWidget):
         self.play = _button("Play", "Turn the crop through the sweep")
         self.scrubber = described(QSlider(Qt.Orientation.Horizontal), "Angle", "Turn the crop")
         self.readout = QLabel()
-        self.raw = described(QCheckBox("Raw detections"), "Raw detections", "Plot their count at each angle")
+        self.raw = check_box("Raw detections", "Plot their count at each angle")
         self.step, self.threshold = _preview_box("step"), _preview_box("threshold")
         self.reset = _button("Reset", "Go back to the run's step and threshold")
         self._arrange()
@@ -106,25 +102,18 @@ class Level2View(QWidget):
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("+000.0°: hit, in the run "))
-        reason = QScrollArea(widgetResizable=True)
-        reason.setFrameShape(QScrollArea.Shape.NoFrame)
+        reason = scrolling(self.sentence)
         reason.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        reason.setWidget(self.sentence)
-        side = QWidget()
+        choosing = row(self.chooser, self.locate, self.run, spacing=6)
+        side = widget_of(column(choosing, reason, grow=reason, margins=NO_MARGINS))
         side.setFixedWidth(_SIDE_WIDTH)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(_row(self.chooser, self.locate, self.run))
-        column.addWidget(reason, 1)
-        top = _row(self.crop, self.plot, side)
-        top.setStretchFactor(self.plot, 1)
+        top = row(self.crop, self.plot, side, grow=self.plot, spacing=6)
         preview = QLabel("Step"), self.step, QLabel("Threshold"), self.threshold, self.reset
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 2, 4, 2)
-        layout.setSpacing(3)
-        layout.addLayout(top, 3)
-        layout.addLayout(_row(self.play, self.scrubber, self.readout, self.raw, *preview))
-        layout.addWidget(self.filmstrip, 1)
+        controls = row(self.play, self.scrubber, self.readout, self.raw, *preview, spacing=6)
+        layout = column(
+            top, controls, self.filmstrip, grow=self.filmstrip, on=self, margins=(4, 2, 4, 2), spacing=3
+        )
+        layout.setStretchFactor(top, 3)
 
     def _draw_plot(self) -> None:
         if self.subject and self.verdict:
@@ -163,11 +152,3 @@ def _preview_box(name: str) -> QDoubleSpinBox:
     box = described(QDoubleSpinBox(suffix="°"), name.capitalize(), tip)
     box.setRange(parameter.minimum, parameter.maximum)
     return box
-
-
-def _row(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.setSpacing(6)
-    for widget in widgets:
-        row.addWidget(widget)
-    return row

@@ -1,12 +1,11 @@
 """What the Sweep and Tree panels share: finding their run, and a notice while there is nothing to show."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from eyeline.core import Image, Layer
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.state.layers import Layers
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import button, column, plain_label, row, widget_of
 
 
 def run_of(layers: Layers, estimator: str) -> Layer | None:
@@ -27,14 +26,8 @@ class Page(QStackedWidget):
 
     def __init__(self, view: QWidget, estimator: str) -> None:
         super().__init__()
-        self.message, offer = plain_label(centred=True), f"Run {estimator} on this image"
-        self.run = described(QPushButton(offer), offer)
-        layout = QVBoxLayout(notice := QWidget())
-        layout.addStretch()
-        layout.addWidget(self.message)
-        layout.addWidget(self.run, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addStretch()
-        self.addWidget(notice)
+        self.message, self.run = plain_label(centred=True), button(f"Run {estimator} on this image")
+        self.addWidget(widget_of(column(None, self.message, row(None, self.run, None), None)))
         self.addWidget(view)
 
     def say(self, text: str, offers_run: bool = False) -> None:

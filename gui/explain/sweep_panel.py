@@ -6,23 +6,19 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget
 
-from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.estimators.base import Context
+from eyeline.core import Cancelled, Context, EyelineError, Image, Pixels, Project, Replay
 from eyeline.core.estimators.parameters import build
 from eyeline.core.estimators.sweep.level2 import Verdict
 from eyeline.core.estimators.sweep.parameters import SweepParameters
-from eyeline.core.estimators.sweep.replay import Replay, Stage, Subject
+from eyeline.core.estimators.sweep.replay import Stage, Subject
 from eyeline.core.estimators.sweep.trace import Decision, Trace
-from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image
 from eyeline.gui.explain.level1_view import Level1View
 from eyeline.gui.explain.level2_view import Level2View
 from eyeline.gui.explain.page import Page, run_of, run_on
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.builders import described
+from eyeline.gui.widgets.builders import described, listen
 
 ESTIMATOR = "sweep"
 _STAGE_PIXELS = 400
@@ -59,17 +55,15 @@ class SweepPanel(QTabWidget):
         # Once per turn of the event loop, when the image and its picture agree again.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
-        self._session.faces.changed.connect(self._soon.start)
-        self._session.pictures.changed.connect(self._soon.start)
+        listen(self._soon.start, session.faces.changed, session.pictures.changed)
         self._session.selection.changed.connect(self._follow_selection)
         self._session.document.changed.connect(self._forget)
         self.level1.candidate_chosen.connect(self._open_candidate)
-        self.level2.chooser.currentIndexChanged.connect(self._request)
+        listen(self._request, self.level2.chooser.currentIndexChanged, self.level2.preview_changed)
         self.level2.chooser.activated.connect(self._select_on_canvas)
         self.level2.locate.clicked.connect(self._locate)
-        self.level2.preview_changed.connect(self._request)
-        for button in (self.level2.run, *(page.run for page in self.pages)):
-            button.clicked.connect(lambda: run_on(session.images.current, runner, session.layers, ESTIMATOR))
+        for run in (self.level2.run, *(page.run for page in self.pages)):
+            run.clicked.connect(lambda: run_on(session.images.current, runner, session.layers, ESTIMATOR))
 
     @property
     def is_settled(self) -> bool:
@@ -105,16 +99,12 @@ class SweepPanel(QTabWidget):
         replay = self._replay
         if not replay or replay.parameters != parameters:
             self.level2.set_parameters(parameters)
-        if (
-            not replay
-            or replay.image is not pixels
-            or (replay.parameters, replay.trace) != (parameters, trace)
-        ):
+            replay = None
+        if not replay or replay.image is not pixels or replay.trace != trace:
             replay = self._replay = Replay(pixels, parameters, trace)
             self._subjects, self._followed = [], None
-        self._list(
-            replay.subjects(self._session.faces.scene.labels, project.faces(run, image) if run else [])
-        )
+        estimates = project.faces(run, image) if run else []
+        self._list(replay.subjects(self._session.faces.scene.labels, estimates))
         self.level2.run.setVisible(not stored)
         if not stored:
             self._page1.say("Run sweep to see what Level 1 finds at each orientation.", offers_run=True)

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
+from eyeline.core import Face, Layer, Marks
 from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR
 from eyeline.core.estimators.rvm_tree.trace import Walk, read_walk
 from eyeline.core.estimators.rvm_tree.tree import OUTPUTS
-from eyeline.core.face import Face
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.reporting.charts.tree_path import closing_chart
-from eyeline.core.store.records import Layer, Marks
 from eyeline.gui.explain.feature_view import FeatureView
 from eyeline.gui.explain.page import Page, run_of, run_on
 from eyeline.gui.explain.tree_view import TreeView
@@ -20,6 +19,7 @@ from eyeline.gui.inspection.tables import TextTable
 from eyeline.gui.services.pose_editor import estimate_for
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
+from eyeline.gui.widgets.builders import listen, row
 
 
 class TreePanel(Page):
@@ -32,12 +32,10 @@ class TreePanel(Page):
         self.table = TextTable("Each node's pose", "Each node's prediction ± one deviation, in degrees")
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.setSizeAdjustPolicy(TextTable.SizeAdjustPolicy.AdjustToContents)
-        columns = QHBoxLayout(page)
-        columns.setContentsMargins(4, 4, 4, 4)
+        columns = row(on=page, margins=(4, 4, 4, 4))
         for widget, stretch in ((self.features, 3), (self.tree, 11), (self.table, 0), (self.chart, 8)):
             columns.addWidget(widget, stretch)
-        self._session.selection.changed.connect(self._refresh)
-        self._session.pictures.changed.connect(self._refresh)
+        listen(self._refresh, session.selection.changed, session.pictures.changed)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -46,11 +44,8 @@ class TreePanel(Page):
         if not self.isVisible():
             return
         session, scene, face = self._session, self._session.faces.scene, self._session.selection.face
-        project, image, run = (
-            session.document.project,
-            session.images.current,
-            run_of(session.layers, ESTIMATOR),
-        )
+        project, image = session.document.project, session.images.current
+        run = run_of(session.layers, ESTIMATOR)
         if project and run and image and run != session.layers.run and not session.layers.blind:
             scene = replace(scene, estimates=project.faces(run, image))
         estimate = estimate_for(scene, face) if face else next(iter(scene.estimates), None)

@@ -1,90 +1,46 @@
 """Studies in the window: one parameter over a range, against MAE, F1 and time."""
 
 import time
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QLabel,
-    QLineEdit,
-    QProgressBar,
-    QPushButton,
-    QSpinBox,
-    QSplitter,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QProgressBar, QSpinBox
 
-from eyeline.core import StudyResult
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core import Cancelled, EyelineError, StudyResult
 from eyeline.core.estimators.registry import estimator_entries
 from eyeline.core.evaluation.studies import plan
 from eyeline.core.evaluation.studies.running import run_study, study_images
-from eyeline.core.reporting import study_tables
-from eyeline.gui.inspection.chart_views import ChartFrame
-from eyeline.gui.inspection.inspector import inspector_of
-from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.study_outcome import StudyOutcome
 from eyeline.gui.inspection.view import View
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.builders import described, plain_label, tooltip
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.widgets.builders import button, choice, column, described, plain_label, row, tooltip
 
 _INVITATION = "Pick a preset, or a parameter and its values, and press Run. Your runs stay as they are."
 _VALUES = "A list such as 1,2,5, or a range such as 1:20 or 0:1:0.1"
 
 
 class StudyView(View):
-    def __init__(self, window: "Workspace") -> None:
-        super().__init__(inspector_of(window))
-        self._window, self._session = window, window.session
+    def __init__(self, inspector: Inspector, session: Session, runner: Runner) -> None:
+        super().__init__(inspector)
+        self._session, self._runner = session, runner
         self.results: list[StudyResult] = []  # the latest for each thing varied, newest last
         self._task: Task | None = None
-        self.estimator = described(
-            QComboBox(), "Estimator", "If it made the current run, that run's settings apply"
-        )
+        self.estimator = choice("Estimator", "If it made the current run, that run's settings apply")
         self.preset = described(QComboBox(placeholderText="Custom"), "Preset", "A ready-made study")
-        self.varied = described(QComboBox(), "What to vary")
-        self.values = described(QLineEdit(), "Values", _VALUES)
-        self.sample = described(
-            QSpinBox(), "Images", "Use a random sample of the labelled images, to save time"
-        )
-        self.sample.setRange(0, 10**7)
-        self.sample.setSingleStep(10)
+        self.varied, self.values = choice("What to vary"), described(QLineEdit(), "Values", _VALUES)
+        self.sample = QSpinBox(maximum=10**7, singleStep=10)
         self.sample.setSpecialValueText("All")
-        self.run = described(QPushButton("Run"), "Run the study", "Start the study, or cancel it")
+        described(self.sample, "Images", "Use a random sample of the labelled images, to save time")
+        self.run = button("Run", "Start the study, or cancel it", name="Run the study")
         self.progress = described(QProgressBar(), "Progress of the study")
         self.message = plain_label(_INVITATION)
-        self.table = TextTable("Trials", "Double-click a value to keep it as a run, and see its faces")
-        self.frames: list[ChartFrame] = []
-        self._outcome, charts = QSplitter(Qt.Orientation.Vertical), QWidget()
-        self._charts = QHBoxLayout(charts)
+        self.outcome = StudyOutcome(session, "Double-click a value to keep it as a run, and see its faces")
 
-        choices, layout = QHBoxLayout(), QVBoxLayout(self)
-        for part in (
-            self.estimator,
-            self.preset,
-            "Vary",
-            self.varied,
-            "over",
-            self.values,
-            "Images",
-            self.sample,
-            self.run,
-        ):
-            choices.addWidget(QLabel(part) if isinstance(part, str) else part)
-        self._charts.setContentsMargins(0, 0, 0, 0)
-        self._outcome.addWidget(charts)
-        self._outcome.addWidget(self.table)
-        self._outcome.setSizes([340, 220])
-        layout.addLayout(choices)
-        layout.addWidget(self.message)
-        layout.addWidget(self.progress)
-        layout.addWidget(self._outcome, 100)
-        layout.addStretch(1)
+        varying = QLabel("Vary"), self.varied, QLabel("over"), self.values
+        choices = row(self.estimator, self.preset, *varying, QLabel("Images"), self.sample, self.run)
+        layout = column(choices, self.message, self.progress, self.outcome, None, on=self)
+        layout.setStretchFactor(self.outcome, 100)
         self.progress.hide()
 
         self.estimator.activated.connect(self._show_estimator)
@@ -93,18 +49,16 @@ class StudyView(View):
         self.values.textEdited.connect(lambda: self.preset.setCurrentIndex(-1))
         self.values.returnPressed.connect(self._start)
         self.run.clicked.connect(lambda: self._task.cancel() if self._task else self._start())
-        self.table.activated.connect(lambda index: self._keep(index.row()))
+        self.outcome.table.activated.connect(lambda index: self._keep(index.row()))
         self._session.document.changed.connect(self._forget)
 
     def refresh(self) -> None:
         if not self.estimator.count():
             self.estimator.addItems(list(estimator_entries()))
             run = self._session.layers.run
-            self.estimator.setCurrentText(
-                run.estimator if run and run.estimator else plan.estimator_for("step")
-            )
+            self.estimator.setCurrentText((run and run.estimator) or plan.estimator_for("step"))
             self._show_estimator()
-        self._outcome.setVisible(bool(self.results) and not self._session.layers.blind)
+        self.outcome.setVisible(bool(self.results) and not self._session.layers.blind)
         self.run.setEnabled(bool(self._session.document.project))
 
     def _show_estimator(self) -> None:
@@ -132,12 +86,8 @@ class StudyView(View):
         self.values.setText(values or plan.suggested_values(parameter))
 
     def _start(self) -> None:
-        project, truth, run, name = (
-            self._session.document.project,
-            self.inspector.truth,
-            self._session.layers.run,
-            self.estimator.currentText(),
-        )
+        project, truth = self._session.document.project, self.inspector.truth
+        run, name = self._session.layers.run, self.estimator.currentText()
         if self._task or not (project and truth):
             return
         images, sample, varied = self._session.images.all, self.sample.value(), self.varied.currentText()
@@ -150,9 +100,8 @@ class StudyView(View):
         started = time.monotonic()
 
         def work(task: Task) -> StudyResult:
-            return run_study(
-                project, study, truth, study_images(project, truth, images, sample), progress=task
-            )
+            chosen = study_images(project, truth, images, sample)
+            return run_study(project, study, truth, chosen, progress=task)
 
         def advance(done: float, total: float) -> None:
             if done:
@@ -176,13 +125,7 @@ class StudyView(View):
     def _show(self, result: StudyResult) -> None:
         key = result.study.estimator, result.study.varied
         self.results = [*(r for r in self.results if (r.study.estimator, r.study.varied) != key), result]
-        for index, chart in enumerate(study_tables.study_charts(result)):
-            if index == len(self.frames):
-                self.frames.append(ChartFrame(self._session))
-                self._charts.addWidget(self.frames[-1], 1)
-            self.frames[index].set_chart(chart)
-        header, *rows = study_tables.study_texts(result)
-        self.table.set_texts(header, rows)
+        self.outcome.show_result(result)
         hidden = " Blind mode hides the result." if self._session.layers.blind else ""
         self._set_task(None, result.basis + hidden)
 
@@ -192,12 +135,12 @@ class StudyView(View):
         if not isinstance(error, Cancelled | EyelineError):
             raise error
 
-    def _keep(self, row: int) -> None:
+    def _keep(self, index: int) -> None:
         study = self.results[-1].study
         if study.alters_images:
             self.message.setText("This study altered the images, so it cannot be kept as a run.")
         else:
-            self._window.runner.start(study.estimator, study.settings_for(study.values[row]))
+            self._runner.start(study.estimator, study.settings_for(study.values[index]))
 
     def _forget(self) -> None:
         self.results = []

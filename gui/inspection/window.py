@@ -69,7 +69,7 @@ class InspectionWindow(View):
         self._main = main
         self.setWindowTitle("Inspection – Eyeline")
         self.controls = Controls(inspector)
-        self.study = StudyView(main)
+        self.study = StudyView(self.inspector, main.session, main.runner)
         self.faces = FacesView(inspector, stepper_of(main), with_gallery=True)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pages")

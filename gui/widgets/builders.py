@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QWidget,
 )
 
@@ -135,6 +136,14 @@ def widget_of(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def scrolling(widget: QWidget | None = None) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    if widget:
+        area.setWidget(widget)
+    return area
 
 
 def native_keys(text: str) -> str:

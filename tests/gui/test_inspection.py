@@ -264,8 +264,8 @@ def test_a_study_runs_in_the_window_and_bad_values_are_named(scored, inspection)
         QTest.keyClicks(study.values, values + "\r")
         assert values == "60,80" or 'not "wide"' in study.message.text()
     scored.wait(lambda: study.results)
-    assert [row[0] for row in texts(study.table)] == ["60", "80"]
-    assert list(study.frames[2].plot.chart.series[0].x) == [60, 80]
+    assert [row[0] for row in texts(study.outcome.table)] == ["60", "80"]
+    assert list(study.outcome.frames[2].plot.chart.series[0].x) == [60, 80]
 
 
 def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):

@@ -93,8 +93,8 @@ def test_a_study_gives_a_table_and_plots(user, posed):
     page.plan.set_values({"split": "75/25"})
     page.study.setCurrentText("Depth")
     work(user, dialog)
-    assert column(page.table, 0) == ["1", "2", "3", "4"] and "6 people" in page.notes.text()
-    assert [frame.title.text() for frame in page.charts] == ["Error", "Nodes in the tree"]
-    assert [f"{y:.1f}" for y in page.charts[0].plot.chart.series[0].y] == [
-        t.split()[0] for t in column(page.table, 1)
+    assert column(page.outcome.table, 0) == ["1", "2", "3", "4"] and "6 people" in page.notes.text()
+    assert [frame.title.text() for frame in page.outcome.frames] == ["Error", "Nodes in the tree"]
+    assert [f"{y:.1f}" for y in page.outcome.frames[0].plot.chart.series[0].y] == [
+        t.split()[0] for t in column(page.outcome.table, 1)
     ]

@@ -1,0 +1,31 @@
+"""A study's charts above its table."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from eyeline.core import StudyResult
+from eyeline.core.reporting.study_tables import study_charts, study_texts
+from eyeline.gui.inspection.chart_views import ChartFrame
+from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.services.session import Session
+from eyeline.gui.widgets.builders import NO_MARGINS, row, widget_of
+
+
+class StudyOutcome(QSplitter):
+    def __init__(self, session: Session, tip: str) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._session, self._charts = session, row(margins=NO_MARGINS)
+        self.frames: list[ChartFrame] = []
+        self.table = TextTable("Trials", tip)
+        self.addWidget(widget_of(self._charts))
+        self.addWidget(self.table)
+        self.setSizes([340, 220])
+
+    def show_result(self, result: StudyResult) -> None:
+        for index, chart in enumerate(study_charts(result)):
+            if index == len(self.frames):
+                self.frames.append(ChartFrame(self._session))
+                self._charts.addWidget(self.frames[-1], 1)
+            self.frames[index].set_chart(chart)
+        header, *rows = study_texts(result)
+        self.table.set_texts(header, rows)

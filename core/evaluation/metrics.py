@@ -54,12 +54,12 @@ class RotationFigures:
     """Over the matches with all three angles: the geodesic error, and MAE in AFLW2000's Euler order."""
 
     count: int
-    geodesic_mean: float | None
-    geodesic_median: float | None
-    aflw_roll_mae: float | None
-    aflw_yaw_mae: float | None
-    aflw_pitch_mae: float | None
-    aflw_mae: float | None
+    geodesic_mean: float | None = None
+    geodesic_median: float | None = None
+    aflw_roll_mae: float | None = None
+    aflw_yaw_mae: float | None = None
+    aflw_pitch_mae: float | None = None
+    aflw_mae: float | None = None
 
 
 @dataclass(frozen=True)
@@ -135,8 +135,7 @@ def angle_figures(pairs: EligiblePairs, angle: str, tolerance: float = TOLERANCE
     if not len(everyone):
         return AngleFigures(0, 0)
     true = pairs[f"true_{angle}"][pairs.rows(f"{angle}_error")]
-    sizes = np.abs(errors)
-    found = len(errors) > 0
+    sizes, found = np.abs(errors), len(errors) > 0
     return AngleFigures(
         faces=len(everyone),
         count=len(errors),
@@ -203,9 +202,8 @@ def _upright_f1(pairs: EligiblePairs, estimates: int, faces: int) -> float | Non
     if pairs.matches.any() and not pairs.rows("roll_error").any():
         return None
     upright = is_within(pairs["roll_error"], UPRIGHT_TOLERANCE) | ~pairs.rows("true_roll")
-    return f1_of(
-        share(count(pairs.true_positives & upright), estimates), share(count(pairs.matches & upright), faces)
-    )
+    precision = share(count(pairs.true_positives & upright), estimates)
+    return f1_of(precision, share(count(pairs.matches & upright), faces))
 
 
 def _eye_figures(pairs: EligiblePairs) -> EyeFigures:
@@ -215,9 +213,8 @@ def _eye_figures(pairs: EligiblePairs) -> EyeFigures:
 
 
 def _rotation_figures(pairs: EligiblePairs) -> RotationFigures:
-    geodesic = pairs.values("geodesic")
-    if not len(geodesic):
-        return RotationFigures(0, None, None, None, None, None, None)
+    if not len(geodesic := pairs.values("geodesic")):
+        return RotationFigures(0)
     roll, yaw, pitch = (float(np.abs(pairs.values(f"aflw_{angle}_error")).mean()) for angle in ANGLES)
     overall = (roll + yaw + pitch) / 3
     return RotationFigures(len(geodesic), mean(geodesic), _median(geodesic), roll, yaw, pitch, overall)

@@ -66,14 +66,14 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         getattr(opened, button).click()
 
     def inspector_is_current() -> Callable[[], object]:
-        from eyeline.gui.inspection.inspector import inspector_of
+        from eyeline.gui.app import views
 
         calls: list[bool] = []
 
         def is_current() -> bool:
             if not calls:
                 calls.append(False)
-                inspector_of(window).when_current(lambda: calls.append(True))
+                views.inspector(window).when_current(lambda: calls.append(True))
             return calls[-1]
 
         return is_current

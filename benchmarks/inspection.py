@@ -32,9 +32,9 @@ from eyeline.core.reporting.html_report import report_html
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks, Result
+from eyeline.gui.app import views
 from eyeline.gui.app.window import MainWindow
 from eyeline.gui.inspection.chart_views import ChartPage
-from eyeline.gui.inspection.window import open_inspection
 
 FACES_AN_IMAGE = 4
 REPEATS = 9
@@ -170,7 +170,7 @@ def measure_window(folder: Path) -> None:
     main.resize(1366, 768)
     main.show()
     main.opener.open([folder])
-    window = open_inspection(main)
+    window = views.open_inspection(main)
     session, inspector = main.session, window.inspector
 
     def settle(is_ready: Callable[[], object] = lambda: True) -> None:

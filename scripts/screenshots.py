@@ -11,8 +11,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
 from eyeline.core.demo import ESTIMATORS, write_demo
+from eyeline.gui.app import views
 from eyeline.gui.app.application import create_application, open_window
-from eyeline.gui.inspection.window import open_inspection
 
 SETTLE_SECONDS = 3
 
@@ -43,7 +43,7 @@ def main(out: Path, scratch: Path) -> None:
     session.images.show(next(image for image in session.images.all if "group" in image.path))
     session.selection.select(session.faces.scene.labels[0])
     save(window, "window")
-    inspection = open_inspection(window)
+    inspection = views.open_inspection(window)
     inspection.resize(1280, 720)
     save(inspection, "inspection")
     window.close()

@@ -12,13 +12,13 @@ from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.face_table import Mask
 
 
-class Selection(NamedTuple):
+class FaceSelection(NamedTuple):
     title: str
     rows: Callable[[Evaluation], Mask]  # of the first layer's table
 
 
-def measured(measure: Measure) -> Selection:
-    return Selection(f"{measure.title}s", lambda now: now.pairs.rows(measure.column))
+def measured(measure: Measure) -> FaceSelection:
+    return FaceSelection(f"{measure.title}s", lambda now: now.pairs.rows(measure.column))
 
 
 def _all(now: Evaluation) -> Mask:
@@ -28,16 +28,16 @@ def _all(now: Evaluation) -> Mask:
     return np.asarray(pairs.labels() | pairs.false_positives | has_pose)
 
 
-ALL = Selection("All faces", _all)
-MATCHED = Selection("Matched", lambda now: now.pairs.matches)
-MISSED = Selection("Missed", lambda now: now.pairs.misses)
-FALSE_POSITIVES = Selection("False positives", lambda now: now.pairs.false_positives)
-UNLABELLED = Selection("Not labelled yet", lambda now: now.pairs.has(Outcome.UNLABELLED))
-SUSPECTS = Selection("Suspect labels", lambda now: now.suspects.astype(bool))
+ALL = FaceSelection("All faces", _all)
+MATCHED = FaceSelection("Matched", lambda now: now.pairs.matches)
+MISSED = FaceSelection("Missed", lambda now: now.pairs.misses)
+FALSE_POSITIVES = FaceSelection("False positives", lambda now: now.pairs.false_positives)
+UNLABELLED = FaceSelection("Not labelled yet", lambda now: now.pairs.has(Outcome.UNLABELLED))
+SUSPECTS = FaceSelection("Suspect labels", lambda now: now.suspects.astype(bool))
 STANDARD = (ALL, MATCHED, MISSED, FALSE_POSITIVES, UNLABELLED, SUSPECTS)
 
 
-def selection_for(key: str, measure: Measure | None, tolerance: float) -> Selection:
+def selection_for(key: str, measure: Measure | None, tolerance: float) -> FaceSelection:
     """The faces that a figure is computed on, or that count against it. `key` is the figure's name."""
     if key in _DETECTION or measure is None:
         return _DETECTION.get(key, ALL)
@@ -47,7 +47,7 @@ def selection_for(key: str, measure: Measure | None, tolerance: float) -> Select
     def outside(now: Evaluation) -> Mask:
         return np.asarray(now.pairs.measurable(measure) & ~is_within(now.pairs[measure.column], limit))
 
-    return Selection(f"{measure.title} over {limit:g}{measure.unit}, or missed", outside)
+    return FaceSelection(f"{measure.title} over {limit:g}{measure.unit}, or missed", outside)
 
 
 def _upright_mistakes(now: Evaluation) -> Mask:
@@ -62,9 +62,9 @@ _DETECTION = {
     "recall": MISSED,
     "false_positives": FALSE_POSITIVES,
     "precision": FALSE_POSITIVES,
-    "precision_estimates": Selection(
+    "precision_estimates": FaceSelection(
         "Estimates on done images", lambda now: now.pairs.true_positives | now.pairs.false_positives
     ),
-    "f1": Selection("Missed or false", lambda now: now.pairs.misses | now.pairs.false_positives),
-    "f1_within_9": Selection("Missed, false or over 9° off", _upright_mistakes),
+    "f1": FaceSelection("Missed or false", lambda now: now.pairs.misses | now.pairs.false_positives),
+    "f1_within_9": FaceSelection("Missed, false or over 9° off", _upright_mistakes),
 }

@@ -10,7 +10,7 @@ import numpy as np
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES, ROLL, Measure
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection
+from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection
 from eyeline.core.evaluation.suspects import Reason
 from eyeline.core.face import ANGLES, Face
 from eyeline.core.face_table import Column
@@ -70,7 +70,7 @@ class FaceList:
         self,
         evaluation: Evaluation,
         images: ImageIndex,
-        selection: Selection = ALL,
+        selection: FaceSelection = ALL,
         measure: Measure = ROLL,
         order: Order | None = None,
     ) -> None:

@@ -70,7 +70,7 @@ def report_html(
 
 def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
     def drawn(makers: Sequence[pages.Maker], options: ChartOptions) -> list[Markup]:
-        progress.report(0, 0)
+        progress.check()
         return _drawn([make(evaluation, options) for make in makers])
 
     plots = {}
@@ -113,7 +113,7 @@ def _galleries(
     crops: dict[tuple[FaceList, int], Crop] = {}
 
     def crop_image(image: Image) -> None:
-        progress.report(0, 0)
+        progress.check()
         load = lru_cache(1)(project.pixels)
         crops.update({row: _crop(project, load, *row) for row in wanted if images_of[row] is image})
 

@@ -198,12 +198,12 @@ ACTIONS = (
 
     Action("inspect", "Inspect", "Figures and plots…", views.open_inspection,
            ("Ctrl+J",), "chart-bar"),
-    Action("suspects", "Inspect", "Suspect labels…", views.open_suspects),
-    Action("studies", "Inspect", "Studies…", views.open_studies),
+    Action("suspects", "Inspect", "Suspect labels…", lambda w: views.open_inspection(w).show_suspects()),
+    Action("studies", "Inspect", "Studies…", lambda w: views.open_inspection(w).show_studies()),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",
-           views.next_face, ("J",), repeats=True),
+           lambda w: views.stepper(w).step(1), ("J",), repeats=True),
     Action("previous_listed", "Inspect 2", "Previous listed face",
-           views.previous_face, ("K",), repeats=True),
+           lambda w: views.stepper(w).step(-1), ("K",), repeats=True),
     Action("report", "Inspect 3", "Save a report…", views.export_report),
 
     Action("fit", "View", "Fit the window", lambda w: w.canvas.fit(), ("Ctrl+F",), "fit-to-screen-outline"),

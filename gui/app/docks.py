@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
+from eyeline.gui.app import views
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.widgets.lazy_dock import LazyDock
 
@@ -57,9 +58,9 @@ def _tree(w: Workspace) -> QWidget:
 
 
 def _errors(w: Workspace) -> QWidget:
-    from eyeline.gui.inspection.panel import ErrorsPanel
+    from eyeline.gui.inspection.errors_panel import ErrorsPanel
 
-    return ErrorsPanel(w)
+    return ErrorsPanel(views.inspector(w), views.stepper(w), w.commands["inspect"])
 
 
 def _timeline(w: Workspace) -> QWidget:

@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.app.workspace import Workspace
+
+if TYPE_CHECKING:
+    from eyeline.gui.inspection.inspector import Inspector
+    from eyeline.gui.inspection.stepper import Stepper
+    from eyeline.gui.inspection.window import InspectionWindow
 
 T = TypeVar("T")
 
@@ -89,40 +96,48 @@ def open_validation(w: Workspace) -> object:
     return open_training(w, page=1)
 
 
-def open_inspection(w: Workspace) -> None:
-    from eyeline.gui.inspection.window import open_inspection
+@once
+def inspector(w: Workspace) -> "Inspector":
+    from eyeline.gui.inspection.inspector import Inspector
 
-    open_inspection(w)
-
-
-def open_suspects(w: Workspace) -> None:
-    from eyeline.gui.inspection.window import open_suspects
-
-    open_suspects(w)
+    return Inspector(w.session, w.runner)
 
 
-def open_studies(w: Workspace) -> None:
-    from eyeline.gui.inspection.window import open_studies
+@once
+def stepper(w: Workspace) -> "Stepper":
+    from eyeline.gui.inspection.stepper import Stepper
 
-    open_studies(w)
-
-
-def next_face(w: Workspace) -> None:
-    from eyeline.gui.inspection.stepping import next_face
-
-    next_face(w)
+    made = Stepper(inspector(w))
+    made.stepped.connect(lambda: _bring_to_front(w))
+    made.panel_wanted.connect(lambda name: w.docks[name].reveal())
+    return made
 
 
-def previous_face(w: Workspace) -> None:
-    from eyeline.gui.inspection.stepping import previous_face
+@once
+def inspection(w: Workspace) -> "InspectionWindow":
+    from eyeline.gui.inspection.window import InspectionWindow
 
-    previous_face(w)
+    window = InspectionWindow(inspector(w), stepper(w), w.commands)
+    window.faces.opened.connect(lambda: _bring_to_front(w))
+    window.faces.opened.connect(lambda: w.canvas.setFocus())
+    w.destroyed.connect(window.deleteLater)
+    return window
+
+
+def open_inspection(w: Workspace) -> "InspectionWindow":
+    window = inspection(w)
+    window.showNormal() if window.isMinimized() else window.show()
+    _bring_to_front(window)
+    return window
 
 
 def export_report(w: Workspace) -> None:
-    from eyeline.gui.inspection.window import export_report
+    inspector(w).when_current(lambda: inspection(w).save_report(w))
 
-    export_report(w)
+
+def _bring_to_front(window: QWidget) -> None:
+    window.raise_()
+    window.activateWindow()
 
 
 def open_run_dialog(w: Workspace) -> None:

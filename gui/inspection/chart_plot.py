@@ -9,8 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import QApplication, QGraphicsRectItem, QRubberBand, QToolTip
 
 from eyeline.core.reporting.charts.chart import Chart, Series, Span
-from eyeline.gui.inspection.items import items_of
-from eyeline.gui.widgets import theme
+from eyeline.gui.inspection.series_items import items_of
 from eyeline.gui.widgets.plots import Plot, pg
 
 _REACH = 8  # pixels from the pointer to a point
@@ -26,7 +25,7 @@ class ChartPlot(Plot):
         for side in ("bottom", "left"):
             self.plotItem.getAxis(side).setStyle(maxTickLevel=1, tickLength=4)
         self.setMinimumSize(180, 110)
-        self.chart = Chart("")
+        self.chart, self._view = Chart(""), self.plotItem.vb
         self.drags_line = False
         self._items: list[Any] = []
         self._pressed: QPoint | None = None
@@ -36,17 +35,17 @@ class ChartPlot(Plot):
         self._mark.setPen(pg.mkPen(None))
         self._mark.setBrush(QColor(128, 128, 128, 45))
         self._mark.setZValue(-1)
-        self.plotItem.vb.addItem(self._mark, ignoreBounds=True)
-        self.plotItem.vb.disableAutoRange()
-        self.plotItem.vb.sigRangeChangedManually.connect(self._note_zoom)
+        self._view.addItem(self._mark, ignoreBounds=True)
+        self._view.disableAutoRange()
+        self._view.sigRangeChangedManually.connect(self._note_zoom)
 
     def set_chart(self, chart: Chart) -> None:
         before, self.chart = self.chart, chart
         for item in self._items:
-            self.plotItem.vb.removeItem(item)
+            self._view.removeItem(item)
         self._items = [item for series in chart.back_to_front for item in items_of(chart, series)]
         for depth, item in enumerate(self._items):
-            self.plotItem.vb.addItem(item, ignoreBounds=True)
+            self._view.addItem(item, ignoreBounds=True)
             item.setZValue(depth)
         if (chart.title, chart.x_label, chart.y_label) != (before.title, before.x_label, before.y_label):
             self.setAccessibleName(chart.title)
@@ -62,31 +61,26 @@ class ChartPlot(Plot):
         self._is_zoomed = False
         if self.chart.series:
             x, y = self.chart.ranges()
-            self.plotItem.vb.setRange(xRange=x, yRange=y, padding=0)
-            is_few = self.chart.y_label == "Faces" and y[1] < 6
+            self._view.setRange(xRange=x, yRange=y, padding=0)
+            is_few = self.chart.counts_faces and y[1] < 6
             self.plotItem.getAxis("left").setTickSpacing(*((1, 1) if is_few else ()))
 
     def mark(self, spans: tuple[Span, Span] | None) -> None:
         """Shade what was selected here."""
         self._mark.setVisible(spans is not None and bool(self.chart.series))
         if spans and self.chart.series:
-            (left, right), (bottom, top) = (
-                spans[0],
-                spans[1] if self.chart.has_points else self.chart.ranges()[1],
-            )
+            left, right = spans[0]
+            bottom, top = spans[1] if self.chart.has_points else self.chart.ranges()[1]
             if width := self.chart.bar_width:
                 left, right = np.floor(left / width) * width, (np.floor(right / width) + 1) * width
             self._mark.setRect(QRectF(left, bottom, right - left, top - bottom))
 
     def position_of(self, x: float, y: float) -> QPoint:
-        return QPoint(self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(x, y))))
+        return QPoint(self.mapFromScene(self._view.mapViewToScene(QPointF(x, y))))
 
     def hover_text(self, position: QPoint) -> str:
-        lines = []
-        for series in self.chart.series:
-            if series.describe and (index := self._nearest(series, position)) is not None:
-                lines.append(f"{series.name}: " * bool(self.chart.legend) + series.describe(index))
-        return "\n".join(lines)
+        near = ((series, self._nearest(series, position)) for series in self.chart.series if series.describe)
+        return "\n".join(self.chart.hover_text(series, index) for series, index in near if index is not None)
 
     def viewportEvent(self, event: QEvent) -> bool:
         # Qt's own tooltip would take the hover values away.
@@ -110,7 +104,7 @@ class ChartPlot(Plot):
         elif self.chart.select:
             band = QRect(self._pressed, position).normalized()
             if not self.chart.has_points:
-                area = self.plotItem.vb.sceneBoundingRect().toRect()
+                area = self._view.sceneBoundingRect().toRect()
                 band = QRect(band.left(), area.top(), band.width(), area.height())
             self._band.setGeometry(band)
             self._band.show()
@@ -138,24 +132,19 @@ class ChartPlot(Plot):
 
     def _is_inside(self, position: QPoint) -> bool:
         # A little beyond the axes, where the shortest bars stand.
-        return bool(
-            self.plotItem.vb.sceneBoundingRect().adjusted(-4, -4, 4, 4).contains(self.mapToScene(position))
-        )
+        area = self._view.sceneBoundingRect().adjusted(-4, -4, 4, 4)
+        return bool(area.contains(self.mapToScene(position)))
 
     def _value_at(self, position: QPoint) -> tuple[float, float]:
-        point = self.plotItem.vb.mapSceneToView(self.mapToScene(position))
+        point = self._view.mapSceneToView(self.mapToScene(position))
         return point.x(), point.y()
 
     def _nearest(self, series: Series, position: QPoint) -> int | None:
         if not len(series.x):
             return None
-        (x, y), (across, down) = self._value_at(position), self.plotItem.vb.viewPixelSize()
+        (x, y), (across, down) = self._value_at(position), self._view.viewPixelSize()
         distances, reach = np.abs(series.x - x) / across, self.chart.bar_width / 2 / across or np.inf
         if series.kind == "points":
             distances, reach = np.hypot(distances, (series.y - y) / down), _REACH
         index = int(distances.argmin())
         return index if distances[index] <= reach and not np.isnan(series.y[index]) else None
-
-
-def threshold_line() -> Any:
-    return pg.InfiniteLine(pen=pg.mkPen(theme.PROBLEM, width=2))

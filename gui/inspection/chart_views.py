@@ -4,27 +4,19 @@ import html
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import (
-    QGridLayout,
-    QHBoxLayout,
-    QLabel,
-    QSizePolicy,
-    QStackedLayout,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QStackedLayout, QToolButton, QWidget
 
-from eyeline.core.evaluation.selection import ALL, Selection
+from eyeline.core.evaluation.selection import ALL, FaceSelection
 from eyeline.core.reporting.charts import pages, threshold
 from eyeline.core.reporting.charts.chart import Chart, Span
-from eyeline.gui.inspection.chart_plot import ChartPlot, threshold_line
-from eyeline.gui.inspection.exporting import save_chart
+from eyeline.gui.inspection.chart_plot import ChartPlot
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.view import View, bold_font
+from eyeline.gui.inspection.inspector_view import InspectorView, bold_font
+from eyeline.gui.inspection.save_dialog import save_chart
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import NO_MARGINS, column, described, plain_label, row
+from eyeline.gui.widgets.plots import pg
 
 _SAVE_ICON = "content-save-outline"
 _HOW = (
@@ -45,16 +37,11 @@ class ChartFrame(QWidget):
         self.save = described(QToolButton(autoRaise=True), "Save the plot", "Save this plot as PNG or SVG")
         self.save.setIcon(theme.icon(_SAVE_ICON))
         self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
-        heading, self._stack, layout = QHBoxLayout(), QStackedLayout(), QVBoxLayout(self)
-        heading.addWidget(self.title, 1)
-        heading.addWidget(self.save)
+        self._stack = QStackedLayout()
         self._stack.addWidget(self.message)
         self._stack.addWidget(self.plot)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(heading)
-        layout.addLayout(self._stack, 1)
-        layout.addWidget(self.legend)
+        heading = row(self.title, self.save, grow=self.title)
+        column(heading, self._stack, self.legend, grow=self._stack, on=self, margins=NO_MARGINS, spacing=0)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -72,7 +59,7 @@ class ChartFrame(QWidget):
         self._stack.setCurrentWidget(self.message if chart.empty else self.plot)
 
 
-class ChartPage(View):
+class ChartPage(InspectorView):
     """Up to four charts, whose selections go to the inspector."""
 
     def __init__(self, inspector: Inspector, makers: Sequence[pages.Maker]) -> None:
@@ -80,7 +67,7 @@ class ChartPage(View):
         self._makers = makers
         self.frames: list[ChartFrame] = []
         self.grid = QGridLayout(self)
-        self._picked: tuple[ChartFrame, Selection, tuple[Span, Span]] | None = None
+        self._picked: tuple[ChartFrame, FaceSelection, tuple[Span, Span]] | None = None
 
     def refresh(self) -> None:
         inspector, evaluation = self.inspector, self.inspector.evaluation
@@ -95,10 +82,10 @@ class ChartPage(View):
     def _build(self) -> None:
         for index in range(len(self._makers)):
             self.frames.append(frame := ChartFrame(self.inspector.session))
-            row, column = divmod(index, 2)
-            self.grid.addWidget(frame, row, column)
-            self.grid.setRowStretch(row, 1)
-            self.grid.setColumnStretch(column, 1)
+            down, across = divmod(index, 2)
+            self.grid.addWidget(frame, down, across)
+            self.grid.setRowStretch(down, 1)
+            self.grid.setColumnStretch(across, 1)
             frame.plot.picked.connect(lambda x, y, frame=frame: self._pick(frame, x, y))
 
     def _pick(self, frame: ChartFrame, x: Span, y: Span) -> None:
@@ -113,10 +100,10 @@ class ThresholdPage(ChartPage):
 
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector, pages.THRESHOLD)
-        self.reading = plain_label()
-        self.line = threshold_line()
+        self.sentence = plain_label()
+        self.line = pg.InfiniteLine(pen=pg.mkPen(theme.PROBLEM, width=2))
         self._curve: threshold.ThresholdCurve | None = None
-        self.grid.addWidget(self.reading, 1, 0)
+        self.grid.addWidget(self.sentence, 1, 0)
 
     def refresh(self) -> None:
         super().refresh()
@@ -136,7 +123,7 @@ class ThresholdPage(ChartPage):
         if curve := self._curve:
             self.line.setValue(min(max(value, curve.levels[0]), curve.levels[-1]))
         hint = ". Drag the line to try another threshold and list what it drops."
-        self.reading.setText(curve.sentence(self.line.value()) + hint if curve else "")
+        self.sentence.setText(curve.sentence(self.line.value()) + hint if curve else "")
 
     def _pick(self, frame: ChartFrame, x: Span, y: Span) -> None:
         self._move_line(x[0])

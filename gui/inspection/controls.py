@@ -3,68 +3,48 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QHBoxLayout,
-    QLabel,
-    QMenu,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QMenu, QWidget
 
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.widgets.builders import described
+from eyeline.gui.widgets.builders import NO_MARGINS, button, check_box, choice, described, row
 
 
 class Controls(QWidget):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__()
         self._inspector = inspector
-        self.scored = described(QComboBox(), "Scored layer", "The run or label layer whose faces are listed")
-        self.truth = described(QComboBox(), "True layer", "The layer that is taken as the truth")
+        self.scored = choice("Scored layer", "The run or label layer whose faces are listed")
+        self.truth = choice("True layer", "The layer that is taken as the truth")
         for role, box in (("scored", self.scored), ("truth", self.truth)):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(8)
-            box.activated.connect(
-                lambda index, role=role: inspector.choose(role, inspector.session.layers.all[index])
-            )
-        self.compare = described(QPushButton(), "Compare", "Overlay other layers, scored on the same faces")
+            box.activated.connect(partial(self._choose, role))
+        self.compare = button("Compare", "Overlay other layers, scored on the same faces")
         self.others = QMenu(self)
         self.others.aboutToShow.connect(self._list_others)
         self.compare.setMenu(self.others)
         tip = "Labels accepted from an estimator flatter it, so they are scored apart"
-        self.labels = described(QComboBox(), "Kind of label", tip)
-        self.labels.addItems(["Independent labels", "Assisted labels"])
-        self.measure = described(QComboBox(), "Error", "The error that is plotted, and that ranks the faces")
+        self.labels = choice("Kind of label", tip, ["Independent labels", "Assisted labels"])
+        self.measure = choice("Error", "The error that is plotted, and that ranks the faces")
         self.measure.addItems([measure.title for measure in MEASURES.values()])
         self.measure.activated.connect(lambda index: inspector.choose_measure([*MEASURES.values()][index]))
-        self.tolerance = described(QDoubleSpinBox(), "Tolerance", "For the share within a tolerance")
-        self.bin_width = described(QDoubleSpinBox(), "Bin width", "Of the error histograms")
+        self.tolerance = QDoubleSpinBox(maximum=180, decimals=1, suffix="°")
+        self.bin_width = QDoubleSpinBox(maximum=180)
         self.bin_width.setSpecialValueText("Auto")
-        self.tolerance.setDecimals(1)
-        self.tolerance.setSuffix("°")
-        for spin in (self.tolerance, self.bin_width):
-            spin.setRange(0, 180)
-            spin.setKeyboardTracking(False)
+        described(self.tolerance, "Tolerance", "For the share within a tolerance").setKeyboardTracking(False)
+        described(self.bin_width, "Bin width", "Of the error histograms").setKeyboardTracking(False)
         tip = "Stretch the error axis to the largest error, instead of gathering outliers in the end bars"
-        self.whole_range = described(QCheckBox("Whole range"), "Whole range", tip)
+        self.whole_range = check_box("Whole range", tip)
         self.labels.activated.connect(self._set_scoring)
         self.tolerance.valueChanged.connect(self._set_scoring)
         self.bin_width.valueChanged.connect(lambda width: inspector.set_options(bin_width=width))
         self.whole_range.clicked.connect(lambda checked: inspector.set_options(whole_range=checked))
 
-        self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(0, 0, 0, 0)
-        for part in (
-            *("Score", self.scored, "against", self.truth, self.compare, self.labels, self.measure),
-            *("Within ±", self.tolerance, "Bins", self.bin_width, self.whole_range),
-        ):
-            self.row.addWidget(
-                QLabel(part) if isinstance(part, str) else part, part in (self.scored, self.truth)
-            )
+        layers = QLabel("Score"), self.scored, QLabel("against"), self.truth, self.compare, self.labels
+        plots = self.measure, QLabel("Within ±"), self.tolerance, QLabel("Bins"), self.bin_width
+        layout = row(*layers, *plots, self.whole_range, grow=self.scored, on=self, margins=NO_MARGINS)
+        layout.setStretchFactor(self.truth, 1)
         inspector.choices_changed.connect(self._show_choices)
         self._show_choices()
 
@@ -95,6 +75,9 @@ class Controls(QWidget):
                 entry.toggled.connect(partial(inspector.compare_with, layer))
         if self.others.isEmpty():
             self.others.addAction("Run another estimator, or import predictions").setEnabled(False)
+
+    def _choose(self, role: str, index: int) -> None:
+        self._inspector.choose(role, self._inspector.session.layers.all[index])
 
     def _set_scoring(self) -> None:
         self._inspector.set_scoring(bool(self.labels.currentIndex()), self.tolerance.value())

@@ -1,10 +1,11 @@
 """The selected faces as a sortable table, and as a gallery of crops."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSplitter, QTableView, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSplitter, QTableView
 
 from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
@@ -13,29 +14,43 @@ from eyeline.core.reporting.face_list import FaceList, ListedFace, Order
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.gallery import Gallery, Index, Tile
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.stepping import Stepper
-from eyeline.gui.inspection.view import View
+from eyeline.gui.inspection.inspector_view import InspectorView
+from eyeline.gui.inspection.stepper import Stepper
+from eyeline.gui.inspection.tables import RIGHT, set_up_rows
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, native_keys, plain_label, tooltip
+from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
+    choice,
+    column,
+    described,
+    native_keys,
+    plain_label,
+    row,
+    tooltip,
+)
 
 _TILES_KEPT = 500
 _HOW = "Click a face to open it. J and K step through the list"
+# Looked up once, since the view asks for every role of every cell.
+_DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
+_ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
 
 
 class FaceModel(QAbstractTableModel):
     faces: FaceList | None = None
+    columns: Sequence[str] = ()
 
     def set_faces(self, faces: FaceList | None) -> None:
         self.beginResetModel()
-        self.faces = faces
+        self.faces, self.columns = faces, [field.column for field in faces.fields] if faces else ()
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
         return len(self.faces or ())
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
-        return len(self.faces.fields) if self.faces else 0
+        return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         is_title = role == _DISPLAY and orientation == Qt.Orientation.Horizontal
@@ -43,36 +58,24 @@ class FaceModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _ALIGNMENT:
-            return _RIGHT if index.column() > 1 else None
+            return RIGHT if index.column() > 1 else None
         if role not in (_DISPLAY, _TOOLTIP) or not self.faces:
             return None
         text = self.faces.text(index.row(), self.faces.fields[index.column()])
         return text if role == _DISPLAY else tooltip(text)
 
 
-# Looked up once, since the view asks for every role of every cell.
-_DISPLAY, _TOOLTIP, _ALIGNMENT = (
-    int(role)
-    for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.TextAlignmentRole)
-)
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-class FacesView(View):
+class FacesView(InspectorView):
     opened = Signal()  # by a double click or Enter, which asks for the canvas
 
     def __init__(self, inspector: Inspector, stepper: Stepper, with_gallery: bool) -> None:
         super().__init__(inspector)
         self._stepper, self._explains = stepper, with_gallery
         self._shown: object = None
-        self._read: dict[
-            ListedFace, tuple[Face | None, Face | None]
-        ] = {}  # spares each repaint the project file
-        self.chooser = described(
-            QComboBox(), "Which faces", "Which faces to list. A click in a plot picks some"
-        )
+        self._read: dict[ListedFace, tuple[Face | None, Face | None]] = {}  # so that a repaint reads no file
+        tip = "Which faces to list. A click in a plot picks some"
+        self.chooser = choice("Which faces", tip, (selection.title for selection in STANDARD))
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.chooser.addItems([selection.title for selection in STANDARD])
         self.chooser.activated.connect(self._choose)
         self.count, self.message = plain_label(), plain_label(centred=True)
         self.count.setWordWrap(False)
@@ -86,13 +89,8 @@ class FacesView(View):
             self.gallery.tile_opened.connect(partial(self._open, fully=True))
         self._lists.addWidget(self.table)
         self._lists.setSizes([360, 240])
-        heading, layout = QHBoxLayout(), QVBoxLayout(self)
-        heading.addWidget(self.chooser, 1)
-        heading.addWidget(self.count)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(heading)
-        layout.addWidget(self._lists, 1)
-        layout.addWidget(self.message, 1)
+        heading = row(self.chooser, self.count, grow=self.chooser)
+        column(heading, self._lists, grow=self._lists, on=self, margins=NO_MARGINS).addWidget(self.message, 1)
         stepper.moved.connect(self._show_current)
         inspector.session.edits.written.connect(self._forget)
         inspector.choices_changed.connect(lambda: self._forget(Changed()))
@@ -109,14 +107,14 @@ class FacesView(View):
         self.message.setVisible(not faces)
         self._lists.setVisible(bool(faces))
 
-        before, self._shown = self._shown, (inspector.selection, inspector.order, inspector.layers)
+        before, self._shown = self._shown, inspector.list_key
         views = [view for view in (self.table, self.gallery) if view]
-        scrolled = [view.verticalScrollBar().value() * (before == self._shown) for view in views]
+        scrolled = [view.verticalScrollBar().value() if before == self._shown else 0 for view in views]
         had_columns = self.model.columnCount()
         self.model.set_faces(faces)
         if not had_columns:
-            for column, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
-                self.table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(sample) + 10)
+            for place, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
+                self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance(sample) + 10)
         if self.gallery:
             self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
         self._show_order()
@@ -128,18 +126,11 @@ class FacesView(View):
     def _set_up_table(self) -> None:
         table, header = self.table, self.table.horizontalHeader()
         table.setModel(self.model)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        set_up_rows(table)
         table.setTextElideMode(Qt.TextElideMode.ElideLeft)
-        table.setTabKeyNavigation(False)
-        table.setWordWrap(False)
-        table.setShowGrid(False)
-        table.verticalHeader().hide()
         table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
         header.setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Confidence") + 14)
         header.setToolTip("Click to sort. A third click puts the worst first again")
-        header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._sort)
@@ -151,14 +142,11 @@ class FacesView(View):
             self.inspector.select(STANDARD[index])
 
     def _sort(self, section: int, direction: Qt.SortOrder) -> None:
-        fields, is_descending = self.model.faces.fields if self.model.faces else [], direction.value == 1
-        self.inspector.sort(
-            Order(fields[section].column, is_descending) if 0 <= section < len(fields) else None
-        )
+        columns, is_descending = self.model.columns, direction == Qt.SortOrder.DescendingOrder
+        self.inspector.sort(Order(columns[section], is_descending) if 0 <= section < len(columns) else None)
 
     def _show_order(self) -> None:
-        order, header = self.inspector.order, self.table.horizontalHeader()
-        columns = [field.column for field in self.model.faces.fields] if self.model.faces else []
+        order, header, columns = self.inspector.order, self.table.horizontalHeader(), self.model.columns
         section = columns.index(order.column) if order and order.column in columns else -1
         header.sortIndicatorChanged.disconnect(self._sort)
         header.setSortIndicator(section, Qt.SortOrder(int(bool(order and order.descending))))
@@ -184,24 +172,19 @@ class FacesView(View):
             if len(self._read) > _TILES_KEPT:
                 self._read.clear()
             self._read[entry] = faces.faces(project, place) if project else (None, None)
-        found = self._read[entry]
-        drawn = tuple(
-            (f, colour) for f, colour in zip(found, (theme.LABEL, theme.ESTIMATE), strict=True) if f
-        )
-        return Tile(faces.image(place), drawn or ((faces.box(place), theme.IGNORED),), faces.caption(place))
+        drawn = zip(self._read[entry], (theme.LABEL, theme.ESTIMATE), strict=True)
+        found = tuple((face, colour) for face, colour in drawn if face)
+        return Tile(faces.image(place), found or ((faces.box(place), theme.IGNORED),), faces.caption(place))
 
-    def _forget(self, written: Changed) -> None:
-        ids = written.image_ids
-        self._read = {
-            e: found for e, found in self._read.items() if ids is not None and e.image_id not in ids
-        }
+    def _forget(self, changed: Changed) -> None:
+        ids = changed.image_ids
+        self._read = {e: both for e, both in self._read.items() if ids is not None and e.image_id not in ids}
 
     def _why_empty(self) -> str:
         layers = self.inspector.layers
         if self.inspector.selection is not SUSPECTS:
             return "No faces here. Choose another list above, or click in a plot."
         if not witnesses(layers[0], layers):
-            return native_keys(
-                "This needs two estimators that can agree against a label. Run a second one with Ctrl+R."
-            )
+            why = "This needs two estimators that can agree against a label."
+            return native_keys(f"{why} Run a second one with Ctrl+R.")
         return "The estimators agree against no label on the images that both have processed."

@@ -2,29 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core import DEFAULT_ESTIMATOR, Evaluation, Layer
 from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import TOLERANCE
-from eyeline.core.evaluation.selection import ALL, SUSPECTS, Selection, selection_for
+from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection, selection_for
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex, Order
-from eyeline.core.store.records import Layer
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
-from eyeline.gui.services.tasks import Recovery, Task
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
-
-
-def inspector_of(window: "Workspace") -> "Inspector":
-    return window.findChild(Inspector) or Inspector(window.session, window)
+from eyeline.gui.services.tasks import Recovery, Task, TaskSlot
 
 
 class Inspector(QObject):
@@ -37,20 +30,20 @@ class Inspector(QObject):
     changed = Signal()  # `evaluation` and `faces`, which are None while `status` says why
     list_replaced = Signal()  # by anything but an edit to a label
 
-    def __init__(self, session: Session, parent: QObject) -> None:
-        super().__init__(parent)
-        self.session = session
+    def __init__(self, session: Session, runner: Runner) -> None:
+        super().__init__(session.document)
+        self.session, self.runner = session, runner
         self.options, self.tolerance = ChartOptions(), TOLERANCE
         self._views: set[QObject] = set()
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
-        self._task: Task | None = None
+        self._task = TaskSlot(session.tasks)
         self._recovery = Recovery(self, self._reload, session.messages.say)
         self._reset()
         session.document.changed.connect(self._reset)
         session.images.all_changed.connect(self._reload)
         session.layers.changed.connect(self._follow_layers)
-        session.edits.written.connect(self._note)
+        session.edits.written.connect(self._note_written)
 
     def _reset(self) -> None:
         self.assisted, self.selection = False, ALL
@@ -59,7 +52,7 @@ class Inspector(QObject):
         self.faces: FaceList | None = None
         self.truth: Layer | None = None
         self.layers: tuple[Layer, ...] = ()
-        self._chosen: dict[str, int] = {}  # ids of layers in roles that the session has no place for
+        self._chosen: dict[str, int] = {}  # by role, the ids of layers that differ from the session's
         self._compared: set[int] = set()
         self._followed: dict[str, int | None] = {}
         self._waiting: list[Callable[[], object]] = []
@@ -79,13 +72,27 @@ class Inspector(QObject):
 
     @property
     def chart_options(self) -> ChartOptions:
-        return self.options._replace(
-            selected=self.faces.mask if self.faces is not None and self.selection is not ALL else None
-        )
+        if self.faces is None or self.selection is ALL:
+            return self.options
+        return self.options._replace(selected=self.faces.mask)
 
-    def watch(self, view: QWidget) -> None:
-        """Keep the figures current while this is in sight."""
-        view.installEventFilter(self)
+    @property
+    def list_key(self) -> object:
+        """It stays the same for as long as edits alone change the list of faces."""
+        return self.selection, self.order, self.layers
+
+    @property
+    def can_complete(self) -> bool:
+        if not self.layers:
+            return bool(self.session.document.project) and not self.session.layers.blind
+        is_short = self.evaluation and self.evaluation.figures().left_out.pending
+        return bool(is_short) and any(layer.estimator for layer in self.layers)
+
+    def complete_runs(self) -> None:
+        if not self.layers:
+            self.runner.start(DEFAULT_ESTIMATOR)
+        for run in (layer for layer in self.layers if layer.estimator):
+            self.runner.start(run.estimator, run.parameters, is_shown=run == self.session.layers.run)
 
     def when_current(self, call: Callable[[], object]) -> None:
         """Make the call once the figures are up to date, even if nothing shows them."""
@@ -108,7 +115,7 @@ class Inspector(QObject):
         (self._compared.add if is_compared else self._compared.discard)(layer.id)
         self._follow_layers()
 
-    def select(self, selection: Selection) -> None:
+    def select(self, selection: FaceSelection) -> None:
         self.selection, self.order = selection, None
         if selection is SUSPECTS and self.layers and not witnesses(self.layers[0], self.layers):
             runs = [layer for layer in self.session.layers.all if layer.is_run and layer != self.truth]
@@ -116,15 +123,15 @@ class Inspector(QObject):
                 self.compare_with(second)
         self._list_anew()
 
-    def select_behind(self, key: str, measure: Measure | None) -> None:
-        """The faces behind a figure, ranked by its kind of error."""
+    def select_figure(self, key: str, measure: Measure | None) -> None:
+        """List the faces that a figure rests on, ranked by its kind of error."""
         if measure and measure != self.options.measure:
             self.choose_measure(measure)
         self.select(selection_for(key, measure, self.tolerance))
 
     def choose_measure(self, measure: Measure) -> None:
         is_same_unit = measure.unit == self.options.measure.unit
-        self.set_options(measure=measure, bin_width=self.options.bin_width * is_same_unit)
+        self.set_options(measure=measure, bin_width=self.options.bin_width if is_same_unit else 0.0)
 
     def sort(self, order: Order | None) -> None:
         self.order = order
@@ -141,15 +148,12 @@ class Inspector(QObject):
         self.choices_changed.emit()
         self._timer.start()
 
-    # Keeping up
+    # Scoring
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show:
-            self._views.add(watched)
+    def set_in_sight(self, view: QWidget, is_in_sight: bool) -> None:
+        (self._views.add if is_in_sight else self._views.discard)(view)
+        if is_in_sight:
             self._timer.start()
-        elif event.type() == QEvent.Type.Hide:
-            self._views.discard(watched)
-        return False
 
     def _follow_layers(self) -> None:
         session, by_id = self.session, {layer.id: layer for layer in self.session.layers.all}
@@ -172,14 +176,12 @@ class Inspector(QObject):
             self.changed.emit()
 
     def _reload(self) -> None:
-        if self._task:
-            self._task.abandon()
-        self._task = None
+        self._task.abandon()
         self._needs_loading, self._is_rescored = True, True
         self._edited: set[int] = set()
         self._timer.start()
 
-    def _note(self, written: Changed) -> None:
+    def _note_written(self, written: Changed) -> None:
         touched = [layer for layer in (self.truth, *self.layers) if layer and written.touches(layer)]
         if touched and written.image_ids is None:
             self._reload()
@@ -199,7 +201,7 @@ class Inspector(QObject):
             return
         images, edited, is_rescored = self.session.images.all, self._edited, self._is_rescored
         before = None if self._needs_loading else before
-        assisted, tolerance, listing = self.assisted, self.tolerance, self._listing
+        assisted, tolerance, choices = self.assisted, self.tolerance, self._list_choices
         self._needs_loading, self._edited, self._is_rescored = False, set(), False
 
         def score(task: Task) -> FaceList:
@@ -211,22 +213,22 @@ class Inspector(QObject):
                 evaluation = before.evaluation.updated(project, edited & index.by_id.keys())
             evaluation = replace(evaluation, assisted=assisted, tolerance=tolerance)
             evaluation.figures()
-            return FaceList(evaluation, index, *listing)
+            return FaceList(evaluation, index, *choices)
 
         def show(faces: FaceList) -> None:
-            self._task, self.evaluation, self.faces = None, faces.evaluation, faces
+            self.evaluation, self.faces = faces.evaluation, faces
             self._recovery.reset()
-            if listing != self._listing:
-                self.faces = FaceList(faces.evaluation, faces.images, *self._listing)
+            if choices != self._list_choices:
+                self.faces = FaceList(faces.evaluation, faces.images, *self._list_choices)
             if is_rescored:
                 self.list_replaced.emit()
             self.changed.emit()
             self._timer.start()
 
-        self._task = self.session.tasks.start(score, show, self._fail)
+        self._task.start(score, show, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        self._task = self.evaluation = self.faces = None
+        self.evaluation = self.faces = None
         self._waiting = []
         try:
             self._recovery.failed("The figures cannot be computed for now.", error)
@@ -234,11 +236,11 @@ class Inspector(QObject):
             self.changed.emit()
 
     @property
-    def _listing(self) -> tuple[Selection, Measure, Order | None]:
+    def _list_choices(self) -> tuple[FaceSelection, Measure, Order | None]:
         return self.selection, self.options.measure, self.order
 
     def _list_anew(self) -> None:
         if self.faces is not None:
-            self.faces = FaceList(self.faces.evaluation, self.faces.images, *self._listing)
+            self.faces = FaceList(self.faces.evaluation, self.faces.images, *self._list_choices)
         self.list_replaced.emit()
         self.changed.emit()

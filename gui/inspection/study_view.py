@@ -9,8 +9,8 @@ from eyeline.core.estimators.registry import estimator_entries
 from eyeline.core.evaluation.studies import plan
 from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.inspection.study_outcome import StudyOutcome
-from eyeline.gui.inspection.view import View
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
@@ -20,7 +20,7 @@ _INVITATION = "Pick a preset, or a parameter and its values, and press Run. Your
 _VALUES = "A list such as 1,2,5, or a range such as 1:20 or 0:1:0.1"
 
 
-class StudyView(View):
+class StudyView(InspectorView):
     def __init__(self, inspector: Inspector, session: Session, runner: Runner) -> None:
         super().__init__(inspector)
         self._session, self._runner = session, runner

@@ -4,49 +4,53 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout
+from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
 from eyeline.core.reporting import summary
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.view import View, bold_font
-from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.builders import described, plain_label, tooltip
+from eyeline.gui.inspection.inspector_view import InspectorView, bold_font
+from eyeline.gui.services.tasks import TaskSlot
+from eyeline.gui.widgets.builders import column, described, plain_label, tooltip
+
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+def set_up_rows(table: QTableView) -> None:
+    """A plain table, in which one whole row can be selected."""
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setTabKeyNavigation(False)
+    table.setWordWrap(False)
+    table.setShowGrid(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+    table.horizontalHeader().setHighlightSections(False)
 
 
 class TextTable(QTableWidget):
     def __init__(self, name: str, tip: str) -> None:
         super().__init__()
-        described(self, name, tip)
+        set_up_rows(described(self, name, tip))
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.setTabKeyNavigation(False)
-        self.setWordWrap(False)
-        self.setShowGrid(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setDefaultAlignment(RIGHT)
 
     def set_texts(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[list[QTableWidgetItem]]:
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
         self.setHorizontalHeaderLabels(list(header))
-        self.horizontalHeader().setDefaultAlignment(
-            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        )
         items = [[QTableWidgetItem(text) for text in row] for row in rows]
         for row, cells in enumerate(items):
-            for column, item in enumerate(cells):
-                if column:
-                    item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-                self.setItem(row, column, item)
+            for place, item in enumerate(cells):
+                if place:
+                    item.setTextAlignment(RIGHT)
+                self.setItem(row, place, item)
         if first := self.horizontalHeaderItem(0):
             first.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         return items
 
 
-class FiguresView(View):
+class FiguresView(InspectorView):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector)
         self.table = TextTable("Figures", "Click a figure to list the faces behind it")
@@ -54,17 +58,14 @@ class FiguresView(View):
         self.table.activated.connect(self._list_faces)
         self._rows: list[tuple[summary.Section, str]] = []
         self.message = plain_label(centred=True)
-        self._task: Task | None = None
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.table)
-        layout.addWidget(self.message)
+        self._task = TaskSlot(inspector.session.tasks)
+        column(self.table, self.message, on=self)
         self.table.hide()
 
     def refresh(self) -> None:
-        if self._task:
-            self._task.abandon()
+        self._task.abandon()
         if evaluation := self.inspector.evaluation:
-            self._task = self.inspector.session.tasks.start(
+            self._task.start(
                 lambda _: summary.sections(evaluation),
                 lambda sections: self._show(sections, summary.advice(evaluation)),
             )
@@ -77,7 +78,7 @@ class FiguresView(View):
             inspector.set_scoring(section.assisted, inspector.tolerance)
         if 1 < index.column() <= len(inspector.layers):
             inspector.choose("scored", inspector.layers[index.column() - 1])
-        inspector.select_behind(key, section.measure)
+        inspector.select_figure(key, section.measure)
 
     def _show(self, sections: list[summary.Section], why_empty: str) -> None:
         self.message.setText(why_empty)

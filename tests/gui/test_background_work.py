@@ -13,9 +13,9 @@ from shiboken6 import isValid
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
 from eyeline.gui.dialogs import review
-from eyeline.gui.inspection.inspector import inspector_of
 from eyeline.gui.panels import timeline
 from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
 from eyeline.gui.services.edits import Changed
@@ -130,7 +130,7 @@ def test_the_figures_come_after_an_error(fail_thrice, user, demo, add_run):
     session.edits.announce(Changed())
     fail_thrice(Evaluation, "load")
     user.panel("errors")
-    user.wait(lambda: inspector_of(user.window).evaluation)
+    user.wait(lambda: views.inspector(user.window).evaluation)
     assert len(said) == 1
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from eyeline.gui.app.views import open_training
 from eyeline.gui.dialogs.export import ExportDialog
 from eyeline.gui.dialogs.import_ import ImportDialog
-from eyeline.gui.inspection.exporting import save_table
+from eyeline.gui.inspection.save_dialog import save_table
 
 
 def open_export(user, format_name, out):

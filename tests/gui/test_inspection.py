@@ -12,8 +12,7 @@ from eyeline.core.evaluation.selection import ALL
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import similarity
 from eyeline.core.store.project import Project
-from eyeline.gui.inspection.inspector import inspector_of
-from eyeline.gui.inspection.window import inspection_of
+from eyeline.gui.app import views
 from eyeline.gui.services.edits import Changed
 
 LEFT = Qt.MouseButton.LeftButton
@@ -38,7 +37,7 @@ def scored(user, demo, add_run):
         add_run(project, "other", lambda _, faces: [turned(face, 2.5) for face in faces])
     user.open(demo)
     user.errors = user.panel("errors")
-    user.inspector = inspector_of(user.window)
+    user.inspector = views.inspector(user.window)
     user.wait(lambda: user.inspector.evaluation)
     QApplication.processEvents()
     return user
@@ -47,7 +46,7 @@ def scored(user, demo, add_run):
 @pytest.fixture
 def inspection(scored):
     scored.press("Ctrl+J")
-    scored.qtbot.waitExposed(window := inspection_of(scored.window))
+    scored.qtbot.waitExposed(window := views.inspection(scored.window))
     QApplication.processEvents()
     return window
 
@@ -239,7 +238,7 @@ def test_the_bin_width_can_be_typed(inspection):
 def test_dragging_the_threshold_reads_the_figures_and_lists_what_it_drops(inspection):
     page = turn_to(inspection, "Threshold")
     drag_plot(page.frames[0].plot, (0.2, 0.5), (0.6, 0.5))
-    assert "precision 1.000, recall 0.968" in page.reading.text()
+    assert "precision 1.000, recall 0.968" in page.sentence.text()
     assert listed(inspection.faces) == ["12"]
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.measures import ROLL, Measure
-from eyeline.core.evaluation.selection import Selection
+from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask, Rows
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -60,7 +60,7 @@ class Chart:
     y_from_zero: bool = True
     y_up_to: float = -np.inf  # at least
     # The faces in a box, or with only an x span where the chart has no points.
-    select: Callable[[Span, Span], Selection] | None = field(default=None, compare=False)
+    select: Callable[[Span, Span], FaceSelection] | None = field(default=None, compare=False)
 
     @property
     def has_points(self) -> bool:

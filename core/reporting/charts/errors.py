@@ -6,7 +6,7 @@ import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import count
-from eyeline.core.evaluation.selection import Selection
+from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins, round_step
 from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Kind, Series, Span, colour_of
@@ -71,7 +71,7 @@ def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
         true = evaluation.pairs.values(f"true_{measure.name}")
         series.append(curve("always 0°", GREY, true, len(true)))
 
-    def select(x: Span, _: Span) -> Selection:
+    def select(x: Span, _: Span) -> FaceSelection:
         low, high = max(x[0], 0), x[1] if x[1] > x[0] else math.inf
 
         def rows(now: Evaluation) -> Mask:
@@ -79,8 +79,8 @@ def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
             return np.asarray(now.pairs.rows(measure.column) & (sizes >= low) & (sizes <= high))
 
         if high == math.inf:
-            return Selection(f"{measure.title} beyond {measure.text(low)}", rows)
-        return Selection(f"{measure.title} {measure.text(low)} to {measure.text(high)}", rows)
+            return FaceSelection(f"{measure.title} beyond {measure.text(low)}", rows)
+        return FaceSelection(f"{measure.title} {measure.text(low)} to {measure.text(high)}", rows)
 
     labels = f"x ({measure.unit.strip()})", "Share of true faces (%)"
     return Chart(title, *labels, series, y_up_to=100, select=select)

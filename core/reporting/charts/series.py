@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import Measure
-from eyeline.core.evaluation.selection import Selection
+from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins
 from eyeline.core.reporting.charts.chart import FADED, ChartOptions, Kind, Series, Span, colour_of
@@ -43,10 +43,12 @@ class Binned(NamedTuple):
     def bars_of(self, pairs: EligiblePairs, among: Mask | bool = True) -> list[Series]:
         return [self.bars("", colour_of(0), self.x(pairs)[self.rows(pairs) & among])]
 
-    def select(self, x: Span, _: Span) -> Selection:
+    def select(self, x: Span, _: Span) -> FaceSelection:
         bins, (first, last) = self.bins, self.bins.touched(x)
         title = f"{self.name} {bins.text(first, last)}"
-        return Selection(title, lambda now: bins.holds(self.x(now.pairs), self.rows(now.pairs), first, last))
+        return FaceSelection(
+            title, lambda now: bins.holds(self.x(now.pairs), self.rows(now.pairs), first, last)
+        )
 
 
 class Scatter(NamedTuple):
@@ -69,12 +71,12 @@ class Scatter(NamedTuple):
             x, y = x[cells[cells >= 0]], y[cells[cells >= 0]]
         return Series(name, "points", x, y, colour, lambda i: self._text((x[i], x[i]), (y[i], y[i])))
 
-    def select(self, x: Span, y: Span) -> Selection:
+    def select(self, x: Span, y: Span) -> FaceSelection:
         def inside(now: Evaluation) -> Mask:
             xs, ys = self.x(now.pairs), self.y(now.pairs)
             return self.rows(now.pairs) & (xs >= x[0]) & (xs <= x[1]) & (ys >= y[0]) & (ys <= y[1])
 
-        return Selection(self._text(x, y), inside)
+        return FaceSelection(self._text(x, y), inside)
 
     def _text(self, x: Span, y: Span) -> str:
         across, down = (" to ".join(dict.fromkeys(f"{end:z.1f}°" for end in span)) for span in (x, y))

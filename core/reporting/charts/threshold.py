@@ -6,7 +6,7 @@ from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.selection import Selection
+from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Kind, Series, Span, colour_of
 from eyeline.core.reporting.charts.series import why_empty
@@ -61,7 +61,7 @@ def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
     def line(name: str, colour: str, ys: Column) -> Series:
         return Series(name, kind, xs, ys, colour, lambda i: f"{ys[i]:.3f} at {xs[i]:.3g}")
 
-    def select(x: Span, _: Span) -> Selection:
+    def select(x: Span, _: Span) -> FaceSelection:
         if x[0] == x[1]:
             return below(x[0])
         return _by_confidence(f"Confidence {x[0]:.3g} to {x[1]:.3g}", x[0], np.nextafter(x[1], np.inf))
@@ -71,14 +71,14 @@ def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
     return Chart(TITLE, *labels, [each for each in lines if not np.isnan(each.y).all()], select=select)
 
 
-def below(threshold: float) -> Selection:
+def below(threshold: float) -> FaceSelection:
     """The estimates that this threshold would drop."""
     return _by_confidence(f"Confidence below {threshold:.3g}", -np.inf, threshold)
 
 
-def _by_confidence(title: str, low: float, high: float) -> Selection:
+def _by_confidence(title: str, low: float, high: float) -> FaceSelection:
     def rows(now: Evaluation) -> Mask:
         pairs, confidence = now.pairs, now.pairs["confidence"]
         return np.asarray((pairs.matches | pairs.false_positives) & (confidence >= low) & (confidence < high))
 
-    return Selection(title, rows)
+    return FaceSelection(title, rows)

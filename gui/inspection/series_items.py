@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from eyeline.core.reporting.charts.chart import Chart, Series
+from eyeline.core.reporting.charts.chart import BAR_FILL, Chart, Series
 from eyeline.gui.widgets.plots import pg
 
 _MOST_ROUND_DOTS = 1000
@@ -19,15 +19,15 @@ def items_of(chart: Chart, series: Series) -> list[Any]:
     if series.kind == "bars":
         filled = series.y > 0
         heights = np.maximum(series.y[filled], _SHORTEST_BAR * chart.ranges()[1][1])
-        bars = {"x": series.x[filled], "height": heights, "width": 0.94 * chart.bar_width}
+        bars = {"x": series.x[filled], "height": heights, "width": BAR_FILL * chart.bar_width}
         return [pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None))] if filled.any() else []
     items = []
-    if series.kind != "points":
+    if series.has_line:
         style = Qt.PenStyle.DashLine if series.kind == "guide" else Qt.PenStyle.SolidLine
         pen = pg.mkPen(colour, width=1 if series.kind == "guide" else 2, style=style)
         items.append(pg.PlotCurveItem(*chart.outline(series), pen=pen, connect="finite"))
-    if series.kind in ("points", "marked line") and (known := ~np.isnan(series.y)).any():
-        items.append(_Dots(series.x[known], series.y[known], colour))
+    if len(dots := series.dots):
+        items.append(_Dots(series.x[dots], series.y[dots], colour))
     return items
 
 
@@ -54,8 +54,6 @@ class _Dots(pg.GraphicsObject):  # type: ignore[misc]
         coordinates[:, 1] = self._y * to_device.m22() + to_device.dy()
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_few)
-        if is_few:
-            painter.setPen(QPen(self._colour, 6, c=Qt.PenCapStyle.RoundCap))
-        else:
-            painter.setPen(QPen(self._colour, 3, c=Qt.PenCapStyle.SquareCap))
+        width, cap = (6, Qt.PenCapStyle.RoundCap) if is_few else (3, Qt.PenCapStyle.SquareCap)
+        painter.setPen(QPen(self._colour, width, c=cap))
         painter.drawPoints(points)

@@ -9,13 +9,18 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline import core
+from eyeline.core import Cancelled, EyelineError
 from eyeline.core.reporting.charts.chart import Chart
 from eyeline.core.reporting.charts.svg import chart_svg
+from eyeline.core.reporting.summary import csv_text
 from eyeline.core.wording import count_lines
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets.builders import may_replace, show_problem
+
+RowsMaker = Callable[[], Iterable[Sequence[object]]]
+ContentMaker = Callable[[Path, Task], str | bytes]
 
 _PNG_SCALE = 3
 _FILTERS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table", ".html": "Web page"}
@@ -30,24 +35,14 @@ def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
     save_as(session, parent, chart.title, (".png", ".svg"), content)
 
 
-def save_table(
-    session: Session, parent: QWidget, name: str, rows: Callable[[], Iterable[Sequence[object]]]
-) -> None:
-    from eyeline.core.reporting.summary import csv_text
-
+def save_table(session: Session, parent: QWidget, name: str, rows: RowsMaker) -> None:
     save_as(session, parent, name, (".csv",), lambda *_: csv_text(rows()))
 
 
 def save_as(
-    session: Session,
-    parent: QWidget,
-    name: str,
-    suffixes: Sequence[str],
-    content: Callable[[Path, Task], str | bytes],
+    session: Session, parent: QWidget, name: str, suffixes: Sequence[str], content: ContentMaker
 ) -> None:
     """`content` is made off the GUI thread."""
-    from eyeline.core.store.destinations import destination
-
     if not (project := session.document.project):
         return
     filters = {f"{_FILTERS[suffix]} (*{suffix})": suffix for suffix in suffixes}
@@ -63,7 +58,7 @@ def save_as(
     if exists and not is_as_typed and not may_replace(parent.window(), f"{file} exists."):
         return
     try:
-        to = destination(project, file, name, overwrite=exists)
+        to = core.destination(project, file, name, overwrite=exists)
         written = session.tasks.wait_for(
             lambda task: to.write_file(content(file, task)), "Saving…", parent.window()
         )

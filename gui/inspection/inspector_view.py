@@ -1,0 +1,46 @@
+"""The base of every view of the inspector, and what those views share."""
+
+from PySide6.QtGui import QFont, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from eyeline.gui.inspection.inspector import Inspector
+
+
+def bold_font() -> QFont:
+    """A style sheet would keep a label from following the theme."""
+    font = QFont()
+    font.setBold(True)
+    return font
+
+
+def splitter(widths: dict[QWidget, int]) -> QSplitter:
+    made = QSplitter()
+    for widget in widths:
+        made.addWidget(widget)
+    made.setSizes(list(widths.values()))
+    return made
+
+
+class InspectorView(QWidget):
+    """It does no work while it is out of sight."""
+
+    def __init__(self, inspector: Inspector) -> None:
+        super().__init__()
+        self.inspector, self._is_stale = inspector, True
+        inspector.changed.connect(self._follow)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.inspector.set_in_sight(self, True)
+        if self._is_stale:
+            self._follow()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.inspector.set_in_sight(self, False)
+
+    def _follow(self) -> None:
+        self._is_stale = not self.isVisible()
+        if not self._is_stale:
+            self.refresh()

@@ -151,6 +151,18 @@ def test_a_file_that_cannot_be_read_gets_its_name_and_the_cause(bench, name, con
         bench.load(name, content)
 
 
+@pytest.mark.parametrize("depth", range(800, 1001, 50))
+def test_json_near_the_parsers_limit_is_read_or_refused(bench, depth):
+    deep = "[" * depth + "]" * depth
+    text = (
+        f'{{"format": "eyeline", "version": 2, "images": [{{"image": "a.jpg", "faces": [{{"x": {deep}}}]}}]}}'
+    )
+    try:
+        assert len(bench.load("x.json", text).problems) == 1
+    except EyelineError as error:
+        assert "nested too deeply" in str(error)
+
+
 def test_a_file_past_the_size_limit_is_refused_unread(bench):
     with (bench.folder / "huge.json").open("wb") as stream:
         stream.truncate(annotation_files.MAX_MEGABYTES * 10**6 + 1)

@@ -15,7 +15,7 @@ from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
-from eyeline.gui.dialogs import review
+from eyeline.gui.dialogs import export, review
 from eyeline.gui.panels import timeline
 from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
 from eyeline.gui.services.edits import Changed
@@ -52,7 +52,7 @@ def hiccups_said(user):
 def test_escape_twice_during_an_export_cancels_it(user, demo, monkeypatch, second_key_goes_to):
     may_end, fronts = threading.Event(), []
 
-    def export(project, name, out, options, progress):
+    def slow_export(project, name, out, options, progress):
         may_end.wait(60)
         progress.report(1, 2)
 
@@ -62,7 +62,7 @@ def test_escape_twice_during_an_export_cancels_it(user, demo, monkeypatch, secon
         QTest.keyClick(front if second_key_goes_to == "the front window" else dialog, ESCAPE)
         QTimer.singleShot(20, may_end.set)
 
-    monkeypatch.setattr(export, "export_layer", export)
+    monkeypatch.setattr(export, "export_layer", slow_export)
     user.open(demo).press("Ctrl+E")
     dialog = user.window.findChild(export.ExportDialog)
     QTimer.singleShot(0, escape_twice)

@@ -11,12 +11,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.people import PEOPLE_SOURCES, people_of
-from eyeline.core.estimators.rvm_tree.samples import (
-    MIN_FACES,
-    Labelled,
-    notes_on,
-    require_enough,
-)
+from eyeline.core.estimators.rvm_tree.samples import MIN_FACES, Labelled, notes_on, require_enough
 
 SPLITS = ("folds", "75/25", "25/75")
 

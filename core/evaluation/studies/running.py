@@ -51,41 +51,31 @@ def run_study(
     images = sorted(study_images(project, truth) if images is None else project.catch_up(images))
     answers = _answers(project, study, truth, images, jobs, progress)
     skipped = [answer.error for answer in answers if isinstance(answer, Result)]
-    finished = [answer for answer in answers if isinstance(answer, Attempts) and answer.results]
-    unconfirmed = [
-        answer.image.id for answer in answers if isinstance(answer, Attempts) and not answer.results
-    ]
-    if unconfirmed and not finished:
-        raise EyelineError(
-            f"The faces to study are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
-        )
+    attempts = [answer for answer in answers if isinstance(answer, Attempts)]
+    finished = [each for each in attempts if each.results]
+    unconfirmed = [each.image.id for each in attempts if not each.results]
     if not finished:
-        raise EyelineError(
-            f"No image could be used: {skipped[0]}" if skipped else "There are no images to study."
-        )
+        raise EyelineError(_why_nothing(bool(unconfirmed), skipped))
     labels = [project.faces(truth, each.image) for each in finished]
     done = [project.marks(truth, each.image).done for each in finished]
     unconfirmed_faces = sum(map(len, project.all_faces(truth, unconfirmed).values()))
-    trials, rows = [], []
-    for index, value in enumerate(study.values):
+    counts = {"unconfirmed": unconfirmed_faces, "unconfirmed_images": len(unconfirmed)}
+
+    def score(index: int) -> tuple[Figures, float]:
         truths = [moved(faces, each.matrices[index]) for faces, each in zip(labels, finished, strict=True)]
         figures = score_faces(truths, [each.results[index].faces for each in finished], done)
-        left_out = replace(
-            figures.left_out, unconfirmed=unconfirmed_faces, unconfirmed_images=len(unconfirmed)
-        )
-        figures = replace(figures, left_out=left_out)
         seconds = fmean(each.results[index].seconds for each in finished)
-        trials.append(Trial(value, figures, _measures(figures, seconds)))
-        if index == 0:
-            basis = _basis(study, figures, len(finished), len(skipped))
-        rows.append({"value": value, "seconds_per_image": seconds, **figures.as_dict()})
+        return replace(figures, left_out=replace(figures.left_out, **counts)), seconds
+
+    scores = {value: score(index) for index, value in enumerate(study.values)}
+    rows = [{"value": v, "seconds_per_image": s, **figures.as_dict()} for v, (figures, s) in scores.items()]
     about = {"estimator": study.estimator, "settings": study.settings, "varied": study.varied}
     return StudyResult(
         study,
-        trials,
+        [Trial(value, figures, _measures(figures, s)) for value, (figures, s) in scores.items()],
         _AXES.get(study.varied, study.varied),
         ("mae", "f1", "time"),
-        basis,
+        _basis(study, scores[study.values[0]][0], len(finished), len(skipped)),
         [f"Skipped {reason}" for reason in skipped],
         {"version": 1, **about, "images": len(finished), "skipped": skipped, "trials": rows},
     )
@@ -94,11 +84,10 @@ def run_study(
 def _answers(
     project: Project, study: Study, truth: Layer, images: list[Image], jobs: int | None, progress: Progress
 ) -> list[Attempts | Result]:
-    runs = (
-        Layer(name="", estimator=study.estimator, parameters=asdict(study.parameters_for(v)))
-        for v in study.values
-    )
-    sources = [source_layer(project, run) for run in runs]
+    settings = (asdict(study.parameters_for(value)) for value in study.values)
+    sources = [
+        source_layer(project, Layer(name="", estimator=study.estimator, parameters=s)) for s in settings
+    ]
     unconfirmed = {i for layer in {truth, *filter(None, sources)} for i in project.unconfirmed_ids(layer)}
 
     def question(image: Image) -> Question:
@@ -113,6 +102,12 @@ def _answers(
             answers += some
             progress.report(len(answers), len(images))
     return sorted(answers, key=lambda answer: answer.image)
+
+
+def _why_nothing(has_unconfirmed: bool, skipped: list[str]) -> str:
+    if has_unconfirmed:
+        return f"The faces to study are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
+    return f"No image could be used: {skipped[0]}" if skipped else "There are no images to study."
 
 
 def _measures(figures: Figures, seconds: float) -> dict[str, float | None]:

@@ -34,7 +34,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks, Result
 from eyeline.gui.app import views
 from eyeline.gui.app.window import MainWindow
-from eyeline.gui.inspection.chart_views import ChartPage
+from eyeline.gui.inspection.chart_pages import ChartPage
 
 FACES_AN_IMAGE = 4
 REPEATS = 9

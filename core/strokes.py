@@ -24,7 +24,7 @@ class Strokes(NamedTuple):
     @property
     def segments(self) -> list[Segment]:
         """All that is straight and visible, for drawing with one pen."""
-        return [*pairwise([*self.outline, self.outline[0]]), *self.up, *self.lines]
+        return [*pairwise([*self.outline, self.outline[0]]), *self.lines, *self.up]
 
 
 def strokes_of(face: Face, up: Literal["roof", "roof and tick", "tick", "top edge"] = "roof") -> Strokes:

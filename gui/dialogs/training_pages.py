@@ -16,9 +16,9 @@ from eyeline.core.evaluation.studies.cross_validation import STUDIES, cross_vali
 from eyeline.core.evaluation.studies.folds import FoldPlan
 from eyeline.core.reporting.study_tables import study_csv_rows
 from eyeline.core.wording import count_lines
-from eyeline.gui.inspection.save_dialog import save_table
-from eyeline.gui.inspection.study_outcome import StudyOutcome
-from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.charts.save_dialog import save_table
+from eyeline.gui.charts.study_outcome import StudyOutcome
+from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import button, choice, column, described, may_replace, plain_label, row

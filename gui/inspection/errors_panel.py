@@ -9,19 +9,21 @@ from eyeline.core.evaluation.measures import ROLL
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import errors
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions
-from eyeline.gui.inspection.chart_views import ChartPage
+from eyeline.gui.inspection.chart_pages import ChartPage
 from eyeline.gui.inspection.face_views import FacesView
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.inspector_view import InspectorView, bold_font, splitter
+from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.widgets.builders import (
     NO_MARGINS,
+    bold_font,
     button,
     column,
     described,
     native_keys,
     plain_label,
     row,
+    splitter,
     tooltip,
 )
 

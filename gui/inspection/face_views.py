@@ -13,10 +13,10 @@ from eyeline.core.face import Face
 from eyeline.core.reporting.face_list import FaceList, ListedFace, Order
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.gallery import Gallery, Index, Tile
+from eyeline.gui.charts.text_table import RIGHT, set_up_rows
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.inspection.stepper import Stepper
-from eyeline.gui.inspection.tables import RIGHT, set_up_rows
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (

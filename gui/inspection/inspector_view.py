@@ -1,24 +1,9 @@
-"""The base of every view of the inspector, and what those views share."""
+"""The base of every view of the inspector."""
 
-from PySide6.QtGui import QFont, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.inspection.inspector import Inspector
-
-
-def bold_font() -> QFont:
-    """A style sheet would keep a label from following the theme."""
-    font = QFont()
-    font.setBold(True)
-    return font
-
-
-def splitter(widths: dict[QWidget, int]) -> QSplitter:
-    made = QSplitter()
-    for widget in widths:
-        made.addWidget(widget)
-    made.setSizes(list(widths.values()))
-    return made
 
 
 class InspectorView(QWidget):

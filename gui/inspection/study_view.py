@@ -8,9 +8,9 @@ from eyeline.core import Cancelled, EyelineError, StudyResult
 from eyeline.core.estimators.registry import estimator_entries
 from eyeline.core.evaluation.studies import plan
 from eyeline.core.evaluation.studies.running import run_study, study_images
+from eyeline.gui.charts.study_outcome import StudyOutcome
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
-from eyeline.gui.inspection.study_outcome import StudyOutcome
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task

@@ -12,17 +12,17 @@ from eyeline.core.evaluation.selection import ALL, SUSPECTS
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.study_tables import study_csv_rows
-from eyeline.gui.inspection.chart_views import ChartPage, ThresholdPage
+from eyeline.gui.charts.save_dialog import save_as, save_table
+from eyeline.gui.inspection.chart_pages import ChartPage, ThresholdPage
 from eyeline.gui.inspection.controls import Controls
 from eyeline.gui.inspection.face_views import FacesView
+from eyeline.gui.inspection.figures_view import FiguresView
 from eyeline.gui.inspection.inspector import Inspector
-from eyeline.gui.inspection.inspector_view import InspectorView, splitter
-from eyeline.gui.inspection.save_dialog import save_as, save_table
+from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.inspection.study_view import StudyView
-from eyeline.gui.inspection.tables import FiguresView
 from eyeline.gui.state.settings import settings
-from eyeline.gui.widgets.builders import button, column, plain_label, row
+from eyeline.gui.widgets.builders import button, column, plain_label, row, splitter
 
 _SHARED_KEYS = ("next_listed", "previous_listed", "undo", "redo", "blind", "run_dialog", "report", "quit")
 

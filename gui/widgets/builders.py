@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
+    QSplitter,
     QWidget,
 )
 
@@ -130,6 +132,21 @@ def form(rows: Mapping[str, Part], on: QWidget | None = None) -> QFormLayout:
     for label, part in rows.items():
         layout.addRow(label, part)
     return layout
+
+
+def bold_font() -> QFont:
+    """A style sheet would keep a label from following the theme."""
+    font = QFont()
+    font.setBold(True)
+    return font
+
+
+def splitter(widths: dict[QWidget, int]) -> QSplitter:
+    made = QSplitter()
+    for widget in widths:
+        made.addWidget(widget)
+    made.setSizes(list(widths.values()))
+    return made
 
 
 def widget_of(layout: QLayout) -> QWidget:

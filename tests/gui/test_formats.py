@@ -6,9 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from eyeline.gui.app.views import open_training
+from eyeline.gui.charts.save_dialog import save_table
 from eyeline.gui.dialogs.export import ExportDialog
 from eyeline.gui.dialogs.import_ import ImportDialog
-from eyeline.gui.inspection.save_dialog import save_table
 
 
 def open_export(user, format_name, out):

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QSplitter
 
 from eyeline.core import StudyResult
 from eyeline.core.reporting.study_tables import study_charts, study_texts
-from eyeline.gui.inspection.chart_views import ChartFrame
-from eyeline.gui.inspection.tables import TextTable
+from eyeline.gui.charts.chart_frame import ChartFrame
+from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import NO_MARGINS, row, widget_of
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import QApplication, QGraphicsRectItem, QRubberBand, QToolTip
 
 from eyeline.core.reporting.charts.chart import Chart, Series, Span
-from eyeline.gui.inspection.series_items import items_of
+from eyeline.gui.charts.series_items import items_of
 from eyeline.gui.widgets.plots import Plot, pg
 
 _REACH = 8  # pixels from the pointer to a point

@@ -1,0 +1,53 @@
+"""A chart with its title, legend and save button."""
+
+import html
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedLayout, QToolButton, QWidget
+
+from eyeline.core.reporting.charts.chart import Chart
+from eyeline.gui.charts.chart_plot import ChartPlot
+from eyeline.gui.charts.save_dialog import save_chart
+from eyeline.gui.services.session import Session
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import NO_MARGINS, bold_font, column, described, plain_label, row
+
+_SAVE_ICON = "content-save-outline"
+_HOW = (
+    "Click or drag in the plot to list those faces, and click again to list all.\n"
+    "The wheel zooms, the middle button pans, and a double click shows the whole plot."
+)
+
+
+class ChartFrame(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.plot = ChartPlot()
+        self.title, self.message = plain_label(), plain_label(centred=True)
+        self.title.setFont(bold_font())
+        self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        for label in (self.title, self.legend):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.save = described(QToolButton(autoRaise=True), "Save the plot", "Save this plot as PNG or SVG")
+        self.save.setIcon(theme.icon(_SAVE_ICON))
+        self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.plot)
+        heading = row(self.title, self.save, grow=self.title)
+        column(heading, self._stack, self.legend, grow=self._stack, on=self, margins=NO_MARGINS, spacing=0)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.save.setIcon(theme.icon(_SAVE_ICON))
+
+    def set_chart(self, chart: Chart) -> None:
+        self.title.setText(chart.title)
+        self.title.setToolTip(_HOW if chart.select else "")
+        self.message.setText(chart.empty)
+        keys = (f'<font color="{s.colour}">■</font>&nbsp;{html.escape(s.name)}' for s in chart.legend)
+        self.legend.setText(" &nbsp; ".join(keys))
+        self.legend.setVisible(bool(chart.legend))
+        self.save.setEnabled(not chart.empty)
+        self.plot.set_chart(chart)
+        self._stack.setCurrentWidget(self.message if chart.empty else self.plot)

@@ -51,6 +51,11 @@ class Inputs:
                 project.sampling = core.Sampling(self.every, self.numbered)
                 images = project.images(under=self.folder.absolute())
                 say(*core.opening_notices(project, images))
+                if not images:
+                    raise EyelineError(
+                        f"The project of {project.root} lists no image in {self.folder}. It passes over "
+                        "names that start with a dot, its own exports, and links to its own folders."
+                    )
                 yield project, images
         except SaveError as error:
             raise EyelineError(f"{error} Use --project FILE to keep the project elsewhere.") from error

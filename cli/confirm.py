@@ -37,7 +37,7 @@ def confirm(
             say("No missing image has exactly one unlabelled copy." if copies else "Nothing is unconfirmed.")
             return
         if not dry_run:
-            project.database.back_up()
+            project.back_up()
             project.apply(edit)
         print(*lines, sep="\n")
         say(f"{'Would confirm' if dry_run else 'Confirmed'} {what}.")

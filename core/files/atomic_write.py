@@ -123,6 +123,10 @@ class _LockedWrite:
                 if self.must_write(name, digest):
                     copies[name] = staging / str(len(copies))
                     copies[name].write_bytes(data)
+            if not (to.overwrite or any(record.images for record in records.values())) and any(
+                record.images and self._is_unchanged(record) for record in self._ledger.records
+            ):
+                self._ask(to.place, "holds images, and this would leave it empty")
             stale, kept = self._leftovers(records)
             self._ledger.store([*self._ledger.records, *records.values()])
             with ExitStack() as undo:

@@ -51,6 +51,10 @@ class Project(ImageFolder):
         restored = self.database.values("SELECT value FROM setting WHERE name = 'restored'")
         return " ".join(map(str, (self.file.resolve(), created, *restored)))
 
+    def back_up(self) -> None:
+        """If anything has changed since the last backup."""
+        self.database.back_up()
+
     def keep_in(self, file: Path) -> None:
         """Carry on in a new project file, for when the present one cannot be written."""
         self.database.move_to(file)

@@ -70,3 +70,17 @@ def test_each_bad_file_is_named_and_only_total_failure_fails_the_command(command
 
 def test_estimators_are_listed_with_their_parameters(command):
     assert "  step=" in command("estimators")[1]
+
+
+def test_estimating_leaves_no_telemetry_behind(photos, tmp_path, python):
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"), str(tmp_path / "home"))
+    done = python("-m", "eyeline.cli", "estimate", photos / "a.png", ORT_DISABLE_TELEMETRY=None, **homes)
+    assert done.returncode == 0
+    assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+def test_an_image_that_projects_pass_over_is_named(photos, command):
+    (photos / ".hidden").mkdir()
+    (photos / "b.png").rename(photos / ".hidden" / "b.png")
+    command("estimate", photos / "a.png")
+    assert "start with a dot" in command("estimate", photos / ".hidden" / "b.png")[2]

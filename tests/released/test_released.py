@@ -67,6 +67,8 @@ def test_labels_stay_on_the_eyes_in_videos_that_version_1_showed_otherwise(tmp_p
         if file:
             import_labels(project, folder / file, ImportOptions(layer=file))
         export_layer(project, "csv", tmp_path / "again.csv", ExportOptions(layer=file))
+        timeless = [line.rpartition(",")[0] for line in (tmp_path / "again.csv").read_text().splitlines()]
+        (tmp_path / "again.csv").write_text("\n".join(timeless) + "\n")
         import_labels(project, tmp_path / "again.csv", ImportOptions(layer="again"))
         for layer in (project.layer(file), project.layer("again")):
             labelled = [(image, face) for image in project.images() for face in project.faces(layer, image)]

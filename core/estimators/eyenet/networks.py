@@ -1,5 +1,6 @@
 """Running the shipped networks."""
 
+import os
 from functools import cache
 from typing import Any, Literal
 
@@ -27,8 +28,10 @@ def run(name: Name, batch: Batch) -> Batch:
 
 @cache
 def _session(name: Name, threads: int) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it would keep a device id and report its use
     import onnxruntime  # slow to import, and listing the estimators does not need it
 
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

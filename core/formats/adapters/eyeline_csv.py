@@ -23,7 +23,8 @@ COLUMNS = (
     *("image", *_NUMBERS, "right_eye_hidden", "left_eye_hidden", "own_box", "ignored"),
     *("eyes_source", "pose_source", "person", "note", *IMAGE_DETAILS),
 )
-_TIME = "time"  # written for clips, and never read. Version 1 lacks it
+# Version 1 lacks this column, and leaves `review` empty where a frame now has 0. Either tells them apart.
+_TIME = "time"
 _OTHER_NAMES = {
     "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
     "confidence": ("score",),
@@ -105,7 +106,11 @@ def _read(context: ImportContext) -> None:
         raise FormatError(context.file, f"{error}.") from error
     if lacking := _lacking(positions):
         raise UnknownColumns(context.file, header, lacking)
-    context.is_version_1 = positions.keys() >= {"frame", "own_box", "eyes_source"} and _TIME not in header
+    if positions.keys() >= {"frame", "eyes_source", "review"} and _TIME not in header:
+        review = positions["review"]
+        context.is_version_1 = not any(
+            cells[review : review + 1] in (["0"], ["0.0"]) for _, cells in sheet.rows
+        )
     numeric = [at for name, at in positions.items() if name in _NUMBERS]
     for at in numeric:
         if header.count(header[at]) > 1:
@@ -167,7 +172,8 @@ def _face(row: Details, says_own: bool) -> Face:
 def _rows(export: ExportContext, has_clips: bool) -> Iterator[list[object]]:
     for image, name, faces, marks, _ in export.each():
         start = as_text(name), image.frame
-        end = int(marks.done), 1 if marks.flagged else None, 1 if marks.review else None, as_text(marks.note)
+        review = None if image.frame is None else 0  # unconfirmed images are not exported
+        end = int(marks.done), 1 if marks.flagged else None, review, as_text(marks.note)
         index = None if image.missing else export.project.media.clip_index(image)
         time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
         if not faces:

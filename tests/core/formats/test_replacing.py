@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from eyeline.core import Marks
 from eyeline.core.errors import EyelineError, WouldOverwrite
 from eyeline.core.face import Face
 from eyeline.core.files import ledger
@@ -204,3 +205,19 @@ def test_exporting_does_not_write_to_the_project(bench, export):
     for kind in WRITABLE_FORMATS:
         export(kind.name, kind.name)
     assert bench.project.file.read_bytes() == before
+
+
+def test_an_export_is_not_emptied_or_taken_back_to_a_backup_unasked(demo, tmp_path, command):
+    export = "export", demo, "--format", "csv", "-o", tmp_path / "labels.csv"
+    with Project.open(demo) as project:
+        project.back_up()
+        assert command(*export)[0] == 0
+        truth = project.layer()
+        changes = [
+            FaceChange(truth.id, i, f, None) for i, faces in project.all_faces(truth).items() for f in faces
+        ]
+        changes += [MarksChange(truth.id, i, marks, Marks()) for i, marks in project.all_marks(truth).items()]
+        project.apply(Edit("clear", changes))
+    assert "leave it empty" in command(*export)[2]
+    command("restore", demo, "--backup", 1)
+    assert "--overwrite" in command(*export)[2]

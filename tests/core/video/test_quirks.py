@@ -328,7 +328,7 @@ def test_a_crop_in_the_header_makes_another_picture(tmp_path):
         with av.open(str(plain)) as source, av.open(str(file := tmp_path / f"{side}.mp4"), "w") as output:
             stream = output.add_stream_from_template(video := source.streams.video[0])
             crop = av.BitStreamFilterContext(f"h264_metadata=crop_{side}=16", video, stream)
-            for packet in (each for packet in source.demux() if packet.size for each in crop.filter(packet)):
+            for packet in (new for old in source.demux() if old.size for new in crop.filter(old)):
                 packet.stream = stream
                 output.mux(packet)
         return file

@@ -4,11 +4,17 @@ import itertools
 import math
 import secrets
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError
+from eyeline.core.points import Landmark, Points
+from eyeline.core.scheme import Scheme
 from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
 
 SIZE_PER_IPD = 2.56
@@ -71,20 +77,14 @@ CLICKED = Source(Origin.CLICKED)
 IMPORTED = Source(Origin.IMPORTED)
 
 
-class Eye(NamedTuple):
-    x: float
-    y: float
-    visible: bool = True
-
-    @property
-    def point(self) -> Point:
-        return self.x, self.y
+Eye = Landmark
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Face:
-    """Give two eyes, or `x`, `y` and `size`, or both.
+    """Give two eyes, or `x`, `y` and `size`, or `points`, or several of these.
 
+    Points decide each eye that their scheme can tell from them, and a face with nothing else gets their box.
     Two eyes decide the centre and size unless `own_box` is set, and two visible eyes decide the roll.
     The size runs from forehead to chin, in pixels. Estimates have no sources.
     """
@@ -105,9 +105,13 @@ class Face:
     note: str = ""
     eyes_source: Source | None = None
     pose_source: Source | None = None
+    points: Points | None = None  # read them through `points_in`, since the layer's scheme may have changed
+    attributes: Values = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         derive = object.__setattr__
+        if self.points:
+            self._derive_from(self.points)
         right, left = self.right_eye, self.left_eye
         if right and left:
             eye_line = slope(right.point, left.point)
@@ -129,6 +133,18 @@ class Face:
             raise EyelineError("A face needs two eyes, or a centre and a positive size, in finite numbers.")
         if self.roll is not None:
             derive(self, "roll", wrap(self.roll))
+
+    def _derive_from(self, points: Points) -> None:
+        derive = object.__setattr__
+        derive(self, "right_eye", points.mean_of(points.scheme.right_eye) or self.right_eye)
+        derive(self, "left_eye", points.mean_of(points.scheme.left_eye) or self.left_eye)
+        if not points.count:
+            derive(self, "points", None)
+        elif math.isnan(self.size) and not (self.right_eye and self.left_eye):
+            low, high = np.nanmin(points.xy, axis=0), np.nanmax(points.xy, axis=0)
+            box = *((low + high) / 2).tolist(), max(1.0, float((high - low).max()))
+            for name, value in zip(("x", "y", "size"), box, strict=True):
+                derive(self, name, value)
 
     @classmethod
     def from_eyes(cls, right: Point, left: Point, **details: Any) -> "Face":
@@ -170,7 +186,46 @@ class Face:
         return self.right_eye if side == "right" else self.left_eye
 
     def with_eye(self, side: Side, eye: Eye | None) -> "Face":
-        return replace(self, right_eye=eye) if side == "right" else replace(self, left_eye=eye)
+        """The points that give the eye move with it."""
+        points = self.points
+        if points and (old := points.mean_of(places := points.scheme.eye(side))):
+            changes: dict[int, Landmark | None] = dict.fromkeys(places)
+            for place in places:
+                if eye and (each := points[place]):
+                    is_visible = each.visible if eye.visible == old.visible else eye.visible
+                    changes[place] = Landmark(eye.x + (each.x - old.x), eye.y + (each.y - old.y), is_visible)
+            points = points.with_points(changes)
+        if side == "right":
+            return replace(self, right_eye=eye, points=points)
+        return replace(self, left_eye=eye, points=points)
+
+    def points_in(self, scheme: Scheme) -> Points:
+        """What the face has of the scheme's points. An eye that is one point there is the face's eye."""
+        points = self.points.in_scheme(scheme) if self.points else Points.absent(scheme)
+        eyes = ((scheme.eye(side), self.eye(side)) for side in SIDES)
+        lacking = {places[0]: eye for places, eye in eyes if len(places) == 1 and eye and not points[places[0]]}
+        return points.with_points(lacking) if lacking else points
+
+    def count_outside(self, scheme: Scheme) -> int:
+        """How many of its points the scheme has no place for."""
+        if not self.points or self.points.scheme == scheme:
+            return 0
+        return self.points.count - self.points.in_scheme(scheme).count
+
+    def with_points(self, scheme: Scheme, changes: Mapping[int, Landmark | None]) -> "Face":
+        """Set points by their place in the scheme, or make them absent. Those of other schemes are kept."""
+        whole = scheme.extended_by(self.points.scheme) if self.points and self.count_outside(scheme) else scheme
+        points = self.points_in(whole).with_points(changes)
+        # An eye of one point is gone with that point. An outline that loses a point leaves its eye.
+        right, left = (points[at[0]] if len(at := scheme.eye(side)) == 1 else self.eye(side) for side in SIDES)
+        only_eyes = sum(len(scheme.eye(side)) == 1 and eye is not None for side, eye in zip(SIDES, (right, left), strict=True))
+        return replace(self, right_eye=right, left_eye=left, points=points if points.count > only_eyes else None)
+
+    def with_sides_swapped(self) -> "Face":
+        """The eyes and each mirror pair exchange names. That makes the other side of the eye line up."""
+        points = self.points and self.points.with_sides_swapped()
+        roll = None if self.roll is None else self.roll + 180
+        return replace(self, right_eye=self.left_eye, left_eye=self.right_eye, points=points, roll=roll)
 
     def transformed(self, matrix: Floats) -> "Face":
         """The same face on an image that was turned, scaled, stretched or mirrored by this transform."""
@@ -181,16 +236,16 @@ class Face:
         x, y = transform_point(matrix, self.centre)
         across = transform_point(matrix, offset(self.centre, self.roll or 0.0, across=self.size))
         down = transform_point(matrix, offset(self.centre, self.roll or 0.0, down=self.size))
-        right, left, roll, yaw = moved(self.right_eye), moved(self.left_eye), slope((x, y), across), self.yaw
-        if matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0]:  # a mirror swaps the subject's sides
-            right, left, roll, yaw = left, right, roll + 180, yaw and -yaw
-        return replace(
+        face = replace(
             self,
             x=x,
             y=y,
             size=math.dist((x, y), down),
-            right_eye=right,
-            left_eye=left,
-            roll=None if self.roll is None else roll,
-            yaw=yaw,
+            right_eye=moved(self.right_eye),
+            left_eye=moved(self.left_eye),
+            points=self.points and self.points.transformed(matrix),
+            roll=None if self.roll is None else slope((x, y), across),
         )
+        if matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0]:  # a mirror swaps the subject's sides
+            return replace(face.with_sides_swapped(), yaw=self.yaw and -self.yaw)
+        return face

@@ -1,3 +1,4 @@
+from .attributes import Attribute as Attribute, Kind as Kind
 from .demo import portrait as portrait, write_demo as write_demo
 from .errors import (
     Cancelled as Cancelled,
@@ -55,17 +56,22 @@ from .images import load_image as load_image
 from .labelling.confirmation import confirmation as confirmation
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
 from .matching import match_faces as match_faces
+from .points import Landmark as Landmark, Points as Points
 from .progress import Progress as Progress
 from .reporting.html_report import report_html as report_html
+from .scheme import EYES as EYES, Scheme as Scheme, built_in_scheme as built_in_scheme
 from .store.backups import backups_of as backups_of
 from .store.destinations import destination as destination
 from .store.edits import (
+    AttributeChange as AttributeChange,
     Edit as Edit,
     FaceChange as FaceChange,
     History as History,
+    ImageChange as ImageChange,
     LayerChange as LayerChange,
     MarksChange as MarksChange,
 )
+from .store.filters import Filter as Filter
 from .store.project import Project as Project
 from .store.records import Image as Image, Layer as Layer, Marks as Marks, Result as Result
 from .store.restore import restore as restore

@@ -49,7 +49,9 @@ class Attribute(NamedTuple):
             except ValueError:
                 pass
             raise EyelineError(f'{self.name} must be a number, not "{text}".')
-        allowed: Mapping[str, Value] = _FLAGS if self.kind is Kind.FLAG else {c.casefold(): c for c in self.choices}
+        allowed: Mapping[str, Value] = (
+            _FLAGS if self.kind is Kind.FLAG else {c.casefold(): c for c in self.choices}
+        )
         if text not in self.choices and text.casefold() not in allowed:
             expected = "1 or 0" if self.kind is Kind.FLAG else f"one of {', '.join(self.choices)}"
             raise EyelineError(f'{self.name} must be {expected}, not "{text}".')

@@ -13,9 +13,9 @@ import numpy as np
 
 from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError
+from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
 from eyeline.core.points import Landmark, Points
 from eyeline.core.scheme import Scheme
-from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
 
 SIZE_PER_IPD = 2.56
 CENTRE_BELOW_EYES = 0.19  # of the size
@@ -203,7 +203,9 @@ class Face:
         """What the face has of the scheme's points. An eye that is one point there is the face's eye."""
         points = self.points.in_scheme(scheme) if self.points else Points.absent(scheme)
         eyes = ((scheme.eye(side), self.eye(side)) for side in SIDES)
-        lacking = {places[0]: eye for places, eye in eyes if len(places) == 1 and eye and not points[places[0]]}
+        lacking = {
+            places[0]: eye for places, eye in eyes if len(places) == 1 and eye and not points[places[0]]
+        }
         return points.with_points(lacking) if lacking else points
 
     def count_outside(self, scheme: Scheme) -> int:
@@ -214,12 +216,21 @@ class Face:
 
     def with_points(self, scheme: Scheme, changes: Mapping[int, Landmark | None]) -> "Face":
         """Set points by their place in the scheme, or make them absent. Those of other schemes are kept."""
-        whole = scheme.extended_by(self.points.scheme) if self.points and self.count_outside(scheme) else scheme
+        whole = (
+            scheme.extended_by(self.points.scheme) if self.points and self.count_outside(scheme) else scheme
+        )
         points = self.points_in(whole).with_points(changes)
         # An eye of one point is gone with that point. An outline that loses a point leaves its eye.
-        right, left = (points[at[0]] if len(at := scheme.eye(side)) == 1 else self.eye(side) for side in SIDES)
-        only_eyes = sum(len(scheme.eye(side)) == 1 and eye is not None for side, eye in zip(SIDES, (right, left), strict=True))
-        return replace(self, right_eye=right, left_eye=left, points=points if points.count > only_eyes else None)
+        right, left = (
+            points[at[0]] if len(at := scheme.eye(side)) == 1 else self.eye(side) for side in SIDES
+        )
+        only_eyes = sum(
+            len(scheme.eye(side)) == 1 and eye is not None
+            for side, eye in zip(SIDES, (right, left), strict=True)
+        )
+        return replace(
+            self, right_eye=right, left_eye=left, points=points if points.count > only_eyes else None
+        )
 
     def with_sides_swapped(self) -> "Face":
         """The eyes and each mirror pair exchange names. That makes the other side of the eye line up."""

@@ -44,7 +44,10 @@ class Scheme:
         for is_wrong, cause in (
             (not (self.names and all(map(str.strip, self.names))), "every point needs a name"),
             (repeated, f'two points are named "{"".join(repeated[:1])}"'),
-            (len(set(self.keys)) != len(self.keys) or len(self.keys) != len(self), "each point needs its own key"),
+            (
+                len(set(self.keys)) != len(self.keys) or len(self.keys) != len(self),
+                "each point needs its own key",
+            ),
             (not set(used) <= set(range(len(self))), "it refers to a point that it does not have"),
             (len(set(paired)) < len(paired), "a point is in two mirror pairs"),
             (set(self.right_eye) & set(self.left_eye), "a point is in both eyes"),
@@ -60,7 +63,9 @@ class Scheme:
     def named(name: str, names: Sequence[str], **details: Any) -> "Scheme":
         """Eyes and mirror pairs that are not given come from names such as `left_eye` and `right_eye`."""
         check_count(len(names))
-        words = [tuple(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", n).casefold())) for n in names]
+        words = [
+            tuple(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", n).casefold())) for n in names
+        ]
         keys = ["_".join(parts) or each for parts, each in zip(words, names, strict=True)]
         keys = keys if len(set(keys)) == len(keys) else list(names)
         places = {parts: place for place, parts in enumerate(words)}
@@ -129,9 +134,13 @@ class Scheme:
             names.append(name)
             taken.add(name.casefold())
         new = {place: len(self) + number for number, place in enumerate(extra)}
-        pairs = [(new[a], new[other.mirror[a]]) for a in extra if a < other.mirror[a] and other.mirror[a] in new]
+        pairs = [
+            (new[a], new[other.mirror[a]]) for a in extra if a < other.mirror[a] and other.mirror[a] in new
+        ]
         keys = (*self.keys, *(other.keys[place] for place in extra))
-        return replace(self, names=tuple(names), keys=keys, mirror_pairs=(*self.mirror_pairs, *pairs), shape=())
+        return replace(
+            self, names=tuple(names), keys=keys, mirror_pairs=(*self.mirror_pairs, *pairs), shape=()
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data that names its points, as in a scheme's file."""
@@ -162,7 +171,9 @@ class Scheme:
                 raise TypeError
             names = tuple(data["points"])
             place = {name: number for number, name in enumerate(names)}.__getitem__
-            details: dict[str, Any] = {k: tuple(map(place, data[k])) for k in ("right_eye", "left_eye") if k in data}
+            details: dict[str, Any] = {
+                k: tuple(map(place, data[k])) for k in ("right_eye", "left_eye") if k in data
+            }
             details["lines"] = tuple(tuple(map(place, line)) for line in data.get("lines", ()))
             details["shape"] = tuple((float(x), float(y)) for x, y in data.get("shape", ()))
             if "mirror_pairs" in data:

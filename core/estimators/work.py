@@ -14,7 +14,7 @@ from eyeline.core.estimators.base import Context, Estimator
 from eyeline.core.estimators.runs import estimator_of
 from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.store import schema
+from eyeline.core.store.face_rows import face_from, face_row
 from eyeline.core.store.media import Media
 from eyeline.core.store.records import Image, Layer, Result
 
@@ -91,7 +91,7 @@ def _plain_faces(faces: Iterable[Face]) -> list[Face]:
         texts: dict[str, Any] = {n: str.encode(getattr(face, n)).decode() for n in ("id", "person", "note")}
         if texts["id"] in plain:
             texts["id"] = new_face_id()
-        plain[texts["id"]] = replace(schema.face_from(schema.face_row(0, 0, face)), **texts)
+        plain[texts["id"]] = replace(face_from(face_row(0, 0, face), face.points), **texts)
     return list(plain.values())
 
 

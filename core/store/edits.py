@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
+from eyeline.core.attributes import Attribute, Values
 from eyeline.core.face import Face
 from eyeline.core.store.identity.content import Seen
 from eyeline.core.store.records import Layer, Marks
@@ -27,13 +28,29 @@ class MarksChange(NamedTuple):
 
 
 class LayerChange(NamedTuple):
-    """Adds, renames or removes a layer. A layer that still holds something is not removed."""
+    """Adds or removes a layer, or changes its name or scheme. One that holds something stays."""
 
     before: Layer | None
     after: Layer | None
 
 
-Change = FaceChange | MarksChange | LayerChange
+class ImageChange(NamedTuple):
+    """Sets an image's attributes, which all layers share."""
+
+    image_id: int
+    before: Values
+    after: Values
+
+
+class AttributeChange(NamedTuple):
+    """Adds, changes or removes a definition. Values change only through their faces and images."""
+
+    before: Attribute | None
+    after: Attribute | None
+
+
+LabelChange = FaceChange | MarksChange
+Change = LabelChange | ImageChange | LayerChange | AttributeChange
 
 
 class LayerState(NamedTuple):
@@ -63,13 +80,18 @@ class Edit:
 
     @cached_property
     def image_ids(self) -> set[int]:
-        return {change.image_id for change in self.changes if not isinstance(change, LayerChange)}
+        return {
+            change.image_id
+            for change in self.changes
+            if isinstance(change, (FaceChange, MarksChange, ImageChange))
+        }
 
     @cached_property
     def layer_ids(self) -> set[int] | None:
-        """The layers whose contents change, or None if the layers themselves do."""
-        ids = {None if isinstance(change, LayerChange) else change.layer_id for change in self.changes}
-        return None if None in ids else cast(set[int], ids)
+        """The layers whose contents change, or None if layers or attributes are themselves redefined."""
+        if any(isinstance(change, (LayerChange, AttributeChange)) for change in self.changes):
+            return None
+        return {change.layer_id for change in self.changes if isinstance(change, LabelChange)}
 
 
 class History:

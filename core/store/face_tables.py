@@ -2,9 +2,10 @@
 
 from eyeline.core.face import Face
 from eyeline.core.face_table import FIELDS, Table, face_table
+from eyeline.core.store.face_rows import read_faces
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
-from eyeline.core.store.schema import AMONG, face_from
+from eyeline.core.store.schema import AMONG
 
 
 def read_table(project: Project, layer: Layer, ids: list[int]) -> tuple[Table, set[int], set[int], set[int]]:
@@ -17,5 +18,7 @@ def read_table(project: Project, layer: Layer, ids: list[int]) -> tuple[Table, s
 
 
 def read_face(project: Project, layer: Layer, image_id: int, face_id: str) -> Face | None:
-    query = "SELECT * FROM face WHERE layer = ? AND image = ? AND id = ?"
-    return next(map(face_from, project.database.read(query, layer.id, image_id, face_id)), None)
+    found = read_faces(
+        project.database.read, "layer = ? AND image = ? AND id = ?", layer.id, image_id, face_id
+    )
+    return found[0][1] if found else None

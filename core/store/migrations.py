@@ -13,6 +13,17 @@ def _from_version_1(connection: sqlite3.Connection) -> None:
         "ALTER TABLE media ADD COLUMN is_new INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE marks ADD COLUMN made_on TEXT NOT NULL DEFAULT ''",
         "CREATE INDEX marks_unconfirmed ON marks (layer) WHERE review",
+        "ALTER TABLE image ADD COLUMN attributes TEXT",
+        "ALTER TABLE face ADD COLUMN attributes TEXT",
+        "ALTER TABLE layer ADD COLUMN scheme TEXT NOT NULL DEFAULT ''",
+        """CREATE TABLE points (
+            layer INTEGER NOT NULL, image INTEGER NOT NULL, id TEXT NOT NULL, scheme INTEGER NOT NULL,
+            packed BLOB NOT NULL, PRIMARY KEY (layer, image, id),
+            FOREIGN KEY (layer, image, id) REFERENCES face ON DELETE CASCADE)""",
+        "CREATE TABLE scheme (id INTEGER PRIMARY KEY, json TEXT NOT NULL)",
+        """CREATE TABLE attribute (
+            name TEXT NOT NULL UNIQUE, holder TEXT NOT NULL, kind TEXT NOT NULL, choices TEXT NOT NULL,
+            shortcut TEXT NOT NULL)""",
         "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
     ):
         connection.execute(statement)

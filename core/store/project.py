@@ -5,14 +5,18 @@ import os
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import EyelineError, Outdated, ProjectError
 from eyeline.core.face import Face
+from eyeline.core.scheme import EYES
 from eyeline.core.store import schema
 from eyeline.core.store.database import Database
-from eyeline.core.store.edits import Edit, FaceChange, LayerChange, LayerState
+from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, LayerState
+from eyeline.core.store.face_rows import put_faces, read_faces, values_from
 from eyeline.core.store.identity.content import Seen
 from eyeline.core.store.identity.identify import identify
 from eyeline.core.store.identity.root import project_file_for, remember_root, settle_root
@@ -109,14 +113,20 @@ class Project(ImageFolder):
     # Faces and marks
 
     def faces(self, layer: Layer, image: Image) -> list[Face]:
-        rows = self.database.read("SELECT * FROM face WHERE layer = ? AND image = ?", layer.id, image.id)
-        return [schema.face_from(row) for row in rows]
+        return [
+            face for _, face in read_faces(self.database.read, "layer = ? AND image = ?", layer.id, image.id)
+        ]
 
     def all_faces(self, layer: Layer, image_ids: Iterable[int] | None = None) -> dict[int, list[Face]]:
         """By image id, for the images that have any."""
         faces = defaultdict(list)
-        for row in self._read_among("SELECT * FROM face WHERE layer = ?", layer, image_ids):
-            faces[row[1]].append(schema.face_from(row))
+        where = (
+            ("layer = ?", layer.id)
+            if image_ids is None
+            else (f"layer = ? AND image {AMONG}", layer.id, list(image_ids))
+        )
+        for image_id, face in read_faces(self.database.read, *where):
+            faces[image_id].append(face)
         return dict(faces)
 
     def face_counts(self, layer: Layer) -> dict[int, int]:
@@ -188,7 +198,29 @@ class Project(ImageFolder):
                 raise Outdated(f"{self.image_by_id(id_).path} has just changed. Look at it again.")
 
     def add_faces(self, layer: Layer, image: Image, faces: Iterable[Face]) -> None:
-        self.apply(Edit("add faces", [FaceChange(layer.id, image.id, None, face) for face in faces]))
+        """A layer of eyes takes the scheme of the first points that it gets."""
+        added = [FaceChange(layer.id, image.id, None, face) for face in faces]
+        changes: list[Change] = [*added]
+        scheme = next((each.after.points.scheme for each in added if each.after and each.after.points), None)
+        if scheme and any(each.id == layer.id and each.scheme == EYES for each in self.layers()):
+            changes.append(LayerChange(replace(layer, scheme=EYES), replace(layer, scheme=scheme)))
+        self.apply(Edit("add faces", changes))
+
+    # Attributes
+
+    def attributes(self) -> list[Attribute]:
+        """The definitions, oldest first."""
+        return [
+            schema.attribute_from(row) for row in self.database.read("SELECT * FROM attribute ORDER BY rowid")
+        ]
+
+    def image_attributes(self, image: Image) -> Values:
+        return values_from(self.database.read("SELECT attributes FROM image WHERE id = ?", image.id)[0][0])
+
+    def all_image_attributes(self) -> dict[int, Values]:
+        """By image id, for the images that have any."""
+        rows = self.database.read("SELECT id, attributes FROM image WHERE attributes IS NOT NULL")
+        return {id_: values_from(text) for id_, text in rows}
 
     # Results of runs
 
@@ -205,13 +237,18 @@ class Project(ImageFolder):
         with self.database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM layer WHERE id = ?", (run.id,)).fetchone():
                 raise EyelineError(f'The run "{run.name}" has been deleted.')
+            if scheme := next(
+                (f.points.scheme for result in results for f in result.faces if f.points), None
+            ):
+                query = "UPDATE layer SET scheme = ? WHERE id = ? AND scheme = ''"
+                connection.execute(query, (schema.scheme_text(scheme), run.id))
             now = self.pictures_of(ids)
             late = {r.image.id for r in results if r.image.revision != now[r.image.id].revision}
             for image, faces, trace, seconds, error in (r for r in results if r.image.id not in late):
                 key = run.id, image.id
                 packed = zlib.compress(json.dumps(trace, separators=(",", ":")).encode())
                 connection.execute("DELETE FROM face WHERE layer = ? AND image = ?", key)
-                connection.executemany(schema.PUT_FACE, [schema.face_row(*key, face) for face in faces])
+                put_faces(connection, [(*key, face) for face in faces])
                 connection.execute(schema.PUT_MARKS, (*key, *Marks(done=not error, error=error)))
                 connection.execute("INSERT OR REPLACE INTO trace VALUES (?,?,?,?)", (*key, seconds, packed))
         changed = "{}: it changed while it was being processed".format

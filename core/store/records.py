@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from eyeline.core.face import Face
+from eyeline.core.scheme import EYES, Scheme
 
 TRUTH = "truth"
 
@@ -34,6 +35,7 @@ class Layer:
     estimator: str = ""
     parameters: dict[str, Any] = field(default_factory=dict, hash=False)
     version: str = ""
+    scheme: Scheme = EYES
 
 
 class Marks(NamedTuple):

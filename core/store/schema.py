@@ -4,7 +4,8 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from eyeline.core.face import Eye, Face, Source
+from eyeline.core.attributes import Attribute, Kind
+from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.records import TRUTH, Layer, Marks
 
 APPLICATION_ID = 0x4559454C  # "EYEL"
@@ -24,12 +25,13 @@ TABLES = (
         is_new INTEGER NOT NULL DEFAULT 0)""",
     "CREATE UNIQUE INDEX media_path ON media (path) WHERE NOT missing",
     "CREATE INDEX media_missing ON media (path) WHERE missing",
-    "CREATE TABLE image (id INTEGER PRIMARY KEY, media INTEGER NOT NULL REFERENCES media, frame INTEGER)",
+    """CREATE TABLE image (
+        id INTEGER PRIMARY KEY, media INTEGER NOT NULL REFERENCES media, frame INTEGER, attributes TEXT)""",
     "CREATE UNIQUE INDEX image_frame ON image (media, frame)",
     """CREATE TABLE layer (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, is_run INTEGER NOT NULL,
         estimator TEXT NOT NULL, parameters TEXT NOT NULL, version TEXT NOT NULL,
-        created REAL NOT NULL DEFAULT (julianday('now')))""",
+        created REAL NOT NULL DEFAULT (julianday('now')), scheme TEXT NOT NULL DEFAULT '')""",
     """CREATE TABLE marks (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         done INTEGER NOT NULL DEFAULT 0, flagged INTEGER NOT NULL DEFAULT 0,
@@ -43,8 +45,17 @@ TABLES = (
         right_x REAL, right_y REAL, right_visible INTEGER, left_x REAL, left_y REAL, left_visible INTEGER,
         roll REAL, yaw REAL, pitch REAL, confidence REAL,
         person TEXT NOT NULL, ignored INTEGER NOT NULL, note TEXT NOT NULL,
-        eyes_source TEXT, pose_source TEXT,
+        eyes_source TEXT, pose_source TEXT, attributes TEXT,
         PRIMARY KEY (layer, image, id)) WITHOUT ROWID""",
+    # A face keeps the scheme that its points were made in, whatever its layer's becomes.
+    """CREATE TABLE points (
+        layer INTEGER NOT NULL, image INTEGER NOT NULL, id TEXT NOT NULL, scheme INTEGER NOT NULL,
+        packed BLOB NOT NULL, PRIMARY KEY (layer, image, id),
+        FOREIGN KEY (layer, image, id) REFERENCES face ON DELETE CASCADE)""",
+    "CREATE TABLE scheme (id INTEGER PRIMARY KEY, json TEXT NOT NULL)",
+    """CREATE TABLE attribute (
+        name TEXT NOT NULL UNIQUE, holder TEXT NOT NULL, kind TEXT NOT NULL, choices TEXT NOT NULL,
+        shortcut TEXT NOT NULL)""",
     """CREATE TABLE trace (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         seconds REAL NOT NULL, zlib_json BLOB NOT NULL, PRIMARY KEY (layer, image))""",
@@ -55,52 +66,8 @@ TABLES = (
     f"PRAGMA user_version = {VERSION}",
 )
 
-PUT_FACE = f"INSERT OR REPLACE INTO face VALUES ({', '.join('?' * 22)})"
 PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list of ids as one argument
-
-_NO_EYE = (None, None, None)
-_parse_source = lru_cache(maxsize=256)(Source.parse)
-
-
-def face_row(layer_id: int, image_id: int, face: Face) -> Row:
-    def real(value: float | None) -> float | None:
-        # SQLite would store NumPy's float32 as a blob.
-        return None if value is None else float(value)
-
-    right, left = (
-        (float(eye.x), float(eye.y), bool(eye.visible)) if eye else _NO_EYE
-        for eye in (face.right_eye, face.left_eye)
-    )
-    return (
-        *(layer_id, image_id, face.id, float(face.x), float(face.y), float(face.size), bool(face.own_box)),
-        *right,
-        *left,
-        *(real(face.roll), real(face.yaw), real(face.pitch), real(face.confidence)),
-        *(face.person, bool(face.ignored), face.note),
-        *(face.eyes_source and str(face.eyes_source), face.pose_source and str(face.pose_source)),
-    )
-
-
-def face_from(row: Row) -> Face:
-    return Face(
-        id=row[2],
-        x=row[3],
-        y=row[4],
-        size=row[5],
-        own_box=bool(row[6]),
-        right_eye=None if row[7] is None else Eye(row[7], row[8], bool(row[9])),
-        left_eye=None if row[10] is None else Eye(row[10], row[11], bool(row[12])),
-        roll=row[13],
-        yaw=row[14],
-        pitch=row[15],
-        confidence=row[16],
-        person=row[17],
-        ignored=bool(row[18]),
-        note=row[19],
-        eyes_source=row[20] and _parse_source(row[20]),
-        pose_source=row[21] and _parse_source(row[21]),
-    )
 
 
 def marks_from(row: Row) -> Marks:
@@ -108,7 +75,8 @@ def marks_from(row: Row) -> Marks:
 
 
 def layer_row(layer: Layer) -> Row:
-    return layer.id, layer.name, layer.is_run, layer.estimator, json.dumps(layer.parameters), layer.version
+    parameters, scheme = json.dumps(layer.parameters), scheme_text(layer.scheme)
+    return layer.id, layer.name, layer.is_run, layer.estimator, parameters, layer.version, scheme
 
 
 def layer_from(row: Row) -> Layer:
@@ -119,4 +87,28 @@ def layer_from(row: Row) -> Layer:
         estimator=row[3],
         parameters=json.loads(row[4]),
         version=row[5],
+        scheme=scheme_from(row[7]),
     )
+
+
+def scheme_text(scheme: Scheme) -> str:
+    return "" if scheme == EYES else json.dumps(scheme.as_dict())
+
+
+@lru_cache(maxsize=64)
+def scheme_from(text: str) -> Scheme:
+    return Scheme.from_dict(json.loads(text)) if text else EYES
+
+
+def attribute_row(attribute: Attribute) -> Row:
+    return (
+        attribute.name,
+        attribute.holder,
+        attribute.kind.value,
+        json.dumps(attribute.choices),
+        attribute.shortcut,
+    )
+
+
+def attribute_from(row: Row) -> Attribute:
+    return Attribute(row[0], row[1], Kind(row[2]), tuple(json.loads(row[3])), row[4])

@@ -5,13 +5,31 @@ an undo in one window keeps what another window or a command did to the same fac
 """
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
+from eyeline.core.attributes import merged
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.store import schema
-from eyeline.core.store.edits import Change, FaceChange, LayerChange, MarksChange
+from eyeline.core.store.edits import (
+    AttributeChange,
+    Change,
+    FaceChange,
+    ImageChange,
+    LabelChange,
+    LayerChange,
+    MarksChange,
+)
+from eyeline.core.store.face_rows import (
+    define_implied,
+    put_faces,
+    read_faces,
+    reader_of,
+    values_from,
+    values_text,
+)
 from eyeline.core.store.identity.content import Content, Seen, Shift
 from eyeline.core.store.identity.move_labels import holds_labels, marks_of
 
@@ -31,7 +49,7 @@ def write_edit(
     unconfirmed = {(row[0], row[1]): row[2] for row in connection.execute(query, (str(list(now)),))}
     strays: dict[tuple[int, int], str] = {}  # with the picture that they may go back to
     for change in changes if shifts or unconfirmed else ():
-        if isinstance(change, LayerChange) or not _asserts_something(change):
+        if not isinstance(change, LabelChange) or not _asserts_something(change):
             continue
         key = change.layer_id, change.image_id
         if shifts.get(change.image_id, Shift()) is None:
@@ -40,11 +58,23 @@ def write_edit(
         elif key in unconfirmed and isinstance(change, FaceChange):
             # Labels that are corrected for the new pixels no longer fit the old ones.
             connection.execute("UPDATE marks SET made_on = '' WHERE layer = ? AND image = ?", key)
-    for change in changes:
-        if isinstance(change, FaceChange) and (shift := shifts.get(change.image_id)):
-            before, after = (face and shift.face(face) for face in (change.before, change.after))
-            change = change._replace(before=before, after=after)
-        _write_change(connection, change)
+    added: list[tuple[int, int, Face]] = []  # new faces that follow each other are written together
+    try:
+        for change in changes:
+            if isinstance(change, FaceChange) and (shift := shifts.get(change.image_id)):
+                before, after = (face and shift.face(face) for face in (change.before, change.after))
+                change = change._replace(before=before, after=after)
+            if isinstance(change, FaceChange) and change.after and not change.before:
+                added.append((change.layer_id, change.image_id, change.after))
+                continue
+            if added and not isinstance(change, MarksChange | ImageChange):
+                put_faces(connection, added)
+                added = []
+            _WRITERS[type(change)](connection, change)
+        put_faces(connection, added)
+    except sqlite3.IntegrityError as error:
+        raise EyelineError("That layer has been deleted from the project.") from error
+    define_implied(connection, "image", (c.after for c in changes if isinstance(c, ImageChange)))
     for key, made_on in strays.items():
         marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
         connection.execute(schema.PUT_MARKS, (*key, *marks))
@@ -77,43 +107,63 @@ def _asserts_something(change: FaceChange | MarksChange) -> bool:
     return change.after.done > change.before.done or change.after.review < change.before.review
 
 
-def _write_change(connection: sqlite3.Connection, change: Change) -> None:
-    try:
-        if isinstance(change, FaceChange):
-            _write_face(connection, change)
-        elif isinstance(change, MarksChange):
-            _write_marks(connection, change)
-        else:
-            _write_layer(connection, change)
-    except sqlite3.IntegrityError as error:
-        if isinstance(change, LayerChange) and change.after:
-            raise EyelineError(f'There is already a layer named "{change.after.name}".') from error
-        raise EyelineError("That layer has been deleted from the project.") from error
-
-
 def _write_face(connection: sqlite3.Connection, change: FaceChange) -> None:
     layer_id, image_id, before, after = change
-    where = "FROM face WHERE layer = ? AND image = ? AND id = ?"
+    where = "layer = ? AND image = ? AND id = ?"
     if before and (not after or after.id != before.id):
-        connection.execute(f"DELETE {where}", (layer_id, image_id, before.id))
+        connection.execute(f"DELETE FROM face WHERE {where}", (layer_id, image_id, before.id))
+    if before and after:
+        for _, stored in read_faces(reader_of(connection), where, layer_id, image_id, after.id):
+            after = after if stored == before else _merged_face(stored, before, after)
+        put_faces(connection, [(layer_id, image_id, after)])
+
+
+def _merged_face(stored: Face, before: Face, after: Face) -> Face:
+    names = [f.name for f in fields(Face) if getattr(before, f.name) != getattr(after, f.name)]
+    changed = {name: getattr(after, name) for name in names}
+    changed["attributes"] = merged(stored.attributes, before.attributes, after.attributes)
+    theirs, old, new = stored.points, before.points, after.points
+    if theirs and old and new and theirs.scheme == old.scheme == new.scheme:
+        changed["points"] = theirs.with_points(
+            {n: new[n] for n in range(len(new.scheme)) if new[n] != old[n]}
+        )
+    return replace(stored, **changed)
+
+
+def _write_image(connection: sqlite3.Connection, change: ImageChange) -> None:
+    [stored] = connection.execute("SELECT attributes FROM image WHERE id = ?", (change.image_id,)).fetchone()
+    values = merged(values_from(stored), change.before, change.after)
+    connection.execute("UPDATE image SET attributes = ? WHERE id = ?", (values_text(values), change.image_id))
+
+
+def _write_attribute(connection: sqlite3.Connection, change: AttributeChange) -> None:
+    before, after = change
     if not after:
+        connection.execute("DELETE FROM attribute WHERE name = ?", (before and before.name,))
         return
-    row = before and connection.execute(f"SELECT * {where}", (layer_id, image_id, after.id)).fetchone()
-    if before and row and (stored := schema.face_from(row)) != before:
-        names = [f.name for f in fields(Face) if getattr(before, f.name) != getattr(after, f.name)]
-        after = replace(stored, **{name: getattr(after, name) for name in names})
-    connection.execute(schema.PUT_FACE, schema.face_row(layer_id, image_id, after))
+    if not after.name.strip():
+        raise EyelineError("An attribute needs a name.")
+    if before and before.name != after.name:
+        query = "UPDATE OR IGNORE attribute SET name = ? WHERE name = ?"
+        if not connection.execute(query, (after.name, before.name)).rowcount:
+            raise EyelineError(f'There is already an attribute named "{after.name}".')
+    connection.execute(
+        """INSERT INTO attribute VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
+           SET holder = excluded.holder, kind = excluded.kind, choices = excluded.choices,
+           shortcut = excluded.shortcut""",
+        schema.attribute_row(after),
+    )
 
 
 def _write_marks(connection: sqlite3.Connection, change: MarksChange) -> None:
     key = change.layer_id, change.image_id
     stored = marks_of(connection, *key)
-    merged = tuple(
+    marks = tuple(
         kept if old == new else new
         for kept, old, new in zip(stored, change.before, change.after, strict=True)
     )
-    if any(merged):
-        connection.execute(schema.PUT_MARKS, (*key, *merged))
+    if any(marks):
+        connection.execute(schema.PUT_MARKS, (*key, *marks))
     else:
         connection.execute("DELETE FROM marks WHERE layer = ? AND image = ?", key)
 
@@ -122,14 +172,28 @@ def _write_layer(connection: sqlite3.Connection, change: LayerChange) -> None:
     if change.after:
         if not change.after.name.strip():
             raise EyelineError("A layer needs a name.")
-        connection.execute(
-            """INSERT INTO layer (id, name, is_run, estimator, parameters, version) VALUES (?,?,?,?,?,?)
-               ON CONFLICT (id) DO UPDATE SET name = excluded.name""",
-            schema.layer_row(change.after),
-        )
+        before, after = change.before or change.after, change.after
+        try:
+            connection.execute(
+                """INSERT INTO layer (id, name, is_run, estimator, parameters, version, scheme)
+                   VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+                   SET name = iif(?, excluded.name, name), scheme = iif(?, excluded.scheme, scheme)""",
+                (*schema.layer_row(after), before.name != after.name, before.scheme != after.scheme),
+            )
+        except sqlite3.IntegrityError as error:
+            raise EyelineError(f'There is already a layer named "{after.name}".') from error
     elif change.before:
         connection.execute(
             """DELETE FROM layer WHERE id = :id AND NOT EXISTS (SELECT 1 FROM face WHERE layer = :id)
                AND NOT EXISTS (SELECT 1 FROM marks WHERE layer = :id)""",
             {"id": change.before.id},
         )
+
+
+_WRITERS: dict[type, Callable[[sqlite3.Connection, Any], None]] = {
+    FaceChange: _write_face,
+    MarksChange: _write_marks,
+    ImageChange: _write_image,
+    LayerChange: _write_layer,
+    AttributeChange: _write_attribute,
+}

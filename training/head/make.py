@@ -1,14 +1,16 @@
 """Writes the built-in schemes and the head that pose is fitted to, from ICT-FaceKit's mesh.
 
-Usage: python training/head/make.py ict-heads.npz
+Usage: python training/head/make.py ict-heads.npz labels.csv
 """
 
+import csv
 import json
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from eyeline.core.geometry.rotations import rotation_of
 from eyeline.core.scheme import Scheme
 
 RESOURCES = Path(__file__).parents[2] / "resources"
@@ -48,7 +50,16 @@ def wflw_points():
     right_brow = [*same(17, 18, 19, 20, 21), below(21, 39), below(20, 38), below(19, 37), below(18, 36)]
     left_brow = [*same(22, 23, 24, 25, 26), below(25, 45), below(24, 44), below(23, 43), below(22, 42)]
     pupils = [dict.fromkeys(places, 1 / 6) for places in (RIGHT, LEFT)]
-    return [*jaw, *right_brow, *left_brow, *same(*range(27, 36)), *eye(36), *eye(42), *same(*range(48, 68)), *pupils]
+    return [
+        *jaw,
+        *right_brow,
+        *left_brow,
+        *same(*range(27, 36)),
+        *eye(36),
+        *eye(42),
+        *same(*range(48, 68)),
+        *pupils,
+    ]
 
 
 def schemes(front):
@@ -63,7 +74,9 @@ def schemes(front):
         return Scheme(name=name, names=tuple(f"p{n}" for n in range(len(keys))), keys=tuple(keys), **details)
 
     five = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")
-    yield Scheme.named("five", five, lines=((3, 4),), shape=shape([(-0.5, 0), (0.5, 0), *front[[30, 48, 54]]]))
+    yield Scheme.named(
+        "five", five, lines=((3, 4),), shape=shape([(-0.5, 0), (0.5, 0), *front[[30, 48, 54]]])
+    )
     eyes = (36, 45), (37, 44), (38, 43), (39, 42), (40, 47), (41, 46)
     lips = *facing(48, 54), *facing(55, 59), *facing(60, 64), (65, 67)
     yield numbered(
@@ -106,15 +119,38 @@ def with_eye_centres(points):
     return np.concatenate([points, *centres], axis=-2).astype(np.float32)
 
 
+def nose_tip(head, rows):
+    """Where the tip lies in photos of known pose, once the eyes' and the mouth's corners are aligned.
+
+    The mesh's own landmark is higher on the nose, which would read every face as looking down.
+    """
+    corners = {"right_eye_outer": 36, "right_eye_inner": 39, "left_eye_inner": 42, "left_eye_outer": 45}
+    corners |= {"mouth_right": 48, "mouth_left": 54}
+    centre, views, tips = head[list(corners.values())].mean(axis=0), [], []
+    for row in rows:
+        view = rotation_of([float(row[angle]) for angle in ("roll", "yaw", "pitch")]).as_matrix()[:2]
+        *seen, tip = np.array(
+            [(float(row[f"{name}_x"]), -float(row[f"{name}_y"])) for name in (*corners, "nose")]
+        )
+        model = (head[list(corners.values())] - centre) @ view.T
+        scale = np.linalg.norm(model) / np.linalg.norm(seen - np.mean(seen, axis=0))
+        views.append(view)
+        tips.append((tip - np.mean(seen, axis=0)) * scale)
+    return (centre + np.linalg.lstsq(np.vstack(views), np.concatenate(tips))[0]) * (0, 1, 1)
+
+
 mesh = np.load(sys.argv[1])
 landmarks = mesh["landmarks68"]
 for scheme in schemes(mesh["vertices"][landmarks, :2].astype(float) * (1, -1)):
     members = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in scheme.as_dict().items())
     (RESOURCES / "schemes" / f"{scheme.name}.json").write_text("{\n" + ",\n".join(members) + "\n}\n")
+mean = with_eye_centres(mesh["vertices"][landmarks])
+labels = csv.DictReader(Path(sys.argv[2]).read_text().splitlines())
+mean[30] = nose_tip(mean, [row for row in labels if row["archive"] == "london.zip" and row["yaw"]])
 np.savez_compressed(
     RESOURCES / "models" / "head" / "head.npz",
     keys=[*IBUG_KEYS, "right_eye", "left_eye"],
-    mean=with_eye_centres(mesh["vertices"][landmarks]),
+    mean=mean,
     identity=with_eye_centres(mesh["identity"][:, landmarks]),
     expression=with_eye_centres(mesh["expression"][:, landmarks]),
 )

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from eyeline.core.store import schema
+from eyeline.core.store.face_rows import put_faces, read_faces, reader_of
 from eyeline.core.store.identity.content import Content, Shift
 from eyeline.core.store.records import Marks
 
@@ -12,7 +13,8 @@ _KEPT = "layer IN (SELECT id FROM layer WHERE estimator = '')"
 _COMPUTED = "layer IN (SELECT id FROM layer WHERE estimator != '')"
 _ON_FILE = "image IN (SELECT id FROM image WHERE media = :media)"
 
-LABELLED_IMAGES = f"SELECT image FROM face WHERE {_KEPT} UNION SELECT image FROM marks WHERE {_KEPT}"
+LABELLED_IMAGES = f"""SELECT image FROM face WHERE {_KEPT} UNION SELECT image FROM marks WHERE {_KEPT}
+                      UNION SELECT id FROM image WHERE attributes IS NOT NULL"""
 
 
 def forget_results(connection: sqlite3.Connection, media: int) -> None:
@@ -48,6 +50,12 @@ def bring_back(
     keys = connection.execute(query, {"media": media, "made_on": str(made_on)}).fetchall()
     confirmed = "UPDATE marks SET review = 0, made_on = '' WHERE layer = ? AND image = ?"
     connection.executemany(confirmed, move(connection, keys, target, shift))
+    for _, image in keys:  # the picture gets its attributes back, such as its split
+        connection.execute(
+            """UPDATE image SET attributes = (SELECT attributes FROM image WHERE id = ?)
+               WHERE id = ? AND attributes IS NULL""",
+            (image, _image_on(connection, target, image, shift)),
+        )
 
 
 def move(
@@ -61,13 +69,12 @@ def move(
     }
     taken = []
     for old, new in targets.items():  # all are lifted first, since frames may move onto each other
-        faces = [schema.face_from(row) for row in connection.execute(f"SELECT * FROM face {here}", old)]
+        faces = [face for _, face in read_faces(reader_of(connection), "layer = ? AND image = ?", *old)]
         taken.append((new, faces, marks_of(connection, *old)))
         for table in ("face", "marks"):
             connection.execute(f"DELETE FROM {table} {here}", old)
     for new, faces, marks in taken:
-        rows = [schema.face_row(*new, shift.face(face, _frame_of(connection, new[1]))) for face in faces]
-        connection.executemany(schema.PUT_FACE, rows)
+        put_faces(connection, [(*new, shift.face(face, _frame_of(connection, new[1]))) for face in faces])
         there = marks_of(connection, *new).confirmed()
         if any(merged := [ours or theirs for ours, theirs in zip(marks, there, strict=True)]):
             connection.execute(schema.PUT_MARKS, (*new, *merged))

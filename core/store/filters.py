@@ -1,0 +1,154 @@
+"""The one filter, as in `split=test, glasses=1, size>40`, which narrows lists, runs, figures and exports."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from eyeline.core.attributes import Attribute, Kind, Value, Values, value_text
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import ANGLES, Face
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Marks
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_CONDITION = re.compile(r'\s*("[^"]+"|[^"=!<>~,]+?)\s*(!=|<=|>=|==?|<|>|~)((?:"[^"]*"|[^",])*)(?:,|$)')
+_ALTERNATIVE = re.compile(r'(?:^|\|)\s*(?:"([^"]*)"|([^|]*))')
+
+
+class ImageFacts(NamedTuple):
+    """What a filter can ask of an image, in one layer."""
+
+    image: Image
+    attributes: Values
+    marks: Marks
+    faces: int
+
+
+class Field(NamedTuple):
+    """An attribute or a built-in value. `read` takes a Face or an ImageFacts, as the holder says."""
+
+    attribute: Attribute
+    read: Callable[[Any], Value | None]
+
+
+class Condition(NamedTuple):
+    field: Field
+    holds_for: Callable[[Value | None], bool]
+
+    def __call__(self, subject: Face | ImageFacts) -> bool:
+        return self.holds_for(self.field.read(subject))
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All of its conditions must hold. The empty one passes everything."""
+
+    text: str = ""
+    on_images: tuple[Condition, ...] = ()
+    on_faces: tuple[Condition, ...] = ()
+
+    @staticmethod
+    def parse(project: Project, text: str | None) -> "Filter":
+        conditions, rest = [], (text or "").strip()
+        while rest:
+            if not (found := _CONDITION.match(rest)):
+                raise EyelineError(f'"{rest}" is no condition. Write one such as split=test or size>40.')
+            conditions.append(_condition(field_named(project, found[1].strip('"')), found[2], found[3]))
+            rest = rest[found.end() :].strip()
+        on = {
+            holder: tuple(c for c in conditions if c.field.attribute.holder == holder)
+            for holder in ("image", "face")
+        }
+        return Filter((text or "").strip(), on["image"], on["face"])
+
+    def passes(self, face: Face) -> bool:
+        """The conditions on faces alone."""
+        return all(condition(face) for condition in self.on_faces)
+
+    def images(self, project: Project, layer: Layer, among: Iterable[Image] | None = None) -> list[Image]:
+        """Those that pass. Under a condition on faces, that takes a face in the layer that passes."""
+        images = project.images() if among is None else list(among)
+        if self.on_images:
+            images = [
+                each.image
+                for each in image_facts(project, layer, images)
+                if all(c(each) for c in self.on_images)
+            ]
+        if self.on_faces:
+            faces = project.all_faces(layer, [image.id for image in images])
+            images = [image for image in images if any(map(self.passes, faces.get(image.id, ())))]
+        return images
+
+
+def image_facts(project: Project, layer: Layer, images: Iterable[Image]) -> list[ImageFacts]:
+    values, marks, counts = (
+        project.all_image_attributes(),
+        project.all_marks(layer),
+        project.face_counts(layer),
+    )
+    no_marks = Marks()
+    return [
+        ImageFacts(i, values.get(i.id, {}), marks.get(i.id, no_marks), counts.get(i.id, 0)) for i in images
+    ]
+
+
+def fields_of(project: Project) -> dict[str, Field]:
+    """By name. The project's attributes come first, and hide a built-in field of the same name."""
+    fields = {each.name: Field(each, _attribute_reader(each)) for each in project.attributes()}
+    return fields | {name: field for name, field in _BUILT_IN.items() if name not in fields}
+
+
+def field_named(project: Project, name: str) -> Field:
+    fields = fields_of(project)
+    if not (field := fields.get(name) or {k.casefold(): v for k, v in fields.items()}.get(name.casefold())):
+        raise EyelineError(f'There is no attribute "{name}". Choose from: {", ".join(fields)}.')
+    return field
+
+
+def _attribute_reader(attribute: Attribute) -> Callable[[Face | ImageFacts], Value | None]:
+    unset = False if attribute.kind is Kind.FLAG else None
+    return lambda subject: subject.attributes.get(attribute.name, unset)
+
+
+def _condition(field: Field, sign: str, given: str) -> Condition:
+    """`a|b` gives alternatives, and no value at all stands for one that is not set."""
+    texts = [quoted or plain.strip() for quoted, plain in _ALTERNATIVE.findall(given)]
+    if sign == "~":
+        return Condition(
+            field, lambda value: any(t.casefold() in value_text(value).casefold() for t in texts)
+        )
+    if sign in _ORDERINGS:
+        if field.attribute.kind is not Kind.NUMBER:
+            raise EyelineError(f"{field.attribute.name} is no number, so {sign} cannot compare it.")
+        compare, limit = _ORDERINGS[sign], field.attribute.parse(given)
+        return Condition(field, lambda value: isinstance(value, int | float) and bool(compare(value, limit)))
+    wanted = {value_text(field.attribute.parse(text)).casefold() if text else "" for text in texts}
+    return Condition(field, lambda value: (value_text(value).casefold() in wanted) == (sign != "!="))
+
+
+def _size_of_angle(name: str) -> Callable[[Face], float | None]:
+    return lambda face: None if (angle := getattr(face, name)) is None else abs(angle)
+
+
+_BUILT_IN = {
+    field.attribute.name: field
+    for field in (
+        Field(Attribute("image", "image"), lambda facts: facts.image.path),
+        Field(Attribute("folder", "image"), lambda facts: facts.image.path.rpartition("/")[0]),
+        Field(Attribute("frame", "image", Kind.NUMBER), lambda facts: facts.image.frame),
+        Field(Attribute("faces", "image", Kind.NUMBER), lambda facts: facts.faces),
+        Field(Attribute("done", "image", Kind.FLAG), lambda facts: facts.marks.done),
+        Field(Attribute("flagged", "image", Kind.FLAG), lambda facts: facts.marks.flagged),
+        Field(Attribute("image_note", "image"), lambda facts: facts.marks.note),
+        *(
+            Field(Attribute(n, "face", Kind.NUMBER), operator.attrgetter(n))
+            for n in ("size", *ANGLES, "confidence")
+        ),
+        *(Field(Attribute(f"abs_{n}", "face", Kind.NUMBER), _size_of_angle(n)) for n in ANGLES),
+        *(Field(Attribute(n, "face"), operator.attrgetter(n)) for n in ("person", "note")),
+        Field(Attribute("ignored", "face", Kind.FLAG), lambda face: face.ignored),
+        Field(Attribute("assisted", "face", Kind.FLAG), lambda face: face.is_assisted),
+    )
+}

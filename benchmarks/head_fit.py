@@ -31,5 +31,5 @@ for name, errors in rows.items():
         bias = part[:, 2].mean()
         print(
             f"{name}, {title}: {len(part)} faces,",
-            f"yaw {yaw:.1f}, pitch {pitch:.1f} ({bias:+.1f}), geodesic {geodesic:.1f}"
+            f"yaw {yaw:.1f}, pitch {pitch:.1f} ({bias:+.1f}), geodesic {geodesic:.1f}",
         )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.formats.details import Box, face_from
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.points import Landmark
 
 FACE = "face"
 EYE_LABELS = ("right_eye", "left_eye")
@@ -51,7 +52,7 @@ def shapes_of(face: Face, origin: float) -> Iterator[tuple[str, Eye | Box]]:
 def add_faces(context: ImportContext, entry: ImportedImage, shapes: Sequence[Shape]) -> None:
     groups: dict[Hashable, list[Shape]] = defaultdict(list)
     for shape in shapes:
-        is_point = isinstance(shape.geometry, Eye)
+        is_point = isinstance(shape.geometry, Landmark)
         if side_of(shape.label) if is_point else is_face(shape.label):
             groups[shape.group].append(shape)
     loose = groups.pop(None, [])

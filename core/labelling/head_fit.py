@@ -57,7 +57,8 @@ def fit_head(face: Face) -> HeadFit | None:
         return np.concatenate([errors - weights @ basis, weights])
 
     starts = [np.array([face.roll or 0.0, yaw, 0.0, 1.0]) for yaw in _YAWS_TRIED]
-    best = min((least_squares(misfit, start, method="lm") for start in starts), key=lambda fit: fit.cost)
+    fits = [least_squares(misfit, start, method="lm") for start in starts]  # type: ignore[operator]
+    best = min(fits, key=lambda fit: fit.cost)
     roll, yaw, pitch = angles_of(rotation_of(best.x[:3])).tolist()
     errors = best.fun[: 2 * len(used)] * _CLICK_ERROR_CM * pixels_per_cm * best.x[3]
     return HeadFit(roll, yaw, pitch, float(np.sqrt(errors @ errors / len(used))), len(used))

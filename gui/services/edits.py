@@ -6,7 +6,17 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-from eyeline.core import Edit, EyelineError, FaceChange, History, Layer, LayerChange, SaveError
+from eyeline.core import (
+    AttributeChange,
+    Edit,
+    EyelineError,
+    FaceChange,
+    History,
+    ImageChange,
+    Layer,
+    LayerChange,
+    SaveError,
+)
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
@@ -76,10 +86,11 @@ class Edits(QObject):
         """Show where it took effect, on the current image if that is one of its own."""
         images, layers, selection = self._state.images, self._state.layers, self._state.selection
         here = images.current.id if images.current and images.current.id in edit.image_ids else None
-        changes = (change for change in edit.changes if not isinstance(change, LayerChange))
+        changes = (change for change in edit.changes if not isinstance(change, LayerChange | AttributeChange))
         if not (change := next((c for c in changes if here in (None, c.image_id)), None)):
             return
-        layer = next((layer for layer in layers.all if layer.id == change.layer_id), None)
+        layer_id = None if isinstance(change, ImageChange) else change.layer_id
+        layer = next((layer for layer in layers.all if layer.id == layer_id), None)
         if layer and layer not in (layers.labels, layers.run):
             layers.choose(layer)
         images.show(images.by_id(change.image_id))

@@ -15,6 +15,7 @@ from eyeline.core.formats.details import ESTIMATED, Box, Details, image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.shapes import FACE, Shape, add_faces, shapes_of
+from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _LOCAL_FILES = "/data/local-files/?d="
@@ -134,7 +135,7 @@ def _regions(export: ExportContext, item: ExportedImage, width: int, height: int
         value |= {"rotation": 0, "rectanglelabels": [FACE]}
         yield {"id": parent, **_BOX_CONTROL, **common, "value": value, "meta": {_OURS: details}}
         for label, eye in shapes_of(face, _ORIGIN):
-            if isinstance(eye, Eye):
+            if isinstance(eye, Landmark):
                 ids = {"id": f"{parent}_{label}", "parentID": parent}
                 value = percent(eye.x, eye.y) | {"width": 0.3, "keypointlabels": [label]}
                 meta = {} if eye.visible else {"meta": {_OURS: {"hidden": True}}}

@@ -12,6 +12,7 @@ from eyeline.core.formats.details import ESTIMATED, Box, Details, image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, short
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.shapes import Shape, add_faces, shapes_of
+from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _OURS = "eyeline"  # labelme keeps keys that it does not know
@@ -69,7 +70,7 @@ def _written_shapes(export: ExportContext, item: ExportedImage) -> Iterator[Deta
                 "group_id": group,
                 "description": details.pop("note", ""),
                 "shape_type": "rectangle" if is_box else "point",
-                "flags": {"hidden": True} if isinstance(shape, Eye) and not shape.visible else {},
+                "flags": {"hidden": True} if isinstance(shape, Landmark) and not shape.visible else {},
                 "mask": None,
                 _OURS: details,
             }

@@ -27,6 +27,10 @@ Settings = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="How many cores to use; by default all.")
 ]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="FILTER", help='Only the images and faces that pass, as in "split=test, size>40".'),
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not an earlier copy of this output.")
 ]
@@ -34,18 +38,35 @@ Overwrite = Annotated[
 
 @dataclass(frozen=True)
 class Inputs:
-    """The images that a command works on. A parameter of this type stands for these four."""
+    """The images that a command works on. A parameter of this type stands for these five."""
 
     folder: Folder
     every: Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")] = 1
     numbered: Annotated[
         bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")
     ] = False
+    where: Where = None
     project_file: ProjectFile = None
 
     @contextmanager
-    def opened(self, create: bool = False) -> Iterator[tuple["core.Project", list["core.Image"]]]:
-        """The project, and its images under the folder. Commands that only read do not `create` one."""
+    def opened(
+        self, layer: str | None = None, create: bool = False
+    ) -> Iterator[tuple["core.Project", list["core.Image"]]]:
+        """The project, and the images that pass the filter in this layer, by default the truth."""
+        with self.opened_whole(create) as (project, images):
+            yield project, self.narrowed(project, project.layer(layer), images) if self.where else images
+
+    def narrowed(
+        self, project: "core.Project", layer: "core.Layer", images: list["core.Image"]
+    ) -> list["core.Image"]:
+        """Says what the filter leaves out. Work on faces must still apply its conditions on faces."""
+        images, notes = core.Filter.parse(project, self.where).narrow(project, layer, images)
+        say(*notes)
+        return images
+
+    @contextmanager
+    def opened_whole(self, create: bool = False) -> Iterator[tuple["core.Project", list["core.Image"]]]:
+        """The project, and all its images under the folder. Commands that only read do not `create` one."""
         try:
             with core.open_for_work(self.folder, self.project_file, create) as project:
                 project.sampling = core.Sampling(self.every, self.numbered)

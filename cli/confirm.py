@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, Inputs, ProjectFile, say
+from eyeline.cli.common import Folder, Inputs, ProjectFile, Where, say
 from eyeline.core.wording import count_of
 
 
@@ -17,6 +17,7 @@ def confirm(
         bool, typer.Option("--copies", help="Instead, move the labels of missing images to their copies.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the images.")] = False,
+    where: Where = None,
     project_file: ProjectFile = None,
 ) -> None:
     """Take labels whose pictures have changed as still right. FOLDER may be one image."""
@@ -24,7 +25,7 @@ def confirm(
 
     if copies and layer:
         raise typer.BadParameter("copies take every layer.", param_hint="--layer")
-    with Inputs(folder, project_file=project_file).opened() as (project, images):
+    with Inputs(folder, where=where, project_file=project_file).opened(layer) as (project, images):
         if copies:
             moves, edit = moves_to_copies(project, images)
             lines = [f"{image} -> {copy}" for image, copy in moves.items()]

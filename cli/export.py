@@ -37,7 +37,7 @@ def export(
 ) -> None:
     """Export a layer as annotation files, upright faces or overlays."""
     core.format_named(format, "write")
-    with inputs.opened() as (project, images):
+    with inputs.opened(layer) as (project, images):
         options = core.ExportOptions(
             layer=layer,
             images=images,

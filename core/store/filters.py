@@ -11,7 +11,9 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.core.wording import count_of
 
+_IMAGES_AT_ONCE = 2000  # bounds the memory that faces with many points take
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r'\s*("[^"]+"|[^"=!<>~,]+?)\s*(!=|<=|>=|==?|<|>|~)((?:"[^"]*"|[^",])*)(?:,|$)')
 _ALTERNATIVE = re.compile(r'(?:^|\|)\s*(?:"([^"]*)"|([^|]*))')
@@ -39,6 +41,11 @@ class Condition(NamedTuple):
 
     def __call__(self, subject: Face | ImageFacts) -> bool:
         return self.holds_for(self.field.read(subject))
+
+
+class Narrowed(NamedTuple):
+    images: list[Image]
+    notes: list[str]  # what was left out
 
 
 @dataclass(frozen=True)
@@ -69,17 +76,39 @@ class Filter:
 
     def images(self, project: Project, layer: Layer, among: Iterable[Image] | None = None) -> list[Image]:
         """Those that pass. Under a condition on faces, that takes a face in the layer that passes."""
-        images = project.images() if among is None else list(among)
+        return self._passing(project, layer, project.images() if among is None else list(among))[0]
+
+    def narrow(self, project: Project, layer: Layer, among: Iterable[Image] | None = None) -> Narrowed:
+        """As `images`, for work that says what it leaves out, and cannot go on with nothing."""
+        among = project.images() if among is None else list(among)
+        if not self.text:
+            return Narrowed(among, [])
+        (images, faces), counts = self._passing(project, layer, among), project.face_counts(layer)
+        if not images:
+            judged = f' Conditions on faces are read from "{layer.name}".' if self.on_faces else ""
+            raise EyelineError(f'The filter "{self.text}" leaves no image of {len(among):,}.{judged}')
+        all_faces = sum(counts.get(image.id, 0) for image in among)
+        if faces is None:
+            faces = sum(counts.get(image.id, 0) for image in images)
+        left_out = f"{len(among) - len(images):,} of {count_of(len(among), 'image')}"
+        if all_faces:
+            left_out += f' and {all_faces - faces:,} of {count_of(all_faces, "face")} in "{layer.name}"'
+        return Narrowed(images, [f'The filter "{self.text}" leaves out {left_out}.'])
+
+    def _passing(self, project: Project, layer: Layer, images: list[Image]) -> tuple[list[Image], int | None]:
+        """The images and, under a condition on faces, how many of their faces pass."""
         if self.on_images:
-            images = [
-                each.image
-                for each in image_facts(project, layer, images)
-                if all(c(each) for c in self.on_images)
-            ]
-        if self.on_faces:
-            faces = project.all_faces(layer, [image.id for image in images])
-            images = [image for image in images if any(map(self.passes, faces.get(image.id, ())))]
-        return images
+            facts = image_facts(project, layer, images)
+            for condition in self.on_images:
+                facts = list(filter(condition, facts))
+            images = [each.image for each in facts]
+        if not self.on_faces:
+            return images, None
+        counts: dict[int, int] = {}
+        for start in range(0, len(images), _IMAGES_AT_ONCE):
+            faces = project.all_faces(layer, [image.id for image in images[start : start + _IMAGES_AT_ONCE]])
+            counts |= {image_id: sum(map(self.passes, some)) for image_id, some in faces.items()}
+        return [image for image in images if counts.get(image.id)], sum(counts.values())
 
 
 def image_facts(project: Project, layer: Layer, images: Iterable[Image]) -> list[ImageFacts]:

@@ -96,8 +96,8 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         watched(lambda: [actions[n].trigger() for n in ("next_face", "nudge Up")], inspector_is_current()),
     )
     yield "next image", watched(actions["next"].trigger, lambda: session.pictures.current)
-    yield "search", watched(lambda: window.listing.set_search("7"))
-    window.listing.set_search("")
+    yield "search", watched(lambda: window.image_list.set_search("7"))
+    window.image_list.set_search("")
     for name in ("pose", "layers", "tree", "timeline"):
         yield f"{name} panel", watched(window.docks[name].reveal)
     yield "inspection window", watched(actions["inspect"].trigger, inspector_is_current())

@@ -166,7 +166,7 @@ def measure_peers(folder: Path) -> None:
 
 def measure_window(folder: Path) -> None:
     main = MainWindow()
-    main.options.set("proposals", False)
+    main.session.options.set("proposals", False)
     main.resize(1366, 768)
     main.show()
     main.opener.open([folder])

@@ -64,7 +64,7 @@ def edit_forever(folder: Path, seed: str) -> None:
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder.parent / "settings"))
     window, chance = MainWindow(), random.Random(seed)
     window.has_started = True  # no panels, for a quick start
-    window.options.set("proposals", False)
+    window.session.options.set("proposals", False)
     window.show()
     window.opener.open([folder])
     session = window.session

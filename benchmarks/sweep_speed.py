@@ -67,7 +67,7 @@ def time_window(label: str, files: list[Path]) -> None:
         for file in files:
             shutil.copy(file, folder)
         window = MainWindow()
-        window.options.set("proposals", False)
+        window.session.options.set("proposals", False)
         window.show()
         session, firsts, ends = window.session, [], []
         window.opener.open([Path(folder)])

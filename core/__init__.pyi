@@ -54,6 +54,7 @@ from .geometry.plane import Point as Point
 from .images import load_image as load_image
 from .labelling.confirmation import confirmation as confirmation
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
+from .labelling.scene import Scene as Scene, read_scene as read_scene
 from .matching import match_faces as match_faces
 from .progress import Progress as Progress
 from .reporting.html_report import report_html as report_html

@@ -5,7 +5,7 @@ an untouched carried one. Between two key frames it is tracked from both, and th
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -15,14 +15,14 @@ from eyeline.core.geometry.plane import wrap
 from eyeline.core.labelling.clicks import shifted
 from eyeline.core.labelling.tracker import Doubt, Tracker
 from eyeline.core.matching import match_faces
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.edits import Change, Edit, FaceChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 
 TRACKED = Source(Origin.TRACKED)
+_PLACE = ("x", "y", "size", "own_box", "right_eye", "left_eye", "roll")
 _MOST_DISAGREEMENT = 0.25  # of the size, between a track and the key frame that it arrives at
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass
@@ -34,6 +34,10 @@ class Carried:
     keys: dict[Image, Face] = field(default_factory=dict)
     stopped_at: Image | None = None
     reason: str = ""  # completes "Stopped because ..."
+
+    @property
+    def ending(self) -> str:
+        return f" Stopped at {self.stopped_at}, because {self.reason}." if self.stopped_at else ""
 
     def edit(self, project: Project, layer: Layer) -> Edit:
         """Made from what the project holds now, so a frame corrected in the meantime is left alone."""
@@ -47,23 +51,33 @@ class Carried:
             if now is None or (is_carried(now) and now.person == self.person):
                 # Pose and notes belong to the frame that they were given on.
                 own = now or Face(id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored)
-                place = {
-                    n: getattr(face, n)
-                    for n in ("x", "y", "size", "own_box", "right_eye", "left_eye", "roll")
-                }
-                changes.append(
-                    FaceChange(
-                        layer.id,
-                        image.id,
-                        now,
-                        replace(own, **place, person=self.person, eyes_source=TRACKED),
-                    )
-                )
+                place = {name: getattr(face, name) for name in _PLACE}
+                moved = replace(own, **place, person=self.person, eyes_source=TRACKED)
+                changes.append(FaceChange(layer.id, image.id, now, moved))
         return Edit("carry eyes", changes)
 
 
 def is_carried(face: Face) -> bool:
     return face.eyes_source == TRACKED
+
+
+def corrected_key(edit: Edit, image: Image) -> Face | None:
+    """The face of a track that an edit moves on this frame, which makes it a key frame."""
+    match edit.changes:
+        case [FaceChange(_, image.id, Face() as before, Face() as after)] if after.person:
+            has_moved = any(
+                getattr(before, n) != getattr(after, n) for n in ("right_eye", "left_eye", "centre", "size")
+            )
+            return after if has_moved and not is_carried(after) else None
+    return None
+
+
+def rename_track(project: Project, layer: Layer, clip: Sequence[Image], person: str, name: str) -> Edit:
+    faces = project.all_faces(layer, (frame.id for frame in clip))
+    track = [(image_id, face) for image_id, here in faces.items() for face in here if face.person == person]
+    return Edit(
+        "name person", [FaceChange(layer.id, i, face, replace(face, person=name)) for i, face in track]
+    )
 
 
 def same_face(labels: Sequence[Face], face: Face, person: str) -> Face | None:
@@ -81,11 +95,11 @@ def carry(
     start: Image,
     face: Face,
     direction: int = 1,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = UNWATCHED,
 ) -> Carried:
     """Track forward (1) or back (-1) through any key frames, to the clip's end or the first doubt.
 
-    If `progress` raises Cancelled, the frames tracked so far are returned.
+    If it is cancelled, the frames tracked so far are returned.
     """
     carried = Carried(face.person or _new_person(project, layer), keys={start: face})
     place = clip.index(start)
@@ -100,7 +114,7 @@ def carry_again(
     clip: Sequence[Image],
     start: Image,
     face: Face,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = UNWATCHED,
 ) -> Carried:
     """Redo the carried frames on both sides of a corrected one, as far as the neighbouring key frames."""
     carried, place = Carried(face.person), clip.index(start)
@@ -126,7 +140,7 @@ def _follow(
             stretch: list[Face] = []
             for face in _track(project, route[first:], key):
                 image = route[place + 1]
-                progress(place + 1, len(route) - 1)
+                progress.report(place + 1, len(route) - 1)
                 for frame in (route[place], image):
                     if frame.id in unconfirmed:
                         raise Doubt(f"the labels on {frame} are unconfirmed")

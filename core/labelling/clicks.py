@@ -37,6 +37,13 @@ def estimate_at(a: Point, b: Point, estimates: Iterable[Face]) -> Face | None:
     return min(filter(agrees, estimates), key=lambda face: math.dist(middle, face.centre), default=None)
 
 
+def oriented_face(a: Point, b: Point, upright_roll: float, estimates: Iterable[Face]) -> tuple[Face, bool]:
+    """The clicked face, and whether its up is known: from an estimate there, or else from the view."""
+    estimate = estimate_at(a, b, estimates)
+    up = estimate.roll if estimate and estimate.roll is not None else upright_roll
+    return face_from_clicks(a, b, up), bool(estimate) or not is_near_vertical(a, b, up)
+
+
 def face_from_box(centre: Point, size: float, eye: Point | None = None, upright_roll: float = 0.0) -> Face:
     """A face with one eye or none, and so no roll. A profile that looks left shows its left eye."""
     face = Face(x=centre[0], y=centre[1], size=size, eyes_source=CLICKED)

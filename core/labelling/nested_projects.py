@@ -22,9 +22,10 @@ def nested_labels(project: Project) -> tuple[list[str], Edit]:
             for theirs in (x for x in inner.layers() if not x.is_run and inner.root == project.root / folder):
                 ours = layers.get(theirs.name) or Layer(name=theirs.name)
                 if copies := [] if ours.is_run else _copies(project, ours, folder, inner, theirs):
-                    changes += [LayerChange(None, ours)] * (ours.name not in layers) + copies
+                    changes += copies if ours.name in layers else [LayerChange(None, ours), *copies]
                     layers[ours.name] = ours
-            folders += [folder] * (len(changes) > before)
+            if len(changes) > before:
+                folders.append(folder)
     return folders, Edit("copy labels from subfolders", changes)
 
 

@@ -1,10 +1,12 @@
 """The faces that a labeller sees on one image."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from eyeline.core.face import Face
+from eyeline.core.geometry.plane import Point
 from eyeline.core.labelling.proposals import open_proposals, unlabelled
 from eyeline.core.matching import match_faces
 from eyeline.core.store.project import Project
@@ -13,10 +15,14 @@ from eyeline.core.store.records import Image, Layer, Marks
 
 @dataclass(frozen=True)
 class Scene:
+    image: Image | None = None
+    layer: Layer | None = None  # holds `labels` and `marks`
+    run: Layer | None = None  # holds `estimates`
+    proposal_run: Layer | None = None
     labels: list[Face] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)
     proposals: list[Face] = field(default_factory=list)
-    estimates: list[Face] = field(default_factory=list)  # the current run's
+    estimates: list[Face] = field(default_factory=list)
     others: list[tuple[Layer, list[Face]]] = field(default_factory=list)
 
     @cached_property
@@ -27,14 +33,18 @@ class Scene:
     @cached_property
     def truth_of(self) -> dict[str, Face]:
         """The label that each estimate matches, by the estimate's id."""
-        return {
-            found.id: truth for truth, found in match_faces(self.labels, self.estimates) if truth and found
-        }
+        pairs = match_faces(self.labels, self.estimates)
+        return {found.id: truth for truth, found in pairs if truth and found}
 
     def estimate_of(self, face: Face) -> Face | None:
         """The estimate that matches a label, or that the face itself is."""
         matches = (e for e in self.estimates if self.truth_of.get(e.id, e).id == face.id or e.id == face.id)
         return next(matches, None)
+
+    def face_at(self, point: Point) -> Face | None:
+        """The nearest face under a point, preferring one that can be edited."""
+        under = [face for face in self.faces.values() if math.dist(face.centre, point) < 0.7 * face.size]
+        return min(under, key=lambda f: (not self.is_editable(f), math.dist(f.centre, point)), default=None)
 
     def is_label(self, face: Face) -> bool:
         return any(label.id == face.id for label in self.labels)
@@ -68,4 +78,5 @@ def read_scene(
     if marks.rejected and not marks.done:  # a rejected proposal must not stay on as an estimate
         gone = set(marks.rejected.split()) & {face.id for face in unlabelled(labels, estimates)}
         estimates = [face for face in estimates if face.id not in gone]
-    return Scene(labels, marks, proposals, estimates, [(other, faces(other)) for other in further])
+    others = [(other, faces(other)) for other in further]
+    return Scene(image, layer, run, proposal_run, labels, marks, proposals, estimates, others)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -21,9 +22,13 @@ from eyeline.core.store.records import TRUTH, Image, Layer, Marks, Result
 from eyeline.core.store.schema import AMONG
 from eyeline.core.store.write_edit import write_edit
 
+BACKUP_SECONDS = 600
+
 
 class Project(ImageFolder):
     """Any thread may use it. Use `Project.open`, and close it or use it in a `with` block."""
+
+    _next_backup = 0.0
 
     @classmethod
     def open(cls, path: Path | str, file: Path | str | None = None, scan: bool = True) -> Self:
@@ -59,6 +64,12 @@ class Project(ImageFolder):
         """Carry on in a new project file, for when the present one cannot be written."""
         self.database.move_to(file)
         remember_root(self.database, self.root)
+
+    def back_up_if_due(self) -> None:
+        """Call it often during long work. It backs up the first time, and then every ten minutes."""
+        if time.monotonic() >= self._next_backup and self.file.exists():
+            self.database.back_up()
+            self._next_backup = time.monotonic() + BACKUP_SECONDS
 
     def notices(self) -> list[str]:
         """What the user should know of how the project was opened, and of what the last scan passed over."""

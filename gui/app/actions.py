@@ -11,6 +11,7 @@ from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
 from eyeline.gui.app.import_offer import open_import
 from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 
 Handler = Callable[[Workspace], object]
 
@@ -46,24 +47,26 @@ def always(w: Workspace) -> bool:
 
 
 def has_editable_face(w: Workspace) -> bool:
-    return w.session.selection.face is not None and w.session.faces.scene.is_editable(
-        w.session.selection.face
-    )
+    return w.session.selection.editable is not None
 
 
 def is_on_clip(w: Workspace) -> bool:
-    return w.player.place is not None
-
-
-def _toggle_numbered(w: Workspace) -> None:
-    w.player.set_sampling(w.player.sampling._replace(numbered=not w.player.sampling.numbered))
+    return w.player.is_on_clip
 
 
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
-    def toggle(w: Workspace) -> None:
-        w.options.set(name, not w.options[name])
+    def is_on(w: Workspace) -> bool:
+        return w.session.options[name]
 
-    return Action(name, menu, text, toggle, keys, enabled=always, checked=lambda w: w.options[name])
+    return Action(
+        name,
+        menu,
+        text,
+        lambda w: w.session.options.set(name, not is_on(w)),
+        keys,
+        enabled=always,
+        checked=is_on,
+    )
 
 
 def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Action:
@@ -137,12 +140,13 @@ ACTIONS = (
     Action("note", "Image 2", "Write a note", views.focus_note, ("M",)),
     Action("confirm", "Image 3", "Confirm the labels on this changed picture", lambda w: w.editor.confirm(),
            ("Shift+C",)),
-    Action("confirm_all", "Image 3", "Confirm all…", views.confirm_all),
+    Action("confirm_all", "Image 3", "Confirm all…", lambda w: confirm_all(w.session, w)),
     Action("to_copies", "Image 3", "Move missing images’ labels to their copies…",
-           views.move_to_copies),
+           lambda w: move_to_copies(w.session, w)),
 
-    Action("next_face", "Face", "Next face", lambda w: w.editor.step_face(1), ("Tab",), on_canvas=True),
-    Action("previous_face", "Face", "Previous face", lambda w: w.editor.step_face(-1), ("Shift+Tab",),
+    Action("next_face", "Face", "Next face", lambda w: w.session.selection.step(1), ("Tab",),
+           on_canvas=True),
+    Action("previous_face", "Face", "Previous face", lambda w: w.session.selection.step(-1), ("Shift+Tab",),
            on_canvas=True),
     Action("right_eye", "Face", "Select the right eye",
            lambda w: w.session.selection.select_eye("right"), ("1",), enabled=has_editable_face),
@@ -157,9 +161,7 @@ ACTIONS = (
     Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
            enabled=has_editable_face),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
-    Action("accept_pose", "Face 3", "Accept the estimated pose",
-           views.accept_pose,
-           ("Y",)),
+    Action("accept_pose", "Face 3", "Accept the estimated pose", lambda w: w.editor.accept_pose(), ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
 
     Action("play", "Video", "Play or pause", lambda w: w.player.toggle(), ("V",), enabled=is_on_clip),
@@ -167,7 +169,8 @@ ACTIONS = (
            enabled=is_on_clip),
     Action("carry_back", "Video 2", "Carry the face back", lambda w: w.carrier.carry(-1), ("Ctrl+Left",),
            enabled=is_on_clip),
-    Action("numbered", "Video 3", "Numbered images are a clip", _toggle_numbered,
+    Action("numbered", "Video 3", "Numbered images are a clip",
+           lambda w: w.player.set_sampling(numbered=not w.player.sampling.numbered),
            checked=lambda w: w.player.sampling.numbered),
 
     Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "tune"),
@@ -185,13 +188,13 @@ ACTIONS = (
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
     Action("review", "Estimate 2", "Review proposals in a grid…",
-           views.open_review,
+           lambda w: views.review_grid(w).start(),
            ("G",), "view-grid-outline"),
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
     Action("blind_sample", "Estimate 3", "Label a random sample blind…",
-           views.start_blind_sample),
+           lambda w: w.blind_sample.start()),
     Action("train", "Estimate 4", "Train a pose model…", views.open_training),
     Action("cross_validate", "Estimate 4", "Cross-validate a pose model…",
            views.open_validation),

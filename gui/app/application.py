@@ -9,9 +9,9 @@ from types import TracebackType
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from eyeline.core.errors import Cancelled, EyelineError
+from eyeline.core import Cancelled, EyelineError
 from eyeline.gui.app.window import MainWindow
-from eyeline.gui.services.garbage_collector import Collector
+from eyeline.gui.services.garbage_collector import GarbageCollector
 from eyeline.gui.widgets.builders import show_problem
 from eyeline.resources import RESOURCES
 
@@ -23,7 +23,7 @@ def create_application() -> QApplication:
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     # Each Qt call waits for the interpreter lock again, so background threads must hand it over quickly.
     sys.setswitchinterval(0.0005)
-    Collector(application)
+    GarbageCollector(application)
     return application
 
 

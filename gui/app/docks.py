@@ -18,31 +18,31 @@ _FIRST_SIZES = {LEFT: 230, RIGHT: 280, BOTTOM: 250}
 def _images(w: Workspace) -> QWidget:
     from eyeline.gui.panels.images import ImagesPanel
 
-    return ImagesPanel(w)
+    return ImagesPanel(w.session, w.image_list, w.canvas.setFocus)
 
 
 def _face(w: Workspace) -> QWidget:
     from eyeline.gui.panels.face import FacePanel
 
-    return FacePanel(w)
+    return FacePanel(w.editor, w.carrier, w.canvas.setFocus)
 
 
 def _pose(w: Workspace) -> QWidget:
     from eyeline.gui.panels.pose import PosePanel
 
-    return PosePanel(w)
+    return PosePanel(w.editor, w.canvas.setFocus)
 
 
 def _layers(w: Workspace) -> QWidget:
     from eyeline.gui.panels.layers import LayersPanel
 
-    return LayersPanel(w)
+    return LayersPanel(w.session, w.runner, w.commands["run_dialog"].trigger)
 
 
 def _view(w: Workspace) -> QWidget:
     from eyeline.gui.panels.view import ViewPanel
 
-    return ViewPanel(w)
+    return ViewPanel(w.session.display, w.canvas)
 
 
 def _sweep(w: Workspace) -> QWidget:
@@ -66,7 +66,7 @@ def _errors(w: Workspace) -> QWidget:
 def _timeline(w: Workspace) -> QWidget:
     from eyeline.gui.panels.timeline import TimelinePanel
 
-    return TimelinePanel(w)
+    return TimelinePanel(w.session, w.player, w.commands, w.canvas.setFocus)
 
 
 # Panels in one area share it as tabs.

@@ -2,10 +2,9 @@
 
 import html
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QTextBrowser, QWidget
 
-from eyeline.gui.widgets.builders import described, native_keys
+from eyeline.gui.widgets.builders import Dialog, described, native_keys
 
 MOUSE = {
     "Make a face": "Click, click",
@@ -23,18 +22,8 @@ def mouse_help() -> dict[str, str]:
 
 
 def show_shortcuts(window: QWidget, keys_by_menu: dict[str, dict[str, str]]) -> None:
-    dialog = QDialog(window)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("Keys and mouse")
-    dialog.resize(1080, 560)
-    sections = [
-        [f"<tr><td colspan=2><h3>{title}</h3></td></tr>"]
-        + [
-            f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>"
-            for text, keys in rows.items()
-        ]
-        for title, rows in {"Mouse": mouse_help(), **keys_by_menu}.items()
-    ]
+    dialog = Dialog(window, "Keys and mouse", (1080, 560))
+    sections = [_table_rows(*section) for section in {"Mouse": mouse_help(), **keys_by_menu}.items()]
     columns, lines, placed = ["", "", ""], sum(map(len, sections)), 0
     for section in sections:
         columns[(placed + len(section) // 2) * len(columns) // lines] += "".join(section)
@@ -45,6 +34,12 @@ def show_shortcuts(window: QWidget, keys_by_menu: dict[str, dict[str, str]]) -> 
         sheet.setHtml(f"<table width=100% cellspacing=3>{column}</table>")
         layout.addWidget(sheet)
     dialog.show()
+
+
+def _table_rows(title: str, keys_by_text: dict[str, str]) -> list[str]:
+    pairs = [(html.escape(text), html.escape(keys)) for text, keys in keys_by_text.items()]
+    rows = [f"<tr><td>{text}</td><td><b>{keys}</b></td></tr>" for text, keys in pairs]
+    return [f"<tr><td colspan=2><h3>{title}</h3></td></tr>", *rows]
 
 
 def show_about(window: QWidget) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from eyeline.core import Edit
 from eyeline.core.labelling.nested_projects import nested_labels
-from eyeline.core.store.edits import Edit
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.services.tasks import Task
 

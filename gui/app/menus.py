@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
@@ -10,6 +10,7 @@ from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.state import settings
 from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import listen
 
 
 class Menus(QObject):
@@ -28,18 +29,14 @@ class Menus(QObject):
         self._context = QMenu(window)
         self._context.addActions([self.actions[name] for name in CONTEXT_MENU])
         session = window.session
-        for signal in (
-            *(
-                session.selection.changed,
-                session.layers.changed,
-                session.edits.written,
-                session.images.current_changed,
-            ),
-            *(window.editor.first_eye_changed, window.options.changed, window.runner.progressed),
+        listen(self.refresh, session.selection.changed, session.edits.written, session.options.changed)
+        listen(
+            self.refresh,
+            window.editor.first_eye_changed,
+            window.runner.progressed,
             window.player.clip_changed,
-        ):
-            signal.connect(self.refresh)
-        window.canvas.menu_requested.connect(self._show_context_menu)
+        )
+        window.canvas.menu_requested.connect(self._context.popup)
         window.started.connect(self.set_icons)
         self.refresh()
 
@@ -60,7 +57,7 @@ class Menus(QObject):
     def _create(self, action: Action) -> QAction:
         created = QAction(action.text, self, checkable=action.checked is not None, autoRepeat=action.repeats)
         created.setShortcuts([QKeySequence(key) for key in action.keys])
-        created.setToolTip(action.text + f" ({action.key_text})" * bool(action.keys))
+        created.setToolTip(f"{action.text} ({action.key_text})" if action.keys else action.text)
         created.setIconText(" ")  # until the icons load
         created.setIconVisibleInMenu(False)
         created.triggered.connect(lambda: self._trigger(action))
@@ -79,11 +76,7 @@ class Menus(QObject):
         self.refresh()
 
     def _add_menu(self, title: str) -> None:
-        actions = sorted(
-            (a for a in ACTIONS if a.menu.split()[0] == title and a.in_menu), key=lambda a: a.menu
-        )
-        if not actions:
-            return
+        actions = [action for action in ACTIONS if action.menu.split()[0] == title and action.in_menu]
         menu = self._window.menuBar().addMenu(title)
         for group, members in groupby(actions, lambda action: action.menu):
             menu.addSeparator()
@@ -106,6 +99,3 @@ class Menus(QObject):
             entry.triggered.connect(lambda _=False, root=root: self._window.opener.open([root]))
         if self._recent.isEmpty():
             self._recent.addAction("Nothing opened yet").setEnabled(False)
-
-    def _show_context_menu(self, position: QPoint) -> None:
-        self._context.popup(position)

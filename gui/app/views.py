@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.app.workspace import Workspace
 
 if TYPE_CHECKING:
+    from eyeline.gui.dialogs.review import ReviewGrid
     from eyeline.gui.inspection.inspector import Inspector
     from eyeline.gui.inspection.stepper import Stepper
     from eyeline.gui.inspection.window import InspectionWindow
@@ -35,51 +37,31 @@ def open_export(w: Workspace) -> None:
 
 
 def focus_search(w: Workspace) -> None:
-    from eyeline.gui.panels.images import focus_search
+    from eyeline.gui.panels.images import ImagesPanel
 
-    focus_search(w)
+    if isinstance(panel := w.docks["images"].reveal(), ImagesPanel):
+        panel.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
 
 def focus_note(w: Workspace) -> None:
-    from eyeline.gui.panels.face import focus_note
+    from eyeline.gui.panels.face import FacePanel
 
-    focus_note(w)
-
-
-def confirm_all(w: Workspace) -> None:
-    from eyeline.gui.dialogs.confirm import confirm_all
-
-    confirm_all(w)
-
-
-def move_to_copies(w: Workspace) -> None:
-    from eyeline.gui.dialogs.confirm import move_to_copies
-
-    move_to_copies(w)
+    if isinstance(panel := w.docks["face"].reveal(), FacePanel):
+        panel.image_note.setFocus()
 
 
 def focus_head(w: Workspace) -> None:
-    from eyeline.gui.panels.pose import focus_head
+    from eyeline.gui.panels.pose import PosePanel
 
-    focus_head(w)
-
-
-def accept_pose(w: Workspace) -> None:
-    from eyeline.gui.services.pose_editor import accept_pose
-
-    accept_pose(w)
+    if isinstance(panel := w.docks["pose"].reveal(), PosePanel):
+        panel.head.setFocus()
 
 
-def open_review(w: Workspace) -> None:
-    from eyeline.gui.dialogs.review import open_review
+@once
+def review_grid(w: Workspace) -> "ReviewGrid":
+    from eyeline.gui.dialogs.review import ReviewGrid
 
-    open_review(w)
-
-
-def start_blind_sample(w: Workspace) -> None:
-    from eyeline.gui.dialogs.blind_sample import start_blind_sample
-
-    start_blind_sample(w)
+    return ReviewGrid(w.editor, w.runner, w)
 
 
 def open_training(w: Workspace, page: int = 0) -> object:

@@ -6,16 +6,19 @@ from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget
 
-from eyeline.core import demo
-from eyeline.core.face import Face
+from eyeline.core import Face, demo
 from eyeline.gui.app.docks import add_docks, arrange, hide_spare_tab_bars
 from eyeline.gui.app.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.menus import Menus
 from eyeline.gui.app.workspace import Workspace
-from eyeline.gui.dialogs.blind_sample import BlindSampleOffer
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
 from eyeline.gui.state.settings import settings
+from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
+    column,
+    widget_of,
+)
 
 _ROOMY_HEIGHT = 800
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
@@ -28,13 +31,13 @@ class MainWindow(Workspace):
 
     def __init__(self) -> None:
         super().__init__()
-        self.status = StatusBar(self.canvas, self.runner, self.listing)
+        self.status = StatusBar(self.canvas, self.runner, self.image_list)
         add_docks(self)
         self.menus = Menus(self)
-        BlindSampleOffer(self)
         ImportOffer(self)
 
-        self.setCentralWidget(self.banner.above(self.canvas))
+        centre = column(self.banner, self.canvas, grow=self.canvas, margins=NO_MARGINS, spacing=0)
+        self.setCentralWidget(widget_of(centre))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
@@ -46,11 +49,9 @@ class MainWindow(Workspace):
         self.session.document.changed.connect(self.banner.dismiss)
         self.session.pictures.changed.connect(self._start_after_picture)
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
-        self.opener.subfolder_opened.connect(self.listing.set_search)
         self.session.images.all_changed.connect(self._fill_the_demo)
         self.player.clip_changed.connect(self._show_timeline)
         self.canvas.engaged.connect(self.player.pause)
-        self.opener.blind_sample_resumed.connect(lambda: self.listing.set_filter("Flagged"))
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
         self.editor.face_clicked.connect(self._advance)
         QTimer.singleShot(_LONGEST_WAIT_FOR_A_PICTURE_MS, self, self.finish_starting)
@@ -81,9 +82,8 @@ class MainWindow(Workspace):
         self.session.document.set_project(None)
 
     def _restore_layout(self) -> None:
-        self.resize(
-            self.screen().availableSize().boundedTo(self.size().expandedTo(self.screen().size() * 0.9))
-        )
+        screen = self.screen()
+        self.resize(screen.availableSize().boundedTo(self.size().expandedTo(screen.size() * 0.9)))
         arrange(self)
         geometry, state = settings().value("window/geometry"), settings().value("window/state")
         if isinstance(geometry, QByteArray) and isinstance(state, QByteArray):
@@ -104,8 +104,8 @@ class MainWindow(Workspace):
 
     def _fill_the_demo(self) -> None:
         """So that every panel has something to show."""
-        session = self.session
-        is_demo = session.document.project is not None and session.document.project.root == demo.demo_folder()
+        session, project = self.session, self.session.document.project
+        is_demo = project and project.root == demo.demo_folder()
         if is_demo and session.images.all and not self.runner.progress and not self._is_demo_filled:
             self._is_demo_filled = True
             for name in demo.ESTIMATORS:
@@ -124,5 +124,5 @@ class MainWindow(Workspace):
             dialog.open()
 
     def _advance(self) -> None:
-        if self.options["advance"]:
+        if self.session.options["advance"]:
             self.navigator.step(1)

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QMainWindow
 
 from eyeline.gui.app.opener import Opener
 from eyeline.gui.canvas.canvas import Canvas
+from eyeline.gui.dialogs.blind_sample import BlindSample
 from eyeline.gui.services.carrier import Carrier
 from eyeline.gui.services.editor import Editor
-from eyeline.gui.services.image_list import Listing
+from eyeline.gui.services.image_list import ImageList
 from eyeline.gui.services.navigator import Navigator
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.proposals import Proposals
@@ -25,17 +26,17 @@ class Workspace(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.session = Session(self)
-        self.options = self.session.options
         self.editor = Editor(self.session)
         self.runner = Runner(self.session)
-        self.proposals = Proposals(self.session, self.options)
+        self.proposals = Proposals(self.session)
         self.navigator = Navigator(self.editor, self.proposals)
-        self.opener = Opener(self.session, self)
         self.player = Player(self.session)
         self.carrier = Carrier(self.session, self.player, self)
-        self.listing = Listing(self.session)
-        self.canvas = Canvas(self.editor, self.options)
+        self.image_list = ImageList(self.session)
+        self.opener = Opener(self.session, self.image_list, self)
+        self.canvas = Canvas(self.editor)
         self.banner = Banner(self.canvas)
+        self.blind_sample = BlindSample(self.editor, self.image_list, self.banner)
         self.docks: dict[str, LazyDock] = {}
         self.commands: dict[str, QAction] = {}  # by their names in the table of actions
         self.shared: dict[object, object] = {}  # what `views.once` has built

@@ -10,11 +10,10 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPaintEvent,
-    QResizeEvent,
     QWheelEvent,
 )
 
-from eyeline.core.face import Face
+from eyeline.core import Face
 from eyeline.core.geometry.plane import Point, wrap
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas import drawing, loupe
@@ -22,9 +21,11 @@ from eyeline.gui.canvas.overlay import Overlay
 from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView, eye_handles
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
-from eyeline.gui.state.settings import Options
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described
+from eyeline.gui.widgets.builders import (
+    described,
+    listen,
+)
 
 _ZOOM_PER_NOTCH = 1.25
 _SMALLEST_BOX = 8  # screen pixels
@@ -48,36 +49,34 @@ class Canvas(PictureView):
     proposal_requested = Signal(object)  # an image point
     menu_requested = Signal(QPoint)
 
-    def __init__(self, editor: Editor, options: Options) -> None:
+    def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         described(self, "Picture")
         self.setToolTip("")  # it would cover the eyes
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(320, 220)
-        self._options = options
         self._overlay: Overlay | None = None
         self._press: _Press | None = None
         self._hover: QPointF | None = None
         self._is_fitted = True
-        self.session.images.current_changed.connect(self._start_image)
-        self.session.pictures.changed.connect(self._refit)
-        self.session.faces.changed.connect(self._drop_overlay)
-        self.session.selection.zoom_requested.connect(self.zoom_to)
-        for signal in (self.session.selection.changed, self.session.images.all_changed, options.changed):
-            signal.connect(self.update)
-        editor.first_eye_changed.connect(self.update)
+        session = editor.session
+        session.images.current_changed.connect(self._start_image)
+        session.pictures.changed.connect(self.reframe)
+        session.faces.changed.connect(self._drop_overlay)
+        session.selection.zoom_requested.connect(self.zoom_to)
+        listen(self.update, session.images.all_changed, session.options.changed, editor.first_eye_changed)
 
     # The view
 
     def set_viewport(self, viewport: Viewport, is_fitted: bool = False) -> None:
-        self._is_fitted = is_fitted
-        super().set_viewport(viewport)
+        self.viewport, self._is_fitted = viewport, is_fitted
+        self.update()
         self.view_changed.emit()
 
     def fit(self) -> None:
         self._is_fitted = True
-        self._refit()
+        self.reframe()
 
     def zoom_by(self, factor: float) -> None:
         about = self._hover or QRectF(self.rect()).center()
@@ -94,7 +93,7 @@ class Canvas(PictureView):
 
     def set_turn(self, turn: float) -> None:
         self.set_viewport(replace(self.viewport, turn=wrap(turn)), self._is_fitted)
-        self._refit()
+        self.reframe()
 
     @property
     def upright_roll(self) -> float:
@@ -109,25 +108,21 @@ class Canvas(PictureView):
         self._press = None
         self._is_fitted |= not self.session.images.is_same_clip
 
-    def _refit(self) -> None:
-        if self._is_fitted and (picture := self.session.pictures.current):
+    def reframe(self) -> None:
+        if self._is_fitted and (picture := self.pictures.current):
             self.set_viewport(self.viewport.fitted(picture.width, picture.height), is_fitted=True)
         self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._refit()
 
     # The mouse
 
     def handles(self) -> list[Handle]:
-        scene, face = self.session.faces.scene, self.session.selection.face
+        scene, face = self.scene, self.selection.face
         handles = [handle for each in (*scene.labels, *scene.proposals) for handle in eye_handles(each)]
         return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.engaged.emit()
-        if self.session.pictures.current is None or self.drag:
+        if self.pictures.current is None or self.drag:
             return
         self._hover = position = self.pointer(event)
         point, keys = self.viewport.to_image(position), event.modifiers()
@@ -168,7 +163,7 @@ class Canvas(PictureView):
         elif not press.has_moved and press.button == Qt.MouseButton.LeftButton:
             self.editor.click_eye(press.point, self.upright_roll, DRAG_THRESHOLD / self.viewport.zoom)
         elif not press.has_moved and press.button == Qt.MouseButton.RightButton:
-            self.editor.select_at(press.point)
+            self.selection.select(self.scene.face_at(press.point))
             self.menu_requested.emit(event.globalPosition().toPoint())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -190,30 +185,26 @@ class Canvas(PictureView):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        session, options = self.session, self._options
         with QPainter(self) as painter:
-            if not self.paint_picture(painter):
-                if self.is_holding_frame:
-                    return
+            if self.paint_picture(painter):
+                self._paint_faces(painter)
+                self._paint_pointer(painter)
+            elif not self.is_holding_frame:
                 painter.setPen(theme.text_colour())
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(30, 0, -30, 0), flags, self._why_empty())
-                return
-            face = session.selection.face
-            if not self._overlay or self._overlay.selected_id != (face and face.id):
-                self._overlay = Overlay(session.faces.scene, session.layers.all, face)
-            self._overlay.draw(
-                painter, self.viewport, options["pose"], options["circles"], is_dragging=bool(self.drag)
-            )
-            if face:
-                self._overlay.draw_selected(
-                    painter, self.viewport, face, session.selection.eye, options["pose"]
-                )
-                for handle in _box_handles(face) if session.faces.scene.is_editable(face) else ():
-                    grip = QRectF(0, 0, 7, 7)
-                    grip.moveCenter(self.viewport.to_widget(handle.point))
-                    painter.fillRect(grip, Qt.GlobalColor.white)
-            self._paint_pointer(painter)
+
+    def _paint_faces(self, painter: QPainter) -> None:
+        face, viewport, options = self.selection.face, self.viewport, self.session.options
+        if not self._overlay or self._overlay.selected_id != (face and face.id):
+            self._overlay = Overlay(self.scene, self.session.layers.all, face)
+        self._overlay.draw(painter, viewport, options["pose"], options["circles"], bool(self.drag))
+        if face:
+            self._overlay.draw_selected(painter, viewport, face, self.selection.eye, options["pose"])
+            for handle in _box_handles(face) if self.selection.editable else ():
+                grip = QRectF(0, 0, 7, 7)
+                grip.moveCenter(viewport.to_widget(handle.point))
+                painter.fillRect(grip, Qt.GlobalColor.white)
 
     def _paint_pointer(self, painter: QPainter) -> None:
         viewport, hover, press = self.viewport, self._hover, self._press
@@ -226,17 +217,13 @@ class Canvas(PictureView):
         if hover is not None and press and press.draws_box:
             path.addRect(_square(press.position, hover))
         drawing.stroke(painter, path, theme.LABEL, 1.0, dashed=True)
-        point, picture = self.drag.point if self.drag else self.pointed_at, self.session.pictures.current
-        if (
-            point
-            and picture
-            and not (press and press.has_moved)
-            and point == self.editor.inside_picture(point)
-        ):
-            if not (self.drag or first) and self.session.faces.scene.marks.done:
-                return  # nothing is being placed, and they would hide the result
+        point, picture = self.drag.point if self.drag else self.pointed_at, self.pictures.current
+        is_panning = press and press.has_moved
+        if not (point and picture) or is_panning or point != self.editor.inside_picture(point):
+            return
+        if self.drag or first or not self.scene.marks.done:  # otherwise these would only hide the result
             loupe.draw_crosshair(painter, viewport, viewport.to_widget(point))
-            if self._options["loupe"]:
+            if self.session.options["loupe"]:
                 loupe.draw_loupe(painter, picture, viewport, self.session.display.tone, point)
 
     def _why_empty(self) -> str:
@@ -244,7 +231,7 @@ class Canvas(PictureView):
             return "Drop a folder of photos here, or choose File > Open folder."
         if not self.session.images.current:
             return f"There are no images in {project.root}.\nAdd some, or open another folder."
-        return self.session.pictures.error or "Loading…"
+        return self.pictures.error or "Loading…"
 
 
 def _square(start: QPointF, end: QPointF) -> QRectF:

@@ -1,11 +1,9 @@
 """The selected face turned upright, or one of its eyes magnified."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
-from eyeline.core.face import SIDES, Side
+from eyeline.core import SIDES, Side
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.overlay import colour_of
 from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
@@ -25,28 +23,19 @@ class CloseUp(PictureView):
         described(self, name, f"{name}. Drag a point to correct it.")
         self.setMinimumSize(80, 72 if side else 96)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.session.selection.changed.connect(self._frame)
-        self.session.pictures.changed.connect(self.update)
+        self.selection.changed.connect(self.reframe)
 
     def handles(self) -> list[Handle]:
-        face = self.session.selection.face
-        if not (face and self.session.pictures.current and self.session.faces.scene.is_editable(face)):
-            return []
-        return eye_handles(face, [self._side] if self._side else SIDES)
+        face = self.pictures.current and self.selection.editable
+        return eye_handles(face, [self._side] if self._side else SIDES) if face else []
 
-    def _frame(self) -> None:
+    def reframe(self) -> None:
         # It holds still during its own drag, or the point could never leave the middle.
-        if (face := self.session.selection.face) and not self.drag:
-            turned = replace(self.viewport, turn=-(face.roll or 0.0))
+        if (face := self.selection.face) and not self.drag:
             if eye := self._side and face.eye(self._side):
-                self.viewport = turned.framing(eye.point, _EYE_FRAMING * face.size)
+                self.frame_upright(face, eye.point, _EYE_FRAMING)
             else:
-                self.viewport = turned.framing(face.centre, _FACE_FRAMING * face.size)
-        self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._frame()
+                self.frame_upright(face, face.centre, _FACE_FRAMING)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         position = self.pointer(event)
@@ -57,13 +46,13 @@ class CloseUp(PictureView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        self._frame()
+        self.reframe()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        face = self.session.selection.face
+        face = self.selection.face
         with QPainter(self) as painter:
             if not face or (self._side and not face.eye(self._side)):
                 painter.fillRect(self.rect(), theme.backdrop())
             elif self.paint_picture(painter):
-                colour = colour_of(self.session.faces.scene, face)
-                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.session.selection.eye)
+                colour = colour_of(self.scene, face)
+                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.selection.eye)

@@ -7,12 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from eyeline.core.errors import EyelineError
-from eyeline.core.face import Face
-from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Point
+from eyeline.core import EyelineError, Face, Image, Pixels, Point
 from eyeline.core.geometry.warp import upright_crop
-from eyeline.core.store.records import Image
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.lazy_cache import LazyCache
@@ -41,6 +37,7 @@ class Gallery(QTableView):
 
     tile_clicked = Signal(int)
     tile_opened = Signal(int)  # by a double click or Enter
+    _crop_ready = Signal()
 
     def __init__(self, session: Session, side: int = 112, framing: float = 1.5, boxes: bool = True) -> None:
         super().__init__(showGrid=False)
@@ -58,19 +55,15 @@ class Gallery(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        for header, size in (
-            (self.horizontalHeader(), side),
-            (self.verticalHeader(), side + _CAPTION_HEIGHT),
-        ):
+        self._row_height = side + _CAPTION_HEIGHT + 4
+        for header, size in ((self.horizontalHeader(), side + 4), (self.verticalHeader(), self._row_height)):
             header.hide()
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-            header.setDefaultSectionSize(size + 4)
+            header.setDefaultSectionSize(size)
         self._crop_ready.connect(self.viewport().update)
         self.clicked.connect(lambda index: self._emit(self.tile_clicked, index))
         self.activated.connect(lambda index: self._emit(self.tile_opened, index))
         session.images.all_changed.connect(self._drop_crops)
-
-    _crop_ready = Signal()
 
     def set_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
         """`tile` is asked only for the tiles in sight."""
@@ -79,9 +72,7 @@ class Gallery(QTableView):
     @property
     def capacity(self) -> int:
         """How many tiles fit without scrolling."""
-        return self._columns * max(
-            1, self.maximumViewportSize().height() // (self.side + _CAPTION_HEIGHT + 4)
-        )
+        return self._columns * max(1, self.maximumViewportSize().height() // self._row_height)
 
     @property
     def current_tile(self) -> int | None:
@@ -122,9 +113,8 @@ class Gallery(QTableView):
             raise EyelineError("missing")
         if not decoded or decoded[0] != image:
             decoded = self._decoded = image, self._session.pictures.pixels(project, image)
-        return theme.to_qimage(
-            upright_crop(decoded[1], centre, side, roll, round(self.side * self._ratio), 0)[0]
-        )
+        crop, _ = upright_crop(decoded[1], centre, side, roll, round(self.side * self._ratio), 0)
+        return theme.to_qimage(crop)
 
 
 def _no_tile(number: int) -> Tile:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from eyeline.core.geometry.plane import Point
+from eyeline.core import Point
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.pictures.tone import Tone
 from eyeline.gui.canvas import drawing
@@ -17,18 +17,12 @@ _GAP = 36
 
 def draw_crosshair(painter: QPainter, viewport: Viewport, at: QPointF) -> None:
     (width, height), x, y = viewport.size, at.x(), at.y()
-    arms = [
-        QLineF(0, y, x - 12, y),
-        QLineF(x + 12, y, width, y),
-        QLineF(x, 0, x, y - 12),
-        QLineF(x, y + 12, x, height),
-    ]
-    for colour, style in (
-        (QColor(0, 0, 0, 90), Qt.PenStyle.SolidLine),
-        (QColor(255, 255, 255, 150), Qt.PenStyle.DashLine),
-    ):
+    across = [QLineF(0, y, x - 12, y), QLineF(x + 12, y, width, y)]
+    down = [QLineF(x, 0, x, y - 12), QLineF(x, y + 12, x, height)]
+    dark, light = QColor(0, 0, 0, 90), QColor(255, 255, 255, 150)
+    for colour, style in ((dark, Qt.PenStyle.SolidLine), (light, Qt.PenStyle.DashLine)):
         painter.setPen(QPen(colour, 0, style))
-        painter.drawLines(arms)
+        painter.drawLines(across + down)
 
 
 def loupe_rect(viewport: Viewport, at: QPointF) -> QRectF:

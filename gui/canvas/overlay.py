@@ -7,11 +7,9 @@ from functools import cached_property
 from PySide6.QtCore import QLineF
 from PySide6.QtGui import QPainter, QPainterPath
 
-from eyeline.core.face import Face, Side
+from eyeline.core import Face, Layer, Scene, Side
 from eyeline.core.geometry.plane import wrap
-from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import matching_circle
-from eyeline.core.store.records import Layer
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
@@ -21,7 +19,7 @@ _SMALLEST_CAPTIONED = 48  # screen pixels, below which captions would cover the 
 
 
 @dataclass
-class _Group:
+class _FaceGroup:
     faces: list[Face]
     colour: str
     is_estimate: bool = False
@@ -52,11 +50,14 @@ class Overlay:
             if face.id not in proposed and (face.id, face.right_eye, face.left_eye) not in accepted
         ]
         self._groups = [
-            *(_Group(faces, theme.further_colour(layers.index(x)), x.is_run) for x, faces in scene.others),
-            _Group(estimates if is_label else unselected(estimates), theme.ESTIMATE, is_estimate=True),
-            _Group(unselected(scene.proposals), theme.PROPOSAL, dashed=True),
-            _Group(unselected([face for face in scene.labels if face.ignored]), theme.IGNORED),
-            _Group(unselected([face for face in scene.labels if not face.ignored]), theme.LABEL),
+            *(
+                _FaceGroup(faces, theme.further_colour(layers.index(x)), x.is_run)
+                for x, faces in scene.others
+            ),
+            _FaceGroup(estimates if is_label else unselected(estimates), theme.ESTIMATE, is_estimate=True),
+            _FaceGroup(unselected(scene.proposals), theme.PROPOSAL, dashed=True),
+            _FaceGroup(unselected([face for face in scene.labels if face.ignored]), theme.IGNORED),
+            _FaceGroup(unselected([face for face in scene.labels if not face.ignored]), theme.LABEL),
         ]
 
     def draw(
@@ -91,30 +92,32 @@ class Overlay:
         self, painter: QPainter, viewport: Viewport, face: Face, eye: Side | None, pose: bool
     ) -> None:
         colour = colour_of(self._scene, face)
-        group = _Group([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
+        group = _FaceGroup([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
         _draw_face(painter, viewport, face, group, pose, eye, width=2.4)
         self._draw_caption(painter, viewport, face, group)
         if self._partner and self._partner.id != face.id:
-            self._draw_caption(painter, viewport, self._partner, _Group([], theme.ESTIMATE, is_estimate=True))
+            self._draw_caption(
+                painter, viewport, self._partner, _FaceGroup([], theme.ESTIMATE, is_estimate=True)
+            )
 
-    def _draw_caption(self, painter: QPainter, viewport: Viewport, face: Face, group: _Group) -> None:
+    def _draw_caption(self, painter: QPainter, viewport: Viewport, face: Face, group: _FaceGroup) -> None:
         if text := self._caption(face, group):
             drawing.draw_caption(painter, viewport, face, text, group.colour, above=not group.is_estimate)
 
-    def _caption(self, face: Face, group: _Group) -> str:
+    def _caption(self, face: Face, group: _FaceGroup) -> str:
         if face.ignored or face.roll is None:
-            return "ignored" * face.ignored
+            return "ignored" if face.ignored else ""
         truth = self._scene.truth_of.get(face.id) if group.is_estimate else None
         if truth and truth.roll is not None:
             return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
-        return f"{face.roll:+.1f}°" + " ?" * group.dashed
+        return f"{face.roll:+.1f}°" + (" ?" if group.dashed else "")
 
 
 def _draw_face(
     painter: QPainter,
     viewport: Viewport,
     face: Face,
-    group: _Group,
+    group: _FaceGroup,
     pose: bool,
     eye: Side | None = None,
     width: float = 1.2,

@@ -8,14 +8,15 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core.errors import EyelineError
-from eyeline.core.face import SIDES, Face, Side
-from eyeline.core.geometry.plane import Point
+from eyeline.core import SIDES, EyelineError, Face, Point, Scene, Side
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas.drawing import render_picture
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import (
+    listen,
+)
 
 GRAB_RADIUS = 9.0
 DRAG_THRESHOLD = 3.0  # a click that slips less than this moves nothing
@@ -52,21 +53,29 @@ class PictureView(QWidget):
 
     def __init__(self, editor: Editor) -> None:
         super().__init__()
-        self.editor, self.session = editor, editor.session
+        session = self.session = editor.session
+        self.editor, self.selection, self.pictures = editor, session.selection, session.pictures
         self.viewport = Viewport()
         self.drag: _Drag | None = None
         self._rendered: tuple[object, QImage] | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
-        self.session.display.changed.connect(self.update)
-        self.session.images.current_changed.connect(self.cancel_drag)
+        listen(self.update, session.display.changed, session.pictures.changed, session.selection.changed)
+        session.images.current_changed.connect(self.cancel_drag)
+
+    @property
+    def scene(self) -> Scene:
+        return self.session.faces.scene
 
     def handles(self) -> list[Handle]:
         raise NotImplementedError
 
-    def set_viewport(self, viewport: Viewport) -> None:
-        self.viewport = viewport
-        self.update()
+    def frame_upright(self, face: Face, centre: Point, sizes: float) -> None:
+        """Show that many of the face's sizes around a point, with the face upright."""
+        self.viewport = replace(self.viewport, turn=-(face.roll or 0.0)).framing(centre, sizes * face.size)
+
+    def reframe(self) -> None:
+        """Called when the size changes."""
 
     def pointer(self, event: QSinglePointEvent) -> QPointF:
         """The centre of the device pixel under the pointer; Qt reports its corner."""
@@ -75,34 +84,26 @@ class PictureView(QWidget):
     def handle_at(self, position: QPointF) -> Handle | None:
         point = self.viewport.to_image(position)
         nearest = min(self.handles(), key=lambda handle: math.dist(handle.point, point), default=None)
-        return (
-            nearest
-            if nearest and math.dist(nearest.point, point) * self.viewport.zoom <= GRAB_RADIUS
-            else None
-        )
+        is_near = nearest and math.dist(nearest.point, point) * self.viewport.zoom <= GRAB_RADIUS
+        return nearest if is_near else None
 
     def start_drag(self, handle: Handle, position: QPointF) -> None:
         self.drag = _Drag(handle, position, handle.point)
-        self.session.selection.select(handle.face, handle.eye)
+        self.selection.select(handle.face, handle.eye)
 
     def cancel_drag(self) -> None:
         drag, self.drag = self.drag, None
         if drag:
-            self.session.selection.select(self.session.selection.face, self.session.selection.eye)
+            self.selection.end_preview()
 
     @property
     def is_holding_frame(self) -> bool:
         """While a clip's next frame loads, the last one stays up without faces, against flicker."""
-        pictures = self.session.pictures
-        return (
-            bool(self._rendered)
-            and self.session.images.is_same_clip
-            and not (pictures.current or pictures.error)
-        )
+        return bool(self._rendered) and self.session.images.is_same_clip and self.pictures.is_loading
 
     def paint_picture(self, painter: QPainter) -> bool:
         """False if it is not there to draw faces on."""
-        picture = self.session.pictures.current
+        picture = self.pictures.current
         if self._rendered and self.is_holding_frame:
             painter.drawImage(0, 0, self._rendered[1])
             return False
@@ -110,13 +111,8 @@ class PictureView(QWidget):
             self._rendered = None
             painter.fillRect(self.rect(), theme.backdrop())
             return False
-        arguments = (
-            picture,
-            self.viewport,
-            self.session.display.tone,
-            self.devicePixelRatioF(),
-            self.is_smooth,
-        )
+        tone = self.session.display.tone
+        arguments = picture, self.viewport, tone, self.devicePixelRatioF(), self.is_smooth
         if not self._rendered or self._rendered[0] != arguments:
             self._rendered = arguments, render_picture(*arguments)
         painter.drawImage(0, 0, self._rendered[1])
@@ -125,6 +121,7 @@ class PictureView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport = replace(self.viewport, size=(max(self.width(), 1), max(self.height(), 1)))
+        self.reframe()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -143,7 +140,7 @@ class PictureView(QWidget):
         except EyelineError:
             return  # one eye on top of the other
         drag.point = point
-        self.session.selection.preview(face)
+        self.selection.preview(face)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from eyeline.core.store.backups import Backup
 from eyeline.gui.services.tasks import Tasks
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import (
+    Dialog,
+    column,
+    described,
+    plain_label,
+)
 
 
-class RestoreDialog(QDialog):
+class RestoreDialog(Dialog):
     chosen = Signal(object)
 
     def __init__(self, backups: Sequence[Backup], tasks: Tasks, parent: QWidget, reason: str = "") -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Restore a backup")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(640, 340)
+        super().__init__(parent, "Restore a backup", (640, 340))
         self._backups = backups
         self.table = described(QTreeWidget(), "Backups")
         self.table.setRootIsDecorated(False)
@@ -28,9 +30,7 @@ class RestoreDialog(QDialog):
         self.go = described(buttons.addButton("Restore", buttons.ButtonRole.AcceptRole), "Restore")
         self.go.setEnabled(False)
         advice = "What the project holds now is kept as another backup." if backups else "There are none yet."
-        layout = QVBoxLayout(self)
-        for widget in (plain_label(f"{reason} {advice}".strip()), self.table, buttons):
-            layout.addWidget(widget)
+        column(plain_label(f"{reason} {advice}".strip()), self.table, buttons, on=self)
         self.table.itemSelectionChanged.connect(lambda: self.go.setEnabled(bool(self.table.selectedItems())))
         buttons.accepted.connect(self._choose)
         buttons.rejected.connect(self.reject)
@@ -40,8 +40,8 @@ class RestoreDialog(QDialog):
     def _show_contents(self, contents: list[str]) -> None:
         for row, text in zip(self._rows, contents, strict=True):
             row.setText(1, text)
-        for column in (0, 1):
-            self.table.resizeColumnToContents(column)
+        self.table.resizeColumnToContents(0)
+        self.table.resizeColumnToContents(1)
 
     def _choose(self) -> None:
         backup = self._backups[self._rows.index(self.table.selectedItems()[0])]

@@ -10,13 +10,14 @@ from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR
 from eyeline.core.estimators.rvm_tree.trace import Walk, read_walk
 from eyeline.core.estimators.rvm_tree.tree import OUTPUTS
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.labelling.pose import estimate_for
 from eyeline.core.reporting.charts.tree_path import closing_chart
 from eyeline.gui.charts.chart_frame import ChartFrame
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.explain.feature_view import FeatureView
 from eyeline.gui.explain.page import Page, run_of, run_on
 from eyeline.gui.explain.tree_view import TreeView
-from eyeline.gui.services.pose_editor import estimate_for
+from eyeline.core.labelling.pose import estimate_for
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import listen, row

@@ -1,42 +1,49 @@
 """The Face dock: the selected face close up with its numbers, and the marks of the image."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
-    QGridLayout,
-    QHBoxLayout,
     QLineEdit,
     QScrollArea,
-    QStackedWidget,
-    QVBoxLayout,
     QWidget,
 )
 
-from eyeline.core.face import SIDES, Face, Side
+from eyeline.core import SIDES, Face, Side
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas.close_up import CloseUp
-from eyeline.gui.widgets.builders import described, plain_label
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.services.carrier import Carrier
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.state.document import Document
+from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
+    check_box,
+    column,
+    described,
+    grid,
+    keep_keys,
+    listen,
+    pages,
+    plain_label,
+    row,
+    widget_of,
+)
 
 _FARTHEST_COORDINATE = 1e6
 
 
 class TextField(QLineEdit):
-    """Saves on Enter, on losing the focus, and before the session moves on."""
+    """Saves on Enter, on losing the focus, and before the image or the selection changes."""
 
-    def __init__(self, window: "Workspace", name: str, tip: str, save: Callable[[str], object]) -> None:
+    def __init__(self, document: Document, name: str, tip: str, save: Callable[[str], object]) -> None:
         super().__init__(placeholderText=name)
         described(self, name, tip)
         self._save = save
         self.editingFinished.connect(self._commit)
-        self.returnPressed.connect(window.canvas.setFocus)
-        window.session.document.text_due.connect(self._commit)
+        document.text_due.connect(self._commit)
 
     def show_text(self, text: str) -> None:
         if not self.isModified() and text != self.text():
@@ -49,78 +56,53 @@ class TextField(QLineEdit):
 
 
 class FacePanel(QScrollArea):
-    def __init__(self, window: "Workspace") -> None:
+    def __init__(self, editor: Editor, carrier: Carrier, return_focus: Callable[[], object]) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._session, self._editor = window.session, window.editor
-        editor, self._carrier = self._editor, window.carrier
+        self._session, self._editor, self._carrier = editor.session, editor, carrier
         self.upright = CloseUp(editor)
         self.eyes = {side: CloseUp(editor, side) for side in SIDES}
         self.coordinates = {(side, axis): self._coordinate(side, axis) for side in SIDES for axis in (0, 1)}
         self.hidden = {side: self._hidden_box(side) for side in SIDES}
         self.summary = plain_label()
-        self.ignored = described(QCheckBox("Ignored"), "Ignored", "Neither a miss nor a false positive (I)")
-        self.ignored.clicked.connect(editor.toggle_ignored)
-        self.person = TextField(
-            window,
-            "Person",
-            "Who this is. In a clip, a new name renames the whole track",
-            self._name_person,
-        )
-        self.face_note = TextField(
-            window,
+        self.ignored = check_box("Ignored", "Neither a miss nor a false positive (I)", editor.toggle_ignored)
+        self.done = check_box("Image done", "Every face in it is marked (Space)", editor.toggle_done)
+        self.flagged = check_box("Flagged", "To come back to (F)", editor.toggle_flagged)
+        field = partial(TextField, editor.session.document)
+        tip = "Who this is. In a clip, a new name renames the whole track"
+        self.person = field("Person", tip, self._name_person)
+        self.face_note = field(
             "Note on the face",
             "Saved with the face",
             lambda text: editor.set_details("write note", note=text),
         )
-        self.done = described(QCheckBox("Image done"), "Image done", "Every face in it is marked (Space)")
-        self.done.clicked.connect(editor.toggle_done)
-        self.flagged = described(QCheckBox("Flagged"), "Flagged", "To come back to (F)")
-        self.flagged.clicked.connect(editor.toggle_flagged)
-        self.image_note = TextField(
-            window,
+        self.image_note = field(
             "Note on the image",
             "Saved with the image (M)",
             lambda text: editor.set_marks("write note", note=text),
         )
+        keep_keys(self.done, self.flagged, self.ignored, *self.hidden.values())
         self._lay_out()
+        listen(return_focus, *(each.returnPressed for each in (self.person, self.face_note, self.image_note)))
         self._session.selection.changed.connect(self._show)
         self._session.document.text_due.connect(self._commit_coordinates)
         self._show()
 
     def _lay_out(self) -> None:
-        face = QWidget()
-        grid = QGridLayout(face)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(4)
-        grid.addWidget(self.upright, 0, 0, 1, 2)
-        for column, side in enumerate(SIDES):
-            fields = self.eyes[side], self.coordinates[side, 0], self.coordinates[side, 1], self.hidden[side]
-            for row, widget in enumerate(fields, 1):
-                grid.addWidget(widget, row, column)
-            grid.setColumnStretch(column, 1)
-        grid.addWidget(self.summary, 5, 0, 1, 2)
-        grid.addWidget(self.ignored, 6, 0)
-        grid.addWidget(self.person, 6, 1)
-        grid.addWidget(self.face_note, 7, 0, 1, 2)
-        grid.setRowStretch(0, 3)
-        grid.setRowStretch(1, 2)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(plain_label("Click two eyes to make a face, or press Tab to select one.", True))
-        self._pages.addWidget(face)
-        marks = QHBoxLayout()
-        for box in (self.done, self.flagged):
-            marks.addWidget(box)
-        for box in (self.done, self.flagged, self.ignored, *self.hidden.values()):
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the picture
-        content = QWidget()
-        layout = QVBoxLayout(content)
-        layout.setContentsMargins(2, 4, 4, 4)
-        layout.addWidget(self._pages, 1)
-        layout.addSpacing(6)
-        layout.addLayout(marks)
-        layout.addWidget(self.image_note)
-        self.setWidget(content)
+        rows: list[Sequence[QWidget]] = [
+            [self.upright],
+            [*self.eyes.values()],
+            *([self.coordinates[side, axis] for side in SIDES] for axis in (0, 1)),
+            [*self.hidden.values()],
+            [self.summary],
+            [self.ignored, self.person],
+            [self.face_note],
+        ]
+        face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
+        self._pages = pages("Click two eyes to make a face, or press Tab to select one.", face)
+        marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
+        content = column(self._pages, marks, self.image_note, grow=self._pages, margins=(2, 4, 4, 4))
+        self.setWidget(widget_of(content))
 
     def _coordinate(self, side: Side, axis: int) -> QDoubleSpinBox:
         box = QDoubleSpinBox(decimals=2, singleStep=0.1, prefix=f"{'xy'[axis]} ")
@@ -128,21 +110,17 @@ class FacePanel(QScrollArea):
         box.setRange(-_FARTHEST_COORDINATE, _FARTHEST_COORDINATE)
         box.setMinimumWidth(90)
 
-        def moved(face: Face, value: float) -> Face:
+        def moved(value: float, face: Face) -> Face:
             eye = face.eye(side)
             return clicks.with_eye_at(face, side, (eye.x, value) if axis else (value, eye.y)) if eye else face
 
-        box.valueChanged.connect(
-            lambda value: self._editor.change_selected("move eye", lambda f: moved(f, value))
-        )
+        box.valueChanged.connect(lambda to: self._editor.change_selected("move eye", partial(moved, to)))
         name = f"{side.capitalize()} eye {'xy'[axis]}"
         return described(box, name, f"{name}, in pixels from the centre of the first pixel")
 
     def _hidden_box(self, side: Side) -> QCheckBox:
-        name = f"{side.capitalize()} hidden"
-        box = described(QCheckBox(name), name, f"The subject's {side} eye cannot be seen (H)")
-        box.clicked.connect(lambda hidden: self._editor.set_hidden(side, hidden))
-        return box
+        name, tip = f"{side.capitalize()} hidden", f"The subject's {side} eye cannot be seen (H)"
+        return check_box(name, tip, lambda hidden: self._editor.set_hidden(side, hidden))
 
     def _name_person(self, name: str) -> None:
         if not self._carrier.name_person(name):
@@ -167,9 +145,8 @@ class FacePanel(QScrollArea):
         for (side, axis), box in self.coordinates.items():
             eye = face.eye(side)
             if round(value := eye[axis] if eye else 0.0, 2) != box.value():
-                box.blockSignals(True)
-                box.setValue(value)
-                box.blockSignals(False)
+                with QSignalBlocker(box):
+                    box.setValue(value)
             box.setEnabled(is_editable and eye is not None)
             self.hidden[side].setEnabled(box.isEnabled())
             self.hidden[side].setChecked(not (eye and eye.visible))
@@ -193,9 +170,3 @@ def _roll_text(face: Face) -> str:
         return "No roll without two eyes"
     per_pixel = clicks.roll_per_pixel(face)
     return f"Roll {face.roll:+.2f}°" + (f"; 1 px of error is {per_pixel:.2f}°" if per_pixel else "")
-
-
-def focus_note(window: "Workspace") -> None:
-    panel = window.docks["face"].reveal()
-    assert isinstance(panel, FacePanel)
-    panel.image_note.setFocus()

@@ -7,10 +7,9 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from eyeline.core.errors import EyelineError
-from eyeline.core.store.records import Image
+from eyeline.core import EyelineError, Image
 from eyeline.core.wording import count_of
-from eyeline.gui.services.image_list import Listing
+from eyeline.gui.services.image_list import ImageList
 from eyeline.gui.services.lazy_cache import LazyCache
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
@@ -24,16 +23,16 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 class ImageRows(QAbstractListModel):
-    def __init__(self, session: Session, listing: Listing) -> None:
-        super().__init__(listing)
-        self._session, self._listing = session, listing
+    def __init__(self, session: Session, image_list: ImageList) -> None:
+        super().__init__(image_list)
+        self._session, self._image_list = session, image_list
         self._group()
         self.thumbnails: LazyCache[Image, QImage] = LazyCache(
             session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
         )
-        session.images.all_changed.connect(self._drop_thumbnails)
-        listing.statuses_changed.connect(self._drop_statuses)
-        listing.rows_changed.connect(self._take_rows)
+        session.images.all_changed.connect(self.thumbnails.clear)
+        image_list.statuses_changed.connect(self._drop_statuses)
+        image_list.rows_changed.connect(self._take_rows)
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
         return len(self.images)
@@ -43,13 +42,13 @@ class ImageRows(QAbstractListModel):
             return self.images[index.row()].path
         if role == Qt.ItemDataRole.ToolTipRole:
             image = self.images[index.row()]
-            lines = image.path, self.status(image)[0], self._listing.statuses.marks_of(image).note
+            lines = image.path, self.status(image)[0], self._image_list.statuses.marks_of(image).note
             return tooltip("\n".join(filter(None, lines)))
         return None
 
     def status(self, image: Image) -> tuple[str, str | None]:
         """The text, and its colour if it needs attention."""
-        statuses = self._listing.statuses
+        statuses = self._image_list.statuses
         if image.frame is not None and not image.missing and image.id not in statuses.errors:
             return self._clip_status(image)
         marks, count = statuses.marks_of(image), statuses.counts.get(image.id, 0)
@@ -60,10 +59,10 @@ class ImageRows(QAbstractListModel):
         is_unconfirmed = image.id in statuses.unconfirmed
         parts = (
             "unconfirmed" if is_unconfirmed else "",
-            "✓ done" * marks.done,
-            count_of(count, "face") * bool(count or marks.done),
-            "⚑ flagged" * marks.flagged,
-            "note" * bool(marks.note),
+            "✓ done" if marks.done else "",
+            count_of(count, "face") if count or marks.done else "",
+            "⚑ flagged" if marks.flagged else "",
+            "note" if marks.note else "",
         )
         return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if is_unconfirmed else None
 
@@ -85,7 +84,7 @@ class ImageRows(QAbstractListModel):
 
     def _clip_status(self, image: Image) -> tuple[str, str | None]:
         if image.path not in self._clip_statuses:
-            statuses, row = self._listing.statuses, self.row_of(image) or 0
+            statuses, row = self._image_list.statuses, self.row_of(image) or 0
             frames = self.images_in(row, row)
             labelled = sum(1 for frame in frames if statuses.counts.get(frame.id))
             problems = ["cut off"] if image.path in statuses.cut_off else []
@@ -103,16 +102,13 @@ class ImageRows(QAbstractListModel):
         self._group()
         self.endResetModel()
 
-    def _drop_thumbnails(self) -> None:
-        self.thumbnails.clear()
-
     def _load_thumbnail(self, image: Image) -> QImage:
         assert self._session.document.project
         return theme.to_qimage(self._session.document.project.pixels(image, _THUMBNAIL_PIXELS))
 
     def _thumbnail_ready(self, image: Image) -> None:
         if isinstance(error := self.thumbnails.peek(image), EyelineError):
-            self._listing.note_unreadable(image, str(error))
+            self._image_list.note_unreadable(image, str(error))
         if (row := self.row_of(image)) is not None:
             self.dataChanged.emit(self.index(row), self.index(row))
 
@@ -145,8 +141,7 @@ class RowPainter(QStyledItemDelegate):
             (status, QColor(warning) if warning and not is_selected else faint, Qt.TextElideMode.ElideRight),
         ):
             painter.setPen(colour)
-            painter.drawText(
-                line, Qt.AlignmentFlag.AlignVCenter, option.fontMetrics.elidedText(text, cut, line.width())
-            )
+            elided = option.fontMetrics.elidedText(text, cut, line.width())
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, elided)
             line.translate(0, line.height())
         painter.restore()

@@ -1,32 +1,33 @@
 """The Layers dock: which label layer is edited, which run is shown, and what else is drawn."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLabel,
     QListWidget,
     QListWidgetItem,
-    QMessageBox,
-    QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
+from eyeline.core import Edit, Layer, LayerChange
 from eyeline.core.estimators.parameters import format_value
-from eyeline.core.store.edits import Edit, LayerChange
-from eyeline.core.store.records import Layer
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, message_box, plain_label, tooltip
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.widgets.builders import (
+    ask,
+    button,
+    column,
+    described,
+    plain_label,
+    row,
+    tooltip,
+)
 
 
 class LayerList(QListWidget):
@@ -58,29 +59,27 @@ class LayerList(QListWidget):
         super().keyPressEvent(event)
 
     def _show(self) -> None:
-        session = self._session
-        self._layers = [layer for layer in session.layers.all if layer.is_run == self._of_runs]
+        layers = self._session.layers
+        self._layers = [layer for layer in layers.all if layer.is_run == self._of_runs]
         self.blockSignals(True)
         # Items are reused, so that one being clicked or renamed survives.
         while self.count() > len(self._layers):
             self.takeItem(self.count() - 1)
-        for row, layer in enumerate(self._layers):
-            item = self.item(row) or QListWidgetItem(self)
-            is_current = layer in (session.layers.run, session.layers.labels)
+        for line, layer in enumerate(self._layers):
+            item = self.item(line) or QListWidgetItem(self)
+            is_current = layer in (layers.run, layers.labels)
             own_colour = theme.ESTIMATE if layer.is_run else theme.LABEL
             swatch = QPixmap(12, 12)
-            swatch.fill(
-                QColor(own_colour if is_current else theme.further_colour(session.layers.all.index(layer)))
-            )
+            swatch.fill(QColor(own_colour if is_current else theme.further_colour(layers.all.index(layer))))
             item.setText(layer.name)
             item.setIcon(swatch)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            is_drawn = is_current or layer.id in session.layers.further_ids
+            is_drawn = is_current or layer.id in layers.further_ids
             item.setCheckState(Qt.CheckState.Checked if is_drawn else Qt.CheckState.Unchecked)
             details = [f"{key} = {format_value(value)}" for key, value in layer.parameters.items()]
             item.setToolTip(tooltip("\n".join([layer.name, *details])))
             if is_current:
-                self.setCurrentRow(row)
+                self.setCurrentRow(line)
         self.blockSignals(False)
 
     def _choose(self, item: QListWidgetItem) -> None:
@@ -95,50 +94,33 @@ class LayerList(QListWidget):
             self._show()
         else:
             self._was_ticked = True
+            others = session.layers.further_ids - {layer.id}
             is_ticked = item.checkState() == Qt.CheckState.Checked
-            session.layers.set_further(
-                session.layers.further_ids | {layer.id}
-                if is_ticked
-                else session.layers.further_ids - {layer.id}
-            )
+            session.layers.set_further(others | {layer.id} if is_ticked else others)
 
 
 class LayersPanel(QWidget):
-    def __init__(self, window: "Workspace") -> None:
+    def __init__(self, session: Session, runner: Runner, open_run_dialog: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._runner = window.session, window.runner
-        self.labels = described(LayerList(self._session, of_runs=False), "Label layers")
-        self.runs = described(LayerList(self._session, of_runs=True), "Runs")
-        self.add = described(QPushButton("Add"), "Add a label layer", "For a second person's labels")
-        self.rename = described(QPushButton("Rename"), "Rename the label layer")
-        self.new_run = described(QPushButton("New…"), "Run an estimator")
-        self.rename_run = described(QPushButton("Rename"), "Rename the run")
-        self.delete_run = described(QPushButton("Delete"), "Delete the run")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(2, 4, 4, 4)
-        for title, names, buttons in (
-            ("Label layers", self.labels, (self.add, self.rename)),
-            ("Runs", self.runs, (self.new_run, self.rename_run, self.delete_run)),
-        ):
-            layout.addWidget(QLabel(title))
-            layout.addWidget(names)
-            row = QHBoxLayout()
-            for button in buttons:
-                row.addWidget(button)
-            layout.addLayout(row)
-        layout.addWidget(plain_label("Click a name to work with it. Tick others to draw them too."))
-        self.add.clicked.connect(self._add)
-        self.rename.clicked.connect(self.labels.rename_current)
-        self.new_run.clicked.connect(window.commands["run_dialog"].trigger)
-        self.rename_run.clicked.connect(self.runs.rename_current)
-        self.delete_run.clicked.connect(self._delete_run)
-        self._session.layers.changed.connect(self._enable)
+        self._session, self._runner = session, runner
+        self.labels = described(LayerList(session, of_runs=False), "Label layers")
+        self.runs = described(LayerList(session, of_runs=True), "Runs")
+        self.add = button("Add", "For a second person's labels", self._add, "Add a label layer")
+        self.rename = button("Rename", clicked=self.labels.rename_current, name="Rename the label layer")
+        self.new_run = button("New…", clicked=open_run_dialog, name="Run an estimator")
+        self.rename_run = button("Rename", clicked=self.runs.rename_current, name="Rename the run")
+        self.delete_run = button("Delete", clicked=self._delete_run, name="Delete the run")
+        labels = QLabel("Label layers"), self.labels, row(self.add, self.rename)
+        runs = QLabel("Runs"), self.runs, row(self.new_run, self.rename_run, self.delete_run)
+        hint = plain_label("Click a name to work with it. Tick others to draw them too.")
+        column(*labels, *runs, hint, on=self, margins=(2, 4, 4, 4))
+        session.layers.changed.connect(self._enable)
         self._enable()
 
     def _enable(self) -> None:
         self.setEnabled(self._session.document.project is not None)
-        for button in (self.rename_run, self.delete_run):
-            button.setEnabled(self._session.layers.run is not None)
+        for each in (self.rename_run, self.delete_run):
+            each.setEnabled(self._session.layers.run is not None)
 
     def _add(self) -> None:
         taken = {layer.name for layer in self._session.layers.all}
@@ -149,16 +131,8 @@ class LayersPanel(QWidget):
 
     def _delete_run(self) -> None:
         project, run = self._session.document.project, self._session.layers.run
-        if not (project and run):
-            return
-        box = message_box(
-            self, f'Delete the run "{run.name}"?', "This cannot be undone. Labels are not affected."
-        )
-        box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel)
-        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-        answer = box.exec()
-        box.deleteLater()
-        if answer == QMessageBox.StandardButton.Yes:
+        more = "This cannot be undone. Labels are not affected."
+        if project and run and ask(self, f'Delete the run "{run.name}"?', more, is_final=True):
             self._runner.cancel_run(run)
             project.delete_run(run)
             self._session.edits.announce(Changed())

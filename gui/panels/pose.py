@@ -1,19 +1,17 @@
 """The Pose dock: turn a wire head, type the angles, or accept an estimate."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QLocale, Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLabel, QStackedWidget
 
-from eyeline.core.face import Face
-from eyeline.core.labelling.pose import LIMITS, has_pose, without_pose
+from eyeline.core import Face
+from eyeline.core.labelling.pose import LIMITS, estimated_pose, without_pose
 from eyeline.gui.panels.face import TextField
 from eyeline.gui.panels.head_view import HeadView
-from eyeline.gui.services.pose_editor import accept_pose, change_pose, estimated_pose, posed_face, set_angles
-from eyeline.gui.widgets.builders import described, plain_label
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.services.editor import Editor
+from eyeline.gui.widgets.builders import button, grid, keep_keys, pages, plain_label
 
 _MEANINGS = {
     "yaw": "Degrees; positive turns the nose to the left of the upright face's picture",
@@ -23,53 +21,42 @@ _MEANINGS = {
 
 
 class PosePanel(QStackedWidget):
-    def __init__(self, window: "Workspace") -> None:
+    def __init__(self, editor: Editor, return_focus: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._editor = window.session, window.editor
-        self.head = HeadView(window.editor)
-        self.fields = {angle: self._field(window, angle) for angle in _MEANINGS}
+        self._session, self._editor = editor.session, editor
+        self.head = HeadView(editor)
+        self.fields: dict[str, TextField] = {}
+        for angle, meaning in _MEANINGS.items():
+            field = TextField(
+                editor.session.document, angle.capitalize(), meaning, partial(self._typed, angle)
+            )
+            field.setPlaceholderText("not set")
+            field.returnPressed.connect(return_focus)
+            self.fields[angle] = field
         self.source, self.estimate = plain_label(), plain_label()
-        self.accept = described(
-            QPushButton("Accept estimate"), "Accept estimate", "Take the estimate's pose as the label (Y)"
+        self.accept = button(
+            "Accept estimate", "Take the estimate's pose as the label (Y)", editor.accept_pose
         )
-        self.clear = described(QPushButton("Clear"), "Clear the pose", "Remove this face's pose label")
-        self.accept.clicked.connect(lambda: accept_pose(window))
-        self.clear.clicked.connect(lambda: change_pose(window.editor, "clear pose", without_pose))
-
-        grid = QGridLayout(page := QWidget())
-        grid.setContentsMargins(2, 4, 4, 4)
-        grid.setSpacing(4)
-        grid.addWidget(self.head, 0, 0, 1, 3)
-        for column, (angle, field) in enumerate(self.fields.items()):
-            grid.addWidget(QLabel(f"{angle.capitalize()} (°)"), 1, column)
-            grid.addWidget(field, 2, column)
-        grid.addWidget(self.source, 3, 0, 1, 3)
-        grid.addWidget(self.estimate, 4, 0, 1, 3)
-        grid.addWidget(self.accept, 5, 0, 1, 2)
-        grid.addWidget(self.clear, 5, 2)
-        grid.setRowStretch(0, 1)
-        for button in (self.accept, self.clear):
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the picture
+        self.clear = button("Clear", "Remove this face's pose label", self._clear, "Clear the pose")
+        keep_keys(self.accept, self.clear)
         for label in (self.source, self.estimate):  # or the head would jump as the text changes
             label.setFixedHeight(2 * label.fontMetrics().lineSpacing() + 2)
             label.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.addWidget(
-            plain_label("Mark a face, or press Tab to select one, and then turn its head here.", True)
-        )
-        self.addWidget(page)
+        angles = [QLabel(f"{angle.capitalize()} (°)") for angle in self.fields], [*self.fields.values()]
+        rows = [self.head], *angles, [self.source], [self.estimate], (self.accept, self.clear)
+        hint = "Mark a face, or press Tab to select one, and then turn its head here."
+        pages(hint, grid(rows, stretches=[1], margins=(2, 4, 4, 4)), on=self)
         self._session.selection.changed.connect(self._show)
         self._show()
 
-    def _field(self, window: "Workspace", angle: str) -> TextField:
-        field = TextField(window, angle.capitalize(), _MEANINGS[angle], lambda text: self._typed(angle, text))
-        field.setPlaceholderText("not set")
-        return field
+    def _clear(self) -> None:
+        self._editor.change_pose("clear pose", without_pose)
 
     def _typed(self, angle: str, text: str) -> None:
         number = text.replace("°", "").replace("−", "-").replace(",", ".")
         value, is_number = QLocale.c().toDouble(number)
         if is_number and abs(value) <= LIMITS[angle]:
-            set_angles(self._editor, {angle: value})
+            self._editor.set_angles({angle: value})
         else:
             limit = f"{LIMITS[angle]:g}"
             self._session.messages.say(
@@ -78,11 +65,11 @@ class PosePanel(QStackedWidget):
         self._show()
 
     def _show(self) -> None:
-        face = posed_face(self._session)
+        face = self._editor.posed_face
         self.setCurrentIndex(face is not None)
         if face is None:
             return
-        scene, found = self._session.faces.scene, estimated_pose(self._session, face)
+        found = estimated_pose(scene := self._session.faces.scene, face)
         for angle, field in self.fields.items():
             value = getattr(face, angle)
             field.show_text("" if value is None else f"{value:.1f}")
@@ -90,13 +77,13 @@ class PosePanel(QStackedWidget):
         self.source.setText(self._source_text(face))
         self.estimate.setText(self._estimate_text(found))
         self.accept.setEnabled(found is not None)
-        self.clear.setEnabled(scene.is_label(face) and (has_pose(face) or face.pose_source is not None))
+        self.clear.setEnabled(scene.is_label(face) and (face.has_pose or face.pose_source is not None))
 
     def _source_text(self, face: Face) -> str:
         scene, source = self._session.faces.scene, face.pose_source
         if not scene.is_editable(face):
             return "An estimate without a label. Accept it to make one."
-        if not has_pose(face):
+        if not face.has_pose:
             return "No pose yet. Drag the head, or type the angles."
         if scene.is_proposal(face):
             return "A proposal. Changing it accepts it."
@@ -107,19 +94,8 @@ class PosePanel(QStackedWidget):
 
     def _estimate_text(self, found: tuple[Face, str] | None) -> str:
         if not found:
-            return (
-                "Blind mode hides estimates."
-                if self._session.layers.blind
-                else "Run rvm-tree for an estimate."
-            )
+            is_blind = self._session.layers.blind
+            return "Blind mode hides estimates." if is_blind else "Run rvm-tree for an estimate."
         estimate, estimator = found
-        angles = ((angle, getattr(estimate, angle)) for angle in ("yaw", "pitch"))
-        return f"{estimator}: " + ", ".join(
-            f"{angle} {value:+.1f}°" for angle, value in angles if value is not None
-        )
-
-
-def focus_head(window: "Workspace") -> None:
-    panel = window.docks["pose"].reveal()
-    assert isinstance(panel, PosePanel)
-    panel.head.setFocus()
+        angles = {"yaw": estimate.yaw, "pitch": estimate.pitch}
+        return f"{estimator}: " + ", ".join(f"{k} {v:+.1f}°" for k, v in angles.items() if v is not None)

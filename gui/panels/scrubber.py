@@ -33,9 +33,7 @@ class Scrubber(QAbstractSlider):
             for kind, colour in COLOURS.items():
                 inset = 4 if kind == KEY else 8
                 for left in np.unique(np.flatnonzero(self.kinds == kind) * width // count).tolist():
-                    painter.fillRect(
-                        QRectF(left, inset, max(2, width / count + 1), height - 2 * inset), QColor(colour)
-                    )
-            painter.fillRect(
-                QRectF((self.value() + 0.5) * width / count - 1, 0, 2, height), theme.text_colour()
-            )
+                    mark = QRectF(left, inset, max(2, width / count + 1), height - 2 * inset)
+                    painter.fillRect(mark, QColor(colour))
+            cursor = QRectF((self.value() + 0.5) * width / count - 1, 0, 2, height)
+            painter.fillRect(cursor, theme.text_colour())

@@ -1,53 +1,47 @@
 """The status bar: a hint for the next step, a run's progress, and where the pointer is."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QStatusBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QStatusBar
 
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
-from eyeline.gui.services.image_list import UNCONFIRMED, Listing
+from eyeline.gui.services.image_list import UNCONFIRMED, ImageList
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, native_keys, plain_label
+from eyeline.gui.widgets.builders import Soon, button, described, keep_keys, listen, native_keys
 
 _MESSAGE_MILLISECONDS = 6000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, canvas: Canvas, runner: Runner, listing: Listing) -> None:
+    def __init__(self, canvas: Canvas, runner: Runner, image_list: ImageList) -> None:
         super().__init__()
         self._canvas, self._runner, session = canvas, runner, canvas.session
-        self.hint = plain_label()
-        self.hint.setWordWrap(False)
+        self.hint = QLabel(textFormat=Qt.TextFormat.PlainText)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = described(QProgressBar(), "Progress of the run")
         self.bar.setFixedSize(300, 20)
-        self.cancel = described(QPushButton("Cancel"), "Cancel the run", "Finished images are kept")
+        self.cancel = button("Cancel", "Finished images are kept", runner.cancel, "Cancel the run")
         self.cancel.setFixedHeight(20)
-        self._listing = listing
+        self._image_list = image_list
         tip = "These pictures changed after they were labelled. Their labels count once confirmed. List them"
-        self.unconfirmed = described(QPushButton(), "Unconfirmed images", tip)
+        self.unconfirmed = button("", tip, lambda: image_list.set_filter(UNCONFIRMED), "Unconfirmed images")
         self.unconfirmed.setFixedHeight(20)
-        self.unconfirmed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        keep_keys(self.unconfirmed)
         self.unconfirmed.setStyleSheet(f"color: {theme.PROBLEM}")
         self.unconfirmed.hide()
-        self.unconfirmed.clicked.connect(lambda: listing.set_filter(UNCONFIRMED))
-        listing.statuses_changed.connect(self._show_unconfirmed)
+        image_list.statuses_changed.connect(self._show_unconfirmed)
         self._position = QLabel()
-        self._message = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
+        self._message = Soon(self, _MESSAGE_MILLISECONDS, self._show_hint)
         self.addWidget(self.hint, 1)
         for widget in (self.unconfirmed, self.bar, self.cancel, self._position):
             self.addPermanentWidget(widget)
-        self.cancel.clicked.connect(runner.cancel)
         runner.progressed.connect(self._show_progress)
         canvas.view_changed.connect(self._show_position)
         session.messages.said.connect(self._show_message)
-        self._message.timeout.connect(self._show_hint)
-        session.pictures.changed.connect(self._show_hint)
-        session.selection.changed.connect(self._show_hint)
-        for signal in (session.images.current_changed, canvas.editor.first_eye_changed):
-            signal.connect(self._message.stop)
-            signal.connect(self._show_hint)
+        moves = session.images.current_changed, canvas.editor.first_eye_changed
+        listen(self._message.stop, *moves)
+        listen(self._show_hint, *moves, session.pictures.changed, session.selection.changed)
         self._show_progress()
         self._show_hint()
 
@@ -70,13 +64,11 @@ class StatusBar(QStatusBar):
             return (
                 "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."
             )
-        if scene.marks.review or session.images.current.id in self._listing.statuses.unconfirmed:
+        if scene.marks.review or session.images.current.id in self._image_list.statuses.unconfirmed:
             return "This picture changed after it was labelled. Check the labels, then confirm with Shift+C."
         if scene.proposals:
-            proposals = count_of(len(scene.proposals), "proposal")
-            return (
-                f"{proposals}: W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
-            )
+            keys = "W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
+            return f"{count_of(len(scene.proposals), 'proposal')}: {keys}"
         if face and scene.is_label(face) and session.images.current.frame is not None:
             return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
         if face and scene.is_label(face):
@@ -86,7 +78,7 @@ class StatusBar(QStatusBar):
         return "Click the centre of one eye, then the other. Space marks the image done and moves on."
 
     def _show_unconfirmed(self) -> None:
-        count = len(self._listing.statuses.unconfirmed)
+        count = len(self._image_list.statuses.unconfirmed)
         self.unconfirmed.setText(f"{count:,} unconfirmed")
         self.unconfirmed.setVisible(bool(count))
         self._show_hint()
@@ -106,8 +98,7 @@ class StatusBar(QStatusBar):
         canvas = self._canvas
         parts = [f"x {point[0]:.1f}  y {point[1]:.1f}"] if (point := canvas.pointed_at) else []
         parts += [f"turned {canvas.viewport.turn:+.0f}°"] if canvas.viewport.turn else []
-        self._position.setText(
-            "    ".join([*parts, f"{canvas.viewport.zoom * canvas.devicePixelRatioF():.0%}"])
-        )
+        parts.append(f"{canvas.viewport.zoom * canvas.devicePixelRatioF():.0%}")
+        self._position.setText("    ".join(parts))
         # Growing only, since each change of width lays the whole bar out again.
         self._position.setMinimumWidth(max(self._position.minimumWidth(), self._position.sizeHint().width()))

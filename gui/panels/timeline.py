@@ -1,77 +1,92 @@
 """The Timeline dock: play, step and scrub, above roll, yaw and pitch against time."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSpinBox, QStackedLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QIcon, QShowEvent
+from PySide6.QtWidgets import (
+    QLabel,
+    QSpinBox,
+    QStackedWidget,
+    QToolButton,
+)
 
+from eyeline.core import ANGLES, Face, Layer, Project
 from eyeline.core.evaluation.time_series import angles_through, follow
-from eyeline.core.face import ANGLES, Face
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.labelling.carrying import is_carried
-from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
 from eyeline.gui.services.edits import Changed
-from eyeline.gui.services.tasks import Recovery, Task
+from eyeline.gui.services.player import Player
+from eyeline.gui.services.session import Session
+from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import described, plain_label
+from eyeline.gui.widgets.builders import (
+    Soon,
+    column,
+    described,
+    keep_keys,
+    pages,
+    plain_label,
+    row,
+)
 from eyeline.gui.widgets.plots import Plot, pg
-
-if TYPE_CHECKING:
-    from eyeline.gui.app.workspace import Workspace
 
 _BUTTONS = {"previous": "skip-previous", "play": "play-pause", "next": "skip-next"}
 _CARRY_BUTTONS = {"carry_back": "◂ Carry", "carry": "Carry ▸"}
 _RUN_COLOURS = [colour for colour in theme.SERIES if colour != COLOURS[KEY]]
 _MOST_DOTS = 2000
 
-Faces = dict[int, dict[int, list[Face]]]  # by layer id, then image id
+_FacesByLayer = dict[int, dict[int, list[Face]]]  # by layer id, then image id
 
 
 class _Tracks(NamedTuple):
-    faces: Faces
+    faces: _FacesByLayer
     kinds: np.ndarray
     angles: dict[Layer, Floats]
 
 
-class TimelinePanel(QWidget):
-    def __init__(self, window: "Workspace") -> None:
+class TimelinePanel(QStackedWidget):
+    def __init__(
+        self,
+        session: Session,
+        player: Player,
+        commands: Mapping[str, QAction],
+        return_focus: Callable[[], object],
+    ) -> None:
         super().__init__()
-        self._session, self._player = window.session, window.player
-        self._faces: Faces = {}
+        self._session, self._player = session, player
+        self._faces: _FacesByLayer = {}
         self._stale: set[int] = set()
         self._person = ""
-        self._task: Task | None = None
+        self._task = TaskSlot(session.tasks)
         self._is_due = False
-        self._recovery = Recovery(self, self._refresh, self._session.messages.say)
-        self._soon = QTimer(self, singleShot=True, interval=150)
+        self._recovery = Recovery(self, self._refresh, session.messages.say)
+        self._soon = Soon(self, 150, self._compute)
         self.scrubber = described(
             Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames."
         )
-        self.every = described(
-            QSpinBox(prefix="Every "),
-            "Every Nth frame",
-            "Step through, estimate, score and export every Nth frame",
-        )
-        self.every.setRange(1, 10_000)
+        self.every = QSpinBox(prefix="Every ", minimum=1, maximum=10_000)
         self.every.setKeyboardTracking(False)
-        self._position, self._legend = QLabel(), QHBoxLayout()
+        described(self.every, "Every Nth frame", "Step through, estimate, score and export every Nth frame")
+        self._position, self._legend = QLabel(), row()
         self.plots = {
             name: Plot(f"{name.capitalize()} against time", "Time (s)", f"{name.capitalize()} (°)")
             for name in ANGLES
         }
         self._cursors = [pg.InfiniteLine(pen=pg.mkPen("#888888")) for _ in ANGLES]
-        self._lay_out(window)
+        steps = [_tool_button(commands[name], icon=icon) for name, icon in _BUTTONS.items()]
+        carries = [_tool_button(commands[name], text) for name, text in _CARRY_BUTTONS.items()]
+        controls = row(*steps, self.scrubber, self._position, *carries, self.every, grow=self.scrubber)
+        plots = row(*self.plots.values())
+        clip = column(controls, plots, self._legend, grow=plots, margins=(4, 0, 4, 0), spacing=2)
+        pages("Open a video, or choose Video > Numbered images are a clip.", clip, on=self)
 
         self.scrubber.valueChanged.connect(self._scrub)
-        self.every.valueChanged.connect(
-            lambda n: self._player.set_sampling(self._player.sampling._replace(every=n))
-        )
-        self.every.editingFinished.connect(window.canvas.setFocus)
+        self.every.valueChanged.connect(lambda every: player.set_sampling(every=every))
+        self.every.editingFinished.connect(return_focus)
         for plot in self.plots.values():
             plot.setLimits(minYRange=10)
             plot.getPlotItem().layout.setContentsMargins(1, 8, 1, 1)
@@ -79,42 +94,12 @@ class TimelinePanel(QWidget):
             plot.scene().sigMouseClicked.connect(lambda event, plot=plot: self._go_to_click(plot, event))
             if plot is not self.plots[ANGLES[0]]:
                 plot.setXLink(self.plots[ANGLES[0]])
-        self._soon.timeout.connect(self._compute)
         self._player.clip_changed.connect(self._show_clip)
         self._session.images.current_changed.connect(self._show_place)
         self._session.selection.changed.connect(self._follow_selection)
         self._session.layers.changed.connect(self._refresh)
         self._session.edits.written.connect(self._note_written)
         self._show_clip()
-
-    def _lay_out(self, window: "Workspace") -> None:
-        controls, plots = QHBoxLayout(), QHBoxLayout()
-        for name in (*_BUTTONS, *_CARRY_BUTTONS):
-            action = window.commands[name]
-            button = described(QToolButton(), action.text(), action.toolTip())
-            button.setText(_CARRY_BUTTONS.get(name, ""))
-            if name in _BUTTONS:
-                button.setIcon(theme.icon(_BUTTONS[name]))
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            button.clicked.connect(action.trigger)
-            controls.addWidget(button)
-        controls.insertWidget(len(_BUTTONS), self.scrubber, 1)
-        controls.insertWidget(len(_BUTTONS) + 1, self._position)
-        controls.addWidget(self.every)
-        for plot in self.plots.values():
-            plots.addWidget(plot)
-        clip = QWidget()
-        layout = QVBoxLayout(clip)
-        layout.setContentsMargins(4, 0, 4, 0)
-        layout.setSpacing(2)
-        layout.addLayout(controls)
-        layout.addLayout(plots, 1)
-        layout.addLayout(self._legend)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(
-            plain_label("Open a video, or choose Video > Numbered images are a clip.", centred=True)
-        )
-        self._pages.addWidget(clip)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show_place()
@@ -136,19 +121,15 @@ class TimelinePanel(QWidget):
 
     def _show_clip(self) -> None:
         frames = self._player.frames
-        self._pages.setCurrentIndex(bool(frames))
-        for widget in (self.scrubber, self.every):
-            widget.blockSignals(True)
-        self.scrubber.setRange(0, max(0, len(frames) - 1))
-        self.every.setValue(self._player.sampling.every)
-        for widget in (self.scrubber, self.every):
-            widget.blockSignals(False)
+        self.setCurrentIndex(bool(frames))
+        with QSignalBlocker(self.scrubber), QSignalBlocker(self.every):
+            self.scrubber.setRange(0, max(0, len(frames) - 1))
+            self.every.setValue(self._player.sampling.every)
         for plot in self.plots.values() if frames else ():
             plot.setLabel("bottom", "Frame" if self._player.seconds is None else "Time (s)")
             plot.setXRange(0, self._times[-1] or 1)
-        self._position.setFixedWidth(
-            self.fontMetrics().horizontalAdvance(f"{len(frames)} of {len(frames)}, 0000.00 s")
-        )
+        widest = f"{len(frames)} of {len(frames)}, 0000.00 s"
+        self._position.setFixedWidth(self.fontMetrics().horizontalAdvance(widest))
         self._show_place()
         self._note_written(Changed())
 
@@ -165,46 +146,35 @@ class TimelinePanel(QWidget):
             self._person = face.person
             self._refresh()
 
-    def _note_written(self, written: Changed) -> None:
-        if written.image_ids is None:
-            if self._task:
-                self._task.abandon()
-            self._faces, self._task = {}, None
+    def _note_written(self, changed: Changed) -> None:
+        if changed.image_ids is None:
+            self._task.abandon()
+            self._faces = {}
         else:
-            self._stale.update(written.image_ids)
+            self._stale.update(changed.image_ids)
         self._refresh()
 
     def _refresh(self) -> None:
         self._is_due = True
-        if not self._soon.isActive():
-            self._soon.start()
+        self._soon.ask()
 
     def _compute(self) -> None:
         session = self._session
         project, labels = session.document.project, session.layers.labels
         if self._task or not (project and labels and self._player.frames and self.isVisible()):
             return
-        layers = [
-            labels,
-            *(layer for layer in session.layers.all if layer.is_run and not session.layers.blind),
-        ]
-        job = (
-            project,
-            layers,
-            [frame.id for frame in self._player.frames],
-            self._faces,
-            self._stale,
-            self._person,
-        )
+        layers = [labels, *(layer for layer in session.layers.visible if layer.is_run)]
+        ids = [frame.id for frame in self._player.frames]
+        job = project, layers, ids, self._faces, self._stale, self._person
         self._stale, self._is_due = set(), False
-        self._task = session.tasks.start(lambda _: _tracks(*job), self._draw, self._fail)
+        self._task.start(lambda _: _tracks(*job), self._draw, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        self._faces, self._task = {}, None
+        self._faces = {}
         self._recovery.failed("The timeline is out of date.", error)
 
     def _draw(self, tracks: _Tracks) -> None:
-        self._task, self._faces, self.scrubber.kinds = None, tracks.faces, tracks.kinds
+        self._faces, self.scrubber.kinds = tracks.faces, tracks.kinds
         self._recovery.reset()
         self.scrubber.update()
         while item := self._legend.takeAt(0):
@@ -215,8 +185,7 @@ class TimelinePanel(QWidget):
             plot.addItem(cursor, ignoreBounds=True)
         for number, (layer, angles) in enumerate(tracks.angles.items()):
             colour = _RUN_COLOURS[(number - 1) % len(_RUN_COLOURS)] if layer.is_run else COLOURS[KEY]
-            name = plain_label(f"● {layer.name}")
-            name.setWordWrap(False)
+            name = QLabel(f"● {layer.name}", textFormat=Qt.TextFormat.PlainText)
             name.setStyleSheet(f"color: {colour}")
             self._legend.addWidget(name)
             for plot, values in zip(self.plots.values(), angles, strict=True):
@@ -238,10 +207,24 @@ class TimelinePanel(QWidget):
         plot.plot(self._times[lone], values[lone], pen=None, symbolPen=None, symbolBrush=colour, symbolSize=5)
 
 
+def _tool_button(action: QAction, text: str = "", icon: str = "") -> QToolButton:
+    made = described(QToolButton(), action.text(), action.toolTip())
+    made.setText(text)
+    made.setIcon(theme.icon(icon) if icon else QIcon())
+    made.clicked.connect(action.trigger)
+    keep_keys(made)
+    return made
+
+
 def _tracks(
-    project: Project, layers: list[Layer], ids: list[int], known: Faces, stale: Collection[int], person: str
+    project: Project,
+    layers: list[Layer],
+    ids: list[int],
+    known: _FacesByLayer,
+    stale: Collection[int],
+    person: str,
 ) -> _Tracks:
-    faces: Faces = {}
+    faces: _FacesByLayer = {}
     for layer in layers:
         kept = {i: here for i, here in known.get(layer.id, {}).items() if i not in stale}
         faces[layer.id] = kept | project.all_faces(layer, stale if layer.id in known else ids)

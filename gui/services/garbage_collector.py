@@ -12,7 +12,7 @@ _MOST_WALKED = 50_000
 _TICKS_PER_FULL_COLLECTION = 20
 
 
-class Collector(QTimer):
+class GarbageCollector(QTimer):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent, interval=250)
         self._ticks = self._survivors = 0

@@ -6,7 +6,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
-from eyeline.core.errors import EyelineError
+from eyeline.core import EyelineError
 from eyeline.gui.services.tasks import Task, Tasks
 
 K = TypeVar("K", bound=Hashable)

@@ -1,17 +1,15 @@
 """The picture on show, with its neighbours decoded ahead."""
 
-from PySide6.QtCore import QObject, QSignalBlocker, QTimer, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
-from eyeline.core.errors import EyelineError
+from eyeline.core import EyelineError, Image, Pixels, Project
 from eyeline.core.files.stamps import Stamp
-from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.pyramid import Pyramid
-from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image
 from eyeline.gui.services.lazy_cache import LazyCache
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.document import Document
 from eyeline.gui.state.images import Images
+from eyeline.gui.widgets.builders import Soon
 
 CACHE_BYTES = 420_000_000
 _FRAMES_AHEAD_OF_A_REWIND = 24  # hides the wait for decoding on from the key frame before
@@ -38,8 +36,7 @@ class Pictures(QObject):
             lambda p: p.bytes,
             2,
         )
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_DECODING_AHEAD_MS)
-        self._pause.timeout.connect(self._decode_ahead)
+        self._pause = Soon(self, _PAUSE_BEFORE_DECODING_AHEAD_MS, self._decode_ahead)
         self._is_untold = False
         document.resetting.connect(self._load_silently)
         images.entering.connect(self._load_silently)
@@ -80,6 +77,10 @@ class Pictures(QObject):
         else:
             self._decode_ahead()
 
+    @property
+    def is_loading(self) -> bool:
+        return not (self.current or self.error)
+
     def pixels(self, project: Project, image: Image) -> Pixels:
         """For any thread: from the cache if it is there, and otherwise decoded."""
         cached = self._cache.peek(_key(project, image))
@@ -94,11 +95,11 @@ class Pictures(QObject):
         self.current = value if isinstance(value, Pyramid) else None
         self.error = str(value) if isinstance(value, EyelineError) else ""
         self.changed.emit()
-        if value and not self._pause.isActive():
-            self._pause.start()
+        if value:
+            self._pause.ask()
 
     def _decode_ahead(self) -> None:
-        if self._key and (self.current or self.error):
+        if self._key and not self.is_loading:
             self._cache.want([self._key, *self._ahead])
 
 

@@ -1,32 +1,30 @@
 """The clip that the current image belongs to, and playing it."""
 
 import time
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from eyeline.core import Image, Project, Sampling
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image
-from eyeline.core.store.sampling import Sampling
 from eyeline.gui.services.session import Session
-from eyeline.gui.services.tasks import Recovery, Task
+from eyeline.gui.services.tasks import Recovery, TaskSlot
 
 _RATE_OF_STILLS = 25
 
 
 class Player(QObject):
     clip_changed = Signal()
-    playing_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.document)
-        self._session = session
+        self._session, self._images = session, session.images
         self.frames: list[Image] = []  # all of them, however they are sampled
         self.seconds: Floats | None = None  # numbered stills have no times
         self._places: dict[int, int] = {}
         self._name: str | None = None
-        self._task: Task | None = None
+        self._task = TaskSlot(session.tasks)
         self._recovery = Recovery(self, self._load, session.messages.say)
         self._due = 0.0
         self._ticker = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=4)
@@ -37,7 +35,11 @@ class Player(QObject):
     @property
     def place(self) -> int | None:
         """The current image's position in `frames`."""
-        return self._places.get(self._session.images.current.id) if self._session.images.current else None
+        return self._places.get(self._images.current.id) if self._images.current else None
+
+    @property
+    def is_on_clip(self) -> bool:
+        return self.place is not None
 
     @property
     def is_playing(self) -> bool:
@@ -47,14 +49,14 @@ class Player(QObject):
     def sampling(self) -> Sampling:
         return self._session.document.project.sampling if self._session.document.project else Sampling()
 
-    def set_sampling(self, sampling: Sampling) -> None:
+    def set_sampling(self, **changes: Any) -> None:
         if project := self._session.document.project:
-            project.sampling = sampling
-            self._session.tasks.start(lambda _: project.images(), self._session.images.set_all)
+            project.sampling = project.sampling._replace(**changes)
+            self._session.tasks.start(lambda _: project.images(), self._images.set_all)
 
     def go_to(self, place: int) -> None:
         if self.frames:
-            self._session.images.show(self.frames[min(max(place, 0), len(self.frames) - 1)])
+            self._images.show(self.frames[min(max(place, 0), len(self.frames) - 1)])
 
     def toggle(self) -> None:
         if self.is_playing or self.place is None:
@@ -64,46 +66,40 @@ class Player(QObject):
             self.go_to(0)
         self._due = time.monotonic()
         self._ticker.start()
-        self.playing_changed.emit()
 
     def pause(self) -> None:
-        if self.is_playing:
-            self._ticker.stop()
-            self.playing_changed.emit()
+        self._ticker.stop()
 
     def _next_frame(self) -> Image | None:
-        place = self.place
-        ahead = self._session.images.neighbours(1)
-        return ahead[0] if place is not None and ahead and ahead[0].id in self._places else None
+        ahead = self._images.neighbours(1)
+        return ahead[0] if self.is_on_clip and ahead and ahead[0].id in self._places else None
 
     def _tick(self) -> None:
-        """A slow machine plays slowly, since a dropped frame would be one that nobody saw."""
-        now, pictures = time.monotonic(), self._session.pictures
-        if now < self._due or not (pictures.current or pictures.error):
+        """A slow machine plays slowly and drops no frames, so that each is seen."""
+        if (now := time.monotonic()) < self._due or self._session.pictures.is_loading:
             return
         if not (frame := self._next_frame()):
             self.pause()
             return
-        self._session.images.show(frame)
+        self._images.show(frame)
         place = self._places[frame.id]
         gaps = np.diff(self.seconds[place : place + 2] if self.seconds is not None else [0.0])
         self._due = max(self._due + (gaps[0] if len(gaps) else 1 / _RATE_OF_STILLS), now)
 
     def _follow_image(self) -> None:
-        image = self._session.images.current
+        image = self._images.current
         if (image and self.sampling.clip_name(image)) != self._name:
             self._load()
 
     def _load(self) -> None:
-        project, image = self._session.document.project, self._session.images.current
-        if self._task:
-            self._task.abandon()
+        project, image = self._session.document.project, self._images.current
+        self._task.abandon()
         name = image and self.sampling.clip_name(image)
         if name != self._name:
             self._name = name
             self._take(([], None, ""))
-        if project and image and name and self._session.images.all:
-            self._task = self._session.tasks.start(lambda _: _read(project, image), self._take, self._fail)
+        if project and image and name and self._images.all:
+            self._task.start(lambda _: _read(project, image), self._take, self._fail)
 
     def _fail(self, error: Exception) -> None:
         self._recovery.failed("The clip cannot be played for now.", error)
@@ -121,8 +117,5 @@ class Player(QObject):
 
 def _read(project: Project, image: Image) -> tuple[list[Image], Floats | None, str]:
     index = project.media.clip_index(image)
-    return (
-        project.clip_of(image),
-        index.seconds if index else None,
-        project.cut_off_videos().get(image.path, ""),
-    )
+    warning = project.cut_off_videos().get(image.path, "")
+    return project.clip_of(image), index.seconds if index else None, warning

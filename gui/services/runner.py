@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core.errors import Cancelled, SaveError
+from eyeline.core import Cancelled, Face, Image, Layer, Project, Result, SaveError
 from eyeline.core.estimators.batch import OnShow, run_estimator
-from eyeline.core.face import Face
-from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session

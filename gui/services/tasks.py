@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressDialog, QWidget
 from shiboken6 import isValid
 
 from eyeline.core import Cancelled, EyelineError, Progress
+from eyeline.gui.widgets.builders import (
+    Soon,
+)
 
 T = TypeVar("T")
 
@@ -26,6 +29,7 @@ class Task(Progress):
     def __init__(self, post: Callable[["Task", Callable[[], object]], None]) -> None:
         super().__init__(lambda done, total: self.post(self.on_progress, done, total))
         self.on_progress: Callable[[float, float], object] = lambda done, total: None  # on the GUI thread
+        self.outcome: Future[Any] = Future()
         self.is_abandoned = False
         self._post = post
 
@@ -33,9 +37,11 @@ class Task(Progress):
         """Have the GUI thread make a call."""
         self._post(self, lambda: call(*arguments))
 
-    def abandon(self) -> None:
-        """Cancel, and drop every callback that has not run yet."""
+    def drop_callbacks(self) -> None:
         self.is_abandoned = True
+
+    def abandon(self) -> None:
+        self.drop_callbacks()
         self.cancel()
 
 
@@ -64,8 +70,10 @@ class Tasks(QObject):
 
         def run() -> None:
             try:
-                task.post(done, work(task))
+                task.outcome.set_result(result := work(task))
+                task.post(done, result)
             except Exception as error:
+                task.outcome.set_exception(error)
                 task.post(failed, error)
             self._posted.emit(None, lambda: self._threads.pop(task, None))
 
@@ -77,17 +85,16 @@ class Tasks(QObject):
         self, work: Callable[[Task], T], title: str, parent: QWidget | None, cancellable: bool = True
     ) -> T:
         """Run `work` behind a modal progress dialog, and return its result or raise what it raised."""
-        outcome: Future[T] = Future()
+        task = self.start(work, failed=lambda error: None)
+        self.wait(task, title, parent, cancellable)
+        if task.is_abandoned:
+            raise Cancelled
+        return cast(T, task.outcome.result())
+
+    def wait(self, task: Task, title: str, parent: QWidget | None, cancellable: bool = True) -> None:
+        """Show a modal progress dialog until the task has ended."""
         dialog, loop = _ProgressDialog(title, parent, cancellable), QEventLoop()
-
-        def run(task: Task) -> None:
-            try:
-                outcome.set_result(work(task))
-            except Exception as error:
-                outcome.set_exception(error)
-            self._posted.emit(None, loop.quit)  # even if the task has been abandoned
-
-        task = self.start(run)
+        task.outcome.add_done_callback(lambda _: self._posted.emit(None, loop.quit))
         task.on_progress = dialog.show_progress
         dialog.canceled.connect(task.cancel)
         with _kept_alive(parent):
@@ -96,10 +103,9 @@ class Tasks(QObject):
             if isValid(dialog):
                 dialog.hide()
                 dialog.deleteLater()
-        if task.is_abandoned or not outcome.done():
+        if not task.outcome.done():  # the application is quitting
             task.abandon()
             raise Cancelled
-        return outcome.result()
 
     def abandon_all(self) -> None:
         """Stop everything and wait for it, as before a project closes."""
@@ -154,8 +160,7 @@ class Recovery(QObject):
         super().__init__(parent)
         self.problem, self._pause_ms = "", _FIRST_PAUSE_MS
         self._say = say
-        self._pause = QTimer(self, singleShot=True)
-        self._pause.timeout.connect(again)
+        self._pause = Soon(self, _FIRST_PAUSE_MS, again)
 
     def failed(self, consequence: str, error: Exception) -> None:
         """Call it last: a fault of our own is raised, the first time, for the exception hook to show."""
@@ -182,7 +187,7 @@ class _ProgressDialog(QProgressDialog):
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setAutoReset(False)
         self.canceled.disconnect()  # Qt's own slot would hide it
-        self.canceled.connect(self._show_stopping)
+        self.canceled.connect(lambda: self.setLabelText("Stopping…"))
         self._cancellable = cancellable
         if not cancellable:
             self.setCancelButton(None)
@@ -199,9 +204,6 @@ class _ProgressDialog(QProgressDialog):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         self.reject()
-
-    def _show_stopping(self) -> None:
-        self.setLabelText("Stopping…")
 
 
 @contextmanager

@@ -1,51 +1,34 @@
-"""Lists a project's folder behind the window, and notices what other programs change."""
+"""Lists a project's folder in the background, and notices what other programs change."""
 
 import time
 
-from PySide6.QtCore import QObject
-
-from eyeline.core.errors import Cancelled, SaveError
-from eyeline.core.store.project import Project
+from eyeline.core import Cancelled, Project, SaveError
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 
 POLL_SECONDS = 0.5
-SCAN_SECONDS = 3  # an edit in place shows only in the file's own stamp
-BACKUP_SECONDS = 600
+SCAN_SECONDS = 3  # only a scan notices a file that was edited in place
 _REST_PER_SECOND_OF_WORK = 5
 _REST_PER_SECOND_OF_SCANNING = 50
 
 
-class Watcher(QObject):
+class Watcher:
     """It polls, since change notices do not reach network drives and run out on deep folders."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session.document)
-        self._session = session
-        self._task: Task | None = None
-
-    def start(self) -> None:
-        if self._task:
-            self._task.abandon()
-        if project := self._session.document.project:
-            self._task = self._session.tasks.start(lambda task: _Watch(self._session, project, task).run())
-
-
-class _Watch:
     def __init__(self, session: Session, project: Project, task: Task) -> None:
         self._session, self._project, self._task = session, project, task
         self._scans_listed: int | None = None
         self._is_behind = False
         self._said: set[str] = set()
-        self._next_scan = self._next_backup = 0.0
+        self._next_scan = 0.0
 
     def run(self) -> None:
         """A failure is said once, and the step is tried again until it works."""
         failing, rest = set(), 0.0
         while not self._task.cancelled.wait(rest):
             started = time.monotonic()
-            for step in (self._scan, self._list, self._identify, self._back_up):
+            for step in (self._scan, self._list, self._identify, self._project.back_up_if_due):
                 try:
                     step()
                     failing.discard(step)
@@ -91,8 +74,3 @@ class _Watch:
     def _identify(self) -> None:
         if (image := self._session.images.current) and self._session.pictures.current:
             self._project.identify_ahead(image)
-
-    def _back_up(self) -> None:
-        if time.monotonic() >= self._next_backup and self._project.file.exists():
-            self._project.database.back_up()
-            self._next_backup = time.monotonic() + BACKUP_SECONDS

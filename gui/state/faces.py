@@ -2,8 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core import Face, Image, Layer
-from eyeline.core.labelling.scene import Scene, read_scene
+from eyeline.core import Face, Image, Layer, Scene, read_scene
 from eyeline.gui.state.document import Document
 from eyeline.gui.state.images import Images
 from eyeline.gui.state.layers import Layers

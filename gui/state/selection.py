@@ -16,7 +16,7 @@ class Selection(QObject):
         super().__init__(document)
         self._document, self._images, self._faces = document, images, faces
         self.face: Face | None = None  # as a drag has it
-        self.saved: Face | None = None  # the same face as the scene has it
+        self._saved: Face | None = None  # the same face as the scene has it
         self.eye: Side | None = None
         self._followed: tuple[str, Side | None] = "", None
         document.resetting.connect(self._leave)
@@ -24,14 +24,27 @@ class Selection(QObject):
         images.current_changed.connect(self._find_person)
         faces.changed.connect(self._follow_scene)
 
+    @property
+    def editable(self) -> Face | None:
+        """The selected label or proposal, without what a drag shows."""
+        return self._saved if self._saved and self._faces.scene.is_editable(self._saved) else None
+
     def select(self, face: Face | None, eye: Side | None = None) -> None:
         self._document.save_text()
-        self.face = self.saved = face and self._faces.scene.faces.get(face.id)
+        self.face = self._saved = face and self._faces.scene.faces.get(face.id)
         self.eye = eye
         self.changed.emit()
 
     def select_eye(self, eye: Side) -> None:
         self.select(self.face, eye)
+
+    def step(self, step: int) -> None:
+        """Go through labels, proposals and unmatched estimates, from left to right."""
+        scene = self._faces.scene
+        faces = [f for f in scene.faces.values() if scene.is_editable(f) or f.id not in scene.truth_of]
+        if faces := sorted(faces, key=lambda face: face.centre):
+            place = faces.index(self._saved) + step if self._saved in faces else min(step, 0)
+            self.reveal(faces[place % len(faces)])
 
     def reveal(self, face: Face) -> None:
         self.select(face)
@@ -45,9 +58,12 @@ class Selection(QObject):
         self.face = face
         self.changed.emit()
 
+    def end_preview(self) -> None:
+        self.select(self.face, self.eye)
+
     def _leave(self) -> None:
         self._followed = self.face.person if self.face and self._images.is_same_clip else "", self.eye
-        self.face = self.saved = self.eye = None
+        self.face = self._saved = self.eye = None
 
     def _find_person(self) -> None:
         """The same person stays selected from frame to frame."""
@@ -57,6 +73,6 @@ class Selection(QObject):
 
     def _follow_scene(self) -> None:
         now = self.face and self._faces.scene.faces.get(self.face.id)
-        if now != self.saved or not now:  # otherwise a drag in progress carries on
-            self.face = self.saved = now
+        if now != self._saved or not now:  # otherwise a drag in progress carries on
+            self.face = self._saved = now
         self.changed.emit()

@@ -55,9 +55,5 @@ def recall(root: Path, name: str) -> str:
     return str(settings().value(_key(root, name), ""))
 
 
-def folder_tag(root: Path) -> str:
-    return hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-
-
 def _key(root: Path, name: str) -> str:
-    return f"projects/{folder_tag(root)}/{name}"
+    return f"projects/{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}/{name}"

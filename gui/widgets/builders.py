@@ -2,23 +2,26 @@
 
 import html
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QFont
+from PySide6.QtCore import QObject, Qt, QTimer, SignalInstance
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QComboBox,
     QDialog,
     QFormLayout,
+    QGridLayout,
     QLabel,
     QLayout,
     QMessageBox,
     QPushButton,
     QScrollArea,
     QSplitter,
+    QStackedWidget,
     QWidget,
 )
 
@@ -37,6 +40,18 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if size:
             self.resize(*size)
+
+
+class Soon(QTimer):
+    """Makes a call once after a pause, however often it is asked for meanwhile."""
+
+    def __init__(self, parent: QObject, milliseconds: int, call: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=milliseconds)
+        self.timeout.connect(call)
+
+    def ask(self) -> None:
+        if not self.isActive():
+            self.start()
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
@@ -147,6 +162,28 @@ def splitter(widths: dict[QWidget, int]) -> QSplitter:
         made.addWidget(widget)
     made.setSizes(list(widths.values()))
     return made
+def grid(rows: Sequence[Sequence[QWidget]], stretches: Sequence[int], margins: Margins) -> QGridLayout:
+    """Equal columns. The first widget of a short row spans more, and `stretches` are the first rows'."""
+    layout, columns = QGridLayout(), max(map(len, rows))
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(4)
+    for line, (first, *others) in enumerate(rows):
+        layout.addWidget(first, line, 0, 1, columns - len(others))
+        for place, widget in enumerate(others, columns - len(others)):
+            layout.addWidget(widget, line, place)
+    for place in range(columns):
+        layout.setColumnStretch(place, 1)
+    for line, stretch in enumerate(stretches):
+        layout.setRowStretch(line, stretch)
+    return layout
+
+
+def pages(hint: str, content: QLayout, on: QStackedWidget | None = None) -> QStackedWidget:
+    """Page 0 shows the hint, for when there is nothing to show, and page 1 the content."""
+    stack = on or QStackedWidget()
+    stack.addWidget(plain_label(hint, centred=True))
+    stack.addWidget(widget_of(content))
+    return stack
 
 
 def widget_of(layout: QLayout) -> QWidget:

@@ -9,14 +9,16 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QToolButton,
     QWidget,
 )
 
 from eyeline.core.estimators.parameters import Parameter, build, describe, format_value
-from eyeline.gui.widgets.builders import described
+from eyeline.gui.widgets.builders import (
+    described,
+    row,
+)
 
 
 class ParameterForm(QWidget):
@@ -30,14 +32,13 @@ class ParameterForm(QWidget):
             label = name.replace("_", " ").capitalize()
             field = described(_field(parameter, layer_names), label, f"{parameter.help}\n--set {name}=…")
             self.fields[name] = field
-            row = QHBoxLayout()
-            row.addWidget(field, 1)
+            line = row(field, grow=field)
             if parameter.refers == "file":
                 browse = described(QToolButton(), f"Choose a file for {label}")
                 browse.setText("…")
                 browse.clicked.connect(lambda _=False, name=name: self._browse(name))
-                row.addWidget(browse)
-            form.addRow(label, row)
+                line.addWidget(browse)
+            form.addRow(label, line)
         self.set_values(asdict(parameters_type()))
 
     def set_values(self, values: Mapping[str, object]) -> None:

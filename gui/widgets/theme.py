@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QImage, QPalette
 
-from eyeline.core.geometry.pixels import Pixels
+from eyeline.core import Pixels
 
 LABEL = "#19d3a2"
 ESTIMATE = "#ffa726"

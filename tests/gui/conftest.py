@@ -101,7 +101,7 @@ def new_user(qtbot):
 
     def make(proposals=False):
         windows.append(window := MainWindow())
-        window.options.set("proposals", proposals)
+        window.session.options.set("proposals", proposals)
         window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(1366, 768)
         window.show()

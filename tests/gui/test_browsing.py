@@ -84,7 +84,7 @@ def test_tab_zooms_to_each_face_in_turn(user, demo):
 
 def test_search_and_filters_narrow_the_list_and_the_keys(user, demo):
     panel = user.open(demo).panel("images")
-    user.wait(lambda: user.window.listing.statuses.done)
+    user.wait(lambda: user.window.image_list.statuses.done)
     user.press("Down", on=panel.filter)
     user.wait(lambda: shown(user) == "27_to_label.jpg")  # the first scan may be reading the statuses again
     assert panel.rows.rowCount() == 4

@@ -1,0 +1,69 @@
+"""What a labeller can do to a scene. Each function gives the edit, which the caller applies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eyeline.core.face import Face, Origin, Source
+from eyeline.core.labelling.proposals import accepted, unlabelled, with_rejected
+from eyeline.core.labelling.scene import Scene
+from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
+from eyeline.core.store.records import Marks
+
+
+def scene_edit(
+    scene: Scene,
+    title: str,
+    faces: Sequence[tuple[Face | None, Face | None]] = (),
+    marks: Marks | None = None,
+) -> Edit:
+    """`faces` are labels before and after."""
+    if not (scene.layer and scene.image):
+        return Edit(title, [])
+    key = scene.layer.id, scene.image.id
+    changes: list[Change] = [FaceChange(*key, before, after) for before, after in faces if before != after]
+    if marks is not None and marks != scene.marks:
+        changes.append(MarksChange(*key, scene.marks, marks))
+    return Edit(title, changes)
+
+
+def add_face(scene: Scene, face: Face) -> Edit:
+    """A face clicked over an estimator's eyes counts as assisted, since it is no independent check."""
+    for run, faces in [(scene.proposal_run, scene.proposals), (scene.run, scene.estimates), *scene.others]:
+        with_eyes = [each for each in faces if each.right_eye or each.left_eye]
+        if run and run.is_run and len(unlabelled([face], with_eyes)) < len(with_eyes):
+            face = replace(face, eyes_source=Source(Origin.ACCEPTED, run.estimator or run.name, edited=True))
+            break
+    return scene_edit(scene, "add face", [(None, face)])
+
+
+def change_face(scene: Scene, title: str, face: Face, changed: Face) -> Edit:
+    """Changing a proposal accepts it."""
+    if not scene.is_proposal(face):
+        return scene_edit(scene, title, [(face, changed)])
+    label = _accepted(scene, changed)
+    if changed.eyes_source and label.eyes_source:
+        label = replace(label, eyes_source=label.eyes_source.after_edit())
+    return scene_edit(scene, title, [(None, label)])
+
+
+def delete_face(scene: Scene, face: Face) -> Edit:
+    """An accepted face is also rejected, or it would come back as a proposal."""
+    if scene.is_proposal(face):
+        return reject_proposals(scene, [face])
+    marks = with_rejected(scene.marks, [face]) if face.is_assisted else None
+    return scene_edit(scene, "delete face", [(face, None)], marks)
+
+
+def reject_proposals(scene: Scene, proposals: Sequence[Face]) -> Edit:
+    return scene_edit(scene, "reject proposal", marks=with_rejected(scene.marks, proposals))
+
+
+def finish_image(scene: Scene, accept: bool = False) -> Edit:
+    """Mark it done, which also confirms its labels. With `accept`, its proposals become labels."""
+    faces = [(None, _accepted(scene, face)) for face in scene.proposals] if accept else []
+    title = "accept proposals" if faces else "mark done"
+    return scene_edit(scene, title, faces, scene.marks.confirmed()._replace(done=True))
+
+
+def _accepted(scene: Scene, proposal: Face) -> Face:
+    return accepted(proposal, scene.proposal_run.estimator if scene.proposal_run else "")

@@ -96,10 +96,9 @@ def arrange(window: Workspace) -> None:
             dock.show()
             if dock is not docks[0]:
                 window.tabifyDockWidget(docks[0], dock)
-        if docks:
-            docks[0].raise_()
-            direction = Qt.Orientation.Vertical if area == BOTTOM else Qt.Orientation.Horizontal
-            window.resizeDocks(docks[:1], [size], direction)
+        docks[0].raise_()
+        direction = Qt.Orientation.Vertical if area == BOTTOM else Qt.Orientation.Horizontal
+        window.resizeDocks(docks[:1], [size], direction)
     hide_spare_tab_bars(window)
 
 

@@ -1,23 +1,19 @@
 """The offer to import, when a folder that has no labels yet holds annotation files."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from eyeline.core import Edit
+from eyeline.core import Project
 from eyeline.core.labelling.nested_projects import nested_labels
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.services.tasks import Task
 
 if TYPE_CHECKING:
     from eyeline.core.formats.detect_format import LabelSet
-
-
-def search(root: Path, task: Task) -> list["LabelSet"]:
-    from eyeline.core.formats.detect_format import find_labels  # off the GUI thread, and after start-up
-
-    return find_labels(root, task)
 
 
 def open_import(window: Workspace, found: "LabelSet | Path | None" = None) -> None:
@@ -49,35 +45,40 @@ class ImportOffer(QObject):
         self._has_looked = self._has_nested = False
 
     def _look(self) -> None:
-        project = self._session.document.project
-        if self._has_looked or not project or not self._session.images.all:
-            return
-        self._has_looked = True
-
-        def work(task: Task) -> list["LabelSet"]:
-            is_labelled = any(project.face_counts(layer) for layer in project.layers() if not layer.is_run)
-            return [] if is_labelled else search(project.root, task)
-
-        self._session.tasks.start(work, self._offer)
-        if project.survey.projects:
-            self._session.tasks.start(lambda _: nested_labels(project), self._offer_nested)
-
-    def _offer_nested(self, nested: tuple[list[str], Edit]) -> None:
-        def copy() -> None:
-            if project := self._session.document.project:  # afresh, since labelling may have gone on
-                edit = self._session.tasks.wait_for(
-                    lambda _: nested_labels(project)[1], "Reading…", self._window
-                )
-                self._session.edits.apply(edit)
-
-        if folders := nested[0]:
-            self._has_nested = True
-            names = ", ".join(folders[:3]) + " and more" * (len(folders) > 3)
-            text = f"Labels were made in {names} as a project of its own, and are not in this one."
-            self._window.banner.offer(text, "Copy them here", copy)
+        project, tasks = self._session.document.project, self._session.tasks
+        if project and self._session.images.all and not self._has_looked:
+            self._has_looked = True
+            tasks.start(partial(_label_sets, project), self._offer)
+            if project.survey.projects:
+                tasks.start(lambda _: nested_labels(project)[0], self._offer_nested)
 
     def _offer(self, sets: list["LabelSet"]) -> None:
         if sets and not self._has_nested:
-            names = ", ".join(map(str, sets[:3])) + " and more" * (len(sets) > 3)
-            text = f"This folder holds labels: {names}."
+            text = f"This folder holds labels: {_first_few(sets)}."
             self._window.banner.offer(text, "Import…", lambda: open_import(self._window, sets[0]))
+
+    def _offer_nested(self, folders: list[str]) -> None:
+        if folders:
+            self._has_nested = True
+            text = (
+                f"Labels were made in {_first_few(folders)} as a project of its own, and are not in this one."
+            )
+            self._window.banner.offer(text, "Copy them here", self._copy_nested)
+
+    def _copy_nested(self) -> None:
+        """It reads them again, since labelling may have gone on."""
+        if project := self._session.document.project:
+            _, edit = self._session.tasks.wait_for(lambda _: nested_labels(project), "Reading…", self._window)
+            self._session.edits.apply(edit)
+
+
+def _label_sets(project: Project, task: Task) -> list["LabelSet"]:
+    if any(project.face_counts(layer) for layer in project.layers() if not layer.is_run):
+        return []
+    from eyeline.core.formats.detect_format import find_labels  # off the GUI thread, and after start-up
+
+    return find_labels(project.root, task)
+
+
+def _first_few(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items[:3])) + (" and more" if len(items) > 3 else "")

@@ -61,8 +61,8 @@ class Gallery(QTableView):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setDefaultSectionSize(size)
         self._crop_ready.connect(self.viewport().update)
-        self.clicked.connect(lambda index: self._emit(self.tile_clicked, index))
-        self.activated.connect(lambda index: self._emit(self.tile_opened, index))
+        self.clicked.connect(lambda index: self._tell(self.tile_clicked.emit, index))
+        self.activated.connect(lambda index: self._tell(self.tile_opened.emit, index))
         session.images.all_changed.connect(self._drop_crops)
 
     def set_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
@@ -98,9 +98,9 @@ class Gallery(QTableView):
         usable = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width()
         return max(1, usable // (self.side + 4))
 
-    def _emit(self, signal: Any, index: QModelIndex) -> None:
+    def _tell(self, tell: Callable[[int], object], index: QModelIndex) -> None:
         if (number := self._grid.number(index)) is not None:
-            signal.emit(number)
+            tell(number)
 
     def _drop_crops(self) -> None:
         self._decoded = None

@@ -17,7 +17,6 @@ from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.explain.feature_view import FeatureView
 from eyeline.gui.explain.page import Page, run_of, run_on
 from eyeline.gui.explain.tree_view import TreeView
-from eyeline.core.labelling.pose import estimate_for
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import listen, row
@@ -47,7 +46,7 @@ class TreePanel(Page):
         session, scene, face = self._session, self._session.faces.scene, self._session.selection.face
         project, image = session.document.project, session.images.current
         run = run_of(session.layers, ESTIMATOR)
-        if project and run and image and run != session.layers.run and not session.layers.blind:
+        if project and run and image and run != session.layers.run and run in session.layers.visible:
             scene = replace(scene, estimates=project.faces(run, image))
         estimate = estimate_for(scene, face) if face else next(iter(scene.estimates), None)
         truth = estimate and scene.truth_of.get(estimate.id)

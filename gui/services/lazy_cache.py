@@ -1,4 +1,4 @@
-"""Values that are loaded behind the GUI thread when first asked for, in bounded memory."""
+"""Values that are loaded in the background when first asked for, in bounded memory."""
 
 import threading
 import time

@@ -28,14 +28,7 @@ class Pictures(QObject):
         self.error = ""
         self._key: Key | None = None
         self._ahead: list[Key] = []
-        self._cache: LazyCache[Key, Pyramid] = LazyCache(
-            tasks,
-            lambda key: Pyramid(key[0].pixels(key[1])).prepared(),
-            self._ready,
-            CACHE_BYTES,
-            lambda p: p.bytes,
-            2,
-        )
+        self._cache = LazyCache(tasks, _decode, self._ready, CACHE_BYTES, lambda picture: picture.bytes, 2)
         self._pause = Soon(self, _PAUSE_BEFORE_DECODING_AHEAD_MS, self._decode_ahead)
         self._is_untold = False
         document.resetting.connect(self._load_silently)
@@ -101,6 +94,11 @@ class Pictures(QObject):
     def _decode_ahead(self) -> None:
         if self._key and not self.is_loading:
             self._cache.want([self._key, *self._ahead])
+
+
+def _decode(key: Key) -> Pyramid:
+    project, image, _ = key
+    return Pyramid(project.pixels(image)).prepared()
 
 
 def _key(project: Project, image: Image) -> Key:

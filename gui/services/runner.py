@@ -1,4 +1,4 @@
-"""Runs estimators behind the window, one job after another."""
+"""Runs estimators in the background, one job after another."""
 
 import time
 from collections import deque
@@ -13,7 +13,7 @@ from eyeline.core.estimators.batch import OnShow, run_estimator
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
-from eyeline.gui.services.tasks import Task
+from eyeline.gui.services.tasks import Task, TaskSlot
 
 
 class Job(NamedTuple):
@@ -23,7 +23,7 @@ class Job(NamedTuple):
     is_shown: bool
 
 
-class Progress(NamedTuple):
+class RunStatus(NamedTuple):
     name: str
     done: int = 0
     total: int = 0
@@ -42,9 +42,9 @@ class Runner(QObject):
         super().__init__(session.document)
         self._session = session
         self._jobs: deque[Job] = deque()
-        self._task: Task | None = None
+        self._task = TaskSlot(session.tasks)
         self._run: Layer | None = None
-        self.progress: Progress | None = None
+        self.progress: RunStatus | None = None
         session.document.changed.connect(self._forget)
 
     def start(
@@ -60,11 +60,10 @@ class Runner(QObject):
 
     def cancel(self) -> None:
         self._jobs.clear()
-        if self._task:
-            self._task.cancel()
+        self._task.cancel()
 
     def cancel_run(self, run: Layer) -> None:
-        """Drop the job in hand, without a word, if it is this run's."""
+        """Stop the current job, with no message, if it is this run's."""
         if self._task and self._run and self._run.id == run.id:
             self._task.abandon()
             self._end()
@@ -76,12 +75,10 @@ class Runner(QObject):
     def _next(self) -> None:
         if self._jobs and not self._task and (project := self._session.document.project):
             job = self._jobs.popleft()
-            self._report(Progress(job.estimator))
-            self._task = self._session.tasks.start(
-                lambda task: self._work(task, project, job), self._finished, lambda e: self._failed(e, job)
-            )
+            self._report(RunStatus(job.estimator))
+            self._task.start(partial(self._work, project, job), self._finished, partial(self._failed, job))
 
-    def _work(self, task: Task, project: Project, job: Job) -> None:
+    def _work(self, project: Project, job: Job, task: Task) -> None:
         on_show = None
         if image := self._session.images.current:
             load = partial(self._session.pictures.pixels, project)
@@ -99,7 +96,7 @@ class Runner(QObject):
 
     def _begin(self, run: Layer, is_shown: bool, total: int) -> None:
         self._run = run
-        self._report(Progress(run.name, total=total, started=time.monotonic()))
+        self._report(RunStatus(run.name, total=total, started=time.monotonic()))
         if is_shown:
             self._session.layers.choose(run)
         else:
@@ -118,29 +115,26 @@ class Runner(QObject):
 
     def _finished(self, _: None) -> None:
         if now := self.progress:
-            failures = f" {now.failed:,} failed, and the list says why." * bool(now.failed)
+            failures = f" {now.failed:,} failed, and the list says why." if now.failed else ""
             outcome = f"processed {count_of(now.done, 'image')}" if now.total else "has these results already"
-            hidden = " Blind mode hides them." * self._session.layers.blind
+            hidden = " Blind mode hides them." if self._session.layers.blind else ""
             self._session.messages.say(f"{now.name} {outcome}.{failures}{hidden}")
         self._end()
 
-    def _failed(self, error: Exception, job: Job) -> None:
+    def _failed(self, job: Job, error: Exception) -> None:
         if isinstance(error, SaveError) and self._session.edits.recover(error):
             self._jobs.appendleft(job)
         self._end()
-        if isinstance(error, Cancelled | SaveError):
-            self._session.messages.say(
-                "Stopped. Finished images are kept, and running again goes on from there."
-            )
-        else:
+        if not isinstance(error, Cancelled | SaveError):
             raise error
+        self._session.messages.say("Stopped. Finished images are kept, and running again goes on from there.")
 
     def _end(self) -> None:
-        self._task = self._run = None
+        self._run = None
         self._report(None)
         self._next()
         self._session.faces.drop_early()  # last, since it reads the project and can fail
 
-    def _report(self, progress: Progress | None) -> None:
+    def _report(self, progress: RunStatus | None) -> None:
         self.progress = progress
         self.progressed.emit()

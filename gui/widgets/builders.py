@@ -5,9 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, SignalInstance
-from PySide6.QtGui import QFont
 from PySide6.QtCore import QObject, Qt, QTimer, SignalInstance
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -162,6 +161,8 @@ def splitter(widths: dict[QWidget, int]) -> QSplitter:
         made.addWidget(widget)
     made.setSizes(list(widths.values()))
     return made
+
+
 def grid(rows: Sequence[Sequence[QWidget]], stretches: Sequence[int], margins: Margins) -> QGridLayout:
     """Equal columns. The first widget of a short row spans more, and `stretches` are the first rows'."""
     layout, columns = QGridLayout(), max(map(len, rows))

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QMouseEvent
@@ -5,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from eyeline.gui.app.window import MainWindow
+from eyeline.gui.services.garbage_collector import GarbageCollector
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -92,6 +95,17 @@ def private_settings(qapp, tmp_path, monkeypatch):
     qapp.setStyle("Fusion")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr("eyeline.core.demo.demo_folder", lambda: tmp_path / "first start")
+
+
+@pytest.fixture(autouse=True)
+def garbage_collector(qapp):
+    """As in the application, since a collection on a worker thread could destroy a widget there."""
+    collector = GarbageCollector(qapp)
+    yield
+    collector.stop()
+    collector.deleteLater()
+    gc.collect(1)
+    gc.enable()
 
 
 @pytest.fixture

@@ -7,13 +7,24 @@ import pytest
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, ProjectError
 from eyeline.core.face import CLICKED
-from eyeline.core.labelling.carrying import TRACKED, carry, carry_again
+from eyeline.core.labelling.carrying import TRACKED, carry, carry_again, corrected_key, rename_track
 from eyeline.core.labelling.clicks import shifted
+from eyeline.core.progress import Progress
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.project import Project
 
 PIXELS, TRUTH = zip(*moving_photo(40), strict=True)
 GOOD = {"crf": "16", "preset": "ultrafast"}
+
+
+class FailingProgress(Progress):
+    def __init__(self, at, error):
+        super().__init__()
+        self.at, self.error = at, error
+
+    def report(self, done, total):
+        if done == self.at:
+            raise self.error
 
 
 @pytest.fixture
@@ -95,12 +106,8 @@ def test_the_track_stops_where_it_is_doubtful(tmp_path, spoil):
 
 
 def test_stopping_keeps_the_frames_tracked_so_far(clip):
-    def stop(done, total):
-        if done == 6:
-            raise Cancelled
-
     click(clip, 0)
-    assert carry_from(clip, 0, progress=stop).stopped_at.frame == 6
+    assert carry_from(clip, 0, progress=FailingProgress(6, Cancelled())).stopped_at.frame == 6
     assert sum(map(len, labels(clip))) == 6
 
 
@@ -115,10 +122,25 @@ def test_carrying_neither_starts_from_unconfirmed_labels_nor_goes_through_them(
 
 
 def test_an_error_keeps_the_frames_carried_so_far(clip):
-    def fail_at_the_fourth(done, total):
-        if done == 4:
-            raise ProjectError("a hiccup.")
-
     click(clip, 0)
-    carried = carry_from(clip, 0, progress=fail_at_the_fourth)
+    carried = carry_from(clip, 0, progress=FailingProgress(4, ProjectError("a hiccup.")))
     assert (len(carried.faces), carried.reason) == (3, "a hiccup")
+
+
+def test_renaming_a_track_leaves_other_people_alone(clip):
+    for number, person in enumerate(["Ann", "Ann", "Bo"]):
+        click(clip, number, replace(TRUTH[number], person=person))
+    clip.apply(rename_track(clip, clip.layer(), clip.images(), "Ann", "Cy"))
+    assert [face.person for faces in labels(clip) for face in faces] == ["Cy", "Cy", "Bo"]
+
+
+def test_only_moving_a_tracked_face_makes_a_key_frame(clip):
+    first, second = clip.images()[:2]
+    face = replace(TRUTH[0], person="Ann", eyes_source=TRACKED)
+
+    def key(after, image=first):
+        return corrected_key(Edit("", [FaceChange(clip.layer().id, first.id, face, after)]), image)
+
+    moved = shifted(face, "left", (1, 0))
+    assert key(moved) == moved
+    assert [key(moved, second), key(replace(face, note="blurred")), key(None)] == [None] * 3

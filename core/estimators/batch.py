@@ -9,7 +9,7 @@ from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
 from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
-from eyeline.core.estimators.work import Job, Question, RunWorker, estimate_image
+from eyeline.core.estimators.work import Question, RunWorker, Workload, estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.progress import UNWATCHED, Progress
@@ -84,9 +84,9 @@ def run_estimator(
             pending.remove(first)
             done += 1
     if pending:
-        job = Job(RunWorker, project.root, run, run.estimator)
+        workload = Workload(RunWorker, project.root, run, run.estimator)
         try:
-            with closing(execute(job, project, pending, question, jobs, scheduler)) as stream:
+            with closing(execute(workload, project, pending, question, jobs, scheduler)) as stream:
                 for results in stream:
                     finished += results
                     done += len(results)

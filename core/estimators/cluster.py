@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.work import Answer, Job, Piece, crashed
+from eyeline.core.estimators.work import Answer, Piece, Workload, crashed
 from eyeline.core.store.records import Result
 from eyeline.core.threads import opencv_threads
 
@@ -25,7 +25,7 @@ _on_this_thread = threading.local()
 
 
 def cluster_answers(
-    job: Job[Answer], pieces: Iterator[Piece], address: str
+    workload: Workload[Answer], pieces: Iterator[Piece], address: str
 ) -> Generator[list[Answer | Result]]:
     """Dask moves a lost worker's pieces to the others."""
     try:
@@ -56,7 +56,7 @@ def cluster_answers(
             else:
                 fresh = list(islice(pieces, max(0, room)))
             for piece in fresh:
-                running[client.submit(_Call(job, piece), pure=False)] = piece
+                running[client.submit(_Call(workload, piece), pure=False)] = piece
             if not running:
                 return
             with suppress(TimeoutError):
@@ -89,15 +89,15 @@ def _reporting_loss(client: Any, address: str) -> Iterator[None]:
 class _Call:
     """It holds its own arguments, which Dask would otherwise search for tasks."""
 
-    def __init__(self, job: Job[Any], piece: Piece) -> None:
-        self.job, self.piece = job, piece
+    def __init__(self, workload: Workload[Any], piece: Piece) -> None:
+        self.workload, self.piece = workload, piece
 
     def __call__(self) -> list[Any]:
-        if not (root := self.job.root).is_dir():
+        if not (root := self.workload.root).is_dir():
             raise EyelineError(
                 f"A Dask worker cannot see {root}. Every worker needs the folder at that path."
             )
-        if getattr(_on_this_thread, "job", None) != self.job:
-            _on_this_thread.worker, _on_this_thread.job = self.job.start(), self.job
+        if getattr(_on_this_thread, "workload", None) != self.workload:
+            _on_this_thread.worker, _on_this_thread.workload = self.workload.start(), self.workload
         with opencv_threads(1):  # Dask gives each core a thread
             return list(map(_on_this_thread.worker, self.piece))

@@ -1,11 +1,11 @@
-"""The one way to spread a job's images over workers. A worker that crashes costs only its image."""
+"""The one way to spread a workload's images over workers. A worker that crashes costs only its image."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_answers
 from eyeline.core.estimators.processes import local_answers
-from eyeline.core.estimators.work import Answer, Job, Question
+from eyeline.core.estimators.work import Answer, Question, Workload
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Result
 from eyeline.core.threads import core_count
@@ -14,7 +14,7 @@ _FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another work
 
 
 def execute(
-    job: Job[Answer],
+    workload: Workload[Answer],
     project: Project,
     images: Sequence[Image],
     question: Callable[[Image], Question],
@@ -29,10 +29,10 @@ def execute(
     parts = pieces(project, images, STILLS_PER_PIECE if scheduler else 1)
     questions = (list(map(question, part)) for part in parts)
     if scheduler:
-        return cluster_answers(job, questions, scheduler)
+        return cluster_answers(workload, questions, scheduler)
     cores = jobs or core_count()
     workers = max(1, min(cores, len(images)))
-    return local_answers(job, questions, workers, threads or cores // workers)
+    return local_answers(workload, questions, workers, threads or cores // workers)
 
 
 def pieces(project: Project, images: Iterable[Image], stills: int) -> Iterator[list[Image]]:

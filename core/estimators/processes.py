@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import Any
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.work import Answer, Job, Piece, Question, crashed
+from eyeline.core.estimators.work import Answer, Piece, Question, Workload, crashed
 from eyeline.core.store.records import Result
 from eyeline.core.threads import opencv_threads
 
@@ -30,11 +30,11 @@ _SET_PARENT_DEATH_SIGNAL = 1  # PR_SET_PDEATHSIG
 
 
 def local_answers(
-    job: Job[Answer], pieces: Iterator[Piece], jobs: int, threads: int
+    workload: Workload[Answer], pieces: Iterator[Piece], jobs: int, threads: int
 ) -> Generator[list[Answer | Result]]:
     finished: queue.Queue[Answer | Result | Exception | None] = queue.Queue(_MOST_WAITING)
     taking, stop = threading.Lock(), threading.Event()
-    workers = [_Process(job, threads, stop) for _ in range(jobs)]
+    workers = [_Process(workload, threads, stop) for _ in range(jobs)]
 
     def feed(worker: _Process) -> None:
         try:
@@ -78,8 +78,8 @@ def local_answers(
 
 
 class _Process:
-    def __init__(self, job: Job[Any], threads: int, stop: threading.Event) -> None:
-        self._job, self._threads, self._stop = job, threads, stop
+    def __init__(self, workload: Workload[Any], threads: int, stop: threading.Event) -> None:
+        self._workload, self._threads, self._stop = workload, threads, stop
         self._process: subprocess.Popen[bytes] | None = None
 
     def answer(self, question: Question) -> Any:
@@ -109,8 +109,8 @@ class _Process:
             process_group=0 if os.name == "posix" else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        if (problem := self._ask((self._job, self._threads))) != "":
-            raise EyelineError(problem or f"A worker could not start {self._job.name}.")
+        if (problem := self._ask((self._workload, self._threads))) != "":
+            raise EyelineError(problem or f"A worker could not start {self._workload.name}.")
 
     def _ask(self, question: object) -> Any:
         """None if the process has died."""
@@ -139,10 +139,10 @@ def serve() -> None:
             pickle.dump(value, answers)
             answers.flush()
 
-        job, threads = questions.get()
+        workload, threads = questions.get()
         with opencv_threads(threads):
             try:
-                worker = job.start()
+                worker = workload.start()
             except EyelineError as error:
                 return answer(str(error))
             answer("")

@@ -33,7 +33,7 @@ Piece = list[Question]
 
 
 @dataclass(frozen=True)
-class Job(Generic[Answer]):
+class Workload(Generic[Answer]):
     """It is pickled to each worker, where `worker(root, plan)` makes the function that answers."""
 
     worker: Callable[[Path, Any], Callable[[Question], Answer]]

@@ -9,10 +9,9 @@ from eyeline.gui.widgets.builders import button, column, plain_label, row, widge
 
 
 def run_of(layers: Layers, estimator: str) -> Layer | None:
-    """The current run if it is this estimator's, or else the newest that is."""
-    return next(
-        (run for run in (layers.run, *reversed(layers.all)) if run and run.estimator == estimator), None
-    )
+    """The current run if it is this estimator's, or else the newest that is. Blind mode has none."""
+    runs = layers.visible_run, *reversed(layers.visible)
+    return next((run for run in runs if run and run.estimator == estimator), None)
 
 
 def run_on(image: Image | None, runner: Runner, layers: Layers, estimator: str) -> None:

@@ -30,7 +30,7 @@ class Look(NamedTuple):
     box: Detection | None
 
 
-class Crop:
+class CandidateCrop:
     """A candidate's enlarged crop. An angle is the roll to undo, counted from the square's own."""
 
     def __init__(
@@ -92,11 +92,11 @@ class Crop:
 
 def crop_for(
     grey: Pixels, masks: Sequence[Square], square: Square, cascade: Cascade, parameters: SweepParameters
-) -> Crop:
+) -> CandidateCrop:
     """The crop that a candidate is judged on. It does not depend on the step or the threshold."""
-    crop = Crop(grey, masks, square, cascade, parameters)
+    crop = CandidateCrop(grey, masks, square, cascade, parameters)
     if parameters.recentre and (aim := crop.locate(map(crop.look, _AIMING_ANGLES))):
-        return Crop(grey, masks, aim, cascade, parameters)
+        return CandidateCrop(grey, masks, aim, cascade, parameters)
     return crop
 
 
@@ -104,7 +104,7 @@ def crop_for(
 class Verdict:
     """A sweep of one crop, judged. Angles are looked at only when an answer needs them."""
 
-    crop: Crop
+    crop: CandidateCrop
     step: float
     threshold: float
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.sweep.cascade import Cascade
 from eyeline.core.estimators.sweep.level1 import resized, turned_view
-from eyeline.core.estimators.sweep.level2 import Crop, Verdict, crop_for
+from eyeline.core.estimators.sweep.level2 import CandidateCrop, Verdict, crop_for
 from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.scene import Square
 from eyeline.core.estimators.sweep.trace import Candidate, Decision, Trace
@@ -43,7 +43,7 @@ class Replay:
 
     def __init__(self, image: Pixels, parameters: SweepParameters, trace: Trace | None = None) -> None:
         self.image, self.parameters, self.trace = image, parameters, trace or Trace()
-        self._crops: dict[tuple[Square, int], Crop] = {}
+        self._crops: dict[tuple[Square, int], CandidateCrop] = {}
 
     def subjects(self, labels: Sequence[Face] = (), estimates: Sequence[Face] = ()) -> list[Subject]:
         """Accepted candidates, then labels that no estimate matches, then the others, most hits first."""

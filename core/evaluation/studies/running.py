@@ -10,7 +10,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.runs import source_layer
-from eyeline.core.estimators.work import Job, Question
+from eyeline.core.estimators.work import Question, Workload
 from eyeline.core.evaluation.metrics import Figures
 from eyeline.core.evaluation.scoring import labelled_images, score_faces
 from eyeline.core.evaluation.studies.plan import Study
@@ -95,9 +95,9 @@ def _answers(
             return Question(image, refusal="unconfirmed")
         return Question(image, [project.faces(source, image) if source else None for source in sources])
 
-    job = Job(StudyWorker, project.root, study, study.estimator)
+    workload = Workload(StudyWorker, project.root, study, study.estimator)
     answers: list[Attempts | Result] = []
-    with closing(execute(job, project, images, question, jobs, threads=1)) as stream:
+    with closing(execute(workload, project, images, question, jobs, threads=1)) as stream:
         for some in stream:
             answers += some
             progress.report(len(answers), len(images))

@@ -90,9 +90,8 @@ def evaluate(
         if csv:
             write(to["figures"], summary.csv_text(summary.csv_rows(evaluation)), labelled)
         if faces:
-            write(
-                to["faces"], summary.csv_text(FaceList(evaluation, ImageIndex(images)).csv_rows()), labelled
-            )
+            rows = FaceList(evaluation, ImageIndex(images)).csv_rows()
+            write(to["faces"], summary.csv_text(rows), labelled)
         if report:
             write(to["report"], core.report_html(project, evaluation), labelled)
         if as_json:

@@ -28,23 +28,22 @@ class Strokes(NamedTuple):
 
 
 def strokes_of(face: Face, up: Literal["roof", "roof and tick", "tick", "top edge"] = "roof") -> Strokes:
-    """`up` chooses what marks the top of a face that has a roll."""
-    points = {str(side): eye for side in SIDES if (eye := face.eye(side))}
+    """`up` chooses what marks the top of a face that has a roll. Beside a roof, the tick is on the eyes."""
+    points: dict[str, Eye] = {side: eye for side in SIDES if (eye := face.eye(side))}
     strokes = Strokes(face.corners, [], points, [], [])
-    for a, b in ((points[a], points[b]) for a, b in _JOINED if a in points and b in points):
-        (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a.point, b.point))
-    if face.roll is None:
+    for start, end in _JOINED:
+        if (a := points.get(start)) and (b := points.get(end)):
+            (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a.point, b.point))
+    if (roll := face.roll) is None:
         return strokes
     top = strokes.outline[0], strokes.outline[1]
     if up == "top edge":
         strokes.up.append(top)
-    elif up != "tick":
-        strokes.outline[1:1] = [
-            offset(face.centre, face.roll, x * face.size, y * face.size) for x, y in _ROOF
-        ]
-    if ticked := {"tick": top, "roof and tick": face.visible_eyes}.get(up):
-        middle = midpoint(*ticked)
-        strokes.up.append((middle, offset(middle, face.roll, down=-_TICK * face.size)))
+    if "roof" in up:
+        strokes.outline[1:1] = [offset(face.centre, roll, x * face.size, y * face.size) for x, y in _ROOF]
+    if "tick" in up and (base := top if up == "tick" else face.visible_eyes):
+        middle = midpoint(*base)
+        strokes.up.append((middle, offset(middle, roll, down=-_TICK * face.size)))
     return strokes
 
 

@@ -1,5 +1,7 @@
 """Phrases that messages share."""
 
+HOW_TO_CONFIRM = "Check them, then use `eyeline confirm`, or Image > Confirm in the window."
+
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

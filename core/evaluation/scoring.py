@@ -9,12 +9,11 @@ from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
-from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import Face
 from eyeline.core.face_table import Table, table_of
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
-from eyeline.core.wording import count_of
+from eyeline.core.wording import HOW_TO_CONFIRM, count_of
 
 Faces = Sequence[Sequence[Face]]
 

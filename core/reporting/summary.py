@@ -9,9 +9,8 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES, Measure
 from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut
 from eyeline.core.evaluation.significance import Interval
-from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.face import ANGLES
-from eyeline.core.wording import count_of, unconfirmed_text
+from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
 
 NO_VALUE = "–"
 HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")

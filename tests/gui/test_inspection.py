@@ -4,6 +4,7 @@ from dataclasses import replace
 import PIL.Image
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
@@ -13,7 +14,12 @@ from eyeline.core.face import Face
 from eyeline.core.geometry.plane import similarity
 from eyeline.core.store.project import Project
 from eyeline.gui.app import views
+from eyeline.gui.inspection.errors_panel import ErrorsPanel
+from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.runner import Runner
+from eyeline.gui.services.session import Session
 
 LEFT = Qt.MouseButton.LeftButton
 ERRORS = {"02": 4.6, "04": 4.2, "06": 4.4, "08": -3.5}
@@ -292,3 +298,16 @@ def test_the_errors_panel_counts_unconfirmed_labels_until_they_are_confirmed(sco
     scored.wait(lambda: "On 30 independent labels in truth. Left out: 1 unconfirmed face" in basis.text())
     session.edits.apply(edit.inverted())
     scored.wait(lambda: "On 31 independent labels in truth. Left out: nothing" in basis.text())
+
+
+def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
+    project, session = Project.open(demo), Session(user.window)
+    add_run(project, "mine", lambda _, faces: [turned(face, 2) for face in faces])
+    session.document.set_project(project)
+    session.images.set_all(project.images())
+    inspector = Inspector(session, Runner(session))
+    user.qtbot.addWidget(panel := ErrorsPanel(inspector, Stepper(inspector), QAction()))
+    panel.show()
+    user.wait(lambda: panel.summary.values["MAE"].text() == "2.00°")
+    session.document.set_project(None)
+    assert inspector.evaluation is None

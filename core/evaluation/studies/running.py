@@ -16,11 +16,10 @@ from eyeline.core.evaluation.scoring import labelled_images, score_faces
 from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import StudyResult, Trial
 from eyeline.core.evaluation.studies.worker import Attempts, StudyWorker, moved
-from eyeline.core.evaluation.unconfirmed import HOW_TO_CONFIRM
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result
-from eyeline.core.wording import count_of, unconfirmed_text
+from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
 
 _AXES = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
 

@@ -58,15 +58,10 @@ def _option(name: str, menu: str, text: str, *keys: str) -> Action:
     def is_on(w: Workspace) -> bool:
         return w.session.options[name]
 
-    return Action(
-        name,
-        menu,
-        text,
-        lambda w: w.session.options.set(name, not is_on(w)),
-        keys,
-        enabled=always,
-        checked=is_on,
-    )
+    def toggle(w: Workspace) -> None:
+        w.session.options.set(name, not is_on(w))
+
+    return Action(name, menu, text, toggle, keys, enabled=always, checked=is_on)
 
 
 def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Action:
@@ -111,10 +106,8 @@ ACTIONS = (
     Action("open_images", "File", "Open images or a video…", lambda w: w.opener.choose_images(),
            ("Ctrl+Shift+O",), enabled=always),
     Action("open_demo", "File", "Open the demo", lambda w: w.opener.open_demo(), enabled=always),
-    Action("import", "File 2", "Import labels…", open_import,
-           ("Ctrl+Shift+I",)),
-    Action("export", "File 2", "Export…", views.open_export, ("Ctrl+E",),
-           "export"),
+    Action("import", "File 2", "Import labels…", open_import, ("Ctrl+Shift+I",)),
+    Action("export", "File 2", "Export…", views.open_export, ("Ctrl+E",), "export"),
     Action("restore", "File 3", "Restore a backup…", lambda w: w.opener.choose_backup(), enabled=always),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
@@ -144,8 +137,7 @@ ACTIONS = (
     Action("to_copies", "Image 3", "Move missing images’ labels to their copies…",
            lambda w: move_to_copies(w.session, w)),
 
-    Action("next_face", "Face", "Next face", lambda w: w.session.selection.step(1), ("Tab",),
-           on_canvas=True),
+    Action("next_face", "Face", "Next face", lambda w: w.session.selection.step(1), ("Tab",), on_canvas=True),
     Action("previous_face", "Face", "Previous face", lambda w: w.session.selection.step(-1), ("Shift+Tab",),
            on_canvas=True),
     Action("right_eye", "Face", "Select the right eye",
@@ -187,20 +179,16 @@ ACTIONS = (
            ("X",), enabled=lambda w: w.session.faces.scene.proposals),
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
-    Action("review", "Estimate 2", "Review proposals in a grid…",
-           lambda w: views.review_grid(w).start(),
+    Action("review", "Estimate 2", "Review proposals in a grid…", lambda w: views.review_grid(w).start(),
            ("G",), "view-grid-outline"),
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
-    Action("blind_sample", "Estimate 3", "Label a random sample blind…",
-           lambda w: w.blind_sample.start()),
+    Action("blind_sample", "Estimate 3", "Label a random sample blind…", lambda w: w.blind_sample.start()),
     Action("train", "Estimate 4", "Train a pose model…", views.open_training),
-    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…",
-           views.open_validation),
+    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…", views.open_validation),
 
-    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection,
-           ("Ctrl+J",), "chart-bar"),
+    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection, ("Ctrl+J",), "chart-bar"),
     Action("suspects", "Inspect", "Suspect labels…", lambda w: views.open_inspection(w).show_suspects()),
     Action("studies", "Inspect", "Studies…", lambda w: views.open_inspection(w).show_studies()),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",
@@ -219,10 +207,8 @@ ACTIONS = (
     _option("loupe", "View 3", "Loupe", "L"),
     _option("pose", "View 3", "Pose axes", "O"),
     _option("circles", "View 3", "Matching circles", "C"),
-    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",),
-           enabled=always),
-    Action("reset_layout", "View 9", "Reset the panels",
-           arrange, enabled=always),
+    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",), enabled=always),
+    Action("reset_layout", "View 9", "Reset the panels", arrange, enabled=always),
 
     Action("shortcuts", "Help", "Keys and mouse", lambda w: show_shortcuts(w, shortcut_sections()),
            ("F1", "?"), "keyboard-outline", always),
@@ -235,8 +221,8 @@ def shortcut_sections() -> dict[str, dict[str, str]]:
     """Menu, then what is done, then the keys."""
     sections: dict[str, dict[str, str]] = {}
     for action in (action for action in ACTIONS if action.keys):
-        keys = (
-            action.key_text.replace("Left", "Arrows") if action.name.startswith("nudge") else action.key_text
-        )
+        keys = action.key_text
+        if action.name.startswith("nudge"):  # one line stands for the four directions
+            keys = keys.replace("Left", "Arrows")
         sections.setdefault(action.menu.split()[0], {}).setdefault(action.text.rstrip("…"), keys)
     return sections

@@ -21,11 +21,7 @@ from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import TaskSlot
 from eyeline.gui.services.watcher import Watcher
 from eyeline.gui.state import settings
-from eyeline.gui.widgets.builders import (
-    Soon,
-    listen,
-    show_problem,
-)
+from eyeline.gui.widgets.builders import Soon, listen, show_problem
 
 
 class Opener(QObject):

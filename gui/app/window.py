@@ -14,11 +14,7 @@ from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
 from eyeline.gui.state.settings import settings
-from eyeline.gui.widgets.builders import (
-    NO_MARGINS,
-    column,
-    widget_of,
-)
+from eyeline.gui.widgets.builders import NO_MARGINS, column, widget_of
 
 _ROOMY_HEIGHT = 800
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500

@@ -4,14 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QFocusEvent,
-    QMouseEvent,
-    QPainter,
-    QPainterPath,
-    QPaintEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QFocusEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QWheelEvent
 
 from eyeline.core import Face
 from eyeline.core.geometry.plane import Point, wrap
@@ -22,10 +15,7 @@ from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView,
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import (
-    described,
-    listen,
-)
+from eyeline.gui.widgets.builders import described, listen
 
 _ZOOM_PER_NOTCH = 1.25
 _SMALLEST_BOX = 8  # screen pixels

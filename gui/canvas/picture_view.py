@@ -14,9 +14,7 @@ from eyeline.gui.canvas.drawing import render_picture
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import (
-    listen,
-)
+from eyeline.gui.widgets.builders import listen
 
 GRAB_RADIUS = 9.0
 DRAG_THRESHOLD = 3.0  # a click that slips less than this moves nothing

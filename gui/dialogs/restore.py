@@ -7,12 +7,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QW
 
 from eyeline.core.store.backups import Backup
 from eyeline.gui.services.tasks import Tasks
-from eyeline.gui.widgets.builders import (
-    Dialog,
-    column,
-    described,
-    plain_label,
-)
+from eyeline.gui.widgets.builders import Dialog, column, described, plain_label
 
 
 class RestoreDialog(Dialog):

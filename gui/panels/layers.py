@@ -6,12 +6,7 @@ from itertools import count
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
-from PySide6.QtWidgets import (
-    QLabel,
-    QListWidget,
-    QListWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
 from eyeline.core import Edit, Layer, LayerChange
 from eyeline.core.estimators.parameters import format_value
@@ -19,15 +14,7 @@ from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import (
-    ask,
-    button,
-    column,
-    described,
-    plain_label,
-    row,
-    tooltip,
-)
+from eyeline.gui.widgets.builders import ask, button, column, described, plain_label, row, tooltip
 
 
 class LayerList(QListWidget):

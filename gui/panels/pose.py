@@ -59,9 +59,8 @@ class PosePanel(QStackedWidget):
             self._editor.set_angles({angle: value})
         else:
             limit = f"{LIMITS[angle]:g}"
-            self._session.messages.say(
-                f'{angle.capitalize()} must be from -{limit} to {limit}, not "{text}".'
-            )
+            problem = f'{angle.capitalize()} must be from -{limit} to {limit}, not "{text}".'
+            self._session.messages.say(problem)
         self._show()
 
     def _show(self) -> None:

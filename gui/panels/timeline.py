@@ -6,12 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QIcon, QShowEvent
-from PySide6.QtWidgets import (
-    QLabel,
-    QSpinBox,
-    QStackedWidget,
-    QToolButton,
-)
+from PySide6.QtWidgets import QLabel, QSpinBox, QStackedWidget, QToolButton
 
 from eyeline.core import ANGLES, Face, Layer, Project
 from eyeline.core.evaluation.time_series import angles_through, follow
@@ -23,15 +18,7 @@ from eyeline.gui.services.player import Player
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import (
-    Soon,
-    column,
-    described,
-    keep_keys,
-    pages,
-    plain_label,
-    row,
-)
+from eyeline.gui.widgets.builders import Soon, column, described, keep_keys, pages, plain_label, row
 from eyeline.gui.widgets.plots import Plot, pg
 
 _BUTTONS = {"previous": "skip-previous", "play": "play-pause", "next": "skip-next"}

@@ -13,9 +13,7 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 from shiboken6 import isValid
 
 from eyeline.core import Cancelled, EyelineError, Progress
-from eyeline.gui.widgets.builders import (
-    Soon,
-)
+from eyeline.gui.widgets.builders import Soon
 
 T = TypeVar("T")
 

@@ -212,9 +212,8 @@ def row_of(wide: QWidget, *others: QWidget) -> QBoxLayout:
 
 
 def message_box(parent: QWidget | None, text: str, more: str = "") -> QMessageBox:
-    box = QMessageBox(
-        QMessageBox.Icon.Warning, "Eyeline", "\n\n".join(filter(None, (text, more))), parent=parent
-    )
+    text = f"{text}\n\n{more}" if more else text
+    box = QMessageBox(QMessageBox.Icon.Warning, "Eyeline", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
 

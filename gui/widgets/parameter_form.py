@@ -4,21 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFileDialog,
-    QFormLayout,
-    QLineEdit,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QToolButton, QWidget
 
 from eyeline.core.estimators.parameters import Parameter, build, describe, format_value
-from eyeline.gui.widgets.builders import (
-    described,
-    row,
-)
+from eyeline.gui.widgets.builders import described, row
 
 
 class ParameterForm(QWidget):

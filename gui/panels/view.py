@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSlider, QWidget
 
 from eyeline.core.pictures.tone import Tone
 from eyeline.gui.canvas.canvas import Canvas
-from eyeline.gui.state.display import Display
+from eyeline.gui.state.display import DisplaySettings
 from eyeline.gui.widgets.builders import button, column, described, plain_label
 
 _LIMITS = {"Brightness": 100, "Contrast": 100, "Gamma": 100, "Turn": 180}
@@ -13,7 +13,7 @@ _STEPS_PER_DOUBLING = 50
 
 
 class ViewPanel(QWidget):
-    def __init__(self, display: Display, canvas: Canvas) -> None:
+    def __init__(self, display: DisplaySettings, canvas: Canvas) -> None:
         super().__init__()
         self._display, self._canvas = display, canvas
         self.sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in _LIMITS}

@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from eyeline.core.pictures.tone import Tone
 
 
-class Display(QObject):
+class DisplaySettings(QObject):
     changed = Signal()
     tone = Tone()
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject
 
-from eyeline.gui.state.display import Display
+from eyeline.gui.state.display import DisplaySettings
 from eyeline.gui.state.document import Document
 from eyeline.gui.state.faces import Faces
 from eyeline.gui.state.images import Images
@@ -18,7 +18,7 @@ class State:
     def __init__(self, parent: QObject | None = None) -> None:
         self.options = Options(parent)
         self.messages = Messages(parent)
-        self.display = Display(parent)
+        self.display = DisplaySettings(parent)
         self.document = Document(parent)
         self.images = Images(self.document)
         self.layers = Layers(self.document, self.options)

@@ -14,7 +14,7 @@ from eyeline.gui.panels.pose import PosePanel
 from eyeline.gui.panels.view import ViewPanel
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.session import Session
-from eyeline.gui.state.display import Display
+from eyeline.gui.state.display import DisplaySettings
 from eyeline.gui.state.document import Document
 from eyeline.gui.state.layers import Layers
 from eyeline.gui.state.settings import Options
@@ -85,7 +85,7 @@ def test_blind_mode_takes_runs_from_what_is_visible(project, add_run):
 
 def test_the_view_panel_changes_only_its_own_display(qtbot, session):
     qtbot.addWidget(canvas := Canvas(Editor(session)))
-    qtbot.addWidget(panel := ViewPanel(display := Display(), canvas))
+    qtbot.addWidget(panel := ViewPanel(display := DisplaySettings(), canvas))
     panel.sliders["Contrast"].setValue(50)
     assert (display.tone.contrast, session.display.tone.contrast) == (2, 1)
 

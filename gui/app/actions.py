@@ -11,6 +11,7 @@ from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
 from eyeline.gui.app.import_offer import open_import
 from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 
 Handler = Callable[[Workspace], object]
 
@@ -46,24 +47,21 @@ def always(w: Workspace) -> bool:
 
 
 def has_editable_face(w: Workspace) -> bool:
-    return w.session.selection.face is not None and w.session.faces.scene.is_editable(
-        w.session.selection.face
-    )
+    return w.session.selection.editable is not None
 
 
 def is_on_clip(w: Workspace) -> bool:
-    return w.player.place is not None
-
-
-def _toggle_numbered(w: Workspace) -> None:
-    w.player.set_sampling(w.player.sampling._replace(numbered=not w.player.sampling.numbered))
+    return w.player.is_on_clip
 
 
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
-    def toggle(w: Workspace) -> None:
-        w.options.set(name, not w.options[name])
+    def is_on(w: Workspace) -> bool:
+        return w.session.options[name]
 
-    return Action(name, menu, text, toggle, keys, enabled=always, checked=lambda w: w.options[name])
+    def toggle(w: Workspace) -> None:
+        w.session.options.set(name, not is_on(w))
+
+    return Action(name, menu, text, toggle, keys, enabled=always, checked=is_on)
 
 
 def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Action:
@@ -108,10 +106,8 @@ ACTIONS = (
     Action("open_images", "File", "Open images or a video…", lambda w: w.opener.choose_images(),
            ("Ctrl+Shift+O",), enabled=always),
     Action("open_demo", "File", "Open the demo", lambda w: w.opener.open_demo(), enabled=always),
-    Action("import", "File 2", "Import labels…", open_import,
-           ("Ctrl+Shift+I",)),
-    Action("export", "File 2", "Export…", views.open_export, ("Ctrl+E",),
-           "export"),
+    Action("import", "File 2", "Import labels…", open_import, ("Ctrl+Shift+I",)),
+    Action("export", "File 2", "Export…", views.open_export, ("Ctrl+E",), "export"),
     Action("restore", "File 3", "Restore a backup…", lambda w: w.opener.choose_backup(), enabled=always),
     Action("quit", "File 9", "Quit", lambda w: w.close(), ("Ctrl+Q",), enabled=always),
 
@@ -137,12 +133,12 @@ ACTIONS = (
     Action("note", "Image 2", "Write a note", views.focus_note, ("M",)),
     Action("confirm", "Image 3", "Confirm the labels on this changed picture", lambda w: w.editor.confirm(),
            ("Shift+C",)),
-    Action("confirm_all", "Image 3", "Confirm all…", views.confirm_all),
+    Action("confirm_all", "Image 3", "Confirm all…", lambda w: confirm_all(w.session, w)),
     Action("to_copies", "Image 3", "Move missing images’ labels to their copies…",
-           views.move_to_copies),
+           lambda w: move_to_copies(w.session, w)),
 
-    Action("next_face", "Face", "Next face", lambda w: w.editor.step_face(1), ("Tab",), on_canvas=True),
-    Action("previous_face", "Face", "Previous face", lambda w: w.editor.step_face(-1), ("Shift+Tab",),
+    Action("next_face", "Face", "Next face", lambda w: w.session.selection.step(1), ("Tab",), on_canvas=True),
+    Action("previous_face", "Face", "Previous face", lambda w: w.session.selection.step(-1), ("Shift+Tab",),
            on_canvas=True),
     Action("right_eye", "Face", "Select the right eye",
            lambda w: w.session.selection.select_eye("right"), ("1",), enabled=has_editable_face),
@@ -157,9 +153,7 @@ ACTIONS = (
     Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
            enabled=has_editable_face),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
-    Action("accept_pose", "Face 3", "Accept the estimated pose",
-           views.accept_pose,
-           ("Y",)),
+    Action("accept_pose", "Face 3", "Accept the estimated pose", lambda w: w.editor.accept_pose(), ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
 
     Action("play", "Video", "Play or pause", lambda w: w.player.toggle(), ("V",), enabled=is_on_clip),
@@ -167,7 +161,8 @@ ACTIONS = (
            enabled=is_on_clip),
     Action("carry_back", "Video 2", "Carry the face back", lambda w: w.carrier.carry(-1), ("Ctrl+Left",),
            enabled=is_on_clip),
-    Action("numbered", "Video 3", "Numbered images are a clip", _toggle_numbered,
+    Action("numbered", "Video 3", "Numbered images are a clip",
+           lambda w: w.player.set_sampling(numbered=not w.player.sampling.numbered),
            checked=lambda w: w.player.sampling.numbered),
 
     Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "tune"),
@@ -184,20 +179,16 @@ ACTIONS = (
            ("X",), enabled=lambda w: w.session.faces.scene.proposals),
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
-    Action("review", "Estimate 2", "Review proposals in a grid…",
-           views.open_review,
+    Action("review", "Estimate 2", "Review proposals in a grid…", lambda w: views.review_grid(w).start(),
            ("G",), "view-grid-outline"),
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
-    Action("blind_sample", "Estimate 3", "Label a random sample blind…",
-           views.start_blind_sample),
+    Action("blind_sample", "Estimate 3", "Label a random sample blind…", lambda w: w.blind_sample.start()),
     Action("train", "Estimate 4", "Train a pose model…", views.open_training),
-    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…",
-           views.open_validation),
+    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…", views.open_validation),
 
-    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection,
-           ("Ctrl+J",), "chart-bar"),
+    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection, ("Ctrl+J",), "chart-bar"),
     Action("suspects", "Inspect", "Suspect labels…", lambda w: views.open_inspection(w).show_suspects()),
     Action("studies", "Inspect", "Studies…", lambda w: views.open_inspection(w).show_studies()),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",
@@ -216,10 +207,8 @@ ACTIONS = (
     _option("loupe", "View 3", "Loupe", "L"),
     _option("pose", "View 3", "Pose axes", "O"),
     _option("circles", "View 3", "Matching circles", "C"),
-    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",),
-           enabled=always),
-    Action("reset_layout", "View 9", "Reset the panels",
-           arrange, enabled=always),
+    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",), enabled=always),
+    Action("reset_layout", "View 9", "Reset the panels", arrange, enabled=always),
 
     Action("shortcuts", "Help", "Keys and mouse", lambda w: show_shortcuts(w, shortcut_sections()),
            ("F1", "?"), "keyboard-outline", always),
@@ -232,8 +221,8 @@ def shortcut_sections() -> dict[str, dict[str, str]]:
     """Menu, then what is done, then the keys."""
     sections: dict[str, dict[str, str]] = {}
     for action in (action for action in ACTIONS if action.keys):
-        keys = (
-            action.key_text.replace("Left", "Arrows") if action.name.startswith("nudge") else action.key_text
-        )
+        keys = action.key_text
+        if action.name.startswith("nudge"):  # one line stands for the four directions
+            keys = keys.replace("Left", "Arrows")
         sections.setdefault(action.menu.split()[0], {}).setdefault(action.text.rstrip("…"), keys)
     return sections

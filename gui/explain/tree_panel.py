@@ -10,13 +10,13 @@ from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR
 from eyeline.core.estimators.rvm_tree.trace import Walk, read_walk
 from eyeline.core.estimators.rvm_tree.tree import OUTPUTS
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.labelling.pose import estimate_for
 from eyeline.core.reporting.charts.tree_path import closing_chart
 from eyeline.gui.charts.chart_frame import ChartFrame
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.explain.feature_view import FeatureView
 from eyeline.gui.explain.page import Page, run_of, run_on
 from eyeline.gui.explain.tree_view import TreeView
-from eyeline.gui.services.pose_editor import estimate_for
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import listen, row
@@ -46,7 +46,7 @@ class TreePanel(Page):
         session, scene, face = self._session, self._session.faces.scene, self._session.selection.face
         project, image = session.document.project, session.images.current
         run = run_of(session.layers, ESTIMATOR)
-        if project and run and image and run != session.layers.run and not session.layers.blind:
+        if project and run and image and run != session.layers.run and run in session.layers.visible:
             scene = replace(scene, estimates=project.faces(run, image))
         estimate = estimate_for(scene, face) if face else next(iter(scene.estimates), None)
         truth = estimate and scene.truth_of.get(estimate.id)

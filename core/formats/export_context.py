@@ -40,6 +40,7 @@ class ExportOptions:
     layer: str | None = None  # by default the truth
     images: list[Image] | None = None  # by default all
     done_only: bool = False
+    where: str | None = None  # a filter, such as `split=test, size>40`
     overwrite: bool = False  # even what is not an unchanged export of the same layer and images
     folder: Path | None = None  # the part of the project to export, which paths then start from
     crop_size: int = 256
@@ -72,7 +73,7 @@ class ExportContext:
     items: list[ExportedImage] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     omitted: set[int] = field(default_factory=set)  # the ids of images out of scope, changed or unreadable
-    filtered: set[int] = field(default_factory=set)  # and of those that `done_only` leaves out
+    filtered: set[int] = field(default_factory=set)  # and of those that `done_only` or `where` leaves out
     faces_left_out: int = 0
 
     def note(self, what: str, count: int = 1) -> None:

@@ -16,6 +16,7 @@ from eyeline.core.formats.export_context import ExportContext, ExportedImage, Ex
 from eyeline.core.formats.registry import format_named
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.destinations import destination
+from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
 from eyeline.core.wording import count_lines, count_of
@@ -23,6 +24,7 @@ from eyeline.core.wording import count_lines, count_of
 __all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
 
 _FRAMES_FOLDER = "frames"
+_FILTERED = "faces that fail the filter, left out"
 _MARKER_TEXT = "Eyeline exported this folder, and does not search it for images or labels.\n"
 _LOST_DETAILS: dict[str, Callable[[Face], object]] = {
     "their yaw and pitch": lambda face: face.has_pose,
@@ -65,7 +67,7 @@ def export_layer(
     to = replace(
         export_destination(project, format, Path(out), replace(options, images=None)),
         omitted=export.omitted,
-        filter="done" if options.done_only else "",
+        filter=", ".join(filter(None, ("done" if options.done_only else "", options.where))),
         filtered=export.filtered,
     )
     written = to.write(_files(kind, export))
@@ -157,12 +159,16 @@ def _prepare(
     out_folder = out if kind.per_image else out.parent
     export = ExportContext(project, everything, layer, out, out_folder, options, progress)
     export.omitted = {image.id for image in everything} - {image.id for image in images}
-    displaced = _displaced(everything)
+    displaced, wanted = _displaced(everything), Filter.parse(project, options.where)
+    passing = {image.id for image in replace(wanted, on_faces=()).images(project, layer, images)}
     for image in images:
         name = image.path.removeprefix(prefix)
         item = ExportedImage(image, name, faces.get(image.id, []), marks.get(image.id, no_marks))
         if options.done_only and not item.marks.done:
             export.filtered.add(image.id)
+        elif image.id not in passing or (wanted.on_faces and not any(map(wanted.passes, item.faces))):
+            export.filtered.add(image.id)
+            export.note(_FILTERED, len(item.faces))
         elif image.id in displaced:
             export.omitted.add(image.id)
             has_labels = bool(item.faces) or any(item.marks)
@@ -170,9 +176,17 @@ def _prepare(
         elif item.marks.review:
             export.omitted.add(image.id)
             export.note("images that changed after they were labelled, left out until `eyeline confirm`")
-        elif held := _part_held(export, kind, item):
+        elif held := _part_held(export, kind, _part_passing(export, wanted, item)):
             export.items.append(held)
     return export
+
+
+def _part_passing(export: ExportContext, wanted: Filter, item: ExportedImage) -> ExportedImage:
+    if not wanted.on_faces or len(faces := list(filter(wanted.passes, item.faces))) == len(item.faces):
+        return item
+    export.note(_FILTERED, len(item.faces) - len(faces))
+    export.note("images that lost some faces to the filter, so are not done and not whole for training")
+    return item._replace(faces=faces, marks=item.marks._replace(done=False))
 
 
 def _displaced(images: list[Image]) -> set[int]:

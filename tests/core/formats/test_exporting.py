@@ -191,3 +191,16 @@ def test_the_manual_lists_every_format_as_the_registry_has_it():
     for kind in FORMATS:
         ways = ", ".join(["in"] * bool(kind.read) + ["out"] * bool(kind.write))
         assert f"| `{kind.name}` | {kind.title} | {ways} |" in manual
+
+
+def test_a_filter_counts_the_faces_that_it_leaves_out_and_their_image_is_not_done(bench):
+    small, large = Face.from_eyes((10, 20), (20, 20)), Face.from_eyes((50, 60), (90, 62))
+    bench.images("b.jpg", "c.jpg").add("a.jpg", small, large)
+    bench.add("b.jpg", small)
+    bench.add("c.jpg", large)
+    bench.load(export_layer(bench.project, "csv", bench.folder / "all.csv").out.name, done=True)
+    report = export_layer(bench.project, "csv", bench.folder / "out.csv", ExportOptions(where="size>40"))
+    assert (report.faces, report.notes["faces that fail the filter, left out"]) == (2, 2)
+    assert [count for what, count in report.notes.items() if "not done" in what] == [1]
+    bench.load("out.csv", layer="copy")
+    assert [bench.marks(name, "copy").done for name in ("a.jpg", "b.jpg", "c.jpg")] == [False, False, True]

@@ -12,11 +12,14 @@ from eyeline.gui.app.actions import ACTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "released").glob("manual-*/*.md"))  # their examples must keep working
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.stem
+    "page",
+    [p for p in PAGES + RELEASED if EXAMPLE.search(p.read_text("utf-8"))],
+    ids=lambda p: f"{p.parent.name}/{p.stem}",
 )
 def test_the_examples_run(page, demo, command, tmp_path, monkeypatch, request):
     text, folder = page.read_text("utf-8"), tmp_path / "work"

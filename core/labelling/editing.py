@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Source
 from eyeline.core.labelling.proposals import accepted, unlabelled, with_rejected
 from eyeline.core.labelling.scene import Scene
@@ -59,7 +60,12 @@ def reject_proposals(scene: Scene, proposals: Sequence[Face]) -> Edit:
 
 
 def finish_image(scene: Scene, accept: bool = False) -> Edit:
-    """Mark it done, which also confirms its labels. With `accept`, its proposals become labels."""
+    """Mark it done, which also confirms its labels. With `accept`, its proposals become labels.
+
+    Accepting is a word on the proposals alone, so it is refused while the labels are unconfirmed.
+    """
+    if accept and scene.marks.review:
+        raise EyelineError("These labels were made on another picture. Check and confirm them first.")
     faces = [(None, _accepted(scene, face)) for face in scene.proposals] if accept else []
     title = "accept proposals" if faces else "mark done"
     return scene_edit(scene, title, faces, scene.marks.confirmed()._replace(done=True))

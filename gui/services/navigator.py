@@ -1,5 +1,6 @@
 """Moving through the listed images."""
 
+from eyeline.core import EyelineError
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.proposals import Proposals
 
@@ -19,8 +20,12 @@ class Navigator:
         # Otherwise a quick key would mark an image done, with no faces, before its proposals appear.
         if accept and (reason := self._proposals.why_not_ready()):
             self._say(reason)
-        elif self._editor.finish_image(accept):
-            self.step(1)
+            return
+        try:
+            if self._editor.finish_image(accept):
+                self.step(1)
+        except EyelineError as error:
+            self._say(str(error))
 
     def next_not_done(self) -> None:
         project, layer, listed = (

@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
@@ -123,3 +124,14 @@ def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypat
     again = new_user(proposals=True).open(photos)
     again.wait(lambda: len(again.session.images.listed) == 2)
     assert again.session.layers.blind
+
+
+def test_accepting_stops_at_labels_that_were_made_on_another_picture(helped, photos):
+    helped.click((20, 20), (60, 20))
+    with Image.open(photos / "a.png") as file:
+        file.crop((10, 10, 390, 250)).save(photos / "a.png")
+    helped.wait(lambda: helped.session.faces.scene.marks.review and helped.session.faces.scene.proposals)
+    helped.press("W")
+    assert "confirm them first" in helped.window.status.hint.text()
+    assert (helped.session.images.current.path, len(helped.saved)) == ("a.png", 1)
+    assert helped.session.faces.scene.marks.review

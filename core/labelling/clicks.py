@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eyeline.core.face import CLICKED, SIZE_PER_IPD, Eye, Face, Side
-from eyeline.core.geometry.plane import Point, midpoint, offset, slope, wrap
+from eyeline.core.geometry.plane import Point, midpoint, offset, similarity, slope, wrap
 
 NEAR_VERTICAL = 20.0
 _ESTIMATE_AGREES_WITHIN = 45.0
@@ -54,9 +54,8 @@ def face_from_box(centre: Point, size: float, eye: Point | None = None, upright_
 
 
 def turned_over(face: Face) -> Face:
-    """Swap the eyes' names, which makes the other side up."""
-    roll = None if face.roll is None else face.roll + 180
-    return _edited(replace(face, right_eye=face.left_eye, left_eye=face.right_eye, roll=roll))
+    """Swap the names of the eyes and of each mirror pair, which makes the other side up."""
+    return _edited(face.with_sides_swapped())
 
 
 def with_eye_at(face: Face, side: Side, point: Point) -> Face:
@@ -84,7 +83,9 @@ def shifted(face: Face, side: Side | None, step: Point) -> Face:
     if side and (eye := moved(face.eye(side))):
         return with_eye_at(face, side, eye.point)
     x, y = face.x + step[0], face.y + step[1]
-    return _edited(replace(face, x=x, y=y, right_eye=moved(face.right_eye), left_eye=moved(face.left_eye)))
+    right, left = moved(face.right_eye), moved(face.left_eye)
+    points = face.points and face.points.transformed(similarity((0.0, 0.0), step))
+    return _edited(replace(face, x=x, y=y, right_eye=right, left_eye=left, points=points))
 
 
 def roll_per_pixel(face: Face) -> float | None:

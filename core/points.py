@@ -1,6 +1,6 @@
 """The points of one face. Each is visible, hidden or absent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from eyeline.core.geometry.plane import Floats, Point
 from eyeline.core.scheme import Scheme
 
 ABSENT, HIDDEN, VISIBLE = 0, 1, 2  # as COCO numbers them
+UNTOUCHED = 4  # added to the state of a point that is still where a mean shape put it
 
 
 class Landmark(NamedTuple):
@@ -52,6 +53,18 @@ class Points:
 
     @property
     def states(self) -> NDArray[np.uint8]:
+        """ABSENT, HIDDEN or VISIBLE."""
+        return self._stored_states % UNTOUCHED
+
+    @property
+    def untouched(self) -> tuple[int, ...]:
+        """The places of the points that a mean shape laid down, and that nobody has moved or kept since."""
+        if max(self.packed[16 * len(self.scheme) :]) < UNTOUCHED:
+            return ()
+        return tuple(np.flatnonzero(self._stored_states >= UNTOUCHED).tolist())
+
+    @property
+    def _stored_states(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.packed, np.uint8, offset=16 * len(self.scheme))
 
     @property
@@ -69,7 +82,7 @@ class Points:
     def mean_of(self, places: tuple[int, ...]) -> Landmark | None:
         """None if any is absent. It is visible if at least half of them are."""
         start = 16 * len(self.scheme)
-        states = [self.packed[start + place] for place in places]
+        states = [self.packed[start + place] % UNTOUCHED for place in places]
         if not states or ABSENT in states:
             return None
         values = memoryview(self.packed)[:start].cast("d")
@@ -77,23 +90,29 @@ class Points:
         return Landmark(x, y, 2 * states.count(VISIBLE) >= len(states))
 
     def with_points(self, changes: Mapping[int, Landmark | None]) -> "Points":
-        xy, states = self.xy.copy(), self.states.copy()
+        xy, states = self.xy.copy(), self._stored_states.copy()
         for place, landmark in changes.items():
             xy[place] = landmark.point if landmark else np.nan
             states[place] = VISIBLE if landmark and landmark.visible else HIDDEN
         return Points.of(self.scheme, xy, states)
+
+    def with_untouched(self, places: Iterable[int]) -> "Points":
+        """These are untouched, and no others. Setting a point touches it."""
+        states = self.states
+        states[list(places)] += UNTOUCHED
+        return Points.of(self.scheme, self.xy, states)
 
     def in_scheme(self, scheme: Scheme) -> "Points":
         """The points that the schemes share. The rest of the new scheme's are absent."""
         if scheme == self.scheme:
             return self
         places = np.array(scheme.places_in(self.scheme))
-        return Points.of(scheme, self.xy[places], np.where(places < 0, ABSENT, self.states[places]))
+        return Points.of(scheme, self.xy[places], np.where(places < 0, ABSENT, self._stored_states[places]))
 
     def transformed(self, matrix: Floats) -> "Points":
-        return Points.of(self.scheme, self.xy @ matrix[:, :2].T + matrix[:, 2], self.states)
+        return Points.of(self.scheme, self.xy @ matrix[:, :2].T + matrix[:, 2], self._stored_states)
 
     def with_sides_swapped(self) -> "Points":
         """Each point takes the name of its mirror pair."""
         order = self.scheme.mirror
-        return Points.of(self.scheme, self.xy[order], self.states[order])
+        return Points.of(self.scheme, self.xy[order], self._stored_states[order])

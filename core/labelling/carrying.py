@@ -9,19 +9,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+import numpy as np
+
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.face import SIDES, Face, Origin, Source, new_face_id
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.labelling.clicks import shifted
 from eyeline.core.labelling.tracker import Doubt, Tracker
 from eyeline.core.matching import match_faces
+from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.edits import Change, Edit, FaceChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 
 TRACKED = Source(Origin.TRACKED)
-_PLACE = ("x", "y", "size", "own_box", "right_eye", "left_eye", "roll")
+_PLACE = ("x", "y", "size", "own_box", "right_eye", "left_eye", "roll", "points")
 _MOST_DISAGREEMENT = 0.25  # of the size, between a track and the key frame that it arrives at
 
 
@@ -50,7 +53,9 @@ class Carried:
             now = same_face(project.faces(layer, image), face, self.person)
             if now is None or (is_carried(now) and now.person == self.person):
                 # Pose and notes belong to the frame that they were given on.
-                own = now or Face(id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored)
+                own = now or Face(
+                    id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored, attributes=face.attributes
+                )
                 place = {name: getattr(face, name) for name in _PLACE}
                 moved = replace(own, **place, person=self.person, eyes_source=TRACKED)
                 changes.append(FaceChange(layer.id, image.id, now, moved))
@@ -66,7 +71,8 @@ def corrected_key(edit: Edit, image: Image) -> Face | None:
     match edit.changes:
         case [FaceChange(_, image.id, Face() as before, Face() as after)] if after.person:
             has_moved = any(
-                getattr(before, n) != getattr(after, n) for n in ("right_eye", "left_eye", "centre", "size")
+                getattr(before, n) != getattr(after, n)
+                for n in ("right_eye", "left_eye", "centre", "size", "points")
             )
             return after if has_moved and not is_carried(after) else None
     return None
@@ -185,6 +191,12 @@ def _between(a: Face, b: Face, share: float) -> Face:
         return start + share * (end - start)
 
     face = a if share < 0.5 else b
+    if a.points and b.points and (own := face.points):
+        start, end = a.points_in(own.scheme).xy, b.points_in(own.scheme).xy
+        between = start + share * (end - start)  # NaN where only one of the two has the point
+        face = replace(
+            face, points=Points.of(own.scheme, np.where(np.isnan(between), own.xy, between), own.states)
+        )
     for side in SIDES:
         if (first := a.eye(side)) and (second := b.eye(side)) and (eye := face.eye(side)):
             face = shifted(face, side, (mixed(first.x, second.x) - eye.x, mixed(first.y, second.y) - eye.y))

@@ -20,7 +20,7 @@ def nested_labels(project: Project) -> tuple[list[str], Edit]:
         with suppress(EyelineError), Project.open(project.root / folder) as inner:
             before = len(changes)
             for theirs in (x for x in inner.layers() if not x.is_run and inner.root == project.root / folder):
-                ours = layers.get(theirs.name) or Layer(name=theirs.name)
+                ours = layers.get(theirs.name) or Layer(name=theirs.name, scheme=theirs.scheme)
                 if copies := [] if ours.is_run else _copies(project, ours, folder, inner, theirs):
                     changes += copies if ours.name in layers else [LayerChange(None, ours), *copies]
                     layers[ours.name] = ours

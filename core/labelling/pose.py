@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from eyeline.core.face import CLICKED, Face, Origin, Source, new_face_id
+from eyeline.core.labelling.head_fit import HeadFit
 from eyeline.core.labelling.proposals import accepted
 from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import match_faces
@@ -60,6 +61,12 @@ def with_pose_of(face: Face, estimate: Face, estimator: str) -> Face:
     roll = estimate.roll if face.roll is None else face.roll
     source = Source(Origin.ACCEPTED, estimator)
     return replace(face, yaw=estimate.yaw, pitch=estimate.pitch, roll=roll, pose_source=source)
+
+
+def with_fitted_pose(face: Face, fit: HeadFit) -> Face:
+    """The pose is as independent as the points that it was fitted to."""
+    roll = face.roll if face.visible_eyes else fit.roll
+    return replace(face, yaw=fit.yaw, pitch=fit.pitch, roll=roll, pose_source=face.eyes_source or CLICKED)
 
 
 def without_pose(face: Face) -> Face:

@@ -88,7 +88,7 @@ def blind_sample(project: Project, count: int, seed: int | None = None) -> tuple
     existing = project.find_layer(BLIND_LAYER)
     if existing and existing.is_run:
         raise EyelineError(f'A run is named "{BLIND_LAYER}". Rename it first.')
-    layer = existing or Layer(name=BLIND_LAYER)
+    layer = existing or Layer(name=BLIND_LAYER, scheme=project.layer().scheme)
     taken = project.all_marks(layer)
     images = [image for image in project.images() if not image.missing and image.id not in taken]
     changes: list[Change] = [] if existing else [LayerChange(None, layer)]

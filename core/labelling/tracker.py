@@ -1,7 +1,7 @@
-"""Following one face's eyes from frame to frame.
+"""Following one face from frame to frame.
 
 Optical flow over the upper face gives the motion between neighbouring frames. That alone would drift, so
-each eye is then aligned with its look in the key frame, for as long as it still looks alike. Both steps
+each point is then aligned with its look in the key frame, for as long as it still looks alike. Both steps
 work on an upright crop of a fixed size, which makes them independent of the face's size and roll.
 """
 
@@ -17,19 +17,21 @@ from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.plane import Floats, Point, invert, transform_point
 from eyeline.core.geometry.warp import upright_crop, warp
 from eyeline.core.labelling.clicks import shifted
+from eyeline.core.points import VISIBLE, Points
 
 _CROP = 224
 _FACE_IN_CROP = 128  # pixels, which puts the eyes 50 apart
 _GRID = np.array([(112 + x, 112 + y) for x in range(-39, 40, 13) for y in range(-44, 14, 11)], np.float32)
 _FLOW_WINDOW = (17, 17)
 _MOST_FLOW_ERROR = 1.0  # between following a point forward and back, in crop pixels
+_MOST_OWN_STEP = 12  # of one point against the whole face, in crop pixels
 _LEAST_FOLLOWED = 0.35
 _LEAST_LIKENESS = 0.6  # of the upper face to the frame before
 _LEAST_KEY_LIKENESS = 0.25
 _UPPER_FACE = slice(62, 132), slice(68, 156)
-_EYE_PATCH = (21, 15)
-_EYE_SEARCH = 5
-_EYE_LIKENESS = (0.7, 0.9)  # the key frame's pull grows from none to full between these
+_PATCH = (21, 15)
+_SEARCH = 5
+_PATCH_LIKENESS = (0.7, 0.9)  # the key frame's pull grows from none to full between these
 
 
 class Doubt(Exception):
@@ -42,19 +44,24 @@ class Tracker:
         self._look_at(pixels)
         self._key_crop = self._crop
         self._key_eyes = {
-            side: cv2.getRectSubPix(self._crop, _EYE_PATCH, self._in_crop(eye.point), patchType=cv2.CV_32F)
-            for side in SIDES
-            if (eye := key.eye(side)) and eye.visible
+            side: self._patch_at(eye.point) for side in SIDES if (eye := key.eye(side)) and eye.visible
         }
+        self._key_points: dict[int, np.ndarray] = {}  # but for those of the eyes, which move with them
+        if points := key.points:
+            eyes = {*points.scheme.right_eye, *points.scheme.left_eye}
+            others = set(np.flatnonzero(points.states == VISIBLE).tolist()) - eyes
+            self._key_points = {place: self._patch_at(points.xy[place]) for place in sorted(others)}
         self._velocity: Point = (0.0, 0.0)
 
     def step(self, pixels: Pixels) -> Face:
         """The face in the next frame, in either direction. Raises Doubt."""
-        before, crop_before = self.face, self._crop
+        before, crop_before, matrix_before = self.face, self._crop, self._matrix
         self.face = before.transformed(self._motion(pixels))
         self._look_at(pixels)
         if _likeness(crop_before[_UPPER_FACE], self._crop[_UPPER_FACE]) < _LEAST_LIKENESS:
             raise Doubt("the picture changes abruptly")
+        if before.points and self._key_points:
+            self._follow_points(before.points.transformed(matrix_before), crop_before)
         self._align_eyes()
         self._look_at(pixels)
         if _likeness(self._key_crop[_UPPER_FACE], self._crop[_UPPER_FACE]) < _LEAST_KEY_LIKENESS:
@@ -93,18 +100,41 @@ class Tracker:
                 return _after(invert(ahead), _after(cast(Floats, motion), self._matrix))
         raise Doubt("the face is hidden or moves too fast")
 
+    def _follow_points(self, in_crop_before: Points, crop_before: Pixels) -> None:
+        """Each point also moves by itself, as the mouth opens or the nose turns."""
+        assert self.face.points
+        places, xy = list(self._key_points), self.face.points.xy.copy()
+        start = in_crop_before.xy[places].astype(np.float32)
+        there, found = _flow(crop_before, self._crop, start)
+        back, found_back = _flow(self._crop, crop_before, there)
+        followed = found & found_back & (np.linalg.norm(back - start, axis=1) < _MOST_FLOW_ERROR)
+        followed &= np.linalg.norm(there - start, axis=1) < _MOST_OWN_STEP
+        to_image = invert(self._matrix)
+        for place, is_followed, in_crop in zip(places, followed, there, strict=True):
+            if is_followed:
+                xy[place] = transform_point(to_image, in_crop)
+            xy[place] += self._pull(xy[place], self._key_points[place], to_image)
+        self.face = replace(self.face, points=Points.of(self.face.points.scheme, xy, self.face.points.states))
+
     def _align_eyes(self) -> None:
         to_image = invert(self._matrix)
-        area_size = _EYE_PATCH[0] + 2 * _EYE_SEARCH, _EYE_PATCH[1] + 2 * _EYE_SEARCH
         for side, patch in self._key_eyes.items():
             eye = self.face.eye(side)
             assert eye
-            at = self._in_crop(eye.point)
-            area = cv2.getRectSubPix(self._crop, area_size, at, patchType=cv2.CV_32F)
-            likeness, (x, y) = _best_place(cast(Pixels, area), cast(Pixels, patch))
-            pull = float(np.interp(likeness, _EYE_LIKENESS, (0, 1)))
-            step = to_image[:, :2] @ (pull * (x - _EYE_SEARCH), pull * (y - _EYE_SEARCH))
-            self.face = replace(shifted(self.face, side, (step[0], step[1])), eyes_source=None)
+            self.face = replace(
+                shifted(self.face, side, self._pull(eye.point, patch, to_image)), eyes_source=None
+            )
+
+    def _pull(self, point: Point, patch: np.ndarray, to_image: Floats) -> Point:
+        """The step towards the place that looks as the point did in the key frame."""
+        likeness, (x, y) = _best_place(self._patch_at(point, _SEARCH), patch)
+        pull = float(np.interp(likeness, _PATCH_LIKENESS, (0, 1)))
+        across, down = to_image[:, :2] @ (pull * (x - _SEARCH), pull * (y - _SEARCH))
+        return across, down
+
+    def _patch_at(self, point: Point, margin: int = 0) -> np.ndarray:
+        size = _PATCH[0] + 2 * margin, _PATCH[1] + 2 * margin
+        return cv2.getRectSubPix(self._crop, size, self._in_crop(point), patchType=cv2.CV_32F)
 
 
 def _flow(start: Pixels, end: Pixels, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

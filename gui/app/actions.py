@@ -152,6 +152,7 @@ ACTIONS = (
            enabled=has_editable_face, checked=lambda w: (face := w.session.selection.face) and face.ignored),
     Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
            enabled=has_editable_face),
+    Action("scheme", "Face 8", "Choose the points…", views.open_scheme),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
     Action("accept_pose", "Face 3", "Accept the estimated pose", lambda w: w.editor.accept_pose(), ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),

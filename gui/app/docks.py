@@ -36,7 +36,7 @@ def _pose(w: Workspace) -> QWidget:
 def _layers(w: Workspace) -> QWidget:
     from eyeline.gui.panels.layers import LayersPanel
 
-    return LayersPanel(w.session, w.runner, w.commands["run_dialog"].trigger)
+    return LayersPanel(w.session, w.runner, w.commands["run_dialog"].trigger, w.commands["scheme"].trigger)
 
 
 def _view(w: Workspace) -> QWidget:

@@ -36,6 +36,13 @@ def open_export(w: Workspace) -> None:
     ExportDialog(w.session, w).open()
 
 
+def open_scheme(w: Workspace) -> object:
+    from eyeline.gui.dialogs.scheme import SchemeDialog
+
+    (dialog := SchemeDialog(w.session, w)).open()
+    return dialog
+
+
 def focus_search(w: Workspace) -> None:
     from eyeline.gui.panels.images import ImagesPanel
 

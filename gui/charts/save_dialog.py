@@ -23,7 +23,13 @@ RowsMaker = Callable[[], Iterable[Sequence[object]]]
 ContentMaker = Callable[[Path, Task], str | bytes]
 
 _PNG_SCALE = 3
-_FILTERS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table", ".html": "Web page"}
+_FILTERS = {
+    ".png": "PNG image",
+    ".svg": "SVG drawing",
+    ".csv": "CSV table",
+    ".html": "Web page",
+    ".json": "JSON file",
+}
 
 
 def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
-from eyeline.core import Edit, Layer, LayerChange
+from eyeline.core import EYES, Edit, Layer, LayerChange
 from eyeline.core.estimators.parameters import format_value
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
@@ -64,7 +64,7 @@ class LayerList(QListWidget):
             is_drawn = is_current or layer.id in layers.further_ids
             item.setCheckState(Qt.CheckState.Checked if is_drawn else Qt.CheckState.Unchecked)
             details = [f"{key} = {format_value(value)}" for key, value in layer.parameters.items()]
-            item.setToolTip(tooltip("\n".join([layer.name, *details])))
+            item.setToolTip(tooltip("\n".join([layer.name, f"points: {layer.scheme.name}", *details])))
             if is_current:
                 self.setCurrentRow(line)
         self.blockSignals(False)
@@ -87,17 +87,24 @@ class LayerList(QListWidget):
 
 
 class LayersPanel(QWidget):
-    def __init__(self, session: Session, runner: Runner, open_run_dialog: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        runner: Runner,
+        open_run_dialog: Callable[[], object],
+        choose_points: Callable[[], object],
+    ) -> None:
         super().__init__()
         self._session, self._runner = session, runner
         self.labels = described(LayerList(session, of_runs=False), "Label layers")
         self.runs = described(LayerList(session, of_runs=True), "Runs")
         self.add = button("Add", "For a second person's labels", self._add, "Add a label layer")
         self.rename = button("Rename", clicked=self.labels.rename_current, name="Rename the label layer")
+        self.points = button("Points…", "Choose the points that its faces have", choose_points)
         self.new_run = button("New…", clicked=open_run_dialog, name="Run an estimator")
         self.rename_run = button("Rename", clicked=self.runs.rename_current, name="Rename the run")
         self.delete_run = button("Delete", clicked=self._delete_run, name="Delete the run")
-        labels = QLabel("Label layers"), self.labels, row(self.add, self.rename)
+        labels = QLabel("Label layers"), self.labels, row(self.add, self.rename, self.points)
         runs = QLabel("Runs"), self.runs, row(self.new_run, self.rename_run, self.delete_run)
         hint = plain_label("Click a name to work with it. Tick others to draw them too.")
         column(*labels, *runs, hint, on=self, margins=(2, 4, 4, 4))
@@ -111,7 +118,9 @@ class LayersPanel(QWidget):
 
     def _add(self) -> None:
         taken = {layer.name for layer in self._session.layers.all}
-        layer = Layer(name=next(name for n in count(2) if (name := f"labels {n}") not in taken))
+        name = next(name for n in count(2) if (name := f"labels {n}") not in taken)
+        current = self._session.layers.labels  # a second person marks the same points
+        layer = Layer(name=name, scheme=current.scheme if current else EYES)
         if self._session.edits.apply(Edit("add layer", [LayerChange(None, layer)])):
             self._session.layers.choose(layer)
             self.labels.rename_current()

@@ -1,10 +1,13 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
+import PIL.Image
 import pytest
 
 from benchmarks.clips import encode, moving_photo
+from eyeline.core import Face, Points, built_in_scheme, portrait
 from eyeline.core.errors import Cancelled, ProjectError
 from eyeline.core.face import CLICKED
 from eyeline.core.labelling.carrying import TRACKED, carry, carry_again, corrected_key, rename_track
@@ -144,3 +147,25 @@ def test_only_moving_a_tracked_face_makes_a_key_frame(clip):
     moved = shifted(face, "left", (1, 0))
     assert key(moved) == moved
     assert [key(moved, second), key(replace(face, note="blurred")), key(None)] == [None] * 3
+
+
+def test_every_point_is_carried_and_a_mouth_that_moves_by_itself_is_followed(tmp_path):
+    five, (pixels, face) = built_in_scheme("five"), portrait()
+    xy = np.array([*face.visible_eyes, (225, 127), (203, 141), (244, 143)])
+    rows, columns = np.indices(pixels.shape[:2], np.float32)
+    truths = [xy + np.array([n, 0]) + np.outer((0, 0, 0, 1, 1), (0, n / 2)) for n in range(16)]
+    for n in range(16):
+        shifted_rows = rows - np.clip(rows - 133, 0, n / 2)
+        frame = cv2.remap(pixels, columns - n, shifted_rows.astype(np.float32), cv2.INTER_LINEAR)
+        PIL.Image.fromarray(frame[:256]).save(tmp_path / f"f{n}.png", compress_level=0)
+    with Project.open(tmp_path) as project:
+        click(project, 0, Face(points=Points.of(five, xy), attributes={"glasses": False}))
+        for keys in (1, 2):
+            carry_from(project, 0)
+            carried = [project.faces(project.layer(), image)[0] for image in project.images()]
+            assert np.abs(np.array([face.points.xy for face in carried]) - truths).max() < 2
+            assert carried[7].attributes == {"glasses": False}
+            last = replace(carried[-1], points=Points.of(five, truths[-1]), eyes_source=CLICKED)
+            edit = Edit("key", [FaceChange(project.layer().id, project.images()[-1].id, carried[-1], last)])
+            assert bool(corrected_key(edit, project.images()[-1])) == (keys == 1)
+            project.apply(edit)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
-from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
+from eyeline.core.store.edits import Change, Edit, FaceChange, ImageChange, MarksChange
 from eyeline.core.store.identity.content import MediaFile
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
@@ -73,4 +73,7 @@ def moves_to_copies(
                     MarksChange(layer.id, image.id, marks, Marks()),
                     MarksChange(layer.id, copy.id, Marks(), marks),
                 ]
+        if copy and (values := project.image_attributes(image)) and not project.image_attributes(copy):
+            moves[image] = copy
+            changes += [ImageChange(image.id, values, {}), ImageChange(copy.id, {}, values)]
     return moves, Edit("move labels to copies", changes)

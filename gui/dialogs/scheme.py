@@ -109,6 +109,7 @@ class SchemeDialog(Dialog):
         self.table.setHorizontalHeaderLabels(["Point", "In eye (right or left)", "Mirror pair"])
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.example = described(ExampleFace(session, self._face), "Example face", "Click to place the point")
         self.status = plain_label()

@@ -20,6 +20,7 @@ from eyeline.core import (
     Project,
     built_in_scheme,
 )
+from eyeline.core.labelling.nested_projects import nested_labels
 from eyeline.core.store import face_rows
 
 FIVE, IBUG = built_in_scheme("five"), built_in_scheme("ibug68")
@@ -123,3 +124,13 @@ def test_a_filter_picks_images_by_their_own_values_and_their_faces(described, te
 def test_a_mistyped_filter_is_refused(described, text, cause):
     with pytest.raises(EyelineError, match=cause):
         Filter.parse(described, text)
+
+
+def test_a_subfolders_project_brings_its_scheme_and_attributes(photos):
+    with Project.open(photos / "sub") as inner:
+        inner.add_faces(inner.layer(), image := inner.image("c.png"), [FACE])
+        inner.apply(Edit("split", [ImageChange(image.id, {}, {"split": "test"})]))
+    with Project.open(photos) as project:
+        project.apply(nested_labels(project)[1])
+        assert (project.layer().scheme, len(project.attributes())) == (IBUG, 4)
+        assert project.image_attributes(project.image("sub/c.png")) == {"split": "test"}

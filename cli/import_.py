@@ -37,6 +37,10 @@ def import_(
     swap_eyes: Annotated[
         bool, typer.Option("--swap-eyes", help="The file names eyes from the viewer's side.")
     ] = False,
+    points: Annotated[
+        str | None,
+        typer.Option(metavar="SCHEME", help="What the file's unnamed points are: a scheme's name or file."),
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="What a CSV column means. May be repeated."),
@@ -60,6 +64,7 @@ def import_(
         replace=replace,
         done=done,
         swap_eyes=swap_eyes,
+        points=points,
         first_frame=first_frame,
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
         folder=folder.absolute(),

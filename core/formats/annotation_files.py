@@ -10,16 +10,22 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from eyeline.core.errors import EyelineError
+from eyeline.core.geometry.plane import Floats
 
 MAX_MEGABYTES = 256
+MAX_OWN_JSON_MEGABYTES = 512  # it has every digit of every point
 MAX_XML_DEPTH = 100
 MAX_COORDINATE = 10**7
 HEAD_BYTES = 1 << 16
 NUMBER = r"(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))"
 
+_OWN_JSON = b'{\n"format": "eyeline",'
 _TOO_DEEP = "it is nested too deeply to be read."
-_LINE_ATTRIBUTE = " line"  # no XML attribute can have this name
+LINE_ATTRIBUTE = " line"  # no XML attribute can have this name
 _NOT_ASCII = bytes(range(128, 256))
 # UTF-32 comes before UTF-16, since their marks start alike.
 _MARKED_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -51,11 +57,13 @@ class Problem(NamedTuple):
 
 def _read_bytes(file: Path, most: int = -1) -> bytes:
     try:
-        if file.stat().st_size > MAX_MEGABYTES * 10**6:
-            raise FormatError(file, f"it is over the limit of {MAX_MEGABYTES} MB. Split it into parts.")
+        size = file.stat().st_size
         if not file.is_file():
             raise FormatError(file, "it is not an ordinary file.")
         with file.open("rb") as stream:
+            limit = MAX_OWN_JSON_MEGABYTES if stream.peek().startswith(_OWN_JSON) else MAX_MEGABYTES
+            if size > limit * 10**6:
+                raise FormatError(file, f"it is over the limit of {limit} MB. Split it into parts.")
             return stream.read(most)
     except OSError as error:
         raise FormatError(file, f"{error.strerror}.") from error
@@ -70,7 +78,7 @@ def read_head(file: Path) -> str:
 
 def read_text(file: Path, may_be_empty: bool = False) -> str:
     text = _decoded(_read_bytes(file))
-    if not may_be_empty and not text.strip():
+    if not may_be_empty and (not text or text.isspace()):
         raise FormatError(file, "the file is empty.")
     return text
 
@@ -99,10 +107,27 @@ def numbers(words: list[str]) -> list[float]:
     return [number(word.replace(",", "."), "a coordinate") for word in words]
 
 
-def read_json(file: Path) -> Any:
+def checked_numbers(values: ArrayLike, name: str) -> Floats:
+    """Like `number`, for many at once."""
+    with suppress(ValueError, OverflowError):
+        if (np.abs(result := np.asarray(values, float)) <= MAX_COORDINATE).all():
+            return result
+    return np.array([number(value, name) for value in np.ravel(np.asarray(values, object))])
+
+
+def read_json(file: Path, packed: str = "") -> Any:
+    """Long lists of numbers under the key `packed` become arrays, which take a quarter of the memory."""
+
+    def pack(members: dict[str, Any]) -> dict[str, Any]:
+        values = members.get(packed)
+        if isinstance(values, list) and len(values) > 6 and not isinstance(values[0], str):
+            with suppress(TypeError, ValueError, OverflowError):
+                members[packed] = np.array(values, float)
+        return members
+
     text = read_text(file)
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=pack if packed else None)
     except RecursionError:
         raise FormatError(file, _TOO_DEEP) from None
     except json.JSONDecodeError as error:
@@ -122,7 +147,7 @@ def read_xml(file: Path) -> Element:
         nonlocal depth
         if (depth := depth + 1) > MAX_XML_DEPTH:
             raise FormatError(file, _TOO_DEEP)
-        attributes[_LINE_ATTRIBUTE] = str(parser.CurrentLineNumber)
+        attributes[LINE_ATTRIBUTE] = str(parser.CurrentLineNumber)
         builder.start(tag, attributes)
 
     def end(tag: str) -> None:
@@ -148,7 +173,7 @@ def read_xml(file: Path) -> Element:
 
 
 def line_of(element: Element) -> int:
-    return int(element.attrib[_LINE_ATTRIBUTE])
+    return int(element.attrib[LINE_ATTRIBUTE])
 
 
 def _decoded(data: bytes) -> str:

@@ -19,12 +19,14 @@ class Holds(Flag):
     NOTHING = 0
     BOXES = auto()  # faces that lack an eye
     HIDDEN_EYES = auto()
-    DETAILS = auto()  # pose, own size, confidence, person, ignored, note and sources
-    MARKS = auto()  # an image's done mark, flag and note
+    POINTS = auto()  # all those of the layer's scheme
+    DETAILS = auto()  # pose, own size, confidence, person, ignored, note, sources and attributes
+    MARKS = auto()  # an image's done mark, flag, note and attributes
     FRAMES = auto()
     FAILURES = auto()  # images that a run could not process
-    STILLS = BOXES | HIDDEN_EYES | DETAILS | MARKS
-    EVERYTHING = STILLS | FRAMES | FAILURES
+    OTHER_POINTS = auto()  # those that faces keep from other schemes
+    STILLS = BOXES | HIDDEN_EYES | POINTS | DETAILS | MARKS
+    EVERYTHING = STILLS | FRAMES | FAILURES | OTHER_POINTS
 
 
 @dataclass(frozen=True, eq=False)

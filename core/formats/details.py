@@ -1,19 +1,28 @@
 """What a face or an image has besides its geometry, as named values that any format can carry."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from eyeline.core.face import ANGLES, CENTRE_BELOW_EYES, IMPORTED, Eye, Face, Origin, Source
+from eyeline.core.attributes import Value, Values
+from eyeline.core.face import ANGLES, CENTRE_BELOW_EYES, IMPORTED, SIDES, Eye, Face, Origin, Side, Source
 from eyeline.core.formats.annotation_files import number
 from eyeline.core.geometry.plane import Point, midpoint, offset, slope
+from eyeline.core.points import Points
 from eyeline.core.store.records import Marks
 
 Details = dict[str, Any]
 
-_NUMBERS = ("x", "y", "size", *ANGLES, "confidence")
+_BOX = ("x", "y", "size")
+_NUMBERS = (*_BOX, *ANGLES, "confidence")
 FACE_DETAILS = ("own_box", *_NUMBERS, "person", "ignored", "note", "eyes_source", "pose_source")
 IMAGE_DETAILS = ("done", "flagged", "review", "image_note")
+EYE_DETAILS = tuple(f"{side}_eye_{part}" for side in SIDES for part in ("x", "y", "hidden"))
+OURS = "eyeline"  # the key under which an export carries what its format has no place for
+_OF_FACES = frozenset((*FACE_DETAILS, *EYE_DETAILS))
+RESERVED = frozenset((*_OF_FACES, *IMAGE_DETAILS, "image", "frame", "hidden", OURS))
+ESCAPE = "attribute:"  # goes before an attribute's name where that would mean something else
 ESTIMATED = "estimated"  # the source of a run's faces, which as labels count as accepted from it
 
 _YES = {"1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "verdadero", "vero", "waar"}
@@ -80,41 +89,99 @@ def face_details(face: Face, run: str | None) -> Details:
     return {k: v for k, v in numbers.items() if v is not None} | {k: v for k, v in rest.items() if v}
 
 
-def face_from(right: Eye | None, left: Eye | None, box: Box | None, details: Mapping[str, Any]) -> Face:
-    """The inverse of `face_details`. Beside two eyes, a box counts only if the details have `own_box`."""
+def escaped(values: Values, also_reserved: Container[str] = ()) -> dict[str, Value]:
+    """Attributes under names that can stand among the details."""
+    return {
+        ESCAPE + name
+        if name.casefold() in RESERVED or name in also_reserved or name.startswith(ESCAPE)
+        else name: value
+        for name, value in values.items()
+    }
+
+
+def eye_details(side: Side, eye: Eye) -> Details:
+    """For an eye that the face's points do not give."""
+    return {f"{side}_eye_x": eye.x, f"{side}_eye_y": eye.y} | (
+        {} if eye.visible else {f"{side}_eye_hidden": True}
+    )
+
+
+def eye_from(side: Side, details: Mapping[str, Any]) -> Eye | None:
+    x, y, hidden = details.get(f"{side}_eye_x"), details.get(f"{side}_eye_y"), f"{side}_eye_hidden"
+    if x is None and y is None:
+        return None
+    if x is None or y is None:
+        raise ValueError(f"{side}_eye_{'x' if x is None else 'y'} is empty")
+    return Eye(number(x, "x"), number(y, "y"), not flag(details.get(hidden), hidden))
+
+
+def face_from(
+    right: Eye | None,
+    left: Eye | None,
+    box: Box | None,
+    details: Mapping[str, Any],
+    points: Points | None = None,
+) -> Face:
+    """The inverse of `face_details`. Beside two eyes, a box counts only if the details have `own_box`.
+
+    Other details, and values that cannot be ours, are attributes, which `settle_attributes` then converts.
+    """
     given = {key: value for key, value in details.items() if value is not None and value != ""}
-    values: Details = {key: number(given[key], key) for key in _NUMBERS if key in given}
-    own_box = not (right and left) or flag(given.get("own_box"), "own_box")
+    foreign = {key: value for key, value in given.items() if key not in _OF_FACES and key.strip()}
+    right, left = right or eye_from("right", given), left or eye_from("left", given)
+    values: Details = {}
+    for key, read in _READERS.items():
+        if key in given:
+            try:
+                values[key] = read(given[key], key)
+            except ValueError:
+                foreign[key] = given[key]
+    own_box = values.pop("own_box", False) or not (right and left)
     if own_box and box and "size" not in values:
         values |= {"x": box.centre[0], "y": box.centre[1], "size": box.height}
     elif own_box and right and left and "size" in values and "x" not in values:
         eyes, down = (right.point, left.point), CENTRE_BELOW_EYES * values["size"]
         values["x"], values["y"] = offset(midpoint(*eyes), slope(*eyes), down=down)
     if not values.keys() >= {"x", "y", "size"}:
-        if not (right and left):
+        if not (right and left) and not (points and _outline_a_face(points)):
             lacks = "only one eye" if right or left else "no eyes"
             raise ValueError(f"the face has {lacks}, and no centre and size")
-        own_box = False
+        own_box, values = False, {key: value for key, value in values.items() if key not in _BOX}
     return Face(
         right_eye=right,
         left_eye=left,
         own_box=own_box,
         person=str(given.get("person", "")),
         note=str(given.get("note", "")),
-        ignored=flag(given.get("ignored"), "ignored"),
+        points=points,
+        attributes=foreign,
         eyes_source=_source(given["eyes_source"]) if "eyes_source" in given else IMPORTED,
         pose_source=_source(given["pose_source"]) if "pose_source" in given else None,
         **values,
     )
 
 
+def _outline_a_face(points: Points) -> bool:
+    """Whether their box can stand for the face's."""
+    return points.count > 2 and "left_shoulder" not in points.scheme.keys
+
+
 def image_details(marks: Marks) -> Details:
     return {key: value for key, value in zip(IMAGE_DETAILS, marks, strict=False) if value}
 
 
-def marks_from(details: Mapping[str, Any]) -> Marks:
-    done, flagged, review = (flag(details.get(key), key) for key in IMAGE_DETAILS[:3])
-    return Marks(done, flagged, review, str(details.get("image_note") or ""))
+def marks_from(details: Mapping[str, Any]) -> tuple[Marks, Details]:
+    """An image's marks, and the rest of its details, which are attributes."""
+    foreign = {
+        key: value for key, value in details.items() if value is not None and value != "" and key.strip()
+    }
+    flags = dict.fromkeys(IMAGE_DETAILS[:3], False)
+    for key in flags.keys() & foreign.keys():
+        with suppress(ValueError):
+            flags[key] = flag(foreign[key], key)
+            del foreign[key]
+    done, flagged, review = flags.values()
+    return Marks(done, flagged, review, str(foreign.pop("image_note", ""))), foreign
 
 
 def flag(value: object, name: str) -> bool:
@@ -123,6 +190,13 @@ def flag(value: object, name: str) -> bool:
     if (text := str(value).strip().lower()) not in _YES and text not in _NO:
         raise ValueError(f'{name} is "{str(value)[:40]}", where 1 or 0 should be')
     return text in _YES
+
+
+_READERS: dict[str, Callable[[Any, str], object]] = {
+    **dict.fromkeys(_NUMBERS, number),
+    "own_box": flag,
+    "ignored": flag,
+}
 
 
 @lru_cache(maxsize=256)

@@ -1,10 +1,11 @@
 """What a format's writer works with: the images and faces to write, and a tally of what it leaves out."""
 
+import io
 import json
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -14,14 +15,20 @@ from typing import Any, NamedTuple, TypeVar
 from xml.sax.saxutils import escape
 
 import cv2
+import numpy as np
+import orjson
 
+from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import ImageError
 from eyeline.core.face import SIDES, Face
-from eyeline.core.files.atomic_write import Content, OutputFile
-from eyeline.core.formats.details import Box, Details, face_details
+from eyeline.core.files.atomic_write import Content, OutputFile, as_bytes
+from eyeline.core.formats.details import Box, Details, escaped, eye_details, face_details, image_details
 from eyeline.core.formats.image_names import frame_ending
+from eyeline.core.formats.interpreting.landmarks import description_of
 from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.points import ABSENT, VISIBLE, Landmark, Points
 from eyeline.core.progress import Progress
+from eyeline.core.scheme import EYES
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 
@@ -54,7 +61,11 @@ class ExportedImage(NamedTuple):
     name: str  # its path from the exported folder
     faces: list[Face]
     marks: Marks
+    attributes: Values
     picture_bytes: int = 0  # set for a frame that is written as a picture, which `name` is then the path of
+
+    def details(self, also_reserved: Container[str] = ()) -> Details:
+        return image_details(self.marks) | escaped(self.attributes, also_reserved)
 
     def file(self, name: str, content: Content) -> OutputFile:
         """A file of the export that tells of this image alone."""
@@ -86,8 +97,52 @@ class ExportContext:
         self.note(f"{which}, left out", count)
         self.faces_left_out += count
 
-    def details(self, face: Face) -> Details:
+    @cached_property
+    def has_only_eyes(self) -> bool:
+        return self.layer.scheme == EYES
+
+    @cached_property
+    def attributes(self) -> list[Attribute]:
+        return self.project.attributes()
+
+    @cached_property
+    def description(self) -> Details:
+        """The scheme and attributes, for `ImportContext.describe`. Empty for plain eyes."""
+        scheme = {} if self.has_only_eyes else {"scheme": description_of(self.layer.scheme)}
+        attributes = [
+            {key: value for key, value in each._asdict().items() if value} for each in self.attributes
+        ]
+        return scheme | ({"attributes": attributes} if attributes else {})
+
+    def landmarks(self, face: Face) -> list[Landmark | None]:
+        """Its points in the layer's scheme."""
+        if self.has_only_eyes:
+            return [face.right_eye, face.left_eye]
+        points = face.points_in(self.layer.scheme)
+        pairs = zip(points.xy.tolist(), points.states.tolist(), strict=True)
+        return [Landmark(x, y, state == VISIBLE) if state else None for (x, y), state in pairs]
+
+    def loose_eyes(self, face: Face) -> Details:
+        """The eyes that its points in the layer's scheme do not give, as details."""
+        scheme = self.layer.scheme
+        details: Details = {}
+        if len(scheme.right_eye) != 1:
+            points = face.points_in(scheme)
+            for side in SIDES:
+                if (eye := face.eye(side)) and not points.mean_of(scheme.eye(side)):
+                    details |= eye_details(side, eye)
+        return details
+
+    def plain_details(self, face: Face) -> Details:
         return face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
+
+    def details(self, face: Face, also_reserved: Container[str] = ()) -> Details:
+        """All that a face has besides its points and box. `also_reserved` are names that the format uses."""
+        details = self.plain_details(face)
+        if not self.has_only_eyes and (eyes := self.loose_eyes(face)):
+            self.note("faces whose points do not give their eyes, which are written as attributes")
+            details |= eyes
+        return details | escaped(face.attributes, also_reserved) if face.attributes else details
 
     def written(self) -> list[ExportedImage]:
         """The images that have not proved unreadable."""
@@ -114,6 +169,10 @@ class ExportContext:
     def inside(self, face: Face, width: int, height: int) -> Face:
         """For formats whose points must lie on the image."""
         picture = Box(-0.5, -0.5, width - 0.5, height - 0.5)
+        if not self.has_only_eyes:
+            places = [at for at, p in enumerate(self.landmarks(face)) if p and not picture.holds(p.x, p.y)]
+            self.note("points outside the image, not written", len(places))
+            return face.with_points(self.layer.scheme, dict.fromkeys(places)) if places else face
         outside = [side for side in SIDES if (eye := face.eye(side)) and not picture.holds(eye.x, eye.y)]
         self.note("faces with an eye outside the image, written without that eye", bool(outside))
         for side in outside:
@@ -216,9 +275,34 @@ def json_lines(items: Iterable[Any]) -> str:
     return "[\n" + ",\n".join(map(json_text, items)) + "\n]"
 
 
-def json_object(members: Mapping[str, str]) -> str:
-    """A JSON object from values that are JSON text already."""
-    return "{\n" + ",\n".join(f"{json_text(key)}: {text}" for key, text in members.items()) + "\n}\n"
+def json_object(members: Mapping[str, str | Iterable[str]]) -> bytes:
+    """A JSON object from values that are JSON text already. Several texts are an array, with one a line."""
+    stream = io.BytesIO()  # joining texts would need several copies of a large file in memory
+    stream.write(b"{\n")
+    for index, (key, value) in enumerate(members.items()):
+        stream.write(as_bytes((",\n" if index else "") + f"{json_text(key)}: "))
+        if isinstance(value, str):
+            stream.write(as_bytes(value))
+        else:
+            stream.write(b"[\n")
+            stream.writelines(as_bytes(f",\n{text}" if at else text) for at, text in enumerate(value))
+            stream.write(b"\n]")
+    stream.write(b"\n}\n")
+    return stream.getvalue()
+
+
+def triples_text(points: Points, is_exact: bool = False) -> str:
+    """A JSON array of each point's x, y and state. orjson writes numbers ten times as fast as `json`."""
+    xy = np.where(points.states[:, None] == ABSENT, 0.0, points.xy if is_exact else points.xy.round(DECIMALS))
+    values: list[float] = [0] * (3 * len(xy))
+    values[0::3], values[1::3] = (xy + 0.0).T.tolist()
+    values[2::3] = points.states.tolist()
+    return orjson.dumps(values).decode()
+
+
+def with_member(text: str, key: str, value: str) -> str:
+    """A JSON object's text with one more member, whose value is JSON text already."""
+    return f'{text[:-1]}, "{key}": {value}}}'
 
 
 def encoded(pixels: Pixels, suffix: str) -> bytes:

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from eyeline.core.attributes import SPLIT
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
-from eyeline.core.files.atomic_write import Destination, OutputFile
+from eyeline.core.files.atomic_write import Destination, OutputFile, as_bytes
 from eyeline.core.files.folder import EXPORT_MARKER, walk
 from eyeline.core.formats.base import Format, Holds, without_garbage_collection
 from eyeline.core.formats.details import image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions
 from eyeline.core.formats.registry import format_named
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.scheme import EYES
 from eyeline.core.store.destinations import destination
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
@@ -33,6 +35,7 @@ _LOST_DETAILS: dict[str, Callable[[Face], object]] = {
     "their confidence": lambda face: face.confidence is not None,
     "their person": lambda face: face.person,
     "their note": lambda face: face.note,
+    "their attributes": lambda face: face.attributes,
 }
 
 
@@ -92,7 +95,7 @@ def export_text(
     out = Path(f"labels{kind.suffixes[0]}").absolute()
     export = _prepare(project, kind, out, options or ExportOptions(), UNWATCHED)
     outputs = {output.name: output.content for output in _outputs(kind, export)}
-    text = str(outputs.pop(out.name))
+    text = as_bytes(outputs.pop(out.name)).decode()
     export.note("files that go beside it, left out", len(outputs))
     return text, _report(kind, export, 1)
 
@@ -156,6 +159,7 @@ def _prepare(
     start = project.relative(folder if folder.is_dir() else folder.parent)
     prefix = "" if start == "." else f"{start}/"
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
+    values = project.all_image_attributes()
     out_folder = out if kind.per_image else out.parent
     export = ExportContext(project, everything, layer, out, out_folder, options, progress)
     export.omitted = {image.id for image in everything} - {image.id for image in images}
@@ -163,7 +167,9 @@ def _prepare(
     passing = {image.id for image in replace(wanted, on_faces=()).images(project, layer, images)}
     for image in images:
         name = image.path.removeprefix(prefix)
-        item = ExportedImage(image, name, faces.get(image.id, []), marks.get(image.id, no_marks))
+        item = ExportedImage(
+            image, name, faces.get(image.id, []), marks.get(image.id, no_marks), values.get(image.id, {})
+        )
         if options.done_only and not item.marks.done:
             export.filtered.add(image.id)
         elif image.id not in passing or (wanted.on_faces and not any(map(wanted.passes, item.faces))):
@@ -208,12 +214,23 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
         export.note("images that the run failed on, left out")
         return None
     says_something = any(marks) if Holds.FAILURES in holds else image_details(marks)
+    if kind.name == "json" and not export.layer.is_run:  # in a run, a listed image counts as processed
+        says_something = says_something or bool(item.attributes)
     if not (item.faces or says_something or (kind.name == "overlays" and item.image.frame is None)):
+        export.note("images with attributes but no labels, not written", bool(item.attributes))
         return None
+    if Holds.OTHER_POINTS not in holds:
+        scheme = export.layer.scheme if Holds.POINTS in holds else EYES
+        which = "outside the layer's scheme" if Holds.POINTS in holds else "besides the eyes"
+        export.note(
+            f"points {which}, not written", sum(f.count_outside(scheme) for f in item.faces if f.points)
+        )
     if Holds.STILLS in holds:
         return item
     if Holds.MARKS not in holds:
         export.note("images written without their flag or note", bool(marks.flagged or marks.note))
+        lost = item.attributes.keys() - ({SPLIT} if kind.name == "yolo" else set())
+        export.note("images written without their attributes", bool(lost))
         if item.faces and marks.done != kind.marks_every_face:
             export.note(f"images that will read back as {'not done' if marks.done else 'done'}")
     faces = [face for face in item.faces if _holds_face(export, holds, face)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
@@ -14,7 +15,9 @@ from eyeline.core.files.stamps import stamp_at
 from eyeline.core.formats.annotation_files import FormatError, Problem, number
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import FrameNames, ImageNames, NameMatch
+from eyeline.core.formats.interpreting.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.progress import Progress
+from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Marks
@@ -32,6 +35,7 @@ class ImportOptions:
     replace: bool = False  # where a face is there already and differs, take the file's
     done: bool | None = None  # whether the file marks every face; by default, as its format does
     swap_eyes: bool = False  # the file names eyes from the viewer's side
+    points: Scheme | Path | str | None = None  # what its unnamed points are: a scheme, its name or its file
     first_frame: int | None = None  # the number in the name of a video's first per-frame file
     columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
     folder: Path | None = None  # the part of the project that the file describes
@@ -49,10 +53,16 @@ class ImportedImage:
     faces: list[Face] = field(default_factory=list)
     done: bool | None = None  # None leaves it to the format
     marks: Marks = field(default_factory=Marks)
+    attributes: dict[str, Any] = field(default_factory=dict)
     damaged: bool = False  # a row was lost, so not every face is marked
 
     def take_marks(self, details: Mapping[str, Any]) -> None:
-        if details and any(marks := marks_from(details)):
+        """Its other details are attributes."""
+        if not details:
+            return
+        marks, attributes = marks_from(details)
+        self.attributes |= attributes
+        if any(marks):
             self.marks = Marks._make(old or new for old, new in zip(self.marks, marks, strict=True))
             self.done = self.marks.done or self.done
 
@@ -68,6 +78,12 @@ class ImportContext:
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self.labels: set[str] = set()  # every name that a point or a box had
+        self.landmarks = Landmarks(
+            scheme_given(options.points) if options.points else None,
+            (layer.scheme for layer in sorted(project.layers(), key=lambda each: each.name != options.layer)),
+        )
+        self.attributes: dict[str, Attribute] = {}  # as the file defines them
+        self.shapes: list[tuple[Path, ImportedImage, Any]] = []  # to be made into faces once all are read
         self.cache: dict[Path, Any] = {}  # for a reader to keep things between files
         self.images = [image for image in project.images(under=folder, sampled=False) if not image.missing]
         self.names = ImageNames(project.root, (image.path for image in self.images))
@@ -111,6 +127,22 @@ class ImportContext:
         if self._current:
             self._current.damaged = True
         return True
+
+    def describe(self, description: Mapping[str, Any] | None) -> None:
+        """Take the scheme and attributes that an export of ours states."""
+        if not description:
+            return
+        try:
+            if "scheme" in description:
+                self.landmarks.described = scheme_described(description["scheme"])
+        except EyelineError as error:
+            raise FormatError(self.file, str(error)) from error
+        for each in description.get("attributes") or ():
+            name, holder = str(each["name"]), each["holder"]
+            if holder not in ("face", "image") or not name.strip():
+                raise ValueError(f'the attribute "{name}" needs a name, and a face or an image as its holder')
+            choices, shortcut = tuple(map(str, each.get("choices", ()))), str(each.get("shortcut", ""))
+            self.attributes[name] = Attribute(name, holder, Kind(each["kind"]), choices, shortcut)
 
     def warn(self, reason: str) -> None:
         self.warnings.append(Problem(self.file, self._place, reason))
@@ -232,6 +264,7 @@ class ImportContext:
             for other in others:
                 if other is not best and _is_respelling(other, best):
                     best.faces += other.faces
+                    best.attributes = other.attributes | best.attributes
                     continue
                 rival = next(entry for entry in rivals if entry is not other)
                 reason = f'"{other.name}" and "{rival.name}" both lead to {best.image.path}'

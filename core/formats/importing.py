@@ -1,10 +1,13 @@
 """Importing: `plan_import` reads and reports without changing anything, and its `edit` is one undo step."""
 
 import os
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError, Outdated
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.formats.annotation_files import FormatError, Problem
@@ -12,12 +15,25 @@ from eyeline.core.formats.base import Format, without_garbage_collection
 from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
+from eyeline.core.formats.interpreting.attributes import settle_attributes
+from eyeline.core.formats.interpreting.landmarks import keyed_like, side_of
 from eyeline.core.formats.registry import format_named
-from eyeline.core.formats.shapes import is_face, side_of
+from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.sheets import is_table
+from eyeline.core.geometry.plane import slope, wrap
 from eyeline.core.labelling.merge_faces import merge, without_repeats
+from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
-from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, LayerState, MarksChange
+from eyeline.core.scheme import EYES, Scheme
+from eyeline.core.store.edits import (
+    Change,
+    Edit,
+    FaceChange,
+    ImageChange,
+    LayerChange,
+    LayerState,
+    MarksChange,
+)
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks
 from eyeline.core.wording import count_of
@@ -38,9 +54,12 @@ class ImportPlan:
     faces: int = 0
     added: int = 0
     replaced: int = 0
+    extended: int = 0  # they gain points or attributes
     kept: int = 0  # they differ from the file, and stay as they are
     removed: int = 0
     done: int = 0
+    scheme: Scheme = EYES  # of the file's points
+    attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
     changes: list[Change] = field(default_factory=list)
 
     @property
@@ -49,7 +68,8 @@ class ImportPlan:
 
     def summary(self) -> str:
         others = {
-            "there already": self.faces - self.added - self.replaced - self.kept,
+            "there already": self.faces - self.added - self.replaced - self.kept - self.extended,
+            "there already and given more points or attributes": self.extended,
             "in place of what was there": self.replaced,
             "left out in favour of what is there": self.kept,
             "earlier ones removed": self.removed,
@@ -57,6 +77,10 @@ class ImportPlan:
         outcomes = [f"{self.added:,} new", *(f"{n:,} {words}" for words, n in others.items() if n)]
         what = f"{count_of(self.faces, 'face')} on {count_of(self.images, 'image')}"
         text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
+        if self.scheme != EYES:
+            text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.attributes:
+            text += f" New attributes: {_some(self.attributes)}."
         if self.done:
             text += f" {count_of(self.done, 'image')} newly done."
         if self.problems:
@@ -92,7 +116,7 @@ def plan_import(
     context = ImportContext(project, found.files, options, progress)
     _read(context, found)
     entries = context.entries()
-    if not any(entry.faces or entry.done or any(entry.marks) for entry in entries):
+    if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
         _explain_emptiness(context, found)
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
 
@@ -107,6 +131,15 @@ def plan_import(
         options = replace(options, done=bool(options.done))
         warn("these are estimates, which as labels grade nothing. To score them, import them as a run")
     faces, marks = project.all_faces(layer), project.all_marks(layer)
+    _settle_scheme(plan, context, entries, not faces, warn)
+    definitions = settle_attributes(project, entries, context.attributes, warn)
+    plan.attributes = [change.after.name for change in definitions if change.after and not change.before]
+    plan.changes += definitions
+    values = project.all_image_attributes()
+    if count := sum(_plan_values(plan, e, values.get(e.image.id, {}), options.replace) for e in entries):
+        warn(
+            f"{count_of(count, 'image')} with other attributes than the file's will keep them. See --replace"
+        )
     upside_down = 0
     for entry in progress.each(entries):
         incoming = [_prepared(face, layer, options.swap_eyes) for face in without_repeats(entry.faces)]
@@ -119,8 +152,62 @@ def plan_import(
     if not layer.is_run and (count := sum(marks.get(e.image.id, e.marks).review for e in entries)):
         warn(f"labels on {count_of(count, 'image')} are unconfirmed, and count only after `eyeline confirm`")
     if is_new and plan.changes:
-        plan.changes.insert(0, LayerChange(None, layer))
+        plan.changes.insert(0, LayerChange(None, plan.layer))
+    elif plan.layer != layer and any(isinstance(change, FaceChange) for change in plan.changes):
+        plan.changes.insert(0, LayerChange(layer, plan.layer))
+    else:
+        plan.layer = layer
     return plan
+
+
+def _some(names: list[str]) -> str:
+    shown = ", ".join(name[:30] for name in names[:8])
+    return shown if len(names) <= 8 else f"{shown} and {len(names) - 8:,} more"
+
+
+def _settle_scheme(
+    plan: ImportPlan,
+    context: ImportContext,
+    entries: list[ImportedImage],
+    is_empty: bool,
+    warn: Callable[[str], None],
+) -> None:
+    """A layer that is empty or has plain eyes takes the file's scheme. Any other keeps its own."""
+    used = Counter(face.points.scheme for entry in entries for face in entry.faces if face.points)
+    stated = context.landmarks.described if not context.landmarks.given else None
+    plan.scheme = stated or max(used, key=used.__getitem__, default=EYES)
+    if plan.scheme != EYES and (is_empty or plan.layer.scheme == EYES):
+        plan.layer = replace(plan.layer, scheme=plan.scheme)
+    ours, outside = plan.layer.scheme, 0
+    others = {
+        scheme: scheme if stated == ours else keyed_like(scheme, ours) for scheme in used if scheme != ours
+    }
+    for entry in entries if others else ():
+        for at, face in enumerate(entry.faces):
+            if face.points and (scheme := others.get(face.points.scheme)):
+                entry.faces[at] = replace(face, points=Points(scheme, face.points.packed))
+                outside += entry.faces[at].count_outside(ours)
+    if outside:
+        warn(
+            f'the layer\'s scheme "{ours.name}" has no place for {count_of(outside, "point")}. '
+            "They are kept on the faces, and show when the layer has their scheme"
+        )
+    if not stated and not plan.scheme.right_eye:
+        warn(
+            f"it is unknown which of its {len(plan.scheme)} points are eyes. Give their scheme with --points"
+        )
+    for doubt in sorted(context.landmarks.doubts):
+        warn(doubt)
+
+
+def _plan_values(plan: ImportPlan, entry: ImportedImage, before: Values, overwrite: bool) -> bool:
+    """Returns whether the image keeps a value that differs from the file's."""
+    if not entry.attributes:
+        return False
+    after = {**before, **entry.attributes} if overwrite else {**entry.attributes, **before}
+    if after != before:
+        plan.changes.append(ImageChange(entry.image.id, before, after))
+    return any(after[name] != value for name, value in entry.attributes.items())
 
 
 def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[LabelSet, list[LabelSet]]:
@@ -168,6 +255,7 @@ def _read(context: ImportContext, found: LabelSet) -> None:
             if file == found.source:
                 raise
             context.problems.append(error.problem)
+    make_faces(context)
 
 
 def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:
@@ -182,13 +270,20 @@ def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:
 
 def _prepared(face: Face, layer: Layer, swap_eyes: bool) -> Face:
     if swap_eyes:
-        face = replace(face, right_eye=face.left_eye, left_eye=face.right_eye)
+        face = _swapped(face)
     if layer.is_run:
         return replace(face, eyes_source=None, pose_source=None)
     if face.eyes_source and (face.pose_source or not face.has_pose):
         return face
     pose_source = face.pose_source or (IMPORTED if face.has_pose else None)
     return replace(face, eyes_source=face.eyes_source or IMPORTED, pose_source=pose_source)
+
+
+def _swapped(face: Face) -> Face:
+    """The roll turns over only if it followed the eyes as they were named."""
+    right, left = face.right_eye, face.left_eye
+    follows_eyes = right and left and abs(wrap((face.roll or 0) - slope(right.point, left.point))) < 90
+    return face.with_sides_swapped() if follows_eyes else replace(face.with_sides_swapped(), roll=face.roll)
 
 
 def _plan_faces(
@@ -199,6 +294,8 @@ def _plan_faces(
     plan.faces += len(incoming)
     plan.added += len(merged.new)
     plan.changes += [FaceChange(*key, None, face) for face in merged.new]
+    plan.extended += len(merged.extended)
+    plan.changes += [FaceChange(*key, old, new) for old, new in merged.extended]
     if overwrite or plan.layer.is_run:
         plan.replaced += len(merged.differing)
         plan.changes += [FaceChange(*key, old, new) for old, new in merged.differing]

@@ -34,7 +34,7 @@ class Header(NamedTuple):
 
 class Sheet(NamedTuple):
     header: Header
-    rows: list[tuple[int, list[str]]]  # with their line numbers; none is blank
+    rows: Iterator[tuple[int, list[str]]]  # with their line numbers; none is blank
     ends_cleanly: bool
 
 
@@ -65,25 +65,32 @@ def is_table(file: Path) -> bool:
 def read_sheet(file: Path, is_known: Callable[[str], bool]) -> Sheet:
     text = read_text(file)
     header = find_header(text, is_known)
-    reader, rows, line = _reader(text, header.delimiter), [], 1
-    try:
-        for index, cells in enumerate(reader):
-            if index > header.row and "".join(cells).strip():
-                rows.append((line, cells))
-            line = reader.line_num + 1  # type: ignore[attr-defined]
-    except csv.Error as error:
-        raise FormatError(file, f"not valid CSV ({error}). A quote may be left open.", line) from error
+    rows = _rows(file, _reader(text, header.delimiter), header.row)
     return Sheet(header, rows, text.endswith(("\n", "\r")))
 
 
-def number_reader(cells: Iterable[str], delimiter: str) -> Callable[[str, str], float]:
-    """A function of a cell and its column's name, which reads numbers as these cells write them."""
+def _rows(file: Path, reader: Iterator[list[str]], header_row: int) -> Iterator[tuple[int, list[str]]]:
+    line = 1
+    try:
+        for index, cells in enumerate(reader):
+            if index > header_row and any(map(str.strip, cells)):
+                yield line, cells
+            line = reader.line_num + 1  # type: ignore[attr-defined]
+    except csv.Error as error:
+        raise FormatError(file, f"not valid CSV ({error}). A quote may be left open.", line) from error
+
+
+def decimal_marks(cells: Iterable[str], delimiter: str) -> list[str]:
+    """Those that these cells clearly use."""
     text = "\n".join(cells)
     if "," not in text and delimiter == ",":
-        marks = ["."]
-    else:
-        plain = text.translate(_TYPESET)
-        marks = [m for m in ".," if re.search(rf"^(?!{_MAYBE_THOUSANDS}$).*\{m}\d+$", plain, re.MULTILINE)]
+        return ["."]
+    plain = text.translate(_TYPESET)
+    return [m for m in ".," if re.search(rf"^(?!{_MAYBE_THOUSANDS}$).*\{m}\d+$", plain, re.MULTILINE)]
+
+
+def number_reader(marks: list[str]) -> Callable[[str, str], float]:
+    """A function of a cell and its column's name, which reads numbers that have these decimal marks."""
 
     def read(cell: str, name: str) -> float:
         if marks == ["."]:
@@ -119,11 +126,16 @@ def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Cells of text must have been through `as_text`."""
     lines: list[str] = []
     # The writer quotes a cell for the line ends that it uses itself, so it is given both.
-    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    writer = csv.writer(
+        SimpleNamespace(write=lambda line: lines.append(f"{line[:-2]}\n")), lineterminator="\r\n"
+    )
     writer.writerow(header)
     writer.writerows(rows)
-    return "".join(f"{line[:-2]}\n" for line in lines)
+    return "".join(lines)
 
 
 def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = io.TextIOWrapper(
+        io.BytesIO(text.encode()), "utf-8", newline=""
+    )  # StringIO takes 4 bytes a letter
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.face import SIDES, Eye, Face, new_face_id
+from eyeline.core.points import ABSENT, Points
 
 SAME_FACE_WITHIN = 0.3  # of the size, between centres
 _CROWD, _NEIGHBOURS = 30, 4
@@ -19,12 +20,13 @@ class Merge(NamedTuple):
     new: list[Face]
     differing: list[tuple[Face, Face]]  # the layer's, and the file's under the same id
     others: list[Face]  # in the layer only
+    extended: list[tuple[Face, Face]]  # the layer's, and that with the points and attributes that it lacks
 
 
 def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
     """Pair faces one to one: by id, and then by nearness."""
     if not present:
-        return Merge(list(incoming), [], [])
+        return Merge(list(incoming), [], [], [])
     candidates = []
     for p, i in _near_pairs(present, incoming):
         old, new = present[p], incoming[i]
@@ -32,15 +34,19 @@ def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
         if old.id == new.id or _is_same_face(old, new, distance):
             candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
     unpaired, waiting = dict(enumerate(present)), dict(enumerate(incoming))
-    differing = []
+    differing, extended = [], []
     for _, differs, _, p, i in sorted(candidates):
         if p in unpaired and i in waiting:
             old, new = unpaired.pop(p), waiting.pop(i)
             if differs:
-                differing.append((old, replace(new, id=old.id)))
+                differing.append(
+                    (old, replace(new, id=old.id, attributes={**old.attributes, **new.attributes}))
+                )
+            elif (fuller := _extended(old, new)) is not old:
+                extended.append((old, fuller))
     taken = {face.id for face in present}
     added = [replace(face, id=new_face_id()) if face.id in taken else face for face in waiting.values()]
-    return Merge(added, differing, list(unpaired.values()))
+    return Merge(added, differing, list(unpaired.values()), extended)
 
 
 def without_repeats(faces: list[Face]) -> list[Face]:
@@ -50,7 +56,7 @@ def without_repeats(faces: list[Face]) -> list[Face]:
     unique: dict[object, Face] = {}
     for face in faces:
         key = face.x, face.y, face.size, face.right_eye, face.left_eye, face.roll, face.yaw, face.pitch
-        unique.setdefault((key, face.person, face.note, face.ignored, face.confidence), face)
+        unique.setdefault((key, face.person, face.note, face.ignored, face.confidence, face.points), face)
     return list(unique.values())
 
 
@@ -78,7 +84,7 @@ def _is_same_face(old: Face, new: Face, distance: float) -> bool:
 
 
 def _agrees(old: Face, new: Face) -> bool:
-    """Whether the file says nothing that the layer does not."""
+    """Whether the file says nothing that the layer does not, but for further points and attributes."""
     box, roll = ("x", "y", "size") if new.own_box else (), () if new.visible_eyes else ("roll",)
     given = {name: getattr(new, name) for name in ("yaw", "pitch", "confidence", *box, *roll)}
     return (
@@ -87,7 +93,36 @@ def _agrees(old: Face, new: Face) -> bool:
         and new.person in ("", old.person)
         and new.note in ("", old.note)
         and new.ignored <= old.ignored
+        and all(old.attributes.get(name, value) == value for name, value in new.attributes.items())
+        and _points_agree(old, new)
     )
+
+
+def _points_agree(old: Face, new: Face) -> bool:
+    if not new.points or new.points == old.points:
+        return True
+    ours, theirs = old.points_in(new.points.scheme), new.points
+    if new.is_assisted and not old.is_assisted and _lacking(ours, theirs):
+        return False  # estimated points would become part of an independent label
+    shared = (ours.states != ABSENT) & (theirs.states != ABSENT)
+    is_near = np.abs(ours.xy[shared] - theirs.xy[shared]) <= _SAME_NUMBER_WITHIN
+    return bool(is_near.all() and (ours.states[shared] == theirs.states[shared]).all())
+
+
+def _lacking(ours: Points, theirs: Points) -> list[int]:
+    return np.flatnonzero((ours.states == ABSENT) & (theirs.states != ABSENT)).tolist()
+
+
+def _extended(old: Face, new: Face) -> Face:
+    if new.attributes.keys() - old.attributes.keys():
+        old = replace(old, attributes={**new.attributes, **old.attributes})
+    if not (theirs := new.points) or theirs == old.points:
+        return old
+    if not (places := _lacking(old.points_in(theirs.scheme), theirs)):
+        return old
+    if not old.points:
+        return replace(old, points=theirs)
+    return old.with_points(theirs.scheme, {place: theirs[place] for place in places})
 
 
 def _same_eye(old: Eye | None, new: Eye | None) -> bool:

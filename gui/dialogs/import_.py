@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QFileDialog, QWidget
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
+from eyeline.core.formats.interpreting.known_layouts import LAYOUTS
 from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.dialogs.import_columns import ColumnMapper
 from eyeline.gui.dialogs.import_problems import ProblemTable
@@ -69,6 +70,9 @@ class ImportDialog(Dialog):
         tip = "What numbered per-frame files count from"
         self.first_frame = value_choice("First frame", tip, _FIRST_FRAMES)
         self.swap = check_box("Swap the eyes", "For files that name eyes from the viewer's side")
+        layouts = {"Told from the file": None, **{name: name for name in LAYOUTS}}
+        self.points = value_choice("Points", "What the file's points are, where it does not name them", layouts)
+        scheme = button("Scheme file…", "Take the points from a saved scheme", self._choose_scheme, "Choose a scheme")
         self.columns, self.problems = ColumnMapper(), ProblemTable()
         self.summary = StatusLabel("Choose an annotation file, or a folder of per-image files.")
         cancel = QDialogButtonBox.StandardButton.Cancel
@@ -78,6 +82,7 @@ class ImportDialog(Dialog):
         options = form({"From": row_of(self.source, file, folder), "Format": self.format})
         options.addRow("Into layer", row_of(self.layer, self.as_run))
         options.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
+        options.addRow("Points", row_of(self.points, scheme))
         options.addRow("First frame", self.first_frame)
         options.setRowVisible(self.first_frame, any(image.frame for image in self._session.images.all))
         layout = column(options, self.columns, self.summary, self.problems, None, buttons, on=self)
@@ -88,7 +93,7 @@ class ImportDialog(Dialog):
         self.as_run.toggled.connect(self._list_layers)
         listen(self._plan_soon, self.format.activated, self.marks_all.activated, self.first_frame.activated)
         listen(self._plan_soon, self.replace.toggled, self.swap.toggled, self.as_run.toggled)
-        listen(self._plan_soon, self.layer.currentTextChanged, self.columns.changed)
+        listen(self._plan_soon, self.layer.currentTextChanged, self.columns.changed, self.points.currentIndexChanged)
         self._timer.timeout.connect(self._start_planning)
 
     def _list_found(self, sets: list[LabelSet]) -> None:
@@ -115,6 +120,11 @@ class ImportDialog(Dialog):
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Import a folder", str(self._project.root)):
             self.choose(Path(folder))
+
+    def _choose_scheme(self) -> None:
+        if file := QFileDialog.getOpenFileName(self, "Choose a scheme", str(self._project.root), "*.json")[0]:
+            self.points.addItem(Path(file).name, file)
+            self.points.setCurrentIndex(self.points.count() - 1)
 
     def _source_changed(self) -> None:
         path, name = self.source.currentData()
@@ -145,6 +155,7 @@ class ImportDialog(Dialog):
             replace=self.replace.isChecked(),
             done=self.marks_all.currentData(),
             swap_eyes=self.swap.isChecked(),
+            points=self.points.currentData(),
             first_frame=self.first_frame.currentData(),
             columns=self.columns.mapping(),
         )

@@ -4,12 +4,13 @@ from math import degrees, dist
 
 import numpy as np
 
-from eyeline.core.face import SIZE_PER_IPD, Eye
-from eyeline.core.formats.annotation_files import FormatError, number, read_head
+from eyeline.core.face import SIZE_PER_IPD
+from eyeline.core.formats.annotation_files import FormatError, checked_numbers, number, read_head
 from eyeline.core.formats.base import Format, text_like
-from eyeline.core.formats.details import face_from
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.landmarks import IBUG_LEFT, IBUG_RIGHT
+from eyeline.core.formats.interpreting.landmarks import face_with
+from eyeline.core.points import Points
+from eyeline.core.scheme import built_in_scheme
 
 _ORIGIN = 1  # MATLAB counts pixels from 1
 _MOST_DEGREES = 99  # the set's usual protocol leaves out poses beyond this
@@ -35,14 +36,14 @@ def _read(context: ImportContext) -> None:
         points = np.asarray(data.get("pt3d_68", data.get("pt2d", ())), dtype=float)
         if points.shape not in ((3, 68), (2, 68)):
             raise ValueError("it has no 68 points in pt3d_68 or pt2d")
-        centres = points[:, IBUG_RIGHT].mean(axis=1), points[:, IBUG_LEFT].mean(axis=1)
-        right, left = ([number(value, "a point") - _ORIGIN for value in centre] for centre in centres)
+        scheme, points = built_in_scheme("ibug68"), checked_numbers(points.T, "a point") - _ORIGIN
+        right, left = (points[list(eye)].mean(axis=0) for eye in (scheme.right_eye, scheme.left_eye))
         _, yaw, pitch = angles_of(Rotation.from_euler("XYZ", -np.array(angles)))
         is_extreme = max(abs(degrees(angle)) for angle in angles) > _MOST_DEGREES
         details = {"yaw": yaw, "pitch": pitch, "ignored": is_extreme}
         if dist(right[:2], left[:2]) < _FORESHORTENED * dist(right, left):
             details |= {"own_box": True, "size": SIZE_PER_IPD * dist(right, left)}
-        entry.faces.append(face_from(Eye(right[0], right[1]), Eye(left[0], left[1]), None, details))
+        entry.faces.append(face_with(Points.of(scheme, points[:, :2]), None, details))
         if is_extreme:
             context.warn(f"an angle is beyond ±{_MOST_DEGREES}°, so the face is marked as ignored")
 

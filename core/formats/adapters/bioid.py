@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from eyeline.core.face import Eye
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import numbers, read_rows
 from eyeline.core.formats.base import Format
+from eyeline.core.formats.details import face_from
 from eyeline.core.formats.export_context import ExportContext
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.landmarks import imported_face
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -24,7 +25,7 @@ def _read(context: ImportContext) -> None:
             if len(words) != 4:
                 raise ValueError(f"there are {len(words)} values where LX LY RX RY should be")
             left_x, left_y, right_x, right_y = numbers(words)
-            entry.faces.append(imported_face((right_x, right_y), (left_x, left_y)))
+            entry.faces.append(face_from(Eye(right_x, right_y), Eye(left_x, left_y), None, {}))
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from eyeline.core.face import Face
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.landmarks import imported_face
+from eyeline.core.formats.interpreting.landmarks import face_with
 from eyeline.core.formats.number_lists import listed_counts, read_list
 
 
@@ -13,7 +16,11 @@ def _recognises(_: Path, head: str) -> bool:
 
 
 def _read(context: ImportContext) -> None:
-    read_list(context, (12,), lambda row: imported_face((row[0], row[1]), (row[2], row[3])))
+    def face(row: list[float]) -> Face:
+        xy = np.reshape(row, (6, 2))
+        return face_with(context.landmarks.unnamed(xy, ["cmu6"]).points(xy))
+
+    read_list(context, (12,), face)
     if context.problems:
         return  # an image without a row may be one whose row was lost
     # The sets include images with no face, which the list leaves out.

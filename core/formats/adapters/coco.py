@@ -1,23 +1,47 @@
-"""COCO keypoints. Eyes are found by name; visibility is 0 absent, 1 hidden, 2 visible."""
+"""COCO keypoints. Visibility is 0 absent, 1 hidden, 2 visible."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
-from eyeline.core.face import SIDES, Eye, Face
+import numpy as np
+
+from eyeline.core.attributes import SPLIT, value_text
+from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import FormatError, number, read_json
+from eyeline.core.formats.annotation_files import FormatError, checked_numbers, number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
-from eyeline.core.formats.details import Box, Details, face_from, image_details
-from eyeline.core.formats.export_context import ExportContext, json_lines, json_object, json_text, short
+from eyeline.core.formats.details import OURS, Box, Details, face_from
+from eyeline.core.formats.export_context import (
+    ExportContext,
+    json_object,
+    json_text,
+    short,
+    triples_text,
+    with_member,
+)
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import EYE_LABELS, FACE, is_face, side_of
+from eyeline.core.formats.interpreting.landmarks import Layout, edges_of, face_with
+from eyeline.core.formats.shapes import FACE, is_face
+from eyeline.core.points import HIDDEN, VISIBLE
 
 _KEYS = r'"(?:file_name|image_id|category_id|supercategory)"\s*:|"(?:licenses|categories)"\s*:\s*\['
-_CATEGORY = {"id": 1, "name": FACE, "supercategory": "person", "keypoints": EYE_LABELS, "skeleton": [[1, 2]]}
+
+
+@dataclass
+class _Category:
+    names: list[str]
+    skeleton: list[Any]
+    is_face: bool
+    layout: Layout | None = None  # decided by its first annotation with points
+    hides_points: bool = True
 
 
 def _read(context: ImportContext) -> None:
-    document = read_json(context.file)
+    document = read_json(context.file, packed="keypoints")
     if isinstance(document, list):
         advice = 'Put it as "annotations" in the set\'s file.'
         raise FormatError(context.file, f"it is a COCO results list, which names no images. {advice}")
@@ -25,9 +49,14 @@ def _read(context: ImportContext) -> None:
     for category in document["categories"]:
         names = [str(name) for name in category.get("keypoints") or ()]
         context.labels.update(names, [str(category["name"])])
-        sides = [side_of(name) for name in names]
-        eyes = [sides.index(side) if side in sides else None for side in SIDES]
-        categories[str(category["id"])] = eyes, is_face(str(category["name"]))
+        context.describe(category.get(OURS))
+        kind = _Category(names, category.get("skeleton") or [], is_face(str(category["name"])))
+        if not names:  # the face sets of MMPose name no points, and mark a visible one with 1
+            lists = (each.get("keypoints") for each in document["annotations"] if isinstance(each, dict))
+            kind.hides_points = any(
+                VISIBLE in each[2::3] for each in lists if isinstance(each, list | np.ndarray)
+            )
+        categories[str(category["id"])] = kind
     entries: dict[str, ImportedImage | None] = {}
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
@@ -42,43 +71,48 @@ def _read(context: ImportContext) -> None:
         with context.at(f"annotations[{index}]"):
             if (key := str(annotation["image_id"])) not in entries:
                 raise ValueError(f"no image has the id {key}")
-            if (kind := str(annotation["category_id"])) not in categories:
-                raise ValueError(f"no category has the id {kind}")
+            if (category_id := str(annotation["category_id"])) not in categories:
+                raise ValueError(f"no category has the id {category_id}")
             if owner := entries[key]:
                 context.at(f"annotations[{index}]", owner)
-                owner.faces += _faces(annotation, *categories[kind])
+                owner.faces += _faces(context, annotation, categories[category_id])
 
 
-def _faces(annotation: dict[str, Any], eyes: list[int | None], has_face_box: bool) -> list[Face]:
-    """`eyes` index its keypoints. Other objects give no face, nor does a person without marked eyes."""
-    points = annotation.get("keypoints")
-    right, left = (_eye(points, at) if points and at is not None else None for at in eyes)
-    box = None
-    if has_face_box and annotation.get("bbox"):
+def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Face]:
+    """Other objects give no face, nor does a person without marked eyes."""
+    box, values = None, annotation.pop("keypoints", None)
+    if kind.is_face and annotation.get("bbox"):
         x, y, width, height = (number(value, "the box") for value in annotation["bbox"])
         box = Box(x, y, x + width, y + height)
-    if not (right or left or box):
-        return []
     details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
-    return [face_from(right, left, box, details | (annotation.get("attributes") or {}))]
+    details |= annotation.get("attributes") or {}
+    if values is None or not any(values[2::3]):
+        return [face_from(None, None, box, details)] if box else []
+    if not kind.hides_points:
+        values[2::3] = [VISIBLE if state == HIDDEN else state for state in values[2::3]]
+    layout = kind.layout = kind.layout or _layout(context, kind, values)
+    if box:
+        return [layout.face_of_triples(values, box, details)]
+    points = layout.points_of_triples(values)
+    has_eye = points.mean_of(layout.scheme.right_eye) or points.mean_of(layout.scheme.left_eye)
+    is_known = kind.is_face or kind.names or context.landmarks.given or len(layout.scheme) in (68, 98)
+    return [face_with(points, None, details)] if kind.is_face or (has_eye and is_known) else []
 
 
-def _eye(points: list[Any], index: int) -> Eye | None:
-    if len(points) < 3 * index + 3:
-        raise ValueError("it has fewer keypoints than its category names")
-    x, y, state = points[3 * index : 3 * index + 3]
-    state = number(state, "a visibility")
-    return Eye(number(x, "an eye's x"), number(y, "an eye's y"), state != 1) if state else None
+def _layout(context: ImportContext, kind: _Category, values: Any) -> Layout:
+    names = kind.names or [f"p{at}" for at in range(len(values) // 3)]
+    sample = None
+    if len(values) == 3 * len(names):
+        triples = checked_numbers(values, "a point").reshape(-1, 3)
+        sample = np.where(triples[:, 2:], triples[:, :2], np.nan)
+    first = 0 if any(0 in edge for edge in kind.skeleton) else 1  # COCO counts from 1, and some tools from 0
+    lines = [tuple(int(end) - first for end in edge) for edge in kind.skeleton]
+    return context.landmarks.named(names, sample, [e for e in lines if set(e) <= set(range(len(names)))])
 
 
-def _annotation(export: ExportContext, face: Face, width: int, height: int) -> Details:
+def _annotation(export: ExportContext, ids: Details, face: Face, width: int, height: int) -> str:
     box, details = export.clipped(face, 0, width, height)
-    eyes = face.right_eye, face.left_eye
-    points = [(short(eye.x), short(eye.y), 1 + eye.visible) if eye else (0, 0, 0) for eye in eyes]
-    return {
-        "category_id": 1,
-        "keypoints": points[0] + points[1],
-        "num_keypoints": bool(face.right_eye) + bool(face.left_eye),
+    rest = {
         "bbox": [short(value) for value in (box.left, box.top, box.width, box.height)],
         "area": short(box.width * box.height),
         "segmentation": [],
@@ -86,25 +120,69 @@ def _annotation(export: ExportContext, face: Face, width: int, height: int) -> D
         **({} if face.confidence is None else {"score": face.confidence}),
         "attributes": details,
     }
+    if not export.has_only_eyes:
+        points = face.points_in(export.layer.scheme)
+        return with_member(
+            json_text(ids | {"num_keypoints": points.count} | rest), "keypoints", triples_text(points)
+        )
+    right, left = (
+        (short(e.x), short(e.y), 1 + e.visible) if e else (0, 0, 0) for e in export.landmarks(face)
+    )
+    return json_text(
+        ids | {"keypoints": right + left, "num_keypoints": bool(right[2]) + bool(left[2])} | rest
+    )
+
+
+def _document(export: ExportContext, parts: list[tuple[str, list[str]]]) -> bytes:
+    """From the text of each image, with that of its annotations."""
+    scheme = export.layer.scheme
+    skeleton = [[1, 2]] if export.has_only_eyes else [[a + 1, b + 1] for a, b in edges_of(scheme.lines)]
+    category = {
+        "id": 1,
+        "name": FACE,
+        "supercategory": "person",
+        "keypoints": scheme.names,
+        "skeleton": skeleton,
+    }
+    return json_object(
+        {
+            "info": json_text({"description": f"{export.layer.name}, exported by Eyeline"}),
+            "licenses": "[]",
+            "categories": json_text([category | ({OURS: export.description} if export.description else {})]),
+            "images": (image for image, _ in parts),
+            "annotations": (text for _, annotations in parts for text in annotations),
+        }
+    )
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
-    images: list[Details] = []
-    annotations: list[Details] = []
-    for item, (width, height) in export.each_with_size():
-        image = {"id": len(images) + 1, "file_name": item.name, "width": width, "height": height}
-        images.append(image | {"attributes": image_details(item.marks)})
-        for face in item.faces:
-            ids = {"id": len(annotations) + 1, "image_id": len(images)}
-            annotations.append(ids | _annotation(export, face, width, height))
-    members = {
-        "info": json_text({"description": f"{export.layer.name}, exported by Eyeline"}),
-        "licenses": "[]",
-        "categories": json_text([_CATEGORY]),
-        "images": json_lines(images),
-        "annotations": json_lines(annotations),
-    }
-    yield OutputFile(export.out.name, json_object(members))
+    parts, splits, serial = [], defaultdict(list), count(1)
+    for index, (item, (width, height)) in enumerate(export.each_with_size(), 1):
+        image = {
+            "id": index,
+            "file_name": item.name,
+            "width": width,
+            "height": height,
+            "attributes": item.details(),
+        }
+        annotations = [
+            _annotation(
+                export, {"id": next(serial), "image_id": index, "category_id": 1}, face, width, height
+            )
+            for face in item.faces
+        ]
+        parts.append((json_text(image), annotations))
+        split = re.sub(r"\W", "_", value_text(item.attributes.get(SPLIT)).casefold())
+        splits[split].append((item.image.id, parts[-1]))
+    yield OutputFile(export.out.name, _document(export, parts))
+    if len(splits) > 1:
+        export.note("images in no split, written only to the whole file", len(splits.pop("", ())))
+        for split, members in splits.items():
+            name = f"{export.out.stem}_{split}{export.out.suffix}"
+            export.note(f"images also written to {name}", len(members))
+            yield OutputFile(
+                name, _document(export, [part for _, part in members]), [id_ for id_, _ in members]
+            )
 
 
 _recognises = text_like(("{", "["), _KEYS)

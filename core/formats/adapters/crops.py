@@ -10,6 +10,7 @@ from eyeline.core.formats.export_context import ExportContext, ExportedImage, Ex
 from eyeline.core.formats.sheets import as_text, sheet_text
 from eyeline.core.geometry.plane import Floats, midpoint, offset, scale_of, similarity, transform_point
 from eyeline.core.geometry.warp import warp
+from eyeline.core.scheme import EYES
 
 SIZES = range(16, 4097)
 _COLUMNS = (
@@ -39,7 +40,12 @@ def _crops(export: ExportContext, item: ExportedImage) -> list[tuple[OutputFile,
         for eye in (face.right_eye, face.left_eye):
             row += map(short, transform_point(matrix, eye.point)) if eye else (None, None)
         crop = encoded(warp(pixels, matrix, (side, side), 0), ".png")
-        made.append((item.file(name, crop), row + matrix.ravel().tolist()))
+        row += matrix.ravel().tolist()
+        for label, point in zip(export.layer.scheme.names, export.landmarks(face), strict=True):
+            if label not in EYES.names:
+                place = map(short, transform_point(matrix, point.point)) if point else (None, None)
+                row += [*place, 1 if point and not point.visible else None]
+        made.append((item.file(name, crop), row))
     return made
 
 
@@ -58,7 +64,9 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
         for output, row in crops:
             rows.append(row)
             yield output
-    yield OutputFile("transforms.csv", sheet_text(_COLUMNS, rows))
+    names = [name for name in export.layer.scheme.names if name not in EYES.names]
+    further = [f"crop_{name}_{part}" for name in names for part in ("x", "y", "hidden")]
+    yield OutputFile("transforms.csv", sheet_text([*_COLUMNS, *further], rows))
 
 
 FORMAT = Format(

@@ -1,27 +1,31 @@
 """dlib's imglab XML: whole pixels on the image as it is stored, before any EXIF rotation."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
-from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.attributes import Values
+from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.files.folder import EXPORT_MARKER
-from eyeline.core.formats.annotation_files import line_of, number, read_xml
+from eyeline.core.formats.annotation_files import LINE_ATTRIBUTE, line_of, number, read_xml
 from eyeline.core.formats.base import Format, Holds, text_like
-from eyeline.core.formats.details import Box, Details, face_from, image_details
-from eyeline.core.formats.export_context import ExportContext, encoded
+from eyeline.core.formats.details import OURS, Box, Details, escaped, image_details
+from eyeline.core.formats.export_context import ExportContext, encoded, json_text
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.landmarks import ibug_eyes, mean_point
-from eyeline.core.formats.shapes import side_of
+from eyeline.core.formats.interpreting.landmarks import Layout, places_by_number
 from eyeline.core.geometry.plane import Point
 from eyeline.core.images import exif_orientation
+from eyeline.core.scheme import EYES
 
 # For each EXIF orientation: whether the upright image is mirrored in x, and in y, and then transposed.
 _UNDO = {1: "", 2: "x", 3: "xy", 4: "y", 5: "t", 6: "xt", 7: "xyt", 8: "yt"}
 _DLIB_OPENS = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp")
 _BOX_KEYS = ("left", "top", "width", "height")
+_OWN_KEYS = (*_BOX_KEYS, "file", "copy_of", "ignore", "detection_score", LINE_ATTRIBUTE)
 
 Move = Callable[[float, float], Point]
 
@@ -39,7 +43,12 @@ def _moves(orientation: int, width: int, height: int) -> tuple[Move, Move]:
 
 
 def _read(context: ImportContext) -> None:
-    for image in read_xml(context.file).iter("image"):
+    root = read_xml(context.file)
+    context.describe(json.loads(root.get(OURS, "{}")))
+    parts = dict.fromkeys(part.get("name", "") for part in root.iter("part"))
+    names = [] if all(map(str.isdecimal, parts)) else list(parts)
+    named = context.landmarks.named(names, is_ordered=False) if names else None
+    for image in root.iter("image"):
         with context.at(line_of(image)):
             entry = context.entry(image.get("copy_of") or image.attrib["file"], beside=True)
             file = f"{context.project.root}/{entry.image.path}"
@@ -47,37 +56,50 @@ def _read(context: ImportContext) -> None:
             declared = image.get("width"), image.get("height")
             context.check_size(entry, *(declared[::-1] if orientation > 4 else declared))
             _, upright = _moves(orientation, *(context.size_of(entry.image) if orientation > 1 else (0, 0)))
-            entry.take_marks(image.attrib)
+            entry.take_marks(_details(image))
             for box in image.findall("box"):
                 with context.at(line_of(box), entry):
-                    entry.faces.append(_face(box, upright))
+                    entry.faces.append(_face(context, box, upright, names, named))
 
 
-def _face(element: Element, upright: Move) -> Face:
+def _details(element: Element) -> Details:
+    """Users' attributes travel as JSON, since their names may be no names in XML."""
+    details = {key: value for key, value in element.attrib.items() if key not in _OWN_KEYS}
+    if (label := element.findtext("label")) is not None:
+        details["label"] = label
+    attributes: Details = json.loads(details.pop(OURS, "{}"))
+    return details | attributes
+
+
+def _face(
+    context: ImportContext, element: Element, upright: Move, names: list[str], named: Layout | None
+) -> Face:
     left, top, width, height = (number(element.attrib[key], key) for key in _BOX_KEYS)
     centre = upright(left + (width - 1) / 2, top + (height - 1) / 2)
     parts = {}
     for part in element.findall("part"):
         point = upright(number(part.attrib["x"], "x"), number(part.attrib["y"], "y"))
-        name, is_visible = part.attrib["name"], part.get("hidden") != "1"
-        parts[int(name) if name.isdecimal() else side_of(name) or name] = Eye(*point, is_visible)
-    details = {"ignored": element.get("ignore"), "confidence": element.get("detection_score")}
-    return face_from(*_eyes(parts), Box.around(*centre, width, height), details | element.attrib)
-
-
-def _eyes(parts: dict[int | str, Eye]) -> tuple[Eye | None, Eye | None]:
-    if parts.keys() & set(SIDES):
-        return parts.get("right"), parts.get("left")
-    if parts.keys() <= {0, 1}:
-        return parts.get(0), parts.get(1)
-    first = 0 if 0 in parts else 1
-    points = [parts[index].point for index in range(first, first + len(parts)) if index in parts]
-    if (count := len(parts)) != len(points) or count not in (5, 68):
+        parts[part.attrib["name"]] = Eye(*point, part.get("hidden") != "1")
+    details = {"ignored": element.get("ignore"), "confidence": element.get("detection_score")} | _details(
+        element
+    )
+    box = Box.around(*centre, width, height)
+    if named:
+        return named.face([parts.get(name) for name in names], box, details)
+    by_number = {int(name): point for name, point in parts.items()}
+    scheme = context.landmarks.given or context.landmarks.described or EYES
+    if by_number.keys() <= set(range(len(scheme))):
+        return Layout(scheme).face([by_number.get(at) for at in range(len(scheme))], box, details)
+    if not places_by_number(list(parts)):
         raise ValueError(
-            f"its {count} parts are not the usual 2, 5 or 68 points, and none is named as an eye"
+            f"its {len(parts)} parts have gaps in their numbers. Give their scheme with --points"
         )
-    right, left = ibug_eyes(points) if count == 68 else (mean_point(points[2:4]), mean_point(points[:2]))
-    return Eye(*right), Eye(*left)
+    points = [point for _, point in sorted(by_number.items())]
+    return context.landmarks.unnamed([point.point for point in points], ["dlib5"]).face(points, box, details)
+
+
+def _as_json(values: Values) -> Details:
+    return {OURS: json_text(escaped(values))} if values else {}
 
 
 def _attributes(export: ExportContext, details: Details) -> str:
@@ -86,9 +108,12 @@ def _attributes(export: ExportContext, details: Details) -> str:
 
 def _written_face(export: ExportContext, face: Face, stored: Move) -> Iterator[str]:
     (x, y), side = stored(face.x, face.y), max(1, round(face.size))
-    eyes = [(index, eye) for index, eye in enumerate((face.right_eye, face.left_eye)) if eye]
+    eyes = [(index, eye) for index, eye in enumerate(export.landmarks(face)) if eye]
     points = export.whole(*(value for _, eye in eyes for value in stored(eye.x, eye.y)))
-    details = export.details(face)
+    details = export.details(replace(face, attributes={}) if face.attributes else face) | _as_json(
+        face.attributes
+    )
+    digits = 2 if len(export.layer.scheme) <= 100 else 3  # dlib sorts parts by name
     if details.pop("ignored", False):
         details["ignore"] = 1
     if face.own_box:
@@ -98,15 +123,18 @@ def _written_face(export: ExportContext, face: Face, stored: Move) -> Iterator[s
     yield f"    <box{_attributes(export, box | details)}>\n"
     for (index, eye), part_x, part_y in zip(eyes, points[::2], points[1::2], strict=True):
         hidden = "" if eye.visible else ' hidden="1"'
-        yield f'      <part name="{index:02}" x="{part_x}" y="{part_y}"{hidden}/>\n'
+        yield f'      <part name="{index:0{digits}}" x="{part_x}" y="{part_y}"{hidden}/>\n'
     yield "    </box>\n"
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
+    about = _attributes(export, {OURS: json_text(export.description)} if export.description else {})
+    comment = "Part 00 is the subject's right eye and 01 the left."
+    if not export.has_only_eyes:
+        comment = f"The parts are the points of {export.xml_text(export.layer.scheme.name)}, in order."
     parts = [
-        '<?xml version="1.0" encoding="utf-8"?>\n<dataset>\n'
-        f"<name>{export.xml_text(export.layer.name)}</name>\n"
-        "<comment>Part 00 is the subject's right eye and 01 the left.</comment>\n<images>\n"
+        f'<?xml version="1.0" encoding="utf-8"?>\n<dataset{about}>\n'
+        f"<name>{export.xml_text(export.layer.name)}</name>\n<comment>{comment}</comment>\n<images>\n"
     ]
     folder = export.out.parent
     copies, copied = re.sub(r'[&<>"]', "_", f"{export.out.stem}_images"), 0
@@ -122,7 +150,8 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
             yield item.file(details["file"], copy)
         export.note("images of a type that dlib cannot open", not path.lower().endswith(_DLIB_OPENS))
         details["width"], details["height"] = (height, width) if orientation > 4 else (width, height)
-        parts.append(f"  <image{_attributes(export, details | image_details(item.marks))}>\n")
+        details |= image_details(item.marks) | _as_json(item.attributes)
+        parts.append(f"  <image{_attributes(export, details)}>\n")
         for face in item.faces:
             parts += _written_face(export, face, stored)
         parts.append("  </image>\n")

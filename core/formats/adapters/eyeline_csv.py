@@ -1,19 +1,53 @@
 """Our CSV: a row a face, and a row with only its name for a done image that has none."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from math import dist
+from itertools import chain, islice
+from math import dist, nan
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
-from eyeline.core.face import ANGLES, SIDES, Eye, Face
+import numpy as np
+
+from eyeline.core.attributes import Kind, Value, value_text
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import ANGLES, SIDES, SIZE_PER_IPD, Face, Origin
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, read_head
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import IMAGE_DETAILS, Details, face_from, flag
+from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, escaped, eye_from, face_from, flag
 from eyeline.core.formats.export_context import ExportContext, short
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.sheets import as_text, find_header, from_text, number_reader, read_sheet, sheet_text
+from eyeline.core.formats.interpreting.landmarks import (
+    SAME_PLACE_WITHIN,
+    Layout,
+    face_with,
+    places_by_number,
+    tell_eyes,
+)
+from eyeline.core.formats.interpreting.point_columns import (
+    NOTHING,
+    PointColumns,
+    columns_of_points,
+    point_cells,
+    point_header,
+)
+from eyeline.core.formats.sheets import (
+    as_text,
+    decimal_marks,
+    find_header,
+    from_text,
+    number_reader,
+    read_sheet,
+    sheet_text,
+)
+from eyeline.core.geometry.plane import Floats
+from eyeline.core.points import HIDDEN, VISIBLE, Points
+from eyeline.core.scheme import EYES
 from eyeline.core.store.records import Marks
 
 _EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
@@ -32,7 +66,17 @@ _OTHER_NAMES = {
     "eyes_source": ("source",),
 }
 _TEXTS = ("image", "person", "note", "image_note")
-_NOTHING = {"na", "n/a", "#n/a", "null", "none", "-", "–", "—"}
+_FLAGS = ("own_box", "ignored", *IMAGE_DETAILS[:3])
+_ROWS_SAMPLED = 200
+
+
+class _Row(NamedTuple):
+    line: int
+    width: int
+    is_too_long: bool
+    cells: dict[str, str]  # of our columns, by our name
+    attributes: dict[str, str]
+    points: str  # as `PointColumns.pack` joins them
 
 
 class UnknownColumns(FormatError):
@@ -81,96 +125,244 @@ def _positions(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
     return positions
 
 
-def _lacking(positions: Mapping[str, int]) -> list[str]:
+def _lacking(positions: Mapping[str, int], points_give_eyes: bool) -> list[str]:
     eyes, box = ([name for name in names if name not in positions] for names in (_EYES, _BOX))
     image = [] if "image" in positions else ["image"]
-    if not eyes or (not box and len(eyes) % 2 == 0):
+    if not eyes or (not box and len(eyes) % 2 == 0) or (points_give_eyes and len(eyes) == len(_EYES)):
         return image
     return image + (box if len(box) == 1 < len(eyes) else eyes)
 
 
 def _recognises(_: Path, head: str) -> bool:
-    first = head[:4000].lower()
-    if head[:1] in "{<" or not ("eye" in first or "size" in first):
+    if head[:1] in "{<" or not re.search(r"eye|size|\d_x|x_?\d", head[:4000].lower()):
         return False
-    return not _lacking(_positions(find_header(head, _is_known).cells, {}))
+    positions = _positions(header := find_header(head, _is_known).cells, {})
+    return not _lacking(positions, tell_eyes(list(columns_of_points(header, positions.values()))))
+
+
+def _can_be_ours(name: str, cell: str) -> bool:
+    if name in ("eyes_source", "pose_source"):
+        return cell.lower().startswith((*Origin, ESTIMATED))
+    try:
+        if name in _FLAGS:
+            flag(cell, name)
+        elif name in _NUMBERS:
+            return not re.search(r"[^\W\deE]{3}", cell) or cell[0].isdigit()
+    except ValueError:
+        return False
+    return True
+
+
+def _namesakes(positions: Mapping[str, int], header: list[str], sample: list[list[str]]) -> set[str]:
+    """The optional columns that only share a name with ours, going by the first rows."""
+    found, has_eyes = set(), positions.keys() >= set(_EYES)
+    for name, at in positions.items():
+        cells = [cell for row in sample if (cell := "".join(row[at : at + 1]).strip()).lower() not in NOTHING]
+        is_optional = (
+            name not in _EYES and (has_eyes or name not in _BOX) and not header[at].endswith("_source")
+        )
+        if is_optional and cells and not any(_can_be_ours(name, cell) for cell in cells):
+            found.add(name)
+    if "size" in positions and not positions.keys() & {"x", "y", "own_box"}:
+        ratios, number = [], number_reader([".", ","])
+        for row in sample if has_eyes else ():
+            with suppress(ValueError, IndexError, ZeroDivisionError):
+                size, *eyes = (number(row[positions[name]], name) for name in ("size", *_EYES))
+                ratios.append(size / (SIZE_PER_IPD * dist(eyes[:2], eyes[2:])))
+        if not (ratios and 0.5 < median(ratios) < 2):  # such as the size of the file
+            found.add("size")
+    return found
+
+
+def _attribute_columns(header: list[str], used: set[int]) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for at, cell in enumerate(header):
+        if (name := from_text(cell)) and at not in used:
+            columns[f"{name}_{at + 1}" if name in columns else name] = at
+    return columns
 
 
 def _read(context: ImportContext) -> None:
-    chosen = {_plain(name) for name in context.options.columns.values()}
-    sheet = read_sheet(context.file, lambda name: _is_known(name) or _plain(name) in chosen)
-    header = sheet.header.cells
+    chosen = context.options.columns
+    sheet = read_sheet(
+        context.file, lambda name: _is_known(name) or _plain(name) in map(_plain, chosen.values())
+    )
+    header, first = sheet.header.cells, list(islice(sheet.rows, _ROWS_SAMPLED))
     try:
-        positions = _positions(header, context.options.columns)
+        positions = _positions(header, chosen)
     except ValueError as error:
         raise FormatError(context.file, f"{error}.") from error
-    if lacking := _lacking(positions):
+    sample = [cells for _, cells in first]
+    points = columns_of_points(header, positions.values(), sample)
+    if lacking := _lacking(positions, tell_eyes(list(points)) or bool(points and context.landmarks.given)):
         raise UnknownColumns(context.file, header, lacking)
-    if positions.keys() >= {"frame", "eyes_source", "review"} and _TIME not in header:
-        review = positions["review"]
-        context.is_version_1 = not any(
-            cells[review : review + 1] in (["0"], ["0.0"]) for _, cells in sheet.rows
-        )
-    numeric = [at for name, at in positions.items() if name in _NUMBERS]
-    for at in numeric:
+    is_ours = positions.keys() >= {"frame", "eyes_source", "review"}
+    namesakes = _namesakes(positions, header, sample) - chosen.keys()
+    positions = {name: at for name, at in positions.items() if name not in namesakes}
+    for at in (*(at for name, at in positions.items() if name in _NUMBERS), *(p.x for p in points.values())):
         if header.count(header[at]) > 1:
             raise FormatError(context.file, f'two columns are named "{header[at]}". Rename or delete one.')
-    cells_of_numbers = (cells[at] for _, cells in sheet.rows for at in numeric if at < len(cells))
-    read_number = number_reader(cells_of_numbers, sheet.header.delimiter)
-    for line, cells in sheet.rows:
-        with context.at(line):
-            row = {name: cells[at] for name, at in positions.items() if at < len(cells) and cells[at]}
-            if row.get("image", "").strip() == header[positions["image"]]:
+    columns = PointColumns(points)
+    time = [header.index(_TIME)] if is_ours and _TIME in header else []
+    others = _attribute_columns(header, {*positions.values(), *columns.places, *time})
+    rows = [_row(*row, len(header), positions, others, columns) for row in chain(first, sheet.rows)]
+    if is_ours and not time:
+        context.is_version_1 = not any(row.cells.get("review") in ("0", "0.0") for row in rows)
+    numbers = (cell for row in rows for name, cell in row.cells.items() if name in _NUMBERS)
+    some_points = (cell for row in rows[:_ROWS_SAMPLED] for cell in columns.unpack(row.points))
+    marks = decimal_marks(chain(numbers, some_points), sheet.header.delimiter)
+    reader = _Reader(context, positions, number_reader(marks), marks, columns)
+    if points:
+        reader.find_layout(sorted(rows, key=lambda row: -len(row.points))[:_ROWS_SAMPLED])
+    for row in rows:
+        with context.at(row.line):
+            if row.cells.get("image", "").strip() == header[positions["image"]]:
                 continue  # files joined end to end repeat their header
-            if "".join(cells[len(header) :]).strip():
-                raise ValueError(f"the row has {len(cells)} cells, and the header {len(header)}")
-            is_short = len(row) > 1 and len(cells) < len(header)
-            if is_short and not sheet.ends_cleanly and line == sheet.rows[-1][0]:
+            if row.is_too_long:
+                raise ValueError(f"the row has {row.width} cells, and the header {len(header)}")
+            is_short = row.width < len(header) and (len(row.cells) > 1 or row.points)
+            if is_short and not sheet.ends_cleanly and row is rows[-1]:
                 raise ValueError("the file is cut off in this row")
-            _read_row(context, row, read_number, "own_box" in positions)
+            reader.read(row)
 
 
-def _read_row(
-    context: ImportContext, cells: dict[str, str], number: Callable[[str, str], float], says_own: bool
-) -> None:
-    if not (name := from_text(cells.pop("image", ""))).strip():
-        raise ValueError("the row names no image")
-    frame = cells.pop("frame", "").strip()
-    index = None if not frame or frame.lower() in (*_NOTHING, "nan") else number(frame, "frame")
-    if index is not None and index % 1:
-        raise ValueError(f"frame is {frame}, which is not a whole number")
-    entry = context.entry(name, None if index is None else int(index))
-    row: Details = {}
-    for key, cell in cells.items():
-        if key in _TEXTS:
-            row[key] = from_text(cell)
-        elif (word := cell.strip().lower()) and word not in _NOTHING:
-            if key not in _NUMBERS:
-                row[key] = cell
-            elif word != "nan" or key in _EYES or key in _BOX:
-                row[key] = number(cell, key)
-    entry.take_marks(row or {"done": True})
-    if not row.keys() <= {*IMAGE_DETAILS}:
-        entry.faces.append(_face(row, says_own))
+def _row(
+    line: int,
+    cells: list[str],
+    width: int,
+    ours: dict[str, int],
+    others: dict[str, int],
+    points: PointColumns,
+) -> _Row:
+    given = len(cells)
+    cells += [""] * (width - given)
+    return _Row(
+        line,
+        given,
+        given > width and any(map(str.strip, cells[width:])),
+        {name: cells[at] for name, at in ours.items() if cells[at]},
+        {name: from_text(cells[at]) for name, at in others.items() if cells[at]} if others else {},
+        points.pack(cells),
+    )
 
 
-def _face(row: Details, says_own: bool) -> Face:
-    eyes: list[Eye | None] = []
-    for side in SIDES:
-        x, y, hidden = row.get(f"{side}_eye_x"), row.get(f"{side}_eye_y"), f"{side}_eye_hidden"
-        if (x is None) != (y is None):
-            raise ValueError(f"{side}_eye_{'x' if x is None else 'y'} is empty")
-        eyes.append(None if x is None or y is None else Eye(x, y, not flag(row.get(hidden), hidden)))
-    face = face_from(eyes[0], eyes[1], None, row)
-    if says_own or face.own_box or "size" not in row:
-        return face
-    given = row.get("x", face.x), row.get("y", face.y), row["size"]
-    is_derived = dist(given, (face.x, face.y, face.size)) < 0.05 + 0.002 * face.size
-    return face if is_derived else face_from(eyes[0], eyes[1], None, row | {"own_box": True})
+@dataclass
+class _Reader:
+    context: ImportContext
+    positions: Mapping[str, int]
+    number: Callable[[str, str], float]
+    marks: list[str]  # decimal
+    columns: PointColumns
+    layout: Layout | None = None
+    eyes_at: Sequence[int] = ()  # where the eye columns go among the points, if those do not give the eyes
+
+    def find_layout(self, fullest: list[_Row]) -> None:
+        landmarks, names = self.context.landmarks, self.columns.names
+        xy, eyes = np.full((len(names), 2), nan), np.full((2, 2), nan)
+        for row in fullest:
+            with suppress(ValueError):  # which reading the row reports
+                eyes = self._eyes(self._values(row.cells))[0]
+                xy = self.columns.read(row.points, self.number, self.marks)[0]
+                break
+        has_eyes = self.positions.keys() >= set(_EYES)
+        try:
+            self.layout = (
+                landmarks.beside_eyes(names, xy, eyes)
+                if has_eyes
+                else landmarks.named(names, xy, is_ordered=False)
+            )
+            if not self.layout:
+                right, left = self.positions["right_eye_x"], self.positions["left_eye_x"]
+                order = np.argsort(
+                    [right, left, *(point.x for point in self.columns.points.values())]
+                ).tolist()
+                self.eyes_at = list(range(len(order))) if places_by_number(names) else order
+                names = [(*EYES.names, *names)[at] for at in self.eyes_at]
+                self.layout = landmarks.named(names, np.vstack([eyes, xy])[self.eyes_at], is_ordered=False)
+        except EyelineError as error:
+            raise FormatError(self.context.file, str(error)) from error
+
+    def read(self, row: _Row) -> None:
+        if not (name := from_text(row.cells.pop("image", ""))).strip():
+            raise ValueError("the row names no image")
+        frame = row.cells.pop("frame", "").strip()
+        index = None if frame.lower() in NOTHING else self.number(frame, "frame")
+        if index is not None and index % 1:
+            raise ValueError(f"frame is {frame}, which is not a whole number")
+        entry = self.context.entry(name, None if index is None else int(index))
+        values = self._values(row.cells)
+        attributes = row.attributes
+        if attributes and self.marks == [","]:
+            attributes = {key: re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell) for key, cell in attributes.items()}
+        points = self._points(row.points, values) if row.points else None
+        marks = {key: values.pop(key) for key in IMAGE_DETAILS if key in values}
+        if values or points:
+            entry.take_marks(marks)
+            entry.faces.append(self._face(values, attributes, points))
+        else:
+            entry.take_marks(marks or {"done": True})
+            entry.attributes |= attributes
+
+    def _values(self, cells: dict[str, str]) -> Details:
+        row: Details = {}
+        for key, cell in cells.items():
+            if key in _TEXTS:
+                row[key] = from_text(cell)
+            elif (word := cell.strip().lower()) not in NOTHING or (word == "nan" and key in _EYES + _BOX):
+                is_number = key in _NUMBERS and (key in _EYES + _BOX or not word.isalpha())
+                row[key] = self.number(cell, key) if is_number else cell
+        return row
+
+    def _eyes(self, values: Details) -> tuple[Floats, list[int]]:
+        eyes = [eye_from(side, values) for side in SIDES]
+        xy = np.array([eye.point if eye else (nan, nan) for eye in eyes])
+        return xy, [VISIBLE if eye and eye.visible else HIDDEN for eye in eyes]
+
+    def _points(self, packed: str, values: Details) -> Points | None:
+        assert self.layout
+        xy, states = self.columns.read(packed, self.number, self.marks)
+        if self.eyes_at:
+            eyes, eye_states = self._eyes(values)
+            xy, states = (
+                np.vstack([eyes, xy])[self.eyes_at],
+                np.concatenate([eye_states, states])[self.eyes_at],
+            )
+        points = self.layout.points(xy, states)
+        return points if points.count else None
+
+    def _face(self, values: Details, attributes: dict[str, str], points: Points | None) -> Face:
+        def made(details: Details) -> Face:
+            face = face_with(points, None, details) if points else face_from(None, None, None, details)
+            return replace(face, attributes={**face.attributes, **attributes}) if attributes else face
+
+        face = made(values)
+        for side in SIDES if points and not self.eyes_at else ():
+            given, eye = eye_from(side, values), face.eye(side)
+            if given and eye and dist(given.point, eye.point) > 2 * SAME_PLACE_WITHIN:
+                self.context.warn(f"the {side} eye is not where its points are, and is taken from them")
+        if "own_box" in self.positions or face.own_box or "size" not in values:
+            return face
+        box = values.get("x", face.x), values.get("y", face.y), values["size"]
+        is_derived = dist(box, (face.x, face.y, face.size)) < 0.05 + 0.002 * face.size
+        return face if is_derived else made(values | {"own_box": True})
 
 
-def _rows(export: ExportContext, has_clips: bool) -> Iterator[list[object]]:
-    for image, name, faces, marks, _ in export.each():
+def _cell(value: Value | None, is_like_flag: bool) -> str:
+    """Numbers that are all 0 or 1 get a fraction, so that they are not read back as a flag."""
+    if isinstance(value, str):
+        return as_text(value)
+    return f"{value:.1f}" if is_like_flag and value is not None else value_text(value)
+
+
+def _rows(export: ExportContext, has_clips: bool, places: list[int]) -> Iterator[list[object]]:
+    values = [
+        each for item in export.items for each in (item.attributes, *(f.attributes for f in item.faces))
+    ]
+    like_flags = {
+        each.name: each.kind is Kind.NUMBER and all(v.get(each.name, 0) in (0, 1) for v in values)
+        for each in export.attributes
+    }
+    for image, name, faces, marks, of_image, _ in export.each():
         start = as_text(name), image.frame
         review = None if image.frame is None else 0  # unconfirmed images are not exported
         end = int(marks.done), 1 if marks.flagged else None, review, as_text(marks.note)
@@ -178,9 +370,10 @@ def _rows(export: ExportContext, has_clips: bool) -> Iterator[list[object]]:
         time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
         if not faces:
             blanks = [None] * (len(COLUMNS) - len(start) - len(end))
-            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time]
+            rest = [*[None] * (3 * len(places)), *(_cell(of_image.get(k), v) for k, v in like_flags.items())]
+            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time, *rest]
         for face in faces:
-            details, right, left = export.details(face), face.right_eye, face.left_eye
+            details, right, left = export.plain_details(face), face.right_eye, face.left_eye
             points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
             numbers = face.x, face.y, face.size, face.roll, face.yaw, face.pitch, *points, face.confidence
             flags = right and not right.visible, left and not left.visible, face.own_box, face.ignored
@@ -191,13 +384,27 @@ def _rows(export: ExportContext, has_clips: bool) -> Iterator[list[object]]:
                 *[as_text(details.get(key, "")) for key in ("eyes_source", "pose_source", "person", "note")],
                 *end,
                 *time,
+                *(point_cells(face.points_in(export.layer.scheme), places) if places else ()),
+                *[
+                    _cell(face.attributes.get(key, of_image.get(key)), like)
+                    for key, like in like_flags.items()
+                ],
             ]
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     has_clips = any(item.image.frame is not None for item in export.items)
-    header = (*COLUMNS, _TIME) if has_clips else COLUMNS
-    yield OutputFile(export.out.name, sheet_text(header, _rows(export, has_clips)))
+    places, of_points = point_header(export.layer.scheme)
+    names = [each.name for each in export.attributes]
+    like_points = columns_of_points([*of_points, *names], ()).values()
+    taken = {
+        _TIME,
+        *of_points,
+        *([*of_points, *names][at] for point in like_points for at in point if at is not None),
+    }
+    of_attributes = escaped(dict.fromkeys(names, ""), taken)
+    header = [*COLUMNS, *([_TIME] if has_clips else []), *map(as_text, (*of_points, *of_attributes))]
+    yield OutputFile(export.out.name, sheet_text(header, _rows(export, has_clips, places)))
 
 
 FORMAT = Format(

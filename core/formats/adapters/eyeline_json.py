@@ -4,39 +4,73 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
-from eyeline.core.formats.details import Details, face_from, flag, image_details, marks_from
-from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
+from eyeline.core.formats.details import (
+    ESCAPE,
+    FACE_DETAILS,
+    IMAGE_DETAILS,
+    Details,
+    face_from,
+    flag,
+    image_details,
+)
+from eyeline.core.formats.export_context import (
+    ExportContext,
+    ExportedImage,
+    json_object,
+    json_text,
+    triples_text,
+    with_member,
+)
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.shapes import EYE_LABELS
+from eyeline.core.formats.interpreting.landmarks import Layout, description_of, scheme_described
+from eyeline.core.scheme import EYES, Scheme
 
 VERSION = 2
 _OWN_MARKS = ("error", "rejected")
 
 
 def _read(context: ImportContext) -> None:
-    document = read_json(context.file)
+    document = read_json(context.file, packed="points")
     if (version := number(document["version"], "the version")) > VERSION:
         raise FormatError(context.file, "it is from a newer Eyeline. Upgrade Eyeline to read it.")
     context.is_version_1 = version == 1
+    context.describe({"scheme": EYES.name} | document)
+    try:
+        layouts = [
+            Layout(scheme_described(each))
+            for each in (document.get("scheme", EYES.name), *document.get("other_schemes", ()))
+        ]
+    except EyelineError as error:
+        raise FormatError(context.file, str(error)) from error
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             entry = context.entry(image["image"], image.get("frame"))
             error, rejected = (str(image.get(key) or "") for key in _OWN_MARKS)
-            entry.marks = marks_from(image)._replace(error=error, rejected=rejected)
+            entry.take_marks(_details(image, IMAGE_DETAILS))
+            entry.marks = entry.marks._replace(error=error, rejected=rejected)
             entry.done = entry.marks.done
             taken = {face.id for face in entry.faces}
             for position, fields in enumerate(image.get("faces") or ()):
                 with context.at(f"images[{index}].faces[{position}]", entry):
-                    right, left = (_eye(fields.get(label)) for label in EYE_LABELS)
-                    face = face_from(right, left, None, fields)
+                    right, left = (_eye(fields.get(label)) for label in EYES.names)
+                    points = None
+                    if (values := fields.pop("points", None)) is not None:
+                        points = layouts[fields.get("scheme", 0)].points_of_triples(values)
+                    face = face_from(right, left, None, _details(fields, FACE_DETAILS), points)
                     if (face_id := str(fields.get("id") or "")) and face_id not in taken:
                         face = replace(face, id=face_id)
                     taken.add(face.id)
                     entry.faces.append(face)
+
+
+def _details(fields: Details, names: tuple[str, ...]) -> Details:
+    attributes = {ESCAPE + name: value for name, value in (fields.get("attributes") or {}).items()}
+    return {name: fields[name] for name in names if name in fields} | attributes
 
 
 def _eye(fields: Any) -> Eye | None:
@@ -45,19 +79,28 @@ def _eye(fields: Any) -> Eye | None:
     return Eye(number(fields["x"], "x"), number(fields["y"], "y"), not flag(fields.get("hidden"), "hidden"))
 
 
-def _face_fields(export: ExportContext, face: Face) -> Details:
+def _face_text(export: ExportContext, face: Face, schemes: list[Scheme]) -> str:
     fields: Details = {"id": face.id}
-    for label, eye in zip(EYE_LABELS, (face.right_eye, face.left_eye), strict=True):
+    for label, eye in zip(EYES.names, (face.right_eye, face.left_eye), strict=True):
         if eye:
             fields[label] = {"x": eye.x, "y": eye.y} | ({} if eye.visible else {"hidden": True})
     fields |= {"x": face.x, "y": face.y, "size": face.size}
-    return fields | ({} if face.roll is None else {"roll": face.roll}) | export.details(face)
+    fields |= ({} if face.roll is None else {"roll": face.roll}) | export.plain_details(face)
+    if face.attributes:
+        fields["attributes"] = face.attributes
+    if not face.points:
+        return json_text(fields)
+    if index := schemes.index(face.points.scheme):
+        fields["scheme"] = index
+    return with_member(json_text(fields), "points", triples_text(face.points, is_exact=True))
 
 
-def _image_text(export: ExportContext, item: ExportedImage) -> str:
+def _image_text(export: ExportContext, item: ExportedImage, schemes: list[Scheme]) -> str:
     fields: Details = {"image": item.name} | ({} if item.image.frame is None else {"frame": item.image.frame})
     fields |= image_details(item.marks) | {k: v for k in _OWN_MARKS if (v := getattr(item.marks, k))}
-    faces = ",".join(f"\n  {json_text(_face_fields(export, face))}" for face in item.faces)
+    if item.attributes:
+        fields["attributes"] = item.attributes
+    faces = ",".join(f"\n  {_face_text(export, face, schemes)}" for face in item.faces)
     return f'{json_text(fields)[:-1]}, "faces": [{faces}\n]}}'
 
 
@@ -66,9 +109,13 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     about: Details = {"name": layer.name, "is_run": layer.is_run}
     if layer.estimator:
         about |= {"estimator": layer.estimator, "version": layer.version, "parameters": layer.parameters}
-    images = ",\n".join(_image_text(export, item) for item in export.each())
-    members = {"format": '"eyeline"', "version": str(VERSION), "layer": json_text(about)}
-    yield OutputFile(export.out.name, json_object(members | {"images": f"[\n{images}\n]"}))
+    used = (face.points.scheme for item in export.items for face in item.faces if face.points)
+    schemes = list(dict.fromkeys((layer.scheme, *used)))
+    others = {"other_schemes": [description_of(scheme) for scheme in schemes[1:]]} if schemes[1:] else {}
+    start = {"format": "eyeline", "version": VERSION, "layer": about, **export.description, **others}
+    members = {key: json_text(value) for key, value in start.items()}
+    images = (_image_text(export, item, schemes) for item in export.each())
+    yield OutputFile(export.out.name, json_object({**members, "images": images}))
 
 
 _recognises = text_like("{", r'"format"\s*:\s*"eyeline"')

@@ -1,6 +1,7 @@
 """Label Studio JSON: percentages of the image, with each eye tied to its face's box by `parentID`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,16 @@ from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.files.folder import is_media
 from eyeline.core.formats.annotation_files import number, read_json
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import ESTIMATED, Box, Details, image_details
+from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import FACE, Shape, add_faces, shapes_of
+from eyeline.core.formats.shapes import FACE, Shape, add_shapes, shapes_of
 from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _LOCAL_FILES = "/data/local-files/?d="
-_OURS = "eyeline"
+_DESCRIPTION = "eyeline_layer"
+_ANSWERS = {"choices": "choices", "textarea": "text", "number": "number", "rating": "rating"}
 _BOX_CONTROL = {"type": "rectanglelabels", "from_name": "faces"}
 _EYE_CONTROL = {"type": "keypointlabels", "from_name": "eyes"}
 _CONFIG = """<View>
@@ -28,9 +30,7 @@ _CONFIG = """<View>
     <Label value="face"/>
   </RectangleLabels>
   <KeyPointLabels name="eyes" toName="image">
-    <Label value="right_eye" model_index="0"/>
-    <Label value="left_eye" model_index="1"/>
-  </KeyPointLabels>
+{}  </KeyPointLabels>
 </View>
 """
 
@@ -49,11 +49,15 @@ def _read(context: ImportContext) -> None:
                 raise ValueError('it has no "data". Export from Label Studio as JSON, not JSON-MIN')
             results, estimator = _results(context, task)
             context.labels.update(_label(result) for result in results if result.get("type") != "relation")
+            context.describe((task.get("meta") or {}).get(_DESCRIPTION))
             entry = context.entry(_image_name(context, task["data"]))
-            entry.take_marks((task.get("meta") or {}).get(_OURS) or {})
+            regions = {result.get("id") for result in results if "x" in (result.get("value") or ())}
+            entry.take_marks(_answers([result for result in results if result.get("id") not in regions]))
+            entry.take_marks({key: value for key, value in task["data"].items() if not _names_image(value)})
+            entry.take_marks((task.get("meta") or {}).get(OURS) or {})
             sized = next((result for result in results if "original_width" in result), {})
             context.check_size(entry, sized.get("original_width"), sized.get("original_height"))
-            add_faces(context, entry, _shapes(context, entry, place, results, estimator))
+            add_shapes(context, entry, _shapes(context, entry, place, results, estimator))
 
 
 def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details], str]:
@@ -86,6 +90,24 @@ def _image_name(context: ImportContext, data: dict[str, Any]) -> str:
     raise ValueError("its data names no image")
 
 
+def _names_image(value: object) -> bool:
+    return isinstance(value, str) and (
+        value.startswith("/data/") or is_media(value.partition("?")[0]) or "?d=" in value
+    )
+
+
+def _answers(results: list[Details]) -> Details:
+    """What the choices, texts and numbers among these results say, by the name of their control."""
+    answers = {}
+    for result in results:
+        if key := _ANSWERS.get(str(result.get("type"))):
+            value = (result.get("value") or {}).get(key)
+            answers[str(result.get("from_name"))] = (
+                ", ".join(map(str, value)) if isinstance(value, list) else value
+            )
+    return answers
+
+
 def _label(result: Details) -> str:
     value = result.get("value") or {}
     return str(next(iter(value.get(str(result.get("type"))) or value.get("labels") or ()), ""))
@@ -97,14 +119,19 @@ def _shapes(
     boxes = {result.get("id") for result in results if result.get("type") == "rectanglelabels"}
     links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
     parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
-    is_ours = any("eyes_source" in (result.get("meta") or {}).get(_OURS, ()) for result in results)
-    shapes = []
+    is_ours = any("eyes_source" in (result.get("meta") or {}).get(OURS, ()) for result in results)
+    shapes, answers = [], defaultdict(list)
+    for result in results:
+        if result.get("type") in _ANSWERS and "id" in result:
+            answers[result["id"]].append(result)
     for index, result in enumerate(results):
         if result.get("type") not in ("keypointlabels", "rectanglelabels"):
             continue
         with context.at(place := f"{task}.result[{index}]", entry):
             value, (width, height) = result["value"], context.size_of(entry.image)
-            details = dict((result.get("meta") or {}).get(_OURS) or {})
+            details = _answers(answers.get(result.get("id"), [])) | (
+                (result.get("meta") or {}).get(OURS) or {}
+            )
             is_estimate = estimator or str(result.get("origin")).startswith("prediction")
             if is_estimate and not is_ours:
                 details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
@@ -113,7 +140,7 @@ def _shapes(
             if result["type"] == "keypointlabels":
                 group = result.get("parentID") or parents.get(result.get("id"))
                 shapes.append(
-                    Shape(place, _label(result), Eye(x, y, not details.get("hidden")), group, details)
+                    Shape(place, _label(result), Eye(x, y, not details.pop("hidden", False)), group, details)
                 )
             else:
                 across, down = number(value["width"], "width"), number(value["height"], "height")
@@ -133,31 +160,34 @@ def _regions(export: ExportContext, item: ExportedImage, width: int, height: int
         box, details = export.clipped(face, _ORIGIN, width, height)
         value = percent(box.left, box.top) | percent(box.width, box.height, ("width", "height"))
         value |= {"rotation": 0, "rectanglelabels": [FACE]}
-        yield {"id": parent, **_BOX_CONTROL, **common, "value": value, "meta": {_OURS: details}}
-        for label, eye in shapes_of(face, _ORIGIN):
+        yield {"id": parent, **_BOX_CONTROL, **common, "value": value, "meta": {OURS: details}}
+        for at, (label, eye) in enumerate(shapes_of(export, face, _ORIGIN)):
             if isinstance(eye, Landmark):
-                ids = {"id": f"{parent}_{label}", "parentID": parent}
+                ids = {"id": f"{parent}_{label if export.has_only_eyes else at}", "parentID": parent}
                 value = percent(eye.x, eye.y) | {"width": 0.3, "keypointlabels": [label]}
-                meta = {} if eye.visible else {"meta": {_OURS: {"hidden": True}}}
+                meta = {} if eye.visible else {"meta": {OURS: {"hidden": True}}}
                 yield {**ids, **_EYE_CONTROL, **common, "value": value, **meta}
 
 
 def _tasks(export: ExportContext) -> Iterator[Details]:
     for index, (item, (width, height)) in enumerate(export.each_with_size(), 1):
+        description = {_DESCRIPTION: export.description} if export.description and index == 1 else {}
         work: Details = {"result": list(_regions(export, item, width, height))}
         if export.layer.is_run:
             work["model_version"] = export.layer.name
         yield {
             "id": index,
             "data": {"image": _LOCAL_FILES + quote(item.name, errors="surrogateescape")},
-            "meta": {_OURS: image_details(item.marks)},
+            "meta": {OURS: item.details()} | description,
             "predictions" if export.layer.is_run else "annotations": [work],
         }
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     yield OutputFile(export.out.name, json_lines(_tasks(export)) + "\n")
-    yield OutputFile(f"{export.out.stem}.config.xml", _CONFIG)
+    names = map(export.xml_text, export.layer.scheme.names)
+    labels = "".join(f'    <Label value="{name}" model_index="{at}"/>\n' for at, name in enumerate(names))
+    yield OutputFile(f"{export.out.stem}.config.xml", _CONFIG.format(labels))
 
 
 FORMAT = Format("label-studio", "Label Studio JSON", [".json"], _recognises, _read, _write, Holds.STILLS)

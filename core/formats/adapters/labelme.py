@@ -8,28 +8,30 @@ from eyeline.core.face import Eye
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
-from eyeline.core.formats.details import ESTIMATED, Box, Details, image_details
+from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, short
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import Shape, add_faces, shapes_of
+from eyeline.core.formats.shapes import Shape, add_shapes, shapes_of
 from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
-_OURS = "eyeline"  # labelme keeps keys that it does not know
+_DESCRIPTION = "eyeline_layer"  # labelme keeps keys that it does not know
+_HIDDEN = ("hidden", "occluded")
 
 
 def _read(context: ImportContext) -> None:
     document = read_json(context.file)
+    context.describe(document.get(_DESCRIPTION))
     with context.at():
         context.labels.update(str(shape.get("label")) for shape in document["shapes"])
         entry = _entry(context, str(document.get("imagePath") or ""))
         context.check_size(entry, document.get("imageWidth"), document.get("imageHeight"))
-        entry.take_marks((document.get("flags") or {}) | (document.get(_OURS) or {}))
+        entry.take_marks((document.get("flags") or {}) | (document.get(OURS) or {}))
         shapes: list[Shape] = []
         for index, shape in enumerate(document["shapes"]):
             with context.at(place := f"shapes[{index}]", entry):
                 shapes += _shapes(place, shape)
-        add_faces(context, entry, shapes)
+        add_shapes(context, entry, shapes)
 
 
 def _entry(context: ImportContext, path: str) -> ImportedImage:
@@ -49,20 +51,23 @@ def _shapes(place: str, shape: dict[str, Any]) -> list[Shape]:
     if kind not in ("point", "circle", "rectangle"):
         return []
     xs, ys = ([number(point[axis], "a coordinate") - _ORIGIN for point in shape["points"]] for axis in (0, 1))
-    geometry: Eye | Box = Eye(xs[0], ys[0], not (flags.get("hidden") or flags.get("occluded")))
+    geometry: Eye | Box = Eye(xs[0], ys[0], not any(map(flags.get, _HIDDEN)))
     if kind == "rectangle":
         geometry = Box(min(xs), min(ys), max(xs), max(ys))
-    details = {"note": shape["description"]} if shape.get("description") else {}
+    details = {key: value for key, value in flags.items() if key not in _HIDDEN or kind == "rectangle"}
+    details |= shape.get("attributes") or {}
+    if shape.get("description"):
+        details["note"] = shape["description"]
     if shape.get("score") is not None:
         details |= {"confidence": shape["score"], "eyes_source": f"{ESTIMATED}:x-anylabeling"}
-    details |= shape.get(_OURS, {})
+    details |= shape.get(OURS, {})
     return [Shape(place, str(shape["label"]), geometry, shape.get("group_id"), details)]
 
 
 def _written_shapes(export: ExportContext, item: ExportedImage) -> Iterator[Details]:
     for group, face in enumerate(item.faces, 1):
         details = export.details(face)
-        for label, shape in shapes_of(face, _ORIGIN):
+        for label, shape in shapes_of(export, face, _ORIGIN):
             is_box = isinstance(shape, Box)
             yield {
                 "label": label,
@@ -72,13 +77,14 @@ def _written_shapes(export: ExportContext, item: ExportedImage) -> Iterator[Deta
                 "shape_type": "rectangle" if is_box else "point",
                 "flags": {"hidden": True} if isinstance(shape, Landmark) and not shape.visible else {},
                 "mask": None,
-                _OURS: details,
+                OURS: details,
             }
+            details = details if export.has_only_eyes else {}
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     for item, (width, height) in export.each_with_size():
-        name, marks = f"{export.stem(item)}.json", image_details(item.marks)
+        name, marks = f"{export.stem(item)}.json", item.details()
         document = {
             "version": "5.5.0",
             "flags": {"done": marks.pop("done", False)},
@@ -87,8 +93,10 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
             "imageData": None,
             "imageHeight": height,
             "imageWidth": width,
-            _OURS: marks,
+            OURS: marks,
         }
+        if export.description:
+            document[_DESCRIPTION] = export.description
         yield item.file(name, json.dumps(document, ensure_ascii=False, indent=2) + "\n")
 
 

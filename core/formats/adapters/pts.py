@@ -1,19 +1,24 @@
-"""`.pts` landmark files: iBUG's and FG-NET's 68 points, BioID's 20, and our two, right eye first."""
+"""`.pts` landmark files: a list of points with no names, such as iBUG's 68 or our two eyes, right eye first."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from eyeline.core.face import Face
+from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import FormatError, numbers, read_rows
-from eyeline.core.formats.base import Format
-from eyeline.core.formats.export_context import ExportContext, short
+from eyeline.core.formats.annotation_files import FormatError, numbers, read_json, read_rows
+from eyeline.core.formats.base import Format, Holds
+from eyeline.core.formats.export_context import ExportContext, json_text, short
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.landmarks import fgnet_eyes, ibug_eyes, imported_face
 from eyeline.core.geometry.plane import Point
+from eyeline.core.scheme import Scheme
 
-_IBUG_ORIGIN = 1
+_DESCRIPTION = ".eyeline-points"  # in an export of ours, since the files cannot say what their points are
+
+
+def _origin(scheme: Scheme) -> int:
+    """The coordinate of the first pixel's centre."""
+    return 0 if scheme.name in ("bioid20", "fgnet68") else 1
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -21,6 +26,11 @@ def _recognises(file: Path, head: str) -> bool:
 
 
 def _read(context: ImportContext) -> None:
+    if (folder := context.file.parent) not in context.cache:
+        file = next(filter(Path.is_file, (above / _DESCRIPTION for above in context.file.parents)), None)
+        context.cache[folder] = file and read_json(file)
+    context.landmarks.described = None
+    context.describe(context.cache[folder])
     rows = list(read_rows(context.file))
     with context.at():
         stem = context.file.stem
@@ -45,26 +55,36 @@ def _read(context: ImportContext) -> None:
             raise ValueError("the file is cut off")
         if len(points) != declared:
             raise ValueError(f"it declares {declared} points and holds {len(points)}")
-        entry.faces.append(_face(points))
+        entry.faces.append(_face(context, points))
 
 
-def _face(points: list[Point]) -> Face:
-    if len(points) in (2, 20):
-        return imported_face(points[0], points[1], _IBUG_ORIGIN if len(points) == 2 else 0)
-    if len(points) != 68:
-        raise ValueError(f"it has {len(points)} points, and the eyes are known only among 2, 20 or 68")
-    pupils = fgnet_eyes(points)
-    return imported_face(*pupils) if pupils else imported_face(*ibug_eyes(points), _IBUG_ORIGIN)
+def _face(context: ImportContext, points: list[Point]) -> Face:
+    layout = context.landmarks.unnamed(points)
+    origin = _origin(layout.scheme)
+    return layout.face([Eye(x - origin, y - origin) for x, y in points], None, {})
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
+    origin = _origin(export.layer.scheme)
+    if not export.has_only_eyes:
+        yield OutputFile(_DESCRIPTION, json_text({"scheme": export.description["scheme"]}))
     for item in export.each():
         export.note("done images with no face, left out", not item.faces)
         for index, face in enumerate(item.faces, 1):
-            eyes = face.visible_eyes or ()
-            rows = "".join(f"{short(x + _IBUG_ORIGIN)} {short(y + _IBUG_ORIGIN)}\n" for x, y in eyes)
+            points = [point for point in export.landmarks(face) if point]
+            if len(points) < len(export.layer.scheme):
+                export.leave_out("faces that lack some of the points")
+                continue
+            export.note("hidden points, written as visible", sum(not point.visible for point in points))
+            export.note(
+                "faces written without their eyes, which their points do not give",
+                bool(export.loose_eyes(face)),
+            )
+            rows = "".join(f"{short(x + origin)} {short(y + origin)}\n" for x, y, _ in points)
             name = export.stem(item, f"_{index}" if len(item.faces) > 1 else "")
-            yield item.file(f"{name}.pts", f"version: 1\nn_points: 2\n{{\n{rows}}}\n")
+            yield item.file(f"{name}.pts", f"version: 1\nn_points: {len(points)}\n{{\n{rows}}}\n")
 
 
-FORMAT = Format("pts", "Landmark .pts files", [".pts"], _recognises, _read, _write, per_image=True)
+FORMAT = Format(
+    "pts", "Landmark .pts files", [".pts"], _recognises, _read, _write, Holds.POINTS, per_image=True
+)

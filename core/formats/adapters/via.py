@@ -11,10 +11,11 @@ from eyeline.core.face import Eye
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_json
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import Box, Details, flag, image_details
+from eyeline.core.formats.details import OURS, Box, Details, flag
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import Shape, add_faces, is_face, shapes_of, side_of
+from eyeline.core.formats.interpreting.landmarks import side_of
+from eyeline.core.formats.shapes import Shape, add_shapes, is_face, shapes_of
 from eyeline.core.formats.sheets import as_text, from_text, read_sheet, sheet_text
 
 _ORIGIN = 0.5
@@ -24,6 +25,7 @@ _COLUMNS = (
 )
 _JSON_KEYS = ("_via_settings", "_via_img_metadata", '"file_attributes"', '"shape_attributes"')
 _GROUP_KEYS = ("face_id", "face", "group", "group_id")
+_RESERVED = ("name", *_GROUP_KEYS)
 
 Region = tuple[int | str, Any, Any]  # its place, shape and attributes
 
@@ -52,9 +54,9 @@ def _read_json(context: ImportContext) -> None:
                 (f'"{key}".regions[{index}]', each["shape_attributes"], each.get("region_attributes") or {})
                 for index, each in enumerate(listed)
             ]
-            context.labels.update(_label(attributes) for _, _, attributes in regions)
+            context.labels.update(_label(attributes)[1] for _, _, attributes in regions)
             entry = context.entry(image["filename"])
-            entry.take_marks(image.get("file_attributes") or {})
+            _take_marks(context, entry, image.get("file_attributes") or {})
             _add_regions(context, entry, regions)
 
 
@@ -72,21 +74,34 @@ def _read_csv(context: ImportContext) -> None:
                 marks, shape, attributes = (json.loads(cells[at].strip() or "{}") for at in places[1:])
             except (ValueError, IndexError, RecursionError):
                 raise ValueError("its attributes are cut off or not valid JSON") from None
-            context.labels.add(_label(attributes))
+            context.labels.add(_label(attributes)[1])
             entry = context.entry(from_text(cells[places[0]]))
-            entry.take_marks(marks)
+            _take_marks(context, entry, marks)
             regions[entry].append((line, shape, attributes))
     for entry, listed in regions.items():
         _add_regions(context, entry, listed)
 
 
-def _label(attributes: Details) -> str:
-    """Users name the attribute as they like, and it may be a text, a choice or check boxes."""
-    texts = []
-    for key, value in attributes.items():
-        if key not in ("note", "person"):
-            texts += [name for name in value if value[name]] if isinstance(value, dict) else [str(value)]
-    return next((text for text in texts if side_of(text) or is_face(text)), texts[0] if texts else "")
+def _take_marks(context: ImportContext, entry: ImportedImage, attributes: Details) -> None:
+    context.describe(json.loads(attributes.pop(OURS, "{}")))
+    entry.take_marks({key: ", ".join(_chosen(value)) for key, value in attributes.items()})
+
+
+def _chosen(value: Any) -> list[str]:
+    """An attribute may be a text, a choice or check boxes."""
+    return [name for name in value if value[name]] if isinstance(value, dict) else [str(value)]
+
+
+def _label(attributes: Details) -> tuple[str, str]:
+    """The attribute that names the region, which users call as they like, and that name."""
+    if attributes.keys() >= {"name", "face_id"} and isinstance(attributes["name"], str):
+        return "name", attributes["name"]
+    skipped = ("note", "person", "hidden")
+    texts = [
+        (key, text) for key, value in attributes.items() if key not in skipped for text in _chosen(value)
+    ]
+    others = (each for each in texts if each[0] not in _GROUP_KEYS)
+    return next((each for each in texts if side_of(each[1]) or is_face(each[1])), next(others, ("", "")))
 
 
 def _add_regions(context: ImportContext, entry: ImportedImage, regions: list[Region]) -> None:
@@ -102,10 +117,12 @@ def _add_regions(context: ImportContext, entry: ImportedImage, regions: list[Reg
                 geometry = Eye(x, y, not flag(attributes.get("hidden"), "hidden"))
             else:
                 continue
-            label = _label(attributes)
+            own_key, label = _label(attributes)
+            used = (own_key, "hidden", *_GROUP_KEYS)
+            details = {key: ", ".join(_chosen(value)) for key, value in attributes.items() if key not in used}
             groups = [attributes[key] for key in _GROUP_KEYS if attributes.get(key) not in (None, "", label)]
-            shapes.append(Shape(place, label, geometry, str(groups[0]) if groups else None, attributes))
-    add_faces(context, entry, shapes)
+            shapes.append(Shape(place, label, geometry, str(groups[0]) if groups else None, details))
+    add_shapes(context, entry, shapes)
 
 
 def _texts(details: Details) -> Details:
@@ -114,7 +131,7 @@ def _texts(details: Details) -> Details:
 
 def _regions(export: ExportContext, item: ExportedImage) -> Iterator[Details]:
     for group, face in enumerate(item.faces, 1):
-        shapes, details = list(shapes_of(face, _ORIGIN)), _texts(export.details(face))
+        shapes, details = list(shapes_of(export, face, _ORIGIN)), _texts(export.details(face, _RESERVED))
         values = iter(export.whole(*(v for _, s in shapes for v in (s if isinstance(s, Box) else s[:2]))))
         for label, shape in shapes:
             x, y, attributes = next(values), next(values), {"name": label, "face_id": str(group)} | details
@@ -128,11 +145,13 @@ def _regions(export: ExportContext, item: ExportedImage) -> Iterator[Details]:
 
 
 def _images(export: ExportContext) -> Iterator[Details]:
+    description = {OURS: export.description} if export.description else {}
     for item in export.each():
         size = -1
         with suppress(OSError):
             size = item.picture_bytes or (export.project.root / item.image.path).stat().st_size
-        regions, marks = list(_regions(export, item)), _texts(image_details(item.marks))
+        regions, marks = list(_regions(export, item)), _texts(item.details() | description)
+        description = {}
         yield {"filename": item.name, "size": size, "regions": regions, "file_attributes": marks}
 
 
@@ -146,6 +165,7 @@ def _rows(image: Details) -> Iterator[list[object]]:
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     images = _images(export)
+    text: str | bytes
     if export.out.suffix.lower() == ".csv":
         text = sheet_text(_COLUMNS, (row for image in images for row in _rows(image)))
     else:

@@ -5,44 +5,45 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import yaml
 
-from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_head, read_rows
+from eyeline.core.formats.annotation_files import (
+    NUMBER,
+    FormatError,
+    numbers,
+    read_head,
+    read_rows,
+    read_text,
+)
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import Box, face_from
+from eyeline.core.formats.details import OURS, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import is_face, side_of
+from eyeline.core.formats.interpreting.landmarks import Layout, tell_eyes
+from eyeline.core.formats.shapes import is_face
 from eyeline.core.formats.train_val import sides_of
 from eyeline.core.images import exif_orientation
 
 _ORIGIN = 0.5
 _YAML = (".yaml", ".yml")
-# Where the right and left eyes are among 2 points (ours), 5 (face detectors') and 17 (COCO's people).
-_USUAL_EYES = {2: (0, 1), 5: (0, 1), 17: (2, 1)}
+_USUAL_COUNTS = (2, 5, 17)  # ours, face detectors' and COCO's people
 _COPIED_AS_THEY_ARE = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 # Ultralytics finds a label by changing the last folder named `images` to `labels`. So subfolders with
 # either name gain an underscore, as do those that would then look the same.
 _TO_ESCAPE = re.compile(r"(?<![^/])((?:images|labels)_*)(?=/)")
 _ESCAPED = re.compile(r"(?<![^/])((?:images|labels)_*)_(?=/)")
-_DATA_YAML = """exported_by: eyeline
-train: images/train
-val: images/val
-kpt_shape: [2, 3]
-flip_idx: [1, 0]
-names:
-  0: face
-kpt_names:
-  0: [right_eye, left_eye]
-"""
 
 
 class _DataSet(NamedTuple):
     classes: dict[int, str]
     point_names: dict[int, list[str]]
     shape: list[int] | None
+    mirror: list[int]
+    description: Any
+    layouts: dict[int, Layout]  # by class, once they are known
     our_labels: Path | None  # the folder, in an export of ours
 
 
@@ -61,6 +62,7 @@ def _read(context: ImportContext) -> None:
     if (folder := context.file.parent) not in context.cache:
         context.cache[folder] = _data_set(folder)
     data_set, rows = context.cache[folder], list(read_rows(context.file, may_be_empty=True))
+    context.describe(data_set.description)
     with context.at():
         entry = _entry(context, data_set)
         width, height = context.size_of(entry.image)
@@ -84,12 +86,20 @@ def _data_set(folder: Path) -> _DataSet:
     files = (file for parent in above for suffix in _YAML for file in sorted(parent.glob(f"*{suffix}")))
     file = next((file for file in files if re.search("^names:", read_head(file), re.MULTILINE)), None)
     try:
-        data = yaml.safe_load(read_head(file)) if file else {}
+        data = yaml.safe_load(read_text(file)) if file else {}
     except (yaml.YAMLError, RecursionError) as error:
         raise FormatError(file or folder, "not valid YAML.") from error
     classes = {index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)}
     ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
-    return _DataSet(classes, _by_index(data.get("kpt_names")), data.get("kpt_shape"), ours)
+    return _DataSet(
+        classes,
+        _by_index(data.get("kpt_names")),
+        data.get("kpt_shape"),
+        data.get("flip_idx") or [],
+        data.get(OURS),
+        {},
+        ours,
+    )
 
 
 def _by_index(values: Any) -> dict[int, Any]:
@@ -106,35 +116,38 @@ def _faces(
     if len(rest) - count * step not in (0, 1):  # predictions end with a confidence
         raise ValueError(f"there are {len(values)} numbers where {5 + count * step} should be")
     name = data_set.classes.get(kind, "face" if kind == 0 and count != 17 else "person")
-    names = [point for point in data_set.point_names.get(kind, ()) if isinstance(point, str)]
-    sides = [side_of(point) for point in names]
+    names = [str(p) for p in data_set.point_names.get(kind, ()) if isinstance(p, str | int)]
     context.labels.update([name, *names])
-    if all(side in sides for side in SIDES):
-        places: tuple[int, ...] = tuple(sides.index(side) for side in SIDES)
-    elif count and not is_face(name) and count != 17:
+    if count and not (is_face(name) or count == 17 or tell_eyes(names)):
         return []
-    elif count and count not in _USUAL_EYES:
-        raise ValueError(f"it is unknown which of its {count} points are eyes. Add kpt_names to data.yaml")
-    else:
-        places = _USUAL_EYES.get(count, ())
     if any(not -0.5 <= value <= 1.5 for value in values[1:5]):
         raise ValueError("the box is not in shares of the image's width and height")
-    eyes = [_eye(rest[at * step : (at + 1) * step], width, height) for at in places] or [None, None]
     box = Box.around(values[1] * width, values[2] * height, values[3] * width, values[4] * height)
+    own_box = box.shifted(-_ORIGIN) if is_face(name) else None
     details = {"confidence": rest[-1]} if len(rest) > count * step else {}
-    if not any(eyes) and not is_face(name):
-        return []
-    return [face_from(eyes[0], eyes[1], box.shifted(-_ORIGIN) if is_face(name) else None, details)]
+    if not count:
+        return [face_from(None, None, own_box, details)] if own_box else []
+    points = [_point(rest[at * step : (at + 1) * step], width, height) for at in range(count)]
+    if not (layout := data_set.layouts.get(kind)) or len(layout.scheme) != count:
+        xy = np.array([point.point if point else (np.nan, np.nan) for point in points])
+        if len(names) == count:
+            layout = context.landmarks.named(names, xy, mirror=data_set.mirror)
+        else:
+            layout = context.landmarks.unnamed(xy, mirror=data_set.mirror)
+        data_set.layouts[kind] = layout
+    eyes = layout.scheme.right_eye + layout.scheme.left_eye
+    has_eye = any(point for at, point in zip(layout.order, points, strict=False) if at in eyes)
+    return [layout.face(points, own_box, details)] if own_box or has_eye else []
 
 
 def _guessed_shape(values: int) -> list[int]:
-    shapes = ([count, step] for step in (3, 2) for count in (0, *_USUAL_EYES))
+    shapes = ([count, step] for step in (3, 2) for count in (0, *_USUAL_COUNTS))
     if not (shape := next((shape for shape in shapes if values - shape[0] * shape[1] in (0, 1)), None)):
         raise ValueError("its points need a data.yaml, with kpt_shape and kpt_names, above the labels")
     return shape
 
 
-def _eye(values: list[float], width: int, height: int) -> Eye | None:
+def _point(values: list[float], width: int, height: int) -> Eye | None:
     x, y, state = (*values, 2)[:3]
     if not state or (x == y == 0 and len(values) == 2) or x == y == -1:
         return None
@@ -152,11 +165,28 @@ def _row(export: ExportContext, face: Face, width: int, height: int) -> str:
     def shares(x: float, y: float) -> str:
         return f"{x / width:.8f} {y / height:.8f}"
 
-    right, left = (
-        f"{shares(eye.x + _ORIGIN, eye.y + _ORIGIN)} {1 + eye.visible}" if eye else "0 0 0"
-        for eye in (face.right_eye, face.left_eye)
+    export.note(
+        "faces written without their eyes, which their points do not give", bool(export.loose_eyes(face))
     )
-    return f"0 {shares(*box.centre)} {shares(box.width, box.height)} {right} {left}\n"
+    points = " ".join(
+        f"{shares(point.x + _ORIGIN, point.y + _ORIGIN)} {1 + point.visible}" if point else "0 0 0"
+        for point in export.landmarks(face)
+    )
+    return f"0 {shares(*box.centre)} {shares(box.width, box.height)} {points}\n"
+
+
+def _data_yaml(export: ExportContext, has_test: bool) -> str:
+    scheme = export.layer.scheme
+    sides = ("train", "val", "test") if has_test else ("train", "val")
+    parts = [
+        ({"exported_by": OURS, **{side: f"images/{side}" for side in sides}}, False),
+        ({"kpt_shape": [len(scheme), 3], "flip_idx": scheme.mirror}, None),
+        ({"names": {0: "face"}}, False),
+        ({"kpt_names": {0: list(scheme.names)}}, None),
+    ]
+    if not export.has_only_eyes:
+        parts.append(({OURS: {"scheme": export.description["scheme"]}}, None))
+    return "".join(yaml.safe_dump(part, sort_keys=False, default_flow_style=flow) for part, flow in parts)
 
 
 def _picture(export: ExportContext, item: ExportedImage, name: str) -> OutputFile:
@@ -173,7 +203,7 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     stems = {item.image.id: _TO_ESCAPE.sub(r"\1_", export.stem(item)) for item in export.items}
     sides = sides_of(export, lambda item, side: export.out / f"labels/{side}/{stems[item.image.id]}.txt")
     names = {image_id: f"{sides[image_id]}/{stem}" for image_id, stem in stems.items()}
-    yield OutputFile("data.yaml", _DATA_YAML)
+    yield OutputFile("data.yaml", _data_yaml(export, "test" in sides.values()))
     for item, picture in export.rendered(lambda i: _picture(export, i, f"images/{names[i.image.id]}")):
         width, height = export.project.size_of(item.image)
         rows = "".join(_row(export, face, width, height) for face in item.faces)
@@ -187,7 +217,7 @@ FORMAT = Format(
     _recognises,
     _read,
     _write,
-    Holds.BOXES | Holds.HIDDEN_EYES | Holds.FRAMES,
+    Holds.BOXES | Holds.HIDDEN_EYES | Holds.POINTS | Holds.FRAMES,
     per_image=True,
     has_images=True,
     is_data_set=True,

@@ -2,14 +2,21 @@ import itertools
 from dataclasses import replace
 from math import dist
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, assume, example, given, settings, strategies as st
 
+from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
+from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.core.formats.interpreting.known_layouts import LAYOUTS, known_layout
 from eyeline.core.formats.registry import FORMATS, format_named
-from eyeline.core.store.edits import Edit, MarksChange
+from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
+from eyeline.core.scheme import Scheme
+from eyeline.core.store.edits import AttributeChange, Edit, ImageChange, MarksChange
+from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks, Result
 
 TWO_WAY = [
@@ -125,6 +132,81 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suf
         if Holds.MARKS in kind.holds:
             assert bench.marks("a.jpg", copy) == marks
         assert not bench.load(out.name, layer=copy).changes
+
+    round_trip()
+
+
+OWN_SCHEMES = [
+    Scheme.named("cat", ["=nose", "left_eye", "Zoë's <ear> & 眼", "right_eye", "-1"], lines=((0, 1, 3),)),
+    Scheme.named("corners", ["a", "b", "c", "d", "face"], right_eye=(0, 1), left_eye=(3, 2)),
+    Scheme.numbered("dense", 120, right_eye=(7,), left_eye=(110,)),
+]
+SCHEMES = [*map(known_layout, LAYOUTS[1:]), *OWN_SCHEMES]
+ATTRIBUTES = {
+    Attribute("glasses", "face", Kind.FLAG): st.booleans(),
+    Attribute("yaw", "face"): st.sampled_from(["frontal", AWKWARD]),
+    Attribute("=age <years>", "face", Kind.NUMBER): st.sampled_from([0.0, 1.0, -2.5, 40.0]),
+    Attribute("name", "face", Kind.CHOICE, ("left_eye", "007")): st.sampled_from(["left_eye", "007"]),
+    Attribute("nose_x", "face"): st.just("long"),
+    Attribute("done", "image"): st.just("by hand"),
+    Attribute("split", "image", Kind.CHOICE, ("train", "val", "test")): st.sampled_from(["train", "test"]),
+}
+
+
+def values_of(holder):
+    return st.fixed_dictionaries({}, optional={a.name: s for a, s in ATTRIBUTES.items() if a.holder == holder})
+
+
+@st.composite
+def faces_in(draw, scheme):
+    random = np.random.default_rng(draw(st.integers(0, 1000)))
+    states = draw(st.sampled_from([[VISIBLE], [VISIBLE, VISIBLE, HIDDEN], [VISIBLE] * 4 + [HIDDEN, ABSENT]]))
+    points = Points.of(scheme, random.uniform(1, 158, (len(scheme), 2)), random.choice(states, len(scheme)))
+    eyes = random.uniform(1, 158, (2, 2)).tolist()
+    face = Face.from_eyes(*eyes, eyes_source=CLICKED, attributes=draw(values_of("face")))
+    return draw(st.sampled_from([replace(face, points=points)] * 3 + [face]))
+
+
+@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
+@pytest.mark.parametrize(("name", "suffix"), [each for each in TWO_WAY if each[0] != "bioid"])
+def test_points_and_attributes_come_back_in_another_project(bench, name, suffix, scheme):
+    project, kind = bench.project, format_named(name, "write")
+    project.apply(Edit("", [AttributeChange(None, attribute) for attribute in ATTRIBUTES]))
+    image, precision = project.image("a.jpg"), PRECISION.get(name, 1e-5) + 1e-9
+
+    @settings(max_examples=4, suppress_health_check=list(HealthCheck), phases=(Phase.generate,))
+    @given(st.lists(faces_in(scheme), min_size=1, max_size=3, unique_by=lambda f: f.x), values_of("image"))
+    def round_trip(its_faces, values):
+        layer = project.add_layer(Layer(name=f"layer {next(serial)}", scheme=scheme))
+        project.add_faces(layer, image, its_faces)
+        project.apply(Edit("", [ImageChange(image.id, project.image_attributes(image), values)]))
+        out = bench.folder / f"{layer.name}{suffix}"
+        report = export_layer(project, name, out, ExportOptions(layer=layer.name))
+        expected = bench.faces(layer=layer.name)
+        if name == "pts":
+            expected = [f for f in expected if f.visible_eyes and f.points_in(scheme).count == len(scheme)]
+        assert report.faces == len(expected)
+        assume(expected)
+        with Project.open(bench.root, bench.folder / f"{layer.name}.eyeline") as other:
+            if name == "csv":  # a table cannot state a scheme, or what an attribute is
+                other.add_layer(Layer(name="other", scheme=scheme))
+                other.apply(Edit("", [AttributeChange(None, attribute) for attribute in ATTRIBUTES]))
+            options = ImportOptions(points=scheme if name == "csv" else None)
+            assert not import_labels(other, out, options).problems
+            assert not import_labels(other, out, options).changes
+            found = other.faces(other.layer(), other.image("a.jpg"))
+            assert other.layer().scheme == scheme or (name == "csv" and not any(f.points for f in found))
+            if Holds.DETAILS in kind.holds:
+                assert other.image_attributes(other.image("a.jpg")) == values
+                assert other.attributes() == list(ATTRIBUTES)
+        for ours, theirs in zip(expected, found, strict=True):
+            written, read = ours.points_in(scheme), theirs.points_in(scheme)
+            np.testing.assert_allclose(read.xy, written.xy, atol=precision, rtol=0)
+            assert name == "pts" or (read.states == written.states).all()
+            assert name != "json" or theirs == ours
+            if Holds.DETAILS in kind.holds:
+                assert_same(kind, ours, theirs)
+                assert theirs.attributes == ours.attributes
 
     round_trip()
 

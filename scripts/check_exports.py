@@ -1,4 +1,4 @@
-"""Check our exports against the field's own readers: coordinates, and which eye is which.
+"""Check our exports against the field's own readers: coordinates, and which point is which.
 
     python scripts/check_exports.py [READER...]
 
@@ -10,14 +10,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from math import dist
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import PIL.Image
 
 from eyeline.core.face import CLICKED, Eye, Face
 from eyeline.core.formats.exporting import export_layer
+from eyeline.core.points import HIDDEN, VISIBLE, Points
+from eyeline.core.scheme import EYES, Scheme, built_in_scheme
 from eyeline.core.store.project import Project
 
 
@@ -49,7 +53,18 @@ LABELS = {
 }
 
 
-def labelled_project(folder: Path) -> Project:
+def with_points(face: Face, scheme: Scheme) -> Face:
+    """The scheme's typical shape on the face's eyes, and attributes."""
+    if scheme == EYES:
+        return face
+    right, left = np.array(face.right_eye.point), np.array(face.left_eye.point)
+    (dx, dy), states = 0.6 * (left - right), np.full(len(scheme), VISIBLE)
+    states[list(scheme.right_eye)] = VISIBLE if face.right_eye.visible else HIDDEN
+    xy = np.array(scheme.shape) @ [[dx, dy], [-dy, dx]] + (right + left) / 2
+    return replace(face, points=Points.of(scheme, xy, states), attributes={"glasses": True, "a <b>": "&"})
+
+
+def labelled_project(folder: Path, scheme: Scheme) -> Project:
     for index, name in enumerate(LABELS, 1):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         exif = PIL.Image.Exif()
@@ -57,28 +72,32 @@ def labelled_project(folder: Path) -> Project:
         PIL.Image.new("RGB", (240, 180), "grey").save(folder / name, exif=exif)
     project = Project.open(folder)
     for name, faces in LABELS.items():
-        project.add_faces(project.layer(), project.image(name), faces)
+        project.add_faces(project.layer(), project.image(name), [with_points(face, scheme) for face in faces])
     return project
 
 
-def worst_error(check: Check, found: list) -> tuple[int, float]:
-    """The number of faces, and the furthest that an eye lies from the same eye of ours."""
+def worst_error(check: Check, scheme: Scheme, found: list) -> tuple[int, float]:
+    """The number of faces, and the furthest that a point lies from the same point of ours."""
     errors = []
     for name, faces in LABELS.items():
         ours = [face for face in faces if face.visible_eyes or check.holds_hidden_eyes]
         theirs = [eyes for image, *eyes in found if Path(image).stem == Path(name).stem]
         assert len(theirs) == len(ours), f"{name}: {len(theirs)} faces, where there are {len(ours)}"
         for face, eyes in zip(ours, theirs, strict=True):
-            for eye, (x, y, visible) in zip((face.right_eye, face.left_eye), eyes, strict=True):
-                assert visible in (None, eye.visible), f"{name}: an eye's visibility differs"
+            points = with_points(face, scheme).points_in(scheme)
+            for eye, (x, y, visible) in zip(map(points.__getitem__, scheme.names), eyes, strict=True):
+                assert visible in (None, eye.visible), f"{name}: a point's visibility differs"
                 errors.append(dist(eye.point, (x - check.origin, y - check.origin)))
-    return len(errors) // 2, max(errors)
+    return len(errors) // len(scheme), max(errors)
 
 
-def main(readers: list[str]) -> int:
+def main(readers: list[str], scheme: Scheme) -> int:
     uv = shutil.which("uv") or sys.exit("This script needs uv: pip install uv")
     script, failures = Path(__file__).with_name("independent_readers.py"), 0
-    with tempfile.TemporaryDirectory() as scratch, labelled_project(Path(scratch) / "photos") as project:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        labelled_project(Path(scratch) / "photos", scheme) as project,
+    ):
         for images in ("cvat/images", "set/images/default"):  # where Datumaro looks for them
             shutil.copytree(project.root, Path(scratch) / images, ignore=shutil.ignore_patterns("project.*"))
         for reader in readers or CHECKS:
@@ -97,18 +116,21 @@ def main(readers: list[str]) -> int:
                 script,
                 reader,
                 out,
+                *scheme.names,
             ]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             try:
                 assert not result.returncode, result.stderr[-2000:]
-                faces, error = worst_error(check, json.loads(result.stdout))
-                assert error <= check.tolerance, f"an eye is {error:.3f} px off"
-                print(f"{reader:14} {check.format:13} {faces} faces, worst error {error:.6f} px")
+                faces, error = worst_error(check, scheme, json.loads(result.stdout))
+                assert error <= check.tolerance, f"a point is {error:.3f} px off"
+                print(
+                    f"{reader:14} {check.format:13} {scheme.name:7} {faces} faces, worst error {error:.6f} px"
+                )
             except AssertionError as failure:
                 failures += 1
-                print(f"{reader:14} {check.format:13} FAILED: {failure}")
+                print(f"{reader:14} {check.format:13} {scheme.name:7} FAILED: {failure}")
     return failures
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(sum(main(sys.argv[1:], built_in_scheme(name)) for name in ("eyes", "five", "ibug68")))

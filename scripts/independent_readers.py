@@ -1,9 +1,9 @@
-"""Read one of our exports with the field's own reader, and print the eyes that it finds as JSON.
+"""Read one of our exports with the field's own reader, and print the points that it finds as JSON.
 
-    python independent_readers.py READER PATH
+    python independent_readers.py READER PATH POINT_NAME...
 
 check_exports.py runs this in an environment that holds only that reader, so it imports nothing of ours.
-Each face is [image name, right eye, left eye], and an eye is [x, y, visible] in the reader's own
+Each face is its image's name and then its points, each [x, y, visible] in the reader's own
 coordinates, or null. `visible` is null where the reader has no such notion.
 """
 
@@ -16,7 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-SIDES = ("right_eye", "left_eye")
+NAMES = tuple(sys.argv[3:])
 
 
 def _named(names, triples):
@@ -24,7 +24,7 @@ def _named(names, triples):
         name: [x, y, state == 2] if state else None
         for name, (x, y, state) in zip(names, triples, strict=True)
     }
-    return [eyes[side] for side in SIDES]
+    return [eyes[name] for name in NAMES]
 
 
 def _triples(values):
@@ -42,7 +42,7 @@ def pycocotools(path):
         {key: a[key] for key in ("image_id", "category_id", "keypoints")} | {"score": 1} for a in marked
     ]
     scoring = COCOeval(coco, coco.loadRes(results), "keypoints")
-    scoring.params.kpt_oks_sigmas = np.array([0.025, 0.025])
+    scoring.params.kpt_oks_sigmas = np.full(len(NAMES), 0.025)
     for step in (scoring.evaluate, scoring.accumulate, scoring.summarize):
         step()
     assert scoring.stats[0] > 0.999, "the labels do not score full marks against themselves"
@@ -69,7 +69,7 @@ def labelme(path):
                 not shape["flags"].get("hidden"),
             ]
         for group in groups.values():
-            yield declared["imagePath"], *(group.get(side) for side in SIDES)
+            yield declared["imagePath"], *(group.get(name) for name in NAMES)
 
 
 def _datumaro(path, kind):
@@ -84,9 +84,10 @@ def _datumaro(path, kind):
 def datumaro_cvat(path):
     """Datumaro has no skeletons, and gives each one's points in order, with their names."""
     for item, labels, points, _ in _datumaro(path, "cvat"):
-        for right, left in zip(points[::2], points[1::2], strict=True):
-            assert (labels[right.label].name, labels[left.label].name) == SIDES
-            eyes = [[*p.points, not p.attributes["occluded"]] for p in (right, left)]
+        for start in range(0, len(points), len(NAMES)):
+            face = points[start : start + len(NAMES)]
+            assert tuple(labels[point.label].name for point in face) == NAMES
+            eyes = [[*p.points, not p.attributes["occluded"]] for p in face]
             yield item.media.path, *eyes
 
 
@@ -119,7 +120,7 @@ def dlib(path):
     for image in dlib.image_dataset_metadata.load_image_dataset_metadata(path).images:
         for box in image.boxes:
             file, parts = Path(path).parent / image.filename, dict(box.parts.items())
-            eyes = [upright(file, parts[name]) if name in parts else None for name in ("00", "01")]
+            eyes = [upright(file, parts[name]) for name in sorted(parts)]
             yield copies[image.filename] or image.filename, *eyes
 
 
@@ -143,8 +144,8 @@ def label_studio(path):
         for point in task.get("eyes", ()):
             x, y = point["x"] * point["original_width"] / 100, point["y"] * point["original_height"] / 100
             eyes[point["keypointlabels"][0]].append([x, y, None])
-        for right, left in zip(*(eyes[side] for side in SIDES), strict=True):
-            yield unquote(task["image"].partition("?d=")[2]), right, left
+        for face in zip(*(eyes[name] for name in NAMES), strict=True):
+            yield unquote(task["image"].partition("?d=")[2]), *face
 
 
 def menpo(path):

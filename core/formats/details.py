@@ -14,6 +14,7 @@ from eyeline.core.store.records import Marks
 
 Details = dict[str, Any]
 
+DECIMALS = 6  # of the numbers in an export
 _BOX = ("x", "y", "size")
 _NUMBERS = (*_BOX, *ANGLES, "confidence")
 FACE_DETAILS = ("own_box", *_NUMBERS, "person", "ignored", "note", "eyes_source", "pose_source")

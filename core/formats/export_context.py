@@ -22,9 +22,17 @@ from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import ImageError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.files.atomic_write import Content, OutputFile, as_bytes
-from eyeline.core.formats.details import Box, Details, escaped, eye_details, face_details, image_details
+from eyeline.core.formats.details import (
+    DECIMALS,
+    Box,
+    Details,
+    escaped,
+    eye_details,
+    face_details,
+    image_details,
+)
 from eyeline.core.formats.image_names import frame_ending
-from eyeline.core.formats.interpreting.landmarks import description_of
+from eyeline.core.formats.points.landmarks import description_of
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.points import ABSENT, VISIBLE, Landmark, Points
 from eyeline.core.progress import Progress
@@ -32,7 +40,6 @@ from eyeline.core.scheme import EYES
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 
-DECIMALS = 6
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NEEDS_ESCAPE = re.compile('[\0-\x1f&<>"\ud800-\udfff\ufffe\uffff]')
 _XML_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}

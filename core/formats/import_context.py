@@ -15,7 +15,7 @@ from eyeline.core.files.stamps import stamp_at
 from eyeline.core.formats.annotation_files import FormatError, Problem, number
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import FrameNames, ImageNames, NameMatch
-from eyeline.core.formats.interpreting.landmarks import Landmarks, scheme_described, scheme_given
+from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift

@@ -14,9 +14,9 @@ from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import Format, without_garbage_collection
 from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
+from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
-from eyeline.core.formats.interpreting.attributes import settle_attributes
-from eyeline.core.formats.interpreting.landmarks import keyed_like, side_of
+from eyeline.core.formats.points.landmarks import keyed_like, side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.sheets import is_table

@@ -13,7 +13,7 @@ from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import Box
 from eyeline.core.formats.export_context import ExportContext
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.interpreting.landmarks import Layout, Lines, side_of, tell_eyes
+from eyeline.core.formats.points.landmarks import Layout, Lines, side_of, tell_eyes
 from eyeline.core.points import Landmark
 from eyeline.core.scheme import EYES
 
@@ -63,8 +63,9 @@ def add_shapes(
 
 def make_faces(context: ImportContext) -> None:
     found, skeletons, passed_over = [], Counter[Skeleton](), Counter[str]()
-    for context.file, entry, (shapes, skeleton) in context.shapes:
-        found += [(context.file, entry, group) for group in _grouped(context, entry, shapes, passed_over)]
+    for file, entry, (shapes, skeleton) in context.shapes:
+        context.file = file
+        found += [(file, entry, group) for group in _grouped(context, entry, shapes, passed_over)]
         skeletons.update([skeleton] if skeleton else [])
     context.shapes.clear()
     if passed_over:
@@ -76,7 +77,8 @@ def make_faces(context: ImportContext) -> None:
     if not found:
         return
     names, layout = _layout(context, [group for _, _, group in found], skeletons)
-    for context.file, entry, group in found:
+    for file, entry, group in found:
+        context.file = file
         with context.at(group[0].place, entry):
             points: dict[str, Any] = {s.label: s.geometry for s in group if not isinstance(s.geometry, Box)}
             box = next((shape.geometry for shape in group if isinstance(shape.geometry, Box)), None)

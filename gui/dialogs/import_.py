@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QFileDialog, QWidget
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
-from eyeline.core.formats.interpreting.known_layouts import LAYOUTS
+from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.dialogs.import_columns import ColumnMapper
 from eyeline.gui.dialogs.import_problems import ProblemTable
@@ -71,8 +71,12 @@ class ImportDialog(Dialog):
         self.first_frame = value_choice("First frame", tip, _FIRST_FRAMES)
         self.swap = check_box("Swap the eyes", "For files that name eyes from the viewer's side")
         layouts = {"Told from the file": None, **{name: name for name in LAYOUTS}}
-        self.points = value_choice("Points", "What the file's points are, where it does not name them", layouts)
-        scheme = button("Scheme file…", "Take the points from a saved scheme", self._choose_scheme, "Choose a scheme")
+        self.points = value_choice(
+            "Points", "What the file's points are, where it does not name them", layouts
+        )
+        scheme = button(
+            "Scheme file…", "Take the points from a saved scheme", self._choose_scheme, "Choose a scheme"
+        )
         self.columns, self.problems = ColumnMapper(), ProblemTable()
         self.summary = StatusLabel("Choose an annotation file, or a folder of per-image files.")
         cancel = QDialogButtonBox.StandardButton.Cancel
@@ -93,7 +97,12 @@ class ImportDialog(Dialog):
         self.as_run.toggled.connect(self._list_layers)
         listen(self._plan_soon, self.format.activated, self.marks_all.activated, self.first_frame.activated)
         listen(self._plan_soon, self.replace.toggled, self.swap.toggled, self.as_run.toggled)
-        listen(self._plan_soon, self.layer.currentTextChanged, self.columns.changed, self.points.currentIndexChanged)
+        listen(
+            self._plan_soon,
+            self.layer.currentTextChanged,
+            self.columns.changed,
+            self.points.currentIndexChanged,
+        )
         self._timer.timeout.connect(self._start_planning)
 
     def _list_found(self, sets: list[LabelSet]) -> None:

@@ -8,7 +8,7 @@ from eyeline.core.face import SIZE_PER_IPD
 from eyeline.core.formats.annotation_files import FormatError, checked_numbers, number, read_head
 from eyeline.core.formats.base import Format, text_like
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.interpreting.landmarks import face_with
+from eyeline.core.formats.points.landmarks import face_with
 from eyeline.core.points import Points
 from eyeline.core.scheme import built_in_scheme
 

@@ -7,8 +7,8 @@ import numpy as np
 from eyeline.core.face import Face
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.interpreting.landmarks import face_with
 from eyeline.core.formats.number_lists import listed_counts, read_list
+from eyeline.core.formats.points.landmarks import face_with
 
 
 def _recognises(_: Path, head: str) -> bool:

@@ -24,7 +24,7 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.interpreting.landmarks import Layout, edges_of, face_with
+from eyeline.core.formats.points.landmarks import Layout, edges_of, face_with
 from eyeline.core.formats.shapes import FACE, is_face
 from eyeline.core.points import HIDDEN, VISIBLE
 

@@ -16,7 +16,7 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import OURS, Box, Details, escaped, image_details
 from eyeline.core.formats.export_context import ExportContext, encoded, json_text
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.interpreting.landmarks import Layout, places_by_number
+from eyeline.core.formats.points.landmarks import Layout, places_by_number
 from eyeline.core.geometry.plane import Point
 from eyeline.core.images import exif_orientation
 from eyeline.core.scheme import EYES

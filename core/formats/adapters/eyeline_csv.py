@@ -22,14 +22,14 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, escaped, eye_from, face_from, flag
 from eyeline.core.formats.export_context import ExportContext, short
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.interpreting.landmarks import (
+from eyeline.core.formats.points.landmarks import (
     SAME_PLACE_WITHIN,
     Layout,
     face_with,
     places_by_number,
     tell_eyes,
 )
-from eyeline.core.formats.interpreting.point_columns import (
+from eyeline.core.formats.points.point_columns import (
     NOTHING,
     PointColumns,
     columns_of_points,

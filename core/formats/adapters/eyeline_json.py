@@ -27,7 +27,7 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.interpreting.landmarks import Layout, description_of, scheme_described
+from eyeline.core.formats.points.landmarks import Layout, description_of, scheme_described
 from eyeline.core.scheme import EYES, Scheme
 
 VERSION = 2
@@ -45,8 +45,8 @@ def _read(context: ImportContext) -> None:
             Layout(scheme_described(each))
             for each in (document.get("scheme", EYES.name), *document.get("other_schemes", ()))
         ]
-    except EyelineError as error:
-        raise FormatError(context.file, str(error)) from error
+    except EyelineError as failure:
+        raise FormatError(context.file, str(failure)) from failure
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             entry = context.entry(image["image"], image.get("frame"))

@@ -1,4 +1,4 @@
-"""`.pts` landmark files: a list of points with no names, such as iBUG's 68 or our two eyes, right eye first."""
+"""`.pts` landmark files: points with no names, such as iBUG's 68 or our two eyes, right eye first."""
 
 import re
 from collections.abc import Iterator

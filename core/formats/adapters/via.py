@@ -14,7 +14,7 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import OURS, Box, Details, flag
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.interpreting.landmarks import side_of
+from eyeline.core.formats.points.landmarks import side_of
 from eyeline.core.formats.shapes import Shape, add_shapes, is_face, shapes_of
 from eyeline.core.formats.sheets import as_text, from_text, read_sheet, sheet_text
 

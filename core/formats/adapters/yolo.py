@@ -22,7 +22,7 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import OURS, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.interpreting.landmarks import Layout, tell_eyes
+from eyeline.core.formats.points.landmarks import Layout, tell_eyes
 from eyeline.core.formats.shapes import is_face
 from eyeline.core.formats.train_val import sides_of
 from eyeline.core.images import exif_orientation

@@ -91,7 +91,10 @@ def test_a_known_layout_needs_no_description_and_is_one_undo_step(bench, kind, s
 
 def test_named_points_keep_their_order_lines_and_mirror_pairs(bench):
     names = ["snout", "Left Eye", "Right Eye", "left_ear", "right_ear"]
-    bench.load("l.json", coco([(100, 60), (120, 40), (80, 40), (130, 9), (70, 9)], keypoints=names, skeleton=[[1, 4]]))
+    bench.load(
+        "l.json",
+        coco([(100, 60), (120, 40), (80, 40), (130, 9), (70, 9)], keypoints=names, skeleton=[[1, 4]]),
+    )
     scheme = bench.project.layer().scheme
     assert (list(scheme.names), scheme.lines, scheme.mirror) == (names, ((0, 3),), [0, 2, 1, 4, 3])
     assert bench.eyes() == [(80, 40, 120, 40)]
@@ -121,7 +124,12 @@ def test_a_face_with_only_its_eyes_gains_the_points_if_they_agree(bench):
     plan = bench.load("l.csv", table(row(FIVE, age=30), row(FIVE, image="b.jpg")))
     [face] = bench.faces()
     assert (plan.added, plan.extended, plan.kept, bench.faces("b.jpg")) == (0, 1, 1, [other])
-    assert (face.points.count, face.note, face.eyes_source, face.attributes) == (5, "mine", CLICKED, {"age": 30})
+    assert (face.points.count, face.note, face.eyes_source, face.attributes) == (
+        5,
+        "mine",
+        CLICKED,
+        {"age": 30},
+    )
     assert not bench.load("l.csv").changes
 
 
@@ -210,19 +218,27 @@ def test_a_tools_attribute_that_cannot_be_ours_loses_no_face(bench):
 def test_values_of_another_kind_leave_the_projects_attribute_alone(bench):
     bench.images("b.jpg").load("l.csv", table(row(age=30)))
     bench.load("m.csv", table(row(image="b.jpg", age="young")))
-    assert [bench.faces(name)[0].attributes for name in ("a.jpg", "b.jpg")] == [{"age": 30}, {"file_age": "young"}]
+    assert [bench.faces(name)[0].attributes for name in ("a.jpg", "b.jpg")] == [
+        {"age": 30},
+        {"file_age": "young"},
+    ]
 
 
 def test_names_of_points_and_attributes_stay_text_in_a_spreadsheet(bench):
     scheme = Scheme.named("mine", ["right_eye", "left_eye", "=nose"])
-    bench.add("a.jpg", Face(points=Points.of(scheme, placed(FIVE)[:3]), attributes={"@who": "+1", "size": 1.0}))
+    bench.add(
+        "a.jpg", Face(points=Points.of(scheme, placed(FIVE)[:3]), attributes={"@who": "+1", "size": 1.0})
+    )
     [written] = exported_rows(bench)
     assert list(written)[-5:] == ["'=nose_x", "'=nose_y", "'=nose_hidden", "'@who", "attribute:size"]
     assert list(written.values())[-2:] == ["'+1", "1.0"]
 
 
 def test_coco_writes_a_file_for_each_split_and_yolo_follows_it(bench):
-    project, splits = bench.images("b.jpg", "c.jpg").project, {"a.jpg": "train", "b.jpg": "test", "c.jpg": "val"}
+    project, splits = (
+        bench.images("b.jpg", "c.jpg").project,
+        {"a.jpg": "train", "b.jpg": "test", "c.jpg": "val"},
+    )
     for name, split in splits.items():
         bench.add(name, Face.from_eyes((80, 40), (120, 40)))
         project.apply(Edit("", [ImageChange(project.image(name).id, {}, {"split": split})]))
@@ -230,7 +246,10 @@ def test_coco_writes_a_file_for_each_split_and_yolo_follows_it(bench):
     export_layer(project, "yolo", bench.folder / "yolo")
     for name, split in splits.items():
         document = json.loads((bench.folder / f"c_{split}.json").read_text())
-        assert ([image["file_name"] for image in document["images"]], len(document["annotations"])) == ([name], 1)
+        assert ([image["file_name"] for image in document["images"]], len(document["annotations"])) == (
+            [name],
+            1,
+        )
         assert (bench.folder / "yolo/images" / split / name).exists()
     assert "test: images/test" in (bench.folder / "yolo/data.yaml").read_text()
 

@@ -11,7 +11,7 @@ from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.core.formats.interpreting.known_layouts import LAYOUTS, known_layout
+from eyeline.core.formats.points.known_layouts import LAYOUTS, known_layout
 from eyeline.core.formats.registry import FORMATS, format_named
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import Scheme
@@ -154,7 +154,9 @@ ATTRIBUTES = {
 
 
 def values_of(holder):
-    return st.fixed_dictionaries({}, optional={a.name: s for a, s in ATTRIBUTES.items() if a.holder == holder})
+    return st.fixed_dictionaries(
+        {}, optional={a.name: s for a, s in ATTRIBUTES.items() if a.holder == holder}
+    )
 
 
 @st.composite

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from eyeline.core.face import SIDES
 from eyeline.core.formats.annotation_files import MAX_COORDINATE
-from eyeline.core.formats.details import ESCAPE, flag
-from eyeline.core.formats.export_context import DECIMALS
+from eyeline.core.formats.details import DECIMALS, ESCAPE, flag
 from eyeline.core.formats.sheets import from_text
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.points import HIDDEN, VISIBLE, Points
@@ -97,8 +96,8 @@ class PointColumns:
                 for at, cell in enumerate(cells[:count])
             ]
         ).reshape(-1, 2)
-        for at in np.flatnonzero(np.isnan(xy).sum(axis=1) == 1):
-            raise ValueError(f"{self.names[at]} has only one of x and y")
+        if halves := np.flatnonzero(np.isnan(xy).sum(axis=1) == 1).tolist():
+            raise ValueError(f"{self.names[halves[0]]} has only one of x and y")
         return xy, states
 
 

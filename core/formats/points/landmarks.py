@@ -16,7 +16,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face, Side
 from eyeline.core.formats.annotation_files import checked_numbers, number, read_json
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.interpreting.known_layouts import BY_COUNT, LAYOUTS, has_shape_of, known_layout
+from eyeline.core.formats.points.known_layouts import BY_COUNT, LAYOUTS, has_shape_of, known_layout
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Landmark, Points
 from eyeline.core.scheme import EYES, Scheme, check_count
@@ -279,6 +279,7 @@ def _own_scheme(names: Sequence[str], lines: Lines, mirror: Sequence[int]) -> Sc
     pairs = Scheme.named(name, names, right_eye=(), left_eye=(), **_pairs(mirror)).mirror_pairs
     if not (right and left):
         return Scheme.named(name, names, lines=tuple(lines), mirror_pairs=pairs)
-    pairs = tuple(sorted([*(p for p in pairs if not {*p} & {*right, *left}), tuple(sorted(right + left))]))  # type: ignore[arg-type]
+    others = (pair for pair in pairs if {*pair}.isdisjoint(right + left))
+    pairs = tuple(sorted([*others, (min(right + left), max(right + left))]))
     eyes = {"right_eye": tuple(right), "left_eye": tuple(left)}
     return Scheme.named(name, names, lines=tuple(lines), mirror_pairs=pairs, **eyes)

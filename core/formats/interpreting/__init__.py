@@ -1,1 +1,0 @@
-"""What a file's points and attributes are, decided in one place for every format."""

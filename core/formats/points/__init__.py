@@ -1,0 +1,1 @@
+"""What a file's points are, decided in one place for every format."""

@@ -47,6 +47,15 @@ def evaluate(
     tolerance: Annotated[
         float, typer.Option(min=0, max=180, metavar="DEGREES", help="For the share within a tolerance.")
     ] = 5,
+    by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Also give the figures for each value of this.")
+    ] = None,
+    normaliser: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What NME is a share of: corners, pupils, box or size.")
+    ] = None,
+    failure_limit: Annotated[
+        float | None, typer.Option(metavar="NME", help="Where failures begin and the AUC ends, such as 0.08.")
+    ] = None,
     as_json: AsJson = False,
     report: ReportFile = None,
     csv: CsvFile = None,
@@ -57,17 +66,28 @@ def evaluate(
 ) -> None:
     """Score an estimator or a layer against the labels, after running what is missing."""
     from eyeline.core.evaluation.scoring import labelled_images
+    from eyeline.core.evaluation.shared_points import check_point_options
     from eyeline.core.reporting import summary
     from eyeline.core.reporting.face_list import FaceList, ImageIndex
+    from eyeline.core.reporting.group_tables import group_note
+    from eyeline.core.store.filters import field_named
 
     if layer is not None and (estimator or settings):
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
     if math.isnan(tolerance):
         raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
-    with inputs.opened() as (project, images):
+    check_point_options(normaliser, failure_limit)
+    with inputs.opened_whole() as (project, images):
+        where = core.Filter.parse(project, inputs.where)
+        if by is not None:
+            field_named(project, by)
+
+        def to_score() -> list[core.Image]:
+            return labelled_images(project, against, where.narrow(project, against, images).images)
+
         with leaving_no_empty_run(project):
             against = project.layer() if truth is None else _named(project, truth)
-            labelled = None if against.estimator else labelled_images(project, against, images)
+            labelled = None if against.estimator else to_score()
             others = [_named(project, name) for name in compare or ()]
             if layer is None:
                 first = core.run_for(project, estimator or core.DEFAULT_ESTIMATOR, parse_settings(settings))
@@ -82,10 +102,20 @@ def evaluate(
             check(list(to.values()))
         if labelled is None:
             _complete(project, against, images, workers)
-            labelled = labelled_images(project, against, images)
+            labelled = to_score()
         for each in layers:
             _complete(project, each, labelled, workers)
-        evaluation = core.Evaluation.load(project, layers, against, images, tolerance)
+        evaluation = core.Evaluation.load(
+            project,
+            layers,
+            against,
+            images,
+            tolerance,
+            where=inputs.where,
+            by=by,
+            normaliser=normaliser,
+            failure_limit=failure_limit,
+        )
         # Files come first, since a pipe that closes early ends the command.
         if csv:
             write(to["figures"], summary.csv_text(summary.csv_rows(evaluation)), labelled)
@@ -100,6 +130,8 @@ def evaluate(
             _print(evaluation, images)
         if advice := summary.advice(evaluation):
             say(advice)
+        if note := group_note(evaluation):
+            say(note)
 
 
 def _named(project: "core.Project", name: str) -> "core.Layer":
@@ -132,11 +164,15 @@ def _print(evaluation: "core.Evaluation", images: list["core.Image"]) -> None:
     from eyeline.core.evaluation.selection import SUSPECTS
     from eyeline.core.reporting import summary
     from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex
+    from eyeline.core.reporting.group_tables import MAIN_FIGURES, group_tables
 
     print(summary.basis(evaluation))
     names = [layer.name for layer in evaluation.layers]
     if sections := summary.sections(evaluation):
         print_table([[[s.title, *names], *([line.label, *line.texts] for line in s.lines)] for s in sections])
+    for table in group_tables(evaluation, MAIN_FIGURES):
+        (name, *labels), *rows = table.texts
+        print_table([[[f"{table.section.title}, by {name}", *labels], *rows]])
     if suspects := FaceList(evaluation, ImageIndex(images), SUSPECTS):
         shown = range(min(len(suspects), _SUSPECTS_SHOWN))
         rows = [[suspects.text(place, IMAGE), suspects.caption(place)] for place in shown]

@@ -20,7 +20,7 @@ from .estimators.rvm_tree.settings import Settings as Settings, settings_from as
 from .estimators.rvm_tree.training import train as train
 from .estimators.sweep.replay import Replay as Replay
 from .evaluation.evaluation import Evaluation as Evaluation
-from .evaluation.scoring import score_faces as score_faces, score_layer as score_layer
+from .evaluation.scoring import score_by as score_by, score_faces as score_faces, score_layer as score_layer
 from .evaluation.studies.result import StudyResult as StudyResult
 from .face import (
     ANGLES as ANGLES,

@@ -1,6 +1,6 @@
 """Faces as columns of arrays, so that a figure over 100,000 of them is one NumPy call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyeline.core.face import ANGLES, Face, Source
+from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
+from eyeline.core.scheme import Scheme
 
 Column = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -24,14 +26,25 @@ FIELDS = (
 _NO_EYE = (None, None, False)
 
 
-def face_table(rows: Sequence[tuple[Any, ...]]) -> Table:
-    """From rows of FIELDS. Eyes are kept only where both are visible."""
+def face_table(
+    rows: Sequence[tuple[Any, ...]], scheme: Scheme | None = None, points: Sequence[Points | None] = ()
+) -> Table:
+    """From rows of FIELDS. Eyes are kept only where both are visible.
+
+    With a scheme, `points` has x + iy for each of its points and then for the two eyes. So has `states`.
+    """
     given = dict(zip(FIELDS, zip(*rows, strict=True) if rows else [()] * len(FIELDS), strict=True))
     table: Table = {"image": np.array(given["image"], np.int64), "id": np.array(given["id"], object)}
     for name in ("x", "y", "size", *EYE_COLUMNS, *ANGLES, "confidence"):
         table[name] = np.array(given[name], float)
     for name in ("own_box", "ignored"):
         table[name] = np.array(given[name], bool)
+    if scheme:
+        table |= _point_columns(scheme, points)
+        for place, side in ((-2, "right"), (-1, "left")):
+            table["points"][:, place] = eye = table[f"{side}_x"] + 1j * table[f"{side}_y"]
+            is_visible = np.array(given[f"{side}_visible"], bool)
+            table["states"][:, place] = np.select([np.isnan(eye), is_visible], [ABSENT, VISIBLE], HIDDEN)
     visible = np.array(given["right_visible"], bool) & np.array(given["left_visible"], bool)
     for name in EYE_COLUMNS:
         table[name][~visible] = np.nan
@@ -42,7 +55,24 @@ def face_table(rows: Sequence[tuple[Any, ...]]) -> Table:
     return table
 
 
-def table_of(faces_by_image: Iterable[Iterable[Face]]) -> Table:
+def _point_columns(scheme: Scheme, points: Sequence[Points | None]) -> Table:
+    xy = np.full((len(points), len(scheme) + 2), np.nan, complex)
+    states = np.full(xy.shape, ABSENT, np.uint8)
+    by_scheme: dict[Scheme, dict[int, bytes]] = {}
+    for row, each in enumerate(points):
+        if each:
+            by_scheme.setdefault(each.scheme, {})[row] = each.packed
+    for own, packed in by_scheme.items():
+        records = np.frombuffer(
+            b"".join(packed.values()), [("xy", "<c16", (len(own),)), ("states", "u1", (len(own),))]
+        )
+        places = np.array(scheme.places_in(own))
+        cells, sources = np.ix_(np.array(list(packed)), np.flatnonzero(places >= 0)), places[places >= 0]
+        xy[cells], states[cells] = records["xy"][:, sources], records["states"][:, sources]
+    return {"points": xy, "states": states}
+
+
+def table_of(faces_by_image: Sequence[Sequence[Face]], scheme: Scheme | None = None) -> Table:
     """Images are numbered from 0."""
     rows = [
         (
@@ -54,7 +84,9 @@ def table_of(faces_by_image: Iterable[Iterable[Face]]) -> Table:
         for image, faces in enumerate(faces_by_image)
         for face in faces
     ]
-    return face_table(rows)
+    return face_table(
+        rows, scheme, [face.points for faces in faces_by_image for face in faces] if scheme else ()
+    )
 
 
 def take(table: Table, rows: Mask | Rows | slice) -> Table:

@@ -8,17 +8,22 @@ from functools import cached_property
 
 import numpy as np
 
-from eyeline.core.evaluation.measures import Measure
+from eyeline.core.evaluation.measures import POINT, Measure
 from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face_table import Column, Mask, Table
 
 
 class EligiblePairs:
-    """A table of pairs, seen through either its independent labels or its assisted ones."""
+    """A table of pairs, seen through either its independent labels or its assisted ones.
 
-    def __init__(self, table: Table, assisted: bool = False) -> None:
-        self.table = table
-        self.assisted = assisted
+    Where true faces are `chosen` by a value of theirs, there is no precision: a false positive has no value.
+    """
+
+    def __init__(
+        self, table: Table, assisted: bool = False, points: SharedPoints | None = None, chosen: bool = False
+    ) -> None:
+        self.table, self.assisted, self.points, self.chosen = table, assisted, points, chosen
         self._labels: dict[tuple[str, ...], Mask] = {}
         self._rows: dict[str, Mask] = {}
         self._values: dict[str, Column] = {}
@@ -59,8 +64,17 @@ class EligiblePairs:
             return self.rows(f"true_{measure.name}")
         if measure.name == "eye":
             return np.asarray(self.labels() & self["has_eyes"])
+        if measure is POINT:
+            return np.asarray(self.labels() & self["has_points"])
         whole = ~np.isnan(self["true_roll"] + self["true_yaw"] + self["true_pitch"])
         return np.asarray(self.labels(measure.column) & whole)
+
+    def point_means(self, among: Mask | bool = True) -> tuple[Column, Column]:
+        """Each shared point's mean error in percent, or NaN, and the number of faces that it rests on."""
+        errors = self["point_errors"][self.rows("nme") & among].astype(np.float32)
+        counts = len(errors) - np.isnan(errors).sum(axis=0)
+        sums = np.fmax(errors, 0, out=errors).sum(axis=0, dtype=float)
+        return sums / np.where(counts, counts, np.nan), counts
 
     @cached_property
     def matches(self) -> Mask:
@@ -77,7 +91,7 @@ class EligiblePairs:
         An image with one assisted label counts as assisted: leaving out the match and keeping the image's
         false positives would lower the precision.
         """
-        return np.asarray(self["done"] & (self["image_assisted"] == self.assisted))
+        return np.asarray(self["done"] & (self["image_assisted"] == self.assisted) & (not self.chosen))
 
     @cached_property
     def false_positives(self) -> Mask:

@@ -8,18 +8,23 @@ from typing import Any, Self
 import numpy as np
 
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
-from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
-from eyeline.core.evaluation.pairs import ImageStates, pair_table
+from eyeline.core.evaluation.groups import Group, groups_of
+from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
+from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of, intervals_of
+from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.reading import Scope, read_pairs
+from eyeline.core.evaluation.shared_points import shared_points
 from eyeline.core.evaluation.significance import Difference, differences_between
 from eyeline.core.evaluation.suspects import suspect_reasons
-from eyeline.core.face_table import Column, Table, joined, replace_images
+from eyeline.core.face_table import Column, Mask, Table, replace_images, take
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.scheme import Scheme
 from eyeline.core.store.face_tables import read_table
+from eyeline.core.store.filters import Filter, field_named
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 
-# Read in pieces, so that the project stays free for other threads.
-_IMAGES_AT_ONCE = 900
+_IMAGES_FOR_A_SHAPE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,8 @@ class Evaluation:
     tables: Sequence[Table]
     assisted: bool = False
     tolerance: float = TOLERANCE
+    scope: Scope = field(default_factory=Scope)
+    is_group: bool = False
     _figures: dict[int, Figures] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -46,20 +53,48 @@ class Evaluation:
         images: Iterable[Image] | None = None,
         tolerance: float = TOLERANCE,
         progress: Progress = UNWATCHED,
+        *,
+        where: str | None = None,
+        by: str | None = None,
+        normaliser: str | None = None,
+        failure_limit: float | None = None,
     ) -> Self:
+        """`where` and `by` are judged on the truth. The defaults for points follow from its scheme."""
         truth, ids = truth or project.layer(), np.unique([image.id for image in project.catch_up(images)])
-        return cls(truth, tuple(layers), _read(project, truth, layers, ids, progress), tolerance=tolerance)
+        true_scheme, *schemes = _schemes(project, [truth, *layers])
+        points = shared_points(true_scheme, schemes, normaliser, failure_limit)
+        if points and not true_scheme.shape:
+            labelled = list(project.face_counts(truth))
+            some = labelled[:: 1 + len(labelled) // _IMAGES_FOR_A_SHAPE]
+            points = points.with_shape_of(read_table(project, truth, some, true_scheme)[0])
+        grouped_by = field_named(project, by) if by else None
+        scope = Scope(tuple(schemes), points, Filter.parse(project, where), grouped_by)
+        tables = read_pairs(project, truth, layers, ids, scope, progress)
+        return cls(truth, tuple(layers), tables, tolerance=tolerance, scope=scope)
 
     def updated(self, project: Project, image_ids: Iterable[int]) -> Self:
         """After an edit or new results on these images."""
         if not len(ids := np.unique(list(image_ids))):
             return self
-        tables = zip(self.tables, _read(project, self.truth, self.layers, ids, UNWATCHED), strict=True)
-        return replace(self, tables=[replace_images(old, ids, fresh) for old, fresh in tables])
+        fresh = read_pairs(project, self.truth, self.layers, ids, self.scope, UNWATCHED)
+        tables = zip(self.tables, fresh, strict=True)
+        return replace(self, tables=[replace_images(old, ids, new) for old, new in tables])
+
+    def has_schemes_of(self, project: Project) -> bool:
+        """A run takes its scheme from its first points, and must then be loaded anew."""
+        return tuple(_schemes(project, self.layers)) == self.scope.schemes
+
+    @property
+    def measures(self) -> list[Measure]:
+        return [measure for measure in MEASURES.values() if measure is not POINT or self.scope.points]
 
     @cached_property
     def pairs_by_layer(self) -> list[EligiblePairs]:
-        return [EligiblePairs(table, self.assisted) for table in self.tables]
+        chosen = bool(self.scope.where.on_faces) or (self.is_group and self.scope.groups_faces)
+        return [
+            EligiblePairs(table, self.assisted, self.scope.points_of(index), chosen)
+            for index, table in enumerate(self.tables)
+        ]
 
     @property
     def pairs(self) -> EligiblePairs:
@@ -79,43 +114,63 @@ class Evaluation:
     def suspects(self) -> Column:
         return suspect_reasons(self.layers, self.tables)
 
+    @cached_property
+    def groups(self) -> dict[Group, "Evaluation"]:
+        """An evaluation of its own for each value of `by`, or each bin of a number."""
+        if self.is_group or not self.scope.by:
+            return {}
+        first = self.tables[0]
+        values = [first["by"][first["outcome"] <= Outcome.MISSED.value]]
+        if not self.scope.groups_faces:
+            values += [table["by"][table["outcome"] == Outcome.FALSE_POSITIVE.value] for table in self.tables]
+
+        def alone(group: Group) -> Evaluation:
+            tables = [take(table, np.flatnonzero(self.rows_of(group, table))) for table in self.tables]
+            return replace(self, tables=tables, is_group=True)
+
+        return {group: alone(group) for group in groups_of(self.scope.by.attribute, np.concatenate(values))}
+
+    def rows_of(self, group: Group, table: Table) -> Mask:
+        return np.asarray(group.holds(table["by"]) & (table["has_truth"] | (not self.scope.groups_faces)))
+
     def as_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints."""
 
         def described(index: int) -> dict[str, Any]:
-            layer = self.layers[index]
+            layer, pairs, figures = (
+                self.layers[index],
+                self.pairs_by_layer[index],
+                self.figures(index).as_dict(),
+            )
+            if self.is_group:
+                return {"layer": layer.name, **figures, "intervals": intervals_of(pairs)}
+            if pairs.points:
+                means = [None if np.isnan(mean) else mean / 100 for mean in pairs.point_means()[0].tolist()]
+                figures["points"]["by_point"] = dict(zip(pairs.points.names, means, strict=True))
             return {
                 "layer": layer.name,
                 "estimator": layer.estimator or None,
                 "model": layer.version or None,
                 "parameters": layer.parameters,
-                **self.figures(index).as_dict(),
+                **figures,
             }
 
         others = [
             described(index) | {"paired": {name: asdict(each) for name, each in differences.items()}}
             for index, differences in enumerate(self.differences, 1)
         ]
-        return {"version": 1, "truth": self.truth.name, **described(0), "compared": others}
+        scored = {**described(0), "compared": others}
+        if self.is_group:
+            return scored
+        if self.scope.where.text:
+            scored["where"] = self.scope.where.text
+        if self.scope.by:
+            groups = [{"value": group.label, **each.as_dict()} for group, each in self.groups.items()]
+            scored["by"] = {"field": self.scope.by.attribute.name, "groups": groups}
+        return {"version": 1, "truth": self.truth.name, **scored}
 
 
-def _read(
-    project: Project, truth: Layer, layers: Sequence[Layer], ids: Column, progress: Progress
-) -> list[Table]:
-    pieces = []
-    for start in progress.each(range(0, max(len(ids), 1), _IMAGES_AT_ONCE)):
-        piece = ids[start : start + _IMAGES_AT_ONCE].tolist()
-        truths, done, _, unconfirmed = read_table(project, truth, piece)
-        estimates, processed, failed = [], set(piece), set()
-        for layer in layers:
-            faces, finished, errors, to_confirm = read_table(project, layer, piece)
-            estimates.append(faces)
-            # A second annotator has been to an image once it holds a label.
-            processed &= finished | set(faces["image"].tolist())
-            failed |= errors
-            unconfirmed |= to_confirm
-        failed |= project.missing_ids(piece) - processed  # no run can get to them
-        sets = done, processed - failed, failed, unconfirmed
-        states = ImageStates(*(np.array(sorted(each), np.int64) for each in sets))
-        pieces.append([pair_table(truths, faces, states) for faces in estimates])
-    return [joined(tables) for tables in zip(*pieces, strict=True)]
+def _schemes(project: Project, layers: Sequence[Layer]) -> list[Scheme]:
+    """As stored, since a Layer in hand may be older than its first points."""
+    stored = {layer.id: layer for layer in project.layers()}
+    return [stored.get(layer.id, layer).scheme for layer in layers]

@@ -1,5 +1,6 @@
 """The kinds of error that can be plotted, listed and compared."""
 
+import math
 from typing import NamedTuple
 
 
@@ -9,13 +10,14 @@ class Measure(NamedTuple):
     unit: str  # written straight after a number
     signed: bool
     far_off: float  # an error that is plainly wrong, where a plot has nothing else to go by
+    scale: float = 1.0  # of the column, against figures: percent is 100
 
     @property
     def title(self) -> str:
         return f"{self.name.capitalize()} error"
 
     def text(self, value: float, sign: str = "") -> str:
-        return f"{value:{sign}z.{2 if self.unit == '°' else 3}f}{self.unit}"
+        return f"{value:{sign}z.{3 if self.unit == ' IPD' else 2}f}{self.unit}"
 
 
 MEASURES = {
@@ -26,6 +28,13 @@ MEASURES = {
         Measure("pitch", "pitch_error", "°", True, 20.0),
         Measure("eye", "eye_error", " IPD", False, 0.25),
         Measure("geodesic", "geodesic", "°", False, 20.0),
+        Measure("point", "nme", "%", False, 10.0, 100.0),
     )
 }
-ROLL = MEASURES["roll"]
+ROLL, POINT = MEASURES["roll"], MEASURES["point"]
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))

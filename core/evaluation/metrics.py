@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
-from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.measures import MEASURES, POINT
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.significance import Interval, mean_interval
+from eyeline.core.evaluation.shared_points import NORMALISERS, SharedPoints
+from eyeline.core.evaluation.significance import Interval, mean_interval, share_interval
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import Column, Mask
 
@@ -50,6 +51,34 @@ class EyeFigures:
 
 
 @dataclass(frozen=True)
+class PointFigures:
+    """A face's NME is the mean distance over its visible true points, as a share of the normaliser."""
+
+    normaliser: str
+    points: int  # that the layers share
+    faces: int  # true faces with a visible point besides the eyes, and the normaliser
+    count: int  # those whose estimate has points
+    nme: float | None  # the mean over `count`
+    nme_interval: Interval | None
+    median: float | None
+    nme_corners: float | None  # each over the faces that have that normaliser
+    nme_pupils: float | None
+    nme_box: float | None
+    nme_size: float | None
+    failure_limit: float
+    auc: float | None  # under the cumulative error curve of `faces`, up to the limit, from 0 to 1
+    failure_rate: float | None  # the share of `faces` that is over the limit, or has no NME
+    failure_interval: Interval | None
+    missed: int  # of `faces`, without an estimate
+    estimates_without_points: int
+    lacking_points: int  # that estimates do not give. Each counts as a whole face away
+    hidden_points: int  # this and the rest are true points and faces that are left out
+    absent_points: int
+    faces_without_points: int
+    faces_without_normaliser: int
+
+
+@dataclass(frozen=True)
 class RotationFigures:
     """Over the matches with all three angles: the geodesic error, and MAE in AFLW2000's Euler order."""
 
@@ -74,6 +103,7 @@ class LeftOut:
     assisted_poses: int
     unconfirmed: int  # true faces on images where the faces of any layer were made on other pixels
     unconfirmed_images: int
+    filtered: int  # true faces that do not pass the filter
 
 
 @dataclass(frozen=True)
@@ -81,7 +111,7 @@ class Figures:
     faces: int
     matched: int
     missed: int
-    false_positives: int
+    false_positives: int | None  # None under a condition on faces
     precision_estimates: int  # what precision rests on: the estimates on done images
     precision: float | None
     recall: float | None
@@ -93,6 +123,7 @@ class Figures:
     pitch: AngleFigures
     eyes: EyeFigures
     rotation: RotationFigures
+    points: PointFigures | None  # None where the layers share only eyes
     left_out: LeftOut
     assisted: "Figures | None"  # the same on assisted labels, if there are any
 
@@ -100,7 +131,9 @@ class Figures:
         return {"roll": self.roll, "yaw": self.yaw, "pitch": self.pitch}[name]
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """`points` and `filtered` are there only when they have something to say."""
+        optional = "points", "filtered"
+        return asdict(self, dict_factory=lambda items: {k: v for k, v in items if v or k not in optional})
 
 
 def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
@@ -109,11 +142,12 @@ def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
     precision, recall = share(estimates - false_positives, estimates), share(matched, matched + missed)
     left_out = _left_out(pairs)
     has_assisted = not pairs.assisted and (left_out.assisted or left_out.assisted_poses)
+    assisted = EligiblePairs(pairs.table, True, pairs.points, pairs.chosen)
     return Figures(
         faces=matched + missed,
         matched=matched,
         missed=missed,
-        false_positives=false_positives,
+        false_positives=None if pairs.chosen else false_positives,
         precision_estimates=estimates,
         precision=precision,
         recall=recall,
@@ -125,8 +159,9 @@ def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
         pitch=angle_figures(pairs, "pitch", tolerance),
         eyes=_eye_figures(pairs),
         rotation=_rotation_figures(pairs),
+        points=_point_figures(pairs, pairs.points) if pairs.points else None,
         left_out=left_out,
-        assisted=figures_of(EligiblePairs(pairs.table, assisted=True), tolerance) if has_assisted else None,
+        assisted=figures_of(assisted, tolerance) if has_assisted else None,
     )
 
 
@@ -212,6 +247,49 @@ def _eye_figures(pairs: EligiblePairs) -> EyeFigures:
     return EyeFigures(faces, len(errors), mean(errors), _median(errors), *shares)
 
 
+def _point_figures(pairs: EligiblePairs, points: SharedPoints) -> PointFigures:
+    scored, compared, limit = pairs.measurable(POINT), pairs.rows("nme"), points.failure_limit
+    faces, errors, missed = count(scored), pairs.values("nme") / 100, count(scored & pairs.misses)
+    failures = faces - count(is_within(errors, limit))
+    without_normaliser = count(pairs.labels() & pairs["lacks_normaliser"])
+    corners, pupils, box, size = (mean(pairs.values(f"nme_{name}") / 100) for name in NORMALISERS)
+    return PointFigures(
+        normaliser=points.normaliser.name,
+        points=len(points),
+        faces=faces,
+        count=len(errors),
+        nme=mean(errors),
+        nme_interval=mean_interval(errors),
+        median=_median(errors),
+        nme_corners=corners,
+        nme_pupils=pupils,
+        nme_box=box,
+        nme_size=size,
+        failure_limit=limit,
+        auc=float(np.maximum(0, 1 - errors / limit).sum() / faces) if faces else None,
+        failure_rate=share(failures, faces),
+        failure_interval=share_interval(failures, faces),
+        missed=missed,
+        estimates_without_points=faces - missed - len(errors),
+        lacking_points=int(pairs["lacking_points"].sum(where=compared)),
+        hidden_points=int(pairs["hidden_points"].sum(where=scored)),
+        absent_points=int(pairs["absent_points"].sum(where=scored)),
+        faces_without_points=count(pairs.labels()) - faces - without_normaliser,
+        faces_without_normaliser=without_normaliser,
+    )
+
+
+def intervals_of(pairs: EligiblePairs) -> dict[str, Interval | None]:
+    """The 95% intervals that Figures lacks, for telling groups apart."""
+    true, false = count(pairs.true_positives), count(pairs.false_positives)
+    return {
+        "recall": share_interval(count(pairs.matches), count(pairs.labels())),
+        "precision": share_interval(true, true + false),
+        "eye_mean": mean_interval(pairs.values("eye_error")),
+        "geodesic_mean": mean_interval(pairs.values("geodesic")),
+    }
+
+
 def _rotation_figures(pairs: EligiblePairs) -> RotationFigures:
     if not len(geodesic := pairs.values("geodesic")):
         return RotationFigures(0)
@@ -228,4 +306,5 @@ def _left_out(pairs: EligiblePairs) -> LeftOut:
     assisted = (0, 0) if pairs.assisted else (count(other.labels()), count(poses))
     unconfirmed = pairs.has(Outcome.UNCONFIRMED)
     faces, images = count(unconfirmed & pairs["has_truth"]), np.unique(pairs["image"][unconfirmed])
-    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images))
+    filtered = count(pairs.has(Outcome.FILTERED) & pairs["has_truth"])
+    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images), filtered)

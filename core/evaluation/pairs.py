@@ -15,6 +15,16 @@ over. Its columns:
     done, image_assisted            whether the image is done, and whether it holds an assisted label
     ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
                                     estimates choose first: a pairing that holds at every threshold
+    nme, has_points                 the mean point error, and whether the true face has what that takes
+    by                              the value that the row is grouped by, if any
+
+Where the layers share more than eyes, it has these too. Errors are in percent of the normaliser.
+
+    nme_NORMALISER, lacks_normaliser    over each of the normalisers, and whether the chosen one is wanting
+    point_errors, worst_point           a column for each shared point, and the place of the largest
+    hidden_points, absent_points        how many of the true face's are so
+    lacking_points                      how many of its visible points the estimate does not give
+    stray_above, mirrored               what suspect labels are found by
 """
 
 import warnings
@@ -23,10 +33,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
+from eyeline.core.scheme import Scheme
 
 
 class Outcome(IntEnum):
@@ -38,6 +50,7 @@ class Outcome(IntEnum):
     PENDING = 5
     FAILED = 6
     UNCONFIRMED = 7  # the faces of either side were made on other pixels
+    FILTERED = 8
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
@@ -50,9 +63,17 @@ class ImageStates(NamedTuple):
     processed: Column
     failed: Column
     unconfirmed: Column
+    filtered: Column  # where an estimate without a label counts as nothing
 
 
-def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
+def pair_table(
+    truths: Table,
+    estimates: Table,
+    states: ImageStates,
+    points: SharedPoints | None = None,
+    scheme: Scheme | None = None,
+) -> Table:
+    """`scheme` is that of the estimates' points, if they are to be scored."""
     estimates = take(estimates, np.isin(estimates["image"], states.processed))
     partners = find_partners(truths, estimates)
     left_over = np.setdiff1d(np.arange(len(estimates["image"])), partners)
@@ -81,13 +102,18 @@ def pair_table(truths: Table, estimates: Table, states: ImageStates) -> Table:
     for angle in ANGLES:
         pairs[f"true_{angle}"], pairs[angle] = truth[angle], estimate[angle]
         pairs[f"{angle}_error"] = wrap(estimate[angle] - truth[angle])
+    if points and scheme:
+        pairs |= points.errors(truths, t, estimates, e, scheme)
+    else:
+        pairs |= {"nme": np.full(len(t), np.nan), "has_points": np.zeros(len(t), bool)}
     return pairs | _eye_errors(truth, estimate) | _rotation_errors(truth, estimate)
 
 
 def _rows(faces: Table, rows: Rows) -> Table:
     """NO_PARTNER takes the blank that is added at the end."""
     blanks = {"f": np.nan, "b": False, "O": "", "i": NO_PARTNER}
-    return {name: np.append(c, np.array(blanks[c.dtype.kind], c.dtype))[rows] for name, c in faces.items()}
+    plain = ((name, column) for name, column in faces.items() if column.ndim == 1)
+    return {name: np.append(c, np.array(blanks[c.dtype.kind], c.dtype))[rows] for name, c in plain}
 
 
 def _ranked_partners(truths: Table, estimates: Table) -> Rows:
@@ -102,6 +128,7 @@ def _ranked_partners(truths: Table, estimates: Table) -> Rows:
 def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates) -> Column:
     has_truth, has_estimate = truth["image"] != NO_PARTNER, estimate["image"] != NO_PARTNER
     first_that_holds = {
+        Outcome.FILTERED: np.where(has_truth, truth.get("filtered", False), np.isin(image, states.filtered)),
         Outcome.UNCONFIRMED: np.isin(image, states.unconfirmed),
         Outcome.IGNORED: truth["ignored"] | estimate["ignored"],
         Outcome.FAILED: np.isin(image, states.failed),

@@ -1,6 +1,7 @@
 """Figures in one call: for a layer of a project, or for plain lists of faces."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
+from eyeline.core.evaluation.shared_points import SharedPoints, shared_points
 from eyeline.core.face import Face
 from eyeline.core.face_table import Table, table_of
+from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of
@@ -24,26 +27,64 @@ def score_layer(
     truth: Layer | None = None,
     images: Iterable[Image] | None = None,
     tolerance: float = TOLERANCE,
+    *,
+    where: str | None = None,
+    normaliser: str | None = None,
+    failure_limit: float | None = None,
 ) -> Figures:
     """A run or a label layer against `truth`, by default the project's labels."""
-    return Evaluation.load(project, [layer], truth, images, tolerance).figures()
+    return Evaluation.load(
+        project,
+        [layer],
+        truth,
+        images,
+        tolerance,
+        where=where,
+        normaliser=normaliser,
+        failure_limit=failure_limit,
+    ).figures()
+
+
+def score_by(
+    project: Project, layer: Layer, by: str, truth: Layer | None = None, **options: Any
+) -> dict[str, Figures]:
+    """Figures for each value of an attribute, or each bin of a number. Options are those of `score_layer`."""
+    groups = Evaluation.load(project, [layer], truth, by=by, **options).groups
+    return {group.label: each.figures() for group, each in groups.items()}
 
 
 def score_faces(
-    truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True, tolerance: float = TOLERANCE
+    truths: Faces,
+    estimates: Faces,
+    done: bool | Sequence[bool] = True,
+    tolerance: float = TOLERANCE,
+    *,
+    normaliser: str | None = None,
+    failure_limit: float | None = None,
 ) -> Figures:
     """A list of faces for each image. `done` says whether every face is labelled, for all or for each."""
-    return figures_of(EligiblePairs(pair_faces(truths, estimates, done)), tolerance)
+    points = shared_points(_scheme_of(truths), [_scheme_of(estimates)], normaliser, failure_limit)
+    return figures_of(EligiblePairs(pair_faces(truths, estimates, done, points), points=points), tolerance)
 
 
-def pair_faces(truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True) -> Table:
+def pair_faces(
+    truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True, points: SharedPoints | None = None
+) -> Table:
     """The table of pairs behind `score_faces`, with images numbered from 0."""
     if len(truths) != len(estimates):
         raise ValueError(f"There are labels for {len(truths)} images and estimates for {len(estimates)}.")
     images = np.arange(len(truths))
     is_done = np.broadcast_to(np.array(done, bool), images.shape)
-    states = ImageStates(images[is_done], images, failed=images[:0], unconfirmed=images[:0])
-    return pair_table(table_of(truths), table_of(estimates), states)
+    states = ImageStates(
+        images[is_done], images, failed=images[:0], unconfirmed=images[:0], filtered=images[:0]
+    )
+    true_scheme, scheme = (points.truth, _scheme_of(estimates)) if points else (None, None)
+    return pair_table(table_of(truths, true_scheme), table_of(estimates, scheme), states, points, scheme)
+
+
+def _scheme_of(faces_by_image: Faces) -> Scheme:
+    """That of the first points, as for a layer."""
+    return next((face.points.scheme for faces in faces_by_image for face in faces if face.points), EYES)
 
 
 def labelled_images(project: Project, truth: Layer, images: Iterable[Image] | None = None) -> list[Image]:

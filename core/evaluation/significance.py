@@ -1,5 +1,6 @@
-"""95% bootstrap intervals: of a mean, and of the difference between two layers' errors."""
+"""95% intervals: of a mean, of a share, and of the difference between two layers' errors."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from eyeline.core.face_table import Column
 RESAMPLES = 1000
 MOST_BLOCKS = 500
 FEWEST_FOR_VERDICT = 10  # with fewer faces, a percentile interval is too narrow to trust
+_Z = 1.959964
 
 Interval = tuple[float, float]
 
@@ -38,7 +40,7 @@ def differences_between(first: EligiblePairs, second: EligiblePairs) -> dict[str
             for pairs in (first, second)
         )
         if (both := ~np.isnan(a + b)).any():
-            found[name] = _difference(name, a[both], b[both])
+            found[name] = _difference(name, a[both] / measure.scale, b[both] / measure.scale)
     return found
 
 
@@ -68,6 +70,15 @@ def mean_interval(values: Column) -> Interval | None:
     draws = _draws(len(sums))
     low, high = np.percentile((draws @ sums) / (draws @ counts.astype(float)), [2.5, 97.5])
     return float(low), float(high)
+
+
+def share_interval(part: int, whole: int) -> Interval | None:
+    """Wilson's, since a bootstrap of a share of 0 or 1 has no width."""
+    if not whole:
+        return None
+    middle = (part + _Z**2 / 2) / (whole + _Z**2)
+    half = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
+    return max(0.0, middle - half), min(1.0, middle + half)
 
 
 @lru_cache(maxsize=8)

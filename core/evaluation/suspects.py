@@ -1,4 +1,7 @@
-"""Labels to look at again: where two estimators agree with each other and not with the label."""
+"""Labels to look at again: where two estimators agree with each other and not with the label.
+
+For points one other layer is enough, since the rest of its face vouches for it.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -19,6 +22,9 @@ POSE_OFF = MEASURES["yaw"].far_off
 EYE_OFF = 0.2
 # An estimator without eyes can still confirm one with them, by agreeing this well on the roll.
 ROLL_AGREES = 4.0
+# A stray point is this many times further off than that point usually is, judged on a sample of the faces.
+TIMES_THE_USUAL = 4.0
+_SAMPLE = 2000
 
 
 class Reason(IntEnum):
@@ -30,6 +36,7 @@ class Reason(IntEnum):
     SLIPPED_POINT = 3
     UNLABELLED_FACE = 4
     SWAPPED_EYES = 5
+    MIRRORED_NUMBERING = 6
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ") if self else ""
@@ -48,6 +55,38 @@ def _finder(layer: Layer) -> object:
 
 def suspect_reasons(layers: Sequence[Layer], tables: Sequence[Table]) -> Column:
     """A Reason for each row of the first layer's table."""
+    reasons = _eye_and_pose_reasons(layers, tables)
+    if pointed := [table for table in tables if "point_errors" in table]:
+        rows = np.flatnonzero(tables[0]["has_truth"])
+        reasons[rows] = np.maximum(reasons[rows], _point_reasons(*pointed))
+    return reasons
+
+
+def _point_reasons(first: Table, *others: Table) -> Column:
+    """For each true face. A further layer with points clears a label by siding with it."""
+    rows = np.flatnonzero(first["has_truth"])
+    errors, matched = first["point_errors"], first["outcome"][rows] == Outcome.MATCHED.value
+    is_mirrored = matched & first["mirrored"][rows]
+    doubted = np.flatnonzero(
+        matched & ~np.isnan(first["stray_above"][rows]) & (first["lacking_points"][rows] == 0)
+    )
+    at, sample = rows[doubted], rows[matched & ~is_mirrored]
+    sample = np.sort(errors[sample[:: 1 + len(sample) // _SAMPLE]].astype(float), axis=0)  # NaN comes last
+    strays = errors[at] > first["stray_above"][at, None]
+    if len(sample) > 2:
+        middles = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
+        strays &= errors[at] > TIMES_THE_USUAL * sample[middles, np.arange(len(middles))]
+    for other in others:
+        its = np.flatnonzero(other["has_truth"])
+        strays &= ~(other["point_errors"][its[doubted]] < errors[at] / 2)
+        is_mirrored &= ~(other["nme"][its] < first["nme"][rows] / 2)
+    reasons = np.zeros(len(rows), np.int8)
+    reasons[doubted[strays.any(axis=1)]] = Reason.SLIPPED_POINT
+    reasons[is_mirrored] = Reason.MIRRORED_NUMBERING
+    return reasons
+
+
+def _eye_and_pose_reasons(layers: Sequence[Layer], tables: Sequence[Table]) -> Column:
     first = tables[0]
     reasons = np.zeros(len(first["image"]), np.int8)
     wanted = witnesses(layers[0], layers)

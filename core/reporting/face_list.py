@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import MEASURES, ROLL, Measure
+from eyeline.core.evaluation.measures import MEASURES, POINT, ROLL, Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection
 from eyeline.core.evaluation.suspects import Reason
@@ -45,6 +45,7 @@ _ERRORS = {
     name: Field(measure.column, measure.title, partial(measure.text, sign="+" if measure.signed else ""))
     for name, measure in MEASURES.items()
 }
+_AT_POINTS = _ERRORS["point"]._replace(column="at_points", title="Error there")
 _DETAILS = (
     *(f for a in ANGLES for f in (_ERRORS[a], Field(f"true_{a}", f"True {a}"), Field(a, a.capitalize()))),
     _ERRORS["eye"],
@@ -78,6 +79,13 @@ class FaceList:
         self._columns = dict(evaluation.tables[0])
         if selection is SUSPECTS:
             self._columns[SUSPICION.column] = evaluation.suspects
+        self._error, self._details = _ERRORS[measure.name], list(_DETAILS)
+        if points := evaluation.pairs.points:
+            names = points.names
+            self._worst = Field("worst_point", "Worst point", lambda place: names[int(place)])
+            self._details[:0] = _ERRORS["point"], self._worst
+            if selection.point_error:
+                self._columns[_AT_POINTS.column], self._error = selection.point_error(evaluation), _AT_POINTS
         self.mask = selection.rows(evaluation)
         rows = np.flatnonzero(self.mask)
         by_column = order is not None and order.column in self._columns
@@ -85,7 +93,7 @@ class FaceList:
         # A tiny share of the image's place is added to break ties, which costs less than a second key.
         ties = images.places[self._columns["image"][rows]] * (1e-6 / len(images.places))
         self.rows = rows[np.argsort(keys + ties)]
-        details = [_ERRORS[measure.name], *(f for f in _DETAILS if f is not _ERRORS[measure.name])]
+        details = [self._error, *(field for field in self._details if field is not self._error)]
         self.fields = [
             IMAGE,
             SUSPICION if selection is SUSPECTS else OUTCOME,
@@ -127,20 +135,42 @@ class FaceList:
 
     def caption(self, place: int) -> str:
         """The error, or else what kind of row it is."""
-        error = self.text(place, _ERRORS[self.measure.name])
-        return error if error and self.selection is not SUSPECTS else self.text(place, self.fields[1])
+        error = self.text(place, self._error)
+        if error and self.selection is not SUSPECTS:
+            return error
+        kind = self.text(place, self.fields[1])
+        if kind == str(Reason.SLIPPED_POINT) and self.evaluation.pairs.points:
+            return f"{kind} {self.text(place, self._worst)}".rstrip()
+        return kind
 
     def csv_rows(self) -> Iterator[list[object]]:
         """A header, and then plain numbers with empty cells for what a face lacks."""
         numbers = ["x", "y", *(field.column for field in _DETAILS)]
         # Not the names of the `csv` format, so that an import never takes this table for labels.
         names = {n: f"face_{n}" for n in ("x", "y", "size")} | {a: f"estimated_{a}" for a in ANGLES}
-        yield ["image", "frame", OUTCOME.column, SUSPICION.column, *(names.get(n, n) for n in numbers)]
+        last = self._last_columns()
+        if self.evaluation.pairs.points:
+            numbers.append(POINT.column)
+            names[POINT.column] = "nme_percent"
+        header = [OUTCOME.column, SUSPICION.column, *(names.get(n, n) for n in numbers)]
+        yield ["image", "frame", *header, *last]
         columns = [self._columns["image"], self._columns["outcome"], self.evaluation.suspects]
         columns += [self._columns[name].round(4) for name in numbers]
-        for image_id, outcome, reason, *values in zip(*(c[self.rows].tolist() for c in columns), strict=True):
+        rows = zip(*(c[self.rows].tolist() for c in columns), strict=True)
+        for (image_id, outcome, reason, *values), *texts in zip(rows, *last.values(), strict=True):
             image, words = self.images.by_id[image_id], (OUTCOME.style(outcome), SUSPICION.style(reason))
-            yield [image.path, image.frame, *words, *(None if math.isnan(v) else v for v in values)]
+            yield [image.path, image.frame, *words, *(None if math.isnan(v) else v for v in values), *texts]
+
+    def _last_columns(self) -> dict[str, list[object]]:
+        columns: dict[str, list[object]] = {}
+        if self.evaluation.pairs.points:
+            columns[self._worst.column] = [self.text(place, self._worst) for place in range(len(self))]
+        if by := self.evaluation.scope.by:
+            values = self._columns["by"][self.rows].tolist()
+            columns[f"by_{by.attribute.name}"] = [
+                v if isinstance(v, str) or not math.isnan(v) else None for v in values
+            ]
+        return columns
 
     def _keys(self, order: Order, rows: Column) -> Column:
         keys = self._columns[order.column][rows]
@@ -148,7 +178,8 @@ class FaceList:
         return -keys if order.descending else keys
 
     def _badness(self, rows: Column) -> Column:
-        error = np.abs(self._columns[self.measure.column][rows])
+        error = np.abs(self._columns[self._error.column][rows])
+        error[error > 180] = 199 - 180 / error[error > 180]  # keeps their order, below the misses
         error[np.isnan(error)] = -1
         outcome = self._columns["outcome"][rows]
         unmatched = ~self._columns["has_truth"][rows]

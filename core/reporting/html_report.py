@@ -17,7 +17,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation import selection
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import MEASURES
+from eyeline.core.evaluation.measures import POINT
 from eyeline.core.evaluation.studies.result import StudyResult
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
@@ -28,6 +28,7 @@ from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions, colour_of
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
+from eyeline.core.reporting.group_tables import MAIN_FIGURES, group_note, group_tables
 from eyeline.core.reporting.study_tables import study_charts, study_texts
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -74,16 +75,18 @@ def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict
         return _drawn([make(evaluation, options) for make in makers])
 
     plots = {}
-    for measure in MEASURES.values():
+    for measure in evaluation.measures:
         makers = pages.ERRORS + pages.BREAKDOWN if measure.signed else pages.ERRORS
-        plots[measure.title] = drawn(makers, ChartOptions(measure))
+        plots[measure.title] = drawn(pages.POINTS if measure is POINT else makers, ChartOptions(measure))
     plots["Detection"] = drawn(pages.THRESHOLD + pages.DETECTION, ChartOptions())
     plots["The data set"] = drawn(pages.DATA_SET, ChartOptions())
     return {
         "evaluation": evaluation,
         "basis": summary.basis(evaluation),
         "advice": summary.advice(evaluation),
-        "headline": summary.headline(evaluation.figures()),
+        "headline": summary.headline(evaluation.figures()) + summary.point_headline(evaluation.figures()),
+        "by": group_tables(evaluation, MAIN_FIGURES),
+        "by_note": group_note(evaluation),
         "sections": summary.sections(evaluation),
         "plots": {title: charts for title, charts in plots.items() if charts},
         "galleries": _galleries(project, evaluation, progress),
@@ -102,9 +105,9 @@ def _galleries(
     """For each list: its title, its length, and crops of its first faces."""
     images = ImageIndex(project.images())
     lists = {
-        f"Largest {name} errors": FaceList(evaluation, images, selection.measured(measure), measure)
-        for name, measure in MEASURES.items()
-        if name != "geodesic"
+        f"Largest {measure.name} errors": FaceList(evaluation, images, selection.measured(measure), measure)
+        for measure in evaluation.measures
+        if measure.name != "geodesic"
     }
     for chosen in (selection.MISSED, selection.FALSE_POSITIVES, selection.SUSPECTS):
         lists[chosen.title] = FaceList(evaluation, images, chosen)

@@ -6,13 +6,17 @@ from functools import partial
 from typing import NamedTuple
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import MEASURES, Measure
-from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut
+from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
+from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, count, intervals_of
+from eyeline.core.evaluation.shared_points import NORMALISERS
 from eyeline.core.evaluation.significance import Interval
 from eyeline.core.face import ANGLES
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
 
 NO_VALUE = "–"
+NO_PRECISION = (
+    "A false positive has no true face to take a value from, so chosen faces have no precision or F1."
+)
 HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")
 
 Value = float | str | Interval | None
@@ -24,6 +28,7 @@ DEGREES: Style = "{:z.2f}°".format
 SIGNED_DEGREES: Style = "{:+z.2f}°".format
 RATIO: Style = "{:z.3f}".format
 PERCENT: Style = "{:.1%}".format
+FINE_PERCENT: Style = "{:.2%}".format
 
 
 class Line(NamedTuple):
@@ -57,6 +62,12 @@ def headline(figures: Figures, angle: str = "roll") -> list[Line]:
     return [line for label in HEADLINE for line in lines if line.label == label]
 
 
+def point_headline(figures: Figures) -> list[Line]:
+    """Empty where the layers share only eyes."""
+    lines = _lines([figures.points], _point_specs(figures.points)) if figures.points else []
+    return [line for line in lines if line.key in ("nme", "auc", "failure_rate")]
+
+
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """The first row is the header. A spreadsheet takes no name in it for a formula."""
     from eyeline.core.formats.sheets import as_text, sheet_text  # the Errors panel opens without the formats
@@ -68,6 +79,14 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
     """The table with plain numbers. An interval takes two rows."""
     yield ["section", "figure", *(layer.name for layer in evaluation.layers)]
+    yield from _csv_rows(evaluation)
+    for group, alone in evaluation.groups.items():
+        assert evaluation.scope.by
+        name = f"{evaluation.scope.by.attribute.name} {group.label}"
+        yield from ([f"{name}: {title}", *rest] for title, *rest in _csv_rows(alone))
+
+
+def _csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
     for title, lines, *_ in sections(evaluation):
         for label, *_, values in lines:
             if any(isinstance(value, tuple) for value in values):
@@ -86,11 +105,24 @@ def sections(evaluation: Evaluation) -> list[Section]:
     """Only what there is something to say about. Assisted labels follow the rest, named as such."""
     figures = [evaluation.figures(index) for index in range(len(evaluation.layers))]
     found = [*_sections(figures), *_paired_sections(evaluation)]
+    if evaluation.is_group:
+        found = _with_intervals(found, evaluation)
     apart = found if evaluation.assisted else list(_sections([f.assisted for f in figures if f.assisted]))
     named = [
         s._replace(title=f"Assisted labels: {s.title[0].lower()}{s.title[1:]}", assisted=True) for s in apart
     ]
     return named if evaluation.assisted else found + named
+
+
+def _with_intervals(found: list[Section], evaluation: Evaluation) -> list[Section]:
+    intervals = [intervals_of(pairs) for pairs in evaluation.pairs_by_layer]
+
+    def with_interval(line: Line) -> list[Line]:
+        if (key := "eye_mean" if line.key == "mean" else line.key) not in intervals[0]:
+            return [line]
+        return [line, line._replace(label=f"{line.label}, 95% interval", values=[i[key] for i in intervals])]
+
+    return [s._replace(lines=[each for line in s.lines for each in with_interval(line)]) for s in found]
 
 
 def basis_and_advice(evaluation: Evaluation) -> str:
@@ -104,6 +136,7 @@ def basis(evaluation: Evaluation) -> str:
     kind = "assisted label" if evaluation.assisted else independent
     by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
     reasons = (
+        (left_out.filtered, "face", " by the filter"),
         (left_out.assisted, "assisted label", " (scored apart)"),
         (left_out.assisted_poses, "assisted pose", " (scored apart)"),
         (left_out.pending, "face", f" on images not yet processed by {by}"),
@@ -115,7 +148,11 @@ def basis(evaluation: Evaluation) -> str:
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
     omitted = ", ".join(parts) or "nothing"
-    return f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}. Left out: {omitted}."
+    where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
+    text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}. Left out: {omitted}."
+    if points := evaluation.scope.points:
+        text += f" NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}."
+    return text
 
 
 def advice(evaluation: Evaluation) -> str:
@@ -125,6 +162,8 @@ def advice(evaluation: Evaluation) -> str:
     if not figures.faces:
         if left_out.pending:
             return f"No labelled image has been processed by {names} yet. Run it on them."
+        if left_out.filtered and not (left_out.assisted or left_out.failed or left_out.unconfirmed):
+            return "No label that could be scored passes the filter."
         if left_out.unconfirmed_images:
             return f"The faces to score are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
         if evaluation.assisted:
@@ -141,6 +180,13 @@ def advice(evaluation: Evaluation) -> str:
             "No estimate lies near a label, so there are no errors to measure. "
             "Check that the labels fit these images, or try other settings."
         )
+    if (
+        figures.points
+        and 2 * count(evaluation.pairs.matches & evaluation.pairs["mirrored"]) > figures.matched
+    ):
+        return "On most faces the two layers number their points as mirror images. Check which side is left."
+    if evaluation.pairs.chosen:
+        return NO_PRECISION
     if figures.precision is None:
         which = "with assisted labels" if evaluation.assisted else "whose faces are all labelled"
         how = " unassisted" if left_out.assisted else ""
@@ -167,6 +213,9 @@ def _sections(figures: Sequence[Figures]) -> Iterator[Section]:
         )
     if any(each.eyes.count for each in figures):
         yield Section("Eye error over IPD", _lines([f.eyes for f in figures], _EYES), MEASURES["eye"])
+    if points := next((each.points for each in figures if each.points), None):
+        lines = _lines([each.points for each in figures], _point_specs(points))
+        yield Section(f"Point error over {NORMALISERS[points.normaliser].words}", lines, POINT)
     for angle, columns in angles.items():
         if any(column.faces for column in columns):
             yield Section(f"True {angle}", _lines(columns, _DATA_SET))
@@ -177,14 +226,42 @@ def _paired_sections(evaluation: Evaluation) -> Iterator[Section]:
     for measure in MEASURES.values():
         row = [None, *(differences.get(measure.name) for differences in evaluation.differences)]
         if any(row):
-            signed = partial(measure.text, sign="+")
+            signed: Style = "{:+z.2%}".format if measure is POINT else partial(measure.text, sign="+")
+            mean = "NME" if measure is POINT else "MAE"
             specs = (
                 ("Faces that both found", "count", COUNT, "The comparison is on these faces alone"),
-                ("MAE difference", "difference", signed, "This layer's MAE less the first layer's"),
+                (f"{mean} difference", "difference", signed, f"This layer's {mean} less the first layer's"),
                 ("95% interval", "interval", signed, "Of the difference, by a paired bootstrap"),
                 ("Verdict", "verdict", signed, "Better or worse only where the interval leaves out zero"),
             )
             yield Section(f"{measure.title}, paired with {first}", _lines(row, specs), measure)
+
+
+def _point_specs(points: PointFigures) -> list[_Spec]:
+    limit = f"{100 * points.failure_limit:g}%"
+    others = (each for each in NORMALISERS.values() if each.name != points.normaliser)
+    return [
+        ("Shared points", "points", COUNT, "The points that the truth and every layer with points have"),
+        ("Faces with points", "faces", COUNT, "True faces with a visible point and the normaliser"),
+        _COMPARED,
+        ("NME", "nme", FINE_PERCENT, "The mean distance from the visible true points, over the normaliser"),
+        ("NME, 95% interval", "nme_interval", FINE_PERCENT, "By a bootstrap over the faces"),
+        ("Median", "median", FINE_PERCENT, "The median of the faces' NME"),
+        (f"AUC to {limit}", "auc", "{:.4f}".format, "The area under the cumulative error curve, out of 1"),
+        (f"Failures over {limit}", "failure_rate", FINE_PERCENT, _OF_ALL),
+        ("Failures, 95% interval", "failure_interval", FINE_PERCENT, "Wilson's interval"),
+        *(
+            (f"NME over {n.words}", f"nme_{n.name}", FINE_PERCENT, "On the faces that have it")
+            for n in others
+        ),
+        ("Missed", "missed", COUNT, "Each is a failure, and has no NME"),
+        ("Estimates without points", "estimates_without_points", COUNT, "Each is a failure, and has no NME"),
+        ("Points that estimates lack", "lacking_points", COUNT, "Each counts as a whole face away"),
+        ("Left out: hidden points", "hidden_points", COUNT, "True points that are marked hidden"),
+        ("Left out: absent points", "absent_points", COUNT, "True points that are not marked"),
+        ("Left out: faces without points", "faces_without_points", COUNT, "No shared point but the eyes"),
+        ("Left out: no normaliser", "faces_without_normaliser", COUNT, "True faces that lack its points"),
+    ]
 
 
 _OF_ALL = "A share of all true faces that have this label, so a miss counts as wrong"

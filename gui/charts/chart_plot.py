@@ -38,6 +38,7 @@ class ChartPlot(Plot):
         self._view.addItem(self._mark, ignoreBounds=True)
         self._view.disableAutoRange()
         self._view.sigRangeChangedManually.connect(self._note_zoom)
+        self._view.sigResized.connect(self._refit_diagram)
 
     def set_chart(self, chart: Chart) -> None:
         before, self.chart = self.chart, chart
@@ -52,6 +53,10 @@ class ChartPlot(Plot):
             for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
                 self.plotItem.setLabel(side, html.escape(label))
             self._is_zoomed = False
+        if chart.is_diagram != before.is_diagram:
+            self._view.setAspectLocked(chart.is_diagram)
+            for side in ("bottom", "left"):
+                self.plotItem.showAxis(side, not chart.is_diagram)
         if chart.x_ticks != before.x_ticks:
             self.plotItem.getAxis("bottom").setTicks([list(chart.x_ticks)] if chart.x_ticks else None)
         if not self._is_zoomed:
@@ -126,6 +131,10 @@ class ChartPlot(Plot):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.show_all()
+
+    def _refit_diagram(self) -> None:
+        if self.chart.is_diagram and not self._is_zoomed:
+            self.show_all()
 
     def _note_zoom(self) -> None:
         self._is_zoomed = True

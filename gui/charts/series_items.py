@@ -27,16 +27,16 @@ def items_of(chart: Chart, series: Series) -> list[Any]:
         pen = pg.mkPen(colour, width=1 if series.kind == "guide" else 2, style=style)
         items.append(pg.PlotCurveItem(*chart.outline(series), pen=pen, connect="finite"))
     if len(dots := series.dots):
-        items.append(_Dots(series.x[dots], series.y[dots], colour))
+        items.append(_Dots(series.x[dots], series.y[dots], colour, 9 if chart.is_diagram else 6))
     return items
 
 
 class _Dots(pg.GraphicsObject):  # type: ignore[misc]
     """Drawn in one call, where ScatterPlotItem keeps a record for each point."""
 
-    def __init__(self, x: Any, y: Any, colour: QColor) -> None:
+    def __init__(self, x: Any, y: Any, colour: QColor, width: int) -> None:
         super().__init__()
-        self._x, self._y, self._colour = x, y, colour
+        self._x, self._y, self._colour, self._width = x, y, colour, width
 
     def boundingRect(self) -> QRectF:
         return QRectF(self.viewRect() or QRectF())
@@ -54,6 +54,6 @@ class _Dots(pg.GraphicsObject):  # type: ignore[misc]
         coordinates[:, 1] = self._y * to_device.m22() + to_device.dy()
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_few)
-        width, cap = (6, Qt.PenCapStyle.RoundCap) if is_few else (3, Qt.PenCapStyle.SquareCap)
+        width, cap = (self._width, Qt.PenCapStyle.RoundCap) if is_few else (3, Qt.PenCapStyle.SquareCap)
         painter.setPen(QPen(self._colour, width, c=cap))
         painter.drawPoints(points)

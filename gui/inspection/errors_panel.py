@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR, Evaluation
-from eyeline.core.evaluation.measures import ROLL
+from eyeline.core.evaluation.measures import POINT, ROLL
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import errors
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions
@@ -62,6 +62,11 @@ class SummaryView(InspectorView):
             across, down = divmod(index, 4)
             grid.addWidget(QLabel(_SHORT.get(name, name)), down, 3 * across)
             grid.addWidget(value, down, 3 * across + 1)
+        self.points = described(QToolButton(autoRaise=True), "Point error")
+        self.points.clicked.connect(lambda: inspector.select_figure("nme", POINT))
+        self.points.setFixedHeight(self.fontMetrics().height() + 4)
+        self.points.hide()
+        grid.addWidget(self.points, 4, 0, 1, 5)
         self.run = button("Run", "Run the estimator on the images that it lacks", inspector.complete_runs)
         self.more = button(
             "Inspect…", native_keys("Every figure and plot, and studies (Ctrl+J)"), inspect.trigger
@@ -80,6 +85,10 @@ class SummaryView(InspectorView):
         inspector, evaluation = self.inspector, self.inspector.evaluation
         self.run.setVisible(inspector.can_complete)
         self.run.setText("Run on the rest" if inspector.layers else f"Run {DEFAULT_ESTIMATOR}")
+        points = summary.point_headline(evaluation.figures()) if evaluation else []
+        self.points.setVisible(bool(points))
+        self.points.setText(", ".join(f"{line.label.split()[0]} {line.texts[0]}" for line in points))
+        self.points.setToolTip(tooltip("\n".join(f"{line.label}: {line.help}" for line in points)))
         if not evaluation:
             self.title.setText("Roll error and detection")
             self.basis.clear()
@@ -110,4 +119,6 @@ def _of_an_angle(options: ChartOptions) -> ChartOptions:
 
 
 def _histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
+    if options.measure is POINT:
+        return errors.histogram(evaluation, options, absolute=True)
     return errors.histogram(evaluation, _of_an_angle(options))

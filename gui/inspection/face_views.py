@@ -184,6 +184,10 @@ class FacesView(InspectorView):
         layers = self.inspector.layers
         if self.inspector.selection is not SUSPECTS:
             return "No faces here. Choose another list above, or click in a plot."
+        if self.inspector.evaluation and self.inspector.evaluation.scope.points:
+            return (
+                "No label has a stray point or mirrored numbering, and no two estimators agree against one."
+            )
         if not witnesses(layers[0], layers):
             why = "This needs two estimators that can agree against a label."
             return native_keys(f"{why} Run a second one with Ctrl+R.")

@@ -36,10 +36,7 @@ class FiguresView(InspectorView):
 
     def _list_faces(self, index: QModelIndex) -> None:
         inspector, (section, key) = self.inspector, self._rows[index.row()]
-        if section.assisted != inspector.assisted:
-            inspector.set_scoring(section.assisted, inspector.tolerance)
-        if 1 < index.column() <= len(inspector.layers):
-            inspector.choose("scored", inspector.layers[index.column() - 1])
+        inspector.turn_to(section, index.column() - 1)
         inspector.select_figure(key, section.measure)
 
     def _show(self, sections: list[summary.Section], why_empty: str) -> None:

@@ -2,22 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core import DEFAULT_ESTIMATOR, Evaluation, Layer
-from eyeline.core.evaluation.measures import Measure
+from eyeline.core import DEFAULT_ESTIMATOR, Evaluation, EyelineError, Layer
+from eyeline.core.evaluation.measures import POINT, ROLL, Measure
 from eyeline.core.evaluation.metrics import TOLERANCE
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection, selection_for
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex, Order
+from eyeline.core.reporting.summary import Section
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, Task, TaskSlot
+
+
+class Question(NamedTuple):
+    """The keywords of `Evaluation.load`. A change to one means reading the layers again."""
+
+    where: str = ""
+    by: str = ""
+    normaliser: str | None = None
+    failure_limit: float | None = None
 
 
 class Inspector(QObject):
@@ -47,6 +57,7 @@ class Inspector(QObject):
 
     def _reset(self) -> None:
         self.assisted, self.selection = False, ALL
+        self.question, self.problem = Question(), ""  # the problem is why the question cannot be answered
         self.order: Order | None = None
         self.evaluation: Evaluation | None = None
         self.faces: FaceList | None = None
@@ -68,7 +79,7 @@ class Inspector(QObject):
             return "Blind mode hides estimates and their errors. Press B to leave it."
         if not self.layers:
             return "Run an estimator to see its errors against your labels."
-        return self._recovery.problem or "Scoring…"
+        return self.problem or self._recovery.problem or "Scoring…"
 
     @property
     def chart_options(self) -> ChartOptions:
@@ -123,6 +134,15 @@ class Inspector(QObject):
                 self.compare_with(second)
         self._list_anew()
 
+    def turn_to(self, section: Section, layer: int) -> None:
+        """Show the kind of label, the error and the layer that a figure is of."""
+        if section.assisted != self.assisted:
+            self.set_scoring(section.assisted, self.tolerance)
+        if 0 < layer < len(self.layers):
+            self.choose("scored", self.layers[layer])
+        if section.measure and section.measure != self.options.measure:
+            self.choose_measure(section.measure)
+
     def select_figure(self, key: str, measure: Measure | None) -> None:
         """List the faces that a figure rests on, ranked by its kind of error."""
         if measure and measure != self.options.measure:
@@ -148,6 +168,14 @@ class Inspector(QObject):
         self.choices_changed.emit()
         self._timer.start()
 
+    def ask(self, **changes: Any) -> None:
+        if (question := self.question._replace(**changes)) != self.question:
+            if question.by != self.question.by:
+                self.selection = ALL
+            self.question = question
+            self._reload()
+            self.choices_changed.emit()
+
     # Scoring
 
     def set_in_sight(self, view: QWidget, is_in_sight: bool) -> None:
@@ -167,6 +195,8 @@ class Inspector(QObject):
         others = [x for x in session.layers.all if x.id in self._compared and x not in (scored, truth)]
         layers = (scored, *others) if scored and not session.layers.blind else ()
         if (truth, layers) != (self.truth, self.layers):
+            if (truth and truth.scheme) != (self.truth and self.truth.scheme):
+                self.question = self.question._replace(normaliser=None, failure_limit=None)
             self.truth, self.layers = truth, layers
             self.evaluation = self.faces = None
             self._reload()
@@ -177,15 +207,17 @@ class Inspector(QObject):
 
     def _reload(self) -> None:
         self._task.abandon()
-        self._needs_loading, self._is_rescored = True, True
+        self._needs_loading, self._is_rescored, self.problem = True, True, ""
         self._edited: set[int] = set()
         self._timer.start()
 
     def _note_written(self, written: Changed) -> None:
         touched = [layer for layer in (self.truth, *self.layers) if layer and written.touches(layer)]
-        if touched and written.image_ids is None:
+        # An edit to images' attributes is in no layer.
+        is_touched = bool(touched or (not written.layer_ids and (self.question.where or self.question.by)))
+        if is_touched and (self.problem or written.image_ids is None or not (touched or written.image_ids)):
             self._reload()
-        elif touched:
+        elif is_touched:
             self._edited.update(written.image_ids or ())
             self._is_rescored |= any(layer.is_run for layer in touched)
             self._timer.start()
@@ -201,13 +233,20 @@ class Inspector(QObject):
             return
         images, edited, is_rescored = self.session.images.all, self._edited, self._is_rescored
         before = None if self._needs_loading else before
-        assisted, tolerance, choices = self.assisted, self.tolerance, self._list_choices
+        assisted, tolerance, choices, question = (
+            self.assisted,
+            self.tolerance,
+            self._list_choices,
+            self.question,
+        )
         self._needs_loading, self._edited, self._is_rescored = False, set(), False
 
         def score(task: Task) -> FaceList:
-            if before is None:
+            if before is None or (is_rescored and not before.evaluation.has_schemes_of(project)):
                 index = ImageIndex(images)
-                evaluation = Evaluation.load(project, layers, truth, images, progress=task)
+                evaluation = Evaluation.load(
+                    project, layers, truth, images, progress=task, **question._asdict()
+                )
             else:
                 index = before.images
                 evaluation = before.evaluation.updated(project, edited & index.by_id.keys())
@@ -216,8 +255,13 @@ class Inspector(QObject):
             return FaceList(evaluation, index, *choices)
 
         def show(faces: FaceList) -> None:
+            scope = self.evaluation and self.evaluation.scope
             self.evaluation, self.faces = faces.evaluation, faces
             self._recovery.reset()
+            if self.options.measure is POINT and not faces.evaluation.scope.points:
+                self.choose_measure(ROLL)
+            if scope is not faces.evaluation.scope:
+                self.choices_changed.emit()
             if choices != self._list_choices:
                 self.faces = FaceList(faces.evaluation, faces.images, *self._list_choices)
             if is_rescored:
@@ -231,7 +275,10 @@ class Inspector(QObject):
         self.evaluation = self.faces = None
         self._waiting = []
         try:
-            self._recovery.failed("The figures cannot be computed for now.", error)
+            if type(error) is EyelineError and self.question != Question():
+                self.problem = str(error)
+            else:
+                self._recovery.failed("The figures cannot be computed for now.", error)
         finally:
             self.changed.emit()
 

@@ -17,6 +17,7 @@ from eyeline.gui.inspection.chart_pages import ChartPage, ThresholdPage
 from eyeline.gui.inspection.controls import Controls
 from eyeline.gui.inspection.face_views import FacesView
 from eyeline.gui.inspection.figures_view import FiguresView
+from eyeline.gui.inspection.groups_view import GroupsView
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.inspection.stepper import Stepper
@@ -40,9 +41,12 @@ class InspectionWindow(InspectorView):
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pages")
         charts = partial(ChartPage, inspector)
+        self.points, self.groups = charts(pages.POINTS), GroupsView(inspector)
         for title, tip, page in (
             ("Errors", "Histograms, coverage, and estimate against truth", charts(pages.ERRORS)),
             ("Figures", "Every figure, and paired comparisons", FiguresView(inspector)),
+            ("Points", "The cumulative error curve, and each point's error", self.points),
+            ("By value", "Every figure for each value of an attribute", self.groups),
             ("By pose and size", "MAE by true roll, yaw, pitch and size", charts(pages.BREAKDOWN)),
             ("Detection", "The share found, by true roll, yaw, pitch and size", charts(pages.DETECTION)),
             ("Threshold", "Precision, recall and F1 against the confidence", ThresholdPage(inspector)),
@@ -50,6 +54,8 @@ class InspectionWindow(InspectorView):
             ("Studies", "Vary a parameter, the resolution or the spin", self.study),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), tip)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.points), False)
+        self.controls.question.by.activated.connect(self._show_groups)
         self.basis = plain_label()
         self.run = button("Run", "Run the estimators on the images that they lack", inspector.complete_runs)
         self.export = button("Export", "Save the report or a table")
@@ -70,7 +76,9 @@ class InspectionWindow(InspectorView):
 
     def refresh(self) -> None:
         evaluation = self.inspector.evaluation
-        self.basis.setText(summary.basis_and_advice(evaluation) if evaluation else "")
+        self.basis.setText(summary.basis_and_advice(evaluation) if evaluation else self.inspector.problem)
+        if evaluation:
+            self.tabs.setTabVisible(self.tabs.indexOf(self.points), bool(evaluation.scope.points))
         self.run.setVisible(self.inspector.can_complete)
         self.run.setText("Run on the rest" if self.inspector.layers else "Run")
 
@@ -99,6 +107,10 @@ class InspectionWindow(InspectorView):
     @property
     def _shows_studies(self) -> bool:
         return self.tabs.currentWidget() is self.study
+
+    def _show_groups(self) -> None:
+        if self.inspector.question.by:
+            self.tabs.setCurrentWidget(self.groups)
 
     def _list_exports(self) -> None:
         session, evaluation, faces = self.inspector.session, self.inspector.evaluation, self.inspector.faces

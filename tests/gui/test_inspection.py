@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import PIL.Image
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -8,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
+from eyeline.core import Edit, ImageChange, Points, built_in_scheme
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.selection import ALL
 from eyeline.core.face import Face
@@ -311,3 +313,64 @@ def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
     user.wait(lambda: panel.summary.values["MAE"].text() == "2.00°")
     session.document.set_project(None)
     assert inspector.evaluation is None
+
+
+def click_cell(table, row, column):
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, column)).center())
+
+
+def test_a_filter_narrows_the_figures_and_a_wrong_one_says_why(scored, inspection):
+    where, inspector = inspection.controls.question.where, scored.inspector
+    assert not inspection.tabs.isTabVisible(inspection.tabs.indexOf(inspection.points))
+    QTest.keyClicks(where, "hat=1\r")
+    scored.wait(lambda: 'no attribute "hat"' in inspection.basis.text())
+    where.selectAll()
+    QTest.keyClicks(where, "image~02_\r")
+    scored.wait(lambda: "On 1 independent label in truth with image~02_" in inspection.basis.text())
+    assert listed(inspection.faces) == ["02"]
+    where.clear()
+    scored.wait(lambda: inspector.evaluation.figures().faces == 31)
+
+
+def test_groups_lead_to_their_faces_and_follow_an_images_attribute(scored, inspection):
+    session, table = scored.inspector.session, inspection.groups.table
+
+    def set_split(number):
+        image = next(image for image in session.images.all if image.path.startswith(number))
+        session.edits.apply(Edit("set", [ImageChange(image.id, {}, {"split": "test"})]))
+
+    set_split("02")
+    choose(inspection.controls.question.by, "split")
+    scored.wait(lambda: table.isVisible() and table.rowCount() == 2)
+    assert texts(table)[0][:3] == ["test", "1", "4.60°"]
+    click_cell(table, 0, 0)
+    set_split("04")
+    scored.wait(lambda: texts(table)[0][:3] == ["test", "2", "4.40°"])
+    assert listed(inspection.faces) == ["02", "04"]
+
+
+def test_a_click_on_the_face_diagram_ranks_the_faces_by_that_point(user, photos, add_run):
+    five = built_in_scheme("five")
+    xy = 60 * np.array(five.shape) + 100
+
+    def estimate(image, _):
+        return [Face(points=Points.of(five, xy + np.outer([0, 0, 1, 0, 0], (0, 3 * image.id))))]
+
+    with Project.open(photos) as project:
+        for image in project.images():
+            project.add_faces(project.layer(), image, [Face(points=Points.of(five, xy))])
+        add_run(project, "mine", estimate)
+    user.open(photos)
+    summary = user.panel("errors").summary
+    user.wait(lambda: summary.points.text() == "NME 2.00%, AUC 0.8000, Failures 0.00%")
+    user.press("Ctrl+J")
+    user.qtbot.waitExposed(window := views.inspection(user.window))
+    QApplication.processEvents()
+    x, y = five.shape[2]
+    click_plot(turn_to(window, "Points").frames[1].plot, x, -y)
+    faces = window.inspector.faces
+    assert (faces.selection.title, faces.caption(0), faces.caption(2)) == ("Error at nose", "15.00%", "5.00%")
+    choose(window.controls.question.normaliser, "the outer eye corners")
+    user.wait(lambda: "no outer eye corners" in window.basis.text())
+    choose(window.controls.question.normaliser, "the face's size")
+    user.wait(lambda: summary.points.text().startswith("NME 0.78%"))

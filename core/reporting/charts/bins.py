@@ -13,12 +13,6 @@ MOST_BINS = 400
 _ROUNDING = 1e-7  # of a bin: 2.9999999999 belongs with 3
 
 
-def round_step(least: float) -> float:
-    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
-
-
 @dataclass(frozen=True)
 class Bins:
     """Bin i starts at (first + i) x width. An open end bin holds everything beyond it too."""

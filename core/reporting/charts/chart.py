@@ -59,6 +59,7 @@ class Chart:
     x_ticks: Sequence[tuple[float, str]] = ()
     y_from_zero: bool = True
     y_up_to: float = -np.inf  # at least
+    is_diagram: bool = False  # it has no axes, and x and y have one scale
     # The faces in a box, or with only an x span where the chart has no points.
     select: Callable[[Span, Span], FaceSelection] | None = field(default=None, compare=False)
 
@@ -96,7 +97,8 @@ class Chart:
     def hover_text(self, series: Series, index: int) -> str:
         if not series.describe:
             return ""
-        return f"{series.name}: {series.describe(index)}" if self.legend else series.describe(index)
+        is_named = self.legend and not self.is_diagram
+        return f"{series.name}: {series.describe(index)}" if is_named else series.describe(index)
 
     def outline(self, series: Series) -> tuple[Column, Column]:
         """The points to join, for any kind of line."""

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import round_step
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
-from eyeline.core.reporting.charts.bins import Bins, round_step
+from eyeline.core.reporting.charts.bins import Bins
 from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Kind, Series, Span, colour_of
 from eyeline.core.reporting.charts.series import Binned, Scatter, each_layer, highlighted, why_no_errors
 
@@ -45,14 +46,14 @@ def histogram(evaluation: Evaluation, options: ChartOptions, absolute: bool = Fa
     return Chart(title, label, "Faces", series, bar_width=width, select=binned.select)
 
 
-def coverage(evaluation: Evaluation, options: ChartOptions) -> Chart:
+def coverage(evaluation: Evaluation, options: ChartOptions, limit: float = 0.0) -> Chart:
     measure = options.measure
     title = f"Coverage: {measure.name} within ±x"
     if reason := why_no_errors(evaluation, measure):
         return Chart(title, empty=reason)
-    limit = max(_reach(evaluation, options), measure.far_off)
+    limit = limit or max(_reach(evaluation, options), measure.far_off)
     step = round_step(limit / _COVERAGE_STEPS)
-    xs = np.arange(math.ceil(limit / step) + 1) * step
+    xs = np.arange(math.ceil(limit / step - 1e-9) + 1) * step
 
     def curve(name: str, colour: str, errors: Column, faces: int) -> Series:
         places = np.minimum(np.ceil((np.abs(errors) - 1e-9) / step), len(xs)).astype(np.intp)

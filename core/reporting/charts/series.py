@@ -107,5 +107,5 @@ def why_no_errors(evaluation: Evaluation, measure: Measure) -> str:
     """Empty if some layer has errors of this kind."""
     if any(pairs.rows(measure.column).any() for pairs in evaluation.pairs_by_layer):
         return ""
-    what = {"eye": "two visible eyes", "geodesic": "roll, yaw and pitch"}.get(measure.name, measure.name)
-    return why_empty(evaluation, f"matched faces with {what} in both layers")
+    what = {"eye": "two visible eyes", "geodesic": "roll, yaw and pitch", "point": "the same points"}
+    return why_empty(evaluation, f"matched faces with {what.get(measure.name, measure.name)} in both layers")

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from eyeline.core.evaluation.measures import round_step
 from eyeline.core.face_table import Column
-from eyeline.core.reporting.charts.bins import round_step
 from eyeline.core.reporting.charts.chart import BAR_FILL, Chart, Series, Span
 
 WIDTH, HEIGHT = 520, 330
@@ -37,10 +37,21 @@ class _SvgChart:
             self._text(chart.empty, WIDTH / 2, HEIGHT / 2)
             return
         self.x_range, self.y_range = chart.ranges()
-        self._axes()
+        if chart.is_diagram:
+            self._equalise_scales()
+        else:
+            self._axes()
         for series in chart.back_to_front:
             self._group = SubElement(self.root, "g", opacity=str(series.opacity))
             self._series(series)
+
+    def _equalise_scales(self) -> None:
+        spans, pixels = (
+            np.array([self.x_range, self.y_range]),
+            (WIDTH - _LEFT - _RIGHT, HEIGHT - _TOP - _BOTTOM),
+        )
+        halves = (np.ptp(spans, axis=1) / pixels).max() * np.array(pixels) / 2
+        self.x_range, self.y_range = ((m - h, m + h) for m, h in zip(spans.mean(axis=1), halves, strict=True))
 
     def _x(self, values: Column) -> Column:
         return np.asarray(np.interp(values, self.x_range, (_LEFT, WIDTH - _RIGHT)).round(1))
@@ -104,8 +115,9 @@ class _SvgChart:
             path = "".join(f"{move}{x} {y}" for move, x, y in steps)
             line = self._add("path", series.name, d=path, fill="none", stroke=colour, stroke_width=2)
             line.set("stroke-dasharray", "5 4" if series.kind == "guide" else "none")
+        radius = 4.5 if self.chart.is_diagram else 3 if is_few else 1.5
         for i in series.dots.tolist():
-            self._add("circle", hover(i), cx=xs[i], cy=ys[i], r=3 if is_few else 1.5, fill=colour)
+            self._add("circle", hover(i), cx=xs[i], cy=ys[i], r=radius, fill=colour)
 
 
 def _ticks(span: Span, most: int, whole: bool = False) -> list[tuple[float, str]]:

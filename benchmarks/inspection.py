@@ -11,9 +11,12 @@ import json
 import os
 import pkgutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +31,10 @@ from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.files.folder import PROJECT_FILE
 from eyeline.core.geometry.plane import offset, similarity
+from eyeline.core.points import Points
 from eyeline.core.reporting.html_report import report_html
-from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
+from eyeline.core.scheme import built_in_scheme
+from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer, Marks, Result
 from eyeline.gui.app import views
@@ -42,11 +47,20 @@ PEERS = {
     "pycocotools": ("pycocotools.coco:COCO", "pycocotools.cocoeval:COCOeval"),
     "faster-coco-eval": ("faster_coco_eval:COCO", "faster_coco_eval:COCOeval_faster"),
 }
+_WITH_PEAK = """
+import re, sys, time
+from eyeline.cli.main import run
+assert not run(sys.argv[1:])
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(f"{time.process_time():.1f} s of CPU, {peak / 1024:,.0f} MB")
+"""
 
 
-def make_project(folder: Path, faces: int) -> None:
+def make_project(folder: Path, faces: int, with_points: bool = False) -> None:
     random = np.random.default_rng(0)
     pixels, face = portrait()
+    scheme = built_in_scheme("ibug68")
+    shape = np.array(scheme.shape)
     folder.mkdir(parents=True, exist_ok=True)
     for index in range(faces // FACES_AN_IMAGE):
         file = folder / f"{index:06}.jpg"
@@ -57,6 +71,11 @@ def make_project(folder: Path, faces: int) -> None:
 
     def posed(place: int, roll: float, ipd: float, **details: object) -> Face:
         middle = face.x - 100 + 256 * place, face.y - 20
+        if with_points:
+            xy = (ipd * shape + random.normal(0, 0.03 * ipd, shape.shape)) @ similarity((0, 0), (0, 0), roll)[
+                :, :2
+            ].T
+            return Face(points=Points.of(scheme, xy + middle), **details)
         return Face.from_eyes(offset(middle, roll, -ipd / 2), offset(middle, roll, ipd / 2), **details)
 
     with Project.open(folder, folder / PROJECT_FILE) as project:
@@ -81,6 +100,8 @@ def make_project(folder: Path, faces: int) -> None:
                         )
             for run in runs:
                 results[run].append(Result(image, found[run]))
+        if with_points:
+            changes.append(LayerChange(truth, replace(truth, scheme=scheme)))
         project.apply(Edit("label", changes))
         for run in runs:
             project.store_results(run, results[run])
@@ -116,6 +137,15 @@ def measure_core(folder: Path) -> None:
         )
         both = Evaluation.load(project, [first, second], truth, images)
         show("The report on two runs", [timed(lambda: report_html(project, both))])
+
+
+def measure_command(folder: Path) -> None:
+    """In a process of its own, for its peak memory. It needs Linux."""
+    for options in ((), ("--compare", "second"), ("--where", "size>60", "--by", "abs_yaw")):
+        command = [sys.executable, "-c", _WITH_PEAK, "evaluate", str(folder), "--layer", "first", *options]
+        started = time.perf_counter()
+        usage = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
+        print(f"evaluate {' '.join(options):37}{time.perf_counter() - started:9.1f} s, {usage}", flush=True)
 
 
 def measure_peers(folder: Path) -> None:
@@ -213,7 +243,7 @@ def measure_window(folder: Path) -> None:
         rest(3000)  # the folder's first scan and backup
         settle(lambda: inspector.evaluation)
         for index in range(window.tabs.count()):
-            if isinstance(window.tabs.widget(index), ChartPage):
+            if isinstance(window.tabs.widget(index), ChartPage) and window.tabs.isTabVisible(index):
                 window.tabs.setCurrentIndex(index)
                 show(f"{runs} run(s), {window.tabs.tabText(index)}: edit", rested(edit))
                 show(f"{runs} run(s), {window.tabs.tabText(index)}: selection", rested(select))
@@ -224,15 +254,23 @@ def measure_window(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faces", type=int, default=101_000, help="1% are left unlabelled")
+    parser.add_argument("--points", action="store_true", help="give every face 68 points")
     parser.add_argument("--keep", type=Path, help="make the project here, or reuse it")
-    parser.add_argument("--only", choices=("core", "window", "peers"), help="the peers must be installed")
+    parser.add_argument(
+        "--only", choices=("core", "command", "window", "peers"), help="the peers must be installed"
+    )
     arguments = parser.parse_args()
     application = QApplication([])
     with tempfile.TemporaryDirectory(prefix="eyeline-") as scratch:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
         project_folder = arguments.keep or Path(scratch) / "photos"
         if not (project_folder / PROJECT_FILE).exists():
-            make_project(project_folder, arguments.faces)
-        measures = {"core": measure_core, "window": measure_window, "peers": measure_peers}
+            make_project(project_folder, arguments.faces, arguments.points)
+        measures = {
+            "core": measure_core,
+            "command": measure_command,
+            "window": measure_window,
+            "peers": measure_peers,
+        }
         for name in [arguments.only] if arguments.only else ["core", "window"]:
             measures[name](project_folder)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.groups import Group
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.summary import Line, Section
 
@@ -32,10 +33,12 @@ class GroupTable(NamedTuple):
         return [self.header, *(row.texts for row in self.rows)]
 
 
-def group_tables(evaluation: Evaluation, keys: Collection[str] | None = None) -> list[GroupTable]:
+def group_tables(
+    evaluation: Evaluation, keys: Collection[str] | None = None, progress: Progress = UNWATCHED
+) -> list[GroupTable]:
     """With `keys`, only those figures, and only the tables that are left with more than a count."""
     found: dict[str, dict[Group, Section]] = {}
-    for group, alone in evaluation.groups.items():
+    for group, alone in progress.each(list(evaluation.groups.items())):
         for section in summary.sections(alone):
             found.setdefault(section.title, {})[group] = section
     tables = [_table(evaluation, sections, keys) for sections in found.values()]

@@ -14,9 +14,7 @@ from eyeline.core.face import ANGLES
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
 
 NO_VALUE = "–"
-NO_PRECISION = (
-    "A false positive has no true face to take a value from, so chosen faces have no precision or F1."
-)
+NO_PRECISION = "Faces chosen by a value have no precision or F1, since a false positive has no true face."
 HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")
 
 Value = float | str | Interval | None
@@ -151,8 +149,19 @@ def basis(evaluation: Evaluation) -> str:
     where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
     text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}. Left out: {omitted}."
     if points := evaluation.scope.points:
-        text += f" NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}."
+        text += f" NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}"
+        text += f"{_points_left_out(figures.points) if figures.points else ''}."
     return text
+
+
+def _points_left_out(points: PointFigures) -> str:
+    kinds = (
+        (points.hidden_points + points.absent_points, "true point", " hidden or absent"),
+        (points.faces_without_points, "face", " without points"),
+        (points.faces_without_normaliser, "face", " without that length"),
+    )
+    parts = [count_of(number, noun) + why for number, noun, why in kinds if number]
+    return f", and leaves out {', '.join(parts)}" if parts else ""
 
 
 def advice(evaluation: Evaluation) -> str:

@@ -53,7 +53,7 @@ class ChartPlot(Plot):
             for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
                 self.plotItem.setLabel(side, html.escape(label))
             self._is_zoomed = False
-        if chart.is_diagram != before.is_diagram:
+        if chart.is_diagram or before.is_diagram:  # setting a label shows its axis again
             self._view.setAspectLocked(chart.is_diagram)
             for side in ("bottom", "left"):
                 self.plotItem.showAxis(side, not chart.is_diagram)

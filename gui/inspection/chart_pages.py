@@ -40,7 +40,8 @@ class ChartPage(InspectorView):
         for index in range(len(self._makers)):
             self.frames.append(frame := ChartFrame(self.inspector.session))
             down, across = divmod(index, 2)
-            self.grid.addWidget(frame, down, across)
+            is_alone = across == 1 and index == len(self._makers) - 2  # in its column, which it then fills
+            self.grid.addWidget(frame, down, across, 2 if is_alone else 1, 1)
             self.grid.setRowStretch(down, 1)
             self.grid.setColumnStretch(across, 1)
             frame.plot.picked.connect(lambda x, y, frame=frame: self._pick(frame, x, y))

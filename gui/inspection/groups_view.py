@@ -40,7 +40,7 @@ class GroupsView(InspectorView):
             self._show([], 'Choose an attribute beside "By" to see every figure for each of its values.')
         else:
             self._task.start(
-                lambda _: group_tables(evaluation),
+                lambda task: group_tables(evaluation, progress=task),
                 lambda tables: self._show(tables, summary.advice(evaluation), group_note(evaluation)),
             )
 
@@ -69,6 +69,7 @@ class GroupsView(InspectorView):
 
     def _fill(self) -> None:
         table = self._tables[self.section.currentIndex()]
+        self.note.setVisible(table.section.measure is None)
         self.table.set_texts(table.header, [each.texts for each in table.rows])
         for place, line in enumerate(table.columns, 1):
             if item := self.table.horizontalHeaderItem(place):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import POINT, round_step
+from eyeline.core.evaluation.measures import POINT
 from eyeline.core.evaluation.selection import ALL, FaceSelection
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face_table import Column
@@ -47,7 +47,7 @@ def face_diagram(evaluation: Evaluation, options: ChartOptions) -> Chart:
     if not (points := pairs.points) or not pairs.rows("nme").any():
         return Chart(title, empty=why_empty(evaluation, "matched faces with the same points in both layers"))
     among = pairs.rows("nme")
-    if options.selected is not None and (among & options.selected).any():
+    if options.selected is not None and 0 < (among & options.selected).sum() < among.sum():
         among = among & options.selected
         title += f", on {count_of(int(among.sum()), 'selected face')}"
     (means, counts), shape, names = pairs.point_means(among), points.shape.conj(), points.names
@@ -90,13 +90,10 @@ def at_points(names: list[str]) -> FaceSelection:
 
 
 def _edges(least: float, most: float) -> Column:
-    """Round edges of a class for each colour, which between them hold both ends."""
-    step = round_step(max(most - least, 0.05) / len(_RAMP))
-    if (np.floor(least / step) + len(_RAMP)) * step <= most:
-        step = round_step(1.01 * step)
-    edges = (np.floor(least / step) + np.arange(len(_RAMP) + 1)) * step
-    edges[0] = min(edges[0], least)
-    return np.asarray(edges)
+    """Of a class for each colour, in whole tenths of a percent, which between them hold both ends."""
+    first, end = np.floor(10 * least - 1e-6), np.floor(10 * most + 1e-6) + 1
+    step = np.ceil((end - max(first, 0)) / len(_RAMP))
+    return np.asarray((max(first, 0) + step * np.arange(len(_RAMP) + 1)) / 10)
 
 
 def _outline(points: SharedPoints) -> list[Series]:

@@ -14,6 +14,7 @@ from eyeline.core.points import HIDDEN, VISIBLE
 from eyeline.core.reporting.charts import points as charts
 from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
+from eyeline.core.reporting.summary import basis
 from eyeline.core.store.edits import Edit, FaceChange
 
 IBUG, FIVE, WFLW = map(built_in_scheme, ("ibug68", "five", "wflw98"))
@@ -120,6 +121,11 @@ def test_what_is_left_out_is_counted():
     assert (found.faces, found.count, found.nme, found.failure_rate, found.auc) == (2, 1, 0, 0.5, 0.5)
     assert (found.hidden_points, found.absent_points, found.estimates_without_points) == (3, 1, 1)
     assert (found.faces_without_points, found.faces_without_normaliser) == (1, 1)
+
+
+def test_the_sentence_under_the_figures_says_which_points_are_left_out(project):
+    evaluation = evaluated(project, [face(moved(shape(), [0, 1], np.nan))], [face(shape())])
+    assert basis(evaluation).endswith("68 shared points, and leaves out 2 true points hidden or absent.")
 
 
 def test_assisted_points_are_scored_apart():

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -21,9 +22,14 @@ import PIL.Image
 from eyeline.core.demo import portrait
 from eyeline.core.face import CLICKED, Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
+from eyeline.core.labelling.mean_shape import with_shape
+from eyeline.core.labelling.placing import with_points_kept
+from eyeline.core.scheme import Scheme, built_in_scheme
+from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.project import Project
 
 PROBE = Path(__file__).with_name("annotation_probe.py")
+LARGE_JOBS = {"large": "eyes", "points": "ibug68"}  # and their schemes
 
 
 def linked_folder(folder: Path, count: int, source: Path) -> Path:
@@ -38,17 +44,20 @@ def linked_folder(folder: Path, count: int, source: Path) -> Path:
     return folder
 
 
-def large_photos(scratch: Path) -> Path:
+def large_photos(scratch: Path, scheme: Scheme) -> Path:
     """24 megapixels of faces with sensor-like noise. The first photo has 200 labels."""
     pixels, face = portrait()
     sheet = np.tile(pixels[:400, 75:375], (10, 20, 1))
     noise = np.random.default_rng(0).integers(-6, 7, sheet.shape, dtype=np.int16)
     PIL.Image.fromarray((sheet + noise).clip(0, 255).astype(np.uint8)).save(scratch / "large.jpg", quality=92)
-    folder = linked_folder(scratch / "large", 40, scratch / "large.jpg")
+    folder = linked_folder(scratch / scheme.name, 40, scratch / "large.jpg")
     steps = [(300 * column - 75, 400 * row) for row in range(10) for column in range(20)]
     faces = [Face.from_eyes(*np.add(face.visible_eyes, step), eyes_source=CLICKED) for step in steps]
     with Project.open(folder) as project:
-        project.add_faces(project.layer(), project.images()[0], faces)
+        layer = replace(project.layer(), scheme=scheme)
+        project.apply(Edit("choose points", [LayerChange(project.layer(), layer)]))
+        faces = [with_points_kept(with_shape(each, scheme), scheme, range(len(scheme))) for each in faces]
+        project.add_faces(layer, project.images()[0], faces)
         export_layer(project, "labelme", folder, ExportOptions(images=project.images()[:1]))
     return folder
 
@@ -68,20 +77,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labelme", metavar="PYTHON", help="a Python that has labelme 6.3")
     parser.add_argument("--scale", default="1", help="the device pixel ratio")
-    parser.add_argument("--jobs", nargs="+", default=["1000", "100000", "large"])
+    parser.add_argument("--jobs", nargs="+", default=["1000", "100000", *LARGE_JOBS])
     arguments = parser.parse_args()
     tools = {"eyeline": sys.executable} | ({"labelme": arguments.labelme} if arguments.labelme else {})
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         PIL.Image.fromarray(portrait()[0]).save(scratch / "small.jpg")
         for job in arguments.jobs:
-            is_large = job == "large"
+            is_large = job in LARGE_JOBS
             folder = (
-                large_photos(scratch)
+                large_photos(scratch, built_in_scheme(LARGE_JOBS[job]))
                 if is_large
                 else linked_folder(scratch / job, int(job), scratch / "small.jpg")
             )
-            print(f"\n{'24-megapixel photos' if is_large else f'{int(job):,} images'}")
+            print(f"\n24-megapixel photos, {LARGE_JOBS[job]}" if is_large else f"\n{int(job):,} images")
             for tool, python in tools.items():
                 runs = []
                 for _ in range(5 if job == "1000" else 1):

@@ -39,7 +39,9 @@ class Eyeline:
         self.window.menus.actions["next"].trigger()
 
     def eye(self) -> Any:
-        return self.canvas.viewport.to_widget(self.session.faces.scene.labels[110].right_eye.point)
+        """Or the first point of a larger scheme."""
+        scene = self.session.faces.scene
+        return self.canvas.viewport.to_widget(scene.labels[110].points_in(scene.scheme)[0].point)
 
     def zoom(self, factor: float) -> None:
         self.canvas.zoom_by(factor)
@@ -130,6 +132,7 @@ if job == "edit":
         rest(0.2)
         middle = QtCore.QPointF(subject.canvas.visibleRegion().boundingRect().center())
         figures[name] = frame_milliseconds(middle, Qt.MouseButton.MiddleButton)
+    figures["drag zoomed in ms"] = frame_milliseconds(subject.eye(), Qt.MouseButton.LeftButton)
     figures["next photo ms"] = median((rest(1.5), step_milliseconds())[1] for _ in range(5))
     for viewed in range(7, 41):
         step_milliseconds()

@@ -1,39 +1,51 @@
 """The strokes that show a face, in image pixels. The window, overlays and the report all draw these."""
 
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.geometry.plane import Point, midpoint, offset
 from eyeline.core.geometry.rotations import axes_in_image
+from eyeline.core.points import ABSENT, VISIBLE, Landmark, Points
+from eyeline.core.scheme import EYES, Scheme
 
 Segment = tuple[Point, Point]
+Up = Literal["roof", "roof and tick", "tick", "top edge"]
 
-_JOINED = [("right", "left")]  # the points that have a line between them
 _ROOF = (-0.1, -0.5), (0, -0.6), (0.1, -0.5)  # in face sizes from the centre
 _TICK, _AXIS = 0.1, 0.3  # in face sizes
 
 
-class Strokes(NamedTuple):
+@dataclass
+class Strokes:
     outline: list[Point]  # a polygon
-    up: list[Segment]
-    points: dict[str, Eye]
-    lines: list[Segment]  # between visible points
-    hidden_lines: list[Segment]
+    eyes: dict[Side, Eye]
+    eye_line: Segment | None
+    up: list[Segment] = field(default_factory=list)
+    points: dict[int, Landmark] = field(default_factory=dict)  # by place, without those that are eyes
+    untouched: tuple[int, ...] = ()
+    lines: list[Segment] = field(default_factory=list)  # the scheme's, between visible points
+    hidden_lines: list[Segment] = field(default_factory=list)
 
     @property
     def segments(self) -> list[Segment]:
         """All that is straight and visible, for drawing with one pen."""
-        return [*pairwise([*self.outline, self.outline[0]]), *self.lines, *self.up]
+        is_seen = all(eye.visible for eye in self.eyes.values())
+        eye_line = [self.eye_line] if self.eye_line and is_seen else []
+        return [*pairwise([*self.outline, self.outline[0]]), *eye_line, *self.lines, *self.up]
 
 
-def strokes_of(face: Face, up: Literal["roof", "roof and tick", "tick", "top edge"] = "roof") -> Strokes:
-    """`up` chooses what marks the top of a face that has a roll. Beside a roof, the tick is on the eyes."""
-    points: dict[str, Eye] = {side: eye for side in SIDES if (eye := face.eye(side))}
-    strokes = Strokes(face.corners, [], points, [], [])
-    for start, end in _JOINED:
-        if (a := points.get(start)) and (b := points.get(end)):
-            (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a.point, b.point))
+def strokes_of(face: Face, up: Up = "roof", scheme: Scheme | None = None) -> Strokes:
+    """`up` chooses what marks the top of a face that has a roll. Beside a roof, the tick is on the eyes.
+
+    `scheme` is the layer's. Without it, the face shows every point that it has.
+    """
+    eyes = {side: eye for side in SIDES if (eye := face.eye(side))}
+    eye_line = (eyes["right"].point, eyes["left"].point) if len(eyes) == 2 else None
+    strokes = Strokes(face.corners, eyes, eye_line)
+    if face.points and scheme != EYES:
+        _add_points(strokes, face.points_in(scheme or face.points.scheme))
     if (roll := face.roll) is None:
         return strokes
     top = strokes.outline[0], strokes.outline[1]
@@ -45,6 +57,19 @@ def strokes_of(face: Face, up: Literal["roof", "roof and tick", "tick", "top edg
         middle = midpoint(*base)
         strokes.up.append((middle, offset(middle, roll, down=-_TICK * face.size)))
     return strokes
+
+
+def _add_points(strokes: Strokes, points: Points) -> None:
+    scheme, rows = points.scheme, zip(points.xy.tolist(), points.states.tolist(), strict=True)
+    present = {
+        n: Landmark(x, y, state == VISIBLE) for n, ((x, y), state) in enumerate(rows) if state != ABSENT
+    }
+    for start, end in (pair for line in scheme.lines for pair in pairwise(line)):
+        if (a := present.get(start)) and (b := present.get(end)):
+            (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a.point, b.point))
+    eyes = [places[0] for places in map(scheme.eye, SIDES) if len(places) == 1]
+    strokes.points = {place: point for place, point in present.items() if place not in eyes}
+    strokes.untouched = points.untouched
 
 
 def pose_axes(face: Face) -> list[Segment]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from eyeline.core.face import CLICKED, SIZE_PER_IPD, Eye, Face, Side
 from eyeline.core.geometry.plane import Point, midpoint, offset, similarity, slope, wrap
+from eyeline.core.labelling.mean_shape import with_untouched_refitted
 
 NEAR_VERTICAL = 20.0
 _ESTIMATE_AGREES_WITHIN = 45.0
@@ -55,23 +56,23 @@ def face_from_box(centre: Point, size: float, eye: Point | None = None, upright_
 
 def turned_over(face: Face) -> Face:
     """Swap the names of the eyes and of each mirror pair, which makes the other side up."""
-    return _edited(face.with_sides_swapped())
+    return edited(with_untouched_refitted(face.with_sides_swapped()))
 
 
 def with_eye_at(face: Face, side: Side, point: Point) -> Face:
     eye = face.eye(side)
     moved = face.with_eye(side, Eye(*point, visible=eye.visible if eye else True))
     # With a hidden eye the roll is stored, but a face that is nothing but its eyes still follows them.
-    return _edited(moved if moved.own_box else replace(moved, roll=None))
+    return edited(moved if moved.own_box else replace(moved, roll=None))
 
 
 def with_eye_hidden(face: Face, side: Side, hidden: bool) -> Face:
     eye = face.eye(side)
-    return _edited(face.with_eye(side, eye._replace(visible=not hidden))) if eye else face
+    return edited(face.with_eye(side, eye._replace(visible=not hidden))) if eye else face
 
 
 def with_box(face: Face, centre: Point, size: float) -> Face:
-    return _edited(replace(face, x=centre[0], y=centre[1], size=size, own_box=True))
+    return edited(replace(face, x=centre[0], y=centre[1], size=size, own_box=True))
 
 
 def shifted(face: Face, side: Side | None, step: Point) -> Face:
@@ -85,7 +86,7 @@ def shifted(face: Face, side: Side | None, step: Point) -> Face:
     x, y = face.x + step[0], face.y + step[1]
     right, left = moved(face.right_eye), moved(face.left_eye)
     points = face.points and face.points.transformed(similarity((0.0, 0.0), step))
-    return _edited(replace(face, x=x, y=y, right_eye=right, left_eye=left, points=points))
+    return edited(replace(face, x=x, y=y, right_eye=right, left_eye=left, points=points))
 
 
 def roll_per_pixel(face: Face) -> float | None:
@@ -93,5 +94,5 @@ def roll_per_pixel(face: Face) -> float | None:
     return math.degrees(math.atan2(1, face.ipd)) if face.ipd else None
 
 
-def _edited(face: Face) -> Face:
+def edited(face: Face) -> Face:
     return replace(face, eyes_source=face.eyes_source.after_edit() if face.eyes_source else CLICKED)

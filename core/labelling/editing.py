@@ -1,5 +1,6 @@
 """What a labeller can do to a scene. Each function gives the edit, which the caller applies."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,10 +29,15 @@ def scene_edit(
 
 
 def add_face(scene: Scene, face: Face) -> Edit:
-    """A face clicked over an estimator's eyes counts as assisted, since it is no independent check."""
+    """A face clicked over an estimator's eyes or points is assisted, since it is no independent check."""
     for run, faces in [(scene.proposal_run, scene.proposals), (scene.run, scene.estimates), *scene.others]:
         with_eyes = [each for each in faces if each.right_eye or each.left_eye]
-        if run and run.is_run and len(unlabelled([face], with_eyes)) < len(with_eyes):
+        is_over_eyes = len(unlabelled([face], with_eyes)) < len(with_eyes)
+        # A face that starts from one point is too small to be matched.
+        is_over_points = face.points and any(
+            each.points and math.dist(face.centre, each.centre) < each.size * math.sqrt(0.5) for each in faces
+        )
+        if run and run.is_run and (is_over_eyes or is_over_points):
             face = replace(face, eyes_source=Source(Origin.ACCEPTED, run.estimator or run.name, edited=True))
             break
     return scene_edit(scene, "add face", [(None, face)])

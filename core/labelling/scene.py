@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from eyeline.core.face import Face
-from eyeline.core.geometry.plane import Point
+from eyeline.core.geometry.plane import Floats, Point
 from eyeline.core.labelling.proposals import open_proposals, unlabelled
 from eyeline.core.matching import match_faces
+from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 
@@ -24,6 +27,11 @@ class Scene:
     proposals: list[Face] = field(default_factory=list)
     estimates: list[Face] = field(default_factory=list)
     others: list[tuple[Layer, list[Face]]] = field(default_factory=list)
+
+    @property
+    def scheme(self) -> Scheme:
+        """Of the points that are edited."""
+        return self.layer.scheme if self.layer else EYES
 
     @cached_property
     def faces(self) -> dict[str, Face]:
@@ -45,6 +53,23 @@ class Scene:
         """The nearest face under a point, preferring one that can be edited."""
         under = [face for face in self.faces.values() if math.dist(face.centre, point) < 0.7 * face.size]
         return min(under, key=lambda f: (not self.is_editable(f), math.dist(f.centre, point)), default=None)
+
+    def point_near(self, point: Point) -> tuple[Face, int] | None:
+        """The nearest point that can be edited, as its face and its place in the scheme."""
+        distances = np.linalg.norm(self._editable_points - point, axis=2)
+        if np.isnan(distances).all():
+            return None
+        number, place = divmod(int(np.nanargmin(distances)), len(self.scheme))
+        return [*self.labels, *self.proposals][number], place
+
+    @cached_property
+    def _editable_points(self) -> Floats:
+        rows = [face.points_in(self.scheme).xy for face in (*self.labels, *self.proposals)]
+        return np.reshape(rows, (len(rows), len(self.scheme), 2))
+
+    def scheme_of(self, face: Face) -> Scheme:
+        """A proposal has the points of the label that it would become."""
+        return self.run.scheme if self.run and not self.is_editable(face) else self.scheme
 
     def is_label(self, face: Face) -> bool:
         return any(label.id == face.id for label in self.labels)

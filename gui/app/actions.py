@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QKeySequence
 
-from eyeline.core import DEFAULT_ESTIMATOR
+from eyeline.core import DEFAULT_ESTIMATOR, EYES
 from eyeline.gui.app import views
 from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
@@ -50,6 +50,10 @@ def has_editable_face(w: Workspace) -> bool:
     return w.session.selection.editable is not None
 
 
+def has_points(w: Workspace) -> bool:
+    return has_editable_face(w) and w.session.faces.scene.scheme != EYES
+
+
 def is_on_clip(w: Workspace) -> bool:
     return w.player.is_on_clip
 
@@ -68,7 +72,7 @@ def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Ac
     return Action(
         f"nudge {modifier}{key}",
         "Face 9",
-        f"Nudge the eye or face by {pixels:g} px",
+        f"Nudge the eye, points or face by {pixels:g} px",
         lambda w: w.editor.nudge(across * pixels, down * pixels, w.canvas.upright_roll),
         (modifier + key,),
         enabled=has_editable_face,
@@ -96,7 +100,7 @@ def _run_again(w: Workspace, everything: bool) -> None:
 
 _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 
-MENUS = ("File", "Edit", "Image", "Face", "Video", "Estimate", "Inspect", "View", "Help")
+MENUS = ("File", "Edit", "Image", "Face", "Points", "Video", "Estimate", "Inspect", "View", "Help")
 CONTEXT_MENU = ("turn_over", "hide_eye", "ignore", "delete", "reject", "fit")
 
 # fmt: off
@@ -146,16 +150,32 @@ ACTIONS = (
            lambda w: w.session.selection.select_eye("left"), ("2",), enabled=has_editable_face),
     Action("turn_over", "Face 2", "Turn the face over", lambda w: w.editor.turn_over(), ("U",),
            enabled=has_editable_face),
-    Action("hide_eye", "Face 2", "Mark the eye hidden or visible", lambda w: w.editor.toggle_hidden(), ("H",),
-           enabled=has_editable_face),
+    Action("hide_eye", "Face 2", "Mark the eye or points hidden or visible",
+           lambda w: w.editor.toggle_hidden(w.canvas.pointed_at), ("H",), enabled=has_editable_face),
     Action("ignore", "Face 2", "Ignored", lambda w: w.editor.toggle_ignored(), ("I",),
            enabled=has_editable_face, checked=lambda w: (face := w.session.selection.face) and face.ignored),
-    Action("delete", "Face 2", "Delete the face", lambda w: w.editor.delete(), ("Del", "Backspace"),
-           enabled=has_editable_face),
+    Action("delete", "Face 2", "Delete the selected points, or the face", lambda w: w.editor.delete(),
+           ("Del", "Backspace"), enabled=has_editable_face),
     Action("scheme", "Face 8", "Choose the points…", views.open_scheme),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
     Action("accept_pose", "Face 3", "Accept the estimated pose", lambda w: w.editor.accept_pose(), ("Y",)),
     *(_nudge(*arrow, *step) for step in (("", 1), ("Alt+", 0.1), ("Shift+", 10)) for arrow in _ARROWS),
+
+    Action("next_point", "Points", "Next point", lambda w: w.session.selection.step_point(1), (".",),
+           enabled=has_points, repeats=True),
+    Action("previous_point", "Points", "Previous point", lambda w: w.session.selection.step_point(-1), (",",),
+           enabled=has_points, repeats=True),
+    Action("skip_point", "Points", "Skip to the next absent point", lambda w: w.editor.points.skip(), ("S",),
+           enabled=has_points),
+    Action("all_points", "Points", "Select every point",
+           lambda w: w.session.selection.select_points(range(len(w.session.faces.scene.scheme))), ("Ctrl+A",),
+           enabled=has_points, on_canvas=True),
+    Action("lay_shape", "Points 2", "Lay down or refit the mean shape", lambda w: w.editor.points.lay_shape(),
+           ("Shift+S",), enabled=has_points),
+    Action("keep_points", "Points 2", "Keep untouched points as labels", lambda w: w.editor.points.keep(),
+           ("Return", "Enter"), enabled=has_points, on_canvas=True),
+    Action("space_points", "Points 2", "Space evenly along the line",
+           lambda w: w.editor.points.space_evenly(), ("Shift+E",), enabled=has_points),
 
     Action("play", "Video", "Play or pause", lambda w: w.player.toggle(), ("V",), enabled=is_on_clip),
     Action("carry", "Video 2", "Carry the face forward", lambda w: w.carrier.carry(1), ("Ctrl+Right",),

@@ -8,7 +8,8 @@ from eyeline.gui.widgets.builders import Dialog, described, native_keys
 
 MOUSE = {
     "Make a face": "Click, click",
-    "Correct an eye": "Drag it",
+    "Correct an eye or a point": "Drag it",
+    "Select several points": "Shift+click, Ctrl+drag",
     "Mark a profile": "Click, Shift+drag",
     "Propose a missed face": "Ctrl+click",
     "Select a face": "Right click",

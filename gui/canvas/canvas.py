@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QImage, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QWheelEvent
 
-from eyeline.core import Face
+from eyeline.core import EYES, Face
 from eyeline.core.geometry.plane import Point, wrap
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas import drawing, loupe
 from eyeline.gui.canvas.overlay import Overlay
-from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView, eye_handles
+from eyeline.gui.canvas.picture_view import DRAG_THRESHOLD, Handle, PictureView
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
@@ -24,12 +24,13 @@ _FACE_FRAMING = 1.9
 
 @dataclass
 class _Press:
-    """A button held down on the picture itself: a click, a pan, or with Shift a box."""
+    """A button held down on the picture itself: a click, a pan, with Shift a box, or with Ctrl a band."""
 
     button: Qt.MouseButton
     position: QPointF
     point: Point
-    draws_box: bool
+    draws_box: bool = False
+    draws_band: bool = False
     has_moved: bool = False
 
 
@@ -47,6 +48,7 @@ class Canvas(PictureView):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(320, 220)
         self._overlay: Overlay | None = None
+        self._backdrop: tuple[object, QImage] | None = None
         self._press: _Press | None = None
         self._hover: QPointF | None = None
         self._is_fitted = True
@@ -105,10 +107,9 @@ class Canvas(PictureView):
 
     # The mouse
 
-    def handles(self) -> list[Handle]:
+    def handles(self, near: Point) -> list[Handle]:
         scene, face = self.scene, self.selection.face
-        handles = [handle for each in (*scene.labels, *scene.proposals) for handle in eye_handles(each)]
-        return handles + (_box_handles(face) if face and scene.is_editable(face) else [])
+        return self.handles_of(scene, near) + (_box_handles(face) if face and scene.is_editable(face) else [])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.engaged.emit()
@@ -118,8 +119,11 @@ class Canvas(PictureView):
         point, keys = self.viewport.to_image(position), event.modifiers()
         is_left = event.button() == Qt.MouseButton.LeftButton
         if is_left and keys & Qt.KeyboardModifier.ControlModifier:
-            self.proposal_requested.emit(point)
-        elif is_left and not keys and not self.editor.first_eye and (handle := self.handle_at(position)):
+            if self.scene.scheme == EYES:
+                self.proposal_requested.emit(point)
+            else:
+                self._press = _Press(event.button(), position, point, draws_band=True)
+        elif is_left and not keys and not self.editor.is_placing and (handle := self.handle_at(position)):
             self.start_drag(handle, position)
         else:
             draws_box = is_left and bool(keys & Qt.KeyboardModifier.ShiftModifier)
@@ -129,12 +133,12 @@ class Canvas(PictureView):
         self._hover = position = self.pointer(event)
         if press := self._press:
             press.has_moved |= QLineF(press.position, position).length() > 2 * DRAG_THRESHOLD
-            if press.has_moved and not press.draws_box:
+            if press.has_moved and not (press.draws_box or press.draws_band):
                 self.set_viewport(self.viewport.pinned(press.point, position))
         elif self.drag:
             super().mouseMoveEvent(event)
         else:
-            can_grab = not self.editor.first_eye and self.handle_at(position)
+            can_grab = not self.editor.is_placing and self.handle_at(position)
             self.setCursor(Qt.CursorShape.SizeAllCursor if can_grab else Qt.CursorShape.CrossCursor)
         self.view_changed.emit()
         self.update()
@@ -145,16 +149,39 @@ class Canvas(PictureView):
         if not press or press.button != event.button():
             return
         self._press = None
-        if press.draws_box:
+        is_adding = (press.draws_box or press.draws_band) and not press.has_moved
+        if is_adding and (handle := self.handle_at(press.position)) and handle.place is not None:
+            self.toggle_point(handle.face, handle.place)
+        elif press.draws_band and press.has_moved:
+            self._select_within(QRectF(press.position, self.pointer(event)).normalized(), event.modifiers())
+        elif press.draws_band:
+            self.proposal_requested.emit(press.point)
+        elif press.draws_box:
             box = _square(press.position, self.pointer(event))
             if box.width() >= _SMALLEST_BOX:
                 centre = self.viewport.to_image(box.center())
                 self.editor.add_box(centre, box.width() / self.viewport.zoom, self.upright_roll)
         elif not press.has_moved and press.button == Qt.MouseButton.LeftButton:
-            self.editor.click_eye(press.point, self.upright_roll, DRAG_THRESHOLD / self.viewport.zoom)
+            self.editor.click(press.point, self.upright_roll, DRAG_THRESHOLD / self.viewport.zoom)
         elif not press.has_moved and press.button == Qt.MouseButton.RightButton:
             self.selection.select(self.scene.face_at(press.point))
             self.menu_requested.emit(event.globalPosition().toPoint())
+
+    def _select_within(self, band: QRectF, keys: Qt.KeyboardModifier) -> None:
+        """Points of the selected face, or else of the face that is nearest. Shift adds to the selection."""
+        found = self.scene.point_near(self.viewport.to_image(band.center()))
+        for face in filter(None, (self.selection.editable, found and found[0])):
+            rows = enumerate(face.points_in(self.scene.scheme).xy.tolist())
+            inside = {
+                n
+                for n, (x, y) in rows
+                if not math.isnan(x) and band.contains(self.viewport.to_widget((x, y)))
+            }
+            if inside:
+                adds = keys & Qt.KeyboardModifier.ShiftModifier and face is self.selection.editable
+                self.selection.select(face, points=inside.union(self.selection.points if adds else ()))
+                return
+        self.selection.select_points(())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if not self.drag:
@@ -188,13 +215,30 @@ class Canvas(PictureView):
         face, viewport, options = self.selection.face, self.viewport, self.session.options
         if not self._overlay or self._overlay.selected_id != (face and face.id):
             self._overlay = Overlay(self.scene, self.session.layers.all, face)
-        self._overlay.draw(painter, viewport, options["pose"], options["circles"], bool(self.drag))
+        self._paint_unselected(painter, self._overlay)
         if face:
-            self._overlay.draw_selected(painter, viewport, face, self.selection.eye, options["pose"])
+            self._overlay.draw_selected(painter, viewport, face, self.active, options["pose"])
+            places, scheme = self.selection.points, self.scene.scheme
+            if len(places) == 1 and (point := face.points_in(scheme)[places[0]]):
+                drawing.draw_name(painter, viewport.to_widget(point.point), scheme.names[places[0]])
             for handle in _box_handles(face) if self.selection.editable else ():
                 grip = QRectF(0, 0, 7, 7)
                 grip.moveCenter(viewport.to_widget(handle.point))
                 painter.fillRect(grip, Qt.GlobalColor.white)
+
+    def _paint_unselected(self, painter: QPainter, overlay: Overlay) -> None:
+        """Drawn once onto a copy of the picture, since they do not change as the pointer moves."""
+        assert self._rendered
+        options, is_marking = self.session.options, bool(self.drag) or self.selection.next_point is not None
+        shown = options["pose"], options["circles"], is_marking
+        key = self._rendered[0], overlay, shown
+        if not self._backdrop or self._backdrop[0] != key:
+            self._backdrop = key, self._rendered[1].copy()
+            with QPainter(self._backdrop[1]) as on_copy:
+                on_copy.setRenderHints(painter.renderHints())
+                on_copy.setFont(painter.font())
+                overlay.draw(on_copy, self.viewport, *shown)
+        painter.drawImage(0, 0, self._backdrop[1])
 
     def _paint_pointer(self, painter: QPainter) -> None:
         viewport, hover, press = self.viewport, self._hover, self._press
@@ -206,12 +250,17 @@ class Canvas(PictureView):
                 path.lineTo(hover)
         if hover is not None and press and press.draws_box:
             path.addRect(_square(press.position, hover))
+        if hover is not None and press and press.draws_band:
+            path.addRect(QRectF(press.position, hover))
         drawing.stroke(painter, path, theme.LABEL, 1.0, dashed=True)
         point, picture = self.drag.point if self.drag else self.pointed_at, self.pictures.current
         is_panning = press and press.has_moved
         if not (point and picture) or is_panning or point != self.editor.inside_picture(point):
             return
-        if self.drag or first or not self.scene.marks.done:  # otherwise these would only hide the result
+        if (place := self.selection.next_point) is not None:
+            drawing.draw_name(painter, viewport.to_widget(point), self.scene.scheme.names[place])
+        # On a done image these would only hide the result.
+        if self.drag or self.editor.is_placing or not self.scene.marks.done:
             loupe.draw_crosshair(painter, viewport, viewport.to_widget(point))
             if self.session.options["loupe"]:
                 loupe.draw_loupe(painter, picture, viewport, self.session.display.tone, point)

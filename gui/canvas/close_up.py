@@ -1,12 +1,12 @@
-"""The selected face turned upright, or one of its eyes magnified."""
+"""The selected face turned upright, or one of its eyes or points magnified."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
-from eyeline.core import SIDES, Side
+from eyeline.core import Point, Scene, Side
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.overlay import colour_of
-from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
+from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles, point_handle
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
@@ -25,9 +25,12 @@ class CloseUp(PictureView):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.selection.changed.connect(self.reframe)
 
-    def handles(self) -> list[Handle]:
-        face = self.pictures.current and self.selection.editable
-        return eye_handles(face, [self._side] if self._side else SIDES) if face else []
+    def handles(self, near: Point) -> list[Handle]:
+        if not (face := self.pictures.current and self.selection.editable):
+            return []
+        if self._side:
+            return eye_handles(face, [self._side])
+        return self.handles_of(Scene(layer=self.scene.layer, labels=[face]), near)
 
     def reframe(self) -> None:
         # It holds still during its own drag, or the point could never leave the middle.
@@ -40,8 +43,12 @@ class CloseUp(PictureView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         position = self.pointer(event)
         # An eye's own view has one point, which may be grabbed from anywhere.
-        handle = next(iter(self.handles()), None) if self._side else self.handle_at(position)
-        if handle and event.button() == Qt.MouseButton.LeftButton:
+        handle = next(iter(self.handles((0, 0))), None) if self._side else self.handle_at(position)
+        if not handle or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if event.modifiers() and handle.place is not None:
+            self.toggle_point(handle.face, handle.place)
+        else:
             self.start_drag(handle, position)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -55,4 +62,34 @@ class CloseUp(PictureView):
                 painter.fillRect(self.rect(), theme.backdrop())
             elif self.paint_picture(painter):
                 colour = colour_of(self.scene, face)
-                drawing.draw_eyes(painter, self.viewport, face, colour, active=self.selection.eye)
+                scheme = self.scene.scheme_of(face)
+                drawing.draw_points(painter, self.viewport, face, scheme, colour, active=self.active)
+
+
+class PointCloseUp(CloseUp):
+    """The selected point, or the first of several. It may be grabbed from anywhere."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self.is_smooth = False
+        described(self, "The selected point", "The selected point, magnified. Drag to correct it.")
+
+    def reframe(self) -> None:
+        face, point = self.selection.face, self.selection.landmark
+        if face and point and not self.drag:
+            self.frame_upright(face, point.point, _EYE_FRAMING)
+
+    def handle_at(self, position: QPointF) -> Handle | None:
+        face, eye, places = self.selection.editable, self.selection.eye, self.selection.points
+        if not (face and self.pictures.current and self.selection.landmark):
+            return None
+        return (
+            eye_handles(face, [eye])[0] if eye else point_handle(face, self.scene.scheme, places[0], places)
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.selection.landmark:
+            super().paintEvent(event)
+        else:
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), theme.backdrop())

@@ -1,7 +1,7 @@
 """Painting pictures and faces through a viewport."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
@@ -9,10 +9,14 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 from eyeline.core.face import Face, Side
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.pictures.tone import Tone
-from eyeline.core.strokes import pose_axes, strokes_of
+from eyeline.core.scheme import EYES, Scheme
+from eyeline.core.strokes import Strokes, pose_axes, strokes_of
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
 
+SMALLEST_WITH_POINTS = 24  # screen pixels, below which a face's points would be one blot
+_MANY_POINTS = 12
+_NARROWEST_DOT, _WIDEST_DOT = 2.0, 5.0
 _SHADE = QColor(0, 0, 0, 140)
 _AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
 
@@ -52,27 +56,80 @@ def draw_box(
     stroke(painter, path, colour, width, dashed)
 
 
-def draw_eyes(
+def draw_points(
     painter: QPainter,
     viewport: Viewport,
     face: Face,
+    scheme: Scheme,
     colour: str,
     dashed: bool = False,
-    active: Side | None = None,
+    active: Collection[Side | int] = (),
 ) -> None:
-    """Rings that leave the pupil in sight, joined by the eye line. A hidden eye is a cross."""
-    radius = min(max(0.045 * face.size * viewport.zoom, 2.5), 7.0)
-    strokes = strokes_of(face)
-    for name, point in strokes.points.items():
-        ink = "#ffffff" if name == active else colour
-        draw_eye(painter, viewport.to_widget(point.point), ink, radius, point.visible)
+    """Eyes are rings that leave the pupil in sight, and other points are dots. Hidden ones are crosses.
+
+    `active` holds the selected eye, or the places of the selected points.
+    """
+    side = face.size * viewport.zoom
+    strokes = strokes_of(face, scheme=scheme if side >= SMALLEST_WITH_POINTS or face.roll is None else EYES)
+    if strokes.points:
+        _draw_scheme(painter, viewport, strokes, colour, side, active)
+    radius = min(max(0.045 * side, 2.5), 7.0)
+    if len(strokes.points) > _MANY_POINTS:
+        radius = min(max(0.02 * side, 1.5), radius)  # to stay inside the eye's outline
+    for name, eye in strokes.eyes.items():
+        place = scheme.eye(name)[0] if len(scheme.eye(name)) == 1 else None
+        ink = theme.UNTOUCHED if place in strokes.untouched else colour
+        ink = theme.SELECTED if name in active or place in active else ink
+        draw_eye(painter, viewport.to_widget(eye.point), ink, radius, eye.visible)
     path = QPainterPath()
-    for ends in strokes.lines + strokes.hidden_lines:
-        if (line := QLineF(*map(viewport.to_widget, ends))).length() > 2 * radius:
-            gap = radius / line.length()
-            path.moveTo(line.pointAt(gap))
-            path.lineTo(line.pointAt(1 - gap))
+    line = QLineF(*map(viewport.to_widget, strokes.eye_line or ()))
+    if line.length() > 2 * radius and len(strokes.points) <= _MANY_POINTS:
+        gap = radius / line.length()
+        path.moveTo(line.pointAt(gap))
+        path.lineTo(line.pointAt(1 - gap))
     stroke(painter, path, colour, 1.0, dashed)
+
+
+def _draw_scheme(
+    painter: QPainter,
+    viewport: Viewport,
+    strokes: Strokes,
+    colour: str,
+    side: float,
+    active: Collection[Side | int],
+) -> None:
+    """`side` is the face's size on the screen. Where dots would run together, the lines stand for them."""
+    for segments, style in (
+        (strokes.lines, Qt.PenStyle.SolidLine),
+        (strokes.hidden_lines, Qt.PenStyle.DotLine),
+    ):
+        painter.setPen(QPen(QColor(colour), 0, style))
+        painter.drawLines([viewport.transform.map(QLineF(*start, *end)) for start, end in segments])
+    width = min(0.2 * side / math.sqrt(len(strokes.points)), _WIDEST_DOT)
+    is_crowded = width < _NARROWEST_DOT and strokes.lines and not strokes.untouched
+    width = max(width, _NARROWEST_DOT)
+    dots: dict[str, list[QPointF]] = {colour: [], theme.UNTOUCHED: []}
+    for place, point in strokes.points.items():
+        at, ink = viewport.to_widget(point.point), theme.UNTOUCHED if place in strokes.untouched else colour
+        if place in active:
+            draw_eye(painter, at, theme.SELECTED, width + 1, point.visible)
+        elif not point.visible and not is_crowded:
+            draw_eye(painter, at, ink, width, visible=False)
+        elif not is_crowded:
+            dots[ink].append(at)
+    for ink, points in dots.items():
+        cap = Qt.PenCapStyle.RoundCap if ink == colour else Qt.PenCapStyle.SquareCap
+        for pen in (QPen(_SHADE, width + 1.5), QPen(QColor(ink), width)):
+            pen.setCapStyle(cap)
+            painter.setPen(pen)
+            painter.drawPoints(QPolygonF(points))
+
+
+def draw_name(painter: QPainter, at: QPointF, name: str) -> None:
+    """Below and to the right of a point, clear of the loupe."""
+    box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, -1, 4, 1)
+    box.moveTopLeft(at + QPointF(12, 12))
+    _draw_text(painter, box, name, theme.SELECTED)
 
 
 def draw_eye(painter: QPainter, at: QPointF, colour: str, radius: float = 7.0, visible: bool = True) -> None:
@@ -105,14 +162,18 @@ def draw_caption(
     box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
     edge = bounds.top() - box.height() / 2 - 2 if above else bounds.bottom() + box.height() / 2 + 2
     box.moveCenter(QPointF(bounds.center().x(), min(max(edge, 10), viewport.size[1] - 10)))
+    _draw_text(painter, box, text, colour)
+
+
+def _draw_text(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
     painter.fillRect(box, QColor(0, 0, 0, 170))
     painter.setPen(QColor(colour))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def sketch(faces: Sequence[Face]) -> list[QLineF]:
-    """Outlines and eye lines in image coordinates, for drawing a crowd in one call."""
-    return [QLineF(*a, *b) for face in faces for a, b in strokes_of(face, "roof and tick").segments]
+def sketch(face: Face, scheme: Scheme) -> list[QLineF]:
+    """Its lines in image coordinates, for drawing a crowd in one call."""
+    return [QLineF(*a, *b) for a, b in strokes_of(face, "roof and tick", scheme).segments]
 
 
 def draw_sketch(
@@ -126,4 +187,4 @@ def draw_sketch(
 
 
 def _outline(viewport: Viewport, face: Face) -> QPolygonF:
-    return QPolygonF([viewport.to_widget(point) for point in strokes_of(face).outline])
+    return QPolygonF([viewport.to_widget(point) for point in strokes_of(face, scheme=EYES).outline])

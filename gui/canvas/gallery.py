@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from eyeline.core import EyelineError, Face, Image, Pixels, Point
+from eyeline.core import EyelineError, Face, Image, Pixels, Point, Scheme
 from eyeline.core.geometry.warp import upright_crop
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
@@ -24,10 +24,10 @@ _CropKey = tuple[Image, Point, float, float]
 
 
 class Tile(NamedTuple):
-    """`faces` are drawn in their colours, and the first of them decides the crop."""
+    """`faces` are drawn in their colours and schemes, and the first of them decides the crop."""
 
     image: Image
-    faces: tuple[tuple[Face, str], ...]
+    faces: tuple[tuple[Face, str, Scheme], ...]
     caption: str = ""
     is_struck: bool = False
 
@@ -174,10 +174,10 @@ class _TilePainter(QStyledItemDelegate):
             painter.drawImage(square, crop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             viewport = Viewport((side, side), centre, side / span, -roll)
-            for face, colour in tile.faces:
+            for face, colour, scheme in tile.faces:
                 if self._gallery.boxes or not (face.right_eye or face.left_eye):
                     drawing.draw_box(painter, viewport, face, colour, 1.0)
-                drawing.draw_eyes(painter, viewport, face, colour)
+                drawing.draw_points(painter, viewport, face, scheme, colour)
         elif crop:
             painter.drawText(square, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, str(crop))
         if tile.is_struck:

@@ -1,13 +1,13 @@
 """Drawing a scene's faces: in full when few are in sight, and as thin lines for a crowd."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QLineF
 from PySide6.QtGui import QPainter, QPainterPath
 
-from eyeline.core import Face, Layer, Scene, Side
+from eyeline.core import EYES, Face, Layer, Scene, Scheme, Side
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import matching_circle
 from eyeline.gui.canvas import drawing
@@ -24,10 +24,14 @@ class _FaceGroup:
     colour: str
     is_estimate: bool = False
     dashed: bool = False
+    scheme: Scheme = EYES
+    _sketches: dict[tuple[str, bool], list[QLineF]] = field(default_factory=dict)
 
-    @cached_property
-    def sketch(self) -> list[QLineF]:
-        return drawing.sketch(self.faces)
+    def sketch(self, face: Face, zoom: float) -> list[QLineF]:
+        key = face.id, bool(face.points) and face.size * zoom >= drawing.SMALLEST_WITH_POINTS
+        if key not in self._sketches:
+            self._sketches[key] = drawing.sketch(face, self.scheme if key[1] else EYES)
+        return self._sketches[key]
 
 
 class Overlay:
@@ -49,15 +53,16 @@ class Overlay:
             for face in scene.estimates
             if face.id not in proposed and (face.id, face.right_eye, face.left_eye) not in accepted
         ]
+        estimates, labels = estimates if is_label else unselected(estimates), unselected(scene.labels)
         self._groups = [
             *(
-                _FaceGroup(faces, theme.further_colour(layers.index(x)), x.is_run)
+                _FaceGroup(faces, theme.further_colour(layers.index(x)), x.is_run, scheme=x.scheme)
                 for x, faces in scene.others
             ),
-            _FaceGroup(estimates if is_label else unselected(estimates), theme.ESTIMATE, is_estimate=True),
-            _FaceGroup(unselected(scene.proposals), theme.PROPOSAL, dashed=True),
-            _FaceGroup(unselected([face for face in scene.labels if face.ignored]), theme.IGNORED),
-            _FaceGroup(unselected([face for face in scene.labels if not face.ignored]), theme.LABEL),
+            _FaceGroup(estimates, theme.ESTIMATE, is_estimate=True, scheme=(scene.run or scene).scheme),
+            _FaceGroup(unselected(scene.proposals), theme.PROPOSAL, dashed=True, scheme=scene.scheme),
+            _FaceGroup([face for face in labels if face.ignored], theme.IGNORED, scheme=scene.scheme),
+            _FaceGroup([face for face in labels if not face.ignored], theme.LABEL, scheme=scene.scheme),
         ]
 
     def draw(
@@ -73,8 +78,10 @@ class Overlay:
             and not (is_dragging and group.is_estimate)
         ]
         if len(in_sight) > _MOST_DRAWN_IN_FULL:
-            for group in (group for group in self._groups if not (is_dragging and group.is_estimate)):
-                drawing.draw_sketch(painter, viewport, group.sketch, group.colour, group.dashed)
+            for group in self._groups:
+                faces = (face for face, own in in_sight if own is group)
+                lines = [line for face in faces for line in group.sketch(face, viewport.zoom)]
+                drawing.draw_sketch(painter, viewport, lines, group.colour, group.dashed)
         else:
             for face, group in in_sight:
                 _draw_face(painter, viewport, face, group, pose)
@@ -89,11 +96,13 @@ class Overlay:
             drawing.stroke(painter, path, "#f5ec5b", 1.0)
 
     def draw_selected(
-        self, painter: QPainter, viewport: Viewport, face: Face, eye: Side | None, pose: bool
+        self, painter: QPainter, viewport: Viewport, face: Face, active: Collection[Side | int], pose: bool
     ) -> None:
         colour = colour_of(self._scene, face)
-        group = _FaceGroup([], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL)
-        _draw_face(painter, viewport, face, group, pose, eye, width=2.4)
+        group = _FaceGroup(
+            [], colour, colour == theme.ESTIMATE, colour == theme.PROPOSAL, self._scene.scheme_of(face)
+        )
+        _draw_face(painter, viewport, face, group, pose, active, width=2.4)
         self._draw_caption(painter, viewport, face, group)
         if self._partner and self._partner.id != face.id:
             self._draw_caption(
@@ -119,11 +128,11 @@ def _draw_face(
     face: Face,
     group: _FaceGroup,
     pose: bool,
-    eye: Side | None = None,
+    active: Collection[Side | int] = (),
     width: float = 1.2,
 ) -> None:
     drawing.draw_box(painter, viewport, face, group.colour, width, group.dashed)
-    drawing.draw_eyes(painter, viewport, face, group.colour, group.dashed, eye)
+    drawing.draw_points(painter, viewport, face, group.scheme, group.colour, group.dashed, active)
     if pose and not group.dashed and face.size * viewport.zoom >= _SMALLEST_CAPTIONED:
         drawing.draw_pose(painter, viewport, face)
 

@@ -1,15 +1,15 @@
-"""A widget that shows the current picture through a viewport, and lets eyes be dragged on it."""
+"""A widget that shows the current picture through a viewport, and lets points be dragged on it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core import SIDES, EyelineError, Face, Point, Scene, Side
-from eyeline.core.labelling import clicks
+from eyeline.core import EYES, SIDES, EyelineError, Face, Point, Scene, Scheme, Side
+from eyeline.core.labelling import clicks, placing
 from eyeline.gui.canvas.drawing import render_picture
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
@@ -29,6 +29,8 @@ class Handle:
     moved_to: Callable[[Point], Face]
     title: str
     eye: Side | None = None
+    place: int | None = None  # in the scheme
+    group: tuple[int, ...] = ()  # the points that move
 
 
 @dataclass
@@ -44,6 +46,16 @@ def eye_handles(face: Face, sides: Iterable[Side] = SIDES) -> list[Handle]:
         return Handle(face, point, lambda to: clicks.with_eye_at(face, side, to), "move eye", side)
 
     return [handle(side, eye.point) for side in sides if (eye := face.eye(side))]
+
+
+def point_handle(face: Face, scheme: Scheme, place: int, group: tuple[int, ...]) -> Handle:
+    x, y = face.points_in(scheme).xy[place].tolist()
+
+    def moved(to: Point) -> Face:
+        return placing.with_points_moved(face, scheme, group, (to[0] - x, to[1] - y))
+
+    title = f"move {scheme.names[place] if len(group) == 1 else 'points'}"
+    return Handle(face, (x, y), moved, title, place=place, group=group)
 
 
 class PictureView(QWidget):
@@ -65,8 +77,26 @@ class PictureView(QWidget):
     def scene(self) -> Scene:
         return self.session.faces.scene
 
-    def handles(self) -> list[Handle]:
+    @property
+    def active(self) -> Collection[Side | int]:
+        """The selected eye or points."""
+        return [self.selection.eye] if self.selection.eye else set(self.selection.points)
+
+    def handles(self, near: Point) -> list[Handle]:
         raise NotImplementedError
+
+    def handles_of(self, scene: Scene, near: Point) -> list[Handle]:
+        """The nearest point and every eye. A selected point takes the rest of the selection with it."""
+        scheme, selected = scene.scheme, self.selection.face
+        sides = [side for side in SIDES if scheme == EYES or len(scheme.eye(side)) != 1]
+        handles = [each for face in (*scene.labels, *scene.proposals) for each in eye_handles(face, sides)]
+        if scheme != EYES and (found := scene.point_near(near)):
+            face, place = found
+            is_selected = selected and selected.id == face.id and place in self.selection.points
+            handles.append(
+                point_handle(face, scheme, place, self.selection.points if is_selected else (place,))
+            )
+        return handles
 
     def frame_upright(self, face: Face, centre: Point, sizes: float) -> None:
         """Show that many of the face's sizes around a point, with the face upright."""
@@ -81,13 +111,19 @@ class PictureView(QWidget):
 
     def handle_at(self, position: QPointF) -> Handle | None:
         point = self.viewport.to_image(position)
-        nearest = min(self.handles(), key=lambda handle: math.dist(handle.point, point), default=None)
+        nearest = min(self.handles(point), key=lambda handle: math.dist(handle.point, point), default=None)
         is_near = nearest and math.dist(nearest.point, point) * self.viewport.zoom <= GRAB_RADIUS
         return nearest if is_near else None
 
     def start_drag(self, handle: Handle, position: QPointF) -> None:
         self.drag = _Drag(handle, position, handle.point)
-        self.selection.select(handle.face, handle.eye)
+        self.selection.select(handle.face, handle.eye, handle.group)
+
+    def toggle_point(self, face: Face, place: int) -> None:
+        if self.selection.face and self.selection.face.id == face.id:
+            self.selection.toggle_point(place)
+        else:
+            self.selection.select(face, points=[place])
 
     def cancel_drag(self) -> None:
         drag, self.drag = self.drag, None
@@ -132,7 +168,9 @@ class PictureView(QWidget):
         drag.has_moved = True
         # The point keeps its distance from the pointer, so grabbing it off-centre does not make it jump.
         point = self.viewport.to_image(self.viewport.to_widget(drag.handle.point) + position - drag.start)
-        point = self.editor.inside_picture(point) if drag.handle.eye else point
+        # A point that lies beyond the edge, as a chin may, can stay there.
+        is_inside = drag.handle.group and drag.handle.point == self.editor.inside_picture(drag.handle.point)
+        point = self.editor.inside_picture(point) if drag.handle.eye or is_inside else point
         try:
             face = drag.handle.moved_to(point)
         except EyelineError:
@@ -146,4 +184,6 @@ class PictureView(QWidget):
         drag, self.drag = self.drag, None
         if drag and drag.has_moved:
             self.editor.change_selected(drag.handle.title, lambda _: drag.handle.moved_to(drag.point))
+        elif drag and drag.handle.place is not None:
+            self.selection.select_points([drag.handle.place])
         self.update()

@@ -127,7 +127,12 @@ class ReviewGrid(QDialog):
     def _tile(self, proposal: Proposal) -> Tile:
         image, face = proposal
         caption = f"{face.confidence or 0:.2f}  {image}"
-        return Tile(image, ((face, theme.PROPOSAL),), caption, face.id in self._struck)
+        return Tile(
+            image,
+            ((face, theme.PROPOSAL, self._session.faces.scene.scheme),),
+            caption,
+            face.id in self._struck,
+        )
 
     def _strike(self, at: QPoint | None = None) -> None:
         number = self.gallery.current_tile

@@ -172,9 +172,11 @@ class FacesView(InspectorView):
             if len(self._read) > _TILES_KEPT:
                 self._read.clear()
             self._read[entry] = faces.faces(project, place) if project else (None, None)
-        drawn = zip(self._read[entry], (theme.LABEL, theme.ESTIMATE), strict=True)
-        found = tuple((face, colour) for face, colour in drawn if face)
-        return Tile(faces.image(place), found or ((faces.box(place), theme.IGNORED),), faces.caption(place))
+        layers = faces.evaluation.truth, faces.evaluation.layers[0]
+        drawn = zip(self._read[entry], (theme.LABEL, theme.ESTIMATE), layers, strict=True)
+        found = tuple((face, colour, layer.scheme) for face, colour, layer in drawn if face)
+        shown = found or ((faces.box(place), theme.IGNORED, layers[0].scheme),)
+        return Tile(faces.image(place), shown, faces.caption(place))
 
     def _forget(self, changed: Changed) -> None:
         ids = changed.image_ids

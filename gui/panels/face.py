@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QWidget
 
-from eyeline.core import SIDES, Face, Side
+from eyeline.core import EYES, SIDES, Face, Side
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas.close_up import CloseUp
+from eyeline.gui.panels.point import CoordinateBox, PointPanel
 from eyeline.gui.services.carrier import Carrier
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.state.document import Document
@@ -25,8 +25,6 @@ from eyeline.gui.widgets.builders import (
     row,
     widget_of,
 )
-
-_FARTHEST_COORDINATE = 1e6
 
 
 class TextField(QLineEdit):
@@ -58,6 +56,8 @@ class FacePanel(QScrollArea):
         self.eyes = {side: CloseUp(editor, side) for side in SIDES}
         self.coordinates = {(side, axis): self._coordinate(side, axis) for side in SIDES for axis in (0, 1)}
         self.hidden = {side: self._hidden_box(side) for side in SIDES}
+        self.point = PointPanel(editor)
+        self.point.hide()
         self.summary = plain_label()
         self.ignored = check_box("Ignored", "Neither a miss nor a false positive (I)", editor.toggle_ignored)
         self.done = check_box("Image done", "Every face in it is marked (Space)", editor.toggle_done)
@@ -79,38 +79,38 @@ class FacePanel(QScrollArea):
         self._lay_out()
         listen(return_focus, *(each.returnPressed for each in (self.person, self.face_note, self.image_note)))
         self._session.selection.changed.connect(self._show)
-        self._session.document.text_due.connect(self._commit_coordinates)
         self._show()
 
     def _lay_out(self) -> None:
-        rows: list[Sequence[QWidget]] = [
-            [self.upright],
+        eye_rows: list[Sequence[QWidget]] = [
             [*self.eyes.values()],
             *([self.coordinates[side, axis] for side in SIDES] for axis in (0, 1)),
             [*self.hidden.values()],
+        ]
+        self._eye_widgets = [widget for widgets in eye_rows for widget in widgets]
+        rows: list[Sequence[QWidget]] = [
+            [self.upright],
+            *eye_rows,
             [self.summary],
             [self.ignored, self.person],
             [self.face_note],
         ]
         face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
+        face.addWidget(self.point, 1, 0, 1, 2)  # in place of the eyes' rows, if the scheme has more points
         self._pages = pages("Click two eyes to make a face, or press Tab to select one.", face)
         marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
         content = column(self._pages, marks, self.image_note, grow=self._pages, margins=(2, 4, 4, 4))
         self.setWidget(widget_of(content))
 
-    def _coordinate(self, side: Side, axis: int) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(decimals=2, singleStep=0.1, prefix=f"{'xy'[axis]} ")
-        box.setKeyboardTracking(False)
-        box.setRange(-_FARTHEST_COORDINATE, _FARTHEST_COORDINATE)
-        box.setMinimumWidth(90)
+    def _coordinate(self, side: Side, axis: int) -> CoordinateBox:
+        box = CoordinateBox(self._editor, f"{side.capitalize()} eye", axis)
 
         def moved(value: float, face: Face) -> Face:
             eye = face.eye(side)
             return clicks.with_eye_at(face, side, (eye.x, value) if axis else (value, eye.y)) if eye else face
 
         box.valueChanged.connect(lambda to: self._editor.change_selected("move eye", partial(moved, to)))
-        name = f"{side.capitalize()} eye {'xy'[axis]}"
-        return described(box, name, f"{name}, in pixels from the centre of the first pixel")
+        return box
 
     def _hidden_box(self, side: Side) -> QCheckBox:
         name, tip = f"{side.capitalize()} hidden", f"The subject's {side} eye cannot be seen (H)"
@@ -119,11 +119,6 @@ class FacePanel(QScrollArea):
     def _name_person(self, name: str) -> None:
         if not self._carrier.name_person(name):
             self._editor.set_details("name person", person=name)
-
-    def _commit_coordinates(self) -> None:
-        for box in self.coordinates.values():
-            if box.hasFocus():
-                box.interpretText()
 
     def _show(self) -> None:
         session = self._session
@@ -136,11 +131,14 @@ class FacePanel(QScrollArea):
         if face is None:
             return
         is_editable = session.faces.scene.is_editable(face)
+        has_points = session.faces.scene.scheme != EYES
+        if has_points == self.point.isHidden():
+            self.point.setVisible(has_points)
+            for widget in self._eye_widgets:
+                widget.setHidden(has_points)
         for (side, axis), box in self.coordinates.items():
             eye = face.eye(side)
-            if round(value := eye[axis] if eye else 0.0, 2) != box.value():
-                with QSignalBlocker(box):
-                    box.setValue(value)
+            box.show_value(eye[axis] if eye else 0.0)
             box.setEnabled(is_editable and eye is not None)
             self.hidden[side].setEnabled(box.isEnabled())
             self.hidden[side].setChecked(not (eye and eye.visible))

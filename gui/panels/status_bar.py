@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QStatusBar
 
+from eyeline.core import EYES, Face, Scheme
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.services.image_list import UNCONFIRMED, ImageList
@@ -64,17 +65,27 @@ class StatusBar(QStatusBar):
             return (
                 "Click the other eye. For a profile, hold Shift and drag a box round the face. Esc cancels."
             )
+        if (place := session.selection.next_point) is not None:
+            keys = "S skips it, H marks it hidden under the pointer, Esc leaves the rest absent."
+            return f"Click {scene.scheme.names[place]}. {keys}"
         if scene.marks.review or session.images.current.id in self._image_list.statuses.unconfirmed:
             return "This picture changed after it was labelled. Check the labels, then confirm with Shift+C."
+        has_points = face and scene.is_label(face) and scene.scheme != EYES
+        if face and has_points and (hint := _points_hint(face, scene.scheme, len(session.selection.points))):
+            return hint
         if scene.proposals:
             keys = "W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
             return f"{count_of(len(scene.proposals), 'proposal')}: {keys}"
         if face and scene.is_label(face) and session.images.current.frame is not None:
             return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
+        if has_points:
+            return "Drag a point, or step with , and . Ctrl+drag selects several. Space: done and next."
         if face and scene.is_label(face):
             return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."
         if scene.marks.done:
             return "This image is done. D goes to the next image, N to the next that is not done."
+        if not scene.scheme.right_eye:
+            return f"Click {scene.scheme.names[0]}, or hold Shift and drag a box. Space: done and next."
         return "Click the centre of one eye, then the other. Space marks the image done and moves on."
 
     def _show_unconfirmed(self) -> None:
@@ -102,3 +113,17 @@ class StatusBar(QStatusBar):
         self._position.setText("    ".join(parts))
         # Growing only, since each change of width lays the whole bar out again.
         self._position.setMinimumWidth(max(self._position.minimumWidth(), self._position.sizeHint().width()))
+
+
+def _points_hint(face: Face, scheme: Scheme, selected: int) -> str:
+    points = face.points_in(scheme)
+    if selected > 1:
+        keys = "Drag or nudge them. Shift+E spaces them evenly, H hides, Del makes absent, Enter keeps."
+        return f"{selected} points selected. {keys}"
+    if points.untouched:
+        keys = "Drag them into place. Shift+S refits the rest, and Enter keeps them as they are."
+        return f"{count_of(len(points.untouched), 'untouched point')}, in yellow. {keys}"
+    if absent := len(scheme) - points.count:
+        keys = "S goes through them by clicks" + (", Shift+S lays down the shape." if scheme.shape else ".")
+        return f"{count_of(absent, 'absent point')}. {keys} Space: done and next."
+    return ""

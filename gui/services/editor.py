@@ -7,24 +7,29 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core import Edit, EyelineError, Face, Point, Scene, Side, confirmation
+from eyeline.core import EYES, Edit, EyelineError, Face, Point, Scene, Side, confirmation
 from eyeline.core.geometry.plane import offset
-from eyeline.core.labelling import clicks, editing, pose
+from eyeline.core.labelling import clicks, editing, placing, pose
 from eyeline.core.labelling.confirmation import describe
+from eyeline.gui.services.point_editor import PointEditor
 from eyeline.gui.services.session import Session
 
 
 class Editor(QObject):
     first_eye_changed = Signal()
     up_unknown = Signal(object)  # a Face that may be upside down; the answer goes to `add_clicked`
-    face_clicked = Signal()
+    face_clicked = Signal()  # a new face has had its last click
     proposals_accepted = Signal(int)
     first_eye: Point | None = None
+    _last_click: Point | None = None
+    _unfinished_id = ""  # of the new face whose points are being clicked
 
     def __init__(self, session: Session) -> None:
         super().__init__(session.document)
         self.session, self._selection, self._say = session, session.selection, session.messages.say
+        self.points = PointEditor(session, self.change_selected, self._finish_face)
         session.images.current_changed.connect(self._set_first_eye)
+        session.selection.changed.connect(self._forget_unfinished)
 
     @property
     def _scene(self) -> Scene:
@@ -32,10 +37,21 @@ class Editor(QObject):
 
     # New faces
 
-    def click_eye(self, point: Point, upright_roll: float, least_apart: float) -> None:
-        """The first click waits for the second. A double click counts once."""
+    @property
+    def is_placing(self) -> bool:
+        """Whether the next click carries on with a face, even if it lands on another point."""
+        return bool(self.first_eye) or self._selection.next_point is not None
+
+    def click(self, point: Point, upright_roll: float, least_apart: float) -> None:
+        """The first eye waits for the second. A double click counts once."""
+        scheme, last, self._last_click = self._scene.scheme, self._last_click, point
         if point != self.inside_picture(point):
             self.cancel()
+        elif self._selection.next_point is not None:
+            if not last or math.dist(last, point) >= least_apart:
+                self.points.place(point)
+        elif not scheme.right_eye:
+            self.add_clicked(placing.face_from_point(scheme, 0, point))
         elif not (first := self.first_eye):
             self._selection.select(None)
             self._set_first_eye(point)
@@ -49,20 +65,42 @@ class Editor(QObject):
                 self.up_unknown.emit(face)
 
     def add_clicked(self, face: Face) -> None:
-        if self._apply_and_select(editing.add_face(self._scene, face), face):
+        if self._add(face):
+            self._unfinished_id = face.id
+            is_laid_down = (
+                self._selection.face and self._selection.face.points_in(self._scene.scheme).untouched
+            )
+            if not (self.is_placing or is_laid_down):
+                self._finish_face()
+
+    def _add(self, face: Face) -> bool:
+        scheme = self._scene.scheme
+        face, next_point = placing.started(face, scheme)
+        if is_saved := self.apply(editing.add_face(self._scene, face)):
+            self._selection.select(face, points=[] if next_point is None else [next_point])
+        return is_saved
+
+    def _finish_face(self) -> None:
+        if self._unfinished_id:
+            self._unfinished_id = ""
             self.face_clicked.emit()
+
+    def _forget_unfinished(self) -> None:
+        if not (self._selection.face and self._selection.face.id == self._unfinished_id):
+            self._unfinished_id = ""
 
     def add_box(self, centre: Point, size: float, upright_roll: float) -> None:
         """With an eye clicked just before, this makes a profile."""
         face = clicks.face_from_box(centre, size, self.first_eye, upright_roll)
         self._set_first_eye()
-        self._apply_and_select(editing.add_face(self._scene, face), face)
+        self._add(face)
 
     def cancel(self) -> None:
         self._set_first_eye()
         self._selection.select(None)
 
     def undo(self) -> None:
+        self._last_click = None
         if self.first_eye:
             self._set_first_eye()
         else:
@@ -79,17 +117,17 @@ class Editor(QObject):
 
     # The selected face
 
-    def change_selected(self, title: str, change: Callable[[Face], Face]) -> None:
+    def change_selected(self, title: str, change: Callable[[Face], Face]) -> bool:
         scene, face = self._scene, self._selection.editable
         if not face:
-            return
+            return False
         try:
             edit = editing.change_face(scene, title, face, change(face))
         except EyelineError as error:
             self._say(str(error))
             self._selection.end_preview()
-            return
-        self.apply(edit, accepted=int(scene.is_proposal(face)))
+            return False
+        return self.apply(edit, accepted=int(scene.is_proposal(face)))
 
     def set_details(self, title: str, **details: Any) -> None:
         self.change_selected(title, lambda face: replace(face, **details))
@@ -98,7 +136,10 @@ class Editor(QObject):
         """Along the image's own axes, whichever are nearest to the view's."""
         x, y = offset((0.0, 0.0), 90 * round(upright_roll / 90), across, down)
         step = round(x, 6), round(y, 6)
-        self.change_selected("nudge", lambda face: clicks.shifted(face, self._selection.eye, step))
+        if self._selection.points:
+            self.points.move(step)
+        else:
+            self.change_selected("nudge", lambda face: clicks.shifted(face, self._selection.eye, step))
 
     def turn_over(self) -> None:
         self.change_selected("turn face over", clicks.turned_over)
@@ -107,18 +148,26 @@ class Editor(QObject):
         title = "hide eye" if hidden else "show eye"
         self.change_selected(title, lambda face: clicks.with_eye_hidden(face, side, hidden))
 
-    def toggle_hidden(self) -> None:
+    def toggle_hidden(self, pointed_at: Point | None = None) -> None:
         face, side = self._selection.face, self._selection.eye
-        if face and side and (eye := face.eye(side)):
+        if self._selection.points:
+            self.points.toggle_hidden(pointed_at and self.inside_picture(pointed_at))
+        elif face and side and (eye := face.eye(side)):
             self.set_hidden(side, eye.visible)
-        else:
+        elif self._scene.scheme == EYES:
             self._say("Choose an eye first: click it, or press 1 or 2.")
+        else:
+            self._say("Choose a point first: click it, or step to it with the comma and full stop keys.")
 
     def toggle_ignored(self) -> None:
         self.change_selected("ignore face", lambda face: replace(face, ignored=not face.ignored))
 
     def delete(self) -> None:
-        if face := self._selection.editable:
+        """The selected points, or the face if none is selected."""
+        self._last_click = None
+        if self._selection.points:
+            self.points.remove()
+        elif face := self._selection.editable:
             self._apply_and_select(editing.delete_face(self._scene, face), None)
 
     # Its pose
@@ -161,13 +210,15 @@ class Editor(QObject):
         self.session.document.save_text()
         if not self.session.pictures.current:
             return bool(self.session.pictures.error)
+        if self.points.show_untouched():
+            return False
         scene = self._scene
         return self.apply(editing.finish_image(scene, accept), len(scene.proposals) if accept else 0)
 
     def toggle_done(self) -> None:
         if self._scene.marks.done:
             self.set_marks("mark done", done=False)
-        else:
+        elif not self.points.show_untouched():
             self.apply(editing.finish_image(self._scene))
 
     def toggle_flagged(self) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core import (
+    EYES,
     AttributeChange,
     Edit,
     EyelineError,
@@ -17,6 +18,7 @@ from eyeline.core import (
     LayerChange,
     SaveError,
 )
+from eyeline.core.labelling.placing import lost_points
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
@@ -95,7 +97,18 @@ class Edits(QObject):
             layers.choose(layer)
         images.show(images.by_id(change.image_id))
         if isinstance(change, FaceChange) and change.after and len(edit.changes) == 1:
-            selection.select(change.after, selection.eye)
+            is_same = selection.face and selection.face.id == change.after.id
+            # After a click is undone, its point comes next again.
+            scheme = self._state.faces.scene.scheme
+            lost = (
+                lost_points(change.before, change.after, scheme) if change.before and scheme != EYES else []
+            )
+            if len(lost) == 1:
+                selection.select(change.after, points=lost)
+            elif is_same and selection.next_point is None:
+                selection.select(change.after, selection.eye, selection.points)
+            else:
+                selection.select(change.after, selection.eye)
 
     def _write(self, take: Callable[[], Edit], size: int) -> Edit | None:
         def work(_: object = None) -> tuple[Edit, Changed]:

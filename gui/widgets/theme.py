@@ -10,6 +10,9 @@ LABEL = "#19d3a2"
 ESTIMATE = "#ffa726"
 PROPOSAL = "#62c4ff"
 IGNORED = "#a8a8a8"
+UNTOUCHED = "#f5ec5b"
+SELECTED = "#ffffff"
+DARK = "#1b1c1e"
 PROBLEM = "#e5533d"
 SERIES = ("#e69f00", "#0f8bd6", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#b5a900", "#8a8a8a")
 _FURTHER_LAYERS = ("#f28fd0", "#f5ec5b", "#b59cff", "#ff6e54", "#ffffff", "#9be15d", "#6f8dff", "#c9a27e")
@@ -29,7 +32,7 @@ def is_dark() -> bool:
 
 
 def backdrop() -> QColor:
-    return QColor("#1b1c1e" if is_dark() else "#c9cbcf")
+    return QColor(DARK if is_dark() else "#c9cbcf")
 
 
 def icon(name: str) -> QIcon:

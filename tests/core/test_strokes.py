@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from eyeline.core.face import Eye, Face
+from eyeline.core.points import Landmark
+from eyeline.core.scheme import EYES, built_in_scheme
 from eyeline.core.strokes import pose_axes, strokes_of
 
 FACE = Face(x=0, y=0, size=100, own_box=True, right_eye=Eye(-20, -20), left_eye=Eye(20, -20))
@@ -24,10 +26,20 @@ def test_the_top_is_marked_only_on_a_face_with_a_roll(up, corners, marks):
 
 
 def test_a_line_to_a_hidden_point_is_kept_apart():
-    assert strokes_of(FACE).lines == [((-20, -20), (20, -20))]
+    assert ((-20, -20), (20, -20)) in strokes_of(FACE).segments
     strokes = strokes_of(FACE.with_eye("left", Eye(20, -20, visible=False)))
-    assert (strokes.lines, strokes.hidden_lines) == ([], [((-20, -20), (20, -20))])
-    assert [point.visible for point in strokes.points.values()] == [True, False]
+    assert strokes.eye_line == ((-20, -20), (20, -20)) and strokes.eye_line not in strokes.segments
+    assert [eye.visible for eye in strokes.eyes.values()] == [True, False]
+
+
+def test_points_and_lines_follow_the_layers_scheme():
+    five = built_in_scheme("five")
+    face = FACE.with_points(five, {3: Landmark(-9, 20), 4: Landmark(9, 20)})
+    assert (list(strokes_of(face).points), strokes_of(face).lines) == ([3, 4], [((-9, 20), (9, 20))])
+    assert not strokes_of(face, scheme=EYES).points
+    assert list(strokes_of(face, scheme=built_in_scheme("ibug68")).points) == [48, 54]
+    hidden = strokes_of(face.with_points(five, {4: Landmark(9, 20, visible=False)}))
+    assert (hidden.lines, hidden.hidden_lines) == ([], [((-9, 20), (9, 20))])
 
 
 def test_axes_need_a_whole_pose():

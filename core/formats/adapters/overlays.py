@@ -11,6 +11,7 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
+from eyeline.core.scheme import Scheme
 from eyeline.core.store.records import Layer
 from eyeline.core.strokes import strokes_of
 
@@ -19,18 +20,19 @@ LABEL_COLOUR, ESTIMATE_COLOUR, IGNORED_COLOUR = (0, 220, 130), (255, 150, 0), (1
 _FRACTION_BITS = 4
 
 
-def _draw(canvas: Pixels, face: Face, colour: tuple[int, int, int], text_above: bool) -> None:
+def _draw(canvas: Pixels, face: Face, scheme: Scheme, colour: tuple[int, int, int], text_above: bool) -> None:
     def fine(point: Point) -> tuple[int, int]:
         return round(point[0] * 2**_FRACTION_BITS), round(point[1] * 2**_FRACTION_BITS)
 
     size = min(face.size, max(canvas.shape))
-    width, strokes = max(1, round(size / 110)), strokes_of(face, "tick")
+    width, strokes = max(1, round(size / 110)), strokes_of(face, "tick", scheme)
     for start, end in strokes.segments:
         cv2.line(canvas, fine(start), fine(end), colour, width, cv2.LINE_AA, _FRACTION_BITS)
-    radius = round(max(1.5, size / 50) * 2**_FRACTION_BITS)
-    for point in strokes.points.values():
-        thickness = cv2.FILLED if point.visible else 1
-        cv2.circle(canvas, fine(point.point), radius, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+    for points, pixels in ((strokes.eyes, max(1.5, size / 50)), (strokes.points, max(1.0, size / 80))):
+        radius = round(pixels * 2**_FRACTION_BITS)
+        for point in points.values():
+            thickness = cv2.FILLED if point.visible else 1
+            cv2.circle(canvas, fine(point.point), radius, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
     if face.roll is not None:
         text, scale, font = f"{face.roll:+z.1f}", max(0.35, size / 260), cv2.FONT_HERSHEY_SIMPLEX
         (across, high), _ = cv2.getTextSize(text, font, scale, width)
@@ -63,9 +65,10 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
         canvas = cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)) if pixels.ndim == 2 else pixels.copy()
         for faces, is_second in ((item.faces, False), (others.get(item.image.id, []), True)):
             is_label = export.layer.is_run == is_second
+            layer = second if second and is_second else export.layer
             for face in faces:
                 colour = IGNORED_COLOUR if face.ignored else LABEL_COLOUR if is_label else ESTIMATE_COLOUR
-                _draw(canvas, face, colour, is_label)
+                _draw(canvas, face, layer.scheme, colour, is_label)
         suffix = ".jpg" if max(canvas.shape[:2]) <= _LONGEST_JPEG_SIDE else ".png"
         return item.file(export.stem(item) + suffix, encoded(canvas, suffix))
 

@@ -1,0 +1,96 @@
+"""Turns clicks and keys into edits of the selected face's points. The rules are in `core.labelling`."""
+
+from collections.abc import Callable
+
+from eyeline.core import Face, Point, Scheme
+from eyeline.core.labelling import clicks, mean_shape, placing
+from eyeline.core.wording import count_of
+from eyeline.gui.services.session import Session
+
+ChangeSelected = Callable[[str, Callable[[Face], Face]], bool]
+
+
+class PointEditor:
+    """While one absent point is selected, the next click places it."""
+
+    def __init__(
+        self, session: Session, change_selected: ChangeSelected, finished: Callable[[], object]
+    ) -> None:
+        self._session, self._selection, self._say = session, session.selection, session.messages.say
+        self._change_selected, self._finished = change_selected, finished
+
+    @property
+    def _scheme(self) -> Scheme:
+        return self._session.faces.scene.scheme
+
+    def place(self, point: Point, visible: bool = True) -> None:
+        if (place := self._selection.next_point) is None:
+            return
+        title = f"place {self._scheme.names[place]}"
+        if self._change_selected(
+            title, lambda face: placing.with_point_at(face, self._scheme, place, point, visible)
+        ):
+            self.skip(after=place)
+
+    def skip(self, after: int | None = None) -> None:
+        """Go on to the next absent point, or to the first if none is being placed."""
+        if not (face := self._selection.editable):
+            return
+        after = self._selection.next_point if after is None else after
+        absent = placing.absent_points(face, self._scheme, -1 if after is None else after)
+        self._selection.select_points(absent[:1])
+        if not absent and after is None:
+            self._say("This face has all its points.")
+        elif not absent:
+            self._finished()
+
+    def move(self, step: Point) -> None:
+        self._change("nudge", placing.with_points_moved, step)
+
+    def set_hidden(self, hidden: bool) -> None:
+        self._change("hide point" if hidden else "show point", placing.with_points_hidden, hidden)
+
+    def toggle_hidden(self, pointed_at: Point | None) -> None:
+        """A point that is still to be placed goes under the pointer, as hidden."""
+        face, places = self._selection.editable, self._selection.points
+        if face and self._selection.next_point is None:
+            points = face.points_in(self._scheme)
+            self.set_hidden(any(point.visible for place in places if (point := points[place])))
+        elif pointed_at:
+            self.place(pointed_at, visible=False)
+        else:
+            self._say("Point at where it would be, then press H. S skips it.")
+
+    def remove(self) -> None:
+        self._change("remove point", placing.without_points)
+
+    def space_evenly(self) -> None:
+        self._change("space points evenly", placing.spaced_evenly)
+
+    def keep(self) -> None:
+        """The selected points, or all of them if none is selected."""
+        places = self._selection.points or range(len(self._scheme))
+        self._change_selected("keep points", lambda f: placing.with_points_kept(f, self._scheme, places))
+
+    def lay_shape(self) -> None:
+        def laid(face: Face) -> Face:
+            shaped = mean_shape.with_shape(face, self._scheme)
+            return face if shaped == face else clicks.edited(shaped)
+
+        self._change_selected("lay down the shape", laid)
+
+    def show_untouched(self) -> bool:
+        """Select a label's untouched points and say what to do about them. False if there are none."""
+        for face in self._session.faces.scene.labels:
+            if face.points and (untouched := face.points_in(self._scheme).untouched):
+                self._selection.select(face, points=untouched)
+                self._say(
+                    f"Not done: {count_of(len(untouched), 'point')} of the mean shape, untouched. "
+                    "Enter keeps the selected points as labels, and Del makes them absent."
+                )
+                return True
+        return False
+
+    def _change(self, title: str, change: Callable[..., Face], *arguments: object) -> None:
+        places = self._selection.points
+        self._change_selected(title, lambda face: change(face, self._scheme, places, *arguments))

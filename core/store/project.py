@@ -233,6 +233,14 @@ class Project(ImageFolder):
         rows = self.database.read("SELECT id, attributes FROM image WHERE attributes IS NOT NULL")
         return {id_: values_from(text) for id_, text in rows}
 
+    def all_face_attributes(self, layer: Layer) -> dict[int, list[Values]]:
+        """By image id, for the faces that have any."""
+        values = defaultdict(list)
+        query = "SELECT image, attributes FROM face WHERE layer = ? AND attributes IS NOT NULL"
+        for image_id, text in self.database.read(query, layer.id):
+            values[image_id].append(values_from(text))
+        return dict(values)
+
     # Results of runs
 
     def store_results(self, run: Layer, results: Sequence[Result]) -> list[Result]:

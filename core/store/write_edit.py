@@ -41,6 +41,8 @@ def write_edit(
     now: Mapping[int, Seen],
 ) -> None:
     """Changes for a picture that has turned since are turned, and those for other pixels are unconfirmed."""
+    # Definitions go first, also in an undo, or a renamed value would get a definition of its own.
+    changes = sorted(changes, key=lambda change: not (isinstance(change, AttributeChange) and change.after))
     shifts = {image: seen[image].shift_to(now[image]) for image in now if seen[image] != now[image]}
     if shifts:
         changes = [_redirected(connection, change, seen, shifts) for change in changes]
@@ -101,9 +103,10 @@ def _redirected(
 
 
 def _asserts_something(change: FaceChange | MarksChange) -> bool:
-    """Whether it says anything of the pixels, as opposed to a deletion, a flag or a note."""
+    """Whether it says anything of the pixels, as opposed to a deletion, a flag, a note or an attribute."""
     if isinstance(change, FaceChange):
-        return change.after is not None
+        before, after = change.before, change.after
+        return after is not None and not (before and replace(before, attributes=after.attributes) == after)
     return change.after.done > change.before.done or change.after.review < change.before.review
 
 

@@ -31,6 +31,12 @@ Where = Annotated[
     str | None,
     typer.Option(metavar="FILTER", help='Only the images and faces that pass, as in "split=test, size>40".'),
 ]
+People = Annotated[
+    str, typer.Option(metavar="SOURCE", help="Who is who: column (the faces' person) or folder.")
+]
+Pattern = Annotated[
+    str, typer.Option(metavar="REGEX", help=r"Find the person in the file name, as with person(\d\d).")
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace files that are not an earlier copy of this output.")
 ]
@@ -43,7 +49,7 @@ class Inputs:
     folder: Folder
     every: Annotated[int, typer.Option(min=1, metavar="N", help="Use every Nth frame of each clip.")] = 1
     numbered: Annotated[
-        bool, typer.Option("--numbered", help="For --every, numbered images are a clip too.")
+        bool, typer.Option("--numbered", help="For --every and splits, numbered images are a clip too.")
     ] = False
     where: Where = None
     project_file: ProjectFile = None

@@ -37,11 +37,13 @@ def export(
 ) -> None:
     """Export a layer as annotation files, upright faces or overlays."""
     core.format_named(format, "write")
-    with inputs.opened(layer) as (project, images):
+    with inputs.opened_whole() as (project, images):
+        inputs.narrowed(project, project.layer(layer), images)
         options = core.ExportOptions(
             layer=layer,
             images=images,
             done_only=done_only,
+            where=inputs.where,
             overwrite=overwrite,
             folder=inputs.folder.absolute(),
             crop_size=size,

@@ -61,7 +61,7 @@ def study(
         planned = plan_study(
             estimator or estimator_for(varied), varied, str(values), parse_settings(settings)
         )
-    with inputs.opened() as (project, images):
+    with inputs.opened(truth) as (project, images):
         against = project.layer(truth)
         chosen = study_images(project, against, images, sample)
         name = f"{planned.estimator} study of {planned.varied}"
@@ -72,7 +72,7 @@ def study(
         }
         check(list(to.values()))
         with progress_bar(f"{planned.estimator}: {planned.varied}") as progress:
-            result = run_study(project, planned, against, chosen, jobs, progress)
+            result = run_study(project, planned, against, chosen, jobs, progress, inputs.where)
         if csv:
             write(to["figures"], csv_text(study_csv_rows(result)), chosen)
         if report:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Overwrite, parse_settings, progress_bar, say
+from eyeline.cli.common import Inputs, Overwrite, Pattern, People, parse_settings, progress_bar, say
 from eyeline.cli.estimate import print_parameters
 from eyeline.cli.outputs import check, write
 from eyeline.cli.study import print_study
@@ -42,10 +42,10 @@ def train(
     from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
 
     chosen = core.settings_from(parse_settings(settings))
-    with inputs.opened() as (project, images), progress_bar("Training") as progress:
+    with inputs.opened_whole() as (project, images), progress_bar("Training") as progress:
         to = model_destination(project, project.layer(layer), output, images, overwrite)
         to.check()
-        labelled = core.pose_labels(project, project.layer(layer), images)
+        labelled = core.pose_labels(project, project.layer(layer), images, inputs.where)
         trained = core.train(labelled, project.pixels, chosen, progress)
         written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
     say(*trained.notes, trained.summary, *count_lines(written.notes))
@@ -61,12 +61,8 @@ def cross_validate(
     split: Annotated[
         str, typer.Option(metavar="SHARES", help="75/25 or 25/75 trains and tests once, in place of folds.")
     ] = "folds",
-    people: Annotated[
-        str, typer.Option(metavar="SOURCE", help="Who is who: column (the faces' person) or folder.")
-    ] = "column",
-    pattern: Annotated[
-        str, typer.Option(metavar="REGEX", help=r"Find the person in the file name, as with person(\d\d).")
-    ] = "",
+    people: People = "column",
+    pattern: Pattern = "",
     shuffled: Annotated[
         bool, typer.Option("--shuffled", help="As the paper does: a person can be on both sides.")
     ] = False,
@@ -90,12 +86,12 @@ def cross_validate(
     chosen = core.settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
     plan = build(FoldPlan, splitting | {"people": people, "pattern": pattern})
-    with inputs.opened() as (project, images), progress_bar("Validating") as progress:
+    with inputs.opened_whole() as (project, images), progress_bar("Validating") as progress:
         truth = project.layer(layer)
         names = cross_validation.chart_names(study)
         files = [plots / f"rvm-{study}-{name}.svg" for name in names] if plots else []
         check(destinations := [destination(project, f, "plot", [truth], images, overwrite) for f in files])
-        labelled = core.pose_labels(project, truth, images)
+        labelled = core.pose_labels(project, truth, images, inputs.where)
         result = cross_validation.cross_validate(study, labelled, project.pixels, chosen, plan, progress)
         for to, chart in zip(destinations, study_charts(result), strict=False):
             write(to, chart_svg(chart), [image for image, _ in labelled])

@@ -53,11 +53,19 @@ from .formats.registry import (
 from .geometry.pixels import Pixels as Pixels
 from .geometry.plane import Point as Point
 from .images import load_image as load_image
+from .labelling.attribute_edits import (
+    change_attribute as change_attribute,
+    define_attribute as define_attribute,
+    delete_attribute as delete_attribute,
+    set_attribute as set_attribute,
+)
 from .labelling.confirmation import confirmation as confirmation
 from .labelling.head_fit import fit_head as fit_head
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
 from .labelling.scene import Scene as Scene, read_scene as read_scene
 from .labelling.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
+from .labelling.splits.duplicates import find_duplicates as find_duplicates
+from .labelling.splits.planning import SplitSettings as SplitSettings, plan_split as plan_split
 from .matching import match_faces as match_faces
 from .points import Landmark as Landmark, Points as Points
 from .progress import Progress as Progress

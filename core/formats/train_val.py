@@ -1,74 +1,65 @@
-"""Dividing an export into training and validation images, with nothing in one that gives away the other."""
+"""Dividing an export into training, validation and test images. No part may give away another."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from eyeline.core.formats.export_context import ExportContext, ExportedImage
-from eyeline.core.store.identity.content import Content
+from eyeline.core.labelling.splits.duplicates import find_duplicates
+from eyeline.core.labelling.splits.groups import PARTS, TRAIN, VAL, Group, groups_of, stored_split
 
-TRAIN, VAL = "train", "val"
+FileOf = Callable[[ExportedImage, str], Path]
+
 _VAL_SHARE = 0.2
 
 
-@dataclass
-class _RelatedImages:
-    draw: float  # from 0 to 1, and the same on every export
-    items: list[ExportedImage]
-    side: str = TRAIN
-    is_placed: bool = False  # by an earlier export
+def sides_of(export: ExportContext, file_of: FileOf) -> dict[int, str]:
+    """By image id: its `split`, or else its group's. A group that has none is put in train or val."""
+    items = {item.image.id: item for item in export.items}
+    split = stored_split(export.project, export.everything)
+    copies: list[list[str]] = []
+    if not items.keys() <= split.keys():
+        compared = (image for image in export.everything if image.id in items or image.id in split)
+        copies = find_duplicates(export.project, compared, export.progress).sets
+    sides: dict[int, str] = {}
+    free = []
+    for whole in groups_of(export.project, export.everything, copies, layer=export.layer):
+        group = whole._replace(images=[image for image in whole.images if image.id in items])
+        if parts := list(whole.parts_in(split)):
+            sides |= {image.id: split.get(image.id, parts[0]) for image in group.images}
+            export.note("people, clips or copies that the split parts", len(group.parts_in(split)) > 1)
+        elif group.images:
+            free.append(group)
+    if split:
+        export.note(
+            "images with no split, put with their group or in train or val", len(items.keys() - split)
+        )
+    sides |= _made_up(export, free, set(sides.values()), lambda id_, side: file_of(items[id_], side).exists())
+    if not free:
+        for part in PARTS[:2]:
+            export.note(f"images written with none in {part}", 0 if part in sides.values() else len(items))
+    return sides
 
 
-def sides_of(export: ExportContext, file_of: Callable[[ExportedImage, str], Path]) -> dict[int, str]:
-    """By image id. A group stays on the side where an earlier export put its files."""
-    groups, sides = _groups(export), (TRAIN, VAL) if export.out.exists() else ()
+def _made_up(
+    export: ExportContext, groups: list[Group], taken: set[str], has_file: Callable[[int, str], bool]
+) -> dict[int, str]:
+    """Each group draws alone, and stays where an earlier export put it, so that more labels move nothing."""
+    sides, placed = {}, set()
+    earlier_sides = (TRAIN, VAL) if export.out.exists() else ()
     for group in groups:
-        if earlier := [side for side in sides if any(file_of(item, side).exists() for item in group.items)]:
-            group.side, group.is_placed = earlier[0], True
+        if earlier := [side for side in earlier_sides if any(has_file(i.id, side) for i in group.images)]:
+            sides[group.name] = earlier[0]
+            placed.add(group.name)
             export.note("groups that now join both sides, moved to train", len(earlier) > 1)
-        elif group.draw < _VAL_SHARE and len(group.items) <= len(export.items) / 2:
-            group.side = VAL
+        else:
+            is_val = group.draw() < _VAL_SHARE and len(group.images) <= len(export.items) / 2
+            sides[group.name] = VAL if is_val else TRAIN
     # A trainer needs both sides.
-    if groups and all(group.side == VAL for group in groups):
-        min(groups, key=lambda group: (group.is_placed, -group.draw)).side = TRAIN
-    if len(groups) == 1:
-        export.note("images all of one clip, person or picture, so that val is empty", len(export.items))
-    elif groups and all(group.side == TRAIN for group in groups):
-        min(groups, key=lambda group: (group.is_placed, len(group.items), group.draw)).side = VAL
-    return {item.image.id: group.side for group in groups for item in group.items}
-
-
-def _groups(export: ExportContext) -> list[_RelatedImages]:
-    """Images are joined by a clip, a named person or their content, and through one another."""
-    contents = export.project.contents()
-    leaders: dict[str, str] = {}
-
-    def leader(key: str) -> str:
-        while (above := leaders.setdefault(key, key)) != key:
-            leaders[key], key = leaders[above], above
-        return key
-
-    keys_of = {item.image.id: _keys(export, item, contents.get(item.image.path)) for item in export.items}
-    for keys in keys_of.values():
-        joined = {leader(key) for key in keys}
-        leaders.update(dict.fromkeys(joined, min(joined)))
-    members = defaultdict(list)
-    for item in export.items:
-        members[leader(keys_of[item.image.id][0])].append(item)
-    return [_RelatedImages(_draw(key), items) for key, items in members.items()]
-
-
-def _keys(export: ExportContext, item: ExportedImage, content: Content | None) -> list[str]:
-    """The first in order leads its group, so that a person's side does not depend on their photos."""
-    keys = [f"1 person {name}" for face in item.faces if (name := face.person.strip().casefold())]
-    if content and content.picture:
-        keys.append(f"2 pixels {content.picture.digest}")
-    if content and content.fingerprint:
-        keys.append(f"3 bytes {content.fingerprint}")
-    return [*keys, f"4 name {export.project.sampling.clip_name(item.image) or item.image.path}"]
-
-
-def _draw(key: str) -> float:
-    return int.from_bytes(hashlib.sha256(key.encode(errors="backslashreplace")).digest()[:6]) / 2**48
+    if groups and TRAIN not in {*taken, *sides.values()}:
+        sides[min(groups, key=lambda group: (group.name in placed, -group.draw())).name] = TRAIN
+    if groups and VAL not in {*taken, *sides.values()}:
+        if len(groups) > 1 or TRAIN in taken:
+            sides[min(groups, key=lambda g: (g.name in placed, len(g.images), g.draw())).name] = VAL
+        else:
+            export.note("images all of one clip, person or picture, so that val is empty", len(export.items))
+    return {image.id: sides[group.name] for group in groups for image in group.images}

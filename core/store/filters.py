@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 
 from eyeline.core.attributes import Attribute, Kind, Value, Values, value_text
 from eyeline.core.errors import EyelineError
-from eyeline.core.face import ANGLES, Face
+from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.core.wording import count_of
 
 _IMAGES_AT_ONCE = 2000  # bounds the memory that faces with many points take
+# What csv files write or recognise, besides the built-in fields.
+_COLUMNS = (
+    *("x", "y", "time", "own_box", "review", "eyes_source", "pose_source", "source", "score", "notes"),
+    *(f"{side}_eye_{part}" for side in SIDES for part in ("x", "y", "hidden")),
+    *("file", "file_name", "file_path", "image_name", "image_file", "image_path", "path", "photo"),
+)
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r'\s*("[^"]+"|[^"=!<>~,]+?)\s*(!=|<=|>=|==?|<|>|~)((?:"[^"]*"|[^",])*)(?:,|$)')
 _ALTERNATIVE = re.compile(r'(?:^|\|)\s*(?:"([^"]*)"|([^|]*))')
@@ -70,6 +76,11 @@ class Filter:
         }
         return Filter((text or "").strip(), on["image"], on["face"])
 
+    @staticmethod
+    def is_meant_by(text: str) -> bool:
+        """As opposed to plain words to search for."""
+        return any(sign in text for sign in "=<>~")
+
     def passes(self, face: Face) -> bool:
         """The conditions on faces alone."""
         return all(condition(face) for condition in self.on_faces)
@@ -100,7 +111,7 @@ class Filter:
         if self.on_images:
             facts = image_facts(project, layer, images)
             for condition in self.on_images:
-                facts = list(filter(condition, facts))
+                facts = [each for each in facts if condition(each)]
             images = [each.image for each in facts]
         if not self.on_faces:
             return images, None
@@ -134,6 +145,21 @@ def field_named(project: Project, name: str) -> Field:
     if not (field := fields.get(name) or {k.casefold(): v for k, v in fields.items()}.get(name.casefold())):
         raise EyelineError(f'There is no attribute "{name}". Choose from: {", ".join(fields)}.')
     return field
+
+
+def reason_against(name: str) -> str:
+    """Why an attribute cannot have this name, or "" if it can. Tables ignore case, spacing and units."""
+    plain = re.sub(r"[(\[].*[)\]]|[\W_]", "", name.casefold())
+    if not plain:
+        return "An attribute needs a name with a letter or a digit in it."
+    if sign := re.search(r'["=!<>~,|\0-\x1f]', name):
+        return f"An attribute's name cannot hold {sign[0]!r}, which a filter would misread."
+    for taken, owner in ((_BUILT_IN, "filters"), (_COLUMNS, "csv files")):
+        if clash := next((each for each in taken if each.replace("_", "") == plain), None):
+            return f'"{name}" cannot be an attribute, since {owner} use "{clash}" already.'
+    if re.search(r"[\W_](x|y|hidden)$", name.casefold()):
+        return f'"{name}" cannot be an attribute, since csv files take such a column for a point.'
+    return ""
 
 
 def _attribute_reader(attribute: Attribute) -> Callable[[Face | ImageFacts], Value | None]:

@@ -26,6 +26,7 @@ from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Floats, wrap
 from eyeline.core.matching import match_faces
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 from eyeline.core.threads import core_count, opencv_threads
@@ -62,20 +63,24 @@ class Samples:
     notes: list[str]
 
 
-def pose_labels(project: Project, layer: Layer, images: Iterable[Image] | None = None) -> PoseLabels:
-    """The faces that have a yaw and a pitch, and are neither ignored nor unconfirmed."""
-    counts = project.face_counts(layer)
-    images = project.catch_up([i for i in (project.images() if images is None else images) if i.id in counts])
+def pose_labels(
+    project: Project, layer: Layer, images: Iterable[Image] | None = None, where: str | None = None
+) -> PoseLabels:
+    """The faces that have a yaw and a pitch, pass the filter, and are neither ignored nor unconfirmed."""
+    counts, wanted = project.face_counts(layer), Filter.parse(project, where)
+    images, notes = wanted.narrow(project, layer, images)
+    images = project.catch_up([image for image in images if image.id in counts])
     faces, unconfirmed = project.all_faces(layer), project.unconfirmed_ids(layer)
     posed = [
         Labelled(image, face)
         for image in images
-        for face in faces.get(image.id, ())
+        for face in filter(wanted.passes, faces.get(image.id, ()))
         if face.yaw is not None and face.pitch is not None and not face.ignored and not image.missing
     ]
     labels = PoseLabels(each for each in posed if each.image.id not in unconfirmed)
     if left_out := [image.id for image, _ in posed if image.id in unconfirmed]:
-        labels.notes = [f"Left out: {unconfirmed_text(len(left_out), len(set(left_out)))}."]
+        notes.append(f"Left out: {unconfirmed_text(len(left_out), len(set(left_out)))}.")
+    labels.notes = notes
     return labels
 
 

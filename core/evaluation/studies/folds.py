@@ -10,8 +10,9 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.estimators.rvm_tree.evidence import Indices
-from eyeline.core.estimators.rvm_tree.people import PEOPLE_SOURCES, people_of
+from eyeline.core.estimators.rvm_tree.people import people_of
 from eyeline.core.estimators.rvm_tree.samples import MIN_FACES, Labelled, notes_on, require_enough
+from eyeline.core.store.people import PATTERN_HELP, PEOPLE_SOURCES, SOURCE_HELP
 
 SPLITS = ("folds", "75/25", "25/75")
 
@@ -22,12 +23,8 @@ class FoldPlan:
         "folds", "Test on each fold in turn, or train and test once on these shares.", choices=SPLITS
     )
     folds: int = parameter(4, "The number of folds.", 2, 100)
-    people: str = parameter(
-        "column",
-        "Who is who: the faces' person column, each folder, or a pattern in the file name.",
-        choices=PEOPLE_SOURCES,
-    )
-    pattern: str = parameter("", r"A regular expression that finds the person, such as person(\d\d).")
+    people: str = parameter("column", SOURCE_HELP, choices=PEOPLE_SOURCES)
+    pattern: str = parameter("", PATTERN_HELP)
     shuffled: bool = parameter(False, "Shuffle faces as the paper does, so a person can be on both sides.")
     chunk: int = parameter(
         0, "Validate within sets of this many faces; the paper has 5000. 0 is one set.", 0, 10**7
@@ -73,7 +70,7 @@ def _groups(labelled: Sequence[Labelled], plan: FoldPlan) -> tuple[Indices, list
     if plan.shuffled:
         note = "Faces are shuffled: a person can be on both sides, which flatters the figures."
         return np.arange(count), [note]
-    groups, unknown = people_of(labelled, "pattern" if plan.pattern else plan.people, plan.pattern)
+    groups, unknown = people_of(labelled, plan.people, plan.pattern)
     if not unknown:
         return groups, [f"{groups.max() + 1:,} people or videos are kept apart."]
     return groups, [

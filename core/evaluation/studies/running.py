@@ -17,6 +17,7 @@ from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import StudyResult, Trial
 from eyeline.core.evaluation.studies.worker import Attempts, StudyWorker, moved
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
@@ -43,11 +44,13 @@ def run_study(
     images: Sequence[Image] | None = None,
     jobs: int | None = None,
     progress: Progress = UNWATCHED,
+    where: str | None = None,
 ) -> StudyResult:
     """An image that fails in one trial is left out of all."""
-    truth = truth or project.layer()
+    truth, wanted = truth or project.layer(), Filter.parse(project, where)
     # In the order in which a run is scored, so that the figures agree to the last digit.
     images = sorted(study_images(project, truth) if images is None else project.catch_up(images))
+    images = wanted.narrow(project, truth, images).images
     answers = _answers(project, study, truth, images, jobs, progress)
     skipped = [answer.error for answer in answers if isinstance(answer, Result)]
     attempts = [answer for answer in answers if isinstance(answer, Attempts)]
@@ -56,9 +59,14 @@ def run_study(
     if not finished:
         raise EyelineError(_why_nothing(bool(unconfirmed), skipped))
     labels = [project.faces(truth, each.image) for each in finished]
+    ignored = sum(face.ignored and wanted.passes(face) for faces in labels for face in faces)
+    # Finding a face that fails the filter is no false positive.
+    labels = [[f if wanted.passes(f) else replace(f, ignored=True) for f in faces] for faces in labels]
     done = [project.marks(truth, each.image).done for each in finished]
     unconfirmed_faces = sum(map(len, project.all_faces(truth, unconfirmed).values()))
     counts = {"unconfirmed": unconfirmed_faces, "unconfirmed_images": len(unconfirmed)}
+    if wanted.on_faces:
+        counts["ignored"] = ignored
 
     def score(index: int) -> tuple[Figures, float]:
         truths = [moved(faces, each.matrices[index]) for faces, each in zip(labels, finished, strict=True)]

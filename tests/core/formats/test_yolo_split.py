@@ -4,6 +4,7 @@ import PIL.Image
 import pytest
 import yaml
 
+from eyeline import core
 from eyeline.core.errors import WouldOverwrite
 from eyeline.core.face import Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
@@ -25,7 +26,7 @@ def sides(bench, out="out", **options):
     """As Ultralytics reads a data set: it changes the last `/images/` of each picture to `/labels/`."""
     folder = export_layer(bench.project, "yolo", bench.folder / out, ExportOptions(**options)).out
     description, found = yaml.safe_load((folder / "data.yaml").read_text()), {}
-    for side in ("train", "val"):
+    for side in description.keys() & {"train", "val", "test"}:
         for picture in (folder / description[side]).rglob("*.*"):
             label = "/labels/".join(picture.with_suffix(".txt").as_posix().rsplit("/images/", 1))
             assert (folder / label).read_text().startswith("0 ")
@@ -88,3 +89,24 @@ def test_part_of_a_data_set_replaces_the_whole_only_when_told(bench):
     with pytest.raises(WouldOverwrite, match="left out"):
         sides(bench, images=some)
     assert sides(bench, images=some, overwrite=True) == {"b.png": "train"}
+
+
+def test_a_split_is_followed_also_over_an_earlier_export(bench):
+    add(bench, [f"{p}{n}.png" for p in "bcdefghijk" for n in "xy"], person=lambda name: name[0])
+    sides(bench)
+    project = bench.project
+    project.apply(core.plan_split(project, core.SplitSettings(shares=(2, 4, 4))).edit)
+    split = {i.path: project.image_attributes(i)["split"] for i in project.images() if i.path != "a.jpg"}
+    assert sides(bench) == split and set(split.values()) == {"train", "val", "test"}
+    tested = next(name for name, part in split.items() if part == "test")
+    add(bench, ["new.png"], person=lambda name: tested[0])
+    assert sides(bench) == split | {"new.png": "test"}
+
+
+def test_near_duplicates_stay_on_one_side(bench):
+    photo = PIL.Image.fromarray(core.portrait("astronaut")[0])
+    add(bench, [f"{name}.png" for name in "bcdefghijklmnopqrstu"])
+    for number in range(12):
+        photo.resize((200 + number, 200 + number)).save(bench.root / f"copy{number}.jpg")
+        bench.add(f"copy{number}.jpg", Face.from_eyes((20, 50), (50, 50)))
+    assert len({side for name, side in sides(bench).items() if "copy" in name}) == 1

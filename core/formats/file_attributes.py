@@ -55,7 +55,9 @@ def settle_attributes(
             name = _RENAMED(name)
         settled[key], defined[name.casefold()] = fitted, fitted[0]
         if name != wanted:
-            warn(f'its "{wanted}" is not the project\'s "{wanted}", so it is kept as the attribute {name}')
+            warn(
+                f'its "{wanted}" does not fit what that name means here, so it is kept as the attribute {name}'
+            )
     for entry in entries if settled else ():
         _convert(entry, settled)
     return [
@@ -71,22 +73,24 @@ def _text(value: Any) -> str:
 
 def _holders(key: str, entries: Sequence[ImportedImage], is_on_images: bool) -> list[Holder]:
     """What could hold it, the likeliest first. A table repeats an image's value on each of its rows."""
-    in_groups = set()  # the values on images with several faces
+    in_groups: set[str] = set()  # the values on images with several faces
+    is_uneven = False  # some faces of an image lack it
     for entry in entries:
         own = {_text(face.attributes.get(key, "")) for face in entry.faces}
-        if len(own) > 1:
+        if len(own - {""}) > 1:
             return ["face"]
+        is_uneven = is_uneven or len(own) > 1
         if len(entry.faces) > 1:
             in_groups |= own - {""}
     if is_on_images:
         return ["image"]
-    return ["image", "face"] if key.casefold() == SPLIT or len(in_groups) > 1 else ["face", "image"]
+    return ["image", "face"] if len(in_groups) > 1 and not is_uneven else ["face", "image"]
 
 
 def _inferred(name: str, holder: Holder, texts: Collection[str]) -> Attribute:
     words = {text.strip().casefold() for text in texts} - _NO_NUMBER
     if name.casefold() == SPLIT:
-        return Attribute(SPLIT, holder, Kind.CHOICE, ("train", "val", "test"))
+        return Attribute(SPLIT, "image", Kind.CHOICE, ("train", "val", "test"))
     if words and words <= _FLAGS:
         return Attribute(name, holder, Kind.FLAG)
     return Attribute(name, holder, Kind.NUMBER if words and all(map(_NUMBER.fullmatch, words)) else Kind.TEXT)
@@ -117,7 +121,8 @@ def _convert(entry: ImportedImage, settled: Mapping[str, tuple[Attribute, Column
         }
 
     of_image = entry.attributes
-    entry.attributes = held({**(entry.faces[0].attributes if entry.faces else {}), **of_image}, "image")
+    of_faces = {key: value for face in entry.faces for key, value in face.attributes.items()}
+    entry.attributes = held(of_faces | of_image, "image")
     entry.faces = [
         replace(face, attributes=held({**of_image, **face.attributes}, "face"))
         if face.attributes or of_image

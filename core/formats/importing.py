@@ -132,7 +132,7 @@ def plan_import(
         warn("these are estimates, which as labels grade nothing. To score them, import them as a run")
     faces, marks = project.all_faces(layer), project.all_marks(layer)
     _settle_scheme(plan, context, entries, not faces, warn)
-    definitions = settle_attributes(project, entries, context.attributes, warn)
+    definitions = settle_attributes(project, entries, context.attributes, warn) if entries else []
     plan.attributes = [change.after.name for change in definitions if change.after and not change.before]
     plan.changes += definitions
     values = project.all_image_attributes()

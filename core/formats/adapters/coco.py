@@ -12,7 +12,7 @@ import numpy as np
 from eyeline.core.attributes import SPLIT, value_text
 from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import FormatError, checked_numbers, number, read_json
+from eyeline.core.formats.annotation_files import FormatError, number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import OURS, Box, Details, face_from
 from eyeline.core.formats.export_context import (
@@ -24,7 +24,7 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, edges_of, face_with
+from eyeline.core.formats.points.landmarks import Layout, edges_of, face_with, from_triples
 from eyeline.core.formats.shapes import FACE, is_face
 from eyeline.core.points import HIDDEN, VISIBLE
 
@@ -101,10 +101,7 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
 
 def _layout(context: ImportContext, kind: _Category, values: Any) -> Layout:
     names = kind.names or [f"p{at}" for at in range(len(values) // 3)]
-    sample = None
-    if len(values) == 3 * len(names):
-        triples = checked_numbers(values, "a point").reshape(-1, 3)
-        sample = np.where(triples[:, 2:], triples[:, :2], np.nan)
+    sample = from_triples(values)[0] if len(values) == 3 * len(names) else None
     first = 0 if any(0 in edge for edge in kind.skeleton) else 1  # COCO counts from 1, and some tools from 0
     lines = [tuple(int(end) - first for end in edge) for edge in kind.skeleton]
     return context.landmarks.named(names, sample, [e for e in lines if set(e) <= set(range(len(names)))])

@@ -147,7 +147,7 @@ def _can_be_ours(name: str, cell: str) -> bool:
         if name in _FLAGS:
             flag(cell, name)
         elif name in _NUMBERS:
-            return not re.search(r"[^\W\deE]{3}", cell) or cell[0].isdigit()
+            return not cell[0].isalpha()
     except ValueError:
         return False
     return True
@@ -309,7 +309,7 @@ class _Reader:
             if key in _TEXTS:
                 row[key] = from_text(cell)
             elif (word := cell.strip().lower()) not in NOTHING or (word == "nan" and key in _EYES + _BOX):
-                is_number = key in _NUMBERS and (key in _EYES + _BOX or not word.isalpha())
+                is_number = key in _NUMBERS and (key in _EYES + _BOX or not word[0].isalpha())
                 row[key] = self.number(cell, key) if is_number else cell
         return row
 

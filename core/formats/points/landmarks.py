@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face, Side
@@ -117,13 +118,10 @@ class Layout:
 
     def points_of_triples(self, values: ArrayLike) -> Points:
         """From the x, y and state of each in turn, as COCO lists them."""
-        triples = checked_numbers(values, "a point")
-        if triples.shape != (3 * len(self.order),):
-            which = "fewer" if triples.size < 3 * len(self.order) else "more"
-            raise ValueError(f"it has {which} keypoints than its category names")
-        states = triples[2::3]
-        states = np.where(states == HIDDEN, HIDDEN, np.where(states, VISIBLE, ABSENT))
-        return self.points(triples.reshape(-1, 3)[:, :2], states)
+        xy, states = from_triples(values)
+        if len(xy) != len(self.order):
+            raise ValueError(f"it has {len(xy)} keypoints where {len(self.order)} should be")
+        return self.points(xy, states)
 
     def face(self, points: Sequence[Landmark | None], box: Box | None, details: Mapping[str, Any]) -> Face:
         if self._is_eyes:  # the usual case needs no arrays
@@ -143,6 +141,17 @@ class Layout:
             )
         ]
         return self.face(eyes, box, details)
+
+
+def from_triples(values: ArrayLike) -> tuple[Floats, NDArray[np.int_]]:
+    """The places, with NaN for an absent point whatever the file has there, and the states."""
+    if np.size(values) % 3:
+        raise ValueError("its keypoints are not in threes")
+    triples = np.reshape(values, (-1, 3))
+    states = checked_numbers(triples[:, 2], "a visibility")
+    xy = np.full((len(triples), 2), np.nan)
+    xy[states != ABSENT] = checked_numbers(triples[states != ABSENT, :2], "a point")
+    return xy, np.where(states == HIDDEN, HIDDEN, VISIBLE)
 
 
 def face_with(points: Points, box: Box | None = None, details: Mapping[str, Any] = {}) -> Face:
@@ -271,10 +280,15 @@ def _after_eyes(scheme: Scheme) -> Scheme:
     return replace(EYES.extended_by(scheme), name=f"eyes and {scheme.name}", lines=lines)
 
 
-def _own_scheme(names: Sequence[str], lines: Lines, mirror: Sequence[int]) -> Scheme:
-    """Where several names could be an eye, the plainest is."""
+def _own_scheme(given: Sequence[str], lines: Lines, mirror: Sequence[int]) -> Scheme:
+    """Where several names could be an eye, the plainest is. Empty and repeated names gain a number."""
+    counts = Counter(name.casefold() for name in given)
+    names = [
+        name if name.strip() and counts[name.casefold()] == 1 else f"{name.strip() or 'point'} {at + 1}"
+        for at, name in enumerate(given)
+    ]
     by_plainness = sorted(range(len(names)), key=lambda at: names[at] not in EYES.names)
-    right, left = ([at for at in by_plainness if side_of(names[at]) == side][:1] for side in SIDES)
+    right, left = ([at for at in by_plainness if side_of(given[at]) == side][:1] for side in SIDES)
     name = f"points{len(names)}"
     pairs = Scheme.named(name, names, right_eye=(), left_eye=(), **_pairs(mirror)).mirror_pairs
     if not (right and left):

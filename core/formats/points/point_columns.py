@@ -23,6 +23,7 @@ from eyeline.core.scheme import EYES, Scheme
 NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}  # what an empty cell may say
 _NAMED = re.compile(r"(?P<name>.+)[_ .-](?P<part>x|y|hidden|w|width)", re.IGNORECASE | re.DOTALL)
 _NUMBERED = re.compile(r"(?P<part>x|y)_?(?P<name>[0-9]+)", re.IGNORECASE)
+_COORDINATE = re.compile(r"\W*[0-9]{1,7}(?![0-9])")
 _FEWEST_NUMBERED = 5  # fewer, as in x1, y1, x2, y2, are a box's corners
 _SEPARATOR = "\x1f"
 
@@ -38,7 +39,7 @@ class PointPlaces(NamedTuple):
 def columns_of_points(
     header: Sequence[str], used: Collection[int], sample: Sequence[Sequence[str]] = ()
 ) -> dict[str, PointPlaces]:
-    """By name. A pair with a width beside it is a box, and one with only words in the sample rows is text."""
+    """By name. A pair with a width beside it is a box, and one needs a coordinate in the sample rows."""
     named: dict[str, dict[str, int]] = defaultdict(dict)
     numbered: dict[str, dict[str, int]] = defaultdict(dict)
     for at, cell in enumerate(map(from_text, header)):
@@ -50,7 +51,7 @@ def columns_of_points(
     for name, parts in (named | (numbered if len(numbered) >= _FEWEST_NUMBERED else {})).items():
         if parts.keys() - {"hidden"} == {"x", "y"}:
             cells = {"".join(row[parts["x"] : parts["x"] + 1]).strip().lower() for row in sample} - NOTHING
-            if not cells or not all(cell[0].isalpha() for cell in cells):
+            if not cells or any(map(_COORDINATE.match, cells)):
                 points[name] = PointPlaces(parts["x"], parts["y"], parts.get("hidden"))
     return points
 

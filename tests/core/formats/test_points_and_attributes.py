@@ -260,3 +260,24 @@ def test_crops_list_each_point_in_the_crop(bench):
     [crop] = csv.DictReader((out / "transforms.csv").read_text().splitlines())
     assert (float(crop["crop_nose_x"]), crop["crop_nose_hidden"]) == (127.5, "1")
     assert float(crop["crop_nose_y"]) == pytest.approx(float(crop["crop_left_y"]) + 0.15 * 256)
+
+
+def test_odd_names_and_unset_places_of_other_points_lose_no_face(bench):
+    document = coco(
+        [(80, 40), (120, 40), (1, 2), (3, 4)], keypoints=["right_eye", "left_eye", "ear", "Ear", ""]
+    )
+    document["annotations"][0]["keypoints"] += [None, None, 0]
+    assert not bench.load("l.json", document).problems
+    assert (bench.eyes(), bench.faces()[0].points.count) == ([(80, 40, 120, 40)], 4)
+
+
+def test_a_column_is_an_images_where_the_table_shows_that(bench):
+    second = {"right_eye_x": 10, "left_eye_x": 30}
+    rows = [
+        row(image=image, light=light, mask=mask, **eyes)
+        for image, light in (("a.jpg", "sun"), ("b.jpg", "lamp"))
+        for mask, eyes in ((1, {"split": "val"}), (0, second))
+    ]
+    bench.images("b.jpg").load("l.csv", table(*rows))
+    assert bench.project.image_attributes(bench.project.image("b.jpg")) == {"light": "lamp", "split": "val"}
+    assert [face.attributes for face in bench.faces()] == [{"mask": True}, {"mask": False}]

@@ -1,7 +1,7 @@
 """Attributes: named values on a face or an image."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,11 @@ class Attribute(NamedTuple):
         kind = Kind.FLAG if isinstance(value, bool) else Kind.TEXT if isinstance(value, str) else Kind.NUMBER
         return Attribute(name, holder, kind)
 
+    @property
+    def is_typed(self) -> bool:
+        """As opposed to picked."""
+        return self.kind in (Kind.TEXT, Kind.NUMBER)
+
     def parse(self, given: Value) -> Value:
         """The checked value, from text or from a value."""
         text = value_text(given).strip()
@@ -63,6 +68,14 @@ def value_text(value: Value | None) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return str(int(value)) if value == int(value) and abs(value) < 1e15 else repr(float(value))
+
+
+def values_in_words(held: Iterable[Values]) -> list[str]:
+    """Each once, such as `glasses` for a flag that is on, and `split=test`."""
+    pairs = ((name, value) for values in held for name, value in values.items() if value is not False)
+    return list(
+        dict.fromkeys(name if value is True else f"{name}={value_text(value)}" for name, value in pairs)
+    )
 
 
 def with_value(values: Values, name: str, value: Value | None) -> Values:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from eyeline.core import DEFAULT_ESTIMATOR, EYES
 from eyeline.gui.app import views
+from eyeline.gui.app.attribute_keys import keyed_attributes
 from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
 from eyeline.gui.app.import_offer import open_import
@@ -98,6 +99,11 @@ def _run_again(w: Workspace, everything: bool) -> None:
     w.runner.start(name, parameters, [image] if image and not everything else None)
 
 
+def _show_shortcuts(w: Workspace) -> None:
+    keys = {attribute.name: key for key, attribute in keyed_attributes(w).items()}
+    show_shortcuts(w, shortcut_sections() | ({"Attributes": keys} if keys else {}))
+
+
 _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 
 MENUS = ("File", "Edit", "Image", "Face", "Points", "Video", "Estimate", "Inspect", "View", "Help")
@@ -120,7 +126,11 @@ ACTIONS = (
     Action("redo", "Edit", "Redo", lambda w: w.session.edits.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), "redo",
            lambda w: w.session.edits.history.redoable, repeats=True),
     Action("cancel", "Edit 2", "Cancel the click, drag or selection", _escape, ("Esc",)),
-    _option("advance", "Edit 3", "Advance after the second click"),
+    Action("attributes", "Edit 3", "Attributes…", views.open_attributes),
+    Action("set_value", "Edit 3", "Set an attribute on the selected images…", views.open_set_value,
+           enabled=lambda w: w.attributes.all and w.session.images.current),
+    Action("split", "Edit 3", "Split into train, val and test…", views.open_split),
+    _option("advance", "Edit 4", "Advance after the second click"),
 
     Action("previous", "Image", "Previous image", lambda w: w.navigator.step(-1), ("A",), "chevron-left",
            repeats=True),
@@ -231,8 +241,7 @@ ACTIONS = (
     Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",), enabled=always),
     Action("reset_layout", "View 9", "Reset the panels", arrange, enabled=always),
 
-    Action("shortcuts", "Help", "Keys and mouse", lambda w: show_shortcuts(w, shortcut_sections()),
-           ("F1", "?"), "keyboard-outline", always),
+    Action("shortcuts", "Help", "Keys and mouse", _show_shortcuts, ("F1", "?"), "keyboard-outline", always),
     Action("about", "Help", "About Eyeline", show_about, enabled=always),
 )
 # fmt: on

@@ -22,9 +22,12 @@ def _images(w: Workspace) -> QWidget:
 
 
 def _face(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.attribute_fields import AttributeFields
     from eyeline.gui.panels.face import FacePanel
 
-    return FacePanel(w.editor, w.carrier, w.canvas.setFocus)
+    on_face = AttributeFields(w.attributes, "face", w.canvas.setFocus)
+    on_image = AttributeFields(w.attributes, "image", w.canvas.setFocus)
+    return FacePanel(w.editor, w.carrier, w.canvas.setFocus, on_face, on_image)
 
 
 def _pose(w: Workspace) -> QWidget:

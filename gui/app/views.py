@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from eyeline.gui.app.attribute_keys import free_keys
 from eyeline.gui.app.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -41,6 +42,24 @@ def open_scheme(w: Workspace) -> object:
 
     (dialog := SchemeDialog(w.session, w)).open()
     return dialog
+
+
+def open_attributes(w: Workspace) -> None:
+    from eyeline.gui.dialogs.attributes.definitions import AttributesDialog
+
+    AttributesDialog(w.attributes, free_keys(w), w).open()
+
+
+def open_set_value(w: Workspace) -> None:
+    from eyeline.gui.dialogs.attributes.set_value import SetValueDialog
+
+    SetValueDialog(w.attributes, w).open()
+
+
+def open_split(w: Workspace) -> None:
+    from eyeline.gui.dialogs.attributes.split import SplitDialog
+
+    SplitDialog(w.session, w).show()
 
 
 def focus_search(w: Workspace) -> None:
@@ -132,4 +151,4 @@ def _bring_to_front(window: QWidget) -> None:
 def open_run_dialog(w: Workspace) -> None:
     from eyeline.gui.dialogs.run import RunDialog
 
-    RunDialog(w.session.images, w.session.layers, w.runner, w).open()
+    RunDialog(w.session, w.runner, w).open()

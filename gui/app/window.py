@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget
 
 from eyeline.core import Face, demo
+from eyeline.gui.app.attribute_keys import AttributeKeys
 from eyeline.gui.app.docks import add_docks, arrange, hide_spare_tab_bars
 from eyeline.gui.app.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.menus import Menus
@@ -30,6 +31,7 @@ class MainWindow(Workspace):
         self.status = StatusBar(self.canvas, self.runner, self.image_list)
         add_docks(self)
         self.menus = Menus(self)
+        AttributeKeys(self)
         ImportOffer(self)
 
         centre = column(self.banner, self.canvas, grow=self.canvas, margins=NO_MARGINS, spacing=0)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow
 from eyeline.gui.app.opener import Opener
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.dialogs.blind_sample import BlindSample
+from eyeline.gui.services.attributes import Attributes
 from eyeline.gui.services.carrier import Carrier
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.image_list import ImageList
@@ -27,6 +28,7 @@ class Workspace(QMainWindow):
         super().__init__()
         self.session = Session(self)
         self.editor = Editor(self.session)
+        self.attributes = Attributes(self.editor)
         self.runner = Runner(self.session)
         self.proposals = Proposals(self.session)
         self.navigator = Navigator(self.editor, self.proposals)

@@ -10,6 +10,7 @@ from eyeline.core.formats.adapters.crops import SIZES
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.wording import count_of
 from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
+from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
 from eyeline.gui.widgets.builders import Dialog, button, choice, described, form, listen, may_replace, row_of
@@ -26,6 +27,7 @@ class ExportDialog(Dialog):
         images = session.images
         self._all = images.all if self._project.sampling.every > 1 else None
         self._selected = images.chosen or ([images.current] if images.current else [])
+        self.scope = ImageScope(images)
         self._build([layer.name for layer in session.layers.all])
         self.layer.setCurrentText(session.layers.labels.name)
         last_format = settings.recall(self._project.root, "export") or "csv"
@@ -60,6 +62,7 @@ class ExportDialog(Dialog):
             "Format": self.format,
             "Layer": self.layer,
             "Images": self.which_images,
+            "Only where": self.scope,
             "Crop size": self.crop_size,
             "Between the eyes": self.eye_distance,
             "Top to the eyes": self.eye_height,
@@ -94,9 +97,11 @@ class ExportDialog(Dialog):
         if not self.out.text().strip():
             self._say("Say where the export should go.", is_problem=True)
             return
+        among = self._all if self.scope.images is None else self.scope.images
         options = ExportOptions(
             layer=self.layer.currentText(),
-            images=self._selected if self.which_images.currentIndex() == _SELECTED else self._all,
+            images=self._selected if self.which_images.currentIndex() == _SELECTED else among,
+            where=self.scope.where,
             done_only=self.which_images.currentIndex() == _DONE,
             crop_size=self.crop_size.value(),
             eye_distance=self.eye_distance.value() / 100,

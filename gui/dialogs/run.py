@@ -4,20 +4,21 @@ from dataclasses import asdict
 
 from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QWidget
 
-from eyeline.core import EyelineError
+from eyeline.core import EyelineError, Filter, Image
 from eyeline.core.estimators import registry
+from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.runner import Runner
-from eyeline.gui.state.images import Images
-from eyeline.gui.state.layers import Layers
+from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import Dialog, button, choice, plain_label, scrolling
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 
 class RunDialog(Dialog):
-    def __init__(self, images: Images, layers: Layers, runner: Runner, parent: QWidget) -> None:
+    def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
         super().__init__(parent, "Run an estimator", (520, 580))
-        self._images, self._layers, self._runner = images, layers, runner
+        self._session, self._runner, layers = session, runner, session.layers
+        self.scope = ImageScope(session.images)
         self.estimator = choice("Estimator", items=registry.estimator_entries())
         self.preset = choice("Preset", "Fill in a named set of parameters")
         self._summary, self._scroll = plain_label(), scrolling()
@@ -32,7 +33,9 @@ class RunDialog(Dialog):
         layout.addRow("Estimator", self.estimator)
         layout.addRow(self._summary)
         layout.addRow("Preset", self.preset)
-        for widget in (self._scroll, self.problem, buttons):
+        layout.addRow(self._scroll)
+        layout.addRow("Only where", self.scope)
+        for widget in (self.problem, buttons):
             layout.addRow(widget)
         self.all_images.setDefault(True)
 
@@ -43,6 +46,7 @@ class RunDialog(Dialog):
             self.form.set_values(run.parameters)
         self.estimator.currentTextChanged.connect(self._show_estimator)
         self.preset.textActivated.connect(self._fill_preset)
+        self.scope.changed.connect(self._name_the_button)
         buttons.rejected.connect(self.reject)
 
     def _show_estimator(self) -> None:
@@ -51,19 +55,37 @@ class RunDialog(Dialog):
         self._summary.setText(registry.estimator_summary(name))
         self.preset.clear()
         self.preset.addItems(["default", *kind.presets])
-        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._layers.all))
+        self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers.all))
         self._scroll.setWidget(self.form)
 
     def _fill_preset(self, preset: str) -> None:
         parameters = registry.parameters_for(self.estimator.currentText(), {"preset": preset})
         self.form.set_values(asdict(parameters))
 
+    def _name_the_button(self) -> None:
+        is_all = self.scope.images is None and not self.scope.where
+        self.all_images.setText("All images" if is_all else "Those images")
+
+    def _narrowed(self) -> list[Image] | None:
+        project, layer, images = (
+            self._session.document.project,
+            self._session.layers.labels,
+            self.scope.images,
+        )
+        if not (project and layer and self.scope.where):
+            return images
+        wanted = Filter.parse(project, self.scope.where)
+        return self._session.tasks.wait_for(
+            lambda _: wanted.narrow(project, layer, images).images, "Filtering…", self, cancellable=False
+        )
+
     def _start(self, everything: bool) -> None:
+        current = self._session.images.current
         try:
             settings = asdict(self.form.parameters())
+            images = self._narrowed() if everything or not current else [current]
         except EyelineError as error:
             self.problem.setText(str(error))
             return
-        images = [self._images.current] if self._images.current and not everything else None
         self._runner.start(self.estimator.currentText(), settings, images)
         self.accept()

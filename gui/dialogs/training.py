@@ -9,6 +9,7 @@ from eyeline.core import Cancelled, EyelineError, Settings, pose_labels, setting
 from eyeline.core.estimators.rvm_tree.samples import require_enough
 from eyeline.core.estimators.rvm_tree.settings import PRESETS
 from eyeline.core.wording import count_of
+from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
@@ -22,6 +23,7 @@ from eyeline.gui.widgets.builders import (
     column,
     described,
     form,
+    listen,
     plain_label,
     row,
     scrolling,
@@ -42,6 +44,7 @@ class TrainingDialog(Dialog):
         self.pages.setToolTip("")
         self.pages.addTab(self.training, "Train")
         self.pages.addTab(self.studies, "Cross-validate")
+        self.scope = ImageScope(session.images)
         self.status = plain_label()
         self.progress = described(QProgressBar(), "Progress")
         self.start = button("Start", "Train or cross-validate, as the open tab says", self._start)
@@ -54,14 +57,14 @@ class TrainingDialog(Dialog):
         self._settings.setFixedWidth(settings.sizeHint().width() + 16)
         top = row(self._settings, self.pages)
         footer = row(self.status, self.progress, self.start, self.stop, close, grow=self.status)
-        column(top, footer, grow=top, on=self)
+        column(top, form({"Only where": self.scope}), footer, grow=top, on=self)
         self.start.setDefault(True)
 
         self.preset.textActivated.connect(self._fill_preset)
         self.stop.clicked.connect(lambda: self.task.cancel() if self.task else None)
         self.finished.connect(lambda: self.task and self.task.abandon())
         session.document.changed.connect(self.reject)
-        session.layers.changed.connect(self._count_labels)
+        listen(self._count_labels, session.layers.changed, self.scope.changed)
         session.edits.written.connect(self._note_writing)
         self._set_task(None)
         self._count_labels()
@@ -83,15 +86,17 @@ class TrainingDialog(Dialog):
     def _count_labels(self) -> None:
         project, layer = self._session.document.project, self._session.layers.labels
         if project and layer and not self.task:
-            labels = pose_labels(project, layer, self._session.images.all)
+            self._has_too_few, advice = True, ""
             try:
-                self._has_too_few = True
+                images = self._session.images.all if self.scope.images is None else self.scope.images
+                labels = pose_labels(project, layer, images, self.scope.where)
+                advice = " The Pose panel labels them."
                 require_enough(len(labels), notes=labels.notes)
                 self._has_too_few = False
                 count = f'"{layer.name}" has {count_of(len(labels), "face")} with yaw and pitch.'
                 self._say(" ".join([count, *labels.notes]))
             except EyelineError as error:
-                self._say(f"{error} The Pose panel labels them.", is_problem=True)
+                self._say(f"{error}{advice}", is_problem=True)
 
     def _start(self) -> None:
         project, layer = self._session.document.project, self._session.layers.labels
@@ -105,8 +110,10 @@ class TrainingDialog(Dialog):
             self._failed(error)
             return
 
+        images, where = self.scope.images, self.scope.where
+
         def run(task: Task) -> Any:
-            return work(pose_labels(project, layer), project.pixels, settings, task)
+            return work(pose_labels(project, layer, images, where), project.pixels, settings, task)
 
         def finish(result: Any) -> None:
             self._set_task(None)
@@ -129,7 +136,7 @@ class TrainingDialog(Dialog):
         self.progress.setValue(0)
         self.progress.setVisible(task is not None)
         self.stop.setEnabled(task is not None)
-        for widget in (self.start, self._settings):
+        for widget in (self.start, self._settings, self.scope):
             widget.setEnabled(task is None)
 
     def _say(self, text: str, is_problem: bool = False) -> None:

@@ -48,10 +48,19 @@ class TextField(QLineEdit):
 
 
 class FacePanel(QScrollArea):
-    def __init__(self, editor: Editor, carrier: Carrier, return_focus: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        editor: Editor,
+        carrier: Carrier,
+        return_focus: Callable[[], object],
+        on_face: QWidget,
+        on_image: QWidget,
+    ) -> None:
+        """`on_face` and `on_image` hold the fields of the attributes."""
         super().__init__(widgetResizable=True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self._session, self._editor, self._carrier = editor.session, editor, carrier
+        self.on_face, self.on_image = on_face, on_image
         self.upright = CloseUp(editor)
         self.eyes = {side: CloseUp(editor, side) for side in SIDES}
         self.coordinates = {(side, axis): self._coordinate(side, axis) for side in SIDES for axis in (0, 1)}
@@ -94,12 +103,15 @@ class FacePanel(QScrollArea):
             [self.summary],
             [self.ignored, self.person],
             [self.face_note],
+            [self.on_face],
         ]
         face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
         face.addWidget(self.point, 1, 0, 1, 2)  # in place of the eyes' rows, if the scheme has more points
         self._pages = pages("Click two eyes to make a face, or press Tab to select one.", face)
         marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
-        content = column(self._pages, marks, self.image_note, grow=self._pages, margins=(2, 4, 4, 4))
+        content = column(
+            self._pages, marks, self.image_note, self.on_image, grow=self._pages, margins=(2, 4, 4, 4)
+        )
         self.setWidget(widget_of(content))
 
     def _coordinate(self, side: Side, axis: int) -> CoordinateBox:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPalette
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from eyeline.core import EyelineError, Image
+from eyeline.core.attributes import values_in_words
 from eyeline.core.wording import count_of
 from eyeline.gui.services.image_list import ImageList
 from eyeline.gui.services.lazy_cache import LazyCache
@@ -18,6 +19,7 @@ from eyeline.gui.widgets.builders import tooltip
 ROW_HEIGHT = 46
 _THUMBNAIL_PIXELS = 84  # sharp at twice the scale
 _THUMBNAILS_KEPT = 1000
+_MOST_VALUES = 12
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -64,7 +66,8 @@ class ImageRows(QAbstractListModel):
             "⚑ flagged" if marks.flagged else "",
             "note" if marks.note else "",
         )
-        return " · ".join(filter(None, parts)) or "not labelled", theme.PROBLEM if is_unconfirmed else None
+        text = " · ".join(filter(None, parts)) or "not labelled"
+        return self._with_values(text, [image]), theme.PROBLEM if is_unconfirmed else None
 
     def row_of(self, image: Image | None) -> int | None:
         row = self._session.images.row_of(image)
@@ -91,8 +94,15 @@ class ImageRows(QAbstractListModel):
             if any(frame.id in statuses.unconfirmed for frame in frames):
                 problems.append("unconfirmed")
             text = " · ".join([*problems, f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"])
-            self._clip_statuses[image.path] = text, theme.PROBLEM if problems else None
+            self._clip_statuses[image.path] = (
+                self._with_values(text, frames),
+                theme.PROBLEM if problems else None,
+            )
         return self._clip_statuses[image.path]
+
+    def _with_values(self, status: str, images: list[Image]) -> str:
+        held = (values for image in images for values in self._image_list.statuses.values_of(image))
+        return " · ".join([status, *values_in_words(held)[:_MOST_VALUES]])
 
     def _drop_statuses(self) -> None:
         self._clip_statuses = {}

@@ -15,8 +15,8 @@ class ImagesPanel(QWidget):
     def __init__(self, session: Session, image_list: ImageList, return_focus: Callable[[], object]) -> None:
         super().__init__()
         self._images, self._list = session.images, image_list
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        described(self.search, "Search", "List the images whose path or note holds this text")
+        self.search = QLineEdit(placeholderText="Search or filter", clearButtonEnabled=True)
+        described(self.search, "Search", "Text in a path or a note, or a filter such as split=test, size>40")
         self.filter = choice("Status filter", "List the images with this status", FILTERS)
         self.filter.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.filter.setMinimumContentsLength(7)
@@ -90,6 +90,6 @@ class ImagesPanel(QWidget):
                 else "Open a folder of photos to list them here."
             )
         if not listed:
-            return "Nothing matches. Clear the search or the filter."
+            return self._list.search_problem or "Nothing matches. Clear the search or the filter."
         done = f"{len(self._list.statuses.done):,} of {total:,} done"
         return f"{done}, {listed:,} listed" if listed < total else done

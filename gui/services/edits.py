@@ -30,9 +30,16 @@ class Changed(NamedTuple):
 
     layer_ids: Collection[int] | None = None
     image_ids: Collection[int] | None = None
+    is_shared: bool = False  # images' attributes, which every layer has
+
+    @staticmethod
+    def by(edit: Edit) -> "Changed":
+        if edit.layer_ids is None:
+            return Changed()
+        return Changed(edit.layer_ids, edit.image_ids, any(isinstance(c, ImageChange) for c in edit.changes))
 
     def touches(self, layer: Layer | None) -> bool:
-        return layer is not None and (self.layer_ids is None or layer.id in self.layer_ids)
+        return layer is not None and (self.is_shared or self.layer_ids is None or layer.id in self.layer_ids)
 
 
 class Edits(QObject):
@@ -113,7 +120,7 @@ class Edits(QObject):
     def _write(self, take: Callable[[], Edit], size: int) -> Edit | None:
         def work(_: object = None) -> tuple[Edit, Changed]:
             edit = take()
-            return edit, Changed(edit.layer_ids, edit.layer_ids and edit.image_ids)
+            return edit, Changed.by(edit)
 
         while True:
             try:

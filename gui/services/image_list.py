@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core import Image, Layer, Marks, Project
+from eyeline.core import EyelineError, Filter, Image, Layer, Marks, Project
+from eyeline.core.attributes import Values
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import TaskSlot
@@ -25,6 +26,11 @@ class Statuses:
     done: set[int] = field(default_factory=set)
     unconfirmed: set[int] = field(default_factory=set)  # in any layer
     cut_off: Collection[str] = ()  # paths of videos
+    image_values: dict[int, Values] = field(default_factory=dict)
+    face_values: dict[int, list[Values]] = field(default_factory=dict)
+
+    def values_of(self, image: Image) -> list[Values]:
+        return [self.image_values.get(image.id, {}), *self.face_values.get(image.id, ())]
 
     def marks_of(self, image: Image) -> Marks:
         return self.marks.get(image.id, _NO_MARKS)
@@ -51,7 +57,7 @@ class ImageList(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session.document)
         self._session, self._images = session, session.images
-        self._task = TaskSlot(session.tasks)
+        self._task, self._searching = TaskSlot(session.tasks), TaskSlot(session.tasks)
         self._reset()
         session.document.changed.connect(self._reset)
         session.images.all_changed.connect(self._list_again)
@@ -60,8 +66,9 @@ class ImageList(QObject):
         session.pictures.changed.connect(self._note_picture)
 
     def set_search(self, text: str) -> None:
+        """Plain words, or a filter. Text that is a mistaken filter is searched for as words."""
         self.search = text
-        self._filter()
+        self._search()
 
     def set_filter(self, name: str) -> None:
         self.filter = name
@@ -76,6 +83,8 @@ class ImageList(QObject):
 
     def _reset(self) -> None:
         self.search, self.filter = "", "All"
+        self.search_problem = ""
+        self._passing: set[int] | None = None  # the ids, while the search is a filter
         self.statuses = Statuses()
         self._unreadable: dict[int, str] = {}
         self._layers: tuple[Layer | None, Layer | None] = None, None
@@ -87,12 +96,34 @@ class ImageList(QObject):
         self._unreadable = {}
         self._note_picture()
         self._filter(keep=self._images.current)
+        if self._passing is not None:
+            self._search(keep=self._images.current)
+
+    def _search(self, keep: Image | None = None) -> None:
+        project, layer, images = self._session.document.project, self._layers[0], self._images.all
+
+        def take(passing: set[int] | None) -> None:
+            self._passing = passing
+            self._filter(keep)
+
+        self._searching.abandon()
+        self.search_problem = ""
+        if project and layer and Filter.is_meant_by(self.search):
+            try:
+                wanted = Filter.parse(project, self.search)
+                self._searching.start(lambda _: {i.id for i in wanted.images(project, layer, images)}, take)
+                return
+            except EyelineError as error:
+                self.search_problem = str(error)
+        take(None)
 
     def _filter(self, keep: Image | None = None) -> None:
         images, statuses, passes = self._images.all, self.statuses, FILTERS[self.filter]
         if self.filter != "All":
             images = [image for image in images if passes(statuses, image) or image == keep]
-        if words := self.search.casefold().replace("\\", "/"):
+        if self._passing is not None:
+            images = [image for image in images if image.id in self._passing or image == keep]
+        elif words := self.search.casefold().replace("\\", "/"):
             noted = {id_ for id_, marks in statuses.marks.items() if words in marks.note.casefold()}
             images = [image for image in images if words in image.path.casefold() or image.id in noted]
         if images is not self._images.listed:
@@ -133,7 +164,11 @@ class ImageList(QObject):
             self._read_all()
         else:
             for image in map(self._images.by_id, changed.image_ids):
-                self.statuses.counts[image.id] = len(project.faces(labels, image))
+                faces = project.faces(labels, image)
+                self.statuses.counts[image.id] = len(faces)
+                self.statuses.face_values[image.id] = [face.attributes for face in faces]
+                if changed.is_shared:
+                    self.statuses.image_values[image.id] = project.image_attributes(image)
                 marks = self.statuses.marks[image.id] = project.marks(labels, image)
                 (self.statuses.done.add if marks.done else self.statuses.done.discard)(image.id)
             self.statuses_changed.emit()
@@ -162,6 +197,8 @@ class ImageList(QObject):
         statuses.errors |= self._unreadable
         if self.filter != "All":
             self._filter(keep=None if self._must_show_listed else self._images.current)
+        if Filter.is_meant_by(self.search):
+            self._search(keep=self._images.current)
         self._show_listed()
         self.statuses_changed.emit()
 
@@ -170,4 +207,5 @@ def _read(project: Project, labels: Layer, run: Layer | None) -> Statuses:
     marks = project.all_marks(labels)
     done = {image_id for image_id, each in marks.items() if each.done}
     counts, errors = project.face_counts(labels), project.failures(run) if run else {}
-    return Statuses(counts, marks, errors, done, project.unconfirmed_ids(), project.cut_off_videos())
+    values = project.all_image_attributes(), project.all_face_attributes(labels)
+    return Statuses(counts, marks, errors, done, project.unconfirmed_ids(), project.cut_off_videos(), *values)

@@ -11,6 +11,7 @@ from eyeline.gui.state.document import Document
 
 class Images(QObject):
     all_changed = Signal()  # `all`, or the files behind them
+    listed_changed = Signal()
     entering = Signal()  # for parts: `current` is new, and no view has heard yet
     current_changed = Signal()
     shown = Signal()  # last, and also when the same image is shown again
@@ -43,6 +44,7 @@ class Images(QObject):
     def set_listed(self, images: list[Image]) -> None:
         self.listed = images
         self._rows = {image.id: row for row, image in enumerate(images)}
+        self.listed_changed.emit()
 
     def set_chosen(self, images: list[Image]) -> None:
         self.chosen = images

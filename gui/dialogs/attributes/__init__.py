@@ -1,0 +1,1 @@
+"""Defining attributes, setting them on many images, and making the split."""

@@ -3,6 +3,7 @@ import pytest
 from eyeline import core
 from eyeline.core import Attribute, EyelineError, Face, Kind, Layer
 from eyeline.core.formats.adapters.eyeline_csv import COLUMNS
+from eyeline.core.formats.details import RESERVED
 from eyeline.core.labelling.attribute_edits import WouldLoseValues, next_value
 
 
@@ -69,7 +70,19 @@ def test_a_filter_chooses_the_faces_that_get_a_checked_value(project):
 
 
 @pytest.mark.parametrize(
-    "name", [*COLUMNS, "Yaw", "folder", "File Name", "size (px)", "nose_x", "a=b", "a,b", " ", "MINE"]
+    "name",
+    [
+        *sorted({*COLUMNS, *RESERVED}),
+        "Yaw",
+        "folder",
+        "File Name",
+        "size (px)",
+        "nose_x",
+        "a=b",
+        "a,b",
+        " ",
+        "MINE",
+    ],
 )
 def test_names_that_would_clash_are_refused(project, name):
     project.apply(core.define_attribute(project, Attribute("mine", "image")))

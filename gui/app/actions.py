@@ -51,8 +51,12 @@ def has_editable_face(w: Workspace) -> bool:
     return w.session.selection.editable is not None
 
 
+def has_scheme(w: Workspace) -> bool:
+    return w.session.faces.scene.scheme != EYES
+
+
 def has_points(w: Workspace) -> bool:
-    return has_editable_face(w) and w.session.faces.scene.scheme != EYES
+    return has_scheme(w) and has_editable_face(w)
 
 
 def is_on_clip(w: Workspace) -> bool:
@@ -73,7 +77,7 @@ def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Ac
     return Action(
         f"nudge {modifier}{key}",
         "Face 9",
-        f"Nudge the eye, points or face by {pixels:g} px",
+        f"Nudge the selection by {pixels:g} px",
         lambda w: w.editor.nudge(across * pixels, down * pixels, w.canvas.upright_roll),
         (modifier + key,),
         enabled=has_editable_face,
@@ -160,11 +164,11 @@ ACTIONS = (
            lambda w: w.session.selection.select_eye("left"), ("2",), enabled=has_editable_face),
     Action("turn_over", "Face 2", "Turn the face over", lambda w: w.editor.turn_over(), ("U",),
            enabled=has_editable_face),
-    Action("hide_eye", "Face 2", "Mark the eye or points hidden or visible",
+    Action("hide_eye", "Face 2", "Mark the point hidden or visible",
            lambda w: w.editor.toggle_hidden(w.canvas.pointed_at), ("H",), enabled=has_editable_face),
     Action("ignore", "Face 2", "Ignored", lambda w: w.editor.toggle_ignored(), ("I",),
            enabled=has_editable_face, checked=lambda w: (face := w.session.selection.face) and face.ignored),
-    Action("delete", "Face 2", "Delete the selected points, or the face", lambda w: w.editor.delete(),
+    Action("delete", "Face 2", "Delete the points or the face", lambda w: w.editor.delete(),
            ("Del", "Backspace"), enabled=has_editable_face),
     Action("scheme", "Face 8", "Choose the points…", views.open_scheme),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
@@ -176,12 +180,12 @@ ACTIONS = (
     Action("previous_point", "Points", "Previous point", lambda w: w.session.selection.step_point(-1), (",",),
            enabled=has_points, repeats=True),
     Action("skip_point", "Points", "Skip to the next absent point", lambda w: w.editor.points.skip(), ("S",),
-           enabled=has_points),
+           enabled=has_scheme),
     Action("all_points", "Points", "Select every point",
            lambda w: w.session.selection.select_points(range(len(w.session.faces.scene.scheme))), ("Ctrl+A",),
            enabled=has_points, on_canvas=True),
     Action("lay_shape", "Points 2", "Lay down or refit the mean shape", lambda w: w.editor.points.lay_shape(),
-           ("Shift+S",), enabled=has_points),
+           ("Shift+S",), enabled=has_scheme),
     Action("keep_points", "Points 2", "Keep untouched points as labels", lambda w: w.editor.points.keep(),
            ("Return", "Enter"), enabled=has_points, on_canvas=True),
     Action("space_points", "Points 2", "Space evenly along the line",

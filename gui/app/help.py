@@ -23,7 +23,7 @@ def mouse_help() -> dict[str, str]:
 
 
 def show_shortcuts(window: QWidget, keys_by_menu: dict[str, dict[str, str]]) -> None:
-    dialog = Dialog(window, "Keys and mouse", (1080, 560))
+    dialog = Dialog(window, "Keys and mouse", (1080, 620))
     sections = [_table_rows(*section) for section in {"Mouse": mouse_help(), **keys_by_menu}.items()]
     columns, lines, placed = ["", "", ""], sum(map(len, sections)), 0
     for section in sections:

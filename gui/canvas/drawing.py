@@ -16,7 +16,7 @@ from eyeline.gui.widgets import theme
 
 SMALLEST_WITH_POINTS = 24  # screen pixels, below which a face's points would be one blot
 _MANY_POINTS = 12
-_NARROWEST_DOT, _WIDEST_DOT = 2.0, 5.0
+_NARROWEST_DOT, _WIDEST_DOT = 1.5, 5.0
 _SHADE = QColor(0, 0, 0, 140)
 _AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
 
@@ -105,16 +105,16 @@ def _draw_scheme(
     ):
         painter.setPen(QPen(QColor(colour), 0, style))
         painter.drawLines([viewport.transform.map(QLineF(*start, *end)) for start, end in segments])
-    width = min(0.2 * side / math.sqrt(len(strokes.points)), _WIDEST_DOT)
+    width = min(0.13 * side / math.sqrt(len(strokes.points)), _WIDEST_DOT)
     is_crowded = width < _NARROWEST_DOT and strokes.lines and not strokes.untouched
     width = max(width, _NARROWEST_DOT)
     dots: dict[str, list[QPointF]] = {colour: [], theme.UNTOUCHED: []}
     for place, point in strokes.points.items():
         at, ink = viewport.to_widget(point.point), theme.UNTOUCHED if place in strokes.untouched else colour
         if place in active:
-            draw_eye(painter, at, theme.SELECTED, width + 1, point.visible)
+            draw_eye(painter, at, theme.SELECTED, width + 2, point.visible)
         elif not point.visible and not is_crowded:
-            draw_eye(painter, at, ink, width, visible=False)
+            draw_eye(painter, at, ink, width + 1, visible=False)
         elif not is_crowded:
             dots[ink].append(at)
     for ink, points in dots.items():

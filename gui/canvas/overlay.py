@@ -47,11 +47,11 @@ class Overlay:
         def unselected(faces: list[Face]) -> list[Face]:
             return [face for face in faces if face.id != self.selected_id]
 
-        accepted = {(label.id, label.right_eye, label.left_eye) for label in scene.labels}
+        accepted = {(label.id, _eyes_of(label)) for label in scene.labels} if scene.estimates else set()
         estimates = [
             face
             for face in scene.estimates
-            if face.id not in proposed and (face.id, face.right_eye, face.left_eye) not in accepted
+            if face.id not in proposed and (face.id, _eyes_of(face)) not in accepted
         ]
         estimates, labels = estimates if is_label else unselected(estimates), unselected(scene.labels)
         self._groups = [
@@ -120,6 +120,12 @@ class Overlay:
         if truth and truth.roll is not None:
             return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
         return f"{face.roll:+.1f}°" + (" ?" if group.dashed else "")
+
+
+def _eyes_of(face: Face) -> tuple[object, ...]:
+    """Rounded, since the mean of an outline that was laid round an eye is that eye only to rounding."""
+    eyes = face.right_eye, face.left_eye
+    return tuple(eye and (round(eye.x, 6), round(eye.y, 6), eye.visible) for eye in eyes)
 
 
 def _draw_face(

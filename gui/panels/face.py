@@ -91,14 +91,16 @@ class FacePanel(QScrollArea):
         self._show()
 
     def _lay_out(self) -> None:
+        close_ups = row(*self.eyes.values(), self.point, margins=NO_MARGINS, spacing=4)
         eye_rows: list[Sequence[QWidget]] = [
-            [*self.eyes.values()],
             *([self.coordinates[side, axis] for side in SIDES] for axis in (0, 1)),
             [*self.hidden.values()],
         ]
-        self._eye_widgets = [widget for widgets in eye_rows for widget in widgets]
+        # `point` takes their place if the scheme has more than eyes.
+        self._eye_widgets = [*self.eyes.values(), *(widget for widgets in eye_rows for widget in widgets)]
         rows: list[Sequence[QWidget]] = [
             [self.upright],
+            [widget_of(close_ups)],
             *eye_rows,
             [self.summary],
             [self.ignored, self.person],
@@ -106,7 +108,6 @@ class FacePanel(QScrollArea):
             [self.on_face],
         ]
         face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
-        face.addWidget(self.point, 1, 0, 1, 2)  # in place of the eyes' rows, if the scheme has more points
         self._pages = pages("Click two eyes to make a face, or press Tab to select one.", face)
         marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
         content = column(

@@ -73,6 +73,9 @@ class StatusBar(QStatusBar):
         has_points = face and scene.is_label(face) and scene.scheme != EYES
         if face and has_points and (hint := _points_hint(face, scene.scheme, len(session.selection.points))):
             return hint
+        if scene.proposals and scene.scheme != EYES:
+            keys = f"{_how_to_complete(scene.scheme)} W accepts them as they are, X rejects."
+            return f"{count_of(len(scene.proposals), 'proposal')}: {keys}"
         if scene.proposals:
             keys = "W accepts and moves on, a drag corrects, X rejects. Ctrl+click a missed face."
             return f"{count_of(len(scene.proposals), 'proposal')}: {keys}"
@@ -115,15 +118,18 @@ class StatusBar(QStatusBar):
         self._position.setMinimumWidth(max(self._position.minimumWidth(), self._position.sizeHint().width()))
 
 
+def _how_to_complete(scheme: Scheme) -> str:
+    return "S adds points by clicks" + (", Shift+S lays down the mean shape." if scheme.shape else ".")
+
+
 def _points_hint(face: Face, scheme: Scheme, selected: int) -> str:
     points = face.points_in(scheme)
     if selected > 1:
         keys = "Drag or nudge them. Shift+E spaces them evenly, H hides, Del makes absent, Enter keeps."
         return f"{selected} points selected. {keys}"
     if points.untouched:
-        keys = "Drag them into place. Shift+S refits the rest, and Enter keeps them as they are."
+        keys = "Drag them into place. Shift+S refits the rest, and Enter keeps the selected one, or all."
         return f"{count_of(len(points.untouched), 'untouched point')}, in yellow. {keys}"
     if absent := len(scheme) - points.count:
-        keys = "S goes through them by clicks" + (", Shift+S lays down the shape." if scheme.shape else ".")
-        return f"{count_of(absent, 'absent point')}. {keys} Space: done and next."
+        return f"{count_of(absent, 'absent point')}. {_how_to_complete(scheme)} Space: done and next."
     return ""

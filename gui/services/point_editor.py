@@ -34,7 +34,7 @@ class PointEditor:
 
     def skip(self, after: int | None = None) -> None:
         """Go on to the next absent point, or to the first if none is being placed."""
-        if not (face := self._selection.editable):
+        if not (face := self._face_to_complete()):
             return
         after = self._selection.next_point if after is None else after
         absent = placing.absent_points(face, self._scheme, -1 if after is None else after)
@@ -68,16 +68,32 @@ class PointEditor:
         self._change("space points evenly", placing.spaced_evenly)
 
     def keep(self) -> None:
-        """The selected points, or all of them if none is selected."""
-        places = self._selection.points or range(len(self._scheme))
+        """The selected points, or all of them if none is selected. After one, the next untouched is selected."""
+        selected = self._selection.points
+        places = selected or range(len(self._scheme))
         self._change_selected("keep points", lambda f: placing.with_points_kept(f, self._scheme, places))
+        if len(selected) == 1 and (face := self._selection.editable):
+            untouched = face.points_in(self._scheme).untouched
+            self._selection.select_points([n for n in untouched if n > selected[0]][:1] or untouched[:1])
 
     def lay_shape(self) -> None:
         def laid(face: Face) -> Face:
             shaped = mean_shape.with_shape(face, self._scheme)
             return face if shaped == face else clicks.edited(shaped)
 
-        self._change_selected("lay down the shape", laid)
+        if self._face_to_complete():
+            self._change_selected("lay down the shape", laid)
+
+    def _face_to_complete(self) -> Face | None:
+        """The selected face, or else the leftmost that lacks a point, which is then selected."""
+        if not self._selection.editable:
+            scene = self._session.faces.scene
+            faces = [f for f in (*scene.labels, *scene.proposals) if placing.absent_points(f, scene.scheme)]
+            if faces:
+                self._selection.reveal(min(faces, key=lambda face: face.centre))
+            else:
+                self._say("No face here lacks a point.")
+        return self._selection.editable
 
     def show_untouched(self) -> bool:
         """Select a label's untouched points and say what to do about them. False if there are none."""

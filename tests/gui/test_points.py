@@ -152,3 +152,17 @@ def test_a_key_spaces_a_contour_evenly(laid):
     laid.press(".", ".", *["Down"] * 6, "Shift+E")
     gaps = np.linalg.norm(np.diff(points(laid).xy[:17], axis=0), axis=1)
     assert gaps == pytest.approx(gaps.mean(), rel=0.03)
+
+
+def test_enter_keeps_one_point_after_another(laid):
+    laid.press(",", "Return", "Return")
+    assert (points(laid).untouched, laid.session.selection.points) == (tuple(range(1, 67)), (1,))
+
+
+def test_completing_a_proposal_accepts_it_as_assisted(new_user, photos):
+    user = use(new_user(proposals=True).open(photos), "five")
+    user.wait(lambda: user.session.faces.scene.proposals)
+    user.press("S")
+    user.click(NOSE)
+    assert (points(user).count, str(user.saved[0].eyes_source)) == (3, "accepted:eyenet+edited")
+    assert user.session.selection.next_point == 3

@@ -37,4 +37,5 @@ class ImageScope(QWidget):
         return self.filter.text().strip() or None
 
     def _count(self) -> None:
+        self.only_listed.setEnabled(bool(self._images.listed) or self.only_listed.isChecked())
         self.only_listed.setText(f"Only the {count_of(len(self._images.listed), 'listed image')}")

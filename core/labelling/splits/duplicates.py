@@ -7,9 +7,9 @@ every part.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 Vectors = NDArray[Any]  # of float32
 Indices = NDArray[np.intp]
+Proposal = tuple[int, int, int]  # a picture, another, and the view of the first that is like the second
+T = TypeVar("T")
+R = TypeVar("R")
 
 _SIDE = 48
 _READ_SIDE = 4 * _SIDE
@@ -80,18 +83,14 @@ def find_duplicates(
         squares[number] = _square(pixels)
         return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()
 
-    reading = progress.part(0, 0.7)
     with opencv_threads(1), ThreadPoolExecutor(core_count()) as pool:
-        for start in range(0, len(files), _BATCH):
-            numbers = range(start, min(start + _BATCH, len(files)))
-            for number, digest in zip(numbers, pool.map(read, numbers), strict=True):
-                reading.report(number, len(files))
-                if isinstance(digest, ImageError):
-                    unreadable.append(str(digest))
-                else:
-                    joined.merge(first_with.setdefault(digest, number), number)
+        for number, digest in enumerate(_mapped(pool, read, range(len(files)), progress.part(0, 0.5))):
+            if isinstance(digest, ImageError):
+                unreadable.append(str(digest))
+            else:
+                joined.merge(first_with.setdefault(digest, number), number)
         distinct = [number for number in first_with.values() if squares[number].std() >= _LEAST_CONTRAST]
-        _join_alike(squares, np.array(distinct, np.intp), joined, progress.part(0.7, 1))
+        _join_alike(squares, np.array(distinct, np.intp), joined, pool, progress.part(0.5, 1))
     sets = sorted(sorted(numbers) for numbers in joined.subsets() if len(numbers) > 1)
     return Duplicates([[files[number].path for number in numbers] for numbers in sets], unreadable)
 
@@ -102,23 +101,35 @@ def _square(pixels: Pixels) -> NDArray[Any]:
     return cv2.GaussianBlur(large, (0, 0), 2.4)[1::3, 1::3]
 
 
-def _join_alike(squares: Pixels, numbers: Indices, joined: "DisjointSet[int]", progress: Progress) -> None:
+def _join_alike(
+    squares: Pixels, numbers: Indices, joined: "DisjointSet[int]", pool: Executor, progress: Progress
+) -> None:
     """In each round, a picture is compared with the most alike that it is not yet joined to or told from."""
     if len(numbers) < 2:
         return
     vectors = _vectors(squares, numbers)
     told_apart: set[tuple[int, int]] = set()
+
+    def is_copy(proposal: Proposal) -> bool:
+        one, other, view = proposal
+        return _is_copy(_view(squares[numbers[one]], view), squares[numbers[other]])
+
     for round_ in range(_ROUNDS):
         sets = np.array([joined[number] for number in numbers.tolist()])
         proposals = _proposals(vectors, sets, told_apart, np.random.RandomState(round_))
-        for one, other, view in progress.part(round_ / _ROUNDS, (round_ + 1) / _ROUNDS).each(proposals):
-            first, second = int(numbers[one]), int(numbers[other])
-            if joined.connected(first, second) or (one, other) in told_apart:
-                continue
-            if _difference(_view(squares[first], view), squares[second]) <= _MOST_DIFFERENCE:
-                joined.merge(first, second)
+        proposals = list({frozenset(proposal[:2]): proposal for proposal in proposals}.values())
+        answers = _mapped(pool, is_copy, proposals, progress.part(round_ / _ROUNDS, (round_ + 1) / _ROUNDS))
+        for (one, other, _), is_one in zip(proposals, answers, strict=True):
+            if is_one:
+                joined.merge(int(numbers[one]), int(numbers[other]))
             else:
                 told_apart |= {(one, other), (other, one)}
+
+
+def _mapped(pool: Executor, work: Callable[[T], R], items: Sequence[T], progress: Progress) -> Iterator[R]:
+    """In batches, so that cancelling does not wait for the rest."""
+    for start in progress.each(range(0, len(items), _BATCH)):
+        yield from pool.map(work, items[start : start + _BATCH])
 
 
 def _view(squares: Pixels, view: int) -> Pixels:
@@ -144,8 +155,8 @@ def _vectors(squares: Pixels, numbers: Indices) -> Vectors:
 
 def _proposals(
     vectors: Vectors, sets: Indices, told_apart: set[tuple[int, int]], random: np.random.RandomState
-) -> list[tuple[int, int, int]]:
-    """A picture, another, and the view of the first that is like the second. At most one for each."""
+) -> list[Proposal]:
+    """At most one for each picture."""
     queries, upright = vectors.reshape(-1, vectors.shape[2]), vectors[:, 0]
     likeness, nearest = np.zeros(len(queries), np.float32), np.zeros(len(queries), np.intp)
     known = np.array(sorted(told_apart), np.intp).reshape(-1, 2)
@@ -177,6 +188,14 @@ def _leaves(
     is_low = queries[asked] @ (one - other) < along[order[half - 1 : half + 1]].mean()
     yield from _leaves(upright, queries, np.sort(stored[order[:half]]), asked[is_low], random)
     yield from _leaves(upright, queries, np.sort(stored[order[half:]]), asked[~is_low], random)
+
+
+def _is_copy(first: Pixels, second: Pixels) -> bool:
+    """A near miss is tried the other way round, since a crop aligns best within the whole picture."""
+    difference = _difference(first, second)
+    if _MOST_DIFFERENCE < difference <= 3 * _MOST_DIFFERENCE:
+        difference = _difference(second, first)
+    return difference <= _MOST_DIFFERENCE
 
 
 def _difference(first: Pixels, second: Pixels) -> float:

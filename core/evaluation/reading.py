@@ -87,7 +87,7 @@ def _read_piece(
     failed |= project.missing_ids(ids) - processed  # no run can get to them
 
     true_faces = truths.pop("face", ())
-    filtered = {each for each in ids if not all(holds(facts[each]) for holds in where.on_images)}
+    filtered = {each for holds in where.on_images for each in ids if not holds(facts[each])}
     truths["filtered"] = np.isin(truths["image"], list(filtered))
     if where.on_faces:
         truths["filtered"] |= ~np.array(list(map(where.passes, true_faces)), bool)

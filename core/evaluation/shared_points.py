@@ -15,7 +15,7 @@ _OUTER_CORNERS = "right_eye_outer", "left_eye_outer"
 _EYE_PLACES = -2, -1  # in a table's `points`
 # In spans, where a face's span is its size or the longer side of its points' box, whichever is more.
 POINT_OFF = 0.1
-POINT_FITS = 0.05
+POINT_FITS = 0.07
 
 
 class Normaliser(NamedTuple):
@@ -186,6 +186,11 @@ def _or_blank(column: Column, rows: Rows, blank: float) -> Column:
     return np.concatenate([column, np.full((1, *column.shape[1:]), blank, column.dtype)])[rows]
 
 
+def stray_factor(points: int) -> float:
+    """How many times the usual error makes a point stray. Among many points, one is often far by chance."""
+    return 3.0 if points <= 10 else 4.5
+
+
 def _stray_limits(in_spans: Column) -> Column:
     """On a face that fits but for a point or a few, the error above which a point is one of those."""
     rows = np.flatnonzero((in_spans > POINT_OFF).any(axis=1))
@@ -193,5 +198,7 @@ def _stray_limits(in_spans: Column) -> Column:
     counts = (~np.isnan(ordered)).sum(axis=1)
     usual = ordered[np.arange(len(rows)), 3 * (counts - 1) // 4]
     limits = np.full(len(in_spans), np.nan)
-    limits[rows] = np.where(usual < POINT_FITS, np.maximum(POINT_OFF, 4 * usual), np.nan)
+    limits[rows] = np.where(
+        usual < POINT_FITS, np.maximum(POINT_OFF, stray_factor(in_spans.shape[1]) * usual), np.nan
+    )
     return limits

@@ -10,6 +10,7 @@ import numpy as np
 
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.shared_points import stray_factor
 from eyeline.core.face_table import EYE_COLUMNS, Column, Mask, Rows, Table
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import find_candidates
@@ -22,9 +23,7 @@ POSE_OFF = MEASURES["yaw"].far_off
 EYE_OFF = 0.2
 # An estimator without eyes can still confirm one with them, by agreeing this well on the roll.
 ROLL_AGREES = 4.0
-# A stray point is this many times further off than that point usually is, judged on a sample of the faces.
-TIMES_THE_USUAL = 4.0
-_SAMPLE = 2000
+_SAMPLE = 2000  # faces, for each point's usual error
 
 
 class Reason(IntEnum):
@@ -75,7 +74,7 @@ def _point_reasons(first: Table, *others: Table) -> Column:
     strays = errors[at] > first["stray_above"][at, None]
     if len(sample) > 2:
         middles = np.maximum((~np.isnan(sample)).sum(axis=0) - 1, 0) // 2
-        strays &= errors[at] > TIMES_THE_USUAL * sample[middles, np.arange(len(middles))]
+        strays &= errors[at] > stray_factor(len(middles)) * sample[middles, np.arange(len(middles))]
     for other in others:
         its = np.flatnonzero(other["has_truth"])
         strays &= ~(other["point_errors"][its[doubted]] < errors[at] / 2)

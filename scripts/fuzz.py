@@ -11,6 +11,7 @@ import tempfile
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,11 @@ from eyeline.core.formats.exporting import ExportOptions, export_layer, export_t
 from eyeline.core.formats.importing import ImportOptions, plan_import
 from eyeline.core.formats.registry import READABLE_FORMATS
 from eyeline.core.images import image_size, load_image
+from eyeline.core.points import Points
+from eyeline.core.scheme import Scheme
+from eyeline.core.store.edits import Edit, ImageChange
 from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer
 
 WORDS = (
     *(b"nan", b"NaN", b"inf", b"Infinity", b"1e999", b"1e308", b"-1", b"0", b"9" * 30, b"9" * 400, b"1,5"),
@@ -58,17 +63,21 @@ def valid_files(project: Project, scratch: Path) -> list[tuple[str, Path, Path]]
     """The format, the file to damage, and what to import."""
     details = {"yaw": 9, "pitch": 3, "person": "p", "note": "n", "eyes_source": CLICKED}
     profile = Face(x=60, y=30, size=20, left_eye=Eye(57, 26), right_eye=Eye(55, 26, False), **details)
-    project.add_faces(project.layer(), project.image("a.jpg"), [Face.from_eyes((10, 20), (22, 21)), profile])
+    image = project.image("a.jpg")
+    project.add_faces(project.layer(), image, [Face.from_eyes((10, 20), (22, 21)), profile])
+    scheme = Scheme.named("mine", ["nose", "left_eye", "right_eye"], lines=((0, 1),))
+    face = Face(
+        points=Points.of(scheme, [(16, 27), (22, 21), (10, 20)]), attributes={"age": 3.0, "hat": True}
+    )
+    project.add_faces(project.add_layer(Layer(name="points")), image, [face])
+    project.apply(Edit("", [ImageChange(image.id, {}, {"split": "train"})]))
     files = []
     kinds = [(kind, kind.suffixes[0]) for kind in READABLE_FORMATS if kind.write]
-    for kind, suffix in (*kinds, *((kind, ".csv") for kind, _ in kinds if kind.name == "via")):
-        out = scratch / (kind.name + suffix * (not kind.per_image))
-        export_layer(project, kind.name, out)
-        found = (
-            [file for file in sorted(out.rglob("*")) if file.suffix in kind.suffixes]
-            if kind.per_image
-            else [out]
-        )
+    kinds += [(kind, ".csv") for kind, _ in kinds if kind.name == "via"]
+    for (kind, suffix), layer in product(kinds, ("truth", "points")):
+        out = scratch / (f"{kind.name}_{layer}" + ("" if kind.per_image else suffix))
+        export_layer(project, kind.name, out, ExportOptions(layer=layer))
+        found = [f for f in sorted(out.rglob("*")) if f.suffix in kind.suffixes] if kind.per_image else [out]
         files += [(kind.name, file, out) for file in found]
     for kind_name, (name, text) in zip(("cmu", "mtfl", "pointing04"), LISTS.items(), strict=True):
         (scratch / name).write_text(text)

@@ -128,11 +128,15 @@ def face_from(
     Other details, and values that cannot be ours, are attributes, which `settle_attributes` then converts.
     """
     given = {key: value for key, value in details.items() if value is not None and value != ""}
-    foreign = {key: value for key, value in given.items() if key not in _OF_FACES and key.strip()}
+    foreign = (
+        {}
+        if _OF_FACES.issuperset(given)
+        else {k: v for k, v in given.items() if k not in _OF_FACES and k.strip()}
+    )
     right, left = right or eye_from("right", given), left or eye_from("left", given)
     values: Details = {}
-    for key, read in _READERS.items():
-        if key in given:
+    for key in given:
+        if read := _READERS.get(key):
             try:
                 values[key] = read(given[key], key)
             except ValueError:

@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from eyeline.core.attributes import SPLIT, Attribute, Holder, Kind, Value, Values
 from eyeline.core.errors import EyelineError
 from eyeline.core.formats.details import ESCAPE, RESERVED
 from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.labelling.splits.groups import PARTS
 from eyeline.core.store.edits import AttributeChange
 from eyeline.core.store.filters import fields_of
 from eyeline.core.store.project import Project
@@ -36,10 +38,10 @@ def settle_attributes(
     taken = {name.casefold() for name in (*fields_of(project), *RESERVED)} - defined.keys()
     texts: dict[str, set[str]] = defaultdict(set)
     on_images = {key for entry in entries for key in entry.attributes}
-    for entry in entries:
-        for values in (entry.attributes, *(face.attributes for face in entry.faces)):
-            for key, value in values.items():
-                texts[key].add(_text(value))
+    of_faces = (face.attributes for entry in entries for face in entry.faces)
+    for values in filter(None, chain(of_faces, (entry.attributes for entry in entries))):
+        for key, value in values.items():
+            texts[key].add(_text(value))
     settled: dict[str, tuple[Attribute, Column]] = {}
     for key, found in texts.items():
         name = wanted = key.removeprefix(ESCAPE)
@@ -55,9 +57,7 @@ def settle_attributes(
             name = _RENAMED(name)
         settled[key], defined[name.casefold()] = fitted, fitted[0]
         if name != wanted:
-            warn(
-                f'its "{wanted}" does not fit what that name means here, so it is kept as the attribute {name}'
-            )
+            warn(f'its "{wanted}" does not fit what that name means here, so is kept as the attribute {name}')
     for entry in entries if settled else ():
         _convert(entry, settled)
     return [
@@ -90,7 +90,7 @@ def _holders(key: str, entries: Sequence[ImportedImage], is_on_images: bool) -> 
 def _inferred(name: str, holder: Holder, texts: Collection[str]) -> Attribute:
     words = {text.strip().casefold() for text in texts} - _NO_NUMBER
     if name.casefold() == SPLIT:
-        return Attribute(SPLIT, "image", Kind.CHOICE, ("train", "val", "test"))
+        return Attribute(SPLIT, "image", Kind.CHOICE, PARTS)
     if words and words <= _FLAGS:
         return Attribute(name, holder, Kind.FLAG)
     return Attribute(name, holder, Kind.NUMBER if words and all(map(_NUMBER.fullmatch, words)) else Kind.TEXT)

@@ -65,8 +65,10 @@ def make_faces(context: ImportContext) -> None:
     found, skeletons, passed_over = [], Counter[Skeleton](), Counter[str]()
     for file, entry, (shapes, skeleton) in context.shapes:
         context.file = file
-        found += [(file, entry, group) for group in _grouped(context, entry, shapes, passed_over)]
-        skeletons.update([skeleton] if skeleton else [])
+        with context.at("", entry):
+            found += [(file, entry, group) for group in _grouped(context, entry, shapes, passed_over)]
+        if skeleton:
+            skeletons[skeleton] += 1
     context.shapes.clear()
     if passed_over:
         labels = ", ".join(f'"{label[:30]}"' for label, _ in passed_over.most_common(8))
@@ -80,9 +82,15 @@ def make_faces(context: ImportContext) -> None:
     for file, entry, group in found:
         context.file = file
         with context.at(group[0].place, entry):
-            points: dict[str, Any] = {s.label: s.geometry for s in group if not isinstance(s.geometry, Box)}
-            box = next((shape.geometry for shape in group if isinstance(shape.geometry, Box)), None)
-            details = {key: value for shape in group for key, value in shape.details.items()}
+            points: dict[str, Landmark] = {}
+            details: dict[str, Any] = {}
+            box = None
+            for shape in group:
+                details.update(shape.details)
+                if isinstance(shape.geometry, Box):
+                    box = shape.geometry
+                else:
+                    points[shape.label] = shape.geometry
             entry.faces.append(layout.face([points.get(name) for name in names], box, details))
 
 
@@ -118,6 +126,9 @@ def _grouped(
             groups[shape.group].append(shape)
     loose, faces = [], []
     for key, group in groups.items():
+        if key is not None and len(group) == 2 and (group[0].label, group[1].label) == EYES.names:
+            faces.append(group)  # the usual case
+            continue
         if not (stated and all(isinstance(s.geometry, Box) or s.label in stated.names for s in group)):
             group = _with_plain_labels(group)
         labels = [s.label for s in group if isinstance(s.geometry, Landmark)]

@@ -102,3 +102,16 @@ def test_training_and_saving_a_table_ask_before_they_replace_a_users_file(user, 
         answer_the_next_question(answer)
         save_table(user.session, dialog, "table", lambda: [["yaw"], [1]])
         assert out.read_text() == text
+
+
+def test_the_dialog_takes_the_scheme_of_unnamed_points_and_undo_takes_it_back(user, photos):
+    (photos / "a.pts").write_text("n_points: 5\n{\n251 101\n241 101\n201 101\n211 101\n226 131\n}")
+    dialog = ImportDialog(user.open(photos).session, user.window, photos / "a.pts")
+    dialog.show()
+    user.wait(lambda: "Points: five (5)" in dialog.summary.text())
+    QTest.keyClicks(dialog.points, "dlib5")
+    user.wait(lambda: "Points: dlib5 (5)" in dialog.summary.text())
+    user.click_on(dialog.go)
+    assert (user.session.layers.labels.scheme.name, user.saved[0].right_eye.point) == ("dlib5", (205, 100))
+    user.press("Ctrl+Z")
+    assert user.session.layers.labels.scheme.name == "eyes" and not user.saved

@@ -94,11 +94,12 @@ def _shapes(element: Element) -> Iterator[Shape]:
                 continue
             name, pairs = point.get("label", ""), point.attrib["points"].split(";")
             is_list = len(pairs) > 1 and not side_of(name)
-            start = "p" if is_face(name) or len(pairs) in (68, 98) else f"{name}_"
+            is_whole_face = is_list and (is_face(name) or len(pairs) in (68, 98))
+            start = "p" if is_whole_face else f"{name}_"
+            own_group = group or (id(element) if is_skeleton or is_whole_face else None)
             for at, pair in enumerate(pairs):
                 x, _, y = pair.partition(",")
                 eye = Eye(number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN, point.get("occluded") != "1")
-                own_group = group or (id(element) if is_skeleton or (is_list and start == "p") else None)
                 yield Shape(line, f"{start}{at}" if is_list else name, eye, own_group, details)
 
 

@@ -16,7 +16,7 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import OURS, Box, Details, escaped, image_details
 from eyeline.core.formats.export_context import ExportContext, encoded, json_text
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.points.landmarks import Layout, places_by_number
+from eyeline.core.formats.points.landmarks import Layout, layout_of, places_by_number
 from eyeline.core.geometry.plane import Point
 from eyeline.core.images import exif_orientation
 from eyeline.core.scheme import EYES
@@ -25,7 +25,7 @@ from eyeline.core.scheme import EYES
 _UNDO = {1: "", 2: "x", 3: "xy", 4: "y", 5: "t", 6: "xt", 7: "xyt", 8: "yt"}
 _DLIB_OPENS = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp")
 _BOX_KEYS = ("left", "top", "width", "height")
-_OWN_KEYS = (*_BOX_KEYS, "file", "copy_of", "ignore", "detection_score", LINE_ATTRIBUTE)
+_OWN_KEYS = {*_BOX_KEYS, "file", "copy_of", "ignore", "detection_score", LINE_ATTRIBUTE}
 
 Move = Callable[[float, float], Point]
 
@@ -67,8 +67,9 @@ def _details(element: Element) -> Details:
     details = {key: value for key, value in element.attrib.items() if key not in _OWN_KEYS}
     if (label := element.findtext("label")) is not None:
         details["label"] = label
-    attributes: Details = json.loads(details.pop(OURS, "{}"))
-    return details | attributes
+    if OURS in details:
+        details.update(json.loads(details.pop(OURS)))
+    return details
 
 
 def _face(
@@ -88,8 +89,8 @@ def _face(
         return named.face([parts.get(name) for name in names], box, details)
     by_number = {int(name): point for name, point in parts.items()}
     scheme = context.landmarks.given or context.landmarks.described or EYES
-    if by_number.keys() <= set(range(len(scheme))):
-        return Layout(scheme).face([by_number.get(at) for at in range(len(scheme))], box, details)
+    if max(by_number, default=0) < (count := len(scheme)):
+        return layout_of(scheme).face([by_number.get(at) for at in range(count)], box, details)
     if not places_by_number(list(parts)):
         raise ValueError(
             f"its {len(parts)} parts have gaps in their numbers. Give their scheme with --points"

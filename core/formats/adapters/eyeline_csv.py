@@ -241,7 +241,9 @@ def _row(
         given,
         given > width and any(map(str.strip, cells[width:])),
         {name: cells[at] for name, at in ours.items() if cells[at]},
-        {name: from_text(cells[at]) for name, at in others.items() if cells[at]} if others else {},
+        {name: from_text(cell) for name, at in others.items() if (cell := cells[at].strip())}
+        if others
+        else {},
         points.pack(cells),
     )
 

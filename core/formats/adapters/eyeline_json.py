@@ -69,8 +69,10 @@ def _read(context: ImportContext) -> None:
 
 
 def _details(fields: Details, names: tuple[str, ...]) -> Details:
-    attributes = {ESCAPE + name: value for name, value in (fields.get("attributes") or {}).items()}
-    return {name: fields[name] for name in names if name in fields} | attributes
+    details = {name: fields[name] for name in names if name in fields}
+    if attributes := fields.get("attributes"):
+        details |= {ESCAPE + name: value for name, value in attributes.items()}
+    return details
 
 
 def _eye(fields: Any) -> Eye | None:

@@ -120,18 +120,17 @@ def _shapes(
     links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
     parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
     is_ours = any("eyes_source" in (result.get("meta") or {}).get(OURS, ()) for result in results)
-    shapes, answers = [], defaultdict(list)
+    answers: dict[object, Details] = defaultdict(dict)
     for result in results:
         if result.get("type") in _ANSWERS and "id" in result:
-            answers[result["id"]].append(result)
+            answers[result["id"]] |= _answers([result])
+    shapes = []
     for index, result in enumerate(results):
         if result.get("type") not in ("keypointlabels", "rectanglelabels"):
             continue
         with context.at(place := f"{task}.result[{index}]", entry):
             value, (width, height) = result["value"], context.size_of(entry.image)
-            details = _answers(answers.get(result.get("id"), [])) | (
-                (result.get("meta") or {}).get(OURS) or {}
-            )
+            details = answers.get(result.get("id"), {}) | ((result.get("meta") or {}).get(OURS) or {})
             is_estimate = estimator or str(result.get("origin")).startswith("prediction")
             if is_estimate and not is_ours:
                 details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"

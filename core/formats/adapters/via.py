@@ -83,7 +83,8 @@ def _read_csv(context: ImportContext) -> None:
 
 
 def _take_marks(context: ImportContext, entry: ImportedImage, attributes: Details) -> None:
-    context.describe(json.loads(attributes.pop(OURS, "{}")))
+    if OURS in attributes:
+        context.describe(json.loads(attributes.pop(OURS)))
     entry.take_marks({key: ", ".join(_chosen(value)) for key, value in attributes.items()})
 
 

@@ -136,8 +136,9 @@ def _faces(
             layout = context.landmarks.unnamed(xy, mirror=data_set.mirror)
         data_set.layouts[kind] = layout
     eyes = layout.scheme.right_eye + layout.scheme.left_eye
-    has_eye = any(point for at, point in zip(layout.order, points, strict=False) if at in eyes)
-    return [layout.face(points, own_box, details)] if own_box or has_eye else []
+    if not own_box and not any(point for at, point in zip(layout.order, points, strict=True) if at in eyes):
+        return []
+    return [layout.face(points, own_box, details)]
 
 
 def _guessed_shape(values: int) -> list[int]:

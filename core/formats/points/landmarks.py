@@ -125,6 +125,8 @@ class Layout:
 
     def face(self, points: Sequence[Landmark | None], box: Box | None, details: Mapping[str, Any]) -> Face:
         if self._is_eyes:  # the usual case needs no arrays
+            if self.places is None:
+                return face_from(points[0], points[1], box, details)
             eyes = dict(zip(self.order, points, strict=True))
             return face_from(eyes.get(0), eyes.get(1), box, details)
         xy = [point.point if point else (np.nan, np.nan) for point in points]
@@ -134,13 +136,13 @@ class Layout:
     def face_of_triples(self, values: Any, box: Box | None, details: Mapping[str, Any]) -> Face:
         if not (self._is_eyes and len(values) == 6):
             return face_with(self.points_of_triples(values), box, details)
-        eyes = [
-            Landmark(number(x, "an eye's x"), number(y, "an eye's y"), state != HIDDEN) if state else None
-            for x, y, state in (
-                (*values[at : at + 2], number(values[at + 2], "a visibility")) for at in (0, 3)
-            )
-        ]
+        eyes = _eye_of(*values[:3]), _eye_of(*values[3:])
         return self.face(eyes, box, details)
+
+
+def _eye_of(x: object, y: object, state: object) -> Landmark | None:
+    state = number(state, "a visibility")
+    return Landmark(number(x, "an eye's x"), number(y, "an eye's y"), state != HIDDEN) if state else None
 
 
 def from_triples(values: ArrayLike) -> tuple[Floats, NDArray[np.int_]]:
@@ -174,12 +176,12 @@ class Landmarks:
         """For one face's points. `usual` are the layouts to try first. Raises ValueError if none fits."""
         sample = np.asarray(xy, float)
         if stated := self._stated(count := len(sample)):
-            return Layout(stated)
+            return layout_of(stated)
         names = [name for name in (*usual, *BY_COUNT.get(count, ())) if len(known_layout(name)) == count]
         if list(mirror) != sorted(mirror):
             names = [name for name in names if known_layout(name).mirror == list(mirror)]
         if found := next((name for name in names if has_shape_of(name, sample)), None):
-            return _known(found)
+            return layout_of(known_layout(found))
         if names:
             raise ValueError(f"its {count} points are in neither the iBUG nor the FG-NET order")
         raise ValueError(
@@ -207,12 +209,12 @@ class Landmarks:
             return Layout(self.given, None if is_ordered and places == tuple(sorted(places)) else places)
         for scheme in (*stated, *self._in_project, *([] if places else map(known_layout, LAYOUTS))):
             may_lack_some = not is_ordered and scheme in stated
-            if (may_lack_some or len(names) == len(scheme)) and set(names) <= set(scheme.names):
-                order = tuple(map(scheme.names.index, names))
-                if order == tuple(range(len(scheme))):
-                    return Layout(scheme if scheme in stated else _with_lines(scheme, lines))
-                if not is_ordered:
-                    return Layout(scheme, order)
+            if not (may_lack_some or len(names) == len(scheme)):
+                continue
+            if tuple(names) == scheme.names:
+                return Layout(scheme if scheme in stated else _with_lines(scheme, lines))
+            if not is_ordered and (order := _places_by_name(names, scheme)):
+                return Layout(scheme, order)
         if places:
             return self._numbered(places, sample, lines, mirror)
         sides = [side_of(name) for name in names]
@@ -261,8 +263,21 @@ class Landmarks:
 
 
 @lru_cache
-def _known(name: str) -> Layout:
-    return Layout(known_layout(name))
+def layout_of(scheme: Scheme) -> Layout:
+    """For points that are listed in the scheme's own order."""
+    return Layout(scheme)
+
+
+def _places_by_name(names: Sequence[str], scheme: Scheme) -> tuple[int, ...] | None:
+    """If the scheme has them all, whatever their case and spacing."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\s_]", "", name.casefold())
+
+    places = {plain(name): at for at, name in enumerate(scheme.names)}
+    places |= {name: at for at, name in enumerate(scheme.names)}
+    order = tuple(places.get(name, places.get(plain(name), -1)) for name in names)
+    return order if -1 not in order and len(set(order)) == len(order) else None
 
 
 def _with_lines(scheme: Scheme, lines: Lines) -> Scheme:

@@ -102,6 +102,12 @@ def test_named_points_keep_their_order_lines_and_mirror_pairs(bench):
     assert bench.faces(layer="swapped")[0].points["left_ear"].point == (70, 9)
 
 
+def test_the_case_and_spacing_of_a_header_do_not_change_the_layout(bench):
+    cells = {name.replace("_", " ").upper(): value for name, value in row(FIVE, place="Oslo ").items()}
+    bench.load("l.csv", table(cells))
+    assert (bench.project.layer().scheme, bench.faces()[0].attributes) == (FIVE, {"PLACE": "Oslo"})
+
+
 def test_points_says_what_unnamed_points_are(bench):
     xy = [(100, 60), (120, 40), (80, 40)]
     assert "--points" in bench.load("a.pts", pts(xy)).problems[0].reason

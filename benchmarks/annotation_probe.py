@@ -39,9 +39,8 @@ class Eyeline:
         self.window.menus.actions["next"].trigger()
 
     def eye(self) -> Any:
-        """Or the first point of a larger scheme."""
-        scene = self.session.faces.scene
-        return self.canvas.viewport.to_widget(scene.labels[110].points_in(scene.scheme)[0].point)
+        """The eye's centre, which takes the six points of its outline with it in `ibug68`."""
+        return self.canvas.viewport.to_widget(self.session.faces.scene.labels[110].right_eye.point)
 
     def zoom(self, factor: float) -> None:
         self.canvas.zoom_by(factor)
@@ -94,19 +93,23 @@ def mouse(kind: Any, at: Any, button: Any) -> None:
     subject.application.sendEvent(subject.canvas, event)
 
 
-def frame_milliseconds(start: Any, button: Any) -> float:
-    """The median time from a mouse move to the painted frame. The mouse ends where it began."""
+def time_frames(name: str, start: Any, button: Any) -> None:
+    """The median time from a mouse move to the painted frame. The mouse ends where it began.
+
+    The CPU time is the window's own thread's, which other work on the machine changes little.
+    """
     mouse(Event.MouseMove, start, Qt.MouseButton.NoButton)
     mouse(Event.MouseButtonPress, start, button)
-    times = []
+    times, cpu_times = [], []
     for step in (*range(8, 38), *range(38, -1, -2)):
-        began = time.perf_counter()
+        began, cpu_began = time.perf_counter(), time.thread_time()
         mouse(Event.MouseMove, start + QtCore.QPointF(step, step / 2), button)
         subject.canvas.repaint()
         subject.application.processEvents()
         times.append(time.perf_counter() - began)
+        cpu_times.append(time.thread_time() - cpu_began)
     mouse(Event.MouseButtonRelease, start, button)
-    return 1000 * median(times)
+    figures[f"{name} ms"], figures[f"{name} CPU ms"] = 1000 * median(times), 1000 * median(cpu_times)
 
 
 def step_milliseconds() -> float:
@@ -126,13 +129,13 @@ figures["listed s"] = time.time() - launched
 if job == "edit":
     subject.window.resize(1366, 768)
     rest(4)
-    figures["drag ms"] = frame_milliseconds(subject.eye(), Qt.MouseButton.LeftButton)
-    for name, factor in (("pan all faces ms", 1.2), ("pan zoomed in ms", 4)):
+    time_frames("drag", subject.eye(), Qt.MouseButton.LeftButton)
+    for name, factor in (("pan all faces", 1.2), ("pan zoomed in", 4)):
         subject.zoom(factor)
         rest(0.2)
         middle = QtCore.QPointF(subject.canvas.visibleRegion().boundingRect().center())
-        figures[name] = frame_milliseconds(middle, Qt.MouseButton.MiddleButton)
-    figures["drag zoomed in ms"] = frame_milliseconds(subject.eye(), Qt.MouseButton.LeftButton)
+        time_frames(name, middle, Qt.MouseButton.MiddleButton)
+    time_frames("drag zoomed in", subject.eye(), Qt.MouseButton.LeftButton)
     figures["next photo ms"] = median((rest(1.5), step_milliseconds())[1] for _ in range(5))
     for viewed in range(7, 41):
         step_milliseconds()

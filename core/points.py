@@ -64,6 +64,11 @@ class Points:
         return tuple(np.flatnonzero(self._stored_states >= UNTOUCHED).tolist())
 
     @property
+    def placed(self) -> NDArray[np.intp]:
+        """The places of the points that are neither absent nor untouched."""
+        return np.flatnonzero((self._stored_states != ABSENT) & (self._stored_states < UNTOUCHED))
+
+    @property
     def _stored_states(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.packed, np.uint8, offset=16 * len(self.scheme))
 

@@ -34,12 +34,15 @@ class _Head(NamedTuple):
 
 
 def fit_head(face: Face) -> HeadFit | None:
-    """None unless the face has both eyes, the nose's tip and the mouth's corners. Hidden points count."""
+    """None unless the face has both eyes, the nose's tip and the mouth's corners. Hidden points count.
+
+    Untouched ones do not, since a mean shape always looks straight ahead.
+    """
     from scipy.optimize import least_squares  # slow to load
 
     head = _head()
     points = face.points_in(head.scheme)
-    used = np.flatnonzero(points.states)
+    used = points.placed
     if not {head.scheme.keys[place] for place in used} >= _NEEDED:
         return None
     centre = points.xy[used].mean(axis=0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.points import ABSENT, Landmark
+from eyeline.core.points import Landmark
 from eyeline.core.scheme import Scheme
 
 MOST_CLICKED = 12  # a scheme with more points starts from its mean shape
@@ -24,9 +24,8 @@ def starts_from_shape(scheme: Scheme) -> bool:
 
 def with_shape(face: Face, scheme: Scheme) -> Face:
     """Every absent or untouched point goes where the face's eyes and placed points suggest."""
-    points = face.points_in(scheme)
-    free = {*np.flatnonzero(points.states == ABSENT).tolist(), *points.untouched}
-    return _laid(face, scheme, sorted(free))
+    placed = set(face.points_in(scheme).placed.tolist())
+    return _laid(face, scheme, [place for place in range(len(scheme)) if place not in placed])
 
 
 def with_untouched_refitted(face: Face) -> Face:
@@ -55,7 +54,7 @@ def _fitted_shape(face: Face, scheme: Scheme) -> Floats:
     if not scheme.shape:
         raise EyelineError(f'The scheme "{scheme.name}" has no mean shape. Click its points instead.')
     points, shape = face.points_in(scheme), _as_complex(np.array(scheme.shape))
-    placed = np.setdiff1d(np.flatnonzero(points.states), points.untouched).astype(int)
+    placed = points.placed
     source, target = list(shape[placed]), list(_as_complex(points.xy[placed]))
     for side in SIDES:
         outline = list(scheme.eye(side))

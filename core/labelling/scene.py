@@ -72,7 +72,11 @@ class Scene:
         return self.run.scheme if self.run and not self.is_editable(face) else self.scheme
 
     def is_label(self, face: Face) -> bool:
-        return any(label.id == face.id for label in self.labels)
+        return face.id in self._label_ids
+
+    @cached_property
+    def _label_ids(self) -> set[str]:
+        return {label.id for label in self.labels}
 
     def is_proposal(self, face: Face) -> bool:
         return any(proposal.id == face.id for proposal in self.proposals)

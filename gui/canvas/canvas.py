@@ -48,7 +48,8 @@ class Canvas(PictureView):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(320, 220)
         self._overlay: Overlay | None = None
-        self._backdrop: tuple[object, QImage] | None = None
+        self._last_drawn: object = None
+        self._backdrop: QImage | None = None
         self._press: _Press | None = None
         self._hover: QPointF | None = None
         self._is_fitted = True
@@ -198,7 +199,7 @@ class Canvas(PictureView):
     # Painting
 
     def _drop_overlay(self) -> None:
-        self._overlay = None
+        self._overlay = self._last_drawn = None
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -227,18 +228,21 @@ class Canvas(PictureView):
                 painter.fillRect(grip, Qt.GlobalColor.white)
 
     def _paint_unselected(self, painter: QPainter, overlay: Overlay) -> None:
-        """Drawn once onto a copy of the picture, since they do not change as the pointer moves."""
+        """While the view holds still, as it does in a drag, they are drawn once on a copy of the picture."""
         assert self._rendered
         options, is_marking = self.session.options, bool(self.drag) or self.selection.next_point is not None
         shown = options["pose"], options["circles"], is_marking
-        key = self._rendered[0], overlay, shown
-        if not self._backdrop or self._backdrop[0] != key:
-            self._backdrop = key, self._rendered[1].copy()
-            with QPainter(self._backdrop[1]) as on_copy:
+        if self._last_drawn != (drawn := (self._rendered[0], overlay, shown)):
+            self._last_drawn, self._backdrop = drawn, None
+            overlay.draw(painter, self.viewport, *shown)
+            return
+        if self._backdrop is None:
+            self._backdrop = self._rendered[1].copy()
+            with QPainter(self._backdrop) as on_copy:
                 on_copy.setRenderHints(painter.renderHints())
                 on_copy.setFont(painter.font())
                 overlay.draw(on_copy, self.viewport, *shown)
-        painter.drawImage(0, 0, self._backdrop[1])
+        painter.drawImage(0, 0, self._backdrop)
 
     def _paint_pointer(self, painter: QPainter) -> None:
         viewport, hover, press = self.viewport, self._hover, self._press

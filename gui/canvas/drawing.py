@@ -14,7 +14,7 @@ from eyeline.core.strokes import Strokes, pose_axes, strokes_of
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
 
-SMALLEST_WITH_POINTS = 24  # screen pixels, below which a face's points would be one blot
+_SMALLEST_WITH_POINTS = 24  # screen pixels, below which a face's points would be one blot
 _MANY_POINTS = 12
 _NARROWEST_DOT, _WIDEST_DOT = 1.5, 5.0
 _SHADE = QColor(0, 0, 0, 140)
@@ -56,6 +56,11 @@ def draw_box(
     stroke(painter, path, colour, width, dashed)
 
 
+def shows_points(face: Face, zoom: float) -> bool:
+    """A small face shows only its eyes, if it has both."""
+    return face.size * zoom >= _SMALLEST_WITH_POINTS or not (face.right_eye and face.left_eye)
+
+
 def draw_points(
     painter: QPainter,
     viewport: Viewport,
@@ -70,7 +75,7 @@ def draw_points(
     `active` holds the selected eye, or the places of the selected points.
     """
     side = face.size * viewport.zoom
-    strokes = strokes_of(face, scheme=scheme if side >= SMALLEST_WITH_POINTS or face.roll is None else EYES)
+    strokes = strokes_of(face, scheme=scheme if shows_points(face, viewport.zoom) else EYES)
     if strokes.points:
         _draw_scheme(painter, viewport, strokes, colour, side, active)
     radius = min(max(0.045 * side, 2.5), 7.0)
@@ -173,7 +178,12 @@ def _draw_text(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
 
 def sketch(face: Face, scheme: Scheme) -> list[QLineF]:
     """Its lines in image coordinates, for drawing a crowd in one call."""
-    return [QLineF(*a, *b) for a, b in strokes_of(face, "roof and tick", scheme).segments]
+    strokes, arm = strokes_of(face, "roof and tick", scheme), 0.03 * face.size
+    lines = [QLineF(*a, *b) for a, b in strokes.segments]
+    if len(strokes.points) <= _MANY_POINTS or not strokes.lines:  # otherwise the lines stand for the points
+        for x, y, _ in strokes.points.values():
+            lines += QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)
+    return lines
 
 
 def draw_sketch(

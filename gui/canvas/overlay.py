@@ -28,7 +28,7 @@ class _FaceGroup:
     _sketches: dict[tuple[str, bool], list[QLineF]] = field(default_factory=dict)
 
     def sketch(self, face: Face, zoom: float) -> list[QLineF]:
-        key = face.id, bool(face.points) and face.size * zoom >= drawing.SMALLEST_WITH_POINTS
+        key = face.id, bool(face.points) and drawing.shows_points(face, zoom)
         if key not in self._sketches:
             self._sketches[key] = drawing.sketch(face, self.scheme if key[1] else EYES)
         return self._sketches[key]

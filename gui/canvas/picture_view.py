@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from eyeline.core import EYES, SIDES, EyelineError, Face, Point, Scene, Scheme, Side
 from eyeline.core.labelling import clicks, placing
-from eyeline.gui.canvas.drawing import render_picture
+from eyeline.gui.canvas.drawing import render_picture, shows_points
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
@@ -86,11 +86,15 @@ class PictureView(QWidget):
         raise NotImplementedError
 
     def handles_of(self, scene: Scene, near: Point) -> list[Handle]:
-        """The nearest point and every eye. A selected point takes the rest of the selection with it."""
-        scheme, selected = scene.scheme, self.selection.face
-        sides = [side for side in SIDES if scheme == EYES or len(scheme.eye(side)) != 1]
-        handles = [each for face in (*scene.labels, *scene.proposals) for each in eye_handles(face, sides)]
-        if scheme != EYES and (found := scene.point_near(near)):
+        """Every eye, and the nearest point that is drawn. A selected point takes the others with it."""
+        scheme, selected, zoom = scene.scheme, self.selection.face, self.viewport.zoom
+        loose_eyes = [side for side in SIDES if scheme == EYES or len(scheme.eye(side)) != 1]
+        handles = [
+            handle
+            for face in (*scene.labels, *scene.proposals)
+            for handle in eye_handles(face, loose_eyes if shows_points(face, zoom) else SIDES)
+        ]
+        if scheme != EYES and (found := scene.point_near(near)) and shows_points(found[0], zoom):
             face, place = found
             is_selected = selected and selected.id == face.id and place in self.selection.points
             handles.append(

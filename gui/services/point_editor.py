@@ -68,7 +68,7 @@ class PointEditor:
         self._change("space points evenly", placing.spaced_evenly)
 
     def keep(self) -> None:
-        """The selected points, or all of them if none is selected. After one, the next untouched is selected."""
+        """The selected points, or all if none is. After a single one, go on to the next untouched."""
         selected = self._selection.points
         places = selected or range(len(self._scheme))
         self._change_selected("keep points", lambda f: placing.with_points_kept(f, self._scheme, places))

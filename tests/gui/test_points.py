@@ -166,3 +166,10 @@ def test_completing_a_proposal_accepts_it_as_assisted(new_user, photos):
     user.click(NOSE)
     assert (points(user).count, str(user.saved[0].eyes_source)) == (3, "accepted:eyenet+edited")
     assert user.session.selection.next_point == 3
+
+
+def test_a_face_too_small_to_show_its_points_is_dragged_by_its_eyes(laid):
+    before = points(laid).xy
+    laid.canvas.zoom_by(0.15 / laid.canvas.viewport.zoom)
+    laid.drag(tuple(before[36]), tuple(before[36] - (30, 0)))
+    assert np.flatnonzero((points(laid).xy != before).any(axis=1)).tolist() == list(range(36, 42))

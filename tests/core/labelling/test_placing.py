@@ -5,6 +5,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, IMPORTED, Face
 from eyeline.core.labelling import clicks, placing
 from eyeline.core.labelling.editing import add_face
+from eyeline.core.labelling.head_fit import fit_head
 from eyeline.core.labelling.mean_shape import with_shape
 from eyeline.core.labelling.scene import Scene
 from eyeline.core.points import VISIBLE, Points
@@ -89,6 +90,12 @@ def test_untouched_points_are_kept_or_removed_and_the_eyes_outlast_them():
     rest = placing.without_points(kept, IBUG, kept.points.untouched)
     assert (rest.points.count, rest.roll) == (17, pytest.approx(CLICKS.roll))
     assert clicks.shifted(laid, None, (1, 1)).points.untouched == laid.points.untouched
+
+
+def test_no_head_is_fitted_to_untouched_points():
+    laid = with_shape(CLICKS, IBUG)
+    assert fit_head(laid) is None
+    assert fit_head(placing.with_points_kept(laid, IBUG, [30, 48, 54])).points == 5
 
 
 def test_an_eye_that_is_a_point_decides_the_roll():

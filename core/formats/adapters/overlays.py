@@ -26,9 +26,12 @@ def _draw(canvas: Pixels, face: Face, scheme: Scheme, colour: tuple[int, int, in
 
     size = min(face.size, max(canvas.shape))
     width, strokes = max(1, round(size / 110)), strokes_of(face, "tick", scheme)
+    pen = 1 / 3 if strokes.points else 1  # finer, so that close points stay apart
     for start, end in strokes.segments:
-        cv2.line(canvas, fine(start), fine(end), colour, width, cv2.LINE_AA, _FRACTION_BITS)
-    for points, pixels in ((strokes.eyes, max(1.5, size / 50)), (strokes.points, max(1.0, size / 80))):
+        cv2.line(
+            canvas, fine(start), fine(end), colour, max(1, round(pen * width)), cv2.LINE_AA, _FRACTION_BITS
+        )
+    for points, pixels in ((strokes.eyes, max(1.5, pen * size / 50)), (strokes.points, max(1.0, size / 130))):
         radius = round(pixels * 2**_FRACTION_BITS)
         for point in points.values():
             thickness = cv2.FILLED if point.visible else 1

@@ -21,9 +21,9 @@ def test_overlays_and_the_report_draw_the_points_of_the_layers_scheme(tmp_path, 
     eyes = Face.from_eyes((150, 150), (250, 150), eyes_source=CLICKED)
     face = eyes.with_points(FIVE, {2: Landmark(200, 200), 3: Landmark(160, 250), 4: Landmark(240, 250)})
     with Project.open(folder) as project:
+        project.add_faces(project.layer(), project.images()[0], [face])
         truth, other = replace(project.layer(), scheme=scheme), Layer(name="other")
         project.apply(Edit("layers", [LayerChange(project.layer(), truth), LayerChange(None, other)]))
-        project.add_faces(truth, project.images()[0], [face])
         project.add_faces(other, project.images()[0], [eyes])
         export_layer(project, "overlays", tmp_path / "out")
         report = report_html(project, Evaluation.load(project, [other]))

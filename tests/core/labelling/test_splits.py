@@ -8,6 +8,7 @@ import PIL.ImageEnhance
 import PIL.ImageOps
 import pytest
 
+from benchmarks.clips import encode
 from eyeline import core
 from eyeline.core import Attribute, EyelineError, Face, Project, SplitSettings, plan_split
 from eyeline.core.labelling.splits import duplicates
@@ -120,6 +121,17 @@ def test_a_track_belongs_to_its_clip(tmp_path):
         name_people(project, lambda path: "track 1")
         assert split(project).counts == {"train": 20, "val": 5, "test": 5}
         assert parts_of(project, lambda path: path[0]) == 1
+
+
+def test_a_video_stays_whole_and_with_its_copy(tmp_path):
+    for name, seed, side in [*((f"{n}.mp4", n, 96) for n in range(6)), ("small.mp4", 0, 64)]:
+        encode(tmp_path / name, [np.asarray(texture(seed * 9 + n, side).convert("RGB")) for n in range(5)])
+    with Project.open(tmp_path) as project:
+        assert split(project, shares=(3, 2, 2)).duplicates.sets == [["0.mp4", "small.mp4"]]
+        parts = {
+            (i.path.replace("small", "0"), project.image_attributes(i)["split"]) for i in project.images()
+        }
+    assert len(parts) == 6 and len({part for _, part in parts}) == 3
 
 
 def test_a_filter_narrows_the_split(people):

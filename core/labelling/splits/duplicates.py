@@ -112,7 +112,7 @@ def _join_alike(
 
     def is_copy(proposal: Proposal) -> bool:
         one, other, view = proposal
-        return _is_copy(_view(squares[numbers[one]], view), squares[numbers[other]])
+        return _difference(_view(squares[numbers[one]], view), squares[numbers[other]]) <= _MOST_DIFFERENCE
 
     for round_ in range(_ROUNDS):
         sets = np.array([joined[number] for number in numbers.tolist()])
@@ -190,44 +190,38 @@ def _leaves(
     yield from _leaves(upright, queries, np.sort(stored[order[half:]]), asked[~is_low], random)
 
 
-def _is_copy(first: Pixels, second: Pixels) -> bool:
-    """A near miss is tried the other way round, since a crop aligns best within the whole picture."""
-    difference = _difference(first, second)
-    if _MOST_DIFFERENCE < difference <= 3 * _MOST_DIFFERENCE:
-        difference = _difference(second, first)
-    return difference <= _MOST_DIFFERENCE
-
-
 def _difference(first: Pixels, second: Pixels) -> float:
     """In the patch where it is largest, once the two agree in place and tone."""
-    one, other = first[_EDGE:-_EDGE, _EDGE:-_EDGE].astype(np.float32), second.astype(np.float32)
-    if (warp := _alignment(one, other)) is None:
+    try:
+        aligned = _aligned(first.astype(np.float32), second.astype(np.float32))
+    except cv2.error:  # the alignment does not converge
         return np.inf
-    shared = cv2.warpAffine(_INNER, warp, one.shape, flags=cv2.WARP_INVERSE_MAP) > 0
-    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LANCZOS4
-    aligned = cv2.warpAffine(other, warp, one.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    dark, bright = sorted((one, aligned), key=lambda square: float(square[shared].mean()))
+    if not aligned:
+        return np.inf
+    *pair, shared = aligned
+    dark, bright = sorted(pair, key=lambda square: float(square[shared].mean()))
     return _worst_patch(dark, bright, shared)
 
 
-def _alignment(one: Vectors, other: Vectors) -> Vectors | None:
-    """At half the size first, which reaches further and rejects most pairs sooner."""
-    warp = np.array([[1, 0, _EDGE / 2], [0, 1, _EDGE / 2]], np.float32)
-    try:
-        halves = cv2.pyrDown(one), cv2.pyrDown(other)
-        whole = np.ones(halves[1].shape, np.uint8)
-        if (
-            cv2.findTransformECC(*halves, warp, cv2.MOTION_AFFINE, _ALIGNING, whole, 1)[0]
-            < _LEAST_CORRELATION
-        ):
-            return None
-        warp[:, 2] *= 2
-        cv2.findTransformECC(one, other, warp, cv2.MOTION_AFFINE, _ALIGNING, _INNER, 1)
-    except cv2.error:  # it does not converge
+def _aligned(one: Vectors, other: Vectors) -> tuple[Vectors, Vectors, Vectors] | None:
+    """Both over the same ground, and where both have pixels. A first pass at half size rejects most pairs."""
+    warp: Vectors = np.array([[1, 0, _EDGE / 2], [0, 1, _EDGE / 2]], np.float32)
+    halves = cv2.pyrDown(one[_EDGE:-_EDGE, _EDGE:-_EDGE]), cv2.pyrDown(other)
+    whole = np.ones(halves[1].shape, np.uint8)
+    if cv2.findTransformECC(*halves, warp, cv2.MOTION_AFFINE, _ALIGNING, whole, 1)[0] < _LEAST_CORRELATION:
         return None
+    warp[:, 2] *= 2
+    if np.linalg.det(warp[:, :2]) > 1:  # a crop aligns well within the whole picture, but not the reverse
+        one, other, warp = other, one, cv2.invertAffineTransform(warp)
+        warp[:, 2] += warp[:, :2].sum(axis=1) * _EDGE + _EDGE
+    one = one[_EDGE:-_EDGE, _EDGE:-_EDGE].copy()
+    cv2.findTransformECC(one, other, warp, cv2.MOTION_AFFINE, _ALIGNING, _INNER, 1)
     corners = len(one) * np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
-    shifts = warp[:, :2] @ corners + warp[:, 2:] - corners - _EDGE
-    return warp if np.abs(shifts).max() <= _MOST_SHIFT * _SIDE else None
+    if np.abs(warp[:, :2] @ corners + warp[:, 2:] - corners - _EDGE).max() > _MOST_SHIFT * _SIDE:
+        return None
+    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LANCZOS4
+    other = cv2.warpAffine(other, warp, one.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return one, other, cv2.warpAffine(_INNER, warp, one.shape, flags=cv2.WARP_INVERSE_MAP) > 0
 
 
 def _worst_patch(dark: Vectors, bright: Vectors, shared: NDArray[np.bool_]) -> float:

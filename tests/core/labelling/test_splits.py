@@ -124,7 +124,7 @@ def test_a_track_belongs_to_its_clip(tmp_path):
 
 
 def test_a_video_stays_whole_and_with_its_copy(tmp_path):
-    for name, seed, side in [*((f"{n}.mp4", n, 96) for n in range(6)), ("small.mp4", 0, 64)]:
+    for name, seed, side in [*((f"{n}.mp4", n, 240) for n in range(6)), ("small.mp4", 0, 160)]:
         encode(tmp_path / name, [np.asarray(texture(seed * 9 + n, side).convert("RGB")) for n in range(5)])
     with Project.open(tmp_path) as project:
         assert split(project, shares=(3, 2, 2)).duplicates.sets == [["0.mp4", "small.mp4"]]

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from eyeline.core.files.atomic_write import as_bytes
 from eyeline.core.files.folder import MEDIA_SUFFIXES
 from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_text
 
@@ -122,16 +123,19 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def sheet_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """Cells of text must have been through `as_text`."""
-    lines: list[str] = []
+    stream = io.BytesIO()
     # The writer quotes a cell for the line ends that it uses itself, so it is given both.
-    writer = csv.writer(
-        SimpleNamespace(write=lambda line: lines.append(f"{line[:-2]}\n")), lineterminator="\r\n"
-    )
+    lines = SimpleNamespace(write=lambda line: stream.write(as_bytes(f"{line[:-2]}\n")))
+    writer = csv.writer(lines, lineterminator="\r\n")
     writer.writerow(header)
     writer.writerows(rows)
-    return "".join(lines)
+    return stream.getvalue()
+
+
+def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return sheet_bytes(header, rows).decode()
 
 
 def _reader(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -43,7 +43,7 @@ from eyeline.core.formats.sheets import (
     from_text,
     number_reader,
     read_sheet,
-    sheet_text,
+    sheet_bytes,
 )
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.points import HIDDEN, VISIBLE, Points
@@ -406,7 +406,7 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     }
     of_attributes = escaped(dict.fromkeys(names, ""), taken)
     header = [*COLUMNS, *([_TIME] if has_clips else []), *map(as_text, (*of_points, *of_attributes))]
-    yield OutputFile(export.out.name, sheet_text(header, _rows(export, has_clips, places)))
+    yield OutputFile(export.out.name, sheet_bytes(header, _rows(export, has_clips, places)))
 
 
 FORMAT = Format(

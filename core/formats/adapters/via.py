@@ -16,7 +16,7 @@ from eyeline.core.formats.export_context import ExportContext, ExportedImage, js
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import side_of
 from eyeline.core.formats.shapes import Shape, add_shapes, is_face, shapes_of
-from eyeline.core.formats.sheets import as_text, from_text, read_sheet, sheet_text
+from eyeline.core.formats.sheets import as_text, from_text, read_sheet, sheet_bytes
 
 _ORIGIN = 0.5
 _COLUMNS = (
@@ -166,9 +166,8 @@ def _rows(image: Details) -> Iterator[list[object]]:
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     images = _images(export)
-    text: str | bytes
     if export.out.suffix.lower() == ".csv":
-        text = sheet_text(_COLUMNS, (row for image in images for row in _rows(image)))
+        text = sheet_bytes(_COLUMNS, (row for image in images for row in _rows(image)))
     else:
         text = json_object({f"{image['filename']}{image['size']}": json_text(image) for image in images})
     yield OutputFile(export.out.name, text)

@@ -11,7 +11,7 @@ from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.core.formats.points.known_layouts import LAYOUTS, known_layout
+from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.formats.registry import FORMATS, format_named
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import Scheme
@@ -141,7 +141,7 @@ OWN_SCHEMES = [
     Scheme.named("corners", ["a", "b", "c", "d", "face"], right_eye=(0, 1), left_eye=(3, 2)),
     Scheme.numbered("dense", 120, right_eye=(7,), left_eye=(110,)),
 ]
-SCHEMES = [*map(known_layout, LAYOUTS[1:]), *OWN_SCHEMES]
+SCHEMES = [*map(known_layout, ("five", "ibug68", "fgnet68", "dlib5")), *OWN_SCHEMES]
 ATTRIBUTES = {
     Attribute("glasses", "face", Kind.FLAG): st.booleans(),
     Attribute("yaw", "face"): st.sampled_from(["frontal", AWKWARD]),

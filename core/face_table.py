@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyeline.core.face import ANGLES, Face, Source
-from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
+from eyeline.core.points import ABSENT, HIDDEN, UNTOUCHED, VISIBLE, Points
 from eyeline.core.scheme import Scheme
 
 Column = NDArray[Any]
@@ -69,6 +69,8 @@ def _point_columns(scheme: Scheme, points: Sequence[Points | None]) -> Table:
         places = np.array(scheme.places_in(own))
         cells, sources = np.ix_(np.array(list(packed)), np.flatnonzero(places >= 0)), places[places >= 0]
         xy[cells], states[cells] = records["xy"][:, sources], records["states"][:, sources]
+    is_untouched = states >= UNTOUCHED  # a mean shape put it there, so it is no label
+    xy[is_untouched], states[is_untouched] = np.nan, ABSENT
     return {"points": xy, "states": states}
 
 

@@ -107,6 +107,10 @@ class Points:
         states[list(places)] += UNTOUCHED
         return Points.of(self.scheme, self.xy, states)
 
+    def moved_to(self, xy: ArrayLike) -> "Points":
+        """The same points in other places, as hidden and as untouched as they were."""
+        return Points.of(self.scheme, xy, self._stored_states)
+
     def in_scheme(self, scheme: Scheme) -> "Points":
         """The points that the schemes share. The rest of the new scheme's are absent."""
         if scheme == self.scheme:
@@ -115,7 +119,7 @@ class Points:
         return Points.of(scheme, self.xy[places], np.where(places < 0, ABSENT, self._stored_states[places]))
 
     def transformed(self, matrix: Floats) -> "Points":
-        return Points.of(self.scheme, self.xy @ matrix[:, :2].T + matrix[:, 2], self._stored_states)
+        return self.moved_to(self.xy @ matrix[:, :2].T + matrix[:, 2])
 
     def with_sides_swapped(self) -> "Points":
         """Each point takes the name of its mirror pair."""

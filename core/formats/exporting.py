@@ -219,6 +219,8 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
     if not (item.faces or says_something or (kind.name == "overlays" and item.image.frame is None)):
         export.note("images with attributes but no labels, not written", bool(item.attributes))
         return None
+    if Holds.POINTS in holds and kind.name not in ("json", "overlays"):
+        item = item._replace(faces=[_without_untouched(export, face) for face in item.faces])
     if Holds.OTHER_POINTS not in holds:
         scheme = export.layer.scheme if Holds.POINTS in holds else EYES
         which = "outside the layer's scheme" if Holds.POINTS in holds else "besides the eyes"
@@ -235,6 +237,13 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
             export.note(f"images that will read back as {'not done' if marks.done else 'done'}")
     faces = [face for face in item.faces if _holds_face(export, holds, face)]
     return item._replace(faces=faces) if faces or (marks.done and not item.faces) else None
+
+
+def _without_untouched(export: ExportContext, face: Face) -> Face:
+    if not (face.points and (untouched := face.points.untouched)):
+        return face
+    export.note("untouched points of a mean shape, left out until they are moved or kept", len(untouched))
+    return face.with_points(face.points.scheme, dict.fromkeys(untouched))
 
 
 def _holds_face(export: ExportContext, holds: Holds, face: Face) -> bool:

@@ -17,7 +17,6 @@ from eyeline.core.geometry.plane import wrap
 from eyeline.core.labelling.clicks import shifted
 from eyeline.core.labelling.tracker import Doubt, Tracker
 from eyeline.core.matching import match_faces
-from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.edits import Change, Edit, FaceChange
 from eyeline.core.store.project import Project
@@ -194,9 +193,7 @@ def _between(a: Face, b: Face, share: float) -> Face:
     if a.points and b.points and (own := face.points):
         start, end = a.points_in(own.scheme).xy, b.points_in(own.scheme).xy
         between = start + share * (end - start)  # NaN where only one of the two has the point
-        face = replace(
-            face, points=Points.of(own.scheme, np.where(np.isnan(between), own.xy, between), own.states)
-        )
+        face = replace(face, points=own.moved_to(np.where(np.isnan(between), own.xy, between)))
     for side in SIDES:
         if (first := a.eye(side)) and (second := b.eye(side)) and (eye := face.eye(side)):
             face = shifted(face, side, (mixed(first.x, second.x) - eye.x, mixed(first.y, second.y) - eye.y))

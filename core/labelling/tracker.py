@@ -114,7 +114,7 @@ class Tracker:
             if is_followed:
                 xy[place] = transform_point(to_image, in_crop)
             xy[place] += self._pull(xy[place], self._key_points[place], to_image)
-        self.face = replace(self.face, points=Points.of(self.face.points.scheme, xy, self.face.points.states))
+        self.face = replace(self.face, points=self.face.points.moved_to(xy))
 
     def _align_eyes(self) -> None:
         to_image = invert(self._matrix)

@@ -61,6 +61,8 @@ def _read(context: ImportContext) -> None:
                     points = None
                     if (values := fields.pop("points", None)) is not None:
                         points = layouts[fields.get("scheme", 0)].points_of_triples(values)
+                        if names := fields.get("untouched"):
+                            points = points.with_untouched(map(points.scheme.names.index, names))
                     face = face_from(right, left, None, _details(fields, FACE_DETAILS), points)
                     if (face_id := str(fields.get("id") or "")) and face_id not in taken:
                         face = replace(face, id=face_id)
@@ -94,6 +96,8 @@ def _face_text(export: ExportContext, face: Face, schemes: list[Scheme]) -> str:
         return json_text(fields)
     if index := schemes.index(face.points.scheme):
         fields["scheme"] = index
+    if untouched := face.points.untouched:
+        fields["untouched"] = [face.points.scheme.names[place] for place in untouched]
     return with_member(json_text(fields), "points", triples_text(face.points, is_exact=True))
 
 

@@ -12,7 +12,9 @@ from eyeline.core.store.project import Project
 
 # Runs a command that sends itself a signal after its Nth call of a method of Path.
 SIGNALLED = """
-import itertools, os, pathlib, sys
+import itertools, os, pathlib, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with these ignored
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 from eyeline.cli.main import main
 name, calls, number = sys.argv.pop(1), int(sys.argv.pop(1)), int(sys.argv.pop(1))
 method, count = getattr(pathlib.Path, name), itertools.count(1)

@@ -1,6 +1,6 @@
 """What a format's reader works with: it finds images, adds faces and notes the rows that it cannot place."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -77,6 +77,7 @@ class ImportContext:
         self.project, self.options, self._progress = project, options, progress
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.passed_over: Counter[str] = Counter()
         self.labels: set[str] = set()  # every name that a point or a box had
         self.landmarks = Landmarks(
             scheme_given(options.points) if options.points else None,
@@ -146,6 +147,10 @@ class ImportContext:
 
     def warn(self, reason: str) -> None:
         self.warnings.append(Problem(self.file, self._place, reason))
+
+    def pass_over(self, what: str, count: int = 1) -> None:
+        """Count what is not imported. `what` is a plural, such as 'polygons labelled "hair"'."""
+        self.passed_over[what] += count
 
     def entry(self, name: str, frame: int | None = None, beside: bool = False) -> ImportedImage:
         """The named image. The path starts at the folder or, if `beside`, first at the annotation file."""

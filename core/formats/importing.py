@@ -41,6 +41,7 @@ from eyeline.core.wording import count_of
 __all__ = ["ImportOptions", "ImportPlan", "import_labels", "plan_import"]
 
 _MOST_REPLANNINGS = 10
+_KINDS_SHOWN = 20
 
 
 @dataclass
@@ -60,6 +61,7 @@ class ImportPlan:
     done: int = 0
     scheme: Scheme = EYES  # of the file's points
     attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
+    passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that is not imported
     changes: list[Change] = field(default_factory=list)
 
     @property
@@ -85,6 +87,11 @@ class ImportPlan:
             text += f" {count_of(self.done, 'image')} newly done."
         if self.problems:
             text += f" {count_of(len(self.problems), 'row')} cannot be placed."
+        if kinds := (+self.passed_over).most_common():
+            listed = "; ".join(f"{what} ({count:,})" for what, count in kinds[:_KINDS_SHOWN])
+            if len(kinds) > _KINDS_SHOWN:
+                listed += f"; and {count_of(len(kinds) - _KINDS_SHOWN, 'other kind')}"
+            text += f" Passed over: {listed}."
         return text
 
 
@@ -119,6 +126,7 @@ def plan_import(
     if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
         _explain_emptiness(context, found)
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
+    plan.passed_over = context.passed_over
 
     def warn(reason: str) -> None:
         plan.warnings.append(Problem(found.source, "", reason))

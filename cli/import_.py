@@ -39,8 +39,30 @@ def import_(
     ] = False,
     points: Annotated[
         str | None,
-        typer.Option(metavar="SCHEME", help="What the file's unnamed points are: a scheme's name or file."),
+        typer.Option(
+            metavar="SCHEME",
+            help="What the file's points are: a scheme's name or file, or names in the file's order, "
+            "such as nose,left_eye,right_eye.",
+        ),
     ] = None,
+    coordinates: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND",
+            help="If not as the format says: stored, yx, normalised, percent, y-up, mirrored, turned-90, "
+            "turned-180 or turned-270.",
+        ),
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(metavar="FACTOR", help="Multiply the coordinates by this.")
+    ] = None,
+    labelled_size: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Of the copies that were labelled: 640x480, or the longer side."),
+    ] = None,
+    no_check: Annotated[
+        bool, typer.Option("--no-check", help="Import labels even if they are not on the faces.")
+    ] = False,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="What a CSV column means. May be repeated."),
@@ -65,6 +87,10 @@ def import_(
         done=done,
         swap_eyes=swap_eyes,
         points=points,
+        coordinates=coordinates,
+        scale=scale,
+        labelled_size=labelled_size,
+        check=not no_check,
         first_frame=first_frame,
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
         folder=folder.absolute(),

@@ -36,6 +36,10 @@ class ImportOptions:
     done: bool | None = None  # whether the file marks every face; by default, as its format does
     swap_eyes: bool = False  # the file names eyes from the viewer's side
     points: Scheme | Path | str | None = None  # what its unnamed points are: a scheme, its name or its file
+    coordinates: str | None = None  # such as `yx` or `normalised`, if they are not as the format says
+    scale: float | None = None  # what to multiply them by
+    labelled_size: str | None = None  # of the copies that were labelled: `640x480`, or the longer side
+    check: bool = True  # stop if the labels are consistently elsewhere than eyenet's faces
     first_frame: int | None = None  # the number in the name of a video's first per-frame file
     columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
     folder: Path | None = None  # the part of the project that the file describes

@@ -8,10 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eyeline.core.attributes import Values
-from eyeline.core.errors import EyelineError, Outdated
+from eyeline.core.errors import EyelineError, ImageError, Outdated
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import Format, without_garbage_collection
+from eyeline.core.formats.checking.placement import Placement
+from eyeline.core.formats.checking.point_names import in_known_order, renamed, scheme_listed
+from eyeline.core.formats.checking.sample import spread
+from eyeline.core.formats.checking.verdict import Misplaced, check_placement
 from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.file_attributes import settle_attributes
@@ -20,7 +24,6 @@ from eyeline.core.formats.points.landmarks import keyed_like, side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.sheets import is_table
-from eyeline.core.geometry.plane import slope, wrap
 from eyeline.core.labelling.merge_faces import merge, without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
@@ -35,12 +38,13 @@ from eyeline.core.store.edits import (
     MarksChange,
 )
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.core.wording import count_of
 
 __all__ = ["ImportOptions", "ImportPlan", "import_labels", "plan_import"]
 
 _MOST_REPLANNINGS = 10
+_FACES_SHOWN = 6
 _KINDS_SHOWN = 20
 
 
@@ -63,6 +67,7 @@ class ImportPlan:
     attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
     passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that is not imported
     changes: list[Change] = field(default_factory=list)
+    sample: list[tuple[Image, Face]] = field(default_factory=list)  # with their points in the order read
 
     @property
     def edit(self) -> Edit:
@@ -120,6 +125,8 @@ def plan_import(
     name = options.layer or (found.source.stem if options.as_run else project.layer().name)
     state = project.state_of(name)
     layer, is_new = _layer_for(project, name, options)
+    if listed := scheme_listed(options.points):
+        options = replace(options, points=listed)
     context = ImportContext(project, found.files, options, progress)
     _read(context, found)
     entries = context.entries()
@@ -138,6 +145,7 @@ def plan_import(
         # A run's images are processed, which is not to say that it missed no face.
         options = replace(options, done=bool(options.done))
         warn("these are estimates, which as labels grade nothing. To score them, import them as a run")
+    _place(plan, context, entries, listed, layer.is_run or Estimated in kinds, found.source, progress)
     faces, marks = project.all_faces(layer), project.all_marks(layer)
     _settle_scheme(plan, context, entries, not faces, warn)
     definitions = settle_attributes(project, entries, context.attributes, warn) if entries else []
@@ -150,7 +158,7 @@ def plan_import(
         )
     upside_down = 0
     for entry in progress.each(entries):
-        incoming = [_prepared(face, layer, options.swap_eyes) for face in without_repeats(entry.faces)]
+        incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
         context.check_place(entry)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         _plan_faces(plan, entry, faces.get(entry.image.id, []), incoming, options.replace)
@@ -166,6 +174,45 @@ def plan_import(
     else:
         plan.layer = layer
     return plan
+
+
+def _place(
+    plan: ImportPlan,
+    context: ImportContext,
+    entries: list[ImportedImage],
+    listed: Scheme | None,
+    are_estimates: bool,
+    source: Path,
+    progress: Progress,
+) -> None:
+    """Put the faces where the options say. Raises Misplaced if the pictures show that to be wrong."""
+    project, options = context.project, context.options
+    placement = Placement(
+        plan.format.name, options.swap_eyes, options.coordinates, options.scale, options.labelled_size
+    )
+    labelled = [entry for entry in entries if entry.faces]
+    if listed:
+        for entry in labelled:
+            entry.faces = [renamed(face, listed) for face in entry.faces]
+    for entry in spread(labelled, _FACES_SHOWN):
+        with suppress(ImageError):
+            [face] = placement.applied([max(entry.faces, key=lambda face: face.size)], project, entry.image)
+            plan.sample.append((entry.image, face))
+    if options.check and plan.format.name != "json":  # which leaves nothing to be misread
+        cause, doubt = check_placement(project, labelled, placement, are_estimates, progress)
+        if cause:
+            raise Misplaced(f"{source.name}: {cause}", plan.sample)
+        if doubt:
+            plan.warnings.append(Problem(source, "", doubt))
+    for entry in progress.each(labelled) if listed or placement.described() else ():
+        faces, entry.faces = entry.faces, []
+        try:
+            faces = placement.applied(faces, project, entry.image)
+        except ImageError as error:
+            plan.problems.append(Problem(entry.file, entry.place, str(error)))
+            entry.damaged = True
+        else:
+            entry.faces = [in_known_order(face, listed) for face in faces] if listed else faces
 
 
 def _some(names: list[str]) -> str:
@@ -276,22 +323,13 @@ def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:
         raise FormatError(found.source, f"it is {found.format.name}, but holds no faces.")
 
 
-def _prepared(face: Face, layer: Layer, swap_eyes: bool) -> Face:
-    if swap_eyes:
-        face = _swapped(face)
+def _prepared(face: Face, layer: Layer) -> Face:
     if layer.is_run:
         return replace(face, eyes_source=None, pose_source=None)
     if face.eyes_source and (face.pose_source or not face.has_pose):
         return face
     pose_source = face.pose_source or (IMPORTED if face.has_pose else None)
     return replace(face, eyes_source=face.eyes_source or IMPORTED, pose_source=pose_source)
-
-
-def _swapped(face: Face) -> Face:
-    """The roll turns over only if it followed the eyes as they were named."""
-    right, left = face.right_eye, face.left_eye
-    follows_eyes = right and left and abs(wrap((face.roll or 0) - slope(right.point, left.point))) < 90
-    return face.with_sides_swapped() if follows_eyes else replace(face.with_sides_swapped(), roll=face.roll)
 
 
 def _plan_faces(

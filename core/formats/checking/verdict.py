@@ -1,0 +1,219 @@
+"""Comparing a sample of the labels with eyenet's faces, and naming the cause where they lie elsewhere.
+
+Only a face that eyenet finds is evidence, so labels on subjects that it does not know pass.
+"""
+
+import cmath
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import Face
+from eyeline.core.formats.checking.placement import COORDINATES, Placement
+from eyeline.core.formats.checking.sample import Seen, look_at, misfit
+from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.geometry.plane import midpoint
+from eyeline.core.progress import Progress
+from eyeline.core.scheme import built_in_scheme
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+
+_LEAST_FACES = 3  # that must show the same fault
+_ENOUGH_AGREEING = 4  # images, to end the check early
+_MOST = 0.6
+_GAINED_PER_LOST = 5
+_FAR = 0.15  # of a face's size
+_USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
+_USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
+
+Fits = dict[tuple[int, int], float]  # the misfit of each found face that a label is on, by image and face
+
+
+class Misplaced(EyelineError):
+    """The labels are consistently elsewhere than the faces. `sample` has a few of them, to be shown."""
+
+    def __init__(self, reason: str, sample: list[tuple[Image, Face]]) -> None:
+        super().__init__(reason)
+        self.sample = sample
+
+
+class Verdict(NamedTuple):
+    cause: str = ""  # of stopping, on good evidence
+    doubt: str = ""  # on less
+
+
+def check_placement(
+    project: Project, entries: list[ImportedImage], given: Placement, are_estimates: bool, progress: Progress
+) -> Verdict:
+    """For entries that have faces. Estimates may be simply poor."""
+    if sum(len(entry.faces) for entry in entries) < _LEAST_FACES:
+        return Verdict()
+    sample: list[Seen] = []
+    agreeing = 0
+    for seen in look_at(project, entries, progress):
+        sample.append(seen)
+        agreeing += bool(_fits([seen], given))
+        if agreeing >= _ENOUGH_AGREEING and agreeing == sum(bool(each.found) for each in sample):
+            return Verdict()
+    fits, possible = _fits(sample, given), sum(min(len(s.labels), len(s.found)) for s in sample)
+    if possible - len(fits) < _LEAST_FACES:
+        is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
+        return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
+    cause = _other_placement(sample, given, fits, possible)
+    if not cause and len(fits) * _GAINED_PER_LOST <= possible:
+        pairs = _labels_on_faces(sample, given)
+        cause = _other_points(pairs, possible) or (None if are_estimates else _other_place(pairs, sample))
+    where = f"{possible - len(fits)} of {possible} sampled labels are not where eyenet finds the faces"
+    if cause:
+        return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
+    return Verdict(doubt="" if are_estimates or len(fits) * _GAINED_PER_LOST > possible else where)
+
+
+def _fits(sample: list[Seen], placement: Placement) -> Fits:
+    fits = {}
+    for image, seen in enumerate(sample):
+        labels = placement.on_picture(seen.labels, seen.size, seen.tag) if seen.found else []
+        for face, found in enumerate(seen.found):
+            if (best := min(misfit(label, found) for label in labels)) < 1:
+                fits[image, face] = best
+    return fits
+
+
+def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible: int) -> str | None:
+    """The options that put most of the stray labels on faces, and take hardly any off."""
+    plain = Placement(given.format)
+    guesses = [plain, *(replace(plain, coordinates=name) for name in COORDINATES), *_resizings(sample, plain)]
+    scores = {}
+    for guess in (*guesses, *(replace(guess, swap_eyes=True) for guess in guesses)):
+        theirs = _fits(sample, guess)
+        gained, lost = len(theirs.keys() - fits.keys()), len(fits.keys() - theirs.keys())
+        if gained >= max(_LEAST_FACES, _MOST * (possible - len(fits)), _GAINED_PER_LOST * lost):
+            # One more option, or a number that was fitted to the sample, has to fit clearly better.
+            cost = len(guess.described()) + bool(guess.scale) + 1.5 * bool(guess.labelled_size)
+            scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - 0.05 * cost)
+    if not scores:
+        return None
+    needed = max(scores, key=scores.__getitem__).described()
+    advice = [f"with {' '.join(needed)}"] if needed else []
+    if unwanted := [option for option in given.described() if option not in needed]:
+        advice.append(f"without {' '.join(unwanted)}")
+    cause = f"They seem to be {', and '.join(needed.values())}. " if needed else ""
+    return f"{cause}Import them {' and '.join(advice)}."
+
+
+def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
+    """Guessed from the largest face of each image, where its place and its size agree on the scale."""
+    scales, sides, sizes = [], [], []
+    for seen in sample:
+        if not seen.found:
+            continue
+        label, found = seen.labels[0], max(seen.found, key=lambda face: face.size)
+        has_eyes = bool(label.visible_eyes and found.visible_eyes)
+        ours, theirs = (
+            np.abs(midpoint(*f.visible_eyes) if has_eyes and f.visible_eyes else f.centre) + 0.5
+            for f in (label, found)
+        )
+        by_size = (found.ipd or 0) / (label.ipd or 1) if has_eyes else found.size / label.size
+        if abs(math.log(theirs[0] / ours[0] / by_size)) < math.log(1.2 if has_eyes else 1.5):
+            scales.append(scale := float(theirs.sum() / ours.sum()))
+            sides.append(max(seen.size) / scale)
+            sizes.append(seen.size * ours / theirs)
+    if len(scales) < _LEAST_FACES:
+        return
+    if 1e-3 < (scale := median(scales)) < 1e3 and abs(math.log(scale)) > math.log(1.12):
+        yield replace(plain, scale=float(f"{_usual(scale, _USUAL_SCALES):.4g}"))
+    side, width, height = (
+        round(_usual(each, _USUAL_SIDES)) for each in (median(sides), *np.median(sizes, axis=0))
+    )
+    # On images of one size, some width and height would put any steady label on any steady face.
+    are_varied = len({seen.size for seen in sample if seen.found}) >= _LEAST_FACES
+    is_stretched = width == height and all(abs(math.log(s.size[0] / s.size[1])) > 0.1 for s in sample)
+    if min(side, width, height) >= 16 and max(side, width, height) < 10**5:
+        if are_varied:
+            yield replace(plain, labelled_size=str(side))
+        if are_varied or is_stretched:
+            yield replace(plain, labelled_size=f"{width}x{height}")
+
+
+def _usual(value: float, usual: tuple[float, ...]) -> float:
+    nearest = min(usual, key=lambda each: abs(each - value))
+    return nearest if abs(nearest / value - 1) < 0.025 else value
+
+
+def _labels_on_faces(sample: list[Seen], given: Placement) -> list[tuple[Face, Face]]:
+    """Each found face with the nearest label, if that label's eyes are on or about it."""
+    pairs = []
+    for seen in sample:
+        labels = given.on_picture(seen.labels, seen.size, seen.tag)
+        for found in seen.found:
+            away = {
+                label: math.dist(midpoint(*eyes), found.centre)
+                for label in labels
+                if (eyes := label.visible_eyes)
+            }
+            if away and away[label := min(away, key=away.__getitem__)] < 0.6 * found.size:
+                pairs.append((label, found))
+    return pairs
+
+
+def _on_face(xy: object, found: Face) -> np.ndarray:
+    """Points as complex numbers on the upright face, in face sizes from between its eyes."""
+    assert found.right_eye and found.left_eye
+    between = complex(*midpoint(found.right_eye.point, found.left_eye.point))
+    return (np.asarray(xy) @ (1, 1j) - between) / cmath.rect(found.size, math.radians(found.roll or 0))
+
+
+def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
+    """Whether two other points of the labels are the eyes."""
+    votes: Counter[tuple[int, int, int]] = Counter()
+    shapes = []
+    for label, found in pairs:
+        if label.points and found.visible_eyes:
+            shapes.append(shape := _on_face(label.points.xy, found))
+            away = np.abs(shape - _on_face(found.visible_eyes, found)[:, None])
+            right, left = np.nanargmin(away, axis=1).tolist()
+            if right != left and max(away[0, right], away[1, left]) < 0.08 and misfit(label, found) >= 1:
+                votes[len(shape), right, left] += 1
+    if not votes or max(votes.values()) < max(_LEAST_FACES, _MOST * possible):
+        return None
+    [((count, right, left), _)] = votes.most_common(1)
+    names = {right: "right_eye", left: "left_eye"}
+    if count == len(five := built_in_scheme("five")):
+        whole = [shape for shape in shapes if len(shape) == count]
+        mean, typical = np.nanmean(whole, axis=0), 0.39 * (np.array(five.shape[2:]) @ (1, 1j))
+        errors = {o: np.abs(mean[list(o)] - typical).max() for o in permutations({*range(count)} - {*names})}
+        if errors[order := min(errors, key=errors.__getitem__)] < _FAR:
+            names |= dict(zip(order, five.names[2:], strict=True))
+    listed = ",".join(names.get(place, "") for place in range(count))
+    return (
+        f"The eyes seem to be points {right + 1} and {left + 1} of the {count}, counting from 1. "
+        f"Import them with --points {listed if count <= 20 else 'and their scheme'}."
+    )
+
+
+def _other_place(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | None:
+    """Whether the labels' eyes are at much the same wrong place on face after face."""
+    offsets = np.array(
+        [
+            _on_face(label.visible_eyes, found) - _on_face(found.visible_eyes, found)
+            for label, found in pairs
+            if found.visible_eyes and (label.ipd or 0) > 0.1 * found.size
+        ]
+    )
+    if len(offsets) < max(_LEAST_FACES, _MOST * len(sample)):
+        return None
+    usual = np.median(offsets.real, axis=0) + 1j * np.median(offsets.imag, axis=0)
+    distance, scatter = np.abs(usual).max(), np.median(np.abs(offsets - usual).max(axis=1))
+    if distance < max(_FAR, 2 * scatter):
+        return None
+    return (
+        "Their eyes are on the same other part of each face, so they seem to be other points. "
+        "Say which is which with --points or --column, or name the --format."
+    )

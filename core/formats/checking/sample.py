@@ -38,7 +38,7 @@ class Seen:
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:
     """Items from all over the list. Any first few of them are far apart too."""
-    steps = (int((0.5 + step * 0.618034) % 1 * len(items)) for step in range(3 * count))
+    steps = (int((0.5 + step * 0.618034) % 1 * len(items)) for step in range(3 * count if items else 0))
     return [items[at] for at in dict.fromkeys([*steps, *range(min(count, len(items)))])][:count]
 
 

@@ -13,6 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
@@ -66,9 +67,11 @@ def check_placement(
     if possible - len(fits) < _LEAST_FACES:
         is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
         return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
+    pairs = _labels_on_faces(sample, given)
+    if are_estimates and _is_bias(pairs, possible):
+        return Verdict()
     cause = _other_placement(sample, given, fits, possible)
     if not cause and len(fits) * _GAINED_PER_LOST <= possible:
-        pairs = _labels_on_faces(sample, given)
         cause = _other_points(pairs, possible) or (None if are_estimates else _other_place(pairs, sample))
     where = f"{possible - len(fits)} of {possible} sampled labels are not where eyenet finds the faces"
     if cause:
@@ -127,7 +130,7 @@ def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
             sizes.append(seen.size * ours / theirs)
     if len(scales) < _LEAST_FACES:
         return
-    if 1e-3 < (scale := median(scales)) < 1e3 and abs(math.log(scale)) > math.log(1.12):
+    if 1e-3 < (scale := median(scales)) < 1e3 and abs(math.log(scale)) > math.log(1.06):
         yield replace(plain, scale=float(f"{_usual(scale, _USUAL_SCALES):.4g}"))
     side, width, height = (
         round(_usual(each, _USUAL_SIDES)) for each in (median(sides), *np.median(sizes, axis=0))
@@ -163,11 +166,12 @@ def _labels_on_faces(sample: list[Seen], given: Placement) -> list[tuple[Face, F
     return pairs
 
 
-def _on_face(xy: object, found: Face) -> np.ndarray:
+def _on_face(xy: object, found: Face) -> NDArray[np.complex128]:
     """Points as complex numbers on the upright face, in face sizes from between its eyes."""
     assert found.right_eye and found.left_eye
     between = complex(*midpoint(found.right_eye.point, found.left_eye.point))
-    return (np.asarray(xy) @ (1, 1j) - between) / cmath.rect(found.size, math.radians(found.roll or 0))
+    axis = cmath.rect(found.size, math.radians(found.roll or 0))
+    return np.asarray((np.asarray(xy) @ (1, 1j) - between) / axis)
 
 
 def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
@@ -198,15 +202,29 @@ def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
     )
 
 
-def _other_place(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | None:
-    """Whether the labels' eyes are at much the same wrong place on face after face."""
-    offsets = np.array(
+def _offsets(pairs: list[tuple[Face, Face]]) -> NDArray[np.complex128]:
+    """A row for each face: from its right and its left eye to the label's."""
+    return np.array(
         [
             _on_face(label.visible_eyes, found) - _on_face(found.visible_eyes, found)
             for label, found in pairs
             if found.visible_eyes and (label.ipd or 0) > 0.1 * found.size
         ]
     )
+
+
+def _is_bias(pairs: list[tuple[Face, Face]], possible: int) -> bool:
+    """Whether both eyes are off by one steady step. On aligned faces, a flip would fit that too."""
+    offsets = _offsets(pairs)
+    if len(offsets) < _MOST * possible:
+        return False
+    step = complex(np.median(offsets.real), np.median(offsets.imag))
+    return bool(np.median(np.abs(offsets - step).max(axis=1)) < 0.08)
+
+
+def _other_place(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | None:
+    """Whether the labels' eyes are at much the same wrong place on face after face."""
+    offsets = _offsets(pairs)
     if len(offsets) < max(_LEAST_FACES, _MOST * len(sample)):
         return None
     usual = np.median(offsets.real, axis=0) + 1j * np.median(offsets.imag, axis=0)

@@ -22,6 +22,7 @@ from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import ImageError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.files.atomic_write import Content, OutputFile, as_bytes
+from eyeline.core.files.folder import is_media
 from eyeline.core.formats.details import (
     DECIMALS,
     Box,
@@ -237,7 +238,11 @@ class ExportContext:
         if item.picture_bytes:
             return stem.partition("/")[2] + ending
         rivals = self._stems[item.image.path.rpartition(".")[0].casefold()] > 1
-        if rivals or (ending and PurePosixPath(stem + ending).name.casefold() in self._bare_stems):
+        if (
+            rivals
+            or is_media(stem.rpartition("/")[2])
+            or (ending and PurePosixPath(stem + ending).name.casefold() in self._bare_stems)
+        ):
             stem = item.name
         return stem + ("" if item.image.frame is None else frame_ending(item.image.frame)) + ending
 

@@ -1,8 +1,10 @@
 """Finding the image or the video frame that an annotation file means, however it spells the path."""
 
+import filecmp
 import posixpath
 import re
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -15,75 +17,214 @@ from eyeline.core.store.records import Image
 _OUR_NAME = re.compile(r"(.+)_frame([0-9]{6,})(?:_[0-9]+)?(?:\.\w+)?")
 _NUMBERED = re.compile(r"(.*?)[-_ .]*([0-9]+)")
 _ABSOLUTE = re.compile(r"/|\.\./|[a-z][a-z0-9+.-]*:/", re.IGNORECASE)
+# Folders that say what kind of file they hold, and not which pictures. Drives and `..` say as little.
+_PLAIN_FOLDER = re.compile(
+    r"(?:image|img|jpegimage|photo|picture|pic|label|ann|annot|annotation|landmark|point|pt)s?|\.{0,2}|\w+:"
+)
+_SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation|set)?(?![a-z])")
+_ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9a-z]{20,32}(?:\.\w+)?")
+_LABEL_STUDIO = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
+_MOST_COMPARED = 16  # among more namesakes than this, small differences of spelling settle nothing
 _EXACT = 1000
+RENAMED = 0
 
 Parts = tuple[str, ...]
 
 
 class NameMatch(NamedTuple):
-    """`fit` grows with the number of folders that agree."""
+    """`fit` grows with the number of folders that agree. Names with another `source` may be other images."""
 
     path: str
     fit: int
-    spelling: Parts
+    source: Parts
 
 
 class ImageNames:
-    """The paths of a project's media, which are relative to `root`."""
+    """The paths of a project's media, which are relative to `root`, and lie in its folder `top`."""
 
-    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+    def __init__(self, root: Path, paths: Iterable[str], top: str = "") -> None:
         self._root = root.as_posix().rstrip("/") + "/"
         self._paths = set(paths)
+        self._above_top = len(_telling(_parts(f"{top}/_"))) - 1
 
-    def find(self, name: str, folders: Iterable[str]) -> NameMatch:
+    def find(self, name: str, folders: Sequence[str], beside: str = "", is_label: bool = False) -> NameMatch:
         """The image at `name` in the first of these absolute folders, or else the one that fits best.
 
-        The name may lack its suffix. Raises ValueError if there is none, or no best one.
+        The name may lack its suffix. `beside` is the annotation file's folder, and `is_label` says that
+        the path is that file's own. Raises ValueError if there is no such image, or no best one.
         """
-        written = name.replace("\\", "/").strip()
+        written = name.replace("\\", "/")
         for folder in folders:
-            for spelling in (name, written):
+            for spelling in (name, written, written.strip()):
                 if path := self.at(posixpath.join(folder, spelling)):
                     return NameMatch(path, _EXACT, ())
-        written = posixpath.normpath(written)
+        written = posixpath.normpath(written if self.with_stem(written) else written.strip())
         parts = _parts(written)
-        absolute = _ABSOLUTE.match(written)
-        fits = []
-        for path, theirs in self._by_name.get(parts[-1], ()):
-            fit = _common_ending(parts, theirs)
-            # `train/1.jpg` is not `val/1.jpg`, but another machine's folders may have any name.
-            if absolute or fit == min(len(parts), len(theirs)):
-                fits.append((2 * fit + (fit == len(theirs)), path))
-        if not fits:
-            raise ValueError(f'there is no image "{name}" in the folder')
-        best = max(fits)[0]
-        paths = sorted(path for fit, path in fits if fit == best)
-        if len(paths) > 1 and len({_parts(path) for path in paths}) == 1:  # they differ in case alone
-            start = posixpath.basename(written)
-            paths = [path for path in paths if posixpath.basename(path).startswith(start)] or paths
-        if len(paths) > 1:
-            listed = [*paths[:3], "others"] if len(paths) > 3 else paths
-            raise ValueError(f'"{name}" could be {" or ".join(listed)}')
-        return NameMatch(paths[0], best, parts)
+        if not self.with_stem(written):
+            paths = self._before_renaming(parts)
+            return NameMatch(_only(name, self._nearest(paths, beside) or paths), RENAMED, parts)
+        length, paths, is_whole = self._longest_ending(parts)
+        namesake = paths[0]
+        if length == 1 and (is_label or len(_telling(parts)) == 1):
+            paths = self._nearest(paths, beside)
+        elif len(paths) > 1:
+            paths = self._nearest(paths, beside) or paths
+        if len(paths) > 1 and not _ABSOLUTE.match(written):
+            longer, others, _ = self._longest_ending(_parts(f"{beside}/{written}"))
+            paths = others if longer > length else paths
+        if len(paths) <= _MOST_COMPARED:
+            may_differ = is_label or (length > 1 and bool(_ABSOLUTE.match(written)))
+            paths = [path for path in paths if not self._contradicts(parts, path, may_differ)]
+            paths = [path for path in paths if not self._is_other_file(written, folders, path)]
+            paths = _best_spelt(written, paths)
+        if not paths:
+            raise ValueError(f'there is no image "{name}" in the folder, and {namesake} is in another place')
+        return NameMatch(_only(name, paths), 2 * length + is_whole, parts[:-1] or (".",))
 
     def at(self, full: str) -> str | None:
         """The image at an absolute path."""
         before, _, path = posixpath.normpath(full).partition(self._root)
         return path if not before and path in self._paths else None
 
-    def with_stem(self, stem: str, folder: str | None = None) -> list[str]:
-        """The images with this name before their suffix, anywhere or in one absolute folder."""
-        paths = [path for path, _ in self._by_name.get(_parts(stem)[-1], ())]
-        return [p for p in paths if folder is None or posixpath.dirname(self._root + p) == folder]
+    def with_stem(self, stem: str, folder: str | None = None) -> Sequence[str]:
+        """The images with this name, or this before their suffix, anywhere or in one absolute folder."""
+        name = _parts(stem)[-1]
+        paths = self._by_ending.get((name,), [])
+        if folder is None:
+            return paths
+        inside = f"{folder}/".removeprefix(self._root)
+        ending = _telling(_parts(inside + name))
+        paths = self._by_whole.get(ending[self._above_top :], [])
+        return [path for path in paths if posixpath.dirname(self._root + path) == folder]
+
+    def knows(self, name: str) -> bool:
+        """Whether any image has this name, or had it before a tool changed it."""
+        return bool(self.with_stem(name) or self._before_renaming(_parts(name)))
+
+    def _longest_ending(self, parts: Parts) -> tuple[int, list[str], bool]:
+        """How many parts agree at most, the images for which they do, and whether that is all their path."""
+        ending = _telling(parts)
+        while ending not in self._by_ending:
+            ending = ending[1:]
+        whole = self._by_whole.get(ending)
+        return len(ending), whole or self._by_ending[ending], bool(whole)
+
+    def _nearest(self, paths: list[str], beside: str) -> list[str]:
+        """Those in the nearest folder around an annotation file that has any images. `paths` are sorted."""
+        folder = beside.removeprefix(self._root) if beside.startswith(self._root) else ""
+        while folder and folder not in self._folders:
+            folder = posixpath.dirname(folder)
+        if not folder:
+            return paths
+        return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
+
+    def _contradicts(self, parts: Parts, path: str, may_differ: bool) -> bool:
+        """Judged by the last folders that differ, which if `may_differ` need a sign of being two things."""
+        theirs, ours = _telling(parts)[:-1], _telling(_parts(self._root + path))[:-1]
+        same = _common_ending(theirs, ours)
+        if same == min(len(theirs), len(ours)):
+            return False
+        their_folder, our_folder = theirs[-same - 1], ours[-same - 1]
+        is_above_top = same >= len(_telling(_parts(path))) - 1 - self._above_top
+        splits = (
+            _SPLIT.search(their_folder),
+            (_SPLIT.fullmatch if is_above_top else _SPLIT.search)(our_folder),
+        )
+        if splits[0] and splits[1]:
+            return splits[0][1] != splits[1][1]
+        if is_above_top:
+            return False  # the project's own folder may have had any name
+        are_in_series = re.sub(r"\d+", "0", their_folder) == re.sub(r"\d+", "0", our_folder)
+        is_elsewhere = their_folder in self._folder_names and their_folder not in ours
+        return not may_differ or are_in_series or is_elsewhere
+
+    def _is_other_file(self, written: str, folders: Sequence[str], path: str) -> bool:
+        """Whether the path leads to a picture outside the project that is no copy of this one."""
+        with suppress(OSError, ValueError):
+            files = [file for folder in folders if (file := Path(folder, written)).is_file()]
+            return bool(files) and not any(filecmp.cmp(file, self._root + path) for file in files)
+        return False
+
+    def _before_renaming(self, parts: Parts) -> list[str]:
+        if found := _ROBOFLOW.fullmatch(parts[-1]) or _LABEL_STUDIO.fullmatch(parts[-1]):
+            return self._by_words.get(_words(found[1]), [])
+        return self._by_words.get(_words(parts[-1]), []) if parts[:3] == ("", "data", "upload") else []
 
     @cached_property
-    def _by_name(self) -> dict[str, list[tuple[str, Parts]]]:
+    def _by_ending(self) -> dict[Parts, list[str]]:
         index = defaultdict(list)
-        for path in self._paths:
-            *folders, name = _parts(path)
-            for key in (name, name.rpartition(".")[0]):
-                index[key].append((path, (*folders, key)))
+        for whole, path in self._spellings:
+            for start in range(len(whole)):
+                index[whole[start:]].append(path)
+        return dict(index)
+
+    @cached_property
+    def _by_whole(self) -> dict[Parts, list[str]]:
+        index = defaultdict(list)
+        for whole, path in self._spellings:
+            index[whole[self._above_top :]].append(path)
         return index
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[str]]:
+        """Roboflow turns signs into hyphens. Label Studio drops them, and accents that are stored apart."""
+        index = defaultdict(list)
+        for (*_, name), path in self._spellings:
+            uploaded = (re.sub(r"[^-\w. ]", "", each) for each in (name, unicodedata.normalize("NFD", name)))
+            for key in {_words(name), *map(_words, uploaded)}:
+                index[key].append(path)
+        return index
+
+    @cached_property
+    def _spellings(self) -> list[tuple[Parts, str]]:
+        """Each path with its suffix and without, sorted by path."""
+        spellings = []
+        for path in sorted(self._paths):
+            *folders, name = _telling(_parts(path))
+            spellings += [((*folders, key), path) for key in (name, name.rpartition(".")[0])]
+        return spellings
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        holders = {posixpath.dirname(path) for path in self._paths}
+        return holders | {above.as_posix() for folder in holders for above in Path(folder).parents}
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        return {_parts(folder)[-1] for folder in self._folders}
+
+
+def _best_spelt(written: str, paths: list[str]) -> list[str]:
+    """A whole name beats a stem, then plain folders count too, and then the letter case."""
+    if len(paths) < 2:
+        return paths
+    parts, start = _parts(written), posixpath.basename(written)
+    ranks = [
+        (ours[-1] == parts[-1], _common_ending(ours[:-1], parts[:-1]), ours[:-1] == parts[-len(ours) : -1])
+        for ours in map(_parts, paths)
+    ]
+    paths = [path for path, rank in zip(paths, ranks, strict=True) if rank == max(ranks)]
+    if len(set(map(_parts, paths))) > 1:
+        return paths
+    return [path for path in paths if posixpath.basename(path).startswith(start)] or paths
+
+
+def _only(name: str, paths: Sequence[str]) -> str:
+    if not paths:
+        raise ValueError(f'there is no image "{name}" in the folder')
+    if len(paths) > 1:
+        listed = [*paths[:3], "others"] if len(paths) > 3 else paths
+        raise ValueError(f'"{name}" could be {" or ".join(listed)}')
+    return paths[0]
+
+
+def _telling(parts: Parts) -> Parts:
+    """The name, after those folders that tell one set of pictures from another."""
+    return (*(folder for folder in parts[:-1] if not _PLAIN_FOLDER.fullmatch(folder)), parts[-1])
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name).strip()
 
 
 def frame_ending(frame: int) -> str:

@@ -12,9 +12,9 @@ from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
 from eyeline.core.files.stamps import stamp_at
-from eyeline.core.formats.annotation_files import FormatError, Problem, number
+from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text
 from eyeline.core.formats.details import marks_from
-from eyeline.core.formats.image_names import FrameNames, ImageNames, NameMatch
+from eyeline.core.formats.image_names import RENAMED, FrameNames, ImageNames, NameMatch
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
@@ -91,11 +91,13 @@ class ImportContext:
         self.shapes: list[tuple[Path, ImportedImage, Any]] = []  # to be made into faces once all are read
         self.cache: dict[Path, Any] = {}  # for a reader to keep things between files
         self.images = [image for image in project.images(under=folder, sampled=False) if not image.missing]
-        self.names = ImageNames(project.root, (image.path for image in self.images))
+        top = "/".join(folder.relative_to(project.root).parts)
+        self.names = ImageNames(project.root, (image.path for image in self.images), top)
         self.frames = FrameNames(project.root, self.images, files, options.first_frame)
         self._folder = folder.as_posix()
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}
+        self._resized: set[ImportedImage] = set()
         self._sizes: dict[int, tuple[int, int]] = {}
         self._shifts: dict[str, Shift] = {}
         self._start(folder)
@@ -113,6 +115,7 @@ class ImportContext:
         self.is_version_1 = False  # of our own formats, whose frames may need moving
         self._beside = file.parent.as_posix()
         self._matches: dict[str, NameMatch] = {}
+        self._starts_beside: bool | None = None
         self._place: int | str = ""
         self._current: ImportedImage | None = None
 
@@ -156,12 +159,15 @@ class ImportContext:
         """Count what is not imported. `what` is a plural, such as 'polygons labelled "hair"'."""
         self.passed_over[what] += count
 
-    def entry(self, name: str, frame: int | None = None, beside: bool = False) -> ImportedImage:
+    def entry(
+        self, name: str, frame: int | None = None, beside: bool = False, is_label: bool = False
+    ) -> ImportedImage:
         """The named image. The path starts at the folder or, if `beside`, first at the annotation file."""
         if not (match := self._matches.get(name)):
+            beside = beside or self._is_meant_beside(name)
             folders = (self._beside, self._folder) if beside else (self._folder, self._beside)
             try:
-                match = self._matches[name] = self.names.find(name, folders)
+                match = self._matches[name] = self.names.find(name, folders, self._beside, is_label)
             except ValueError:
                 if place := self.frames.exported(name, folders):
                     return self.entry_at(*place)
@@ -172,11 +178,21 @@ class ImportContext:
         if not image:
             reason = f"{match.path} needs a frame" if frame is None else f"{name} has no frame {frame}"
             raise ValueError(reason)
-        key = image.id, match.spelling
+        key = image.id, match.source
         if not (entry := self._entries.get(key)):
             entry = self._entries[key] = ImportedImage(image, name, self.file, self._place, match.fit)
         self._current = entry
         return entry
+
+    def _is_meant_beside(self, name: str) -> bool:
+        """For a name that both the folder and the file's subfolder have."""
+        if self._beside == self._folder or not (self.has(name) and self.names.at(f"{self._beside}/{name}")):
+            return False
+        if self._starts_beside is None:
+            # Paths start at the top in our own exports, and in a file that names its own folder.
+            text, own = read_text(self.file), self.file.parent.name
+            self._starts_beside = not any(sign in text for sign in ("eyes_source", f"{own}/", f"{own}\\"))
+        return self._starts_beside
 
     def _shift_from_version_1(self, path: str) -> Shift | None:
         if is_video(path) and path not in self._shifts:
@@ -202,7 +218,7 @@ class ImportContext:
     def namesake(self, stem: str | None = None) -> ImportedImage:
         """The image that the present file is named after: beside it, or else wherever it fits best."""
         stem = stem or self.file.stem
-        if all(map(is_video, self.names.with_stem(stem))):
+        if not self.names.knows(stem) or all(map(is_video, self.names.with_stem(stem) or [""])):
             own_name = f"{self._beside}/{self.file.stem}"
             if place := self.frames.exported(own_name, [self._folder]) or self.frames.numbered(self.file):
                 return self.entry_at(*place)
@@ -211,9 +227,9 @@ class ImportContext:
             beside = [path for path in beside if path.rpartition("/")[2].startswith(stem)]
         if len(beside) == 1:
             return self.entry_at(beside[0])
-        if not self.names.with_stem(stem):
+        if not self.names.knows(stem):
             raise ValueError(f'there is no image named "{stem}" in the folder')
-        return self.entry(f"{self._beside}/{stem}")
+        return self.entry(f"{self._beside}/{stem}", is_label=True)
 
     def entry_at(self, path: str, frame: int | None = None) -> ImportedImage:
         """The image with this path in the project."""
@@ -237,7 +253,11 @@ class ImportContext:
             self.warn(str(error))
             return
         if (number(width, "the width"), number(height, "the height")) != real:
-            self.warn(f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}")
+            reason = f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}"
+            if entry.fit == RENAMED:
+                self._resized.add(entry)
+                raise ValueError(f"{reason}, so its labels are for a resized copy of {entry.image.path}")
+            self.warn(reason)
 
     def check_place(self, entry: ImportedImage) -> None:
         """Report faces that seem to be in other units, or for another copy of the image."""
@@ -262,7 +282,8 @@ class ImportContext:
             self._move_from_version_1(*self._shifts.popitem())
         claims = defaultdict(list)
         for entry in self._entries.values():
-            claims[entry.image.id].append(entry)
+            if entry not in self._resized:
+                claims[entry.image.id].append(entry)
         kept = []
         for rivals in claims.values():
             best, *others = sorted(rivals, key=lambda entry: -entry.fit)
@@ -270,8 +291,9 @@ class ImportContext:
                 others.append(best)
             else:
                 kept.append(best)
+            are_several_sources = sum(_is_absolute(other.name) for other in others) > 1
             for other in others:
-                if other is not best and _is_respelling(other, best):
+                if other is not best and not are_several_sources and _is_respelling(other, best):
                     best.faces += other.faces
                     best.attributes = other.attributes | best.attributes
                     continue
@@ -292,5 +314,10 @@ def _reason_of(error: BaseException) -> str:
 def _is_respelling(entry: ImportedImage, exact: ImportedImage) -> bool:
     """Whether one file wrote the same path in two ways, as a sheet filled in by several people does."""
     theirs, ours = (e.name.replace("\\", "/").strip().casefold() for e in (entry, exact))
-    is_absolute = theirs.startswith("/") or ":/" in theirs
-    return exact.fit > entry.fit and (theirs == ours or (is_absolute and theirs.endswith(f"/{ours}")))
+    return exact.fit > entry.fit and (
+        theirs == ours or (_is_absolute(theirs) and theirs.endswith(f"/{ours}"))
+    )
+
+
+def _is_absolute(name: str) -> bool:
+    return name.startswith(("/", "\\")) or ":/" in name or ":\\" in name

@@ -83,8 +83,8 @@ def _image_name(context: ImportContext, data: dict[str, Any]) -> str:
                 return path if is_here else f"/{path.lstrip('/')}"  # it starts at the server's own root
             address = urlsplit(value)
             name = parse_qs(address.query, errors="surrogateescape").get("d", [unquote(address.path)])[0]
-            if address.path.startswith("/data/upload/") and not context.names.with_stem(name):
-                return re.sub(r"^.*/(?:[0-9a-f]{8}-)?", "", name)  # an upload gets a random prefix
+            if address.path.startswith("/data/upload/") and context.names.with_stem(name):
+                return name.rpartition("/")[2]  # the server's folders say nothing of the image
             if is_media(name):
                 return name
     raise ValueError("its data names no image")

@@ -34,7 +34,7 @@ def _read(context: ImportContext) -> None:
     rows = list(read_rows(context.file))
     with context.at():
         stem = context.file.stem
-        entry = context.namesake(stem if context.names.with_stem(stem) else re.sub(r"_\d+$", "", stem))
+        entry = context.namesake(stem if context.names.knows(stem) else re.sub(r"_\d+$", "", stem))
         points: list[Point] = []
         declared, closed = None, False
         for line, words in rows:

@@ -79,6 +79,7 @@ class ImportContext:
     ) -> None:
         folder = project.root / project.relative(options.folder or ".")
         self.project, self.options, self._progress = project, options, progress
+        self.files = set(files)
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self.passed_over: Counter[str] = Counter()

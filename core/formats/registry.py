@@ -6,6 +6,9 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.formats.adapters import (
     aflw2000,
     bioid,
+    biwi,
+    cat,
+    celeba,
     cmu,
     coco,
     crops,
@@ -13,13 +16,16 @@ from eyeline.core.formats.adapters import (
     dlib,
     eyeline_csv,
     eyeline_json,
+    facepoint,
     label_studio,
     labelme,
     mtfl,
     overlays,
     pointing04,
     pts,
+    retinaface,
     via,
+    wflw,
     yolo,
 )
 from eyeline.core.formats.base import Format
@@ -27,6 +33,7 @@ from eyeline.core.formats.base import Format
 # In the order of recognition: those that are easiest to mistake come last.
 _ADAPTERS = (
     *(aflw2000, eyeline_json, labelme, label_studio, via, coco, cvat, dlib),
+    *(biwi, cat, retinaface, celeba, wflw, facepoint),
     *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays),
 )
 FORMATS: list[Format] = [adapter.FORMAT for adapter in _ADAPTERS]

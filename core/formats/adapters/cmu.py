@@ -1,26 +1,16 @@
 """CMU face lists: a name and six points a row. What they call the left eye is the subject's right."""
 
-from pathlib import Path
 
-import numpy as np
 
-from eyeline.core.face import Face
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.number_lists import listed_counts, read_list
-from eyeline.core.formats.points.landmarks import face_with
+from eyeline.core.formats.number_lists import NumberList
 
-
-def _recognises(_: Path, head: str) -> bool:
-    return 12 in listed_counts(head)
+_LIST = NumberList("cmu6", (12,), lambda row: row.reshape(6, 2))
 
 
 def _read(context: ImportContext) -> None:
-    def face(row: list[float]) -> Face:
-        xy = np.reshape(row, (6, 2))
-        return face_with(context.landmarks.unnamed(xy, ["cmu6"]).points(xy))
-
-    read_list(context, (12,), face)
+    _LIST.read(context)
     if context.problems:
         return  # an image without a row may be one whose row was lost
     # The sets include images with no face, which the list leaves out.
@@ -36,4 +26,4 @@ def _read(context: ImportContext) -> None:
         context.warn(f"images beside the listed ones are taken to have no face: {len(unlisted)}")
 
 
-FORMAT = Format("cmu", "CMU face list", [".txt"], _recognises, _read, marks_every_face=True)
+FORMAT = Format("cmu", "CMU face list", [".txt"], _LIST.recognises, _read, marks_every_face=True)

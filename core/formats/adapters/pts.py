@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import FormatError, numbers, read_json, read_rows
+from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_json, read_rows
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, json_text, short
 from eyeline.core.formats.import_context import ImportContext
@@ -37,6 +37,7 @@ def _read(context: ImportContext) -> None:
         entry = context.namesake(stem if context.names.knows(stem) else re.sub(r"_\d+$", "", stem))
         points: list[Point] = []
         declared, closed = None, False
+        is_bare = all(re.fullmatch(NUMBER, word) for _, words in rows[:1] for word in words)
         for line, words in rows:
             context.at(line, entry)
             key, colon, value = "".join(words).partition(":")
@@ -44,17 +45,20 @@ def _read(context: ImportContext) -> None:
                 declared = int(value)
             elif words == ["}"]:
                 closed = True
-            elif declared is not None and not (colon or closed or words == ["{"] or key.startswith("#")):
+            elif (is_bare or declared is not None) and not (
+                colon or closed or words == ["{"] or key.startswith("#")
+            ):
                 if len(words) != 2:
                     raise ValueError(f"there are {len(words)} values where x and y should be")
                 x, y = numbers(words)
                 points.append((x, y))
-        if declared is None:
-            raise FormatError(context.file, "it has no n_points line, so it is not a pts file.")
-        if not closed:
-            raise ValueError("the file is cut off")
-        if len(points) != declared:
-            raise ValueError(f"it declares {declared} points and holds {len(points)}")
+        if not is_bare:
+            if declared is None:
+                raise FormatError(context.file, "it has no n_points line, so it is not a pts file.")
+            if not closed:
+                raise ValueError("the file is cut off")
+            if len(points) != declared:
+                raise ValueError(f"it declares {declared} points and holds {len(points)}")
         entry.faces.append(_face(context, points))
 
 

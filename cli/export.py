@@ -30,6 +30,10 @@ def export(
     eye_height: Annotated[
         float, typer.Option(metavar="SHARE", help="crops: from the top to the eyes.")
     ] = 0.4,
+    tolerance: Annotated[
+        float,
+        typer.Option(metavar="DEGREES", help="straightened: the roll that may stay, to spare resampling."),
+    ] = 10,
     compare: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="overlays: the second layer. By default, the latest run."),
@@ -49,6 +53,7 @@ def export(
             crop_size=size,
             eye_distance=eye_distance,
             eye_height=eye_height,
+            tolerance=tolerance,
             compare=compare,
         )
         write_out(project, format, out, options)

@@ -61,6 +61,7 @@ class ExportOptions:
     crop_size: int = 256
     eye_distance: float = 0.3  # in a crop, as a share of its side
     eye_height: float = 0.4  # from the top, likewise
+    tolerance: float = 10  # the degrees of roll that `straightened` leaves rather than resample a photo
     compare: str | None = None  # the second layer on overlays
 
 

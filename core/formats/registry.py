@@ -24,6 +24,7 @@ from eyeline.core.formats.adapters import (
     pointing04,
     pts,
     retinaface,
+    straightened,
     via,
     wflw,
     yolo,
@@ -34,7 +35,7 @@ from eyeline.core.formats.base import Format
 _ADAPTERS = (
     *(aflw2000, eyeline_json, labelme, label_studio, via, coco, cvat, dlib),
     *(biwi, cat, retinaface, celeba, wflw, facepoint),
-    *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays),
+    *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays, straightened),
 )
 FORMATS: list[Format] = [adapter.FORMAT for adapter in _ADAPTERS]
 READABLE_FORMATS = [kind for kind in FORMATS if kind.read]

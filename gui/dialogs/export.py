@@ -49,6 +49,9 @@ class ExportDialog(Dialog):
         self.crop_size.setValue(ExportOptions.crop_size)
         self.eye_distance = _percentage("Between the eyes", ExportOptions.eye_distance)
         self.eye_height = _percentage("From the top to the eyes", ExportOptions.eye_height)
+        tip = "A photo this near to a quarter turn is not resampled"
+        self.tolerance = described(QSpinBox(maximum=45, suffix="°"), "Roll that may stay", tip)
+        self.tolerance.setValue(round(ExportOptions.tolerance))
         usual = {"The latest run, or under a run the truth": None, "None": ""}
         self.compare = value_choice("Second layer", "Another layer to draw", usual)
         for name in layers:
@@ -66,6 +69,7 @@ class ExportDialog(Dialog):
             "Crop size": self.crop_size,
             "Between the eyes": self.eye_distance,
             "Top to the eyes": self.eye_height,
+            "Roll that may stay": self.tolerance,
             "Also draw": self.compare,
         }
         self._form = form(rows, on=self)
@@ -78,6 +82,7 @@ class ExportDialog(Dialog):
         kind = self._kind
         for widget in (self.crop_size, self.eye_distance, self.eye_height):
             self._form.setRowVisible(widget, kind.name == "crops")
+        self._form.setRowVisible(self.tolerance, kind.name == "straightened")
         self._form.setRowVisible(self.compare, kind.name == "overlays")
         if not self.out.isModified():
             self.out.setText(str(suggested_place(self._project, kind, self.layer.currentText())))
@@ -106,6 +111,7 @@ class ExportDialog(Dialog):
             crop_size=self.crop_size.value(),
             eye_distance=self.eye_distance.value() / 100,
             eye_height=self.eye_height.value() / 100,
+            tolerance=self.tolerance.value(),
             compare=self.compare.currentData(),
         )
         try:

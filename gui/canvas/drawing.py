@@ -130,10 +130,10 @@ def _draw_scheme(
             painter.drawPoints(QPolygonF(points))
 
 
-def draw_name(painter: QPainter, at: QPointF, name: str) -> None:
+def draw_name(painter: QPainter, at: QPointF, name: str, gap: float = 12) -> None:
     """Below and to the right of a point, clear of the loupe."""
     box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, -1, 4, 1)
-    box.moveTopLeft(at + QPointF(12, 12))
+    box.moveTopLeft(at + QPointF(gap, gap))
     _draw_text(painter, box, name, theme.SELECTED)
 
 

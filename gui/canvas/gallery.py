@@ -24,12 +24,14 @@ _CropKey = tuple[Image, Point, float, float]
 
 
 class Tile(NamedTuple):
-    """`faces` are drawn in their colours and schemes, and the first of them decides the crop."""
+    """`faces` are drawn in their colours and schemes, and the first or `frame` decides the crop."""
 
     image: Image
     faces: tuple[tuple[Face, str, Scheme], ...]
     caption: str = ""
     is_struck: bool = False
+    frame: Face | None = None
+    marks: tuple[str, ...] = ()  # written beside the points of the scheme
 
 
 class Gallery(QTableView):
@@ -85,7 +87,7 @@ class Gallery(QTableView):
         return self.visualRect(self._grid.index(*divmod(number, self._grid.columns)))
 
     def crop_key(self, tile: Tile) -> _CropKey:
-        face = tile.faces[0][0]
+        face = tile.frame or tile.faces[0][0]
         return tile.image, face.centre, self.framing * face.size, face.roll or 0.0
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -178,6 +180,9 @@ class _TilePainter(QStyledItemDelegate):
                 if self._gallery.boxes or not (face.right_eye or face.left_eye):
                     drawing.draw_box(painter, viewport, face, colour, 1.0)
                 drawing.draw_points(painter, viewport, face, scheme, colour)
+                for place, mark in enumerate(tile.marks):
+                    if point := face.points_in(scheme)[place]:
+                        drawing.draw_name(painter, viewport.to_widget(point.point), mark, gap=3)
         elif crop:
             painter.drawText(square, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, str(crop))
         if tile.is_struck:

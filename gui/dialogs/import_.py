@@ -4,20 +4,34 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
+from eyeline.core.formats.checking.placement import COORDINATES
+from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
 from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.dialogs.import_columns import ColumnMapper
 from eyeline.gui.dialogs.import_problems import ProblemTable
+from eyeline.gui.dialogs.import_sample import ImportSample
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
-from eyeline.gui.widgets.builders import Dialog, button, check_box, choice, column, form, listen, row_of
+from eyeline.gui.widgets.builders import (
+    Dialog,
+    button,
+    check_box,
+    choice,
+    column,
+    described,
+    form,
+    listen,
+    row_of,
+)
 
 _PAUSE_IN_TYPING_MS = 200
+_AS_CHOSEN = "As chosen below"
 _FIRST_FRAMES = {"Told from the numbers": None, "Counted from 0": 0, "Counted from 1": 1}
 _DONE_CHOICES = {
     "As the file or its format says": None,
@@ -28,7 +42,7 @@ _DONE_CHOICES = {
 
 class ImportDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, start: LabelSet | Path | None = None) -> None:
-        super().__init__(parent, "Import labels", (820, 560))
+        super().__init__(parent, "Import labels", (980, 680))
         assert session.document.project and session.layers.labels
         self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
@@ -77,6 +91,17 @@ class ImportDialog(Dialog):
         scheme = button(
             "Scheme file…", "Take the points from a saved scheme", self._choose_scheme, "Choose a scheme"
         )
+        kinds = {
+            "As the format says": None,
+            **{f"{name}: {what}": name for name, what in COORDINATES.items()},
+        }
+        self.coordinates = value_choice("Coordinates", "How the file's numbers relate to the picture", kinds)
+        self.scale = QDoubleSpinBox(prefix="Scale ", decimals=4, minimum=0.0001, maximum=10_000, value=1)
+        described(self.scale, "Scale", "What to multiply the coordinates by")
+        tip = "The size of the copies that were labelled, such as 640x480, or their longer side"
+        self.labelled_size = described(QLineEdit(placeholderText="Labelled size"), "Labelled size", tip)
+        self.no_check = check_box("No check", "Import labels even if they are not on the faces")
+        self.sample = ImportSample(self._session)
         self.columns, self.problems = ColumnMapper(), ProblemTable()
         self.summary = StatusLabel("Choose an annotation file, or a folder of per-image files.")
         cancel = QDialogButtonBox.StandardButton.Cancel
@@ -87,9 +112,12 @@ class ImportDialog(Dialog):
         options.addRow("Into layer", row_of(self.layer, self.as_run))
         options.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
         options.addRow("Points", row_of(self.points, scheme))
+        options.addRow("Coordinates", row_of(self.coordinates, self.scale, self.labelled_size, self.no_check))
         options.addRow("First frame", self.first_frame)
         options.setRowVisible(self.first_frame, any(image.frame for image in self._session.images.all))
-        layout = column(options, self.columns, self.summary, self.problems, None, buttons, on=self)
+        layout = column(
+            options, self.columns, self.sample, self.summary, self.problems, None, buttons, on=self
+        )
         layout.setStretchFactor(self.problems, 100)
         self.go.setDefault(True)
 
@@ -103,6 +131,9 @@ class ImportDialog(Dialog):
             self.columns.changed,
             self.points.currentIndexChanged,
         )
+        listen(self._plan_soon, self.coordinates.activated, self.scale.valueChanged, self.no_check.toggled)
+        self.labelled_size.textChanged.connect(self._plan_soon)
+        self.sample.named.connect(self._name_points)
         self._timer.timeout.connect(self._start_planning)
 
     def _list_found(self, sets: list[LabelSet]) -> None:
@@ -135,6 +166,13 @@ class ImportDialog(Dialog):
             self.points.addItem(Path(file).name, file)
             self.points.setCurrentIndex(self.points.count() - 1)
 
+    def _name_points(self, names: str) -> None:
+        if self.points.findText(_AS_CHOSEN) < 0:
+            self.points.addItem(_AS_CHOSEN)
+        self.points.setItemData(place := self.points.findText(_AS_CHOSEN), names)
+        self.points.setCurrentIndex(place)
+        self._plan_soon()
+
     def _source_changed(self) -> None:
         path, name = self.source.currentData()
         self.format.setCurrentIndex(max(0, self.format.findData(name)))
@@ -165,6 +203,10 @@ class ImportDialog(Dialog):
             done=self.marks_all.currentData(),
             swap_eyes=self.swap.isChecked(),
             points=self.points.currentData(),
+            coordinates=self.coordinates.currentData(),
+            scale=None if self.scale.value() == 1 else self.scale.value(),
+            labelled_size=self.labelled_size.text().strip() or None,
+            check=not self.no_check.isChecked(),
             first_frame=self.first_frame.currentData(),
             columns=self.columns.mapping(),
         )
@@ -177,6 +219,7 @@ class ImportDialog(Dialog):
 
     def _show_plan(self, plan: ImportPlan) -> None:
         self._plan = plan
+        self.sample.show_faces(plan.sample)
         self.summary.say(plan.summary() if plan.changes else f"{plan.summary()} There is nothing to change.")
         self.problems.show_problems(plan.problems, plan.warnings)
         self.go.setEnabled(bool(plan.changes))
@@ -185,6 +228,7 @@ class ImportDialog(Dialog):
         if not isinstance(error, EyelineError | Cancelled):
             raise error
         self.summary.say(str(error), is_problem=True)
+        self.sample.show_faces(error.sample if isinstance(error, Misplaced) else [])
         self.problems.show_problems([], [])
 
     def _import(self) -> None:

@@ -115,3 +115,22 @@ def test_the_dialog_takes_the_scheme_of_unnamed_points_and_undo_takes_it_back(us
     assert (user.session.layers.labels.scheme.name, user.saved[0].right_eye.point) == ("dlib5", (205, 100))
     user.press("Ctrl+Z")
     assert user.session.layers.labels.scheme.name == "eyes" and not user.saved
+
+
+def test_the_dialog_draws_the_points_and_the_user_says_which_is_which(user, photos):
+    (photos / "a.pts").write_text("n_points: 5\n{\n204 101\n247 104\n225 128\n205 146\n243 148\n}")
+    dialog = ImportDialog(user.open(photos).session, user.window, photos / "a.pts")
+    dialog.show()
+    user.wait(dialog.go.isEnabled)
+    choices = dialog.sample.choices
+    assert dialog.sample.gallery.isVisible() and choices["nose"].currentText() == "Point 3"
+    QTest.keyClick(choices["left_eye"], Qt.Key.Key_Down)
+    user.wait(dialog.go.isEnabled)
+    assert dialog.points.currentData() == "right_eye,nose,left_eye,right_mouth,left_mouth"
+    dialog.scale.setValue(0.5)
+    user.wait(dialog.go.isEnabled)
+    user.click_on(dialog.go)
+    assert user.session.layers.labels.scheme.name == "five" and user.saved[0].left_eye.point == (
+        111.75,
+        63.25,
+    )

@@ -67,13 +67,16 @@ def import_(
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="What a CSV column means. May be repeated."),
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of text that is not UTF-8, such as gbk or cp1251.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Change nothing, and list every row that cannot be placed.")
     ] = False,
     project_file: ProjectFile = None,
 ) -> None:
     """Import labels or predictions from annotation files."""
-    from eyeline.core.formats.adapters.eyeline_csv import UnknownColumns
+    from eyeline.core.formats.tables.columns import UnknownColumns
 
     if not source.exists():
         raise EyelineError(f"{source} does not exist.")
@@ -93,6 +96,7 @@ def import_(
         check=not no_check,
         first_frame=first_frame,
         columns={ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in column or ())},
+        encoding=encoding,
         folder=folder.absolute(),
     )
     with Inputs(folder, project_file=project_file).opened(create=True) as (project, _):

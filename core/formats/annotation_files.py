@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyeline.core.errors import EyelineError
+from eyeline.core.files.text_encoding import current_decoder
+from eyeline.core.files.workbook import Workbook, is_workbook, read_workbook
 from eyeline.core.geometry.plane import Floats
 
 MAX_MEGABYTES = 256
@@ -26,9 +28,6 @@ NUMBER = r"(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf))
 _OWN_JSON = b'{\n"format": "eyeline",'
 _TOO_DEEP = "it is nested too deeply to be read."
 LINE_ATTRIBUTE = " line"  # no XML attribute can have this name
-_NOT_ASCII = bytes(range(128, 256))
-# UTF-32 comes before UTF-16, since their marks start alike.
-_MARKED_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
@@ -71,13 +70,27 @@ def _read_bytes(file: Path, most: int = -1) -> bytes:
 
 def read_head(file: Path) -> str:
     """Enough text to tell the format."""
-    data = _read_bytes(file, HEAD_BYTES)
-    is_cut = len(data) == HEAD_BYTES and b"\0" not in data
-    return _decoded(data.rstrip(_NOT_ASCII) if is_cut else data).lstrip()  # a cut may fall inside a character
+    if is_workbook(file):
+        return workbook_at(file).text[:HEAD_BYTES].lstrip()
+    return current_decoder().glance(_read_bytes(file, HEAD_BYTES)).lstrip()
+
+
+def workbook_at(file: Path) -> Workbook:
+    _read_bytes(file, 0)  # which checks its kind and size
+    try:
+        return read_workbook(file, MAX_MEGABYTES * 10**6)
+    except ValueError as error:
+        raise FormatError(file, f"{error}.") from error
 
 
 def read_text(file: Path, may_be_empty: bool = False) -> str:
-    text = _decoded(_read_bytes(file))
+    """A workbook gives its sheet of labels as CSV."""
+    current_decoder().files.add(file)
+    try:
+        text = workbook_at(file).text if is_workbook(file) else current_decoder().decode(_read_bytes(file))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FormatError(file, f"its text is not in the encoding {error.encoding}.", line) from error
     if not may_be_empty and (not text or text.isspace()):
         raise FormatError(file, "the file is empty.")
     return text
@@ -174,13 +187,3 @@ def read_xml(file: Path) -> Element:
 
 def line_of(element: Element) -> int:
     return int(element.attrib[LINE_ATTRIBUTE])
-
-
-def _decoded(data: bytes) -> str:
-    """Only a byte-order mark or valid UTF-8 proves an encoding. Detectors misread short Western texts."""
-    marked = next((name for name in _MARKED_ENCODINGS if data.startswith("\ufeff".encode(name))), "utf-8")
-    data = data.removeprefix("\ufeff".encode(marked))
-    for encoding in (marked, "windows-1252"):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    return data.decode("latin-1")

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eyeline.core.files.folder import EXPORT_MARKER, is_media, natural_key
-from eyeline.core.formats.adapters.eyeline_csv import header_of
 from eyeline.core.formats.annotation_files import FormatError, read_head, read_json, read_xml
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.registry import LABEL_SUFFIXES, READABLE_FORMATS
-from eyeline.core.formats.sheets import is_table
+from eyeline.core.formats.tables.columns import header_of
+from eyeline.core.formats.tables.sheets import is_table
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.wording import count_of
 
 _OTHER_KINDS = {
-    "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
-    "ÐÏ\x11à": "an Excel workbook. Save the sheet as CSV",
+    "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV or .xlsx",
+    "ÐÏ\x11à": "an old Excel workbook. Save the sheet as .xlsx or CSV",
     "<View": "a Label Studio labelling config. Import the JSON file of tasks",
     "SQLite format": "a database or a project, not an annotation file",
     "version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
@@ -31,7 +31,7 @@ class LabelSet(NamedTuple):
     format: Format
     source: Path
     files: list[Path]
-    unrecognised: tuple[Path, ...] = ()  # with the format's suffix: perhaps its empty or damaged files
+    unrecognised: tuple[Path, ...] = ()  # in the same folder: some may be its empty or damaged files
 
     def __str__(self) -> str:
         what = count_of(len(self.files), "file") if self.format.per_image else self.source.name
@@ -76,12 +76,11 @@ def find_labels(folder: Path, progress: Progress = UNWATCHED) -> list[LabelSet]:
         with suppress(FormatError):
             kind = recognise(file)
         files[kind].append(file)
-    found = []
+    found, others = [], tuple(files[None])
     for kind in READABLE_FORMATS:
         if not kind.per_image:
-            found += [LabelSet(kind, file, [file]) for file in files[kind]]
+            found += [LabelSet(kind, file, [file], others) for file in files[kind]]
         elif files[kind]:
-            others = tuple(file for file in files[None] if file.suffix.lower() in kind.suffixes)
             found.append(LabelSet(kind, folder, files[kind], others))
     return sorted(found, key=depth_of)
 

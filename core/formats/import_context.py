@@ -12,7 +12,9 @@ from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
 from eyeline.core.files.folder import is_video
 from eyeline.core.files.stamps import stamp_at
-from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text
+from eyeline.core.files.text_encoding import Decoder
+from eyeline.core.files.workbook import is_workbook
+from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import RENAMED, FrameNames, ImageNames, NameMatch
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
@@ -42,6 +44,7 @@ class ImportOptions:
     check: bool = True  # stop if the labels are consistently elsewhere than eyenet's faces
     first_frame: int | None = None  # the number in the name of a video's first per-frame file
     columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
+    encoding: str | None = None  # of text that has no byte-order mark
     folder: Path | None = None  # the part of the project that the file describes
 
 
@@ -95,6 +98,7 @@ class ImportContext:
         top = "/".join(folder.relative_to(project.root).parts)
         self.names = ImageNames(project.root, (image.path for image in self.images), top)
         self.frames = FrameNames(project.root, self.images, files, options.first_frame)
+        self.decoder = Decoder(options.encoding, (image.path for image in self.images))
         self._folder = folder.as_posix()
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}
@@ -106,10 +110,15 @@ class ImportContext:
     def read_file(self, file: Path, read: Callable[[Self], None], format_name: str) -> None:
         """Raises FormatError if the file as a whole cannot be read."""
         self._start(file)
+        said = len(self.decoder.assumed)
         try:
-            read(self)
+            with self.decoder.in_use():
+                read(self)
         except (ValueError, *_MALFORMED) as error:
             raise FormatError(file, f"not valid {format_name}: {_reason_of(error)}.") from error
+        self.warnings += [Problem(file, "", reason) for reason in [*self.decoder.assumed.values()][said:]]
+        for sheet in workbook_at(file).other_sheets if is_workbook(file) else ():
+            self.pass_over(f'sheets named "{sheet}"')
 
     def _start(self, file: Path) -> None:
         self.file = file

@@ -10,6 +10,7 @@ from pathlib import Path
 from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError, ImageError, Outdated
 from eyeline.core.face import IMPORTED, Face
+from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import Format, without_garbage_collection
 from eyeline.core.formats.checking.placement import Placement
@@ -23,7 +24,7 @@ from eyeline.core.formats.import_context import ImportContext, ImportedImage, Im
 from eyeline.core.formats.points.landmarks import keyed_like, side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
-from eyeline.core.formats.sheets import is_table
+from eyeline.core.formats.tables.sheets import is_table
 from eyeline.core.labelling.merge_faces import merge, without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
@@ -121,13 +122,16 @@ def plan_import(
 ) -> ImportPlan:
     """What an import would do."""
     options = options or ImportOptions()
-    found, passed_over = _choose(Path(os.path.abspath(source)), options, progress)  # noqa: PTH100
+    with Decoder(options.encoding).in_use():
+        found, passed_over = _choose(Path(os.path.abspath(source)), options, progress)  # noqa: PTH100
     name = options.layer or (found.source.stem if options.as_run else project.layer().name)
     state = project.state_of(name)
     layer, is_new = _layer_for(project, name, options)
     if listed := scheme_listed(options.points):
         options = replace(options, points=listed)
     context = ImportContext(project, found.files, options, progress)
+    for other in passed_over:
+        context.pass_over(f"{other.format.name} files of other sets", len(other.files))
     _read(context, found)
     entries = context.entries()
     if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
@@ -302,7 +306,10 @@ def _layer_for(project: Project, name: str, options: ImportOptions) -> tuple[Lay
 
 def _read(context: ImportContext, found: LabelSet) -> None:
     assert found.format.read
-    strays = [file for file in found.unrecognised if context.names.with_stem(file.stem)]
+    suffixes = found.format.suffixes if found.format.per_image else ()
+    strays = [
+        f for f in found.unrecognised if f.suffix.lower() in suffixes and context.names.with_stem(f.stem)
+    ]
     for file in (*found.files, *strays):
         try:
             context.read_file(file, found.format.read, found.format.name)
@@ -311,6 +318,8 @@ def _read(context: ImportContext, found: LabelSet) -> None:
                 raise
             context.problems.append(error.problem)
     make_faces(context)
+    for file in sorted({*found.unrecognised} - {*strays} - context.decoder.files):
+        context.pass_over(f"{file.suffix.lower()} files in no known format")
 
 
 def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:

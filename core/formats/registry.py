@@ -13,6 +13,7 @@ from eyeline.core.formats.adapters import (
     coco,
     crops,
     cvat,
+    deeplabcut,
     dlib,
     eyeline_csv,
     eyeline_json,
@@ -20,6 +21,7 @@ from eyeline.core.formats.adapters import (
     label_studio,
     labelme,
     mtfl,
+    openface,
     overlays,
     pointing04,
     pts,
@@ -33,6 +35,7 @@ from eyeline.core.formats.base import Format
 
 # In the order of recognition: those that are easiest to mistake come last.
 _ADAPTERS = (
+    *(deeplabcut, openface),
     *(aflw2000, eyeline_json, labelme, label_studio, via, coco, cvat, dlib),
     *(biwi, cat, retinaface, celeba, wflw, facepoint),
     *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays, straightened),

@@ -68,7 +68,10 @@ def point_headline(figures: Figures) -> list[Line]:
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """The first row is the header. A spreadsheet takes no name in it for a formula."""
-    from eyeline.core.formats.sheets import as_text, sheet_text  # the Errors panel opens without the formats
+    from eyeline.core.formats.tables.sheets import (  # the Errors panel opens without the formats
+        as_text,
+        sheet_text,
+    )
 
     safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return sheet_text(list(map(str, next(safe))), safe)

@@ -7,7 +7,7 @@ from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions, encoded, short
-from eyeline.core.formats.sheets import as_text, sheet_bytes
+from eyeline.core.formats.tables.sheets import as_text, sheet_bytes
 from eyeline.core.geometry.plane import Floats, midpoint, offset, scale_of, similarity, transform_point
 from eyeline.core.geometry.warp import warp
 from eyeline.core.scheme import EYES

@@ -16,7 +16,7 @@ from eyeline.core.formats.export_context import ExportContext, ExportedImage, js
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import side_of
 from eyeline.core.formats.shapes import Shape, add_shapes, is_face, shapes_of
-from eyeline.core.formats.sheets import as_text, from_text, read_sheet, sheet_bytes
+from eyeline.core.formats.tables.sheets import as_text, from_text, read_sheet, sheet_bytes
 
 _ORIGIN = 0.5
 _COLUMNS = (

@@ -177,6 +177,6 @@ def test_a_misnamed_file_is_read_by_its_content(bench):
 
 
 def test_importing_a_crowd_twice_adds_nothing(bench):
-    rows = "".join(f"a.jpg,{x},{y},{x + 9},{y}\n" for x in range(0, 190, 5) for y in range(0, 160, 5))
+    rows = "".join(f"a.jpg,{x},{y + 1},{x + 9},{y + 1}\n" for x in range(0, 190, 5) for y in range(0, 160, 5))
     assert bench.load("s.csv", sheet() + rows).added == 1216
     assert not bench.load("s.csv").changes

@@ -169,6 +169,10 @@ def faces_in(draw, scheme):
     return draw(st.sampled_from([replace(face, points=points)] * 3 + [face]))
 
 
+def has_eyes_among_points(face, scheme):
+    return all(face.points_in(scheme).mean_of(eye) for eye in (scheme.right_eye, scheme.left_eye))
+
+
 @pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
 @pytest.mark.parametrize(("name", "suffix"), [each for each in TWO_WAY if each[0] != "bioid"])
 def test_points_and_attributes_come_back_in_another_project(bench, name, suffix, scheme):
@@ -187,24 +191,29 @@ def test_points_and_attributes_come_back_in_another_project(bench, name, suffix,
         expected = bench.faces(layer=layer.name)
         if name == "pts":
             expected = [f for f in expected if f.visible_eyes and f.points_in(scheme).count == len(scheme)]
+        if name == "deeplabcut":
+            expected = [f for f in expected if f.visible_eyes and has_eyes_among_points(f, scheme)]
         assert report.faces == len(expected)
         assume(expected)
         with Project.open(bench.root, bench.folder / f"{layer.name}.eyeline") as other:
-            if name == "csv":  # a table cannot state a scheme, or what an attribute is
+            if is_table := name in (
+                "csv",
+                "deeplabcut",
+            ):  # a table cannot state a scheme, or what an attribute is
                 other.add_layer(Layer(name="other", scheme=scheme))
                 other.apply(Edit("", [AttributeChange(None, attribute) for attribute in ATTRIBUTES]))
-            options = ImportOptions(points=scheme if name == "csv" else None)
+            options = ImportOptions(points=scheme if is_table else None)
             assert not import_labels(other, out, options).problems
             assert not import_labels(other, out, options).changes
             found = other.faces(other.layer(), other.image("a.jpg"))
-            assert other.layer().scheme == scheme or (name == "csv" and not any(f.points for f in found))
+            assert other.layer().scheme == scheme or (is_table and not any(f.points for f in found))
             if Holds.DETAILS in kind.holds:
                 assert other.image_attributes(other.image("a.jpg")) == values
                 assert other.attributes() == list(ATTRIBUTES)
         for ours, theirs in zip(expected, found, strict=True):
             written, read = ours.points_in(scheme), theirs.points_in(scheme)
             np.testing.assert_allclose(read.xy, written.xy, atol=precision, rtol=0)
-            assert name == "pts" or (read.states == written.states).all()
+            assert name in ("pts", "deeplabcut") or (read.states == written.states).all()
             assert name != "json" or theirs == ours
             if Holds.DETAILS in kind.holds:
                 assert_same(kind, ours, theirs)

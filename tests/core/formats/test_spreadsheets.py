@@ -3,8 +3,8 @@ import csv
 import pytest
 
 from eyeline.core.face import Face
-from eyeline.core.formats.adapters.eyeline_csv import UnknownColumns
 from eyeline.core.formats.exporting import export_layer
+from eyeline.core.formats.tables.columns import UnknownColumns
 
 HEADER = "image,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
 CLEAN = f"{HEADER}\nZoë.jpg,1050.5,60.25,1090,62\n"

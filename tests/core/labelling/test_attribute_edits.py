@@ -2,8 +2,8 @@ import pytest
 
 from eyeline import core
 from eyeline.core import Attribute, EyelineError, Face, Kind, Layer
-from eyeline.core.formats.adapters.eyeline_csv import COLUMNS
 from eyeline.core.formats.details import RESERVED
+from eyeline.core.formats.tables.columns import COLUMNS
 from eyeline.core.labelling.attribute_edits import WouldLoseValues, next_value
 
 

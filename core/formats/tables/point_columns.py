@@ -15,12 +15,15 @@ from numpy.typing import NDArray
 from eyeline.core.face import SIDES
 from eyeline.core.formats.annotation_files import MAX_COORDINATE
 from eyeline.core.formats.details import DECIMALS, ESCAPE, flag
-from eyeline.core.formats.sheets import from_text
+from eyeline.core.formats.tables.sheets import from_text
+from eyeline.core.formats.tables.units import PLACE_UNITS, heading_of
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.points import HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import EYES, Scheme
 
 NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}  # what an empty cell may say
+NO_PLACE = (0.0, -1.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, 9999.0)  # as both x and y, these mean absent
+PLACEHOLDERS = "placeholders such as -1, which stand for no value"
 _NAMED = re.compile(r"(?P<name>.+)[_ .-](?P<part>x|y|hidden|w|width)", re.IGNORECASE | re.DOTALL)
 _NUMBERED = re.compile(r"(?P<part>x|y)_?(?P<name>[0-9]+)", re.IGNORECASE)
 _COORDINATE = re.compile(r"\W*[0-9]{1,7}(?![0-9])")
@@ -43,9 +46,10 @@ def columns_of_points(
     named: dict[str, dict[str, int]] = defaultdict(dict)
     numbered: dict[str, dict[str, int]] = defaultdict(dict)
     for at, cell in enumerate(map(from_text, header)):
-        if at not in used and not cell.startswith(ESCAPE):
+        bare, unit = heading_of(cell)
+        if at not in used and not cell.startswith(ESCAPE) and (not unit or unit in PLACE_UNITS):
             for pattern, found in ((_NAMED, named), (_NUMBERED, numbered)):
-                if match := pattern.fullmatch(cell):
+                if match := pattern.fullmatch(bare):
                     found[match["name"]].setdefault(match["part"].lower(), at)
     points = {}
     for name, parts in (named | (numbered if len(numbered) >= _FEWEST_NUMBERED else {})).items():
@@ -54,6 +58,11 @@ def columns_of_points(
             if not cells or any(map(_COORDINATE.match, cells)):
                 points[name] = PointPlaces(parts["x"], parts["y"], parts.get("hidden"))
     return points
+
+
+def is_placeholder(xy: Floats) -> NDArray[np.bool_]:
+    same: NDArray[np.bool_] = xy[:, 0] == xy[:, 1]
+    return same & np.isin(xy[:, 0], NO_PLACE) if same.any() else same
 
 
 class PointColumns:

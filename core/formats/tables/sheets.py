@@ -60,7 +60,7 @@ def is_table(file: Path) -> bool:
     widths = Counter(map(len, islice(_reader(head, find_header(head, lambda _: False).delimiter), 200)))
     width, rows = widths.most_common(1)[0]
     is_regular = width >= 4 and 2 * rows >= widths.total()
-    return file.suffix.lower() in (".csv", ".tsv") or (names_images and is_regular)
+    return file.suffix.lower() in (".csv", ".tsv", ".xlsx") or (names_images and is_regular)
 
 
 def read_sheet(file: Path, is_known: Callable[[str], bool]) -> Sheet:

@@ -1,0 +1,367 @@
+"""The faces in the rows of a table that has a column for the image."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from math import dist, nan
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import ANGLES, SIDES, Face
+from eyeline.core.formats.annotation_files import FormatError
+from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, eye_from, face_from
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.points.landmarks import (
+    SAME_PLACE_WITHIN,
+    Layout,
+    face_with,
+    places_by_number,
+    tell_eyes,
+)
+from eyeline.core.formats.tables.columns import (
+    BOX,
+    EYE_COLUMNS,
+    NO_ANGLE,
+    NUMBERS,
+    TEXTS,
+    TIME,
+    UnknownColumns,
+    attribute_columns,
+    is_known,
+    lacking_from,
+    namesakes,
+    plain,
+    positions_in,
+    units_of,
+)
+from eyeline.core.formats.tables.point_columns import (
+    NO_PLACE,
+    NOTHING,
+    PLACEHOLDERS,
+    PointColumns,
+    columns_of_points,
+    is_placeholder,
+)
+from eyeline.core.formats.tables.sheets import (
+    decimal_marks,
+    from_text,
+    number_reader,
+    read_sheet,
+)
+from eyeline.core.formats.tables.units import SHARES, heading_of
+from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.points import HIDDEN, VISIBLE, Points
+from eyeline.core.scheme import EYES
+
+_ROWS_SAMPLED = 200
+_FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
+_LARGE = 1000  # pixels, above which a size is worth checking against the image
+_SCORE = re.compile(r"(.+)[_ .-](?:score|conf|confidence|likelihood|prob|probability)", re.IGNORECASE)
+_VISIBLE = re.compile(r"(.+)[_ .-](?:visible|visibility|vis|v)", re.IGNORECASE)
+
+
+class _Row(NamedTuple):
+    line: int
+    width: int
+    is_too_long: bool
+    cells: dict[str, str]  # of our columns, by our name
+    attributes: dict[str, str]
+    points: str  # as `PointColumns.pack` joins them
+
+
+def read_table(context: ImportContext) -> None:
+    chosen = context.options.columns
+    sheet = read_sheet(
+        context.file, lambda name: is_known(name) or plain(name) in map(plain, chosen.values())
+    )
+    header, first = sheet.header.cells, list(islice(sheet.rows, _ROWS_SAMPLED))
+    try:
+        positions = positions_in(header, chosen)
+    except ValueError as error:
+        raise FormatError(context.file, f"{error}.") from error
+    sample = [cells for _, cells in first]
+    points = columns_of_points(header, positions.values(), sample)
+    if lacking := lacking_from(
+        positions, tell_eyes(list(points)) or bool(points and context.landmarks.given)
+    ):
+        raise UnknownColumns(context.file, header, lacking)
+    is_ours = positions.keys() >= {"frame", "eyes_source", "review"}
+    foreign = namesakes(positions, header, sample)
+    if "frame" in positions and not is_ours and all(image.frame is None for image in context.images):
+        at = positions["frame"]  # stills that were cut from a video often keep their number
+        if any(re.search("[1-9]", "".join(row[at : at + 1])) for row in sample):
+            foreign.add("frame")
+    positions = {name: at for name, at in positions.items() if name not in foreign or name in chosen}
+    for at in (*(at for name, at in positions.items() if name in NUMBERS), *(p.x for p in points.values())):
+        if header.count(header[at]) > 1:
+            raise FormatError(context.file, f'two columns are named "{header[at]}". Rename or delete one.')
+    columns = PointColumns(points)
+    time = [header.index(TIME)] if is_ours and TIME in header else []
+    others = attribute_columns(header, {*positions.values(), *columns.places, *time})
+    rows = [_row(*row, len(header), positions, others, columns) for row in chain(first, sheet.rows)]
+    if is_ours and not time:
+        context.is_version_1 = not any(row.cells.get("review") in ("0", "0.0") for row in rows)
+    numbers = (cell for row in rows for name, cell in row.cells.items() if name in NUMBERS)
+    some_points = (cell for row in rows[:_ROWS_SAMPLED] for cell in columns.unpack(row.points))
+    marks = decimal_marks(chain(numbers, some_points), sheet.header.delimiter)
+    reader = _Reader(context, positions, number_reader(marks), marks, columns, is_ours)
+    reader.find_units(header)
+    if not is_ours:
+        reader.find_scores(list(others), rows[:_ROWS_SAMPLED])
+        reader.check_angles(rows)
+    if points:
+        reader.find_layout(sorted(rows, key=lambda row: -len(row.points))[:_ROWS_SAMPLED])
+    for row in rows:
+        with context.at(row.line):
+            if row.cells.get("image", "").strip() == header[positions["image"]]:
+                continue  # files joined end to end repeat their header
+            if row.is_too_long:
+                raise ValueError(f"the row has {row.width} cells, and the header {len(header)}")
+            is_short = row.width < len(header) and (len(row.cells) > 1 or row.points)
+            if is_short and not sheet.ends_cleanly and row is rows[-1]:
+                raise ValueError("the file is cut off in this row")
+            reader.read(row)
+
+
+def _row(
+    line: int,
+    cells: list[str],
+    width: int,
+    ours: dict[str, int],
+    others: dict[str, int],
+    points: PointColumns,
+) -> _Row:
+    given = len(cells)
+    cells += [""] * (width - given)
+    return _Row(
+        line,
+        given,
+        given > width and any(map(str.strip, cells[width:])),
+        {name: cells[at] for name, at in ours.items() if cells[at]},
+        {name: from_text(cell) for name, at in others.items() if (cell := cells[at].strip())}
+        if others
+        else {},
+        points.pack(cells),
+    )
+
+
+def _is_all_nan(cells: Mapping[str, str], key: str) -> bool:
+    """Whether the whole point or box that this column belongs to is NaN."""
+    names = BOX if key in BOX else (f"{key[:-1]}x", f"{key[:-1]}y")
+    return all(cells.get(name, "nan").strip().lower() == "nan" for name in names)
+
+
+@dataclass
+class _Reader:
+    context: ImportContext
+    positions: Mapping[str, int]
+    number: Callable[[str, str], float]
+    marks: list[str]  # decimal
+    columns: PointColumns
+    is_ours: bool
+    units: dict[str, str] = field(default_factory=dict)  # of our columns that state one
+    point_units: list[str] = field(default_factory=list)  # of each point's x and y, if any is not in pixels
+    scores: list[str] = field(default_factory=list)  # the attributes that are a point's score
+    layout: Layout | None = None
+    eyes_at: Sequence[int] = ()  # where the eye columns go among the points, if those do not give the eyes
+
+    def find_units(self, header: list[str]) -> None:
+        for name, at in self.positions.items():
+            if name in NUMBERS and (heading := heading_of(header[at])).unit:
+                if heading.unit in units_of(name):
+                    self.units[name] = heading.unit
+                elif heading.has_unknown_unit and name in self.context.options.columns:
+                    self.context.warn(
+                        f'"{header[at]}" has no unit that Eyeline knows, and is read as it stands'
+                    )
+                else:
+                    allowed = " or ".join(units_of(name)) or "frames counted from 0"
+                    reason = f'the unit of "{header[at]}" cannot be converted. It has to be in {allowed}.'
+                    raise FormatError(self.context.file, reason)
+        units = [heading_of(header[at]).unit for at in self.columns.places[: 2 * len(self.columns.names)]]
+        self.point_units = units if SHARES.keys() & units else []
+
+    def find_scores(self, attributes: list[str], sample: list[_Row]) -> None:
+        """A point's visibility is a score too, if it has fractions."""
+        points = {*map(plain, (*EYES.names, *self.columns.names))}
+        for name in attributes:
+            if (found := _SCORE.fullmatch(name) or _VISIBLE.fullmatch(name)) and plain(found[1]) in points:
+                cells = (row.attributes.get(name, "") for row in sample)
+                if found.re is _SCORE or any(re.match(r"0[.,]0*[1-9]", cell) for cell in cells):
+                    self.scores.append(name)
+
+    def check_angles(self, rows: list[_Row]) -> None:
+        """Angles that state no unit are degrees, unless they all could be radians."""
+        names, count = [name for name in ("yaw", "pitch") if name in self.positions], 0
+        for name in set(names) - self.units.keys():
+            for row in rows:
+                with suppress(ValueError, KeyError):
+                    if 3.15 < abs(angle := self.number(row.cells[name], name)) <= 360:
+                        return
+                    count += bool(angle % 1)
+        if count:
+            reason = 'its angles may be radians. End their columns\' names with "(rad)" or "(deg)"'
+            if count >= _FEWEST_TO_DOUBT:
+                raise FormatError(self.context.file, f"{reason}.")
+            self.context.warn(f"{reason}. They were read as degrees")
+
+    def find_layout(self, fullest: list[_Row]) -> None:
+        landmarks, names = self.context.landmarks, self.columns.names
+        xy, eyes = np.full((len(names), 2), nan), np.full((2, 2), nan)
+        for row in fullest:
+            with suppress(ValueError):  # which reading the row reports
+                values = self._values(row.cells)
+                xy = self.columns.read(row.points, self.number, self.marks)[0]
+                if not self.is_ours:
+                    self._drop_placeholders(values)
+                    xy[is_placeholder(xy)] = nan
+                eyes = self._eyes(values)[0]
+                break
+        has_eyes = self.positions.keys() >= set(EYE_COLUMNS)
+        try:
+            self.layout = (
+                landmarks.beside_eyes(names, xy, eyes)
+                if has_eyes
+                else landmarks.named(names, xy, is_ordered=False)
+            )
+            if not self.layout:
+                right, left = self.positions["right_eye_x"], self.positions["left_eye_x"]
+                order = np.argsort(
+                    [right, left, *(point.x for point in self.columns.points.values())]
+                ).tolist()
+                self.eyes_at = list(range(len(order))) if places_by_number(names) else order
+                names = [(*EYES.names, *names)[at] for at in self.eyes_at]
+                self.layout = landmarks.named(names, np.vstack([eyes, xy])[self.eyes_at], is_ordered=False)
+        except EyelineError as error:
+            raise FormatError(self.context.file, str(error)) from error
+
+    def read(self, row: _Row) -> None:
+        if not (name := from_text(row.cells.pop("image", ""))).strip():
+            raise ValueError("the row names no image")
+        frame = row.cells.pop("frame", "").strip()
+        index = None if frame.lower() in NOTHING else self.number(frame, "frame")
+        if index is not None and index % 1:
+            raise ValueError(f"frame is {frame}, which is not a whole number")
+        entry = self.context.entry(name, None if index is None else int(index))
+        values = self._values(row.cells)
+        placeholders = 0 if self.is_ours else self._drop_placeholders(values)
+        self._convert(values, entry)
+        attributes = row.attributes
+        if attributes and self.marks == [","]:
+            attributes = {key: re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell) for key, cell in attributes.items()}
+        points = None
+        if row.points:
+            xy, states = self.columns.read(row.points, self.number, self.marks)
+            if not self.is_ours:
+                placeholders += int((absent := is_placeholder(xy)).sum())
+                xy[absent] = nan
+            points = self._points(self._in_pixels(xy, entry), states, values)
+        if placeholders:
+            self.context.pass_over(PLACEHOLDERS, placeholders)
+        marks = {key: values.pop(key) for key in IMAGE_DETAILS if key in values}
+        if placeholders and not points and values.keys().isdisjoint(EYE_COLUMNS + BOX):
+            entry.take_marks(marks)  # the face may be there, unmarked, so the image is not done
+            self.context.pass_over("rows with no point")
+        elif values or points:
+            entry.take_marks(marks)
+            if not self.is_ours and ("confidence" in values or any(map(attributes.get, self.scores))):
+                values.setdefault("eyes_source", f"{ESTIMATED}:{self.context.file.stem}")
+                if "yaw" in values or "pitch" in values:
+                    values.setdefault("pose_source", values["eyes_source"])
+            entry.faces.append(face := self._face(values, attributes, points))
+            roll = values.get("roll")
+            if isinstance(roll, float) and face.roll is not None and abs(wrap(roll - face.roll)) > 0.5:
+                self.context.pass_over("rolls that differ from that of the eyes")
+        else:
+            entry.take_marks(marks or {"done": True})
+            entry.attributes |= attributes
+
+    def _values(self, cells: dict[str, str]) -> Details:
+        row: Details = {}
+        for key, cell in cells.items():
+            if key in TEXTS:
+                row[key] = from_text(cell)
+            elif (word := cell.strip().lower()) not in NOTHING or (
+                word == "nan" and key in EYE_COLUMNS + BOX
+            ):
+                is_number = key in NUMBERS and (key in EYE_COLUMNS + BOX or not word[0].isalpha())
+                if not is_number:
+                    row[key] = cell
+                elif word == "nan" and not self.is_ours and _is_all_nan(cells, key):
+                    row[key] = NO_PLACE[1]
+                else:
+                    row[key] = self.number(
+                        cell.rstrip("% ") if self.units.get(key) == "percent" else cell, key
+                    )
+        return row
+
+    def _drop_placeholders(self, values: Details) -> int:
+        """Returns how many points and values were dropped."""
+        groups: list[tuple[str, ...]] = [
+            names
+            for names in (EYE_COLUMNS[:2], EYE_COLUMNS[2:], BOX)
+            if values.get(names[0]) in NO_PLACE and values[names[0]] == values.get(names[1])
+            if names != BOX or values.get("size", 0) <= 0
+        ]
+        groups += [
+            (name,) for name in ANGLES if isinstance(v := values.get(name), float) and abs(v) in NO_ANGLE
+        ]
+        if values.get("confidence") == -1:
+            groups.append(("confidence",))
+        for name in chain(*groups):
+            values.pop(name, None)
+        return len(groups)
+
+    def _convert(self, values: Details, entry: ImportedImage) -> None:
+        """To pixels and degrees."""
+        for name, unit in self.units.items():
+            if isinstance(values.get(name), float):
+                values[name] *= units_of(name)[unit]
+                if unit in SHARES and name != "confidence":
+                    values[name] = values[name] * self.context.size_of(entry.image)[name[-1] == "y"] - 0.5
+        size = values.get("size", 0)
+        if size > _LARGE and not self.is_ours and size > 4 * max(self.context.size_of(entry.image)):
+            raise ValueError(f"size is {size:g}, which is far larger than the image")
+
+    def _in_pixels(self, xy: Floats, entry: ImportedImage) -> Floats:
+        for at, unit in enumerate(self.point_units):
+            if unit in SHARES:
+                xy.flat[at] = xy.flat[at] * SHARES[unit] * self.context.size_of(entry.image)[at % 2] - 0.5
+        return xy
+
+    def _eyes(self, values: Details) -> tuple[Floats, list[int]]:
+        eyes = [eye_from(side, values) for side in SIDES]
+        xy = np.array([eye.point if eye else (nan, nan) for eye in eyes])
+        return xy, [VISIBLE if eye and eye.visible else HIDDEN for eye in eyes]
+
+    def _points(self, xy: Floats, states: NDArray[np.uint8], values: Details) -> Points | None:
+        assert self.layout
+        if self.eyes_at:
+            eyes, eye_states = self._eyes(values)
+            xy, states = (
+                np.vstack([eyes, xy])[self.eyes_at],
+                np.concatenate([eye_states, states])[self.eyes_at],
+            )
+        points = self.layout.points(xy, states)
+        return points if points.count else None
+
+    def _face(self, values: Details, attributes: dict[str, str], points: Points | None) -> Face:
+        def made(details: Details) -> Face:
+            face = face_with(points, None, details) if points else face_from(None, None, None, details)
+            return replace(face, attributes={**face.attributes, **attributes}) if attributes else face
+
+        face = made(values)
+        for side in SIDES if points and not self.eyes_at else ():
+            given, eye = eye_from(side, values), face.eye(side)
+            if given and eye and dist(given.point, eye.point) > 2 * SAME_PLACE_WITHIN:
+                self.context.warn(f"the {side} eye is not where its points are, and is taken from them")
+        if "own_box" in self.positions or face.own_box or "size" not in values:
+            return face
+        box = values.get("x", face.x), values.get("y", face.y), values["size"]
+        is_derived = dist(box, (face.x, face.y, face.size)) < 0.05 + 0.002 * face.size
+        return face if is_derived else made(values | {"own_box": True})

@@ -1,0 +1,100 @@
+import csv
+
+import numpy as np
+import pytest
+
+from benchmarks.clips import encode
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import Face, Origin
+from eyeline.core.formats.exporting import export_layer
+from eyeline.core.labelling.head_fit import _head, fit_head
+
+LABELS = "scorer,me,me,me,me\nbodyparts,left_eye,left_eye,right_eye,right_eye\ncoords,x,y,x,y\n"
+PREDICTIONS = (
+    f"scorer{',DLC_resnet50_x' * 6}\nbodyparts{',R_Eye' * 3}{',L_Eye' * 3}\ncoords{',x,y,likelihood' * 2}\n"
+)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_deeplabcut_labels_are_read_by_the_names_of_their_parts(bench, delimiter):
+    plan = bench.load("CollectedData_me.csv", f"{LABELS}photos/a.jpg,120,40,80,40\n".replace(",", delimiter))
+    assert (plan.format.name, bench.eyes()) == ("deeplabcut", [(80, 40, 120, 40)])
+    assert bench.faces()[0].eyes_source.origin is Origin.IMPORTED
+
+
+def test_several_individuals_with_a_path_in_three_cells(bench):
+    text = (
+        f"scorer,,{',me' * 14}\nindividuals,,{',tom' * 4}{',tib' * 4}{',away' * 4},single,single\n"
+        f"bodyparts,,{',righteye,righteye,lefteye,lefteye' * 3},bowl,bowl\ncoords,,{',x,y' * 7}\n"
+        "labeled-data,v,img1.png,10,20,30,20,110,20,130,22,,,,,5,6\n"
+    )
+    plan = bench.images(name := "labeled-data/v/img1.png").load("l.csv", text)
+    assert bench.eyes(name) == [(10, 20, 30, 20), (110, 20, 130, 22)]
+    assert [face.attributes["individual"] for face in bench.faces(name)] == ["tom", "tib"]
+    assert "points that belong to no individual (1)" in plan.summary()
+
+
+def add_clips(bench, *names):
+    for shade, name in enumerate(names):
+        encode(bench.root / name, [np.full((96, 128, 3), 100 * shade + 9 * n, np.uint8) for n in range(3)])
+    bench.project.scan()
+
+
+def frame_faces(bench, frame):
+    return bench.project.faces(bench.project.layer(), bench.project.image("clip.mp4", frame))
+
+
+def test_deeplabcut_predictions_are_estimates_on_the_frames_of_their_video(bench):
+    add_clips(bench, "clip.mp4", "other.mp4")
+    plan = bench.load("clipDLC_resnet50_x.csv", f"{PREDICTIONS}0,8,4,0.1,12,4,0.2\n1,8,4,1.0,22,4,0.5\n")
+    [face] = frame_faces(bench, 1)
+    assert (face.right_eye.visible, face.left_eye.visible, face.confidence) == (True, False, 0.75)
+    assert (face.eyes_source.origin, frame_faces(bench, 0)) == (Origin.ACCEPTED, [])
+    assert "no likelihood of 0.6 or more (1)" in plan.summary()
+    with pytest.raises(EyelineError, match='no video named "third"'):
+        bench.load("thirdDLC_resnet50_x.csv", f"{PREDICTIONS}1,8,4,1.0,22,4,0.5\n")
+
+
+def test_a_deeplabcut_export_has_an_individual_for_each_face(bench):
+    bench.images("b.jpg").add("b.jpg", Face.from_eyes((5, 6), (9, 6)))
+    bench.add("a.jpg", Face.from_eyes((10, 20), (30, 20)), Face.from_eyes((110, 20), (130, 22)))
+    out = export_layer(bench.project, "deeplabcut", bench.folder / "CollectedData_ann.csv").out
+    assert list(csv.reader(out.read_text().splitlines())) == [
+        ["scorer", *["ann"] * 8],
+        ["individuals", *["individual1"] * 4, *["individual2"] * 4],
+        ["bodyparts", *["right_eye", "right_eye", "left_eye", "left_eye"] * 2],
+        ["coords", *"xy" * 4],
+        ["a.jpg", "10.0", "20.0", "30.0", "20.0", "110.0", "20.0", "130.0", "22.0"],
+        ["b.jpg", "5.0", "6.0", "9.0", "6.0", "", "", "", ""],
+    ]
+
+
+def openface(start, rows, angles=(0.4, 0.6, 0.3)):
+    """A head that is turned by OpenFace's matrix, in its axes."""
+    (s1, s2, s3), (c1, c2, c3) = np.sin(angles), np.cos(angles)
+    about_x = np.array([[1, 0, 0], [0, c1, -s1], [0, s1, c1]])
+    about_y = np.array([[c2, 0, s2], [0, 1, 0], [-s2, 0, c2]])
+    about_z = np.array([[c3, -s3, 0], [s3, c3, 0], [0, 0, 1]])
+    seen = about_x @ about_y @ about_z @ (_head().mean[:68] * (1, -1, -1)).T
+    names = ", ".join(f"{axis}_{at}" for axis in "xyXYZ" for at in range(68))
+    cells = ", ".join(map(str, [*angles, *(40 + 2 * seen[:2]).ravel(), *seen.ravel(), 0.5]))
+    header = f"{start}, pose_Rx, pose_Ry, pose_Rz, {names}, AU01_r\n"
+    return header + "".join(f"{row}, {cells}\n" for row in rows)
+
+
+@pytest.mark.parametrize("angles", [(0.4, 0.6, 0.3), (-0.3, -0.6, 0.4)])
+def test_the_pose_from_openface_is_that_of_a_head_fitted_to_its_points(bench, angles):
+    bench.write("processed/a.csv", openface("face, confidence", ["0, 0.98"], angles))
+    plan = bench.load("processed")
+    [face] = bench.faces()
+    assert (face.roll, face.yaw, face.pitch) == pytest.approx(fit_head(face)[:3], abs=1)
+    assert (face.confidence, face.pose_source.origin) == (0.98, Origin.ACCEPTED)
+    assert "columns of places in 3D (204); columns of action units (1)" in plan.summary()
+
+
+def test_openface_counts_frames_from_1_and_marks_its_failures(bench):
+    add_clips(bench, "clip.mp4")
+    rows = ["1, 0, 0.0, 0.9, 1", "2, 0, 0.04, 0.1, 0"]
+    plan = bench.load("clip.csv", openface("frame, face_id, timestamp, confidence, success", rows))
+    assert (len(frame_faces(bench, 0)), frame_faces(bench, 1), plan.images) == (1, [], 2)
+    assert "rows where OpenFace found no face (1)" in plan.summary()

@@ -1,0 +1,160 @@
+"""Other people's tables: units, namesakes, placeholders, scores, encodings and workbooks."""
+
+import json
+import math
+import zipfile
+
+import openpyxl
+import pytest
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import Origin
+from eyeline.core.formats import annotation_files
+
+HEADER = "image,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
+ROW = "a.jpg,80,40,120,40"
+
+
+@pytest.mark.parametrize("unit", [" (rad)", "[Radians]", "_rad", " in radians", "/rad"])
+def test_radians_become_degrees(bench, unit):
+    plan = bench.load("l.csv", f"{HEADER},yaw{unit},pitch (°)\n{ROW},0.52,-2\n")
+    [face] = bench.faces()
+    assert (face.yaw, face.pitch, plan.warnings) == (pytest.approx(math.degrees(0.52)), -2, [])
+
+
+@pytest.mark.parametrize(("unit", "whole"), [(" (%)", 100), (" %", 100), ("_norm", 1), (" (0-1)", 1)])
+def test_shares_of_the_image_become_pixels(bench, unit, whole):
+    names = [f"{point}_{axis}{unit}" for point in ("right_eye", "left_eye", "nose") for axis in "xy"]
+    cells = [str(whole * share) for share in (0.4, 0.25, 0.6, 0.25, 0.5, 0.5)]
+    bench.load("l.csv", f"image,{','.join(names)}\na.jpg,{','.join(cells)}\n")
+    assert bench.faces()[0].points.xy.ravel() == pytest.approx([79.5, 39.5, 119.5, 39.5, 99.5, 79.5])
+
+
+@pytest.mark.parametrize("column", ["right_eye_x (mm)", "right_eye_x (1/10 px)", "right_eye_x_rad"])
+def test_a_unit_that_cannot_be_converted_stops(bench, column):
+    with pytest.raises(EyelineError, match="cannot be converted"):
+        bench.load("l.csv", f"{HEADER.replace('right_eye_x', column)}\n{ROW}\n")
+
+
+def test_angles_that_may_be_radians_are_asked_about(bench):
+    rows = "".join(f"{ROW},0.{n},-0.{n}\n" for n in range(1, 6))
+    with pytest.raises(EyelineError, match="may be radians"):
+        bench.load("l.csv", f"{HEADER},yaw,pitch\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("size", "48213"),
+        ("size (KB)", "100"),
+        ("x,y,size", "100,60,48213"),
+        ("x,y,size", "50,10,100"),
+        ("x,y", "50,10"),
+        ("roll", "20417"),
+        ("frame", "17"),
+    ],
+)
+def test_a_column_that_only_shares_our_name_is_an_attribute(bench, names, cells):
+    bench.load("l.csv", f"{HEADER},{names}\n{ROW},{cells}\n")
+    [face] = bench.faces()
+    assert (face.x, face.size, face.roll, face.own_box) == (100, pytest.approx(102.4), 0, False)
+    assert sorted(face.attributes.values()) == sorted(map(float, cells.split(",")))
+
+
+def test_a_size_far_beyond_the_image_is_reported(bench):
+    plan = bench.load("l.csv", "image,x,y,size\na.jpg,80,70,48213\n")
+    assert (bench.faces(), "far larger" in plan.problems[0].reason) == ([], True)
+
+
+@pytest.mark.parametrize("none", ["-1,-1", "0,0", "-999,-999", "NaN,NaN"])
+def test_placeholders_are_absent_points(bench, none):
+    rows = f"a.jpg,80,40,{none},90,60,100,-999\nb.jpg,{none},{none},,,,\n"
+    plan = bench.images("b.jpg").load("l.csv", f"{HEADER},x,y,size,yaw\n{rows}")
+    [face] = bench.faces()
+    assert (face.right_eye.point, face.left_eye, face.yaw, face.size) == ((80, 40), None, None, 100)
+    assert (bench.faces("b.jpg"), bench.marks("b.jpg").done, plan.problems) == ([], False, [])
+    assert "Passed over: placeholders such as -1, which stand for no value (4); rows with" in plan.summary()
+
+
+def test_a_further_point_can_be_a_placeholder(bench):
+    bench.load("l.csv", f"{HEADER},nose_x,nose_y,chin_x,chin_y\n{ROW},-1,-1,100,120\n")
+    assert bench.faces()[0].points.count == 3
+
+
+@pytest.mark.parametrize("score", ["confidence", "Score", "conf", "right_eye_score", "left_eye_visibility"])
+def test_a_row_with_a_score_is_an_estimate(bench, score):
+    bench.load("l.csv", f"{HEADER},yaw,{score}\n{ROW},20,0.9\n")
+    [face] = bench.faces()
+    assert face.eyes_source.origin is face.pose_source.origin is Origin.ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "note"),
+    [
+        ("gbk", "照片", "戴眼镜"),
+        ("shift-jis", "写真表", "眼鏡ソ"),
+        ("euc-kr", "사진", "안경"),
+        ("big5", "照片", "戴眼鏡"),
+        ("cp1251", "фото", "в очках"),
+        ("cp1250", "Łódź", "żółty"),
+        ("mac-roman", "Zoë", "né"),
+    ],
+)
+def test_the_names_of_the_images_vouch_for_an_encoding(bench, encoding, name, note):
+    shapes = [
+        {"label": label, "points": [[x, 40]], "shape_type": "point", "description": note}
+        for label, x in (("right_eye", 80), ("left_eye", 120))
+    ]
+    text = json.dumps({"version": "5", "shapes": shapes, "imagePath": f"{name}.jpg"}, ensure_ascii=False)
+    plan = bench.images(f"{name}.jpg").load("photos/l.json", text.encode(encoding))
+    assert note in bench.faces(f"{name}.jpg")[0].note
+    assert "fits the images' names" in plan.warnings[0].reason
+
+
+def test_an_unproven_encoding_is_said_and_can_be_given(bench):
+    sheet = f"{HEADER},note\n{ROW},戴眼镜\n".encode("gbk")
+    assert "read as windows-1252. If" in bench.load("l.csv", sheet).warnings[0].reason
+    assert not bench.load("l.csv", encoding="gbk", replace=True).warnings
+    assert bench.faces()[0].note == "戴眼镜"
+    with pytest.raises(EyelineError, match="line 2: its text is not in the encoding ascii"):
+        bench.load("l.csv", encoding="ascii")
+    with pytest.raises(EyelineError, match="no encoding"):
+        bench.load("l.csv", encoding="hex")
+
+
+def workbook(bench, row):
+    book = openpyxl.Workbook()
+    book.active.title = "About"
+    book.active.append(["Marked in May"])
+    sheet = book.create_sheet("Eyes")
+    for cells in (["Eyes"], [], [*HEADER.split(","), "confidence (%)"], row):
+        sheet.append(cells)
+    sheet["F4"].number_format = "0%"
+    book.save(bench.folder / "l.xlsx")
+
+
+def test_a_workbook_is_read_and_its_other_sheets_are_counted(bench):
+    workbook(bench, ["a.jpg", 80.125, 40, "120", 40, 0.9])
+    assert 'sheets named "About" (1)' in bench.load("l.xlsx").summary()
+    assert (bench.eyes(), bench.faces()[0].confidence) == ([(80.125, 40, 120, 40)], pytest.approx(0.9))
+
+
+def test_a_workbook_that_cannot_be_read_says_why(bench, monkeypatch):
+    workbook(bench, ["a.jpg", "=40*2", 40, 120, 40])
+    with pytest.raises(EyelineError, match="the formula in B4 has no result"):
+        bench.load("l.xlsx")
+    with pytest.raises(EyelineError, match="damaged"):
+        bench.load("cut.xlsx", (bench.folder / "l.xlsx").read_bytes()[:900])
+    monkeypatch.setattr(annotation_files, "MAX_MEGABYTES", 1)
+    with zipfile.ZipFile(bench.folder / "l.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("large", b" " * 2 * 10**6)
+    with pytest.raises(EyelineError, match="unpacked, it is over the limit of 1 MB"):
+        bench.load("l.xlsx")
+
+
+def test_the_files_of_a_folder_that_are_not_read_are_counted(bench):
+    bench.write("set/l.csv", f"{HEADER}\n{ROW}\n")
+    bench.write("set/more/l.csv", f"{HEADER}\n{ROW}\n")
+    bench.write("set/read me.txt", "Marked in May")
+    summary = bench.load("set").summary()
+    assert "Passed over: csv files of other sets (1); .txt files in no known format (1)." in summary

@@ -99,6 +99,7 @@ def _read(context: ImportContext) -> None:
                 continue  # files joined end to end repeat their header
             entry = context.entry(video, int(name)) if is_frame else context.entry(name, beside=True)
             row = whole_row(cells, width, is_last=cells is rows[-1][1] and not sheet.ends_cleanly)
+            context.pass_over("rows with no point", not any(map(str.strip, row[first:])))
             for each in individuals:
                 with context.at(line, entry):
                     reader.read(each, row, entry)
@@ -160,7 +161,9 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
         points = [point for face in faces for point in export.landmarks(face)]
         export.note("hidden points, written as visible", sum(not p.visible for p in points if p))
         cells = [cell for point in points for cell in (map(short, point.point) if point else ("", ""))]
-        rows.append([as_text(item.name), *cells])
+        export.note("images with no face, not written", not item.faces)
+        if faces:
+            rows.append([as_text(item.name), *cells])
     width = max([1 + 2 * len(names), *map(len, rows)])
     count = width // (2 * len(names))
     scorer = (

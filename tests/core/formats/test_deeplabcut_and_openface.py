@@ -8,6 +8,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin
 from eyeline.core.formats.exporting import export_layer
 from eyeline.core.labelling.head_fit import _head, fit_head
+from eyeline.core.scheme import built_in_scheme
 
 LABELS = "scorer,me,me,me,me\nbodyparts,left_eye,left_eye,right_eye,right_eye\ncoords,x,y,x,y\n"
 PREDICTIONS = (
@@ -75,7 +76,8 @@ def openface(start, rows, angles=(0.4, 0.6, 0.3)):
     about_x = np.array([[1, 0, 0], [0, c1, -s1], [0, s1, c1]])
     about_y = np.array([[c2, 0, s2], [0, 1, 0], [-s2, 0, c2]])
     about_z = np.array([[c3, -s3, 0], [s3, c3, 0], [0, 0, 1]])
-    seen = about_x @ about_y @ about_z @ (_head().mean[:68] * (1, -1, -1)).T
+    places = [_head().scheme.keys.index(key) for key in built_in_scheme("ibug68").keys]
+    seen = about_x @ about_y @ about_z @ (_head().mean[places] * (1, -1, -1)).T
     names = ", ".join(f"{axis}_{at}" for axis in "xyXYZ" for at in range(68))
     cells = ", ".join(map(str, [*angles, *(40 + 2 * seen[:2]).ravel(), *seen.ravel(), 0.5]))
     header = f"{start}, pose_Rx, pose_Ry, pose_Rz, {names}, AU01_r\n"

@@ -249,7 +249,7 @@ def test_a_done_image_with_no_face_stays_apart_from_one_that_nobody_labelled(ben
     report = export_layer(project, name, bench.folder / f"out{suffix}")
     bench.load(f"out{suffix}", layer="copy")
     assert not bench.marks("untouched.jpg", "copy").done
-    assert bench.marks("empty.jpg", "copy").done == (name not in ("bioid", "pts"))
+    assert bench.marks("empty.jpg", "copy").done == (name not in ("bioid", "pts", "deeplabcut"))
     assert ("done images with no face, left out" in report.notes) == (name in ("bioid", "pts"))
 
 

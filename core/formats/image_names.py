@@ -24,6 +24,7 @@ _PLAIN_FOLDER = re.compile(
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation|set)?(?![a-z])")
 _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9a-z]{20,32}(?:\.\w+)?")
 _LABEL_STUDIO = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
+_DATED = re.compile(r"[0-9]{8}")
 _MOST_COMPARED = 16  # among more namesakes than this, small differences of spelling settle nothing
 _EXACT = 1000
 RENAMED = 0
@@ -78,8 +79,10 @@ class ImageNames:
             paths = [path for path in paths if not self._is_other_file(written, folders, path)]
             paths = _best_spelt(written, paths)
         if not paths:
-            raise ValueError(f'there is no image "{name}" in the folder, and {namesake} is in another place')
-        return NameMatch(_only(name, paths), 2 * length + is_whole, parts[:-1] or (".",))
+            sought = f'named "{posixpath.basename(written)}" for its' if is_label else f'"{name}" in the'
+            raise ValueError(f"there is no image {sought} folder. {namesake} belongs to another folder")
+        start = "" if written.startswith("/") else beside
+        return NameMatch(_only(name, paths), 2 * length + is_whole, (start, *parts[:-1]))
 
     def at(self, full: str) -> str | None:
         """The image at an absolute path."""
@@ -146,9 +149,11 @@ class ImageNames:
         return False
 
     def _before_renaming(self, parts: Parts) -> list[str]:
-        if found := _ROBOFLOW.fullmatch(parts[-1]) or _LABEL_STUDIO.fullmatch(parts[-1]):
-            return self._by_words.get(_words(found[1]), [])
-        return self._by_words.get(_words(parts[-1]), []) if parts[:3] == ("", "data", "upload") else []
+        name, is_upload = parts[-1], parts[:3] == ("", "data", "upload")
+        found = _ROBOFLOW.fullmatch(name) or _LABEL_STUDIO.fullmatch(name)
+        if is_upload or (found and (found.re is _ROBOFLOW or not _DATED.match(name))):
+            return self._by_words.get(_words(found[1] if found else name), [])
+        return []
 
     @cached_property
     def _by_ending(self) -> dict[Parts, list[str]]:

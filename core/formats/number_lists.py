@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eyeline.core.face import Face
 from eyeline.core.files.folder import is_media
@@ -100,15 +101,20 @@ def row_of(words: list[str], counts: tuple[int, ...]) -> Floats:
 def listed_face(
     context: ImportContext, scheme: Scheme, xy: Floats, box: Box | None, details: Mapping[str, Any]
 ) -> Face:
-    """The points are in the format's own scheme unless the user gives another. (-1, -1) is an absent one."""
+    """The points are in the format's own scheme, unless the user gives another."""
     layout = context.landmarks.unnamed(xy) if context.landmarks.given else layout_of(scheme)
-    is_absent = ((xy == -1) | (xy == -2)).all(axis=1, keepdims=True)  # -2 if the list counts from 1
-    return face_with(layout.points(np.where(is_absent, np.nan, xy)), box, details)
+    return face_with(layout.points(np.where(_is_absent(xy)[:, None], np.nan, xy)), box, details)
+
+
+def _is_absent(xy: Floats) -> NDArray[np.bool_]:
+    return np.array([x == y and x in (0, -1, -2) for x, y in xy.tolist()])  # -2 if it counts from 1
 
 
 def _is_like_a_face(xy: Floats) -> bool:
     """Whether they match a typical face's at some place, size and roll, with the sides either way round."""
     five, typical = xy[_EYES_NOSE_AND_MOUTH[len(xy)]], np.array(known_layout("five").shape)
-    theirs, ours = ((each - each.mean(axis=0)) @ (1, 1j) for each in (five, typical))
+    if (is_given := ~_is_absent(five)).sum() < 4:
+        return False
+    theirs, ours = ((each - each.mean(axis=0)) @ (1, 1j) for each in (five[is_given], typical[is_given]))
     agreement = max(abs(np.vdot(ours, theirs)), abs(np.dot(ours, theirs)))
     return bool(agreement**2 > _LEAST_LIKENESS * (np.linalg.norm(ours) * np.linalg.norm(theirs)) ** 2)

@@ -18,7 +18,7 @@ _TO_OUR_AXES = np.diag([1, -1, -1])  # its y points down, and its z away from th
 
 
 def _recognises(file: Path, _: str) -> bool:
-    return file.name.startswith("frame_") and file.name.endswith("_pose.txt")
+    return file.name.startswith("frame_") and file.name.lower().endswith("_pose.txt")
 
 
 def _camera(folder: Path) -> Floats:

@@ -1,7 +1,5 @@
 """CMU face lists: a name and six points a row. What they call the left eye is the subject's right."""
 
-
-
 from eyeline.core.formats.base import Format
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.number_lists import NumberList

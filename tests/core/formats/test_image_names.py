@@ -61,6 +61,8 @@ def test_a_label_file_goes_to_the_image_of_its_own_folder(bench, file, images, m
         ("s.csv", "/data/upload/3/1a2b3c4d-café_1.png", ["café (1).png"], "café (1).png"),
         ("s.csv", "/data/upload/3/1a2b3c4d-b_1.png", ["b 1.png", "b_1.png"], None),
         ("s.csv", f"b_png.rf.{HASH}.jpg", ["b.png", "b.jpg"], "b.png"),
+        ("s.csv", "20240131-b.png", ["b.png"], None),
+        ("s.csv", "/data/upload/1/20240131-b.png", ["b.png"], "b.png"),
         ("s.csv", "b_1.png", ["b 1.png"], None),
     ],
 )
@@ -74,6 +76,15 @@ def test_a_path_to_another_picture_on_this_disk_is_not_its_namesake(bench):
     bench.write("copy/a.jpg", (bench.root / "a.jpg").read_bytes())
     assert bench.load("s.csv", sheet("other/a.jpg")).faces == 0
     assert bench.load("s.csv", sheet("copy/a.jpg")).faces == 1
+
+
+def test_the_same_relative_path_in_two_folders_is_two_sources(bench):
+    eyes = {"right_eye": [50, 60], "left_eye": [90, 62]}
+    shapes = [{"label": name, "points": [xy], "shape_type": "point"} for name, xy in eyes.items()]
+    for folder in ("x", "y"):
+        bench.write(f"sets/{folder}/f.json", {"shapes": shapes, "imagePath": "images/a.jpg"})
+    plan = bench.load("sets")
+    assert plan.faces == 0 and "both lead to a.jpg" in plan.problems[0].reason
 
 
 def test_two_sources_do_not_join_an_exact_name(bench):

@@ -83,6 +83,12 @@ def test_retinaface_keeps_boxes_without_points_and_no_face_of_a_missing_image(be
     assert len(plan.problems) == 1 and bench.marks().done
 
 
+@pytest.mark.parametrize("mark", ["0 0", "-1 -1"])
+def test_a_mark_for_an_absent_point_is_no_place(bench, mark):
+    bench.load("l.txt", f"{CELEBA}\na.jpg {text(FIVE[:4])} {mark}\n")
+    assert bench.eyes() == EYES and bench.faces()[0].points.count == 4
+
+
 def test_cat_has_nine_points_that_mirror(bench):
     bench.load("photos/a.jpg.cat", "9 80 40 120 40 100 70 60 25 60 5 85 15 115 15 140 5 140 25 ")
     assert bench.eyes() == EYES and bench.project.layer().scheme.mirror == [1, 0, 2, 8, 7, 6, 5, 4, 3]

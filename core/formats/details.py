@@ -25,6 +25,7 @@ _OF_FACES = frozenset((*FACE_DETAILS, *EYE_DETAILS))
 RESERVED = frozenset((*_OF_FACES, *IMAGE_DETAILS, "image", "frame", "hidden", OURS))
 ESCAPE = "attribute:"  # goes before an attribute's name where that would mean something else
 ESTIMATED = "estimated"  # the source of a run's faces, which as labels count as accepted from it
+SCORED = f"{ESTIMATED}:unknown"  # for a face with a score, from a file that names no estimator
 
 _YES = {"1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "verdadero", "vero", "waar"}
 _NO = {"", "0", "0.0", "false", "no", "n", "falsch", "faux", "nein", "falso", "onwaar", "none"}
@@ -152,6 +153,10 @@ def face_from(
             lacks = "only one eye" if right or left else "no eyes"
             raise ValueError(f"the face has {lacks}, and no centre and size")
         own_box, values = False, {key: value for key, value in values.items() if key not in _BOX}
+    if "confidence" in values and "eyes_source" not in given:  # only an estimator gives a score
+        given["eyes_source"] = SCORED
+        if values.keys() & {"yaw", "pitch"}:
+            given.setdefault("pose_source", SCORED)
     return Face(
         right_eye=right,
         left_eye=left,

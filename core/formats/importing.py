@@ -21,7 +21,8 @@ from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
-from eyeline.core.formats.points.landmarks import keyed_like, side_of
+from eyeline.core.formats.points.landmarks import keyed_like
+from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.tables.sheets import is_table
@@ -136,6 +137,10 @@ def plan_import(
     entries = context.entries()
     if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
         _explain_emptiness(context, found)
+    try:
+        context.landmarks.check_guesses((f for entry in entries for f in entry.faces), options.swap_eyes)
+    except ValueError as error:
+        raise FormatError(found.source, f"{error}.") from error
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
     plan.passed_over = context.passed_over
 
@@ -255,8 +260,6 @@ def _settle_scheme(
         warn(
             f"it is unknown which of its {len(plan.scheme)} points are eyes. Give their scheme with --points"
         )
-    for doubt in sorted(context.landmarks.doubts):
-        warn(doubt)
 
 
 def _plan_values(plan: ImportPlan, entry: ImportedImage, before: Values, overwrite: bool) -> bool:
@@ -283,7 +286,9 @@ def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[L
         if not (kind := wanted or seen):
             raise why_unrecognised(source)
         if source.suffix.lower() in (".yaml", ".yml"):  # it only describes the files around it
-            return _choose(source.parent, replace(options, format=kind.name), progress)
+            found, others = _choose(source.parent, replace(options, format=kind.name), progress)
+            files = [file for file in found.files if file.suffix.lower() not in (".yaml", ".yml")]
+            return found._replace(files=[source, *files]), others
         return LabelSet(kind, source, [source]), []
     sets = [found for found in find_labels(source, progress) if wanted in (None, found.format)]
     if not sets:

@@ -2,22 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from math import dist, inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.face import SIDES, Eye, Face
+from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.formats.annotation_files import FormatError
-from eyeline.core.formats.details import Box
+from eyeline.core.formats.details import Box, flag
 from eyeline.core.formats.export_context import ExportContext
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, Lines, side_of, tell_eyes
+from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, spread
+from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
+from eyeline.core.geometry.plane import Point, offset
 from eyeline.core.points import Landmark
 from eyeline.core.scheme import EYES
 
 FACE = "face"
+HIDDEN_MARKS = ("hidden", "occluded", "difficult")  # what tools and their users call an obscured point
 _REACH = 2.5  # how far from the middle of two eyes a loose point may be theirs, in eye distances
 _MOST_LOOSE_EYES = 1000
 _CLEARLY_NEARER = 0.7
@@ -31,6 +35,12 @@ class Shape(NamedTuple):
     geometry: Eye | Box
     group: Hashable = None
     details: Mapping[str, Any] = {}
+    turn: float = 0  # of a box about its centre, in degrees clockwise
+    is_part: bool = False  # of an eye's outline, whose centre is another shape
+
+    @property
+    def side(self) -> Side | None:
+        return None if self.is_part else side_of(self.label)
 
 
 class Skeleton(NamedTuple):
@@ -42,6 +52,40 @@ class Skeleton(NamedTuple):
 
 def is_face(label: str) -> bool:
     return label.strip().lower() in (FACE, "faces", "face_box", "human face", "human_face")
+
+
+def is_person(label: str) -> bool:
+    return label.strip().lower() in ("person", "people", "human", "pedestrian")
+
+
+def outlined(label: str, corners: Sequence[Point]) -> Eye | Box | None:
+    """What a polygon or line stands for: an eye's centre, a face's box, or nothing of ours."""
+    xy = np.array(list(dict.fromkeys(corners)))
+    if is_face(label):
+        return Box(*xy.min(axis=0).tolist(), *xy.max(axis=0).tolist())
+    if not side_of(label):
+        return None
+    centre = xy.mean(axis=0)
+    here, following = xy - centre, np.roll(xy - centre, -1, axis=0)
+    areas = here[:, 0] * following[:, 1] - here[:, 1] * following[:, 0]
+    if abs(areas.sum()) > 0.5 * np.ptp(xy, axis=0).prod():  # the area's centre, since corners may be uneven
+        centre += areas @ (here + following) / (3 * areas.sum())
+    x, y = centre.tolist()
+    return Eye(x, y)
+
+
+def take_hidden(details: dict[str, Any]) -> bool:
+    """Whether a point's details mark it as obscured. Those that say so, or deny it, are taken out."""
+    is_hidden = False
+    for key in [key for key in details if key in HIDDEN_MARKS]:
+        with suppress(ValueError):  # a value such as "partly" stays an attribute
+            is_hidden |= flag(details[key], key)
+            del details[key]
+    return is_hidden
+
+
+def pass_over(context: ImportContext, kind: object, label: str) -> None:
+    context.pass_over(f'{kind} shapes labelled "{label[:30]}"' if label else f"{kind} shapes")
 
 
 def shapes_of(export: ExportContext, face: Face, origin: float) -> Iterator[tuple[str, Eye | Box]]:
@@ -58,7 +102,81 @@ def add_shapes(
     context: ImportContext, entry: ImportedImage, shapes: Sequence[Shape], skeleton: Skeleton | None = None
 ) -> None:
     """They become faces in `make_faces`, since the scheme depends on the points of every image."""
+    if not any("eyes_source" in shape.details for shape in shapes):  # our exports have no sentinels
+        shapes = [shape for shape in shapes if not _is_absent(shape)]
+    shapes = list(map(_as_eye, shapes))
+    if not (skeleton or context.landmarks.described or context.landmarks.given):
+        shapes = _with_eye_centres(shapes)
     context.shapes.append((context.file, entry, (shapes, skeleton)))
+
+
+def _is_absent(shape: Shape) -> bool:
+    """All of these tools measure from the image's corner, which is half a pixel from our origin."""
+    point = shape.geometry
+    return isinstance(point, Landmark) and is_sentinel(point.x + 0.5, point.y + 0.5)
+
+
+def _as_eye(shape: Shape) -> Shape:
+    """A box around an eye gives its centre."""
+    if not (isinstance(shape.geometry, Box) and shape.side):
+        return shape
+    details = dict(shape.details)
+    return shape._replace(
+        geometry=Eye(*shape.geometry.centre, not take_hidden(details)), details=details, turn=0
+    )
+
+
+def _with_eye_centres(shapes: Sequence[Shape]) -> Sequence[Shape]:
+    """With a centre for each eye that has only corners or an outline."""
+    if not any(side_of_part(shape.label) for shape in shapes):
+        return shapes
+    groups = defaultdict(list)
+    for shape in shapes:
+        groups[shape.group].append(shape)
+    result = []
+    for group in groups.values():
+        rights, lefts = (_outlines(group, side) for side in SIDES)
+        # Numbered eyes may be those of several faces, which lie further apart than an eye from its pair.
+        if not (all(_is_small(o, lefts) for o in rights) and all(_is_small(o, rights) for o in lefts)):
+            rights, lefts = [], []
+        parts = {id(shape) for outline in rights + lefts for shape in outline}
+        for side, outlines in zip(SIDES, (rights, lefts), strict=True):
+            result += [o[0]._replace(label=f"{side}_eye", geometry=_mean_of(o)) for o in outlines]
+        result += [shape._replace(is_part=id(shape) in parts) for shape in group]
+    return result
+
+
+def _outlines(group: list[Shape], side: Side) -> list[list[Shape]]:
+    """The points around each eye of this side, unless the group gives their centres."""
+    by_label = defaultdict(list)
+    for shape in group:
+        if isinstance(shape.geometry, Landmark):
+            by_label[shape.label].append(shape)
+    labels = list(by_label)
+    has_centres = any(side_of(label) == side and not side_of_part(label) for label in labels)
+    if has_centres or len(group) > _MOST_LOOSE_EYES or not (places := outline_among(labels, side)):
+        return []
+    firsts, *others = (by_label[labels[at]] for at in places)
+    outlines = []
+    for first in firsts:
+        nearest = (_clearly_nearest(first, shapes) for shapes in others)
+        rest = [shape for shape in nearest if shape and _clearly_nearest(shape, firsts) is first]
+        if len(rest) == len(others):
+            outlines.append([first, *rest])
+    return outlines
+
+
+def _mean_of(outline: list[Shape]) -> Eye:
+    x, y, visible = np.mean([shape.geometry for shape in outline], axis=0).tolist()
+    return Eye(x, y, visible >= 0.5)
+
+
+def _is_small(outline: list[Shape], others: list[list[Shape]]) -> bool:
+    centre = _mean_of(outline).point
+    width = 2 * max(dist(centre, _centre(shape)) for shape in outline)
+    if not others:
+        return outline[0].group is not None or not side_of(outline[0].label)
+    return all(width < dist(centre, _mean_of(other).point) for other in others)
 
 
 def make_faces(context: ImportContext) -> None:
@@ -70,11 +188,9 @@ def make_faces(context: ImportContext) -> None:
         if skeleton:
             skeletons[skeleton] += 1
     context.shapes.clear()
-    if passed_over:
-        labels = ", ".join(f'"{label[:30]}"' for label, _ in passed_over.most_common(8))
-        context.at()
-        context.warn(
-            f"points that belong to no face, or repeat one of its points: {passed_over.total():,} ({labels})"
+    for label, count in passed_over.items():
+        context.pass_over(
+            f'points labelled "{label[:30]}" that belong to no face or repeat one of its points', count
         )
     if not found:
         return
@@ -89,6 +205,8 @@ def make_faces(context: ImportContext) -> None:
                 details.update(shape.details)
                 if isinstance(shape.geometry, Box):
                     box = shape.geometry
+                    if shape.turn and not all(any(s.side == side for s in group) for side in SIDES):
+                        details.setdefault("roll", shape.turn)
                 else:
                     points[shape.label] = shape.geometry
             entry.faces.append(layout.face([points.get(name) for name in names], box, details))
@@ -106,7 +224,10 @@ def _layout(
         names = skeleton.names
     elif not names or (not context.landmarks.described and set(names) <= set(EYES.names)):
         return EYES.names, Layout(EYES)
-    sample = np.array([fullest.get(name, (np.nan, np.nan)) for name in names])
+    faces = (
+        {s.label: _centre(s) for s in group if isinstance(s.geometry, Landmark)} for group in spread(groups)
+    )
+    sample = np.array([[face.get(name, (np.nan, np.nan)) for name in names] for face in (fullest, *faces)])
     try:
         return names, context.landmarks.named(
             names, sample, skeleton.lines if skeleton else (), (), bool(skeleton)
@@ -124,6 +245,8 @@ def _grouped(
     for shape in shapes:
         if isinstance(shape.geometry, Landmark) or is_face(shape.label):
             groups[shape.group].append(shape)
+        else:
+            pass_over(context, "box", shape.label)
     loose, faces = [], []
     for key, group in groups.items():
         if key is not None and len(group) == 2 and (group[0].label, group[1].label) == EYES.names:
@@ -156,8 +279,8 @@ def _with_plain_labels(group: list[Shape]) -> list[Shape]:
     labels = {shape.label for shape in group}
     if labels <= {*EYES.names, FACE}:
         return group
-    spellings = Counter(map(side_of, labels))
-    sides = [side_of(shape.label) for shape in group]
+    spellings = Counter({shape.label: shape.side for shape in group}.values())
+    sides = [shape.side for shape in group]
     return [
         shape._replace(label=f"{side}_eye")
         if side and (spellings[side] == 1 or shape.group is None)
@@ -167,7 +290,7 @@ def _with_plain_labels(group: list[Shape]) -> list[Shape]:
 
 
 def _marks_a_face(shape: Shape) -> bool:
-    return isinstance(shape.geometry, Box) or bool(side_of(shape.label))
+    return isinstance(shape.geometry, Box) or bool(shape.side)
 
 
 def _divided(
@@ -201,7 +324,7 @@ def _reach_of(face: list[Shape]) -> tuple[tuple[float, float], float]:
 
 def _by_nearness(context: ImportContext, entry: ImportedImage, shapes: list[Shape]) -> list[list[Shape]]:
     """Shapes that no group ties together: eyes go with the box that holds them, or else with each other."""
-    rights, lefts = ([shape for shape in shapes if side_of(shape.label) == side] for side in SIDES)
+    rights, lefts = ([shape for shape in shapes if shape.side == side] for side in SIDES)
     pairs = []
     if len(rights) + len(lefts) <= _MOST_LOOSE_EYES:
         for right in rights:
@@ -229,7 +352,10 @@ def _centre(shape: Shape) -> tuple[float, float]:
 
 
 def _holds(box: Shape, eye: Shape) -> bool:
-    return isinstance(box.geometry, Box) and box.geometry.holds(*_centre(eye))
+    point, (x, y) = _centre(eye), _centre(box)
+    if box.turn:
+        point = offset((x, y), -box.turn, point[0] - x, point[1] - y)
+    return isinstance(box.geometry, Box) and box.geometry.holds(*point)
 
 
 def _clearly_nearest(eye: Shape, others: list[Shape]) -> Shape | None:

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -14,7 +16,7 @@ from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
-from eyeline.core.formats.details import OURS, Box, Details, face_from
+from eyeline.core.formats.details import OURS, SCORED, Box, Details, face_from
 from eyeline.core.formats.export_context import (
     ExportContext,
     json_object,
@@ -24,20 +26,34 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, edges_of, face_with, from_triples
-from eyeline.core.formats.shapes import FACE, is_face
-from eyeline.core.points import HIDDEN, VISIBLE
+from eyeline.core.formats.points.landmarks import (
+    Layout,
+    edges_of,
+    face_with,
+    from_triples,
+    is_sentinel,
+    spread,
+    state_of_score,
+)
+from eyeline.core.formats.shapes import FACE, is_face, is_person
+from eyeline.core.points import ABSENT, VISIBLE
 
+_SIGNATURE = "exported by Eyeline"
 _KEYS = r'"(?:file_name|image_id|category_id|supercategory)"\s*:|"(?:licenses|categories)"\s*:\s*\['
 
 
 @dataclass
 class _Category:
+    name: str
     names: list[str]
     skeleton: list[Any]
-    is_face: bool
-    layout: Layout | None = None  # decided by its first annotation with points
-    hides_points: bool = True
+    lists: list[Any]  # the keypoints of its annotations
+    is_ours: bool
+    layout: Layout | None = None
+
+    @cached_property
+    def has_state_2(self) -> bool:
+        return any(VISIBLE in values[2::3] for values in self.lists)
 
 
 def _read(context: ImportContext) -> None:
@@ -45,18 +61,17 @@ def _read(context: ImportContext) -> None:
     if isinstance(document, list):
         advice = 'Put it as "annotations" in the set\'s file.'
         raise FormatError(context.file, f"it is a COCO results list, which names no images. {advice}")
-    categories = {}
+    categories, lists = {}, defaultdict(list)
+    for each in document["annotations"]:
+        if isinstance(each, dict) and isinstance(each.get("keypoints"), list | np.ndarray):
+            lists[str(each.get("category_id"))].append(each["keypoints"])
+    is_ours = _SIGNATURE in str(document.get("info"))
     for category in document["categories"]:
         names = [str(name) for name in category.get("keypoints") or ()]
         context.labels.update(names, [str(category["name"])])
         context.describe(category.get(OURS))
-        kind = _Category(names, category.get("skeleton") or [], is_face(str(category["name"])))
-        if not names:  # the face sets of MMPose name no points, and mark a visible one with 1
-            lists = (each.get("keypoints") for each in document["annotations"] if isinstance(each, dict))
-            kind.hides_points = any(
-                VISIBLE in each[2::3] for each in lists if isinstance(each, list | np.ndarray)
-            )
-        categories[str(category["id"])] = kind
+        key, skeleton = str(category["id"]), category.get("skeleton") or []
+        categories[key] = _Category(str(category["name"]), names, skeleton, lists[key], is_ours)
     entries: dict[str, ImportedImage | None] = {}
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
@@ -75,33 +90,53 @@ def _read(context: ImportContext) -> None:
                 raise ValueError(f"no category has the id {category_id}")
             if owner := entries[key]:
                 context.at(f"annotations[{index}]", owner)
-                owner.faces += _faces(context, annotation, categories[category_id])
+                owner.faces += (faces := _faces(context, annotation, kind := categories[category_id]))
+                if not faces:
+                    context.pass_over(f'annotations of "{kind.name[:30]}" with no eye or face box')
 
 
 def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Face]:
     """Other objects give no face, nor does a person without marked eyes."""
     box, values = None, annotation.pop("keypoints", None)
-    if kind.is_face and annotation.get("bbox"):
+    if is_face(kind.name) and annotation.get("bbox"):
         x, y, width, height = (number(value, "the box") for value in annotation["bbox"])
         box = Box(x, y, x + width, y + height)
     details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
     details |= annotation.get("attributes") or {}
+    if values is not None and not kind.is_ours:
+        has_scores = any(number(state, "a visibility") % 1 for state in values[2::3])
+        if has_scores:
+            details.setdefault("eyes_source", SCORED)
+        # Results, and the face sets of MMPose, which name no points, mark a visible point with 1.
+        is_plain = details["confidence"] is not None or not kind.names
+        values = _with_states(values, has_scores or (is_plain and not kind.has_state_2))
     if values is None or not any(values[2::3]):
         return [face_from(None, None, box, details)] if box else []
-    if not kind.hides_points:
-        values[2::3] = [VISIBLE if state == HIDDEN else state for state in values[2::3]]
-    layout = kind.layout = kind.layout or _layout(context, kind, values)
+    layout = kind.layout = kind.layout or _layout(context, kind, len(values) // 3)
     if box:
         return [layout.face_of_triples(values, box, details)]
     points = layout.points_of_triples(values)
     has_eye = points.mean_of(layout.scheme.right_eye) or points.mean_of(layout.scheme.left_eye)
-    is_known = kind.is_face or kind.names or context.landmarks.given or len(layout.scheme) in (68, 98)
-    return [face_with(points, None, details)] if kind.is_face or (has_eye and is_known) else []
+    is_known = kind.names or context.landmarks.given or len(layout.scheme) > 17 or is_person(kind.name)
+    return [face_with(points, None, details)] if is_face(kind.name) or (has_eye and is_known) else []
 
 
-def _layout(context: ImportContext, kind: _Category, values: Any) -> Layout:
-    names = kind.names or [f"p{at}" for at in range(len(values) // 3)]
-    sample = from_triples(values)[0] if len(values) == 3 * len(names) else None
+def _with_states(values: Any, are_scores: bool) -> list[Any]:
+    triples = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    for at in range(2, len(triples), 3):
+        if is_sentinel(triples[at - 2], triples[at - 1]) or triples[at] == -1:
+            triples[at] = ABSENT
+        elif are_scores:
+            triples[at] = state_of_score(number(triples[at], "a score"))
+    return triples
+
+
+def _layout(context: ImportContext, kind: _Category, length: int) -> Layout:
+    names, faces = kind.names or [f"p{at}" for at in range(length)], []
+    for values in spread([values for values in kind.lists if len(values) == 3 * len(names)]):
+        with suppress(ValueError):  # reading that annotation reports it
+            faces.append(from_triples(_with_states(values, False))[0])
+    sample = np.array(faces) if faces else None
     first = 0 if any(0 in edge for edge in kind.skeleton) else 1  # COCO counts from 1, and some tools from 0
     lines = [tuple(int(end) - first for end in edge) for edge in kind.skeleton]
     return context.landmarks.named(names, sample, [e for e in lines if set(e) <= set(range(len(names)))])
@@ -143,7 +178,7 @@ def _document(export: ExportContext, parts: list[tuple[str, list[str]]]) -> byte
     }
     return json_object(
         {
-            "info": json_text({"description": f"{export.layer.name}, exported by Eyeline"}),
+            "info": json_text({"description": f"{export.layer.name}, {_SIGNATURE}"}),
             "licenses": "[]",
             "categories": json_text([category | ({OURS: export.description} if export.description else {})]),
             "images": (image for image, _ in parts),

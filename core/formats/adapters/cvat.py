@@ -23,7 +23,8 @@ from eyeline.core.formats.details import (
 )
 from eyeline.core.formats.export_context import ExportContext, json_text, short
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.points.landmarks import edges_of, side_of
+from eyeline.core.formats.points.landmarks import edges_of
+from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.shapes import FACE, Shape, Skeleton, add_shapes, is_face
 from eyeline.core.scheme import Scheme
 

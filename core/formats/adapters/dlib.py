@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from eyeline.core.attributes import Values
 from eyeline.core.face import Eye, Face
@@ -16,8 +19,9 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import OURS, Box, Details, escaped, image_details
 from eyeline.core.formats.export_context import ExportContext, encoded, json_text
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.points.landmarks import Layout, layout_of, places_by_number
-from eyeline.core.geometry.plane import Point
+from eyeline.core.formats.points.landmarks import Layout, is_sentinel, layout_of, spread
+from eyeline.core.formats.points.point_names import places_by_number
+from eyeline.core.geometry.plane import Floats, Point
 from eyeline.core.images import exif_orientation
 from eyeline.core.scheme import EYES
 
@@ -47,7 +51,12 @@ def _read(context: ImportContext) -> None:
     context.describe(json.loads(root.get(OURS, "{}")))
     parts = dict.fromkeys(part.get("name", "") for part in root.iter("part"))
     names = [] if all(map(str.isdecimal, parts)) else list(parts)
-    named = context.landmarks.named(names, is_ordered=False) if names else None
+    is_stated = context.landmarks.given or context.landmarks.described
+    if not (names or is_stated) and _has_gaps(root, list(parts)):
+        names = sorted(parts, key=int)
+    named = context.landmarks.named(names, _sample(root, names), is_ordered=False) if names else None
+    if named and all(map(str.isdecimal, names)) and not named.scheme.right_eye:
+        raise ValueError("its parts have gaps in their numbers. Give their scheme with --points")
     for image in root.iter("image"):
         with context.at(line_of(image)):
             entry = context.entry(image.get("copy_of") or image.attrib["file"], beside=True)
@@ -60,6 +69,26 @@ def _read(context: ImportContext) -> None:
             for box in image.findall("box"):
                 with context.at(line_of(box), entry):
                     entry.faces.append(_face(context, box, upright, names, named))
+
+
+def _has_gaps(root: Element, numbers: list[str]) -> bool:
+    """Whether some face has only a part of a longer list, so that its own count tells nothing."""
+    lists = ([part.get("name", "") for part in box.findall("part")] for box in root.iter("box"))
+    is_long = any(int(each) > 1 for each in numbers)
+    return is_long and any(names and (len(names) <= 2 or not places_by_number(names)) for names in lists)
+
+
+def _sample(root: Element, names: list[str]) -> Floats:
+    boxes = spread([box for box in root.iter("box") if box.find("part") is not None])
+    sample = np.full((len(boxes), len(names), 2), np.nan)
+    for face, box in zip(sample, boxes, strict=True):
+        for part in box.findall("part"):
+            with suppress(ValueError):  # reading the face reports it
+                face[names.index(part.get("name", ""))] = (
+                    number(part.get("x"), "x"),
+                    number(part.get("y"), "y"),
+                )
+    return sample
 
 
 def _details(element: Element) -> Details:
@@ -77,10 +106,11 @@ def _face(
 ) -> Face:
     left, top, width, height = (number(element.attrib[key], key) for key in _BOX_KEYS)
     centre = upright(left + (width - 1) / 2, top + (height - 1) / 2)
-    parts = {}
+    parts: dict[str, Eye | None] = {}
     for part in element.findall("part"):
-        point = upright(number(part.attrib["x"], "x"), number(part.attrib["y"], "y"))
-        parts[part.attrib["name"]] = Eye(*point, part.get("hidden") != "1")
+        x, y = number(part.attrib["x"], "x"), number(part.attrib["y"], "y")
+        is_absent = is_sentinel(x, y) and "eyes_source" not in element.attrib  # our exports have no sentinels
+        parts[part.attrib["name"]] = None if is_absent else Eye(*upright(x, y), part.get("hidden") != "1")
     details = {"ignored": element.get("ignore"), "confidence": element.get("detection_score")} | _details(
         element
     )
@@ -95,8 +125,9 @@ def _face(
         raise ValueError(
             f"its {len(parts)} parts have gaps in their numbers. Give their scheme with --points"
         )
-    points = [point for _, point in sorted(by_number.items())]
-    return context.landmarks.unnamed([point.point for point in points], ["dlib5"]).face(points, box, details)
+    points = [by_number[at] for at in sorted(by_number)]
+    xy = [point.point if point else (np.nan, np.nan) for point in points]
+    return context.landmarks.unnamed(xy, ["dlib5"]).face(points, box, details)
 
 
 def _as_json(values: Values) -> Details:

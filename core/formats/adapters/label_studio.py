@@ -15,13 +15,24 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import FACE, Shape, add_shapes, shapes_of
+from eyeline.core.formats.shapes import (
+    FACE,
+    Shape,
+    add_shapes,
+    is_face,
+    outlined,
+    pass_over,
+    shapes_of,
+    take_hidden,
+)
+from eyeline.core.geometry.plane import offset
 from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _LOCAL_FILES = "/data/local-files/?d="
 _DESCRIPTION = "eyeline_layer"
 _ANSWERS = {"choices": "choices", "textarea": "text", "number": "number", "rating": "rating"}
+_REGIONS = ("keypoint", "rectangle", "ellipse", "polygon")
 _BOX_CONTROL = {"type": "rectanglelabels", "from_name": "faces"}
 _EYE_CONTROL = {"type": "keypointlabels", "from_name": "eyes"}
 _CONFIG = """<View>
@@ -51,7 +62,7 @@ def _read(context: ImportContext) -> None:
             context.labels.update(_label(result) for result in results if result.get("type") != "relation")
             context.describe((task.get("meta") or {}).get(_DESCRIPTION))
             entry = context.entry(_image_name(context, task["data"]))
-            regions = {result.get("id") for result in results if "x" in (result.get("value") or ())}
+            regions = {result.get("id") for result in results if _kind(result) in _REGIONS}
             entry.take_marks(_answers([result for result in results if result.get("id") not in regions]))
             entry.take_marks({key: value for key, value in task["data"].items() if not _names_image(value)})
             entry.take_marks((task.get("meta") or {}).get(OURS) or {})
@@ -69,7 +80,12 @@ def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details
     chosen = next((each for each in choices if each.get("ground_truth")), choices[-1])
     if len(choices) > 1:
         context.warn(f"of its {len(choices)} annotations, only the ground truth or else the last is read")
-    return chosen["result"], "" if annotations else str(chosen.get("model_version") or "label-studio")
+    if annotations and task.get("predictions"):
+        context.pass_over("predictions of tasks that have an annotation", len(task["predictions"]))
+    score = {} if annotations or chosen.get("score") is None else {"score": chosen["score"]}
+    return [score | result for result in chosen["result"]], "" if annotations else str(
+        chosen.get("model_version") or "label-studio"
+    )
 
 
 def _image_name(context: ImportContext, data: dict[str, Any]) -> str:
@@ -108,6 +124,11 @@ def _answers(results: list[Details]) -> Details:
     return answers
 
 
+def _kind(result: Details) -> str:
+    """It is empty for a result that only labels the region with the same id."""
+    return str(result.get("type")).removesuffix("labels")
+
+
 def _label(result: Details) -> str:
     value = result.get("value") or {}
     return str(next(iter(value.get(str(result.get("type"))) or value.get("labels") or ()), ""))
@@ -116,7 +137,14 @@ def _label(result: Details) -> str:
 def _shapes(
     context: ImportContext, entry: ImportedImage, task: str, results: list[Details], estimator: str
 ) -> list[Shape]:
-    boxes = {result.get("id") for result in results if result.get("type") == "rectanglelabels"}
+    labels = {result.get("id"): _label(result) for result in results if not _kind(result)}
+
+    def label_of(result: Details) -> str:
+        return _label(result) or labels.get(result.get("id"), "")
+
+    boxes = {
+        result.get("id") for result in results if _kind(result) in _REGIONS[1:] and is_face(label_of(result))
+    }
     links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
     parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
     is_ours = any("eyes_source" in (result.get("meta") or {}).get(OURS, ()) for result in results)
@@ -126,26 +154,51 @@ def _shapes(
             answers[result["id"]] |= _answers([result])
     shapes = []
     for index, result in enumerate(results):
-        if result.get("type") not in ("keypointlabels", "rectanglelabels"):
+        kind, label = _kind(result), label_of(result)
+        if kind not in _REGIONS:
+            if kind and kind != "relation" and kind not in _ANSWERS:
+                pass_over(context, kind, label)
             continue
         with context.at(place := f"{task}.result[{index}]", entry):
-            value, (width, height) = result["value"], context.size_of(entry.image)
+            value = result["value"]
+            if not (geometry := _geometry(kind, label, value, *context.size_of(entry.image))):
+                pass_over(context, kind, label)
+                continue
             details = answers.get(result.get("id"), {}) | ((result.get("meta") or {}).get(OURS) or {})
-            is_estimate = estimator or str(result.get("origin")).startswith("prediction")
+            score = result.get("score", value.get("score"))
+            is_estimate = estimator or score is not None or str(result.get("origin")).startswith("prediction")
             if is_estimate and not is_ours:
                 details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
-            x = number(value["x"], "x") * width / 100 - _ORIGIN
-            y = number(value["y"], "y") * height / 100 - _ORIGIN
-            if result["type"] == "keypointlabels":
-                group = result.get("parentID") or parents.get(result.get("id"))
-                shapes.append(
-                    Shape(place, _label(result), Eye(x, y, not details.pop("hidden", False)), group, details)
-                )
-            else:
-                across, down = number(value["width"], "width"), number(value["height"], "height")
-                box = Box(x, y, x + across * width / 100, y + down * height / 100)
-                shapes.append(Shape(place, _label(result), box, result.get("id"), details))
+                details |= {} if score is None else {"confidence": score}
+            if isinstance(geometry, Landmark):
+                geometry = geometry._replace(visible=not take_hidden(details))
+            own = result.get("id")
+            group = (
+                own
+                if is_face(label) and isinstance(geometry, Box)
+                else result.get("parentID") or parents.get(own)
+            )
+            shapes.append(
+                Shape(place, label, geometry, group, details, number(value.get("rotation") or 0, "rotation"))
+            )
     return shapes
+
+
+def _geometry(kind: str, label: str, value: Details, width: int, height: int) -> Eye | Box | None:
+    def pixels(x: object, y: object, origin: float = 0) -> tuple[float, float]:
+        return number(x, "x") * width / 100 - origin, number(y, "y") * height / 100 - origin
+
+    if kind == "polygon":
+        return outlined(label, [pixels(x, y, _ORIGIN) for x, y in value["points"]])
+    point = pixels(value["x"], value["y"], _ORIGIN)
+    if kind == "keypoint":
+        return Eye(*point)
+    if kind == "ellipse":
+        across, down = pixels(value["radiusX"], value["radiusY"])
+        return Box.around(*point, 2 * across, 2 * down)
+    across, down = pixels(value["width"], value["height"])
+    turn = number(value.get("rotation") or 0, "rotation")  # about the top left corner
+    return Box.around(*offset(point, turn, across / 2, down / 2), across, down)
 
 
 def _regions(export: ExportContext, item: ExportedImage, width: int, height: int) -> Iterator[Details]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from math import dist
 from typing import Any
 
 from eyeline.core.face import Eye
@@ -11,12 +12,21 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, short
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.shapes import Shape, add_shapes, shapes_of
+from eyeline.core.formats.shapes import (
+    Shape,
+    add_shapes,
+    is_face,
+    outlined,
+    pass_over,
+    shapes_of,
+    take_hidden,
+)
+from eyeline.core.geometry.plane import Point, midpoint, slope
 from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _DESCRIPTION = "eyeline_layer"  # labelme keeps keys that it does not know
-_HIDDEN = ("hidden", "occluded")
+_TURNED_BOXES = ("oriented_rectangle", "rotation")  # as labelme and X-AnyLabeling call them
 
 
 def _read(context: ImportContext) -> None:
@@ -30,7 +40,7 @@ def _read(context: ImportContext) -> None:
         shapes: list[Shape] = []
         for index, shape in enumerate(document["shapes"]):
             with context.at(place := f"shapes[{index}]", entry):
-                shapes += _shapes(place, shape)
+                shapes += _shapes(context, place, shape)
         add_shapes(context, entry, shapes)
 
 
@@ -46,22 +56,41 @@ def _entry(context: ImportContext, path: str) -> ImportedImage:
     return context.namesake()
 
 
-def _shapes(place: str, shape: dict[str, Any]) -> list[Shape]:
-    kind, flags = shape.get("shape_type"), shape.get("flags") or {}
-    if kind not in ("point", "circle", "rectangle"):
-        return []
-    xs, ys = ([number(point[axis], "a coordinate") - _ORIGIN for point in shape["points"]] for axis in (0, 1))
-    geometry: Eye | Box = Eye(xs[0], ys[0], not any(map(flags.get, _HIDDEN)))
+def _geometry(kind: str, label: str, points: list[Point]) -> Eye | Box | None:
+    if kind == "circle" and is_face(label):
+        across = 2 * dist(*points)
+        return Box.around(*points[0], across, across)
+    if kind in ("point", "circle") or (kind == "points" and len(points) == 1):
+        return Eye(*points[0])
+    if kind in _TURNED_BOXES:
+        return Box.around(*midpoint(points[0], points[2]), dist(*points[:2]), dist(*points[1:3]))
     if kind == "rectangle":
-        geometry = Box(min(xs), min(ys), max(xs), max(ys))
-    details = {key: value for key, value in flags.items() if key not in _HIDDEN or kind == "rectangle"}
-    details |= shape.get("attributes") or {}
+        xs, ys = zip(*points, strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
+    return outlined(label, points) if kind in ("polygon", "line", "linestrip", "points") else None
+
+
+def _shapes(context: ImportContext, place: str, shape: dict[str, Any]) -> list[Shape]:
+    kind, label = shape.get("shape_type") or "polygon", str(shape["label"])
+    points = [
+        (number(p[0], "a coordinate") - _ORIGIN, number(p[1], "a coordinate") - _ORIGIN)
+        for p in shape["points"]
+    ]
+    details = (shape.get("flags") or {}) | (shape.get("attributes") or {})
+    if shape.get("difficult"):
+        details["difficult"] = True
+    if not (geometry := _geometry(kind, label, points)):
+        pass_over(context, kind, label)
+        return []
+    if isinstance(geometry, Landmark):
+        geometry = geometry._replace(visible=not take_hidden(details))
     if shape.get("description"):
         details["note"] = shape["description"]
     if shape.get("score") is not None:
         details |= {"confidence": shape["score"], "eyes_source": f"{ESTIMATED}:x-anylabeling"}
     details |= shape.get(OURS, {})
-    return [Shape(place, str(shape["label"]), geometry, shape.get("group_id"), details)]
+    turn = slope(*points[:2]) if kind in _TURNED_BOXES else 0
+    return [Shape(place, label, geometry, shape.get("group_id"), details, turn)]
 
 
 def _written_shapes(export: ExportContext, item: ExportedImage) -> Iterator[Details]:

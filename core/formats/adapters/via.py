@@ -11,12 +11,22 @@ from eyeline.core.face import Eye
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_json
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import OURS, Box, Details, flag
+from eyeline.core.formats.details import OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import side_of
-from eyeline.core.formats.shapes import Shape, add_shapes, is_face, shapes_of
+from eyeline.core.formats.points.point_names import side_of, side_of_part
+from eyeline.core.formats.shapes import (
+    HIDDEN_MARKS,
+    Shape,
+    add_shapes,
+    is_face,
+    outlined,
+    pass_over,
+    shapes_of,
+    take_hidden,
+)
 from eyeline.core.formats.tables.sheets import as_text, from_text, read_sheet, sheet_bytes
+from eyeline.core.points import Landmark
 
 _ORIGIN = 0.5
 _COLUMNS = (
@@ -97,30 +107,47 @@ def _label(attributes: Details) -> tuple[str, str]:
     """The attribute that names the region, which users call as they like, and that name."""
     if attributes.keys() >= {"name", "face_id"} and isinstance(attributes["name"], str):
         return "name", attributes["name"]
-    skipped = ("note", "person", "hidden")
+    skipped = ("note", "person", *HIDDEN_MARKS)
     texts = [
         (key, text) for key, value in attributes.items() if key not in skipped for text in _chosen(value)
     ]
     others = (each for each in texts if each[0] not in _GROUP_KEYS)
-    return next((each for each in texts if side_of(each[1]) or is_face(each[1])), next(others, ("", "")))
+    return next(
+        (each for each in texts if side_of(each[1]) or side_of_part(each[1]) or is_face(each[1])),
+        next(others, ("", "")),
+    )
+
+
+def _geometry(shape: Details, label: str) -> Eye | Box | None:
+    kind = shape.get("name")
+    if kind == "rect":
+        x, y, width, height = (number(shape[key], key) for key in ("x", "y", "width", "height"))
+        return Box(x, y, x + width, y + height).shifted(-_ORIGIN)
+    if kind in ("point", "circle", "ellipse"):
+        x, y = number(shape["cx"], "cx") - _ORIGIN, number(shape["cy"], "cy") - _ORIGIN
+        if kind == "point" or not is_face(label):
+            return Eye(x, y)
+        across, down = (2 * number(shape.get(key, shape.get("r")), key) for key in ("rx", "ry"))
+        return Box.around(x, y, across, max(across, down))
+    if kind in ("polygon", "polyline"):
+        xs, ys = ([number(value, axis) - _ORIGIN for value in shape[f"all_points_{axis}"]] for axis in "xy")
+        return outlined(label, list(zip(xs, ys, strict=True)))
+    return None
 
 
 def _add_regions(context: ImportContext, entry: ImportedImage, regions: list[Region]) -> None:
     shapes = []
     for place, shape, attributes in regions:
         with context.at(place, entry):
-            geometry: Eye | Box
-            if shape.get("name") == "rect":
-                x, y, width, height = (number(shape[key], key) for key in ("x", "y", "width", "height"))
-                geometry = Box(x, y, x + width, y + height).shifted(-_ORIGIN)
-            elif shape.get("name") in ("point", "circle", "ellipse"):
-                x, y = number(shape["cx"], "cx") - _ORIGIN, number(shape["cy"], "cy") - _ORIGIN
-                geometry = Eye(x, y, not flag(attributes.get("hidden"), "hidden"))
-            else:
-                continue
             own_key, label = _label(attributes)
-            used = (own_key, "hidden", *_GROUP_KEYS)
+            used = (own_key, *_GROUP_KEYS)
             details = {key: ", ".join(_chosen(value)) for key, value in attributes.items() if key not in used}
+            if not (geometry := _geometry(shape, label)):
+                if shape:
+                    pass_over(context, shape.get("name"), label)
+                continue
+            if isinstance(geometry, Landmark):
+                geometry = geometry._replace(visible=not take_hidden(details))
             groups = [attributes[key] for key in _GROUP_KEYS if attributes.get(key) not in (None, "", label)]
             shapes.append(Shape(place, label, geometry, str(groups[0]) if groups else None, details))
     add_shapes(context, entry, shapes)

@@ -1,7 +1,7 @@
 """YOLO pose: a text file an image, in shares of its width and height, described by `data.yaml`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,16 +19,20 @@ from eyeline.core.formats.annotation_files import (
     read_text,
 )
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import OURS, Box, face_from
+from eyeline.core.formats.details import OURS, SCORED, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, tell_eyes
-from eyeline.core.formats.shapes import is_face
+from eyeline.core.formats.points.landmarks import Layout, is_sentinel, state_of_score
+from eyeline.core.formats.points.point_names import tell_eyes
+from eyeline.core.formats.shapes import is_face, is_person
 from eyeline.core.formats.train_val import sides_of
 from eyeline.core.images import exif_orientation
+from eyeline.core.points import HIDDEN
 
 _ORIGIN = 0.5
 _YAML = (".yaml", ".yml")
+_CLASS_LISTS = ("classes.txt", "obj.names", "classes.names")
+_MEANINGS = ("names", "kpt_shape", "kpt_names", "flip_idx")
 _USUAL_COUNTS = (2, 5, 17)  # ours, face detectors' and COCO's people
 _COPIED_AS_THEY_ARE = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 # Ultralytics finds a label by changing the last folder named `images` to `labels`. So subfolders with
@@ -60,16 +64,21 @@ def _read(context: ImportContext) -> None:
     if context.file.suffix.lower() in _YAML:
         return
     if (folder := context.file.parent) not in context.cache:
-        context.cache[folder] = _data_set(folder)
+        context.cache[folder] = _data_set(folder, context.files)
     data_set, rows = context.cache[folder], list(read_rows(context.file, may_be_empty=True))
     context.describe(data_set.description)
     with context.at():
         entry = _entry(context, data_set)
         width, height = context.size_of(entry.image)
-        entry.done = None if rows else True
+        entry.done = None if rows or not _may_mark_faces(data_set) else True
         for line, words in rows:
             with context.at(line, entry):
                 entry.faces += _faces(context, numbers(words), data_set, width, height)
+
+
+def _may_mark_faces(data_set: _DataSet) -> bool:
+    """An empty file of a set of cars does not say that its image has no face."""
+    return not data_set.classes or any(map(is_face, data_set.classes.values()))
 
 
 def _entry(context: ImportContext, data_set: _DataSet) -> ImportedImage:
@@ -79,16 +88,36 @@ def _entry(context: ImportContext, data_set: _DataSet) -> ImportedImage:
     return context.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
 
 
-def _data_set(folder: Path) -> _DataSet:
+def _description(above: Sequence[Path], imported: Container[Path]) -> Path | None:
+    """The nearest. Among several in a folder, it is the one that is being imported, or that has points."""
+    for folder in above:
+        files = [file for suffix in _YAML for file in sorted(folder.glob(f"*{suffix}"))]
+        files = [file for file in files if re.search("^(names|kpt_shape):", read_head(file), re.MULTILINE)]
+        with_points = [file for file in files if "kpt_shape" in read_head(file)]
+        if files := [file for file in files if file in imported] or with_points or files:
+            meanings = [[_read_yaml(file).get(key) for key in _MEANINGS] for file in files]
+            if any(each != meanings[0] for each in meanings):
+                names = " and ".join(file.name for file in files)
+                raise FormatError(folder, f"{names} describe its labels differently. Import one of them.")
+            return files[0]
+    return None
+
+
+def _read_yaml(file: Path) -> Any:
+    try:
+        return yaml.safe_load(read_text(file))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise FormatError(file, "not valid YAML.") from error
+
+
+def _data_set(folder: Path, imported: Container[Path]) -> _DataSet:
     """From the nearest description, which lies above the `labels` folder."""
     steps_up = next((n for n, name in enumerate(folder.parts[::-1], 2) if name == "labels"), 0)
     above = (folder, *folder.parents[:steps_up])
-    files = (file for parent in above for suffix in _YAML for file in sorted(parent.glob(f"*{suffix}")))
-    file = next((file for file in files if re.search("^names:", read_head(file), re.MULTILINE)), None)
-    try:
-        data = yaml.safe_load(read_text(file)) if file else {}
-    except (yaml.YAMLError, RecursionError) as error:
-        raise FormatError(file or folder, "not valid YAML.") from error
+    data = _read_yaml(file) if (file := _description(above, imported)) else {}
+    lists = (parent / name for parent in (*above, folder.parent) for name in _CLASS_LISTS)
+    if not data.get("names") and (listed := next(filter(Path.is_file, lists), None)):
+        data["names"] = [line.strip() for line in read_text(listed).splitlines()]
     classes = {index: name for index, name in _by_index(data.get("names")).items() if isinstance(name, str)}
     ours = file.parent / "labels" if file and data.get("exported_by") == "eyeline" else None
     return _DataSet(
@@ -113,21 +142,26 @@ def _faces(
         raise ValueError(f"there are {len(values)} numbers, and a class and a box need 5")
     kind, rest = int(values[0]), values[5:]
     count, step = data_set.shape or _guessed_shape(len(rest))
-    if len(rest) - count * step not in (0, 1):  # predictions end with a confidence
+    if len(rest) - count * step not in (0, 1, 2):
         raise ValueError(f"there are {len(values)} numbers where {5 + count * step} should be")
-    name = data_set.classes.get(kind, "face" if kind == 0 and count != 17 else "person")
+    name = data_set.classes.get(kind, str(kind) if kind else "person" if count == 17 else "face")
     names = [str(p) for p in data_set.point_names.get(kind, ()) if isinstance(p, str | int)]
     context.labels.update([name, *names])
-    if count and not (is_face(name) or count == 17 or tell_eyes(names)):
+    has_eyes = count and (tell_eyes(names) or context.landmarks.given or (count == 17 and is_person(name)))
+    if not (is_face(name) or has_eyes):
+        context.pass_over(f'objects of the class "{name[:30]}"')
         return []
     if any(not -0.5 <= value <= 1.5 for value in values[1:5]):
         raise ValueError("the box is not in shares of the image's width and height")
     box = Box.around(values[1] * width, values[2] * height, values[3] * width, values[4] * height)
     own_box = box.shifted(-_ORIGIN) if is_face(name) else None
-    details = {"confidence": rest[-1]} if len(rest) > count * step else {}
+    details = _prediction_details(rest[count * step :])
     if not count:
-        return [face_from(None, None, own_box, details)] if own_box else []
-    points = [_point(rest[at * step : (at + 1) * step], width, height) for at in range(count)]
+        return [face_from(None, None, own_box, details)]
+    if step == 3 and any(state % 1 for state in rest[2 : 3 * count : 3]):
+        details["eyes_source"] = SCORED
+    are_scores = step == 3 and bool(details) and 2 not in rest[2 : 3 * count : 3]
+    points = [_point(rest[at * step : (at + 1) * step], width, height, are_scores) for at in range(count)]
     if not (layout := data_set.layouts.get(kind)) or len(layout.scheme) != count:
         xy = np.array([point.point if point else (np.nan, np.nan) for point in points])
         if len(names) == count:
@@ -137,22 +171,36 @@ def _faces(
         data_set.layouts[kind] = layout
     eyes = layout.scheme.right_eye + layout.scheme.left_eye
     if not own_box and not any(point for at, point in zip(layout.order, points, strict=True) if at in eyes):
+        context.pass_over(f'objects of the class "{name[:30]}" with no eye')
         return []
     return [layout.face(points, own_box, details)]
 
 
+def _prediction_details(ending: list[float]) -> dict[str, Any]:
+    """A prediction's row may end with a confidence, a track's id, or both in that order."""
+    details: dict[str, Any] = {"eyes_source": SCORED} if ending else {}
+    if ending and ending[-1] >= 1 and ending[-1].is_integer():
+        details["track_id"] = int(ending.pop())
+    if len(ending) > 1 or not all(0 <= value <= 1 for value in ending):
+        raise ValueError("the numbers after its points are neither a confidence nor a track's id")
+    return details | ({"confidence": ending[0]} if ending else {})
+
+
 def _guessed_shape(values: int) -> list[int]:
-    shapes = ([count, step] for step in (3, 2) for count in (0, *_USUAL_COUNTS))
-    if not (shape := next((shape for shape in shapes if values - shape[0] * shape[1] in (0, 1)), None)):
+    shapes = [[count, step] for step in (3, 2) for count in (0, *_USUAL_COUNTS)]
+    fitting = (shape for ending in (0, 1, 2) for shape in shapes if shape[0] * shape[1] + ending == values)
+    if not (shape := next(fitting, None)):
         raise ValueError("its points need a data.yaml, with kpt_shape and kpt_names, above the labels")
     return shape
 
 
-def _point(values: list[float], width: int, height: int) -> Eye | None:
+def _point(values: list[float], width: int, height: int, is_scored: bool) -> Eye | None:
     x, y, state = (*values, 2)[:3]
-    if not state or (x == y == 0 and len(values) == 2) or x == y == -1:
+    if is_scored:
+        state = state_of_score(state)
+    if state <= 0 or is_sentinel(x, y):
         return None
-    return Eye(x * width - _ORIGIN, y * height - _ORIGIN, state != 1)
+    return Eye(x * width - _ORIGIN, y * height - _ORIGIN, state != HIDDEN)
 
 
 def _row(export: ExportContext, face: Face, width: int, height: int) -> str:

@@ -1,23 +1,23 @@
-"""The field's usual lists of points, as schemes. To add one, add it to `_OTHERS` and perhaps `BY_COUNT`."""
+"""The field's usual lists of points, as schemes. One in `BY_COUNT` also needs a test in `layout_shapes`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from eyeline.core.geometry.plane import Floats
 from eyeline.core.scheme import BUILT_IN, Scheme, built_in_scheme
 
 # What so many points without names are taken for: the first of these whose shape they have.
 BY_COUNT = {
     2: ("eyes",),
-    5: ("five",),
+    5: ("five", "dlib5", "coco5"),
     17: ("coco17",),
+    19: ("aflw19",),
     20: ("bioid20",),
-    68: ("fgnet68", "ibug68"),
+    29: ("cofw29",),
+    68: ("ibug68", "fgnet68"),
     98: ("wflw98",),
+    106: ("lapa106",),
 }
 _PAIRED_BODY_PARTS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 
@@ -70,6 +70,59 @@ def _fgnet68() -> Scheme:
     )
 
 
+def _aflw19() -> Scheme:
+    eyes = _both("eye", 7, 10) | _both("eye_outer", 6, 11) | _both("eye_inner", 8, 9)
+    return _numbered(
+        "aflw19",
+        19,
+        eyes | _both("mouth", 15, 17) | {13: "nose", 18: "chin"},
+        lines=tuple((n, n + 1, n + 2) for n in range(0, 18, 3)),
+        mirror_pairs=((0, 5), (1, 4), (2, 3), (6, 11), (7, 10), (8, 9), (12, 14), (15, 17)),
+        right_eye=(7,),
+        left_eye=(10,),
+    )
+
+
+def _cofw29() -> Scheme:
+    eyes = _both("eye", 16, 17) | _both("eye_outer", 8, 9) | _both("eye_inner", 10, 11)
+    outlines = (0, 4, 2, 5), (1, 6, 3, 7), (8, 12, 10, 13), (9, 14, 11, 15), (22, 24, 23, 27)
+    return _numbered(
+        "cofw29",
+        29,
+        eyes | _both("mouth", 22, 23) | {20: "nose", 28: "chin"},
+        lines=((18, 21, 19), *map(_loop, outlines)),
+        mirror_pairs=(
+            *((n, n + 1) for n in (0, 2, 8, 10, 16, 18, 22)),
+            *((n, n + 2) for n in (4, 5, 12, 13)),
+        ),
+        right_eye=(16,),
+        left_eye=(17,),
+    )
+
+
+def _lapa106() -> Scheme:
+    eyes = _both("eye", 104, 105) | _both("eye_outer", 66, 79) | _both("eye_inner", 70, 75)
+    outlines = range(33, 42), range(42, 51), range(66, 74), range(75, 83), range(84, 96), range(96, 104)
+    # Each run of points mirrors one that counts down: its first place, its length, and the other's first.
+    runs = (0, 16, 32), (33, 5, 46), (38, 4, 50), (55, 5, 65), (66, 5, 79), (71, 3, 82), (84, 3, 90)
+    return _numbered(
+        "lapa106",
+        106,
+        eyes | _both("mouth", 84, 90) | {54: "nose", 16: "chin"},
+        lines=(tuple(range(33)), tuple(range(51, 55)), tuple(range(55, 66)), *map(_loop, outlines)),
+        mirror_pairs=(
+            *((first + n, other - n) for first, length, other in runs for n in range(length)),
+            *((74, 83), (91, 95), (92, 94), (96, 100), (97, 99), (101, 103), (104, 105)),
+        ),
+        right_eye=(104,),
+        left_eye=(105,),
+    )
+
+
+def _coco5() -> Scheme:
+    return Scheme.named("coco5", _coco17().names[:5], lines=((3, 1, 0, 2, 4),))
+
+
 def _coco17() -> Scheme:
     names = ["nose", *(f"{side}_{part}" for part in _PAIRED_BODY_PARTS for side in ("left", "right"))]
     lines = (5, 3, 1, 0, 2, 4, 6), (1, 2), (9, 7, 5, 6, 8, 10), (15, 13, 11, 12, 14, 16), (5, 11), (6, 12)
@@ -86,24 +139,20 @@ def _cmu6() -> Scheme:
     return Scheme.named("cmu6", names, lines=((3, 4, 5),))
 
 
-_OTHERS = {"bioid20": _bioid20, "fgnet68": _fgnet68, "coco17": _coco17, "dlib5": _dlib5, "cmu6": _cmu6}
+_OTHERS = {
+    "aflw19": _aflw19,
+    "cofw29": _cofw29,
+    "lapa106": _lapa106,
+    "coco5": _coco5,
+    "bioid20": _bioid20,
+    "fgnet68": _fgnet68,
+    "coco17": _coco17,
+    "dlib5": _dlib5,
+    "cmu6": _cmu6,
+}
 LAYOUTS = (*BUILT_IN, *_OTHERS)
 
 
 @cache
 def known_layout(name: str) -> Scheme:
     return _OTHERS[name]() if name in _OTHERS else built_in_scheme(name)
-
-
-def has_shape_of(name: str, xy: Floats) -> bool:
-    """Whether one face's points may be in this layout. Absent ones are NaN."""
-    if name == "fgnet68":  # each pupil is amid the four points before it
-        off_centre = sum(np.hypot(*(xy[pupil] - xy[pupil - 4 : pupil].mean(axis=0))) for pupil in (31, 36))
-        return bool(off_centre < 0.4 * np.hypot(*(xy[31] - xy[36])))
-    if name == "ibug68":  # each eye's outline is small
-        return not any(_extent(outline) > 0.3 * _extent(xy) for outline in (xy[36:42], xy[42:48]))
-    return True
-
-
-def _extent(xy: Floats) -> float:
-    return float(np.hypot(*np.ptp(xy, axis=0)))

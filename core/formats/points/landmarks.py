@@ -8,47 +8,36 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.face import SIDES, Face, Side
+from eyeline.core.face import SIDES, Face
 from eyeline.core.formats.annotation_files import checked_numbers, number, read_json
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.points.known_layouts import BY_COUNT, LAYOUTS, has_shape_of, known_layout
+from eyeline.core.formats.points.known_layouts import BY_COUNT, LAYOUTS, known_layout
+from eyeline.core.formats.points.layout_shapes import share_mirrored, share_with_shape
+from eyeline.core.formats.points.point_names import (
+    NUMBERED,
+    eye_among,
+    places_by_number,
+    places_in_ibug68,
+    side_of,
+)
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Landmark, Points
 from eyeline.core.scheme import EYES, Scheme, check_count
 
 SAME_PLACE_WITHIN = 0.08  # pixels, which allows for a file with one decimal
-_NUMBERED = re.compile(r"(?:p|pt|point|kp|keypoint|lm|landmark|part)?[\s_-]*([0-9]{1,4})", re.IGNORECASE)
+_ASK = "Give their scheme with --points"
+_MOST_FACES_TESTED = 300
+_HEAD = ("nose", "right_eye", "left_eye", "right_ear", "left_ear")
+_VISIBLE_FROM_SCORE = 0.5
 
+Item = TypeVar("Item")
 Lines = Sequence[tuple[int, ...]]
-
-
-@lru_cache(maxsize=1024)
-def side_of(label: str) -> Side | None:
-    """The eye that a label names, however it is spelt: `left_eye`, `Eye Left`, `LEye`, `left_pupil`."""
-    word = re.sub(r"cent(er|re)|[^a-z]", "", label.lower())
-    found = re.fullmatch(r"(l|r|left|right)(?:eye|pupil|iris)|(?:eye|pupil|iris)(l|r|left|right)", word)
-    return None if not found else "right" if (found[1] or found[2])[0] == "r" else "left"
-
-
-def places_by_number(names: Sequence[str]) -> tuple[int, ...] | None:
-    """Each one's place, if the names only count the points from 0 or 1."""
-    numbers = [int(found[1]) for name in names if (found := _NUMBERED.fullmatch(name.strip()))]
-    first = 0 if 0 in numbers else 1
-    is_complete = names and sorted(numbers) == list(range(first, first + len(names)))
-    return tuple(each - first for each in numbers) if is_complete else None
-
-
-def tell_eyes(names: Sequence[str]) -> bool:
-    """Whether the names alone say where both eyes are."""
-    return set(map(side_of, names)) >= set(SIDES) or (
-        len(names) in BY_COUNT and bool(places_by_number(names))
-    )
 
 
 def scheme_given(given: Scheme | Path | str) -> Scheme:
@@ -88,7 +77,7 @@ def keyed_like(scheme: Scheme, layers: Scheme) -> Scheme:
     free = {
         name.casefold(): key
         for name, key in zip(layers.names, layers.keys, strict=True)
-        if key not in scheme.keys and not _NUMBERED.fullmatch(name)
+        if key not in scheme.keys and not NUMBERED.fullmatch(name)
     }
     pairs = zip(scheme.names, scheme.keys, strict=True)
     return replace(scheme, keys=tuple(k if k in layers.keys else free.get(n.casefold(), k) for n, k in pairs))
@@ -145,6 +134,20 @@ def _eye_of(x: object, y: object, state: object) -> Landmark | None:
     return Landmark(number(x, "an eye's x"), number(y, "an eye's y"), state != HIDDEN) if state else None
 
 
+def is_sentinel(x: float, y: float) -> bool:
+    """Whether a file's own values stand for no point."""
+    return x == y and x in (0, -1, -99, -999, -1000, -9999)
+
+
+def state_of_score(score: float) -> int:
+    return ABSENT if score <= 0 else VISIBLE if score >= _VISIBLE_FROM_SCORE else HIDDEN
+
+
+def spread(items: Sequence[Item]) -> Sequence[Item]:
+    """Enough of a file's faces to tell their layout, from all parts of it."""
+    return items[:: 1 + len(items) // _MOST_FACES_TESTED]
+
+
 def from_triples(values: ArrayLike) -> tuple[Floats, NDArray[np.int_]]:
     """The places, with NaN for an absent point whatever the file has there, and the states."""
     if np.size(values) % 3:
@@ -160,33 +163,61 @@ def face_with(points: Points, box: Box | None = None, details: Mapping[str, Any]
     scheme = points.scheme
     right, left = points.mean_of(scheme.right_eye), points.mean_of(scheme.left_eye)
     only_eyes = (bool(right) + bool(left)) if len(scheme.right_eye) == 1 else 0
+    if not box and bool(right) != bool(left) and (points.count == 2 or "left_ear" in scheme.keys):
+        box = _box_of_profile(points)
     return face_from(right, left, box, details, points if points.count > only_eyes else None)
 
 
+def _box_of_profile(points: Points) -> Box | None:
+    """A face is about twice as tall as from its nose to an ear, and four times as from its nose to an eye."""
+    head = {
+        key: point.point
+        for at, key in enumerate(points.scheme.keys)
+        if key in _HEAD and (point := points[at])
+    }
+    if len(head) < 2:
+        return None
+    xy = np.array(list(head.values()))
+    size = float(np.hypot(*np.ptp(xy, axis=0))) * (2 if head.keys() & {"right_ear", "left_ear"} else 4)
+    x, y = xy.mean(axis=0).tolist()
+    return Box.around(x, y, size, size)
+
+
 class Landmarks:
-    """Decides what one import's points are: by the user's word, the file's, their names, or their count."""
+    """Decides what one import's points are: by the user's word, the file's, their names, or their shape."""
 
     def __init__(self, given: Scheme | None, in_project: Iterable[Scheme]) -> None:
         self.given = given
         self.described: Scheme | None = None  # by an export of ours
-        self.doubts: set[str] = set()
+        self._guessed: set[str] = set()  # the layouts that neither the file nor the user stated
         self._in_project = [scheme for scheme in in_project if not isinstance(description_of(scheme), str)]
 
     def unnamed(self, xy: ArrayLike, usual: Sequence[str] = (), mirror: Sequence[int] = ()) -> Layout:
-        """For one face's points. `usual` are the layouts to try first. Raises ValueError if none fits."""
+        """For the points of one face, or of several. `usual` are the layouts to try first.
+
+        One face may be odd, so it is `check_guesses` that refuses points of another shape.
+        """
         sample = np.asarray(xy, float)
-        if stated := self._stated(count := len(sample)):
+        if stated := self._stated(count := sample.shape[-2]):
             return layout_of(stated)
-        names = [name for name in (*usual, *BY_COUNT.get(count, ())) if len(known_layout(name)) == count]
-        if list(mirror) != sorted(mirror):
-            names = [name for name in names if known_layout(name).mirror == list(mirror)]
-        if found := next((name for name in names if has_shape_of(name, sample)), None):
-            return layout_of(known_layout(found))
-        if names:
-            raise ValueError(f"its {count} points are in neither the iBUG nor the FG-NET order")
-        raise ValueError(
-            f"it is unknown which of its {count} points are eyes. Give their scheme with --points"
-        )
+        if not (names := _candidates(count, usual, mirror)):
+            raise ValueError(f"it is unknown which of its {count} points are eyes. {_ASK}")
+        self._guessed.add(name := _first_with_shape(names, sample) or names[0])
+        return layout_of(known_layout(name))
+
+    def check_guesses(self, faces: Iterable[Face], swap_eyes: bool) -> None:
+        """Raises ValueError if most of the faces lack the shape of the layout that they were taken for."""
+        every = [face.points for face in faces if face.points] if self._guessed else []
+        for name in sorted(self._guessed):
+            sample = [points.xy for points in spread([each for each in every if each.scheme.name == name])]
+            count, share = len(known_layout(name)), share_with_shape(name, sample)
+            if share is not None and share < 0.5:
+                others = " or ".join(BY_COUNT.get(count, [name]))
+                raise ValueError(f"its {count} points have no names, and lack the shape of {others}. {_ASK}")
+            if not swap_eyes and (share_mirrored(name, sample) or 0) > 0.5:
+                raise ValueError(
+                    f"its {count} points are like {name} with left and right exchanged. Import it with --swap-eyes"
+                )
 
     def named(
         self,
@@ -196,7 +227,7 @@ class Landmarks:
         mirror: Sequence[int] = (),
         is_ordered: bool = True,
     ) -> Layout:
-        """`sample` is one face's points. Lines and the mirror order give points by their place in `names`.
+        """`sample` is the points of one face or several. Lines and the mirror order give places in `names`.
 
         Unless `is_ordered`, the file's order means nothing, and it may leave out points of a stated scheme.
         """
@@ -217,11 +248,13 @@ class Landmarks:
                 return Layout(scheme, order)
         if places:
             return self._numbered(places, sample, lines, mirror)
+        if not stated and (part := self._part_of_ibug68(names, sample)):
+            return part
         sides = [side_of(name) for name in names]
         if len(names) <= 2 and None not in sides and len(set(sides)) == len(sides):
             return Layout(EYES, tuple(SIDES.index(side) for side in sides))
         if sides[:2] == list(SIDES) and (places := places_by_number(names[2:])) and not lines:
-            rest = self._numbered(places, sample[2:], (), ()).scheme
+            rest = self._numbered(places, sample[..., 2:, :], (), ()).scheme
             if "right_eye" not in rest.keys:
                 return Layout(_after_eyes(rest), (0, 1, *(2 + place for place in places)))
         return Layout(_own_scheme(names, lines, mirror))
@@ -245,6 +278,15 @@ class Landmarks:
             raise ValueError(f'it has {count} points, and the scheme "{scheme.name}" has {len(scheme)}')
         return scheme
 
+    def _part_of_ibug68(self, names: Sequence[str], sample: Floats) -> Layout | None:
+        for places in places_in_ibug68(names):
+            layout = Layout(known_layout("ibug68"), places)
+            faces = [layout.points(xy).xy for xy in sample.reshape(-1, len(names), 2)]
+            if _first_with_shape(["ibug68"], np.array(faces)):
+                self._guessed.add("ibug68")
+                return layout
+        return None
+
     def _numbered(
         self, places: tuple[int, ...], sample: Floats, lines: Lines, mirror: Sequence[int]
     ) -> Layout:
@@ -252,14 +294,31 @@ class Landmarks:
         lines = [tuple(places[at] for at in line) for line in lines]
         mirror = [places[mirror[at]] for at in order] if len(mirror) == count else ()
         if not (scheme := self._stated(count)):
-            try:
-                scheme = _with_lines(self.unnamed(sample[order], mirror=mirror).scheme, lines)
-            except ValueError:
+            if name := _first_with_shape(_candidates(count, (), mirror), sample[..., order, :]):
+                self._guessed.add(name)
+                scheme = _with_lines(known_layout(name), lines)
+            else:
                 scheme = Scheme.numbered(f"points{count}", count, lines=tuple(lines), **_pairs(mirror))
-                if count == 68 and not mirror:
-                    scheme = _with_lines(known_layout("ibug68"), lines)
-                    self.doubts.add("its 68 points are taken as ibug68, but lack that shape. See --points")
         return Layout(scheme, None if places == tuple(range(count)) else places)
+
+
+def _candidates(count: int, usual: Sequence[str], mirror: Sequence[int]) -> list[str]:
+    names = [name for name in (*usual, *BY_COUNT.get(count, ())) if len(known_layout(name)) == count]
+    if list(mirror) == sorted(mirror):
+        return names
+    return [name for name in names if known_layout(name).mirror == list(mirror)]
+
+
+def _first_with_shape(names: Sequence[str], sample: Floats) -> str | None:
+    """Where too many points are absent to tell, it is the first of all."""
+    untold = []
+    for name in names:
+        share = share_with_shape(name, sample.reshape(-1, *sample.shape[-2:]))
+        if share is None:
+            untold.append(name)
+        elif share >= 0.5:
+            return name
+    return untold[0] if untold and untold[0] == names[0] else None
 
 
 @lru_cache
@@ -296,19 +355,20 @@ def _after_eyes(scheme: Scheme) -> Scheme:
 
 
 def _own_scheme(given: Sequence[str], lines: Lines, mirror: Sequence[int]) -> Scheme:
-    """Where several names could be an eye, the plainest is. Empty and repeated names gain a number."""
+    """Empty and repeated names gain a number."""
     counts = Counter(name.casefold() for name in given)
     names = [
         name if name.strip() and counts[name.casefold()] == 1 else f"{name.strip() or 'point'} {at + 1}"
         for at, name in enumerate(given)
     ]
-    by_plainness = sorted(range(len(names)), key=lambda at: names[at] not in EYES.names)
-    right, left = ([at for at in by_plainness if side_of(given[at]) == side][:1] for side in SIDES)
+    right, left = (eye_among(given, side) for side in SIDES)
     name = f"points{len(names)}"
     pairs = Scheme.named(name, names, right_eye=(), left_eye=(), **_pairs(mirror)).mirror_pairs
-    if not (right and left):
+    if not right or len(right) != len(left):
         return Scheme.named(name, names, lines=tuple(lines), mirror_pairs=pairs)
-    others = (pair for pair in pairs if {*pair}.isdisjoint(right + left))
-    pairs = tuple(sorted([*others, (min(right + left), max(right + left))]))
+    across = {pair for pair in pairs if {*pair} & {*right} and {*pair} & {*left}}
+    if len(across) < len(right):
+        across = {(min(pair), max(pair)) for pair in zip(right, left, strict=True)}
+    pairs = tuple(sorted([*across, *(pair for pair in pairs if {*pair}.isdisjoint(right + left))]))
     eyes = {"right_eye": tuple(right), "left_eye": tuple(left)}
     return Scheme.named(name, names, lines=tuple(lines), mirror_pairs=pairs, **eyes)

@@ -14,9 +14,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, SIDES, Face, Origin
 from eyeline.core.formats.annotation_files import FormatError, read_head
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, flag
-from eyeline.core.formats.points.landmarks import (
-    tell_eyes,
-)
+from eyeline.core.formats.points.point_names import tell_eyes
 from eyeline.core.formats.tables.point_columns import (
     NOTHING,
     columns_of_points,

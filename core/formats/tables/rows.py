@@ -16,13 +16,8 @@ from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, eye_from, face_from
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import (
-    SAME_PLACE_WITHIN,
-    Layout,
-    face_with,
-    places_by_number,
-    tell_eyes,
-)
+from eyeline.core.formats.points.landmarks import SAME_PLACE_WITHIN, Layout, face_with
+from eyeline.core.formats.points.point_names import places_by_number, tell_eyes
 from eyeline.core.formats.tables.columns import (
     BOX,
     EYE_COLUMNS,

@@ -1,14 +1,21 @@
-"""CVAT for images 1.1: a skeleton a face. Loose points and boxes are read too."""
+"""CVAT 1.1, for images and for video: a skeleton a face. Loose points, boxes and outlines are read too."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from math import cos, sin, tau
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from math import cos, dist, sin, tau
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from eyeline.core.attributes import Holder
-from eyeline.core.face import Eye, Face
+from eyeline.core.errors import EyelineError
+from eyeline.core.face import Eye, Face, Origin
 from eyeline.core.files.atomic_write import OutputFile
+from eyeline.core.files.folder import is_video
 from eyeline.core.formats.annotation_files import FormatError, line_of, number, read_xml
 from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import (
@@ -22,48 +29,107 @@ from eyeline.core.formats.details import (
     escaped,
 )
 from eyeline.core.formats.export_context import ExportContext, json_text, short
-from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import edges_of
 from eyeline.core.formats.points.point_names import side_of
-from eyeline.core.formats.shapes import FACE, Shape, Skeleton, add_shapes, is_face
+from eyeline.core.formats.shapes import (
+    FACE,
+    Shape,
+    Skeleton,
+    add_shapes,
+    is_face,
+    outlined,
+    pass_over,
+    take_hidden,
+)
+from eyeline.core.geometry.plane import Point
+from eyeline.core.points import Landmark
 from eyeline.core.scheme import Scheme
 
 _ORIGIN = 0.5
 _BOX_LABEL, _TAG_LABEL = "face_box", "image"
+_FRAME_NAME = re.compile(r"(frame_([0-9]{6,9}))(?:\.png)?", re.IGNORECASE)
+_ENDED = 'outside="1"'
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 
 
 def _read(context: ImportContext) -> None:
     root = read_xml(context.file)
-    if (track := root.find("track")) is not None:
-        reason = 'it is "CVAT for video". Export it from CVAT as "CVAT for images 1.1".'
-        raise FormatError(context.file, reason, line_of(track))
     context.describe(json.loads(root.findtext(f"meta/{OURS}") or "{}"))
+    context.labels.update(filter(None, (element.get("label") for element in root.iter())))
     drawings = {label.findtext("name"): label.findtext("svg") or "" for label in root.iterfind("meta//label")}
-    skeletons: dict[tuple[str, ...], Skeleton] = {}
+    skeleton_of, video = cache(_skeleton), cache(partial(_video, context, root))
+
+    def add(entry: ImportedImage, elements: Iterable[Element]) -> None:
+        shapes: list[Shape] = []
+        skeleton = None
+        for element in elements:
+            with context.at(line_of(element), entry):
+                if element.tag == "tag":
+                    label = element.get("label", _TAG_LABEL)
+                    entry.take_marks(({} if label == _TAG_LABEL else {label: True}) | _attributes(element))
+                else:
+                    shapes += list(_shapes(context, element))
+                if names := tuple(point.get("label", "") for point in element.findall("points")):
+                    skeleton = skeleton_of(names, drawings.get(element.get("label"), ""))
+        add_shapes(context, entry, shapes, skeleton)
+
+    has_videos = any(image.frame is not None for image in context.images)
     for image in root.iterfind("image"):
         with context.at(line_of(image)):
-            context.labels.update(filter(None, (element.get("label") for element in image.iter())))
-            entry = context.entry(image.attrib["name"])
+            name = image.attrib["name"]
+            frame = _FRAME_NAME.fullmatch(name)
+            if frame and has_videos and not context.names.with_stem(frame[1]):
+                entry = context.entry_at(video(), int(frame[2]))
+            else:
+                entry = context.entry(name)
             context.check_size(entry, image.get("width"), image.get("height"))
-            shapes: list[Shape] = []
-            skeleton = None
-            for element in image:
-                with context.at(line_of(element), entry):
-                    if element.tag == "tag":
-                        label = element.get("label", _TAG_LABEL)
-                        entry.take_marks(
-                            _attributes(element)
-                            if label == _TAG_LABEL
-                            else {label: True} | _attributes(element)
-                        )
-                    else:
-                        shapes += list(_shapes(element))
-                    if names := tuple(point.get("label", "") for point in element.findall("points")):
-                        if names not in skeletons:
-                            skeletons[names] = _skeleton(names, drawings.get(element.get("label"), ""))
-                        skeleton = skeletons[names]
-            add_shapes(context, entry, shapes, skeleton)
+            add(entry, image)
+    frames = defaultdict(list)
+    for element in _tracked(root):
+        frames[element.get("frame")].append(element)
+    path = video() if frames else ""
+    size = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
+    for index, (number_text, elements) in enumerate(frames.items()):
+        with context.at(line_of(elements[0])):
+            entry = context.entry_at(path, int(number(number_text, "the frame")))
+            if not index:
+                context.check_size(entry, *size)
+            add(entry, elements)
+
+
+def _video(context: ImportContext, root: Element) -> str:
+    """The one that the file names, or else the only one."""
+    videos = {image.path for image in context.images if image.frame is not None}
+    if len(root.findall("meta//task")) > 1:
+        raise FormatError(context.file, "it holds the frames of several tasks. Export each task by itself.")
+    source = root.findtext("meta//source") or ""
+    for name in (source, root.findtext("meta/task/name"), context.file.stem):
+        with suppress(ValueError):
+            if name and (path := context.names.find(name, [context.project.root.as_posix()]).path) in videos:
+                return path
+        if is_video(source):
+            raise FormatError(context.file, f'its video "{source}" is not in the folder, or is there twice.')
+    if len(videos) != 1:
+        raise FormatError(
+            context.file,
+            f"it names no video, and the folder has {len(videos)}. Name the file after its video, "
+            'or export still images as "CVAT for images 1.1".',
+        )
+    return videos.pop()
+
+
+def _tracked(parent: Element) -> Iterator[Element]:
+    """The shapes of tracks, each with its track's label and group. Older skeletons have a track a point."""
+    for track in parent.iterfind("track"):
+        if track.find("track") is not None and track.get("group_id", "0") == "0":
+            track.set("group_id", f"track {track.get('id')}")
+        shared = {key: track.get(key) or parent.get(key) for key in ("label", "group_id", "source")}
+        for element in track:
+            if element.tag != "track" and element.get("outside") != "1":
+                element.attrib.update({key: value for key, value in shared.items() if value})
+                yield element
+        yield from _tracked(track)
 
 
 def _skeleton(names: tuple[str, ...], drawing: str) -> Skeleton:
@@ -80,28 +146,61 @@ def _attributes(element: Element) -> Details:
     return {child.get("name", ""): child.text for child in element.findall("attribute") if child.text}
 
 
-def _shapes(element: Element) -> Iterator[Shape]:
-    line, label, details = line_of(element), element.get("label", ""), _attributes(element)
+def _source(element: Element) -> Details:
+    """Neither a model's shape nor one that CVAT filled in between key frames is a person's own label."""
     if element.get("source") == "auto":
-        details = {"eyes_source": f"{ESTIMATED}:cvat"} | details
+        return {"eyes_source": f"{ESTIMATED}:cvat"}
+    is_between = all(each.get("keyframe") == "0" for each in element.findall("points") or [element])
+    return {"eyes_source": Origin.TRACKED.value} if is_between else {}
+
+
+def _shapes(context: ImportContext, element: Element) -> Iterator[Shape]:
+    line, label, details = line_of(element), element.get("label", ""), _attributes(element)
+    if "eyes_source" not in details or element.get("keyframe") == "0":
+        details |= _source(element)
+        if score := details.pop("score", None):
+            details["confidence"] = score
     group = None if element.get("group_id", "0") == "0" else element.get("group_id")
+    if element.tag not in ("points", "skeleton"):
+        if not (geometry := _geometry(element, label)):
+            pass_over(context, element.tag, label)
+            return
+        if side_of(label) and element.get("occluded") == "1":
+            details["occluded"] = True
+        if isinstance(geometry, Landmark):
+            geometry = geometry._replace(visible=not take_hidden(details))
+        yield Shape(line, label, geometry, group, details, number(element.get("rotation", 0), "rotation"))
+        return
+    is_skeleton = element.tag == "skeleton"
+    for point in element.findall("points") if is_skeleton else [element]:
+        if point.get("outside") == "1":
+            continue
+        name, places = point.get("label", ""), _places(point)
+        is_hidden = (
+            take_hidden(_attributes(point) if is_skeleton else details) or point.get("occluded") == "1"
+        )
+        if len(places) > 1 and side_of(name):
+            places = [np.mean(places, axis=0).tolist()]
+        is_whole_face = len(places) > 1 and (is_face(name) or len(places) in (68, 98, 106))
+        start = "p" if is_whole_face else f"{name}_"
+        own_group = group or (id(element) if is_skeleton or is_whole_face else None)
+        for at, place in enumerate(places):
+            own_name = f"{start}{at}" if len(places) > 1 else name
+            yield Shape(line, own_name, Eye(*place, not is_hidden), own_group, details)
+
+
+def _places(element: Element) -> list[Point]:
+    pairs = (pair.partition(",") for pair in element.attrib["points"].split(";"))
+    return [(number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN) for x, _, y in pairs]
+
+
+def _geometry(element: Element, label: str) -> Eye | Box | None:
     if element.tag == "box":
-        box = Box(*(number(element.attrib[corner], corner) for corner in _CORNERS))
-        yield Shape(line, label, box.shifted(-_ORIGIN), group, details)
-    elif element.tag in ("points", "skeleton"):
-        is_skeleton = element.tag == "skeleton"
-        for point in element.findall("points") if is_skeleton else [element]:
-            if point.get("outside") == "1":
-                continue
-            name, pairs = point.get("label", ""), point.attrib["points"].split(";")
-            is_list = len(pairs) > 1 and not side_of(name)
-            is_whole_face = is_list and (is_face(name) or len(pairs) in (68, 98))
-            start = "p" if is_whole_face else f"{name}_"
-            own_group = group or (id(element) if is_skeleton or is_whole_face else None)
-            for at, pair in enumerate(pairs):
-                x, _, y = pair.partition(",")
-                eye = Eye(number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN, point.get("occluded") != "1")
-                yield Shape(line, f"{start}{at}" if is_list else name, eye, own_group, details)
+        return Box(*(number(element.attrib[corner], corner) for corner in _CORNERS)).shifted(-_ORIGIN)
+    if element.tag == "ellipse":
+        x, y, across, down = (number(element.attrib[key], key) for key in ("cx", "cy", "rx", "ry"))
+        return Box.around(x, y, 2 * across, 2 * down).shifted(-_ORIGIN)
+    return outlined(label, _places(element)) if element.tag in ("polygon", "polyline") else None
 
 
 def _drawing(export: ExportContext, scheme: Scheme) -> str:
@@ -130,7 +229,7 @@ def _attribute_names(export: ExportContext, holder: Holder) -> list[str]:
 
 def _label(name: str, kind: str, attributes: Sequence[str] = (), more: str = "") -> str:
     declared = "".join(
-        f"\n          <attribute><name>{key}</name><mutable>False</mutable><input_type>text</input_type>"
+        f"\n          <attribute><name>{key}</name><mutable>True</mutable><input_type>text</input_type>"
         "<default_value></default_value><values></values></attribute>"
         for key in attributes
     )
@@ -145,36 +244,103 @@ def _attribute_tags(export: ExportContext, details: Details) -> str:
     return "".join(tag.format(export.xml_text(key), export.xml_text(value)) for key, value in details.items())
 
 
-def _written_face(export: ExportContext, face: Face, group: int, names: list[str]) -> Iterator[str]:
+def _written_face(
+    export: ExportContext, face: Face, names: list[str], state: str, of_points: str = ""
+) -> Iterator[tuple[str, str]]:
+    """Its label and text for each shape. `state` goes into their tags, and `of_points` into the points'."""
     attributes = _attribute_tags(export, export.details(face))
-    common = f'source="{"auto" if export.layer.is_run else "manual"}" z_order="0" group_id="{group}"'
+    common = f'occluded="0" z_order="0" {state}'
     if any(points := export.landmarks(face)):
-        yield f'    <skeleton label="{FACE}" occluded="0" {common}>\n'
+        lines = [f'    <skeleton label="{FACE}" {common}>\n']
         for label, eye in zip(names, points, strict=True):
             x, y, visible = eye or (face.x, face.y, True)
-            yield (
-                f'      <points label="{label}" outside="{int(not eye)}" occluded="{int(not visible)}" '
-                f'points="{short(x + _ORIGIN)},{short(y + _ORIGIN)}"/>\n'
+            outside = not eye or _ENDED in state
+            lines.append(
+                f'      <points label="{label}" outside="{int(outside)}" occluded="{int(not visible)}" '
+                f'{of_points}points="{short(x + _ORIGIN)},{short(y + _ORIGIN)}"/>\n'
             )
-        yield f"{attributes}    </skeleton>\n"
+        yield FACE, "".join([*lines, attributes, "    </skeleton>\n"])
         attributes = ""
     if face.own_box or not any(points):
         box = Box.of(face).shifted(_ORIGIN)
         corners = " ".join(f'{name}="{short(value)}"' for name, value in zip(_CORNERS, box, strict=True))
-        yield f'    <box label="{_BOX_LABEL}" occluded="0" {corners} {common}>\n{attributes}    </box>\n'
+        yield _BOX_LABEL, f'    <box label="{_BOX_LABEL}" {corners} {common}>\n{attributes}    </box>\n'
 
 
-def _write(export: ExportContext) -> Iterator[OutputFile]:
-    scheme, parts = export.layer.scheme, []
-    names = [export.xml_text(name) for name in scheme.names]
+def _grouping(export: ExportContext, group: int) -> str:
+    return f'source="{"auto" if export.layer.is_run else "manual"}" group_id="{group}"'
+
+
+def _is_one_video(export: ExportContext) -> bool:
+    return len({item.image.path for item in export.items}) == 1 and export.items[0].image.frame is not None
+
+
+def _write_images(export: ExportContext) -> Iterator[OutputFile]:
+    names, parts = [export.xml_text(name) for name in export.layer.scheme.names], []
+    is_one_video = _is_one_video(export)
     for index, (item, (width, height)) in enumerate(export.each_with_size()):
-        name = export.xml_text(item.name)
-        parts.append(f'  <image id="{index}" name="{name}" width="{width}" height="{height}">\n')
+        # CVAT takes the id for the frame number where it does not know the name.
+        key, name = item.image.frame if is_one_video else index, export.xml_text(item.name)
+        parts.append(f'  <image id="{key}" name="{name}" width="{width}" height="{height}">\n')
         for group, face in enumerate(item.faces, 1):
-            parts += _written_face(export, face, group, names)
+            parts += (text for _, text in _written_face(export, face, names, _grouping(export, group)))
         if marks := _attribute_tags(export, item.details()):
             parts.append(f'    <tag label="{_TAG_LABEL}" source="manual">\n{marks}    </tag>\n')
         parts.append("  </image>\n")
+    yield _document(export, f"<size>{len(export.written())}</size><mode>annotation</mode>", parts)
+
+
+def _tracks(export: ExportContext) -> list[dict[int, Face]]:
+    """By frame. A face continues the track of one near it on the frame before that has the same shapes."""
+
+    def kind(face: Face) -> tuple[str, bool, bool]:
+        return face.person, face.own_box, any(export.landmarks(face))
+
+    tracks: list[dict[int, Face]] = []
+    ending: dict[int, list[dict[int, Face]]] = defaultdict(list)
+    for item in export.each():
+        frame = item.image.frame or 0
+        before = ending.pop(frame - 1, [])
+        for face in item.faces:
+            lasts = ((track, track[frame - 1]) for track in before if frame not in track)
+            near = (
+                t
+                for t, last in lasts
+                if kind(last) == kind(face) and dist(last.centre, face.centre) < face.size / 2
+            )
+            if not (track := next(near, {})):
+                tracks.append(track)
+            track[frame] = face
+            ending[frame].append(track)
+    return tracks
+
+
+def _write_video(export: ExportContext) -> Iterator[OutputFile]:
+    if not _is_one_video(export):
+        raise EyelineError("cvat-video holds the frames of one video. Export that video alone, or use cvat.")
+    names, video = [export.xml_text(name) for name in export.layer.scheme.names], export.items[0]
+    length = 1 + max(image.frame or 0 for image in export.everything if image.path == video.image.path)
+    parts: list[str] = []
+    for group, track in enumerate(_tracks(export), 1):
+        states = [(frame, face, 'outside="0"') for frame, face in track.items()]
+        if (last := max(track)) + 1 < length:  # or CVAT would carry it on to the video's end
+            states.append((last + 1, track[last], _ENDED))
+        texts: dict[str, list[str]] = defaultdict(list)
+        for frame, face, state in states:
+            for label, text in _written_face(
+                export, face, names, f'frame="{frame}" keyframe="1" {state}', 'keyframe="1" '
+            ):
+                texts[label].append(text)
+        for label, shapes in texts.items():
+            start = f'  <track id="{len(parts)}" label="{label}" {_grouping(export, group)}>\n'
+            parts.append("".join([start, *shapes, "  </track>\n"]))
+    task = f"<size>{length}</size><mode>interpolation</mode><source>{export.xml_text(video.name)}</source>"
+    yield _document(export, task, parts)
+
+
+def _document(export: ExportContext, task: str, parts: list[str]) -> OutputFile:
+    scheme = export.layer.scheme
+    names = [export.xml_text(name) for name in scheme.names]
     of_faces = [
         *FACE_DETAILS,
         *(() if export.has_only_eyes else EYE_DETAILS),
@@ -189,11 +355,20 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     ours = f"<{OURS}>{export.xml_text(json_text(export.description))}</{OURS}>" if export.description else ""
     start = (
         '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  <meta><task>\n'
-        f"    <name>{export.xml_text(export.layer.name)}</name><size>{len(export.written())}</size>"
-        f"<mode>annotation</mode>\n    <labels>\n{''.join(labels)}    </labels>\n  </task>{ours}</meta>\n"
+        f"    <name>{export.xml_text(export.layer.name)}</name>{task}"
+        f"\n    <labels>\n{''.join(labels)}    </labels>\n  </task>{ours}</meta>\n"
     )
-    yield OutputFile(export.out.name, "".join([start, *parts, "</annotations>\n"]))
+    return OutputFile(export.out.name, "".join([start, *parts, "</annotations>\n"]))
 
 
 _recognises = text_like("<", r"<annotations[\s>]")
-FORMAT = Format("cvat", "CVAT for images 1.1", [".xml"], _recognises, _read, _write, Holds.STILLS)
+FORMAT = Format(
+    "cvat", "CVAT for images or video 1.1", [".xml"], _recognises, _read, _write_images, Holds.STILLS
+)
+VIDEO_FORMAT = Format(
+    "cvat-video",
+    "CVAT for video 1.1",
+    [".xml"],
+    write=_write_video,
+    holds=Holds.STILLS & ~Holds.MARKS | Holds.FRAMES,
+)

@@ -216,7 +216,7 @@ class Landmarks:
                 raise ValueError(f"its {count} points have no names, and lack the shape of {others}. {_ASK}")
             if not swap_eyes and (share_mirrored(name, sample) or 0) > 0.5:
                 raise ValueError(
-                    f"its {count} points are like {name} with left and right exchanged. Import it with --swap-eyes"
+                    f"its {count} points are like {name} with the sides exchanged. See --swap-eyes"
                 )
 
     def named(

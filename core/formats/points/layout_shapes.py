@@ -66,7 +66,7 @@ def _cosine(first: complex, second: complex) -> float:
 
 def _five(points: Places) -> bool | None:
     """The eyes and the mouth run the same way, one above the other, with the nose between them."""
-    if isnan(sum(points)):
+    if isnan(sum(points)) or len(set(points[2:])) == 1:
         return None
     right, left, nose, right_mouth, left_mouth = points
     eyes, mouth, middle = left - right, left_mouth - right_mouth, (right + left) / 2
@@ -100,7 +100,7 @@ def _has_pupils(name: str, points: Places) -> bool | None:
     right, left = points[scheme.right_eye[0]], points[scheme.left_eye[0]]
     around_right, around_left = (_mean(points, places) for places in _AROUND_PUPILS[name])
     off_centre = abs(right - around_right) + abs(left - around_left)
-    if isnan(off_centre):
+    if isnan(off_centre) or around_right == around_left:  # absent, or filled with one value
         return None
     return off_centre < 0.4 * abs(left - right)
 

@@ -142,7 +142,7 @@ LAUGHS = (
         ("x.json", "[" * 500_000, "nested too deeply"),
         ("x.xml", "<dataset>" + "<a>" * 500_000, "nested too deeply"),
         ("x.xml", LAUGHS, "declares XML entities"),
-        ("x.xml", "<annotations><track/></annotations>", "CVAT for images 1.1"),
+        ("x.xml", "<annotations><track><box/></track></annotations>", "CVAT for images 1.1"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
 )

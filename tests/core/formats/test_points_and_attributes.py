@@ -171,7 +171,7 @@ def test_loose_points_go_to_the_nearest_face_and_others_are_counted(bench):
     xy = [(10, 20), (30, 20), (20, 30), (110, 20), (130, 20), (120, 31), (190, 150)]
     plan = bench.load("a.json", labelme(names, xy))
     assert [face.points["nose"].point for face in bench.faces()] == [(20, 30), (120, 31)]
-    assert '1 ("ball")' in plan.warnings[0].reason
+    assert [('"ball"' in what, count) for what, count in plan.passed_over.items()] == [(True, 1)]
 
 
 def test_a_file_with_too_many_points_is_refused(bench):

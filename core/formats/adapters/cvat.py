@@ -150,7 +150,7 @@ def _source(element: Element) -> Details:
     """Neither a model's shape nor one that CVAT filled in between key frames is a person's own label."""
     if element.get("source") == "auto":
         return {"eyes_source": f"{ESTIMATED}:cvat"}
-    is_between = all(each.get("keyframe") == "0" for each in element.findall("points") or [element])
+    is_between = any(each.get("keyframe") == "0" and each.get("outside") != "1" for each in element.iter())
     return {"eyes_source": Origin.TRACKED.value} if is_between else {}
 
 

@@ -79,7 +79,7 @@ CVAT = """<annotations><version>1.1</version><image name="a.jpg" width="200" hei
 <points label="left_eye" points="90.5,62.5"/><points label="right_eye" points="50.5,60.5"/>
 </image></annotations>"""
 LOOSE = ("left_eye", [[90.5, 62.5]], None), ("right_eye", [[50.5, 60.5]], None)
-PERSON = [0.5] * 3 + [90.5 / 200, 62.5 / 160, 2, 50.5 / 200, 60.5 / 160, 2] + [0] * 42
+PERSON = [0.5, 0.5, 2] + [90.5 / 200, 62.5 / 160, 2, 50.5 / 200, 60.5 / 160, 2] + [0] * 42
 
 FILES = [
     ("bioid", "a.eye", "#LX\tLY\tRX\tRY\r\n90\t62\t50\t60\r\n"),

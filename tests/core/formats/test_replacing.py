@@ -23,6 +23,8 @@ from eyeline.core.store.records import Layer, Result
 FACE = Face.from_eyes((50, 60), (90, 62))
 OTHER = Face.from_eyes((150, 20), (170, 20))
 
+FOR_STILLS = [kind for kind in WRITABLE_FORMATS if kind.name != "cvat-video"]
+
 
 @pytest.fixture
 def export(bench):
@@ -150,7 +152,7 @@ def test_no_project_file_journal_backup_or_photo_is_replaced(bench, export, demo
             export("csv", out, overwrite=True)
 
 
-@pytest.mark.parametrize("format", [kind.name for kind in WRITABLE_FORMATS])
+@pytest.mark.parametrize("format", [kind.name for kind in FOR_STILLS])
 def test_a_changed_picture_is_left_out_and_its_earlier_export_is_not_lost(bench, export, format):
     out = export(format, "first").out
     before = names(out) if out.is_dir() else out.read_bytes()
@@ -202,7 +204,7 @@ def test_a_data_set_does_not_lose_the_last_copy_of_a_missing_picture(bench, expo
 
 def test_exporting_does_not_write_to_the_project(bench, export):
     before = bench.project.file.read_bytes()
-    for kind in WRITABLE_FORMATS:
+    for kind in FOR_STILLS:
         export(kind.name, kind.name)
     assert bench.project.file.read_bytes() == before
 

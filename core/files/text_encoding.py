@@ -17,7 +17,7 @@ from eyeline.core.errors import EyelineError
 
 # UTF-32 comes before UTF-16, since their marks start alike.
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_LEGACY = (
+LEGACY = (
     *("windows-1252", "gb18030", "cp932", "cp949", "cp950", "euc-jp", "windows-1251", "windows-1250"),
     *("windows-1253", "windows-1254", "windows-1255", "windows-1256", "windows-1257", "cp874"),
     *("mac-roman", "cp850", "cp866", "koi8-r", "iso-8859-2"),
@@ -64,7 +64,7 @@ class Decoder:
         declared = [found[1].decode()] if (found := _DECLARED.match(data)) else []
         votes = {
             name: len(self._words & _words_in(sample.decode(name, "replace")))
-            for name in filter(_is_encoding, (*declared, *self._vouched, *_LEGACY))
+            for name in filter(_is_encoding, (*declared, *self._vouched, *LEGACY))
         }
         for name in sorted(votes, key=lambda each: -votes[each]):
             with suppress(UnicodeError):

@@ -59,6 +59,9 @@ def _individuals(levels: dict[str, list[str]], first: int) -> list[_Individual]:
                 raise ValueError(f'it has the coordinate "{coordinate}", and only x and y in pixels are read')
             if places[name][part].setdefault(coordinate, at) != at:
                 raise ValueError(f'it has "{part}" twice, as a file from several scorers does')
+    for part, columns in chain.from_iterable(parts.items() for parts in places.values()):
+        if lacking := {"x", "y"} - columns.keys():
+            raise ValueError(f'the body part "{part}" has no column for {min(lacking)}')
     return [
         _Individual(
             name,

@@ -40,8 +40,6 @@ _OTHER_NAMES = {
     "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
     "confidence": ("score", "conf", "probability", "prob", "likelihood", "det score", "detection score"),
     "note": ("notes",),
-    "right_eye_hidden": ("right eye occluded",),
-    "left_eye_hidden": ("left eye occluded",),
     "eyes_source": ("source",),
 }
 TEXTS = ("image", "person", "note", "image_note")

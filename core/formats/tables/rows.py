@@ -42,6 +42,7 @@ from eyeline.core.formats.tables.point_columns import (
     columns_of_points,
     is_placeholder,
 )
+from eyeline.core.formats.tables.point_states import PointStates
 from eyeline.core.formats.tables.sheets import (
     decimal_marks,
     from_text,
@@ -50,14 +51,12 @@ from eyeline.core.formats.tables.sheets import (
 )
 from eyeline.core.formats.tables.units import SHARES, heading_of
 from eyeline.core.geometry.plane import Floats, wrap
-from eyeline.core.points import HIDDEN, VISIBLE, Points
+from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import EYES
 
 _ROWS_SAMPLED = 200
 _FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
 _LARGE = 1000  # pixels, above which a size is worth checking against the image
-_SCORE = re.compile(r"(.+)[_ .-](?:score|conf|confidence|likelihood|prob|probability)", re.IGNORECASE)
-_VISIBLE = re.compile(r"(.+)[_ .-](?:visible|visibility|vis|v)", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -104,10 +103,13 @@ def read_table(context: ImportContext) -> None:
     numbers = (cell for row in rows for name, cell in row.cells.items() if name in NUMBERS)
     some_points = (cell for row in rows[:_ROWS_SAMPLED] for cell in columns.unpack(row.points))
     marks = decimal_marks(chain(numbers, some_points), sheet.header.delimiter)
-    reader = _Reader(context, positions, number_reader(marks), marks, columns, is_ours)
+    number = number_reader(marks)
+    states = PointStates(
+        (*EYES.names, *points), () if is_ours else others, [r.attributes for r in rows], number
+    )
+    reader = _Reader(context, positions, number, marks, columns, states, is_ours)
     reader.find_units(header)
     if not is_ours:
-        reader.find_scores(list(others), rows[:_ROWS_SAMPLED])
         reader.check_angles(rows)
     if points:
         reader.find_layout(sorted(rows, key=lambda row: -len(row.points))[:_ROWS_SAMPLED])
@@ -158,10 +160,10 @@ class _Reader:
     number: Callable[[str, str], float]
     marks: list[str]  # decimal
     columns: PointColumns
+    states: PointStates
     is_ours: bool
     units: dict[str, str] = field(default_factory=dict)  # of our columns that state one
     point_units: list[str] = field(default_factory=list)  # of each point's x and y, if any is not in pixels
-    scores: list[str] = field(default_factory=list)  # the attributes that are a point's score
     layout: Layout | None = None
     eyes_at: Sequence[int] = ()  # where the eye columns go among the points, if those do not give the eyes
 
@@ -180,15 +182,6 @@ class _Reader:
                     raise FormatError(self.context.file, reason)
         units = [heading_of(header[at]).unit for at in self.columns.places[: 2 * len(self.columns.names)]]
         self.point_units = units if SHARES.keys() & units else []
-
-    def find_scores(self, attributes: list[str], sample: list[_Row]) -> None:
-        """A point's visibility is a score too, if it has fractions."""
-        points = {*map(plain, (*EYES.names, *self.columns.names))}
-        for name in attributes:
-            if (found := _SCORE.fullmatch(name) or _VISIBLE.fullmatch(name)) and plain(found[1]) in points:
-                cells = (row.attributes.get(name, "") for row in sample)
-                if found.re is _SCORE or any(re.match(r"0[.,]0*[1-9]", cell) for cell in cells):
-                    self.scores.append(name)
 
     def check_angles(self, rows: list[_Row]) -> None:
         """Angles that state no unit are degrees, unless they all could be radians."""
@@ -247,6 +240,13 @@ class _Reader:
         placeholders = 0 if self.is_ours else self._drop_placeholders(values)
         self._convert(values, entry)
         attributes = row.attributes
+        unseen = self.states.take(attributes) if attributes else {}
+        for eye in unseen.keys() & EYES.names if unseen else ():
+            if unseen[eye] == HIDDEN and f"{eye}_x" in values:
+                values[f"{eye}_hidden"] = True
+            else:
+                values.pop(f"{eye}_x", None)
+                values.pop(f"{eye}_y", None)
         if attributes and self.marks == [","]:
             attributes = {key: re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell) for key, cell in attributes.items()}
         points = None
@@ -255,16 +255,19 @@ class _Reader:
             if not self.is_ours:
                 placeholders += int((absent := is_placeholder(xy)).sum())
                 xy[absent] = nan
+            if unseen:
+                states = np.minimum(states, [unseen.get(name, VISIBLE) for name in self.columns.names])
+                xy[states == ABSENT] = nan
             points = self._points(self._in_pixels(xy, entry), states, values)
         if placeholders:
             self.context.pass_over(PLACEHOLDERS, placeholders)
         marks = {key: values.pop(key) for key in IMAGE_DETAILS if key in values}
-        if placeholders and not points and values.keys().isdisjoint(EYE_COLUMNS + BOX):
+        if (placeholders or unseen) and not points and values.keys().isdisjoint(EYE_COLUMNS + BOX):
             entry.take_marks(marks)  # the face may be there, unmarked, so the image is not done
             self.context.pass_over("rows with no point")
         elif values or points:
             entry.take_marks(marks)
-            if not self.is_ours and ("confidence" in values or any(map(attributes.get, self.scores))):
+            if not self.is_ours and ("confidence" in values or any(map(attributes.get, self.states.scores))):
                 values.setdefault("eyes_source", f"{ESTIMATED}:{self.context.file.stem}")
                 if "yaw" in values or "pitch" in values:
                     values.setdefault("pose_source", values["eyes_source"])

@@ -158,3 +158,19 @@ def test_the_files_of_a_folder_that_are_not_read_are_counted(bench):
     bench.write("set/read me.txt", "Marked in May")
     summary = bench.load("set").summary()
     assert "Passed over: csv files of other sets (1); .txt files in no known format (1)." in summary
+
+
+@pytest.mark.parametrize(
+    ("ending", "cells", "states"),
+    [
+        ("visible", "1,0,0", [2, 1, 1]),
+        ("visible", "yes,no,yes", [2, 1, 2]),
+        ("occluded", "1,0,1", [1, 2, 1]),
+        ("v", "2,1,0", [2, 1]),
+    ],
+)
+def test_another_program_s_visibility_gives_the_states(bench, ending, cells, states):
+    names = ",".join(f"{point}_{ending}" for point in ("right_eye", "left_eye", "nose"))
+    bench.load("l.csv", f"{HEADER},nose_x,nose_y,{names}\n{ROW},100,60,{cells}\n")
+    [face] = bench.faces()
+    assert (face.points_in(bench.project.layer().scheme).states.tolist(), face.attributes) == (states, {})

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
+from eyeline.core.files.text_encoding import LEGACY
 from eyeline.core.formats.checking.placement import COORDINATES
 from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
@@ -75,6 +76,8 @@ class ImportDialog(Dialog):
         folder = button("Folder…", tip, self._choose_folder, "Choose a folder")
         formats = {"Told from the content": None, **format_names(READABLE_FORMATS)}
         self.format = value_choice("Format", "", formats)
+        encodings = {"Encoding told from the text": None, **{name: name for name in LEGACY}}
+        self.encoding = value_choice("Encoding", "How text that is not UTF-8 was saved", encodings)
         self.layer = choice("Layer", "Choose a layer, or type a name for a new one")
         self.layer.setEditable(True)
         self.layer.setCompleter(None)  # type: ignore[arg-type]
@@ -108,7 +111,9 @@ class ImportDialog(Dialog):
         buttons, self.go = dialog_buttons(self, cancel, "Import", "Import, as one undo step", self._import)
         self.go.setEnabled(False)
 
-        options = form({"From": row_of(self.source, file, folder), "Format": self.format})
+        options = form(
+            {"From": row_of(self.source, file, folder), "Format": row_of(self.format, self.encoding)}
+        )
         options.addRow("Into layer", row_of(self.layer, self.as_run))
         options.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
         options.addRow("Points", row_of(self.points, scheme))
@@ -124,7 +129,13 @@ class ImportDialog(Dialog):
         self.source.activated.connect(self._source_changed)
         self.as_run.toggled.connect(self._list_layers)
         listen(self._plan_soon, self.format.activated, self.marks_all.activated, self.first_frame.activated)
-        listen(self._plan_soon, self.replace.toggled, self.swap.toggled, self.as_run.toggled)
+        listen(
+            self._plan_soon,
+            self.replace.toggled,
+            self.swap.toggled,
+            self.as_run.toggled,
+            self.encoding.activated,
+        )
         listen(
             self._plan_soon,
             self.layer.currentTextChanged,
@@ -207,6 +218,7 @@ class ImportDialog(Dialog):
             scale=None if self.scale.value() == 1 else self.scale.value(),
             labelled_size=self.labelled_size.text().strip() or None,
             check=not self.no_check.isChecked(),
+            encoding=self.encoding.currentData(),
             first_frame=self.first_frame.currentData(),
             columns=self.columns.mapping(),
         )

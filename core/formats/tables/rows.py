@@ -56,6 +56,7 @@ from eyeline.core.scheme import EYES
 
 _ROWS_SAMPLED = 200
 _FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
+_MAYBE_PLACEHOLDERS = frozenset((*NO_PLACE, *NO_ANGLE, *(-angle for angle in NO_ANGLE)))
 _LARGE = 1000  # pixels, above which a size is worth checking against the image
 
 
@@ -267,7 +268,8 @@ class _Reader:
             self.context.pass_over("rows with no point")
         elif values or points:
             entry.take_marks(marks)
-            if not self.is_ours and ("confidence" in values or any(map(attributes.get, self.states.scores))):
+            scores = self.states.scores
+            if not self.is_ours and ("confidence" in values or (scores and any(map(attributes.get, scores)))):
                 values.setdefault("eyes_source", f"{ESTIMATED}:{self.context.file.stem}")
                 if "yaw" in values or "pitch" in values:
                     values.setdefault("pose_source", values["eyes_source"])
@@ -300,6 +302,8 @@ class _Reader:
 
     def _drop_placeholders(self, values: Details) -> int:
         """Returns how many points and values were dropped."""
+        if _MAYBE_PLACEHOLDERS.isdisjoint(values.values()):
+            return 0
         groups: list[tuple[str, ...]] = [
             names
             for names in (EYE_COLUMNS[:2], EYE_COLUMNS[2:], BOX)

@@ -5,7 +5,7 @@ Only a face that eyenet finds is evidence, so labels on subjects that it does no
 
 import cmath
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.face import Face
+from eyeline.core.face import SIZE_PER_IPD, Face
 from eyeline.core.formats.checking.placement import COORDINATES, Placement
 from eyeline.core.formats.checking.sample import Seen, look_at, misfit
 from eyeline.core.formats.import_context import ImportedImage
@@ -62,21 +62,28 @@ def check_placement(
         sample.append(seen)
         agreeing += bool(_fits([seen], given))
         if agreeing >= _ENOUGH_AGREEING and agreeing == sum(bool(each.found) for each in sample):
-            return Verdict()
+            break
     fits, possible = _fits(sample, given), sum(min(len(s.labels), len(s.found)) for s in sample)
-    if possible - len(fits) < _LEAST_FACES:
-        is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
-        return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
-    pairs = _labels_on_faces(sample, given)
-    if are_estimates and _is_bias(pairs, possible):
+    pairs, strays = _labels_on_faces(sample, given), possible - len(fits)
+    are_mostly_stray = strays >= _LEAST_FACES and len(fits) * _GAINED_PER_LOST <= possible
+    if are_estimates and are_mostly_stray and _is_bias(pairs, possible):
         return Verdict()
-    cause = _other_placement(sample, given, fits, possible)
-    if not cause and len(fits) * _GAINED_PER_LOST <= possible:
-        cause = _other_points(pairs, possible) or (None if are_estimates else _other_place(pairs, sample))
-    where = f"{possible - len(fits)} of {possible} sampled labels are not where eyenet finds the faces"
+    cause = _other_points(pairs, possible)
+    if strays >= _LEAST_FACES and (best := _other_placement(sample, given, fits, possible)):
+        # Swapping every pair mends the eyes of points whose other pairs are right, and spoils those.
+        cause = (
+            cause
+            if cause and _other_points(_labels_on_faces(sample, best), possible)
+            else _advice(given, best)
+        )
+    where = f"{strays} of {possible} sampled labels are not where eyenet finds the faces"
+    if are_mostly_stray and not are_estimates and not (cause := cause or _other_place(pairs, sample)):
+        return Verdict(doubt=where)
     if cause:
+        where = where if strays >= _LEAST_FACES else "the sampled points do not lie as a face's do"
         return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
-    return Verdict(doubt="" if are_estimates or len(fits) * _GAINED_PER_LOST > possible else where)
+    is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
+    return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
 
 
 def _fits(sample: list[Seen], placement: Placement) -> Fits:
@@ -89,7 +96,7 @@ def _fits(sample: list[Seen], placement: Placement) -> Fits:
     return fits
 
 
-def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible: int) -> str | None:
+def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible: int) -> Placement | None:
     """The options that put most of the stray labels on faces, and take hardly any off."""
     plain = Placement(given.format)
     guesses = [plain, *(replace(plain, coordinates=name) for name in COORDINATES), *_resizings(sample, plain)]
@@ -101,9 +108,11 @@ def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible:
             # One more option, or a number that was fitted to the sample, has to fit clearly better.
             cost = len(guess.described()) + bool(guess.scale) + 1.5 * bool(guess.labelled_size)
             scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - 0.05 * cost)
-    if not scores:
-        return None
-    needed = max(scores, key=scores.__getitem__).described()
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _advice(given: Placement, best: Placement) -> str:
+    needed = best.described()
     advice = [f"with {' '.join(needed)}"] if needed else []
     if unwanted := [option for option in given.described() if option not in needed]:
         advice.append(f"without {' '.join(unwanted)}")
@@ -175,30 +184,31 @@ def _on_face(xy: object, found: Face) -> NDArray[np.complex128]:
 
 
 def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
-    """Whether two other points of the labels are the eyes."""
-    votes: Counter[tuple[int, int, int]] = Counter()
-    shapes = []
+    """Whether the eyes, or of five points the nose and mouth, are other points than they were taken for."""
+    shapes = defaultdict(list)  # by the scheme, the places of the eyes, and whether they were taken for eyes
     for label, found in pairs:
         if label.points and found.visible_eyes:
-            shapes.append(shape := _on_face(label.points.xy, found))
+            shape = _on_face(label.points.xy, found)
             away = np.abs(shape - _on_face(found.visible_eyes, found)[:, None])
             right, left = np.nanargmin(away, axis=1).tolist()
-            if right != left and max(away[0, right], away[1, left]) < 0.08 and misfit(label, found) >= 1:
-                votes[len(shape), right, left] += 1
-    if not votes or max(votes.values()) < max(_LEAST_FACES, _MOST * possible):
+            if right != left and max(away[0, right], away[1, left]) < 0.08:
+                shapes[label.points.scheme, right, left, misfit(label, found) < 1.5].append(shape)
+    if max(map(len, shapes.values()), default=0) < max(_LEAST_FACES, _MOST * possible):
         return None
-    [((count, right, left), _)] = votes.most_common(1)
-    names = {right: "right_eye", left: "left_eye"}
-    if count == len(five := built_in_scheme("five")):
-        whole = [shape for shape in shapes if len(shape) == count]
-        mean, typical = np.nanmean(whole, axis=0), 0.39 * (np.array(five.shape[2:]) @ (1, 1j))
-        errors = {o: np.abs(mean[list(o)] - typical).max() for o in permutations({*range(count)} - {*names})}
+    (scheme, right, left, are_eyes), alike = max(shapes.items(), key=lambda item: len(item[1]))
+    names, five = {right: "right_eye", left: "left_eye"}, built_in_scheme("five")
+    if len(scheme) == len(five):
+        mean, typical = np.mean(alike, axis=0), np.array(five.shape[2:]) @ (1, 1j) / SIZE_PER_IPD
+        orders = permutations(place for place in range(len(five)) if place not in names)
+        errors = {order: np.abs(mean[list(order)] - typical).max() for order in orders}
         if errors[order := min(errors, key=errors.__getitem__)] < _FAR:
-            names |= dict(zip(order, five.names[2:], strict=True))
-    listed = ",".join(names.get(place, "") for place in range(count))
+            names |= dict(zip(order, five.keys[2:], strict=True))
+    listed = tuple(names.get(place, "") for place in range(len(scheme)))
+    if are_eyes and (set(listed) != set(scheme.keys) or listed == scheme.keys):
+        return None
     return (
-        f"The eyes seem to be points {right + 1} and {left + 1} of the {count}, counting from 1. "
-        f"Import them with --points {listed if count <= 20 else 'and their scheme'}."
+        f"They seem to be in another order, with the eyes as points {right + 1} and {left + 1}. "
+        f"Import them with --points {','.join(listed) if len(listed) <= 20 else 'and their scheme'}."
     )
 
 

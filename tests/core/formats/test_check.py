@@ -86,8 +86,9 @@ def test_labels_can_be_imported_as_they_are_and_a_needless_option_is_named(bench
     assert bench.load("labels.csv", swap_eyes=True, check=False).added == 5
 
 
-def test_other_points_are_named_and_a_list_of_names_mends_them(bench):
-    truth, order = photograph(bench), [2, 4, 0, 3, 1]
+@pytest.mark.parametrize("order", [[2, 4, 0, 3, 1], [0, 1, 3, 4, 2], [1, 0, 2, 3, 4]])
+def test_other_points_are_named_and_a_list_of_names_mends_them(bench, order):
+    truth = photograph(bench)
     for name, _, eyes in truth:
         right, left = eyes @ (1, 1j)
         points = (right + left) / 2 + (left - right) * (np.array(FIVE.shape) @ (1, 1j))

@@ -27,6 +27,8 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 
 _LEAST_FACES = 3  # that must show the same fault
+_FEWEST_CHECKED = 2  # faces, which are enough if there are no more and no number is fitted to them
+_ENOUGH_FACES = 30
 _ENOUGH_AGREEING = 4  # images, to end the check early
 _MOST = 0.6
 _GAINED_PER_LOST = 5
@@ -54,7 +56,7 @@ def check_placement(
     project: Project, entries: list[ImportedImage], given: Placement, are_estimates: bool, progress: Progress
 ) -> Verdict:
     """For entries that have faces. Estimates may be simply poor."""
-    if sum(len(entry.faces) for entry in entries) < _LEAST_FACES:
+    if sum(len(entry.faces) for entry in entries) < _FEWEST_CHECKED:
         return Verdict()
     sample: list[Seen] = []
     agreeing = 0
@@ -63,27 +65,37 @@ def check_placement(
         agreeing += bool(_fits([seen], given))
         if agreeing >= _ENOUGH_AGREEING and agreeing == sum(bool(each.found) for each in sample):
             break
-    fits, possible = _fits(sample, given), sum(min(len(s.labels), len(s.found)) for s in sample)
+        if len(sample) >= _LEAST_FACES and _comparable(sample) >= _ENOUGH_FACES:
+            break
+    fits, possible = _fits(sample, given), _comparable(sample)
     pairs, strays = _labels_on_faces(sample, given), possible - len(fits)
-    are_mostly_stray = strays >= _LEAST_FACES and len(fits) * _GAINED_PER_LOST <= possible
+    are_many_stray = strays >= _least(sample)
+    are_mostly_stray = are_many_stray and len(fits) * _GAINED_PER_LOST <= possible
     if are_estimates and are_mostly_stray and _is_bias(pairs, possible):
         return Verdict()
-    cause = _other_points(pairs, possible)
-    if strays >= _LEAST_FACES and (best := _other_placement(sample, given, fits, possible)):
+    cause = _other_points(pairs, sample)
+    if are_many_stray and (best := _other_placement(sample, given, fits, possible)):
         # Swapping every pair mends the eyes of points whose other pairs are right, and spoils those.
         cause = (
-            cause
-            if cause and _other_points(_labels_on_faces(sample, best), possible)
-            else _advice(given, best)
+            cause if cause and _other_points(_labels_on_faces(sample, best), sample) else _advice(given, best)
         )
     where = f"{strays} of {possible} sampled labels are not where eyenet finds the faces"
     if are_mostly_stray and not are_estimates and not (cause := cause or _other_place(pairs, sample)):
         return Verdict(doubt=where)
     if cause:
-        where = where if strays >= _LEAST_FACES else "the sampled points do not lie as a face's do"
+        where = where if are_many_stray else "the sampled points do not lie as a face's do"
         return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
     is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
     return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
+
+
+def _comparable(sample: list[Seen]) -> int:
+    """How many of the labels could be on a found face."""
+    return sum(min(len(seen.labels), len(seen.found)) for seen in sample)
+
+
+def _least(sample: list[Seen]) -> int:
+    return _FEWEST_CHECKED if sum(len(seen.labels) for seen in sample) == _FEWEST_CHECKED else _LEAST_FACES
 
 
 def _fits(sample: list[Seen], placement: Placement) -> Fits:
@@ -104,7 +116,7 @@ def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible:
     for guess in (*guesses, *(replace(guess, swap_eyes=True) for guess in guesses)):
         theirs = _fits(sample, guess)
         gained, lost = len(theirs.keys() - fits.keys()), len(fits.keys() - theirs.keys())
-        if gained >= max(_LEAST_FACES, _MOST * (possible - len(fits)), _GAINED_PER_LOST * lost):
+        if gained >= max(_least(sample), _MOST * (possible - len(fits)), _GAINED_PER_LOST * lost):
             # One more option, or a number that was fitted to the sample, has to fit clearly better.
             cost = len(guess.described()) + bool(guess.scale) + 1.5 * bool(guess.labelled_size)
             scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - 0.05 * cost)
@@ -183,7 +195,7 @@ def _on_face(xy: object, found: Face) -> NDArray[np.complex128]:
     return np.asarray((np.asarray(xy) @ (1, 1j) - between) / axis)
 
 
-def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
+def _other_points(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | None:
     """Whether the eyes, or of five points the nose and mouth, are other points than they were taken for."""
     shapes = defaultdict(list)  # by the scheme, the places of the eyes, and whether they were taken for eyes
     for label, found in pairs:
@@ -193,7 +205,7 @@ def _other_points(pairs: list[tuple[Face, Face]], possible: int) -> str | None:
             right, left = np.nanargmin(away, axis=1).tolist()
             if right != left and max(away[0, right], away[1, left]) < 0.08:
                 shapes[label.points.scheme, right, left, misfit(label, found) < 1.5].append(shape)
-    if max(map(len, shapes.values()), default=0) < max(_LEAST_FACES, _MOST * possible):
+    if max(map(len, shapes.values()), default=0) < max(_least(sample), _MOST * _comparable(sample)):
         return None
     (scheme, right, left, are_eyes), alike = max(shapes.items(), key=lambda item: len(item[1]))
     names, five = {right: "right_eye", left: "left_eye"}, built_in_scheme("five")

@@ -62,7 +62,8 @@ def written(kind, folder, photos, scheme, order):
         out = folder / ("labels" + ("" if kind.per_image else kind.suffixes[0]))
         export_layer(project, kind.name, out, ExportOptions(layer="theirs"))
     if kind.name == "pts":
-        next(out.glob("*.json")).unlink()
+        [description] = (file for file in out.iterdir() if file.is_file() and file.suffix != ".pts")
+        description.unlink()
     if kind.name == "yolo":
         about = yaml.safe_load((file := out / "data.yaml").read_text())
         file.write_text(yaml.safe_dump({key: value for key, value in about.items() if key != "eyeline"}))

@@ -11,7 +11,7 @@ from eyeline.core.scheme import EYES, built_in_scheme
 from eyeline.gui.canvas.gallery import Gallery, Tile
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import NO_MARGINS, choice, column, row
+from eyeline.gui.widgets.builders import NO_MARGINS, choice, column, described, row
 
 _SIDE = 148
 _MOST_NUMBERED = 30  # more would cover the face
@@ -25,7 +25,9 @@ class ImportSample(QWidget):
         self._scheme = EYES
         self._indices: dict[str, int] = {}  # of the choices, before the latest
         self.gallery = Gallery(session, _SIDE, framing=1.9, boxes=False)
-        self.gallery.setAccessibleName("A few of the faces")
+        described(
+            self.gallery, "A few of the faces", "Their points are numbered from 1, and the eyes are rings"
+        )
         self.gallery.setFixedHeight(_SIDE + 26)
         self._picker = QWidget()
         layout, self.choices = row(on=self._picker, margins=NO_MARGINS), {}

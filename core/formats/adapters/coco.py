@@ -27,6 +27,7 @@ from eyeline.core.formats.export_context import (
 )
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import (
+    SENTINELS,
     Layout,
     edges_of,
     face_with,
@@ -104,8 +105,7 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
     details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
     details |= annotation.get("attributes") or {}
     if values is not None and not kind.is_ours:
-        has_scores = any(number(state, "a visibility") % 1 for state in values[2::3])
-        if has_scores:
+        if has_scores := _has_scores(values):
             details.setdefault("eyes_source", SCORED)
         # Results, and the face sets of MMPose, which name no points, mark a visible point with 1.
         is_plain = details["confidence"] is not None or not kind.names
@@ -121,14 +121,24 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
     return [face_with(points, None, details)] if is_face(kind.name) or (has_eye and is_known) else []
 
 
-def _with_states(values: Any, are_scores: bool) -> list[Any]:
+def _has_scores(values: Any) -> bool:
+    states = values[2::3].tolist() if isinstance(values, np.ndarray) else values[2::3]
+    return any(number(state, "a visibility") % 1 for state in set(states))
+
+
+def _with_states(values: Any, are_scores: bool) -> Any:
+    """The keypoints, with each sentinel absent and each score as a state."""
     triples = values.tolist() if isinstance(values, np.ndarray) else list(values)
-    for at in range(2, len(triples), 3):
-        if is_sentinel(triples[at - 2], triples[at - 1]) or triples[at] == -1:
-            triples[at] = ABSENT
-        elif are_scores:
-            triples[at] = state_of_score(number(triples[at], "a score"))
-    return triples
+    if are_scores:
+        states = {score: state_of_score(number(score, "a score")) for score in set(triples[2::3])}
+        triples[2::3] = map(states.__getitem__, triples[2::3])
+    if -1 in triples[2::3] or not set(triples[::3]).isdisjoint(SENTINELS):
+        for at in range(2, len(triples), 3):
+            if is_sentinel(triples[at - 2], triples[at - 1]) or triples[at] == -1:
+                triples[at] = ABSENT
+    elif not are_scores:
+        return values
+    return np.array(triples) if isinstance(values, np.ndarray) else triples
 
 
 def _layout(context: ImportContext, kind: _Category, length: int) -> Layout:

@@ -31,6 +31,7 @@ from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Landmark, Points
 from eyeline.core.scheme import EYES, Scheme, check_count
 
 SAME_PLACE_WITHIN = 0.08  # pixels, which allows for a file with one decimal
+SENTINELS = (0, -1, -99, -999, -1000, -9999)  # what files put as both x and y of an absent point
 _ASK = "Give their scheme with --points"
 _MOST_FACES_TESTED = 300
 _HEAD = ("nose", "right_eye", "left_eye", "right_ear", "left_ear")
@@ -136,7 +137,7 @@ def _eye_of(x: object, y: object, state: object) -> Landmark | None:
 
 def is_sentinel(x: float, y: float) -> bool:
     """Whether a file's own values stand for no point."""
-    return x == y and x in (0, -1, -99, -999, -1000, -9999)
+    return x == y and x in SENTINELS
 
 
 def state_of_score(score: float) -> int:
@@ -202,7 +203,9 @@ class Landmarks:
             return layout_of(stated)
         if not (names := _candidates(count, usual, mirror)):
             raise ValueError(f"it is unknown which of its {count} points are eyes. {_ASK}")
-        self._guessed.add(name := _first_with_shape(names, sample) or names[0])
+        # The two lists of 68 are told apart surely, and a folder may hold both. Others are one for the import.
+        name = next((name for name in names if name in self._guessed and count != 68), None)
+        self._guessed.add(name := name or _first_with_shape(names, sample) or names[0])
         return layout_of(known_layout(name))
 
     def check_guesses(self, faces: Iterable[Face], swap_eyes: bool) -> None:

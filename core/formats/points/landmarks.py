@@ -203,7 +203,7 @@ class Landmarks:
             return layout_of(stated)
         if not (names := _candidates(count, usual, mirror)):
             raise ValueError(f"it is unknown which of its {count} points are eyes. {_ASK}")
-        # The two lists of 68 are told apart surely, and a folder may hold both. Others are one for the import.
+        # A folder may hold both lists of 68, which are easy to tell apart. Other counts get one layout.
         name = next((name for name in names if name in self._guessed and count != 68), None)
         self._guessed.add(name := name or _first_with_shape(names, sample) or names[0])
         return layout_of(known_layout(name))

@@ -71,10 +71,10 @@ def _five(points: Places) -> bool | None:
     right, left, nose, right_mouth, left_mouth = points
     eyes, mouth, middle = left - right, left_mouth - right_mouth, (right + left) / 2
     down = (right_mouth + left_mouth) / 2 - middle
-    if not down or abs(eyes) > 2.5 * abs(down) or abs(mouth) > 1.5 * abs(eyes) + 0.1 * abs(down):
+    if not down or abs(eyes) > 2.5 * abs(down) or abs(mouth) > 1.15 * abs(eyes):
         return False
     nose = (nose - middle) / down
-    is_square = _cosine(eyes, mouth) > 0.5 and abs(_cosine(eyes, down)) < 0.7
+    is_square = _cosine(eyes, mouth) > 0.85 and abs(_cosine(eyes, down)) < 0.7
     return is_square and 0 < nose.real < 1.1 and abs(nose.imag) < 1.2
 
 

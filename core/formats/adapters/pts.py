@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from eyeline.core.face import Eye, Face
+import numpy as np
+
+from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_json, read_rows
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, json_text, short
 from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.points.landmarks import face_with, is_sentinel
 from eyeline.core.geometry.plane import Point
 from eyeline.core.scheme import Scheme
 
@@ -63,9 +66,11 @@ def _read(context: ImportContext) -> None:
 
 
 def _face(context: ImportContext, points: list[Point]) -> Face:
-    layout = context.landmarks.unnamed(points)
-    origin = _origin(layout.scheme)
-    return layout.face([Eye(x - origin, y - origin) for x, y in points], None, {})
+    xy = np.array(points, float).reshape(-1, 2)
+    if not context.landmarks.described:
+        xy[[is_sentinel(*point) for point in points]] = np.nan
+    layout = context.landmarks.unnamed(xy)
+    return face_with(layout.points(xy - _origin(layout.scheme)))
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:

@@ -202,6 +202,7 @@ class _Reader:
     def find_layout(self, fullest: list[_Row]) -> None:
         landmarks, names = self.context.landmarks, self.columns.names
         xy, eyes = np.full((len(names), 2), nan), np.full((2, 2), nan)
+        has_eyes, sample = self.positions.keys() >= set(EYE_COLUMNS), []
         for row in fullest:
             with suppress(ValueError):  # which reading the row reports
                 values = self._values(row.cells)
@@ -210,13 +211,14 @@ class _Reader:
                     self._drop_placeholders(values)
                     xy[is_placeholder(xy)] = nan
                 eyes = self._eyes(values)[0]
-                break
-        has_eyes = self.positions.keys() >= set(EYE_COLUMNS)
+                sample.append(xy)
+                if has_eyes:
+                    break
         try:
             self.layout = (
                 landmarks.beside_eyes(names, xy, eyes)
                 if has_eyes
-                else landmarks.named(names, xy, is_ordered=False)
+                else landmarks.named(names, np.array(sample or [xy]), is_ordered=False)
             )
             if not self.layout:
                 right, left = self.positions["right_eye_x"], self.positions["left_eye_x"]

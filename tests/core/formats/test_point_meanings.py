@@ -112,6 +112,12 @@ def test_a_yolo_sentinel_is_absent_whatever_its_score(bench, sentinel):
     assert (bench.faces()[0].right_eye, bench.faces()[0].roll) == (None, None)
 
 
+def test_a_sentinel_in_a_pts_file_is_absent(bench):
+    rows = "".join(f"{x} {y}\n" for x, y in [(-1, -1), *FIVE[1:]])
+    bench.load("a.pts", f"version: 1\nn_points: 5\n{{\n{rows}}}")
+    assert (bench.faces()[0].right_eye, bench.faces()[0].left_eye.point) == (None, (119, 39))
+
+
 def test_cars_and_animals_are_no_faces(bench):
     bench.write("cars/classes.txt", "car\n")
     bench.write("cars/a.txt", "0 0.5 0.5 0.2 0.2")

@@ -31,7 +31,8 @@ from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Landmark, Points
 from eyeline.core.scheme import EYES, Scheme, check_count
 
 SAME_PLACE_WITHIN = 0.08  # pixels, which allows for a file with one decimal
-SENTINELS = (0, -1, -99, -999, -1000, -9999)  # what files put as both x and y of an absent point
+# What files put as both x and y of an absent point.
+SENTINELS = (0.0, -1.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, 9999.0)
 _ASK = "Give their scheme with --points"
 _MOST_FACES_TESTED = 300
 _HEAD = ("nose", "right_eye", "left_eye", "right_ear", "left_ear")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from eyeline.core.face import SIDES
 from eyeline.core.formats.annotation_files import MAX_COORDINATE
 from eyeline.core.formats.details import DECIMALS, ESCAPE, flag
+from eyeline.core.formats.points.landmarks import SENTINELS
 from eyeline.core.formats.tables.sheets import from_text
 from eyeline.core.formats.tables.units import PLACE_UNITS, heading_of
 from eyeline.core.geometry.plane import Floats
@@ -22,7 +23,7 @@ from eyeline.core.points import HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import EYES, Scheme
 
 NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}  # what an empty cell may say
-NO_PLACE = (0.0, -1.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, 9999.0)  # as both x and y, these mean absent
+
 PLACEHOLDERS = "placeholders such as -1, which stand for no value"
 _NAMED = re.compile(r"(?P<name>.+)[_ .-](?P<part>x|y|hidden|w|width)", re.IGNORECASE | re.DOTALL)
 _NUMBERED = re.compile(r"(?P<part>x|y)_?(?P<name>[0-9]+)", re.IGNORECASE)
@@ -62,7 +63,7 @@ def columns_of_points(
 
 def is_placeholder(xy: Floats) -> NDArray[np.bool_]:
     same: NDArray[np.bool_] = xy[:, 0] == xy[:, 1]
-    return same & np.isin(xy[:, 0], NO_PLACE) if same.any() else same
+    return same & np.isin(xy[:, 0], SENTINELS) if same.any() else same
 
 
 class PointColumns:

@@ -16,7 +16,7 @@ from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, eye_from, face_from
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import SAME_PLACE_WITHIN, Layout, face_with
+from eyeline.core.formats.points.landmarks import SAME_PLACE_WITHIN, SENTINELS, Layout, face_with
 from eyeline.core.formats.points.point_names import places_by_number, tell_eyes
 from eyeline.core.formats.tables.columns import (
     BOX,
@@ -35,7 +35,6 @@ from eyeline.core.formats.tables.columns import (
     units_of,
 )
 from eyeline.core.formats.tables.point_columns import (
-    NO_PLACE,
     NOTHING,
     PLACEHOLDERS,
     PointColumns,
@@ -56,7 +55,7 @@ from eyeline.core.scheme import EYES
 
 _ROWS_SAMPLED = 200
 _FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
-_MAYBE_PLACEHOLDERS = frozenset((*NO_PLACE, *NO_ANGLE, *(-angle for angle in NO_ANGLE)))
+_MAYBE_PLACEHOLDERS = frozenset((*SENTINELS, *NO_ANGLE, *(-angle for angle in NO_ANGLE)))
 _LARGE = 1000  # pixels, above which a size is worth checking against the image
 
 
@@ -295,7 +294,7 @@ class _Reader:
                 if not is_number:
                     row[key] = cell
                 elif word == "nan" and not self.is_ours and _is_all_nan(cells, key):
-                    row[key] = NO_PLACE[1]
+                    row[key] = SENTINELS[1]
                 else:
                     row[key] = self.number(
                         cell.rstrip("% ") if self.units.get(key) == "percent" else cell, key
@@ -309,7 +308,7 @@ class _Reader:
         groups: list[tuple[str, ...]] = [
             names
             for names in (EYE_COLUMNS[:2], EYE_COLUMNS[2:], BOX)
-            if values.get(names[0]) in NO_PLACE and values[names[0]] == values.get(names[1])
+            if values.get(names[0]) in SENTINELS and values[names[0]] == values.get(names[1])
             if names != BOX or values.get("size", 0) <= 0
         ]
         groups += [

@@ -137,10 +137,6 @@ def plan_import(
     entries = context.entries()
     if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
         _explain_emptiness(context, found)
-    try:
-        context.landmarks.check_guesses((f for entry in entries for f in entry.faces), options.swap_eyes)
-    except ValueError as error:
-        raise FormatError(found.source, f"{error}.") from error
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
     plan.passed_over = context.passed_over
 
@@ -155,6 +151,11 @@ def plan_import(
         options = replace(options, done=bool(options.done))
         warn("these are estimates, which as labels grade nothing. To score them, import them as a run")
     _place(plan, context, entries, listed, layer.is_run or Estimated in kinds, found.source, progress)
+    try:  # after the check, since the pictures tell a cause better than a shape does
+        placed = (face for entry in entries for face in entry.faces)
+        context.landmarks.check_guesses(placed, options.swap_eyes or not options.check)
+    except ValueError as error:
+        raise FormatError(found.source, f"{error}.") from error
     faces, marks = project.all_faces(layer), project.all_marks(layer)
     _settle_scheme(plan, context, entries, not faces, warn)
     definitions = settle_attributes(project, entries, context.attributes, warn) if entries else []

@@ -1,5 +1,6 @@
 """Choosing annotation files, and seeing what importing them would do before anything changes."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
 from eyeline.core.formats.points.known_layouts import LAYOUTS
+from eyeline.core.formats.points.landmarks import count_asked_about
 from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.dialogs.import_columns import ColumnMapper
 from eyeline.gui.dialogs.import_problems import ProblemTable
@@ -48,6 +50,7 @@ class ImportDialog(Dialog):
         self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
         self._planning: Task | None = None
+        self._asked: tuple[Path, ImportOptions]
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._build()
         self._list_layers()
@@ -222,6 +225,7 @@ class ImportDialog(Dialog):
             first_frame=self.first_frame.currentData(),
             columns=self.columns.mapping(),
         )
+        self._asked = path, options
         self.summary.say("Reading…")
         self._planning = self._session.tasks.start(
             lambda task: plan_import(self._project, path, options, task),
@@ -235,6 +239,8 @@ class ImportDialog(Dialog):
         self.summary.say(plan.summary() if plan.changes else f"{plan.summary()} There is nothing to change.")
         self.problems.show_problems(plan.problems, plan.warnings)
         self.go.setEnabled(bool(plan.changes))
+        if plan.problems and not plan.sample:
+            self._show_unnamed(plan.problems[0].reason)
 
     def _show_failure(self, error: Exception) -> None:
         if not isinstance(error, EyelineError | Cancelled):
@@ -242,6 +248,18 @@ class ImportDialog(Dialog):
         self.summary.say(str(error), is_problem=True)
         self.sample.show_faces(error.sample if isinstance(error, Misplaced) else [])
         self.problems.show_problems([], [])
+        self._show_unnamed(str(error))
+
+    def _show_unnamed(self, reason: str) -> None:
+        """Points that were refused for want of names are read again as plain numbers, to be shown."""
+        if (count := count_asked_about(reason)) and count > 1:
+            path, options = self._asked
+            options = replace(options, points="," * (count - 1), check=False)
+            self._planning = self._session.tasks.start(
+                lambda task: plan_import(self._project, path, options, task).sample,
+                self.sample.show_faces,
+                lambda _: self.sample.hide(),
+            )
 
     def _import(self) -> None:
         session, plan = self._session, self._plan

@@ -108,6 +108,8 @@ def test_the_dialog_takes_the_scheme_of_unnamed_points_and_undo_takes_it_back(us
     (photos / "a.pts").write_text("n_points: 5\n{\n251 101\n241 101\n201 101\n211 101\n226 131\n}")
     dialog = ImportDialog(user.open(photos).session, user.window, photos / "a.pts")
     dialog.show()
+    user.wait(lambda: "Points: dlib5 (5)" in dialog.summary.text())
+    dialog.points.setCurrentText("five")
     user.wait(lambda: "Points: five (5)" in dialog.summary.text())
     QTest.keyClicks(dialog.points, "dlib5")
     user.wait(lambda: "Points: dlib5 (5)" in dialog.summary.text())
@@ -134,3 +136,17 @@ def test_the_dialog_draws_the_points_and_the_user_says_which_is_which(user, phot
         111.75,
         63.25,
     )
+
+
+def test_points_that_are_refused_for_want_of_names_are_shown_to_be_named(user, photos):
+    (photos / "a.pts").write_text("n_points: 3\n{\n225 128\n204 101\n247 104\n}")
+    dialog = ImportDialog(user.open(photos).session, user.window, photos / "a.pts")
+    dialog.show()
+    user.wait(dialog.sample.isVisible)
+    assert not dialog.go.isEnabled()
+    for name, number in (("right_eye", 2), ("left_eye", 3)):
+        dialog.sample.choices[name].setCurrentIndex(number)
+        dialog.sample.choices[name].activated.emit(number)
+    user.wait(dialog.go.isEnabled)
+    user.click_on(dialog.go)
+    assert user.saved[0].visible_eyes == ((203, 100), (246, 103))

@@ -26,7 +26,15 @@ COORDINATES = {
 _UNITS = {"normalised": 1, "percent": 100}
 _ORIENTATIONS = {"yx": 5, "y-up": 4, "mirrored": 2, "turned-90": 8, "turned-180": 3, "turned-270": 6}
 # What these formats' readers take off each number, which has to be undone where it was not in pixels.
-_ORIGINS = {"labelme": 0.5, "cvat": 0.5, "via": 0.5, "pts": 1.0, "mtfl": 1.0, "aflw2000": 1.0}
+_ORIGINS = {
+    "labelme": 0.5,
+    "cvat": 0.5,
+    "cvat-video": 0.5,
+    "via": 0.5,
+    "pts": 1.0,
+    "mtfl": 1.0,
+    "aflw2000": 1.0,
+}
 _SIZE = re.compile(r"([1-9]\d{0,5})(?:[x×]([1-9]\d{0,5}))?")
 
 

@@ -145,6 +145,11 @@ def state_of_score(score: float) -> int:
     return ABSENT if score <= 0 else VISIBLE if score >= _VISIBLE_FROM_SCORE else HIDDEN
 
 
+def count_asked_about(reason: str) -> int | None:
+    """How many points there are, if this refusal asks which is which."""
+    return int(found[1]) if (found := re.search(rf"its (\d+) points .*{_ASK}", reason)) else None
+
+
 def spread(items: Sequence[Item]) -> Sequence[Item]:
     """Enough of a file's faces to tell their layout, from all parts of it."""
     return items[:: 1 + len(items) // _MOST_FACES_TESTED]

@@ -30,6 +30,7 @@ class Attribute(NamedTuple):
     kind: Kind = Kind.TEXT
     choices: tuple[str, ...] = ()
     shortcut: str = ""  # the key that sets it in the window
+    people: str = ""  # for the split: the rule that named people when it was made, as `WhoIsWho.rule`
 
     @staticmethod
     def implied_by(name: str, holder: Holder, value: Value) -> "Attribute":

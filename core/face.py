@@ -4,7 +4,7 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError
 from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
-from eyeline.core.points import Landmark, Points
+from eyeline.core.points import ABSENT, Landmark, Points
 from eyeline.core.scheme import Scheme
 
 SIZE_PER_IPD = 2.56
@@ -219,6 +219,13 @@ class Face:
         whole = (
             scheme.extended_by(self.points.scheme) if self.points and self.count_outside(scheme) else scheme
         )
+        if whole.right_eye != scheme.right_eye:  # outlines give the eyes, and move with them
+            shown = self.points_in(scheme).with_points(changes)
+            face = self.with_points(whole, {**changes, **dict.fromkeys(scheme.right_eye + scheme.left_eye)})
+            for side in SIDES:
+                if (eye := shown.mean_of(scheme.eye(side))) != face.eye(side):
+                    face = face.with_eye(side, eye)
+            return face
         points = self.points_in(whole).with_points(changes)
         # An eye of one point is gone with that point. An outline that loses a point leaves its eye.
         right, left = (
@@ -231,6 +238,22 @@ class Face:
         return replace(
             self, right_eye=right, left_eye=left, points=points if points.count > only_eyes else None
         )
+
+    def completed_by(self, points: Points) -> "Face":
+        """With those of these points that it lacks."""
+        lacking = np.flatnonzero((self.points_in(points.scheme).states == ABSENT) & (points.states != ABSENT))
+        if not len(lacking):
+            return self
+        if not self.points:
+            return replace(self, points=points)
+        face = self.with_points(points.scheme, {place: points[place] for place in lacking.tolist()})
+        return face.with_untouched(set(points.untouched).intersection(lacking.tolist()))
+
+    def with_untouched(self, places: Collection[int]) -> "Face":
+        """These of its points become untouched too."""
+        if not (self.points and places):
+            return self
+        return replace(self, points=self.points.with_untouched({*self.points.untouched, *places}))
 
     def with_sides_swapped(self) -> "Face":
         """The eyes and each mirror pair exchange names. That makes the other side of the eye line up."""

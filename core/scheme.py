@@ -16,6 +16,12 @@ from eyeline.resources import RESOURCES
 MAX_POINTS = 500
 BUILT_IN = ("eyes", "five", "ibug68", "wflw98")
 _FILE_VERSION = 1
+_NEW_WORD = "(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])"  # as in leftEar and LEar
+_EYE_KEYS = {
+    key: f"{side}_eye"
+    for side in ("right", "left")
+    for key in (f"eye_{side}", f"{side[0]}_eye", f"eye_{side[0]}")
+}
 _OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 
 
@@ -63,10 +69,9 @@ class Scheme:
     def named(name: str, names: Sequence[str], **details: Any) -> "Scheme":
         """Eyes and mirror pairs that are not given come from names such as `left_eye` and `right_eye`."""
         check_count(len(names))
-        words = [
-            tuple(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", n).casefold())) for n in names
-        ]
+        words = [tuple(re.findall(r"[^\W_]+", re.sub(_NEW_WORD, " ", n).casefold())) for n in names]
         keys = ["_".join(parts) or each for parts, each in zip(words, names, strict=True)]
+        keys = keys if {"right_eye", "left_eye"} & set(keys) else [_EYE_KEYS.get(key, key) for key in keys]
         keys = keys if len(set(keys)) == len(keys) else list(names)
         places = {parts: place for place, parts in enumerate(words)}
         others = (places.get(tuple(_OTHER_SIDE.get(word, word) for word in parts), -1) for parts in words)
@@ -124,7 +129,9 @@ class Scheme:
     @lru_cache(maxsize=64)  # noqa: B019
     def extended_by(self, other: "Scheme") -> "Scheme":
         """With the other's remaining points at the end, so that a face can hold both."""
-        extra = [place for place, ours in enumerate(other.places_in(self)) if ours < 0]
+        places = dict(enumerate(other.places_in(self)))
+        eye_points = other.right_eye + other.left_eye if other._stands_for_outlines_of(self) else ()
+        extra = [place for place, ours in places.items() if ours < 0 and place not in eye_points]
         if not extra:
             return self
         names, taken = list(self.names), set(map(str.casefold, self.names))
@@ -133,14 +140,25 @@ class Scheme:
                 name = f"earlier {name}"
             names.append(name)
             taken.add(name.casefold())
-        new = {place: len(self) + number for number, place in enumerate(extra)}
-        pairs = [
-            (new[a], new[other.mirror[a]]) for a in extra if a < other.mirror[a] and other.mirror[a] in new
-        ]
+        places |= {place: len(self) + number for number, place in enumerate(extra)}
+        pairs = {(min(both := (places[a], places[other.mirror[a]])), max(both)) for a in extra}
+        free = sorted((a, b) for a, b in pairs if 0 <= a < b and (a >= len(self) or self.mirror[a] == a))
         keys = (*self.keys, *(other.keys[place] for place in extra))
-        return replace(
-            self, names=tuple(names), keys=keys, mirror_pairs=(*self.mirror_pairs, *pairs), shape=()
+        whole = replace(
+            self, names=tuple(names), keys=keys, mirror_pairs=(*self.mirror_pairs, *free), shape=()
         )
+        if self._stands_for_outlines_of(other):
+            right, left = (tuple(places[n] for n in eye) for eye in (other.right_eye, other.left_eye))
+            return replace(whole, right_eye=right, left_eye=left)
+        return whole
+
+    def _stands_for_outlines_of(self, other: "Scheme") -> bool:
+        """Whether an eye is one point here, and there an outline that this scheme does not show.
+
+        A face that holds both schemes keeps only the outline, so that it never has two versions of an eye.
+        """
+        places, outlines = other.places_in(self), other.right_eye + other.left_eye
+        return len(self.right_eye) == 1 < len(other.right_eye) and all(places[n] < 0 for n in outlines)
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data that names its points, as in a scheme's file."""
@@ -179,8 +197,9 @@ class Scheme:
             if "mirror_pairs" in data:
                 details["mirror_pairs"] = tuple((place(a), place(b)) for a, b in data["mirror_pairs"])
             name = str(data.get("name", "points"))
-            if "keys" in data:
-                return Scheme(name=name, names=names, keys=tuple(map(str, data["keys"])), **details)
+            if "keys" in data:  # a point that was added by hand, at the end, has none yet
+                keys = (*map(str, data["keys"]), *names[len(data["keys"]) :])
+                return Scheme(name=name, names=names, keys=keys, **details)
             return Scheme.named(name, names, **details)
         except KeyError as error:
             raise EyelineError(f'The scheme is not valid: it has no "{error.args[0]}".') from error

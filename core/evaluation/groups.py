@@ -53,7 +53,7 @@ def _text_groups(values: Column, choices: tuple[str, ...]) -> list[Group]:
 def _number_groups(values: Column) -> list[Group]:
     distinct = np.unique(values)
     if len(distinct) <= _MOST_PLAIN_NUMBERS:
-        return [_equal_to(value) for value in distinct.tolist()]
+        return [_equal_to(value, f"{value:.6g}" if value % 1 else "") for value in distinct.tolist()]
     # Outliers go into open bins at the ends, so that they do not leave the rest in one.
     low, high = np.percentile(values, [2, 98], method="nearest").tolist()
     if low == high:

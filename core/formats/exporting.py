@@ -248,8 +248,9 @@ def _without_untouched(export: ExportContext, face: Face) -> Face:
 
 def _holds_face(export: ExportContext, holds: Holds, face: Face) -> bool:
     eyes = [eye for eye in (face.right_eye, face.left_eye) if eye]
+    needs_eyes = bool(export.layer.scheme.right_eye) or Holds.POINTS not in holds
     for lacking, applies, which in (
-        (Holds.BOXES, len(eyes) < 2, "faces without two eyes"),
+        (Holds.BOXES, len(eyes) < 2 and needs_eyes, "faces without two eyes"),
         (Holds.HIDDEN_EYES, not all(eye.visible for eye in eyes), "faces with a hidden eye"),
         (Holds.DETAILS, face.ignored, "ignored faces"),
     ):

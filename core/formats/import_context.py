@@ -160,7 +160,8 @@ class ImportContext:
             if holder not in ("face", "image") or not name.strip():
                 raise ValueError(f'the attribute "{name}" needs a name, and a face or an image as its holder')
             choices, shortcut = tuple(map(str, each.get("choices", ()))), str(each.get("shortcut", ""))
-            self.attributes[name] = Attribute(name, holder, Kind(each["kind"]), choices, shortcut)
+            people = str(each.get("people", ""))
+            self.attributes[name] = Attribute(name, holder, Kind(each["kind"]), choices, shortcut, people)
 
     def warn(self, reason: str) -> None:
         self.warnings.append(Problem(self.file, self._place, reason))

@@ -26,7 +26,7 @@ from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.tables.sheets import is_table
-from eyeline.core.labelling.merge_faces import merge, without_repeats
+from eyeline.core.labelling.merge_faces import merge, replaced, without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES, Scheme
@@ -61,6 +61,7 @@ class ImportPlan:
     faces: int = 0
     added: int = 0
     replaced: int = 0
+    points_lost: int = 0  # by the faces that are replaced
     extended: int = 0  # they gain points or attributes
     kept: int = 0  # they differ from the file, and stay as they are
     removed: int = 0
@@ -88,6 +89,8 @@ class ImportPlan:
         text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
         if self.scheme != EYES:
             text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.points_lost:
+            text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
         if self.attributes:
             text += f" New attributes: {_some(self.attributes)}."
         if self.done:
@@ -359,7 +362,11 @@ def _plan_faces(
     plan.changes += [FaceChange(*key, old, new) for old, new in merged.extended]
     if overwrite or plan.layer.is_run:
         plan.replaced += len(merged.differing)
-        plan.changes += [FaceChange(*key, old, new) for old, new in merged.differing]
+        for old, new in merged.differing:
+            face = replace(new, id=old.id) if plan.layer.is_run else replaced(old, new, plan.scheme)
+            plan.changes.append(FaceChange(*key, old, face))
+            if old.points and not plan.layer.is_run:
+                plan.points_lost += max(0, old.points.count - face.points_in(old.points.scheme).count)
     else:
         plan.kept += len(merged.differing)
     if plan.layer.is_run:  # two files' predictions for one image would count as false positives

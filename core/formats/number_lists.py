@@ -16,7 +16,7 @@ from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, 
 from eyeline.core.formats.details import Box
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.known_layouts import known_layout
-from eyeline.core.formats.points.landmarks import face_with, layout_of
+from eyeline.core.formats.points.landmarks import face_with, is_sentinel, layout_of
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.scheme import Scheme
 
@@ -107,7 +107,7 @@ def listed_face(
 
 
 def _is_absent(xy: Floats) -> NDArray[np.bool_]:
-    return np.array([x == y and x in (0, -1, -2) for x, y in xy.tolist()])  # -2 if it counts from 1
+    return np.array([is_sentinel(x, y) or x == y == -2 for x, y in xy.tolist()])  # -2 if it counts from 1
 
 
 def _is_like_a_face(xy: Floats) -> bool:

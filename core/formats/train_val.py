@@ -1,6 +1,6 @@
 """Dividing an export into training, validation and test images. No part may give away another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from eyeline.core.formats.export_context import ExportContext, ExportedImage
@@ -10,6 +10,7 @@ from eyeline.core.labelling.splits.groups import PARTS, TRAIN, VAL, Group, group
 FileOf = Callable[[ExportedImage, str], Path]
 
 _VAL_SHARE = 0.2
+_PARTED = "people, clips or copies that the split parts"
 
 
 def sides_of(export: ExportContext, file_of: FileOf) -> dict[int, str]:
@@ -26,7 +27,7 @@ def sides_of(export: ExportContext, file_of: FileOf) -> dict[int, str]:
         group = whole._replace(images=[image for image in whole.images if image.id in items])
         if parts := list(whole.parts_in(split)):
             sides |= {image.id: split.get(image.id, parts[0]) for image in group.images}
-            export.note("people, clips or copies that the split parts", len(group.parts_in(split)) > 1)
+            export.note(_PARTED, len(group.parts_in(split)) > 1)
         elif group.images:
             free.append(group)
     if split:
@@ -38,6 +39,12 @@ def sides_of(export: ExportContext, file_of: FileOf) -> dict[int, str]:
         for part in PARTS[:2]:
             export.note(f"images written with none in {part}", 0 if part in sides.values() else len(items))
     return sides
+
+
+def note_parted(export: ExportContext, parts: Mapping[int, str]) -> None:
+    """For an export that writes the split as it is. Copies are not looked for."""
+    groups = groups_of(export.project, export.everything, layer=export.layer)
+    export.note(_PARTED, sum(len({parts[i.id] for i in each.images if i.id in parts}) > 1 for each in groups))
 
 
 def _made_up(

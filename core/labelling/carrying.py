@@ -189,7 +189,9 @@ def _between(a: Face, b: Face, share: float) -> Face:
     def mixed(start: float, end: float) -> float:
         return start + share * (end - start)
 
-    face = a if share < 0.5 else b
+    face, other = (a, b) if share < 0.5 else (b, a)
+    if other.points:
+        face = face.completed_by(other.points)
     if a.points and b.points and (own := face.points):
         start, end = a.points_in(own.scheme).xy, b.points_in(own.scheme).xy
         between = start + share * (end - start)  # NaN where only one of the two has the point

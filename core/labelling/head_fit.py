@@ -16,6 +16,7 @@ _NEEDED = {"right_eye", "left_eye", "nose", "right_mouth", "left_mouth"}
 _SLIDING = {f"ibug68:p{place}" for place in range(17)}
 _CLICK_ERROR_CM = 0.25
 _EXPRESSION_SPREAD = 0.4
+_MOST_YAW = 120
 _YAWS_TRIED = (-60, 0, 60)
 
 
@@ -25,6 +26,11 @@ class HeadFit(NamedTuple):
     pitch: float
     residual: float  # the root mean square distance from each point to the head's, in pixels
     points: int
+
+    @property
+    def is_from_behind(self) -> bool:
+        """Points whose sides are swapped fit only a head that is seen from behind."""
+        return abs(self.pitch) > 90 or abs(self.yaw) > _MOST_YAW
 
 
 class _Head(NamedTuple):

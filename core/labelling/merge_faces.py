@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.face import SIDES, Eye, Face, new_face_id
-from eyeline.core.points import ABSENT, Points
+from eyeline.core.points import ABSENT
+from eyeline.core.scheme import Scheme
 
 SAME_FACE_WITHIN = 0.3  # of the size, between centres
 _CROWD, _NEIGHBOURS = 30, 4
@@ -18,7 +19,7 @@ _SAME_NUMBER_WITHIN = 1e-3
 
 class Merge(NamedTuple):
     new: list[Face]
-    differing: list[tuple[Face, Face]]  # the layer's, and the file's under the same id
+    differing: list[tuple[Face, Face]]  # the layer's, and the file's
     others: list[Face]  # in the layer only
     extended: list[tuple[Face, Face]]  # the layer's, and that with the points and attributes that it lacks
 
@@ -39,14 +40,36 @@ def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
         if p in unpaired and i in waiting:
             old, new = unpaired.pop(p), waiting.pop(i)
             if differs:
-                differing.append(
-                    (old, replace(new, id=old.id, attributes={**old.attributes, **new.attributes}))
-                )
+                differing.append((old, new))
             elif (fuller := _extended(old, new)) is not old:
                 extended.append((old, fuller))
     taken = {face.id for face in present}
     added = [replace(face, id=new_face_id()) if face.id in taken else face for face in waiting.values()]
     return Merge(added, differing, list(unpaired.values()), extended)
+
+
+def replaced(old: Face, new: Face, scheme: Scheme) -> Face:
+    """The file's face, with what the layer's has and the file, which has this scheme, does not speak of."""
+    face = replace(new, id=old.id, attributes={**old.attributes, **new.attributes})
+    if new.id != old.id:  # our own files carry ids, and in them an empty value is meant
+        ignored = new.ignored or old.ignored
+        face = replace(face, person=new.person or old.person, note=new.note or old.note, ignored=ignored)
+        if not (new.points or new.right_eye or new.left_eye) and (
+            old.points or old.right_eye or old.left_eye
+        ):
+            kept = ("right_eye", "left_eye", "points", "eyes_source")
+            face = new = replace(face, **{name: getattr(old, name) for name in kept})
+        if old.has_pose and not new.has_pose:
+            face = replace(face, yaw=old.yaw, pitch=old.pitch, pose_source=old.pose_source)
+    scheme = new.points.scheme if new.points else scheme
+    # Estimated points must not become part of an independent label.
+    if not ((ours := old.points) and old.count_outside(scheme)) or (old.is_assisted and not new.is_assisted):
+        return face
+    if _is_crossed(old, new):
+        old = old.with_sides_swapped()
+    theirs = new.points_in(scheme)
+    both = old.with_points(scheme, {place: theirs[place] for place in range(len(scheme))})
+    return replace(face, points=both.with_untouched(theirs.untouched).with_points(ours.scheme, {}).points)
 
 
 def without_repeats(faces: list[Face]) -> list[Face]:
@@ -79,8 +102,13 @@ def _is_same_face(old: Face, new: Face, distance: float) -> bool:
     if distance > 2 * reach or not 0.4 < old.size / new.size < 2.5:
         return False
     # With its eyes named the other way round, a face's centre jumps to the other side of them.
+    return distance <= reach or _is_crossed(old, new)
+
+
+def _is_crossed(old: Face, new: Face) -> bool:
+    reach = SAME_FACE_WITHIN * max(old.size, new.size) / 2
     crossed = (old.right_eye, new.left_eye), (old.left_eye, new.right_eye)
-    return distance <= reach or all(a and b and dist(a.point, b.point) < reach / 2 for a, b in crossed)
+    return all(a and b and dist(a.point, b.point) < reach for a, b in crossed)
 
 
 def _agrees(old: Face, new: Face) -> bool:
@@ -102,27 +130,17 @@ def _points_agree(old: Face, new: Face) -> bool:
     if not new.points or new.points == old.points:
         return True
     ours, theirs = old.points_in(new.points.scheme), new.points
-    if new.is_assisted and not old.is_assisted and _lacking(ours, theirs):
+    if new.is_assisted and not old.is_assisted and old.completed_by(theirs) is not old:
         return False  # estimated points would become part of an independent label
     shared = (ours.states != ABSENT) & (theirs.states != ABSENT)
     is_near = np.abs(ours.xy[shared] - theirs.xy[shared]) <= _SAME_NUMBER_WITHIN
     return bool(is_near.all() and (ours.states[shared] == theirs.states[shared]).all())
 
 
-def _lacking(ours: Points, theirs: Points) -> list[int]:
-    return np.flatnonzero((ours.states == ABSENT) & (theirs.states != ABSENT)).tolist()
-
-
 def _extended(old: Face, new: Face) -> Face:
     if new.attributes.keys() - old.attributes.keys():
         old = replace(old, attributes={**new.attributes, **old.attributes})
-    if not (theirs := new.points) or theirs == old.points:
-        return old
-    if not (places := _lacking(old.points_in(theirs.scheme), theirs)):
-        return old
-    if not old.points:
-        return replace(old, points=theirs)
-    return old.with_points(theirs.scheme, {place: theirs[place] for place in places})
+    return old.completed_by(new.points) if new.points and new.points != old.points else old
 
 
 def _same_eye(old: Eye | None, new: Eye | None) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face, Origin, Source, new_face_id
 from eyeline.core.labelling.head_fit import HeadFit
 from eyeline.core.labelling.proposals import accepted
@@ -10,6 +11,7 @@ from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import match_faces
 
 LIMITS = {"yaw": 180.0, "pitch": 90.0, "roll": 180.0}
+SIDES_SWAPPED = "No head fits. Left and right may be swapped, which U mends."
 
 
 def posed_face(scene: Scene, selected: Face | None) -> Face | None:
@@ -65,6 +67,8 @@ def with_pose_of(face: Face, estimate: Face, estimator: str) -> Face:
 
 def with_fitted_pose(face: Face, fit: HeadFit) -> Face:
     """The pose is as independent as the points that it was fitted to."""
+    if fit.is_from_behind:
+        raise EyelineError(SIDES_SWAPPED)
     roll = face.roll if face.visible_eyes else fit.roll
     return replace(face, yaw=fit.yaw, pitch=fit.pitch, roll=roll, pose_source=face.eyes_source or CLICKED)
 

@@ -51,7 +51,7 @@ def define_implied(connection: sqlite3.Connection, holder: Holder, all_values: I
     examples = {name: value for values in all_values for name, value in values.items()}
     if examples:
         rows = [attribute_row(Attribute.implied_by(name, holder, value)) for name, value in examples.items()]
-        connection.executemany("INSERT OR IGNORE INTO attribute VALUES (?, ?, ?, ?, ?)", rows)
+        connection.executemany("INSERT OR IGNORE INTO attribute VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def scheme_by_id(read: Read, scheme_id: int) -> Scheme:

@@ -23,6 +23,7 @@ _COLUMNS = (
 )
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r'\s*("[^"]+"|[^"=!<>~,]+?)\s*(!=|<=|>=|==?|<|>|~)((?:"[^"]*"|[^",])*)(?:,|$)')
+_MISTYPED = re.compile(r"^'.*'$|[\s&;].*[=<>~]")
 _ALTERNATIVE = re.compile(r'(?:^|\|)\s*(?:"([^"]*)"|([^|]*))')
 
 
@@ -170,7 +171,13 @@ def _attribute_reader(attribute: Attribute) -> Callable[[Face | ImageFacts], Val
 
 def _condition(field: Field, sign: str, given: str) -> Condition:
     """`a|b` gives alternatives, and no value at all stands for one that is not set."""
-    texts = [quoted or plain.strip() for quoted, plain in _ALTERNATIVE.findall(given)]
+    alternatives = _ALTERNATIVE.findall(given)
+    if any(_MISTYPED.search(plain.strip()) for _, plain in alternatives):
+        raise EyelineError(
+            f"The value {given.strip()} is unclear. Put a comma between conditions, "
+            "and double quotes around a value that holds a sign or a single quote."
+        )
+    texts = [quoted or plain.strip() for quoted, plain in alternatives]
     if sign == "~":
         return Condition(
             field, lambda value: any(t.casefold() in value_text(value).casefold() for t in texts)

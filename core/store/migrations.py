@@ -23,7 +23,7 @@ def _from_version_1(connection: sqlite3.Connection) -> None:
         "CREATE TABLE scheme (id INTEGER PRIMARY KEY, json TEXT NOT NULL)",
         """CREATE TABLE attribute (
             name TEXT NOT NULL UNIQUE, holder TEXT NOT NULL, kind TEXT NOT NULL, choices TEXT NOT NULL,
-            shortcut TEXT NOT NULL)""",
+            shortcut TEXT NOT NULL, people TEXT NOT NULL)""",
         "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
     ):
         connection.execute(statement)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from eyeline.core.attributes import SPLIT
 from eyeline.core.errors import EyelineError
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
@@ -23,6 +24,14 @@ class WhoIsWho:
     def __init__(self, source: str = "column", pattern: str = "") -> None:
         self._is_by_folder = source == "folder"
         self._expression = _compiled(pattern) if pattern or source == "pattern" else None
+        self.rule = f"pattern {pattern}" if pattern else "folder" * self._is_by_folder
+
+    @staticmethod
+    def of_split(project: Project) -> "WhoIsWho":
+        """As when the project's split was made."""
+        rule = next((each.people for each in project.attributes() if each.name == SPLIT), "")
+        source, _, pattern = rule.partition(" ")
+        return WhoIsWho(source, pattern)
 
     def person(self, image: Image, column: str = "") -> str:
         """A key that is the same wherever the person appears, or "" if nobody is named."""

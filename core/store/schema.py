@@ -55,7 +55,7 @@ TABLES = (
     "CREATE TABLE scheme (id INTEGER PRIMARY KEY, json TEXT NOT NULL)",
     """CREATE TABLE attribute (
         name TEXT NOT NULL UNIQUE, holder TEXT NOT NULL, kind TEXT NOT NULL, choices TEXT NOT NULL,
-        shortcut TEXT NOT NULL)""",
+        shortcut TEXT NOT NULL, people TEXT NOT NULL)""",
     """CREATE TABLE trace (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         seconds REAL NOT NULL, zlib_json BLOB NOT NULL, PRIMARY KEY (layer, image))""",
@@ -107,8 +107,9 @@ def attribute_row(attribute: Attribute) -> Row:
         attribute.kind.value,
         json.dumps(attribute.choices),
         attribute.shortcut,
+        attribute.people,
     )
 
 
 def attribute_from(row: Row) -> Attribute:
-    return Attribute(row[0], row[1], Kind(row[2]), tuple(json.loads(row[3])), row[4])
+    return Attribute(row[0], row[1], Kind(row[2]), tuple(json.loads(row[3])), row[4], row[5])

@@ -151,9 +151,9 @@ def _write_attribute(connection: sqlite3.Connection, change: AttributeChange) ->
         if not connection.execute(query, (after.name, before.name)).rowcount:
             raise EyelineError(f'There is already an attribute named "{after.name}".')
     connection.execute(
-        """INSERT INTO attribute VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
+        """INSERT INTO attribute VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
            SET holder = excluded.holder, kind = excluded.kind, choices = excluded.choices,
-           shortcut = excluded.shortcut""",
+           shortcut = excluded.shortcut, people = excluded.people""",
         schema.attribute_row(after),
     )
 

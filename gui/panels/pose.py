@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QStackedWidget
 
 from eyeline.core import Face
 from eyeline.core.labelling.head_fit import HeadFit, fit_head
-from eyeline.core.labelling.pose import LIMITS, estimated_pose, with_fitted_pose, without_pose
+from eyeline.core.labelling.pose import LIMITS, SIDES_SWAPPED, estimated_pose, with_fitted_pose, without_pose
 from eyeline.gui.panels.face import TextField
 from eyeline.gui.panels.head_view import HeadView
 from eyeline.gui.services.editor import Editor
@@ -104,8 +104,10 @@ class PosePanel(QStackedWidget):
         fit = self._fit[1] if self._fit and is_current else None
         for widget in (self.fitted, self.accept_fit):
             widget.setVisible(has_points)
-        self.accept_fit.setEnabled(fit is not None)
-        if fit:
+        self.accept_fit.setEnabled(fit is not None and not fit.is_from_behind)
+        if fit and fit.is_from_behind:
+            self.fitted.setText(SIDES_SWAPPED)
+        elif fit:
             poor = ": a poor fit" if fit.residual > _POOR_FIT * face.size else ""
             angles = f"yaw {fit.yaw:+.1f}°, pitch {fit.pitch:+.1f}°"
             self.fitted.setText(

@@ -37,6 +37,7 @@ from eyeline.core.formats.points.landmarks import (
     state_of_score,
 )
 from eyeline.core.formats.shapes import FACE, is_face, is_person
+from eyeline.core.formats.train_val import note_parted
 from eyeline.core.points import ABSENT, VISIBLE
 
 _SIGNATURE = "exported by Eyeline"
@@ -219,6 +220,7 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     yield OutputFile(export.out.name, _document(export, parts))
     if len(splits) > 1:
         export.note("images in no split, written only to the whole file", len(splits.pop("", ())))
+        note_parted(export, {id_: split for split, members in splits.items() for id_, _ in members})
         for split, members in splits.items():
             name = f"{export.out.stem}_{split}{export.out.suffix}"
             export.note(f"images also written to {name}", len(members))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
+from eyeline.core.attributes import SPLIT
 from eyeline.core.face import Eye, Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import (
@@ -30,6 +31,7 @@ from eyeline.core.images import exif_orientation
 from eyeline.core.points import HIDDEN
 
 _ORIGIN = 0.5
+_IS_STORED = "split_of_project"  # as opposed to one that the export made up
 _YAML = (".yaml", ".yml")
 _CLASS_LISTS = ("classes.txt", "obj.names", "classes.names")
 _MEANINGS = ("names", "kpt_shape", "kpt_names", "flip_idx")
@@ -49,6 +51,7 @@ class _DataSet(NamedTuple):
     description: Any
     layouts: dict[int, Layout]  # by class, once they are known
     our_labels: Path | None  # the folder, in an export of ours
+    has_split: bool
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -84,8 +87,11 @@ def _may_mark_faces(data_set: _DataSet) -> bool:
 def _entry(context: ImportContext, data_set: _DataSet) -> ImportedImage:
     if not (data_set.our_labels and context.file.parent.parent.is_relative_to(data_set.our_labels)):
         return context.namesake()
-    _side, *path = context.file.with_suffix("").relative_to(data_set.our_labels).parts
-    return context.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
+    side, *path = context.file.with_suffix("").relative_to(data_set.our_labels).parts
+    entry = context.entry("/" + _ESCAPED.sub(r"\1", "/".join(path)))  # as if absolute, it fits moved images
+    if data_set.has_split:
+        entry.attributes[SPLIT] = side
+    return entry
 
 
 def _description(above: Sequence[Path], imported: Container[Path]) -> Path | None:
@@ -128,6 +134,7 @@ def _data_set(folder: Path, imported: Container[Path]) -> _DataSet:
         data.get(OURS),
         {},
         ours,
+        bool(data.get(_IS_STORED)),
     )
 
 
@@ -227,9 +234,14 @@ def _row(export: ExportContext, face: Face, width: int, height: int) -> str:
 def _data_yaml(export: ExportContext, has_test: bool) -> str:
     scheme = export.layer.scheme
     sides = ("train", "val", "test") if has_test else ("train", "val")
+    stored = {_IS_STORED: True} if any(SPLIT in item.attributes for item in export.items) else {}
+    has_pairs = scheme.mirror != sorted(scheme.mirror)
+    export.note(
+        "schemes with no mirror pairs, written without flip_idx so that nothing is flipped", not has_pairs
+    )
     parts = [
-        ({"exported_by": OURS, **{side: f"images/{side}" for side in sides}}, False),
-        ({"kpt_shape": [len(scheme), 3], "flip_idx": scheme.mirror}, None),
+        ({"exported_by": OURS, **stored, **{side: f"images/{side}" for side in sides}}, False),
+        ({"kpt_shape": [len(scheme), 3], **({"flip_idx": scheme.mirror} if has_pairs else {})}, None),
         ({"names": {0: "face"}}, False),
         ({"kpt_names": {0: list(scheme.names)}}, None),
     ]

@@ -360,7 +360,8 @@ def _pairs(mirror: Sequence[int]) -> dict[str, Any]:
 
 def _after_eyes(scheme: Scheme) -> Scheme:
     lines = tuple(tuple(2 + place for place in line) for line in scheme.lines)
-    return replace(EYES.extended_by(scheme), name=f"eyes and {scheme.name}", lines=lines)
+    plain = replace(scheme, right_eye=(), left_eye=(), **_pairs(scheme.mirror))
+    return replace(EYES.extended_by(plain), name=f"eyes and {scheme.name}", lines=lines)
 
 
 def _own_scheme(given: Sequence[str], lines: Lines, mirror: Sequence[int]) -> Scheme:

@@ -37,12 +37,15 @@ def groups_of(
     who: WhoIsWho | None = None,
     layer: Layer | None = None,
 ) -> list[Group]:
-    """The people that label layers and `layer` name always count, besides any that `who` finds."""
+    """The people that label layers and `layer` name always count, besides any that `who` finds.
+
+    By default `who` is the rule that the project's split was made with.
+    """
     from scipy.cluster.hierarchy import DisjointSet  # slow to load, and every export imports this module
 
     names = names_by_image(project, [each for each in project.layers() if not each.is_run or each == layer])
     joined: DisjointSet[str] = DisjointSet()
-    images = list(images)
+    images, who = list(images), who or WhoIsWho.of_split(project)
 
     def join(first: str, *others: str | None) -> None:
         for key in (first, *filter(None, others)):
@@ -52,7 +55,7 @@ def groups_of(
     for image in images:
         clip = project.sampling.clip_name(image)
         people = [person_named(name, image) for name in names.get(image.id, ())]
-        join(f"file {image.path}", clip and f"file {clip}", who.person(image) if who else None, *people)
+        join(f"file {image.path}", clip and f"file {clip}", who.person(image), *people)
     for paths in copies:
         join(*(f"file {path}" for path in paths))
     members: dict[object, list[Image]] = {}

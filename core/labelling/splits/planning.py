@@ -62,6 +62,8 @@ def plan_split(
     if not chosen:
         raise EyelineError("There are no images to split.")
     who.check(chosen)
+    if not (who.rule or settings.redo) and (who := WhoIsWho.of_split(project)).rule:
+        notes.append(f"People are told by {who.rule}, as when the split was made.")
     everything, ids = project.images(sampled=False), {image.id for image in chosen}
     kept = stored_split(project, (image for image in everything if not (settings.redo and image.id in ids)))
     duplicates = find_duplicates(project, (i for i in everything if i.id in ids or i.id in kept), progress)
@@ -80,7 +82,7 @@ def plan_split(
             f"The split that was there parts {count_of(len(parted), 'group')}, which flatters figures. "
             "Redo the split to mend that."
         )
-    return SplitPlan(_edit(project, definition, kept | split), counts, duplicates, parted, notes)
+    return SplitPlan(_edit(project, definition, who, kept | split), counts, duplicates, parted, notes)
 
 
 def _deal(
@@ -126,9 +128,11 @@ def _definition(project: Project) -> Attribute | None:
     return found
 
 
-def _edit(project: Project, definition: Attribute | None, split: Mapping[int, str]) -> Edit:
+def _edit(project: Project, definition: Attribute | None, who: WhoIsWho, split: Mapping[int, str]) -> Edit:
     """Other spellings, such as "validation", become ours."""
-    wanted = (definition or Attribute(SPLIT, "image"))._replace(kind=Kind.CHOICE, choices=PARTS)
+    wanted = (definition or Attribute(SPLIT, "image"))._replace(
+        kind=Kind.CHOICE, choices=PARTS, people=who.rule
+    )
     changes: list[Change] = [] if wanted == definition else [AttributeChange(definition, wanted)]
     values = project.all_image_attributes()
     for image_id, part in split.items():

@@ -85,7 +85,8 @@ class AttributesDialog(Dialog):
         is_as_it_was = old and not self.choices.isModified()  # an imported choice may hold a comma
         choices = old.choices if old and is_as_it_was else filter(None, self.choices.text().split(","))
         holder, key = cast(Holder, self.holder.currentText()), self.key.currentText().replace(_NO_KEY, "")
-        new = Attribute(self.name.text(), holder, Kind(self.kind.currentText()), tuple(choices), key)
+        kind = Kind(self.kind.currentText())
+        new = Attribute(self.name.text(), holder, kind, tuple(choices), key, old.people if old else "")
         try:
             if not old:
                 self._apply(lambda: define_attribute(project, new), f"Added {new.name}.")

@@ -287,3 +287,33 @@ def test_a_column_is_an_images_where_the_table_shows_that(bench):
     bench.images("b.jpg").load("l.csv", table(*rows))
     assert bench.project.image_attributes(bench.project.image("b.jpg")) == {"light": "lamp", "split": "val"}
     assert [face.attributes for face in bench.faces()] == [{"mask": True}, {"mask": False}]
+
+
+def test_replacing_keeps_what_the_file_has_no_place_for(bench):
+    bench.load("all.csv", table(row(IBUG, yaw=20, person="Ann")))
+    before = bench.faces()[0].points_in(IBUG)
+    bench.load("eyes.csv", table(row(right_eye_y=42)), replace=True)
+    [face] = bench.faces()
+    moves = face.points_in(IBUG).xy - before.xy
+    assert moves[list(IBUG.right_eye)] == pytest.approx(np.array([[0, 2]] * 6), abs=0.01)
+    assert moves[:36] == pytest.approx(0)
+    assert (face.yaw, face.person) == (20, "Ann")
+    plan = bench.load("five.csv", table(row(FIVE, nose_x=103)), replace=True)
+    [face] = bench.faces()
+    assert (face.points_in(IBUG).count, face.points_in(FIVE)["nose"].x, plan.points_lost) == (68, 103, 0)
+
+
+def test_estimated_points_do_not_join_a_label_that_replaces_them(bench):
+    bench.load("all.csv", table(row(IBUG, eyes_source="accepted:eyenet")))
+    plan = bench.load("eyes.csv", table(row(right_eye_y=42)), replace=True)
+    assert bench.faces()[0].points is None
+    assert "lose 68 points" in plan.summary()
+
+
+def test_a_scheme_with_no_eyes_or_pairs_is_exported_without_flips(bench):
+    scheme = Scheme.numbered("dots", 3)
+    bench.add("a.jpg", Face(points=Points.of(scheme, [(50, 50), (90, 50), (70, 90)])))
+    for name in ("pts", "yolo"):
+        export_layer(bench.project, name, bench.folder / name)
+    assert "n_points: 3" in (bench.folder / "pts" / "a.pts").read_text()
+    assert "flip_idx" not in (bench.folder / "yolo" / "data.yaml").read_text()

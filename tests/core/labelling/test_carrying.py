@@ -169,3 +169,16 @@ def test_every_point_is_carried_and_a_mouth_that_moves_by_itself_is_followed(tmp
             edit = Edit("key", [FaceChange(project.layer().id, project.images()[-1].id, carried[-1], last)])
             assert bool(corrected_key(edit, project.images()[-1])) == (keys == 1)
             project.apply(edit)
+
+
+def test_points_are_carried_all_the_way_to_a_key_frame_that_has_only_eyes(tmp_path):
+    five, pixels = built_in_scheme("five"), np.random.default_rng(0).integers(0, 255, (32, 32), np.uint8)
+    pixels = cv2.resize(pixels, (256, 256), interpolation=cv2.INTER_CUBIC)
+    for n in range(7):
+        PIL.Image.fromarray(np.roll(pixels, n, axis=1)).save(tmp_path / f"f{n}.png")
+    with Project.open(tmp_path) as project:
+        click(project, 0, Face(points=Points.of(five, np.array(five.shape) * 40 + 100)))
+        click(project, 6, Face.from_eyes((86, 100), (126, 100)))
+        carry_from(project, 0)
+        faces = [project.faces(project.layer(), image)[0] for image in project.images()]
+    assert [face.points_in(five).count for face in faces] == [5] * 6 + [2]

@@ -62,7 +62,9 @@ def test_people_stay_whole_and_the_shares_are_met(people, settings):
     plan = split(people, shares=(70, 20, 10), **settings)
     assert parts_of(people, lambda path: path.partition("/")[0]) == 1
     assert plan.counts == Counter(stored(people).values()) == {"train": 70, "val": 20, "test": 10}
-    assert people.attributes() == [Attribute("split", "image", core.Kind.CHOICE, ("train", "val", "test"))]
+    assert [each[:4] for each in people.attributes()] == [
+        ("split", "image", core.Kind.CHOICE, ("train", "val", "test"))
+    ]
     people.apply(plan.edit.inverted())
     assert not people.attributes() and not people.all_image_attributes()
 
@@ -197,3 +199,32 @@ def test_the_command_lists_copies_and_a_dry_run_stores_nothing(command, people):
     )
     assert command("split", people.root)[0] == 0 and len(people.all_image_attributes()) == 101
     assert "matches no file name" in command("split", people.root, "--pattern", "nobody")[2]
+
+
+def test_the_rule_for_people_stays_with_the_split(tmp_path):
+    add(root := tmp_path / "photos", [f"{person}/{n}.png" for person in "abcdef" for n in range(2)])
+    with Project.open(root) as project:
+        split(project, people="folder", shares=(1, 1, 1))
+        add(root, [f"{person}/new{n}.png" for person in "abcdef" for n in range(3)], first=50)
+        project.scan()
+        for image in project.images():
+            project.add_faces(project.layer(), image, [Face.from_eyes((30, 30), (60, 30))])
+        core.export_layer(project, "yolo", tmp_path / "set")
+        assert len(list((tmp_path / "set" / "labels").glob("*/*"))) == 6
+        split(project)
+        assert parts_of(project, lambda path: path[0]) == 1
+        before = stored(project)
+        core.export_layer(project, "yolo", tmp_path / "set")
+    shutil.copytree(root, tmp_path / "copy", ignore=shutil.ignore_patterns("*.eyeline*"))
+    with Project.open(tmp_path / "copy") as project:
+        core.import_labels(project, tmp_path / "set")
+        assert stored(project) == before
+
+
+def test_coco_says_when_the_split_parts_a_person(tmp_path):
+    add(root := tmp_path / "photos", [f"{n}.png" for n in range(6)])
+    with Project.open(root) as project:
+        split(project, shares=(1, 1))
+        name_people(project, lambda _: "Ann")
+        report = core.export_layer(project, "coco", tmp_path / "set.json")
+    assert report.notes["people, clips or copies that the split parts"] == 1

@@ -118,6 +118,8 @@ def test_a_filter_picks_images_by_their_own_values_and_their_faces(described, te
         ("split=tset", "one of train, test"),
         ("mood>1", "no number"),
         ("test", "no condition"),
+        ("mood!='glad'", "unclear"),
+        ("mood!=glad and size>4", "unclear"),
         ("size>big", "a number"),
     ],
 )

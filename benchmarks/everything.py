@@ -3,9 +3,10 @@
     python benchmarks/everything.py PHOTOS [--sizes 100 1000] [--surfaces api cli window] [--labels-only]
 
 PHOTOS is a folder of JPEG or WebP portraits, which are linked over and over up to each size. The labels and
-the predictions to score are made up, since only time is measured. `--labels-only` leaves out estimating and
-training, for sizes such as 100,000. The window needs a display; its second figure is the longest time for
-which the GUI thread did not answer.
+the predictions to score are made up, since only time is measured. They fit LFW's photos, and
+an import's check may stop them on others. `--labels-only` leaves out estimating and training, for sizes
+such as 100,000. The window needs a display; its second figure is the longest time for which the
+GUI thread did not answer.
 """
 
 import argparse

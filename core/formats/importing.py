@@ -21,6 +21,7 @@ from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
+from eyeline.core.formats.import_plan import ImportPlan
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named
@@ -47,62 +48,6 @@ __all__ = ["ImportOptions", "ImportPlan", "import_labels", "plan_import"]
 
 _MOST_REPLANNINGS = 10
 _FACES_SHOWN = 6
-_KINDS_SHOWN = 20
-
-
-@dataclass
-class ImportPlan:
-    format: Format
-    layer: Layer
-    planned_on: LayerState
-    images: int
-    problems: list[Problem]  # not imported
-    warnings: list[Problem]  # imported, but worth a look
-    faces: int = 0
-    added: int = 0
-    replaced: int = 0
-    points_lost: int = 0  # by the faces that are replaced
-    extended: int = 0  # they gain points or attributes
-    kept: int = 0  # they differ from the file, and stay as they are
-    removed: int = 0
-    done: int = 0
-    scheme: Scheme = EYES  # of the file's points
-    attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
-    passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that is not imported
-    changes: list[Change] = field(default_factory=list)
-    sample: list[tuple[Image, Face]] = field(default_factory=list)  # with their points in the order read
-
-    @property
-    def edit(self) -> Edit:
-        return Edit(f"import {self.format.name}", self.changes, self.planned_on)
-
-    def summary(self) -> str:
-        others = {
-            "there already": self.faces - self.added - self.replaced - self.kept - self.extended,
-            "there already and given more points or attributes": self.extended,
-            "in place of what was there": self.replaced,
-            "left out in favour of what is there": self.kept,
-            "earlier ones removed": self.removed,
-        }
-        outcomes = [f"{self.added:,} new", *(f"{n:,} {words}" for words, n in others.items() if n)]
-        what = f"{count_of(self.faces, 'face')} on {count_of(self.images, 'image')}"
-        text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
-        if self.scheme != EYES:
-            text += f" Points: {self.scheme.name} ({len(self.scheme)})."
-        if self.points_lost:
-            text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
-        if self.attributes:
-            text += f" New attributes: {_some(self.attributes)}."
-        if self.done:
-            text += f" {count_of(self.done, 'image')} newly done."
-        if self.problems:
-            text += f" {count_of(len(self.problems), 'row')} cannot be placed."
-        if kinds := (+self.passed_over).most_common():
-            listed = "; ".join(f"{what} ({count:,})" for what, count in kinds[:_KINDS_SHOWN])
-            if len(kinds) > _KINDS_SHOWN:
-                listed += f"; and {count_of(len(kinds) - _KINDS_SHOWN, 'other kind')}"
-            text += f" Passed over: {listed}."
-        return text
 
 
 @without_garbage_collection()
@@ -165,7 +110,7 @@ def plan_import(
     plan.attributes = [change.after.name for change in definitions if change.after and not change.before]
     plan.changes += definitions
     values = project.all_image_attributes()
-    if count := sum(_plan_values(plan, e, values.get(e.image.id, {}), options.replace) for e in entries):
+    if count := sum(plan.add_values(e, values.get(e.image.id, {}), options.replace) for e in entries):
         warn(
             f"{count_of(count, 'image')} with other attributes than the file's will keep them. See --replace"
         )
@@ -174,8 +119,8 @@ def plan_import(
         incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
         context.check_place(entry)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
-        _plan_faces(plan, entry, faces.get(entry.image.id, []), incoming, options.replace)
-        _plan_marks(plan, entry, marks.get(entry.image.id, Marks()), options)
+        plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
+        plan.add_marks(entry, marks.get(entry.image.id, Marks()), options)
     if upside_down > plan.faces / 2:
         warn("most faces come out upside down. If it names eyes from the viewer's side, swap the eyes")
     if not layer.is_run and (count := sum(marks.get(e.image.id, e.marks).review for e in entries)):
@@ -228,11 +173,6 @@ def _place(
             entry.faces = [in_known_order(face, listed) for face in faces] if listed else faces
 
 
-def _some(names: list[str]) -> str:
-    shown = ", ".join(name[:30] for name in names[:8])
-    return shown if len(names) <= 8 else f"{shown} and {len(names) - 8:,} more"
-
-
 def _settle_scheme(
     plan: ImportPlan,
     context: ImportContext,
@@ -264,16 +204,6 @@ def _settle_scheme(
         warn(
             f"it is unknown which of its {len(plan.scheme)} points are eyes. Give their scheme with --points"
         )
-
-
-def _plan_values(plan: ImportPlan, entry: ImportedImage, before: Values, overwrite: bool) -> bool:
-    """Returns whether the image keeps a value that differs from the file's."""
-    if not entry.attributes:
-        return False
-    after = {**before, **entry.attributes} if overwrite else {**entry.attributes, **before}
-    if after != before:
-        plan.changes.append(ImageChange(entry.image.id, before, after))
-    return any(after[name] != value for name, value in entry.attributes.items())
 
 
 def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[LabelSet, list[LabelSet]]:
@@ -350,45 +280,3 @@ def _prepared(face: Face, layer: Layer) -> Face:
     return replace(face, eyes_source=face.eyes_source or IMPORTED, pose_source=pose_source)
 
 
-def _plan_faces(
-    plan: ImportPlan, entry: ImportedImage, present: list[Face], incoming: list[Face], overwrite: bool
-) -> None:
-    key = plan.layer.id, entry.image.id
-    merged = merge(present, incoming)
-    plan.faces += len(incoming)
-    plan.added += len(merged.new)
-    plan.changes += [FaceChange(*key, None, face) for face in merged.new]
-    plan.extended += len(merged.extended)
-    plan.changes += [FaceChange(*key, old, new) for old, new in merged.extended]
-    if overwrite or plan.layer.is_run:
-        plan.replaced += len(merged.differing)
-        for old, new in merged.differing:
-            face = replace(new, id=old.id) if plan.layer.is_run else replaced(old, new, plan.scheme)
-            plan.changes.append(FaceChange(*key, old, face))
-            if old.points and not plan.layer.is_run:
-                plan.points_lost += max(0, old.points.count - face.points_in(old.points.scheme).count)
-    else:
-        plan.kept += len(merged.differing)
-    if plan.layer.is_run:  # two files' predictions for one image would count as false positives
-        plan.removed += len(merged.others)
-        plan.changes += [FaceChange(*key, old, None) for old in merged.others]
-
-
-def _plan_marks(plan: ImportPlan, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
-    theirs = entry.marks
-    if plan.layer.is_run:
-        after = Marks(done=not theirs.error, review=theirs.review, error=theirs.error)
-    else:
-        choices = options.done, entry.done, plan.format.marks_every_face
-        done = next(choice for choice in choices if choice is not None) and not entry.damaged
-        notes = (theirs.note, before.note) if options.replace else (before.note, theirs.note)
-        after = before._replace(
-            done=before.done or done,
-            flagged=before.flagged or theirs.flagged,
-            review=before.review or theirs.review,
-            note=notes[0] or notes[1],
-            rejected=before.rejected or theirs.rejected,
-        )
-    if after != before:
-        plan.done += after.done > before.done
-        plan.changes.append(MarksChange(plan.layer.id, entry.image.id, before, after))

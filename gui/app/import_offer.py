@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def open_import(window: Workspace, found: "LabelSet | Path | None" = None) -> None:
-    from eyeline.gui.dialogs.import_ import ImportDialog
+    from eyeline.gui.dialogs.formats.import_ import ImportDialog
 
     window.banner.dismiss()
     ImportDialog(window.session, window, found).open()

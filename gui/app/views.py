@@ -32,7 +32,7 @@ def once(build: Callable[[Workspace], T]) -> Callable[[Workspace], T]:
 
 
 def open_export(w: Workspace) -> None:
-    from eyeline.gui.dialogs.export import ExportDialog
+    from eyeline.gui.dialogs.formats.export import ExportDialog
 
     ExportDialog(w.session, w).open()
 

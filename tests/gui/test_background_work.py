@@ -15,7 +15,8 @@ from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
-from eyeline.gui.dialogs import export, review
+from eyeline.gui.dialogs import review
+from eyeline.gui.dialogs.formats import export
 from eyeline.gui.panels import timeline
 from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
 from eyeline.gui.services.edits import Changed

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from eyeline.gui.app.views import open_training
 from eyeline.gui.charts.save_dialog import save_table
-from eyeline.gui.dialogs.export import ExportDialog
-from eyeline.gui.dialogs.import_ import ImportDialog
+from eyeline.gui.dialogs.formats.export import ExportDialog
+from eyeline.gui.dialogs.formats.import_ import ImportDialog
 
 
 def open_export(user, format_name, out):

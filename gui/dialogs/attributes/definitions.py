@@ -17,7 +17,7 @@ from eyeline.core import (
 from eyeline.core.attributes import Holder
 from eyeline.core.labelling.attribute_edits import WouldLoseValues, attribute_values
 from eyeline.core.wording import count_of
-from eyeline.gui.dialogs.format_controls import StatusLabel
+from eyeline.gui.dialogs.formats.controls import StatusLabel
 from eyeline.gui.services.attributes import Attributes
 from eyeline.gui.widgets.builders import Dialog, ask, button, choice, column, described, form, row
 

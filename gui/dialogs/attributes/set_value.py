@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from eyeline.core import EyelineError, Kind, set_attribute
 from eyeline.core.wording import count_of
-from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons
+from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons
 from eyeline.gui.dialogs.image_scope import filter_field
 from eyeline.gui.services.attributes import Attributes
 from eyeline.gui.widgets.builders import Dialog, choice, form

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 from eyeline.core import Cancelled, EyelineError, SplitSettings, plan_split
 from eyeline.core.labelling.splits.planning import SplitPlan
 from eyeline.core.wording import count_of
-from eyeline.gui.dialogs.format_controls import StatusLabel
+from eyeline.gui.dialogs.formats.controls import StatusLabel
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.builders import Dialog, button, column, described, form, row

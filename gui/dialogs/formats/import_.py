@@ -15,10 +15,10 @@ from eyeline.core.formats.detect_format import LabelSet, find_labels, table_colu
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
 from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.core.formats.points.landmarks import count_asked_about
-from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
-from eyeline.gui.dialogs.import_columns import ColumnMapper
-from eyeline.gui.dialogs.import_problems import ProblemTable
-from eyeline.gui.dialogs.import_sample import ImportSample
+from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons, format_names, value_choice
+from eyeline.gui.dialogs.formats.import_columns import ColumnMapper
+from eyeline.gui.dialogs.formats.import_problems import ProblemTable
+from eyeline.gui.dialogs.formats.import_sample import ImportSample
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets.builders import (

@@ -9,7 +9,7 @@ from eyeline.core import WRITABLE_FORMATS, Cancelled, EyelineError, Format, Woul
 from eyeline.core.formats.adapters.crops import SIZES
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.wording import count_of
-from eyeline.gui.dialogs.format_controls import StatusLabel, dialog_buttons, format_names, value_choice
+from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons, format_names, value_choice
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings

@@ -1,0 +1,162 @@
+"""What an import would change in a project, and the words for that."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from eyeline.core.attributes import Values
+from eyeline.core.errors import EyelineError, ImageError, Outdated
+from eyeline.core.face import IMPORTED, Face
+from eyeline.core.files.text_encoding import Decoder
+from eyeline.core.formats.annotation_files import FormatError, Problem
+from eyeline.core.formats.base import Format, without_garbage_collection
+from eyeline.core.formats.checking.placement import Placement
+from eyeline.core.formats.checking.point_names import in_known_order, renamed, scheme_listed
+from eyeline.core.formats.checking.sample import spread
+from eyeline.core.formats.checking.verdict import Misplaced, check_placement
+from eyeline.core.formats.details import Estimated
+from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
+from eyeline.core.formats.file_attributes import settle_attributes
+from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
+from eyeline.core.formats.points.landmarks import keyed_like
+from eyeline.core.formats.points.point_names import side_of
+from eyeline.core.formats.registry import format_named
+from eyeline.core.formats.shapes import is_face, make_faces
+from eyeline.core.formats.tables.sheets import is_table
+from eyeline.core.labelling.merge_faces import merge, replaced, without_repeats
+from eyeline.core.points import Points
+from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.scheme import EYES, Scheme
+from eyeline.core.store.edits import (
+    Change,
+    Edit,
+    FaceChange,
+    ImageChange,
+    LayerChange,
+    LayerState,
+    MarksChange,
+)
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.core.wording import count_of
+
+_KINDS_SHOWN = 20
+
+
+@dataclass
+class ImportPlan:
+    format: Format
+    layer: Layer
+    planned_on: LayerState
+    images: int
+    problems: list[Problem]  # not imported
+    warnings: list[Problem]  # imported, but worth a look
+    faces: int = 0
+    added: int = 0
+    replaced: int = 0
+    points_lost: int = 0  # by the faces that are replaced
+    extended: int = 0  # they gain points or attributes
+    kept: int = 0  # they differ from the file, and stay as they are
+    removed: int = 0
+    done: int = 0
+    scheme: Scheme = EYES  # of the file's points
+    attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
+    passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that is not imported
+    changes: list[Change] = field(default_factory=list)
+    sample: list[tuple[Image, Face]] = field(default_factory=list)  # with their points in the order read
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(f"import {self.format.name}", self.changes, self.planned_on)
+
+    def summary(self) -> str:
+        others = {
+            "there already": self.faces - self.added - self.replaced - self.kept - self.extended,
+            "there already and given more points or attributes": self.extended,
+            "in place of what was there": self.replaced,
+            "left out in favour of what is there": self.kept,
+            "earlier ones removed": self.removed,
+        }
+        outcomes = [f"{self.added:,} new", *(f"{n:,} {words}" for words, n in others.items() if n)]
+        what = f"{count_of(self.faces, 'face')} on {count_of(self.images, 'image')}"
+        text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
+        if self.scheme != EYES:
+            text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.points_lost:
+            text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
+        if self.attributes:
+            text += f" New attributes: {_some(self.attributes)}."
+        if self.done:
+            text += f" {count_of(self.done, 'image')} newly done."
+        if self.problems:
+            text += f" {count_of(len(self.problems), 'row')} cannot be placed."
+        if kinds := (+self.passed_over).most_common():
+            listed = "; ".join(f"{what} ({count:,})" for what, count in kinds[:_KINDS_SHOWN])
+            if len(kinds) > _KINDS_SHOWN:
+                listed += f"; and {count_of(len(kinds) - _KINDS_SHOWN, 'other kind')}"
+            text += f" Passed over: {listed}."
+        return text
+
+
+    def add_faces(self, entry: ImportedImage, present: list[Face], incoming: list[Face], overwrite: bool
+    ) -> None:
+        key = self.layer.id, entry.image.id
+        merged = merge(present, incoming)
+        self.faces += len(incoming)
+        self.added += len(merged.new)
+        self.changes += [FaceChange(*key, None, face) for face in merged.new]
+        self.extended += len(merged.extended)
+        self.changes += [FaceChange(*key, old, new) for old, new in merged.extended]
+        if overwrite or self.layer.is_run:
+            self.replaced += len(merged.differing)
+            for old, new in merged.differing:
+                face = replace(new, id=old.id) if self.layer.is_run else replaced(old, new, self.scheme)
+                self.changes.append(FaceChange(*key, old, face))
+                if old.points and not self.layer.is_run:
+                    self.points_lost += max(0, old.points.count - face.points_in(old.points.scheme).count)
+        else:
+            self.kept += len(merged.differing)
+        if self.layer.is_run:  # two files' predictions for one image would count as false positives
+            self.removed += len(merged.others)
+            self.changes += [FaceChange(*key, old, None) for old in merged.others]
+
+
+    def add_marks(self, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
+        theirs = entry.marks
+        if self.layer.is_run:
+            after = Marks(done=not theirs.error, review=theirs.review, error=theirs.error)
+        else:
+            choices = options.done, entry.done, self.format.marks_every_face
+            done = next(choice for choice in choices if choice is not None) and not entry.damaged
+            notes = (theirs.note, before.note) if options.replace else (before.note, theirs.note)
+            after = before._replace(
+                done=before.done or done,
+                flagged=before.flagged or theirs.flagged,
+                review=before.review or theirs.review,
+                note=notes[0] or notes[1],
+                rejected=before.rejected or theirs.rejected,
+            )
+        if after != before:
+            self.done += after.done > before.done
+            self.changes.append(MarksChange(self.layer.id, entry.image.id, before, after))
+
+    def add_values(self, entry: ImportedImage, before: Values, overwrite: bool) -> bool:
+        """Returns whether the image keeps a value that differs from the file's."""
+        if not entry.attributes:
+            return False
+        after = {**before, **entry.attributes} if overwrite else {**entry.attributes, **before}
+        if after != before:
+            self.changes.append(ImageChange(entry.image.id, before, after))
+        return any(after[name] != value for name, value in entry.attributes.items())
+
+
+
+
+def _some(names: list[str]) -> str:
+    shown = ", ".join(name[:30] for name in names[:8])
+    return shown if len(names) <= 8 else f"{shown} and {len(names) - 8:,} more"
+
+

@@ -1,45 +1,23 @@
 """What an import would change in a project, and the words for that."""
 
-import os
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from eyeline.core.attributes import Values
-from eyeline.core.errors import EyelineError, ImageError, Outdated
-from eyeline.core.face import IMPORTED, Face
-from eyeline.core.files.text_encoding import Decoder
-from eyeline.core.formats.annotation_files import FormatError, Problem
-from eyeline.core.formats.base import Format, without_garbage_collection
-from eyeline.core.formats.checking.placement import Placement
-from eyeline.core.formats.checking.point_names import in_known_order, renamed, scheme_listed
-from eyeline.core.formats.checking.sample import spread
-from eyeline.core.formats.checking.verdict import Misplaced, check_placement
-from eyeline.core.formats.details import Estimated
-from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
-from eyeline.core.formats.file_attributes import settle_attributes
-from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
-from eyeline.core.formats.points.landmarks import keyed_like
-from eyeline.core.formats.points.point_names import side_of
-from eyeline.core.formats.registry import format_named
-from eyeline.core.formats.shapes import is_face, make_faces
-from eyeline.core.formats.tables.sheets import is_table
-from eyeline.core.labelling.merge_faces import merge, replaced, without_repeats
-from eyeline.core.points import Points
-from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.face import Face
+from eyeline.core.formats.annotation_files import Problem
+from eyeline.core.formats.base import Format
+from eyeline.core.formats.import_context import ImportedImage, ImportOptions
+from eyeline.core.labelling.merge_faces import merge, replaced
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.edits import (
     Change,
     Edit,
     FaceChange,
     ImageChange,
-    LayerChange,
     LayerState,
     MarksChange,
 )
-from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
 from eyeline.core.wording import count_of
 
@@ -100,8 +78,8 @@ class ImportPlan:
             text += f" Passed over: {listed}."
         return text
 
-
-    def add_faces(self, entry: ImportedImage, present: list[Face], incoming: list[Face], overwrite: bool
+    def add_faces(
+        self, entry: ImportedImage, present: list[Face], incoming: list[Face], overwrite: bool
     ) -> None:
         key = self.layer.id, entry.image.id
         merged = merge(present, incoming)
@@ -122,7 +100,6 @@ class ImportPlan:
         if self.layer.is_run:  # two files' predictions for one image would count as false positives
             self.removed += len(merged.others)
             self.changes += [FaceChange(*key, old, None) for old in merged.others]
-
 
     def add_marks(self, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
         theirs = entry.marks
@@ -153,10 +130,6 @@ class ImportPlan:
         return any(after[name] != value for name, value in entry.attributes.items())
 
 
-
-
 def _some(names: list[str]) -> str:
     shown = ", ".join(name[:30] for name in names[:8])
     return shown if len(names) <= 8 else f"{shown} and {len(names) - 8:,} more"
-
-

@@ -4,15 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError, ImageError, Outdated
 from eyeline.core.face import IMPORTED, Face
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.annotation_files import FormatError, Problem
-from eyeline.core.formats.base import Format, without_garbage_collection
+from eyeline.core.formats.base import without_garbage_collection
 from eyeline.core.formats.checking.placement import Placement
 from eyeline.core.formats.checking.point_names import in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
@@ -27,21 +26,16 @@ from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.tables.sheets import is_table
-from eyeline.core.labelling.merge_faces import merge, replaced, without_repeats
+from eyeline.core.labelling.merge_faces import without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.edits import (
-    Change,
-    Edit,
     FaceChange,
-    ImageChange,
     LayerChange,
-    LayerState,
-    MarksChange,
 )
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.core.store.records import Layer, Marks
 from eyeline.core.wording import count_of
 
 __all__ = ["ImportOptions", "ImportPlan", "import_labels", "plan_import"]
@@ -278,5 +272,3 @@ def _prepared(face: Face, layer: Layer) -> Face:
         return face
     pose_source = face.pose_source or (IMPORTED if face.has_pose else None)
     return replace(face, eyes_source=face.eyes_source or IMPORTED, pose_source=pose_source)
-
-

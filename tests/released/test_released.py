@@ -11,6 +11,7 @@ from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.core.scheme import built_in_scheme
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
 
@@ -79,3 +80,30 @@ def test_labels_stay_on_the_eyes_in_videos_that_version_1_showed_otherwise(tmp_p
                 eyes = face.visible_eyes[:: -1 if image.path == "mirrored.mp4" else 1]
                 assert np.abs(np.array(eyes) - dots).max() < 0.7, image
         assert not project.unconfirmed_ids()
+
+
+@pytest.mark.parametrize("file", [None, "labels.csv", "labels.json"])
+def test_version_2_keeps_points_attributes_and_the_split(tmp_path, file):
+    folder = shutil.copytree(Path(__file__).parent / "version-2", tmp_path / "copy")
+    if file:
+        (folder / "project.eyeline").unlink()
+    with Project.open(folder) as project:
+        if file:
+            import_labels(project, folder / file)
+        layer, photo, frame = project.layer(), project.image("photo.jpg"), project.images()[2]
+        [face], [tracked] = project.faces(layer, photo), project.faces(layer, frame)
+        assert layer.scheme == built_in_scheme("five")
+        assert [face.points[n] for n in range(5)] == [
+            (63.25, 70.5, True),
+            (106.5, 72.75, True),
+            (84, 96, True),
+            (66, 114, False),
+            None,
+        ]
+        assert (face.person, face.yaw, face.attributes) == (
+            "Zoë",
+            -4.5,
+            {"glasses": True, "age": 31, "mood": "=calm"},
+        )
+        assert project.image_attributes(photo) == {"split": "test"}
+        assert (str(frame), tracked.visible_eyes) == ("clip.mp4 #2", ((10, 12), (20, 12)))

@@ -36,8 +36,13 @@ def absent_points(face: Face, scheme: Scheme, after: int = -1) -> list[int]:
     return [n for n in np.flatnonzero(face.points_in(scheme).states == ABSENT).tolist() if n > after]
 
 
-def lost_points(before: Face, after: Face, scheme: Scheme) -> list[int]:
-    return sorted(set(absent_points(after, scheme)) - set(absent_points(before, scheme)))
+def points_resumed(before: Face, after: Face, scheme: Scheme) -> list[int] | None:
+    """What comes next once a click is undone or redone: its point, or the one after. None for other steps."""
+    absent = set(absent_points(after, scheme))
+    match list(absent.symmetric_difference(absent_points(before, scheme))):
+        case [place]:
+            return [place] if place in absent else absent_points(after, scheme, place)[:1]
+    return None
 
 
 def with_point_at(face: Face, scheme: Scheme, place: int, point: Point, visible: bool = True) -> Face:

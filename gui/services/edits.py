@@ -18,7 +18,7 @@ from eyeline.core import (
     LayerChange,
     SaveError,
 )
-from eyeline.core.labelling.placing import lost_points
+from eyeline.core.labelling.placing import points_resumed
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
@@ -105,13 +105,10 @@ class Edits(QObject):
         images.show(images.by_id(change.image_id))
         if isinstance(change, FaceChange) and change.after and len(edit.changes) == 1:
             is_same = selection.face and selection.face.id == change.after.id
-            # After a click is undone, its point comes next again.
-            scheme = self._state.faces.scene.scheme
-            lost = (
-                lost_points(change.before, change.after, scheme) if change.before and scheme != EYES else []
-            )
-            if len(lost) == 1:
-                selection.select(change.after, points=lost)
+            scheme, before = self._state.faces.scene.scheme, change.before
+            resumed = points_resumed(before, change.after, scheme) if before and scheme != EYES else None
+            if resumed is not None:
+                selection.select(change.after, points=resumed)
             elif is_same and selection.next_point is None:
                 selection.select(change.after, selection.eye, selection.points)
             else:

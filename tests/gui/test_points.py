@@ -45,6 +45,9 @@ def test_five_clicks_make_five_points_and_each_is_an_undo_step(five):
     assert points(five).xy == pytest.approx(np.array([RIGHT, LEFT, NOSE, *MOUTH]))
     five.press("Ctrl+Z", "Ctrl+Z")
     assert (points(five).count, five.session.selection.next_point) == (3, 3)
+    five.press("Ctrl+Shift+Z")
+    assert five.session.selection.next_point == 4
+    five.press("Ctrl+Z")
     five.click((200, 140))
     assert points(five)["right_mouth"].point == pytest.approx((200, 140))
 

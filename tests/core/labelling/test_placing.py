@@ -104,7 +104,7 @@ def test_an_eye_that_is_a_point_decides_the_roll():
     assert (moved.roll, str(moved.eyes_source)) == (pytest.approx(45), "imported+edited")
     removed = placing.without_points(face, FIVE, [1])
     assert (removed.left_eye, removed.roll, removed.points.count) == (None, None, 4)
-    assert placing.lost_points(face, removed, FIVE) == [1]
+    assert placing.points_resumed(face, removed, FIVE) == [1]
 
 
 def test_a_face_without_eyes_grows_with_its_points_unless_it_was_boxed():

@@ -98,7 +98,7 @@ class ImportContext:
         top = "/".join(folder.relative_to(project.root).parts)
         self.names = ImageNames(project.root, (image.path for image in self.images), top)
         self.frames = FrameNames(project.root, self.images, files, options.first_frame)
-        self.decoder = Decoder(options.encoding, (image.path for image in self.images))
+        self.decoder = Decoder(options.encoding)
         self._folder = folder.as_posix()
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}

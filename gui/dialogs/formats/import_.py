@@ -8,7 +8,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
-from eyeline.core.files.text_encoding import LEGACY
 from eyeline.core.formats.checking.placement import COORDINATES
 from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
@@ -33,6 +32,10 @@ from eyeline.gui.widgets.builders import (
     row_of,
 )
 
+_ENCODINGS = (
+    *("windows-1252", "gb18030", "cp932", "cp949", "cp950", "euc-jp", "windows-1250", "windows-1251"),
+    *("windows-1253", "windows-1254", "windows-1255", "windows-1256", "windows-1257", "cp874", "mac-roman"),
+)
 _PAUSE_IN_TYPING_MS = 200
 _AS_CHOSEN = "As chosen below"
 _FIRST_FRAMES = {"Told from the numbers": None, "Counted from 0": 0, "Counted from 1": 1}
@@ -79,7 +82,7 @@ class ImportDialog(Dialog):
         folder = button("Folder…", tip, self._choose_folder, "Choose a folder")
         formats = {"Told from the content": None, **format_names(READABLE_FORMATS)}
         self.format = value_choice("Format", "", formats)
-        encodings = {"Encoding told from the text": None, **{name: name for name in LEGACY}}
+        encodings = {"Encoding told from the text": None, **{name: name for name in _ENCODINGS}}
         self.encoding = value_choice("Encoding", "How text that is not UTF-8 was saved", encodings)
         self.layer = choice("Layer", "Choose a layer, or type a name for a new one")
         self.layer.setEditable(True)

@@ -1,6 +1,5 @@
 """Other people's tables: units, namesakes, placeholders, scores, encodings and workbooks."""
 
-import json
 import math
 import zipfile
 
@@ -96,26 +95,22 @@ def test_a_row_with_a_score_is_an_estimate(bench, score):
         ("euc-kr", "사진", "안경"),
         ("big5", "照片", "戴眼鏡"),
         ("cp1251", "фото", "в очках"),
-        ("cp1250", "Łódź", "żółty"),
-        ("mac-roman", "Zoë", "né"),
+        ("cp1250", "Łódź", "mężczyzna w żółtych okularach"),
+        ("cp1252", "Zoë", "né"),
     ],
 )
-def test_the_names_of_the_images_vouch_for_an_encoding(bench, encoding, name, note):
-    shapes = [
-        {"label": label, "points": [[x, 40]], "shape_type": "point", "description": note}
-        for label, x in (("right_eye", 80), ("left_eye", 120))
-    ]
-    text = json.dumps({"version": "5", "shapes": shapes, "imagePath": f"{name}.jpg"}, ensure_ascii=False)
-    plan = bench.images(f"{name}.jpg").load("photos/l.json", text.encode(encoding))
-    assert note in bench.faces(f"{name}.jpg")[0].note
-    assert "fits the images' names" in plan.warnings[0].reason
+def test_a_sheet_in_a_common_encoding_is_read_and_the_encoding_is_said(bench, encoding, name, note):
+    sheet = f"{HEADER},note\n{ROW.replace('a.jpg', f'{name}.jpg')},{note}\n"
+    plan = bench.images(f"{name}.jpg").load("l.csv", sheet.encode(encoding))
+    assert bench.faces(f"{name}.jpg")[0].note == note
+    assert name in plan.warnings[0].reason
 
 
-def test_an_unproven_encoding_is_said_and_can_be_given(bench):
-    sheet = f"{HEADER},note\n{ROW},戴眼镜\n".encode("gbk")
-    assert "read as windows-1252. If" in bench.load("l.csv", sheet).warnings[0].reason
-    assert not bench.load("l.csv", encoding="gbk", replace=True).warnings
-    assert bench.faces()[0].note == "戴眼镜"
+def test_an_encoding_can_be_given(bench):
+    sheet = f"{HEADER},note\n{ROW},né\n".encode("mac-roman")
+    assert "is not UTF-8" in bench.load("l.csv", sheet).warnings[0].reason
+    assert not bench.load("l.csv", encoding="mac-roman", replace=True).warnings
+    assert bench.faces()[0].note == "né"
     with pytest.raises(EyelineError, match="line 2: its text is not in the encoding ascii"):
         bench.load("l.csv", encoding="ascii")
     with pytest.raises(EyelineError, match="no encoding"):

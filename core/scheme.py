@@ -16,7 +16,8 @@ from eyeline.resources import RESOURCES
 MAX_POINTS = 500
 BUILT_IN = ("eyes", "five", "ibug68", "wflw98")
 _FILE_VERSION = 1
-_NEW_WORD = "(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])"  # as in leftEar and LEar
+# As in earLeft, LEar, leftear and earleft.
+_NEW_WORD = "(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])|(?i:(?<=^left)|(?<=^right)|(?=(?:left|right)$))"
 _EYE_KEYS = {
     key: f"{side}_eye"
     for side in ("right", "left")

@@ -13,7 +13,7 @@ from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import without_garbage_collection
 from eyeline.core.formats.checking.placement import Placement
-from eyeline.core.formats.checking.point_names import in_known_order, renamed, scheme_listed
+from eyeline.core.formats.checking.point_names import in_file_order, in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
 from eyeline.core.formats.checking.verdict import Misplaced, check_placement
 from eyeline.core.formats.details import Estimated
@@ -73,6 +73,7 @@ def plan_import(
     if listed := scheme_listed(options.points):
         options = replace(options, points=listed)
     context = ImportContext(project, found.files, options, progress)
+    context.landmarks.is_listed = bool(listed)
     for other in passed_over:
         context.pass_over(f"{other.format.name} files of other sets", len(other.files))
     _read(context, found)
@@ -142,16 +143,19 @@ def _place(
     placement = Placement(
         plan.format.name, options.swap_eyes, options.coordinates, options.scale, options.labelled_size
     )
-    labelled = [entry for entry in entries if entry.faces]
+    labelled, orders = [entry for entry in entries if entry.faces], context.landmarks.file_orders
     if listed:
         for entry in labelled:
             entry.faces = [renamed(face, listed) for face in entry.faces]
     for entry in spread(labelled, _FACES_SHOWN):
         with suppress(ImageError):
             [face] = placement.applied([max(entry.faces, key=lambda face: face.size)], project, entry.image)
-            plan.sample.append((entry.image, face))
+            plan.sample.append((entry.image, in_file_order(face, orders)))
     if options.check and plan.format.name != "json":  # which leaves nothing to be misread
         cause, doubt = check_placement(project, labelled, placement, are_estimates, progress)
+        if cause and orders:  # the advice must count the points as the file does
+            labelled = [replace(e, faces=[in_file_order(face, orders) for face in e.faces]) for e in labelled]
+            cause = check_placement(project, labelled, placement, are_estimates, progress).cause or cause
         if cause:
             raise Misplaced(f"{source.name}: {cause}", plan.sample)
         if doubt:

@@ -53,7 +53,8 @@ class NumberList:
         rows = list(rows_of(read_text(context.file).splitlines())) if rows is None else rows
         verdicts = self._verdicts(rows[:: 1 + len(rows) // _SAMPLED_ROWS])
         if 2 * sum(verdicts) < len(verdicts) and not context.landmarks.given:
-            reason = "read in this format, most of its rows do not have the shape of a face. See --points."
+            count = len(known_layout(self.layout))
+            reason = f"its {count} points mostly lack the shape of a face. Give their scheme with --points."
             raise FormatError(context.file, reason)
         for line, name, words in rows:
             if not (name or re.fullmatch(NUMBER, "".join(words[-3:-2]))):

@@ -48,7 +48,9 @@ def test_swapped_sides_give_no_pose(scheme):
         with_fitted_pose(swapped, fit_head(swapped))
 
 
-@pytest.mark.parametrize("eyes", [("eye_right", "eye_left"), ("r_eye", "l_eye"), ("REye", "LEye")])
+@pytest.mark.parametrize(
+    "eyes", [("eye_right", "eye_left"), ("r_eye", "l_eye"), ("REye", "LEye"), ("righteye", "lefteye")]
+)
 def test_short_names_give_eyes_and_pairs(eyes):
     scheme = Scheme.named("own", [*eyes, "LEar", "REar"])
     assert (scheme.right_eye, scheme.left_eye, scheme.mirror) == ((0,), (1,), [1, 0, 3, 2])

@@ -1,6 +1,9 @@
 """A list of names that says which of a file's points is which."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from math import nan
 from pathlib import Path
 
 from eyeline.core.errors import EyelineError
@@ -36,7 +39,27 @@ def renamed(face: Face, listed: Scheme) -> Face:
     if not face.points:  # plain eyes are told by name, or were read in the list's order
         return face
     roll = None if face.right_eye and face.left_eye else face.roll
+    # The box around points that gave no eyes was only a stand-in.
+    if (
+        not (face.right_eye and face.left_eye)
+        and Face(points=points).corners == replace(face, roll=None).corners
+    ):
+        face = replace(face, x=nan, y=nan, size=nan, own_box=False, points=Points(listed, points.packed))
     return replace(face, right_eye=None, left_eye=None, roll=roll, points=Points(listed, points.packed))
+
+
+def in_file_order(face: Face, orders: Mapping[Scheme, Sequence[int]]) -> Face:
+    """The same points, numbered as the file lists them, which is how `--points` counts."""
+    if not (face.points and (order := orders.get(face.points.scheme))):
+        return face
+    return replace(face, points=face.points.in_scheme(_reordered(face.points.scheme, tuple(order))))
+
+
+@lru_cache(maxsize=4)
+def _reordered(scheme: Scheme, order: tuple[int, ...]) -> Scheme:
+    data = scheme.as_dict()
+    lists = {key: [data[key][at] for at in order] for key in ("points", "keys", "shape") if data[key]}
+    return Scheme.from_dict(data | lists)
 
 
 def in_known_order(face: Face, listed: Scheme) -> Face:

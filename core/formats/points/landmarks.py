@@ -195,6 +195,9 @@ class Landmarks:
 
     def __init__(self, given: Scheme | None, in_project: Iterable[Scheme]) -> None:
         self.given = given
+        self.is_listed = False  # whether `given` only lists names, in the file's order
+        self.file_orders: dict[Scheme, tuple[int, ...]] = {}  # where names put the points in another order
+        self._first_names: Sequence[str] = ()  # which the list stands for
         self.described: Scheme | None = None  # by an export of ours
         self._guessed: set[str] = set()  # the layouts that neither the file nor the user stated
         self._in_project = [scheme for scheme in in_project if not isinstance(description_of(scheme), str)]
@@ -247,6 +250,12 @@ class Landmarks:
         stated = [scheme for scheme in (self.given, self.described) if scheme]
         if places and self.given and len(self.given) == len(names):
             return Layout(self.given, None if is_ordered and places == tuple(sorted(places)) else places)
+        if self.given and self.is_listed and not places:
+            if not self._first_names and len(names) == len(self.given):
+                self._first_names = names
+            if names and set(names) <= set(self._first_names):
+                is_same = list(names) == list(self._first_names)
+                return Layout(self.given, None if is_same else tuple(map(self._first_names.index, names)))
         for scheme in (*stated, *self._in_project, *([] if places else map(known_layout, LAYOUTS))):
             may_lack_some = not is_ordered and scheme in stated
             if not (may_lack_some or len(names) == len(scheme)):
@@ -254,6 +263,8 @@ class Landmarks:
             if tuple(names) == scheme.names:
                 return Layout(scheme if scheme in stated else _with_lines(scheme, lines))
             if not is_ordered and (order := _places_by_name(names, scheme)):
+                if len(order) == len(scheme):
+                    self.file_orders.setdefault(scheme, order)
                 return Layout(scheme, order)
         if places:
             return self._numbered(places, sample, lines, mirror)
@@ -270,6 +281,8 @@ class Landmarks:
 
     def beside_eyes(self, names: Sequence[str], sample: Floats, eyes: Floats) -> Layout | None:
         """For a file that gives the eyes apart from these points. None if the points do not give them."""
+        if self.given and self.is_listed and len(self.given) == len(names) + len(EYES):
+            return None
         layout = self.named(names, sample, is_ordered=False)
         scheme, xy = layout.scheme, layout.points(sample).xy
         if scheme.right_eye:

@@ -101,3 +101,39 @@ def test_openface_counts_frames_from_1_and_marks_its_failures(bench):
     plan = bench.load("clip.csv", openface("frame, face_id, timestamp, confidence, success", rows))
     assert (len(frame_faces(bench, 0)), frame_faces(bench, 1), plan.images) == (1, [], 2)
     assert "rows where OpenFace found no face (1)" in plan.summary()
+
+
+SPOTS = [(100, 70), (80, 40), (120, 40), (85, 90), (115, 90)]
+
+
+def sheet(kind, names):
+    cells = ",".join(f"{x},{y}" for x, y in SPOTS)
+    if kind == "csv":
+        return f"image,{','.join(f'{name}_x,{name}_y' for name in names)}\na.jpg,{cells}\n"
+    parts = ",".join(f"{name},{name}" for name in names)
+    return f"scorer{',me' * 10}\nbodyparts,{parts}\ncoords{',x,y' * 5}\na.jpg,{cells}\n"
+
+
+@pytest.mark.parametrize("kind", ["csv", "deeplabcut"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "nose,left_eye,right_eye,left_mouth,right_mouth",
+        "snout,right_eye,left_eye,left_mouth,right_mouth",
+        "a1,a2,a3,a4,a5",
+    ],
+)
+def test_a_list_of_names_counts_in_the_order_of_the_file(bench, kind, header):
+    listed = "nose,right_eye,left_eye,right_mouth,left_mouth"
+    plan = bench.load("l.csv", sheet(kind, header.split(",")), points=listed)
+    [face] = bench.faces()
+    assert [face.points[name].point for name in listed.split(",")] == SPOTS
+    assert face.size == Face.from_eyes(*SPOTS[1:3]).size
+    assert plan.sample[0][1].points.xy.tolist() == [list(spot) for spot in SPOTS]
+
+
+@pytest.mark.parametrize("kind", ["csv", "deeplabcut"])
+def test_the_sample_numbers_points_as_the_file_does(bench, kind):
+    plan = bench.load("l.csv", sheet(kind, ["nose", "right_eye", "left_eye", "right_mouth", "left_mouth"]))
+    assert plan.layer.scheme == built_in_scheme("five")
+    assert plan.sample[0][1].points.xy.tolist() == [list(spot) for spot in SPOTS]

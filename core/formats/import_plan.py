@@ -39,6 +39,7 @@ class ImportPlan:
     extended: int = 0  # they gain points or attributes
     kept: int = 0  # they differ from the file, and stay as they are
     removed: int = 0
+    left_beside: int = 0  # faces that match none of the file's, on images where it adds others
     done: int = 0
     scheme: Scheme = EYES  # of the file's points
     attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
@@ -63,6 +64,8 @@ class ImportPlan:
         text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
         if self.scheme != EYES:
             text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.left_beside:
+            text += f" The layer keeps {count_of(self.left_beside, 'other face')} beside the new ones."
         if self.points_lost:
             text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
         if self.attributes:
@@ -100,6 +103,8 @@ class ImportPlan:
         if self.layer.is_run:  # two files' predictions for one image would count as false positives
             self.removed += len(merged.others)
             self.changes += [FaceChange(*key, old, None) for old in merged.others]
+        elif merged.new:
+            self.left_beside += len(merged.others)
 
     def add_marks(self, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
         theirs = entry.marks

@@ -26,7 +26,7 @@ from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.tables.sheets import is_table
-from eyeline.core.labelling.merge_faces import without_repeats
+from eyeline.core.labelling.merge_faces import count_doubled, without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES, Scheme
@@ -109,13 +109,16 @@ def plan_import(
         warn(
             f"{count_of(count, 'image')} with other attributes than the file's will keep them. See --replace"
         )
-    upside_down = 0
+    upside_down = doubled = 0
     for entry in progress.each(entries):
         incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
         context.check_place(entry)
+        doubled += 0 if layer.is_run else count_doubled(incoming)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
         plan.add_marks(entry, marks.get(entry.image.id, Marks()), options)
+    if doubled:
+        warn(f"it has {count_of(doubled, 'face')} on top of another. Import each person's labels as a layer")
     if upside_down > plan.faces / 2:
         warn("most faces come out upside down. If it names eyes from the viewer's side, swap the eyes")
     if not layer.is_run and (count := sum(marks.get(e.image.id, e.marks).review for e in entries)):

@@ -13,6 +13,7 @@ from eyeline.core.points import ABSENT
 from eyeline.core.scheme import Scheme
 
 SAME_FACE_WITHIN = 0.3  # of the size, between centres
+_DOUBLED_WITHIN = 0.1  # likewise
 _CROWD, _NEIGHBOURS = 30, 4
 _SAME_NUMBER_WITHIN = 1e-3
 
@@ -81,6 +82,20 @@ def without_repeats(faces: list[Face]) -> list[Face]:
         key = face.x, face.y, face.size, face.right_eye, face.left_eye, face.roll, face.yaw, face.pitch
         unique.setdefault((key, face.person, face.note, face.ignored, face.confidence, face.points), face)
     return list(unique.values())
+
+
+def count_doubled(faces: Sequence[Face]) -> int:
+    """How many lie on an earlier one, as when a file has two people's labels of a face."""
+    if len(faces) < 2:
+        return 0
+    return len(
+        {
+            later
+            for first, later in _near_pairs(faces, faces)
+            if first < later
+            and dist(faces[first].centre, faces[later].centre) < _DOUBLED_WITHIN * faces[first].size
+        }
+    )
 
 
 def _near_pairs(present: Sequence[Face], incoming: Sequence[Face]) -> Iterable[tuple[int, int]]:

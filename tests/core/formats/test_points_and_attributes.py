@@ -317,3 +317,10 @@ def test_a_scheme_with_no_eyes_or_pairs_is_exported_without_flips(bench):
         export_layer(bench.project, name, bench.folder / name)
     assert "n_points: 3" in (bench.folder / "pts" / "a.pts").read_text()
     assert "flip_idx" not in (bench.folder / "yolo" / "data.yaml").read_text()
+
+
+def test_faces_that_may_be_one_are_counted(bench):
+    plan = bench.load("two.csv", table(row(), row(left_eye_x=121)))
+    assert "1 face on top of another" in plan.warnings[0].reason
+    plan = bench.load("far.csv", table(row(right_eye_y=120, left_eye_y=120)), replace=True)
+    assert "keeps 2 other faces" in plan.summary()

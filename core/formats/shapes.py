@@ -1,8 +1,8 @@
 """Faces as general annotation tools hold them: labelled points and boxes, perhaps in groups."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from math import dist, inf
 from typing import Any, NamedTuple
 
@@ -11,20 +11,24 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Eye, Face, Side
 from eyeline.core.formats.annotation_files import FormatError
-from eyeline.core.formats.details import Box, flag
+from eyeline.core.formats.details import Box
 from eyeline.core.formats.export_context import ExportContext
+from eyeline.core.formats.face_boxes import CLEARLY_NEARER, Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, spread
 from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
+from eyeline.core.formats.shape_details import Labelled, details_of_face, keys_of_points, take_hidden
 from eyeline.core.geometry.plane import Point, offset
 from eyeline.core.points import Landmark
 from eyeline.core.scheme import EYES
 
 FACE = "face"
-HIDDEN_MARKS = ("hidden", "occluded", "difficult")  # what tools and their users call an obscured point
+_LANDMARKS = re.compile(
+    r"(?:fac(?:e|ial)[\W_]*(?:points|landmarks?|key_?points?)|landmarks?)[\W_]*\d*", re.IGNORECASE
+)
+_PART_OF_FACE = re.compile("mouth|lip|nose|brow|ear|jaw|chin|lid|hair|hand", re.IGNORECASE)
 _REACH = 2.5  # how far from the middle of two eyes a loose point may be theirs, in eye distances
 _MOST_LOOSE_EYES = 1000
-_CLEARLY_NEARER = 0.7
 
 
 class Shape(NamedTuple):
@@ -74,14 +78,17 @@ def outlined(label: str, corners: Sequence[Point]) -> Eye | Box | None:
     return Eye(x, y)
 
 
-def take_hidden(details: dict[str, Any]) -> bool:
-    """Whether a point's details mark it as obscured. Those that say so, or deny it, are taken out."""
-    is_hidden = False
-    for key in [key for key in details if key in HIDDEN_MARKS]:
-        with suppress(ValueError):  # a value such as "partly" stays an attribute
-            is_hidden |= flag(details[key], key)
-            del details[key]
-    return is_hidden
+def is_whole_face(context: ImportContext, label: str, count: int) -> bool:
+    """Whether one shape with so many points lists a face's, in the order of a layout."""
+    given = context.landmarks.given
+    if count < 2 or side_of(label):
+        return False
+    if count == 2 and label.strip().lower() == "eyes" and not given:
+        reason = f'its 2 points labelled "{label}" do not say which eye is which'
+        advice = "Give their scheme with --points, as right_eye,left_eye or left_eye,right_eye"
+        raise FormatError(context.file, f"{reason}. {advice}.")
+    is_given = given and len(given) == count and not _PART_OF_FACE.search(label)
+    return bool(is_given or is_face(label) or _LANDMARKS.fullmatch(label) or count in (68, 98, 106))
 
 
 def pass_over(context: ImportContext, kind: object, label: str) -> None:
@@ -195,21 +202,31 @@ def make_faces(context: ImportContext) -> None:
     if not found:
         return
     names, layout = _layout(context, [group for _, _, group in found], skeletons)
+    of_points = keys_of_points(_labelled(group) for _, _, group in found)
+    faces: dict[ImportedImage, list[Found]] = defaultdict(list)
+    ours = set()  # our exports list each face once, and give `own_box` to those with no eyes
     for file, entry, group in found:
         context.file = file
         with context.at(group[0].place, entry):
             points: dict[str, Landmark] = {}
-            details: dict[str, Any] = {}
+            details = details_of_face(_labelled(group), of_points)
             box = None
             for shape in group:
-                details.update(shape.details)
                 if isinstance(shape.geometry, Box):
                     box = shape.geometry
                     if shape.turn and not all(any(s.side == side for s in group) for side in SIDES):
                         details.setdefault("roll", shape.turn)
                 else:
                     points[shape.label] = shape.geometry
-            entry.faces.append(layout.face([points.get(name) for name in names], box, details))
+            if "own_box" in details:
+                ours.add(entry)
+            faces[entry].append((layout.face([points.get(name) for name in names], box, details), box))
+    for entry, made in faces.items():
+        entry.faces += [face for face, _ in made] if entry in ours else with_boxes_joined(made)
+
+
+def _labelled(group: list[Shape]) -> list[Labelled]:
+    return [(None if isinstance(s.geometry, Box) else s.label, s.details) for s in group if s.details]
 
 
 def _layout(
@@ -307,7 +324,7 @@ def _divided(
             (dist(_centre(point), centre) / reach, at) for at, (centre, reach) in enumerate(reaches)
         )
         (nearest, at), (second, _) = (*distances, (inf, 0), (inf, 0))[:2]
-        if nearest <= min(1, _CLEARLY_NEARER * second) and all(s.label != point.label for s in faces[at]):
+        if nearest <= min(1, CLEARLY_NEARER * second) and all(s.label != point.label for s in faces[at]):
             faces[at].append(point)
         else:
             passed_over[point.label] += 1
@@ -360,6 +377,6 @@ def _holds(box: Shape, eye: Shape) -> bool:
 
 def _clearly_nearest(eye: Shape, others: list[Shape]) -> Shape | None:
     distances = sorted((dist(_centre(eye), _centre(other)), index) for index, other in enumerate(others))
-    if not others or (len(others) > 1 and distances[0][0] >= _CLEARLY_NEARER * distances[1][0]):
+    if not others or (len(others) > 1 and distances[0][0] >= CLEARLY_NEARER * distances[1][0]):
         return None
     return others[distances[0][1]]

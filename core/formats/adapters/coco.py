@@ -25,6 +25,7 @@ from eyeline.core.formats.export_context import (
     triples_text,
     with_member,
 )
+from eyeline.core.formats.face_boxes import Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import (
     SENTINELS,
@@ -36,12 +37,30 @@ from eyeline.core.formats.points.landmarks import (
     spread,
     state_of_score,
 )
+from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import FACE, is_face, is_person
 from eyeline.core.formats.train_val import note_parted
-from eyeline.core.points import ABSENT, VISIBLE
+from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
 
 _SIGNATURE = "exported by Eyeline"
 _KEYS = r'"(?:file_name|image_id|category_id|supercategory)"\s*:|"(?:licenses|categories)"\s*:\s*\['
+_SCORES = ("score", "confidence", "conf", "bbox_score", "box_score", "keypoint_score", "keypoint_scores")
+# The fields that are read, or that say nothing of a face.
+_OF_IMAGES = {
+    *("id", "file_name", "width", "height", "attributes"),
+    *("path", "coco_url", "flickr_url", "license", "date_captured"),
+}
+_OF_ANNOTATIONS = {
+    "id",
+    "image_id",
+    "category_id",
+    "bbox",
+    "area",
+    "iscrowd",
+    "num_keypoints",
+    "attributes",
+    *_SCORES,
+}
 
 
 @dataclass
@@ -56,6 +75,11 @@ class _Category:
     @cached_property
     def has_state_2(self) -> bool:
         return any(VISIBLE in values[2::3] for values in self.lists)
+
+    @cached_property
+    def has_only_ones(self) -> bool:
+        """Whether several faces mark their points with 1 and none with 2."""
+        return not (self.is_ours or self.has_state_2) and sum(HIDDEN in each[2::3] for each in self.lists) > 1
 
 
 def _read(context: ImportContext) -> None:
@@ -74,14 +98,23 @@ def _read(context: ImportContext) -> None:
         context.describe(category.get(OURS))
         key, skeleton = str(category["id"]), category.get("skeleton") or []
         categories[key] = _Category(str(category["name"]), names, skeleton, lists[key], is_ours)
+        if names and categories[key].has_only_ones:
+            context.warn(ONES_ARE_VISIBLE)
     entries: dict[str, ImportedImage | None] = {}
+    origins = defaultdict(set)
+    found: dict[ImportedImage, list[Found]] = defaultdict(list)
+    for image in document["images"]:
+        if isinstance(image, dict) and "file_name" in image:
+            origins[str(image["file_name"])].add(_origin(image))
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             key = str(image["id"])
             is_repeat, entries[key] = key in entries, None
             if is_repeat:
                 raise ValueError(f"two images have the id {key}, so the faces of both are left out")
-            entry = entries[key] = context.entry(image["file_name"])
+            name = image["file_name"]
+            entry = entries[key] = context.entry(_origin(image) if len(origins[name]) > 1 else name)
+            _count_unread(context, image, _OF_IMAGES, "image")
             context.check_size(entry, image.get("width"), image.get("height"))
             entry.take_marks(image.get("attributes") or {})
     for index, annotation in enumerate(document["annotations"]):
@@ -92,12 +125,16 @@ def _read(context: ImportContext) -> None:
                 raise ValueError(f"no category has the id {category_id}")
             if owner := entries[key]:
                 context.at(f"annotations[{index}]", owner)
-                owner.faces += (faces := _faces(context, annotation, kind := categories[category_id]))
-                if not faces:
+                if faces := _faces(context, annotation, kind := categories[category_id]):
+                    found[owner] += faces
+                    _count_unread(context, annotation, _OF_ANNOTATIONS, "annotation")
+                else:
                     context.pass_over(f'annotations of "{kind.name[:30]}" with no eye or face box')
+    for owner, faces in found.items():
+        owner.faces += [face for face, _ in faces] if is_ours else with_boxes_joined(faces)
 
 
-def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Face]:
+def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Found]:
     """Other objects give no face, nor does a person without marked eyes."""
     box, values = None, annotation.pop("keypoints", None)
     if is_face(kind.name) and annotation.get("bbox"):
@@ -105,21 +142,61 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
         box = Box(x, y, x + width, y + height)
     details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
     details |= annotation.get("attributes") or {}
+    is_result = details["confidence"] is not None
+    point_scores = None if kind.is_ours else _take_scores(annotation, details)
     if values is not None and not kind.is_ours:
         if has_scores := _has_scores(values):
             details.setdefault("eyes_source", SCORED)
         # Results, and the face sets of MMPose, which name no points, mark a visible point with 1.
-        is_plain = details["confidence"] is not None or not kind.names
+        is_plain = is_result or not kind.names or kind.has_only_ones
         values = _with_states(values, has_scores or (is_plain and not kind.has_state_2))
+        if point_scores is not None:
+            values = _with_scores(values, point_scores)
     if values is None or not any(values[2::3]):
-        return [face_from(None, None, box, details)] if box else []
+        return [(face_from(None, None, box, details), box)] if box else []
     layout = kind.layout = kind.layout or _layout(context, kind, len(values) // 3)
     if box:
-        return [layout.face_of_triples(values, box, details)]
+        return [(layout.face_of_triples(values, box, details), box)]
     points = layout.points_of_triples(values)
     has_eye = points.mean_of(layout.scheme.right_eye) or points.mean_of(layout.scheme.left_eye)
     is_known = kind.names or context.landmarks.given or len(layout.scheme) > 17 or is_person(kind.name)
-    return [face_with(points, None, details)] if is_face(kind.name) or (has_eye and is_known) else []
+    return [(face_with(points, None, details), None)] if is_face(kind.name) or (has_eye and is_known) else []
+
+
+def _take_scores(annotation: dict[str, Any], details: Details) -> list[Any] | None:
+    """Any score makes it an estimate. Returns those of its points, if they are listed apart."""
+    point_scores = None
+    for key in _SCORES:
+        value = annotation.get(key)
+        if value is None and key != "confidence" and "eyes_source" not in details:
+            value = details.pop(key, None)
+        if isinstance(value, list):
+            point_scores = value
+        elif details["confidence"] is None:
+            details["confidence"] = value
+    if point_scores is not None:
+        details.setdefault("eyes_source", SCORED)
+    return point_scores
+
+
+def _with_scores(values: Any, scores: list[Any]) -> list[Any]:
+    triples = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    if 3 * len(scores) != len(triples):
+        raise ValueError(f"it has {len(scores)} scores for {len(triples) // 3} keypoints")
+    states = (state_of_score(number(score, "a score")) for score in scores)
+    triples[2::3] = (min(number(a, "a visibility"), b) for a, b in zip(triples[2::3], states, strict=True))
+    return triples
+
+
+def _count_unread(context: ImportContext, item: dict[str, Any], read: set[str], kind: str) -> None:
+    for key in item:
+        if key not in read and item[key] not in (None, "", [], {}):
+            context.pass_over(f'{kind} fields named "{key[:30]}"')
+
+
+def _origin(image: dict[str, Any]) -> str:
+    """Where the picture came from, which tells apart images with one `file_name`."""
+    return str(image.get("path") or image.get("coco_url") or image.get("flickr_url") or image["file_name"])
 
 
 def _has_scores(values: Any) -> bool:

@@ -32,15 +32,15 @@ from eyeline.core.formats.export_context import ExportContext, json_text, short
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import edges_of
 from eyeline.core.formats.points.point_names import side_of
+from eyeline.core.formats.shape_details import take_hidden
 from eyeline.core.formats.shapes import (
     FACE,
     Shape,
     Skeleton,
     add_shapes,
-    is_face,
+    is_whole_face,
     outlined,
     pass_over,
-    take_hidden,
 )
 from eyeline.core.geometry.plane import Point
 from eyeline.core.points import Landmark
@@ -74,7 +74,7 @@ def _read(context: ImportContext) -> None:
                     skeleton = skeleton_of(names, drawings.get(element.get("label"), ""))
         add_shapes(context, entry, shapes, skeleton)
 
-    has_videos = any(image.frame is not None for image in context.images)
+    has_videos = not _is_of_stills(root) and any(image.frame is not None for image in context.images)
     for image in root.iterfind("image"):
         with context.at(line_of(image)):
             name = image.attrib["name"]
@@ -98,25 +98,33 @@ def _read(context: ImportContext) -> None:
             add(entry, elements)
 
 
+def _is_of_stills(root: Element) -> bool:
+    return root.findtext("meta//mode") == "annotation"
+
+
 def _video(context: ImportContext, root: Element) -> str:
     """The one that the file names, or else the only one."""
     videos = {image.path for image in context.images if image.frame is not None}
     if len(root.findall("meta//task")) > 1:
         raise FormatError(context.file, "it holds the frames of several tasks. Export each task by itself.")
     source = root.findtext("meta//source") or ""
-    for name in (source, root.findtext("meta/task/name"), context.file.stem):
+    task = root.findtext("meta/task/name") or ""
+    for name in (source, task, context.file.stem):
         with suppress(ValueError):
             if name and (path := context.names.find(name, [context.project.root.as_posix()]).path) in videos:
                 return path
         if is_video(source):
             raise FormatError(context.file, f'its video "{source}" is not in the folder, or is there twice.')
-    if len(videos) != 1:
-        raise FormatError(
-            context.file,
-            f"it names no video, and the folder has {len(videos)}. Name the file after its video, "
-            'or export still images as "CVAT for images 1.1".',
-        )
-    return videos.pop()
+    if is_video(task):
+        cause = f'its task is named after "{task}", which is not in the folder, or is there twice'
+    elif _is_of_stills(root):
+        cause = "its tracks are on still images, which it does not name"
+    elif len(videos) != 1:
+        cause = f"it names no video, and the folder has {len(videos)}"
+    else:
+        return videos.pop()
+    advice = 'Name the file after its video, or export still images as "CVAT for images 1.1".'
+    raise FormatError(context.file, f"{cause}. {advice}")
 
 
 def _tracked(parent: Element) -> Iterator[Element]:
@@ -148,7 +156,10 @@ def _attributes(element: Element) -> Details:
 
 def _source(element: Element) -> Details:
     """Neither a model's shape nor one that CVAT filled in between key frames is a person's own label."""
-    if element.get("source") == "auto":
+    sources = {each.get("source") for each in element.iter()}
+    if "semi-auto" in sources:  # a model's shape that someone then changed
+        return {"eyes_source": f"{Origin.ACCEPTED}:cvat+edited"}
+    if "auto" in sources:
         return {"eyes_source": f"{ESTIMATED}:cvat"}
     is_between = any(each.get("keyframe") == "0" and each.get("outside") != "1" for each in element.iter())
     return {"eyes_source": Origin.TRACKED.value} if is_between else {}
@@ -158,7 +169,8 @@ def _shapes(context: ImportContext, element: Element) -> Iterator[Shape]:
     line, label, details = line_of(element), element.get("label", ""), _attributes(element)
     if "eyes_source" not in details or element.get("keyframe") == "0":
         details |= _source(element)
-        if score := details.pop("score", None):
+        is_one_point = element.tag == "points" and ";" not in element.get("points", "")
+        if not is_one_point and (score := details.pop("score", None)):
             details["confidence"] = score
     group = None if element.get("group_id", "0") == "0" else element.get("group_id")
     if element.tag not in ("points", "skeleton"):
@@ -176,17 +188,17 @@ def _shapes(context: ImportContext, element: Element) -> Iterator[Shape]:
         if point.get("outside") == "1":
             continue
         name, places = point.get("label", ""), _places(point)
-        is_hidden = (
-            take_hidden(_attributes(point) if is_skeleton else details) or point.get("occluded") == "1"
-        )
+        own = _attributes(point) if is_skeleton else details
+        is_hidden = take_hidden(own, len(places) == 1) or point.get("occluded") == "1"
+        own = details | own if is_skeleton and own else details
         if len(places) > 1 and side_of(name):
             places = [np.mean(places, axis=0).tolist()]
-        is_whole_face = len(places) > 1 and (is_face(name) or len(places) in (68, 98, 106))
-        start = "p" if is_whole_face else f"{name}_"
-        own_group = group or (id(element) if is_skeleton or is_whole_face else None)
+        is_list = is_whole_face(context, name, len(places))
+        start = "p" if is_list else f"{name}_"
+        own_group = group or (id(element) if is_skeleton or is_list else None)
         for at, place in enumerate(places):
             own_name = f"{start}{at}" if len(places) > 1 else name
-            yield Shape(line, own_name, Eye(*place, not is_hidden), own_group, details)
+            yield Shape(line, own_name, Eye(*place, not is_hidden), own_group, own)
 
 
 def _places(element: Element) -> list[Point]:

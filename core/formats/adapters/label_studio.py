@@ -15,6 +15,7 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.shape_details import take_hidden
 from eyeline.core.formats.shapes import (
     FACE,
     Shape,
@@ -23,7 +24,6 @@ from eyeline.core.formats.shapes import (
     outlined,
     pass_over,
     shapes_of,
-    take_hidden,
 )
 from eyeline.core.geometry.plane import offset
 from eyeline.core.points import Landmark
@@ -31,6 +31,7 @@ from eyeline.core.points import Landmark
 _ORIGIN = 0.5
 _LOCAL_FILES = "/data/local-files/?d="
 _DESCRIPTION = "eyeline_layer"
+_TASK_SCORE = "score_of_task"
 _ANSWERS = {"choices": "choices", "textarea": "text", "number": "number", "rating": "rating"}
 _REGIONS = ("keypoint", "rectangle", "ellipse", "polygon")
 _BOX_CONTROL = {"type": "rectanglelabels", "from_name": "faces"}
@@ -82,7 +83,7 @@ def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details
         context.warn(f"of its {len(choices)} annotations, only the ground truth or else the last is read")
     if annotations and task.get("predictions"):
         context.pass_over("predictions of tasks that have an annotation", len(task["predictions"]))
-    score = {} if annotations or chosen.get("score") is None else {"score": chosen["score"]}
+    score = {} if annotations or chosen.get("score") is None else {_TASK_SCORE: chosen["score"]}
     return [score | result for result in chosen["result"]], "" if annotations else str(
         chosen.get("model_version") or "label-studio"
     )
@@ -165,12 +166,17 @@ def _shapes(
                 pass_over(context, kind, label)
                 continue
             details = answers.get(result.get("id"), {}) | ((result.get("meta") or {}).get(OURS) or {})
-            score = result.get("score", value.get("score"))
+            if texts := (result.get("meta") or {}).get("text"):
+                details["note"] = "; ".join(map(str, texts)) if isinstance(texts, list) else texts
+            own_score = result.get("score", value.get("score"))
+            score = result.get(_TASK_SCORE) if own_score is None else own_score
             is_estimate = estimator or score is not None or str(result.get("origin")).startswith("prediction")
             if is_estimate and not is_ours:
                 details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
                 details |= {} if score is None else {"confidence": score}
             if isinstance(geometry, Landmark):
+                if own_score is not None and not is_ours:
+                    details["score"] = own_score
                 geometry = geometry._replace(visible=not take_hidden(details))
             own = result.get("id")
             group = (

@@ -12,14 +12,15 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, short
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.shape_details import take_hidden
 from eyeline.core.formats.shapes import (
     Shape,
     add_shapes,
     is_face,
+    is_whole_face,
     outlined,
     pass_over,
     shapes_of,
-    take_hidden,
 )
 from eyeline.core.geometry.plane import Point, midpoint, slope
 from eyeline.core.points import Landmark
@@ -79,16 +80,25 @@ def _shapes(context: ImportContext, place: str, shape: dict[str, Any]) -> list[S
     details = (shape.get("flags") or {}) | (shape.get("attributes") or {})
     if shape.get("difficult"):
         details["difficult"] = True
-    if not (geometry := _geometry(kind, label, points)):
+    are_corners = is_face(label) and len(points) <= 4
+    is_list = kind == "points" and not are_corners and is_whole_face(context, label, len(points))
+    if not (geometry := Eye(*points[0]) if is_list else _geometry(kind, label, points)):
         pass_over(context, kind, label)
         return []
     if isinstance(geometry, Landmark):
-        geometry = geometry._replace(visible=not take_hidden(details))
+        if shape.get("score") is not None:
+            details["score"] = shape["score"]
+        geometry = geometry._replace(visible=not take_hidden(details, not is_list))
     if shape.get("description"):
         details["note"] = shape["description"]
     if shape.get("score") is not None:
         details |= {"confidence": shape["score"], "eyes_source": f"{ESTIMATED}:x-anylabeling"}
     details |= shape.get(OURS, {})
+    if is_list and isinstance(geometry, Landmark):
+        group = place if shape.get("group_id") is None else shape["group_id"]
+        return [
+            Shape(place, f"p{at}", Eye(*xy, geometry.visible), group, details) for at, xy in enumerate(points)
+        ]
     turn = slope(*points[:2]) if kind in _TURNED_BOXES else 0
     return [Shape(place, label, geometry, shape.get("group_id"), details, turn)]
 

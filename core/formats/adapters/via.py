@@ -15,15 +15,14 @@ from eyeline.core.formats.details import OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.point_names import side_of, side_of_part
+from eyeline.core.formats.shape_details import POINT_MARKS, mark_named, take_hidden
 from eyeline.core.formats.shapes import (
-    HIDDEN_MARKS,
     Shape,
     add_shapes,
     is_face,
     outlined,
     pass_over,
     shapes_of,
-    take_hidden,
 )
 from eyeline.core.formats.tables.sheets import as_text, from_text, read_sheet, sheet_bytes
 from eyeline.core.points import Landmark
@@ -107,7 +106,7 @@ def _label(attributes: Details) -> tuple[str, str]:
     """The attribute that names the region, which users call as they like, and that name."""
     if attributes.keys() >= {"name", "face_id"} and isinstance(attributes["name"], str):
         return "name", attributes["name"]
-    skipped = ("note", "person", *HIDDEN_MARKS)
+    skipped = ("note", "person", *(key for key in attributes if mark_named(key) in POINT_MARKS))
     texts = [
         (key, text) for key, value in attributes.items() if key not in skipped for text in _chosen(value)
     ]
@@ -159,7 +158,8 @@ def _texts(details: Details) -> Details:
 
 def _regions(export: ExportContext, item: ExportedImage) -> Iterator[Details]:
     for group, face in enumerate(item.faces, 1):
-        shapes, details = list(shapes_of(export, face, _ORIGIN)), _texts(export.details(face, _RESERVED))
+        reserved = (*_RESERVED, *(name for name in face.attributes if mark_named(name) in POINT_MARKS))
+        shapes, details = list(shapes_of(export, face, _ORIGIN)), _texts(export.details(face, reserved))
         values = iter(export.whole(*(v for _, s in shapes for v in (s if isinstance(s, Box) else s[:2]))))
         for label, shape in shapes:
             x, y, attributes = next(values), next(values), {"name": label, "face_id": str(group)} | details

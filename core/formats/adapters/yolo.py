@@ -1,7 +1,9 @@
 """YOLO pose: a text file an image, in shares of its width and height, described by `data.yaml`."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,13 +24,15 @@ from eyeline.core.formats.annotation_files import (
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import OURS, SCORED, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
+from eyeline.core.formats.face_boxes import Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, is_sentinel, state_of_score
 from eyeline.core.formats.points.point_names import tell_eyes
+from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import is_face, is_person
 from eyeline.core.formats.train_val import sides_of
 from eyeline.core.images import exif_orientation
-from eyeline.core.points import HIDDEN
+from eyeline.core.points import HIDDEN, VISIBLE
 
 _ORIGIN = 0.5
 _IS_STORED = "split_of_project"  # as opposed to one that the export made up
@@ -52,6 +56,7 @@ class _DataSet(NamedTuple):
     layouts: dict[int, Layout]  # by class, once they are known
     our_labels: Path | None  # the folder, in an export of ours
     has_split: bool
+    has_only_ones: Callable[[int], bool]  # given the number of points
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -67,16 +72,18 @@ def _read(context: ImportContext) -> None:
     if context.file.suffix.lower() in _YAML:
         return
     if (folder := context.file.parent) not in context.cache:
-        context.cache[folder] = _data_set(folder, context.files)
+        context.cache[folder] = _data_set(context, folder)
     data_set, rows = context.cache[folder], list(read_rows(context.file, may_be_empty=True))
     context.describe(data_set.description)
     with context.at():
         entry = _entry(context, data_set)
         width, height = context.size_of(entry.image)
         entry.done = None if rows or not _may_mark_faces(data_set) else True
+        found: list[Found] = []
         for line, words in rows:
             with context.at(line, entry):
-                entry.faces += _faces(context, numbers(words), data_set, width, height)
+                found += _faces(context, numbers(words), data_set, width, height)
+        entry.faces += with_boxes_joined(found)
 
 
 def _may_mark_faces(data_set: _DataSet) -> bool:
@@ -116,11 +123,11 @@ def _read_yaml(file: Path) -> Any:
         raise FormatError(file, "not valid YAML.") from error
 
 
-def _data_set(folder: Path, imported: Container[Path]) -> _DataSet:
+def _data_set(context: ImportContext, folder: Path) -> _DataSet:
     """From the nearest description, which lies above the `labels` folder."""
     steps_up = next((n for n, name in enumerate(folder.parts[::-1], 2) if name == "labels"), 0)
     above = (folder, *folder.parents[:steps_up])
-    data = _read_yaml(file) if (file := _description(above, imported)) else {}
+    data = _read_yaml(file) if (file := _description(above, context.files)) else {}
     lists = (parent / name for parent in (*above, folder.parent) for name in _CLASS_LISTS)
     if not data.get("names") and (listed := next(filter(Path.is_file, lists), None)):
         data["names"] = [line.strip() for line in read_text(listed).splitlines()]
@@ -135,7 +142,23 @@ def _data_set(folder: Path, imported: Container[Path]) -> _DataSet:
         {},
         ours,
         bool(data.get(_IS_STORED)),
+        cache(partial(_has_only_ones, context, folder)),
     )
+
+
+def _has_only_ones(context: ImportContext, folder: Path, count: int) -> bool:
+    """Whether several faces in the folder mark their points with 1 and none with 2."""
+    faces = 0
+    for file in context.files:
+        if file.parent == folder and file.suffix.lower() not in _YAML:
+            with suppress(FormatError, ValueError):  # reading that file reports it
+                for _, words in read_rows(file, may_be_empty=True):
+                    if VISIBLE in (states := numbers(words[7 : 5 + 3 * count : 3])):
+                        return False
+                    faces += HIDDEN in states
+    if faces > 1:
+        context.warn(ONES_ARE_VISIBLE)
+    return faces > 1
 
 
 def _by_index(values: Any) -> dict[int, Any]:
@@ -144,7 +167,7 @@ def _by_index(values: Any) -> dict[int, Any]:
 
 def _faces(
     context: ImportContext, values: list[float], data_set: _DataSet, width: int, height: int
-) -> list[Face]:
+) -> list[Found]:
     if len(values) < 5:
         raise ValueError(f"there are {len(values)} numbers, and a class and a box need 5")
     kind, rest = int(values[0]), values[5:]
@@ -154,7 +177,8 @@ def _faces(
     name = data_set.classes.get(kind, str(kind) if kind else "person" if count == 17 else "face")
     names = [str(p) for p in data_set.point_names.get(kind, ()) if isinstance(p, str | int)]
     context.labels.update([name, *names])
-    has_eyes = count and (tell_eyes(names) or context.landmarks.given or (count == 17 and is_person(name)))
+    is_usual = (count == 17 and is_person(name)) or (count == 5 and name.strip().lower() == "head")
+    has_eyes = count and (tell_eyes(names) or context.landmarks.given or is_usual)
     if not (is_face(name) or has_eyes):
         context.pass_over(f'objects of the class "{name[:30]}"')
         return []
@@ -164,10 +188,11 @@ def _faces(
     own_box = box.shifted(-_ORIGIN) if is_face(name) else None
     details = _prediction_details(rest[count * step :])
     if not count:
-        return [face_from(None, None, own_box, details)]
+        return [(face_from(None, None, own_box, details), own_box)]
     if step == 3 and any(state % 1 for state in rest[2 : 3 * count : 3]):
         details["eyes_source"] = SCORED
-    are_scores = step == 3 and bool(details) and 2 not in rest[2 : 3 * count : 3]
+    are_scores = step == 3 and VISIBLE not in rest[2 : 3 * count : 3]
+    are_scores = are_scores and (bool(details) or (not data_set.our_labels and data_set.has_only_ones(count)))
     points = [_point(rest[at * step : (at + 1) * step], width, height, are_scores) for at in range(count)]
     if not (layout := data_set.layouts.get(kind)) or len(layout.scheme) != count:
         xy = np.array([point.point if point else (np.nan, np.nan) for point in points])
@@ -180,7 +205,7 @@ def _faces(
     if not own_box and not any(point for at, point in zip(layout.order, points, strict=True) if at in eyes):
         context.pass_over(f'objects of the class "{name[:30]}" with no eye')
         return []
-    return [layout.face(points, own_box, details)]
+    return [(layout.face(points, own_box, details), own_box)]
 
 
 def _prediction_details(ending: list[float]) -> dict[str, Any]:

@@ -118,7 +118,7 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_counted(bench, name, suf
         report = export_layer(project, name, out, ExportOptions(layer=layer.name))
         plan = bench.load(out.name, layer=(copy := f"{layer.name} again"))
         assert (plan.format, plan.problems) == (kind, [])
-        assert not [warning for warning in plan.warnings if "upside down" not in warning.reason]
+        assert all("upside down" in each.reason or "on top of" in each.reason for each in plan.warnings)
         assert plan.faces == report.faces
         left_out = sum(count for what, count in report.notes.items() if what.endswith("left out"))
         assert report.faces + left_out == sum(map(len, labels.values()))

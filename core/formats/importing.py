@@ -267,6 +267,7 @@ def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:
     if labels and not any(side_of(label) or is_face(label) for label in labels):
         some = ", ".join(f'"{label[:30]}"' for label in labels[:8])
         reason = f"nothing in it is labelled right_eye, left_eye or face. Its labels include {some}."
+        reason += " If its points are those of faces, name them with --points."
         raise FormatError(found.source, reason)
     if not (context.problems or context.options.done or context.options.as_run):
         raise FormatError(found.source, f"it is {found.format.name}, but holds no faces.")

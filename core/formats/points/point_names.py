@@ -10,6 +10,7 @@ from eyeline.core.scheme import EYES
 
 NUMBERED = re.compile(r"(?:p|pt|point|kp|kpt|keypoint|lm|landmark|part)?[\s_-]*([0-9]{1,4})", re.IGNORECASE)
 _CORNER = "inner|outer|inside|outside|medial|lateral|corner|canthus"
+_LIDS = "top|upper", "bottom|lower"
 _PART = re.compile(rf"{_CORNER}|top|bottom|upper|lower|outline|contour|lid|[0-9]+")
 
 
@@ -36,7 +37,8 @@ def outline_among(names: Sequence[str], side: Side) -> list[int]:
     corners = [at for at in parts if re.search(_CORNER, names[at].lower())]
     if corners:
         return corners if len(corners) == 2 else []
-    return parts if len(parts) > 1 else []
+    upper, lower = (sum(bool(re.search(lid, names[at].lower())) for at in parts) for lid in _LIDS)
+    return parts if len(parts) > 1 and upper == lower else []  # one lid's mean is not the centre
 
 
 def eye_among(names: Sequence[str], side: Side) -> list[int]:

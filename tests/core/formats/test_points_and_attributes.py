@@ -324,3 +324,9 @@ def test_faces_that_may_be_one_are_counted(bench):
     assert "1 face on top of another" in plan.warnings[0].reason
     plan = bench.load("far.csv", table(row(right_eye_y=120, left_eye_y=120)), replace=True)
     assert "keeps 2 other faces" in plan.summary()
+
+
+def test_the_points_of_one_lid_are_not_an_eye(bench):
+    names = [f"{side}_eye_upper_lid_{n}" for side in ("right", "left") for n in (1, 2)]
+    with pytest.raises(EyelineError, match="right_eye"):
+        bench.load("a.json", labelme(names, [(75, 36), (85, 36), (115, 36), (125, 36)], group=1))

@@ -41,7 +41,9 @@ texts = (
 sources = st.sampled_from(
     [CLICKED, IMPORTED, Source(Origin.ACCEPTED, "eyenet", True), Source(Origin.TRACKED)]
 )
-eyes = st.builds(Eye, coordinates, coordinates, st.sampled_from([True, True, False]))
+eyes = st.builds(Eye, coordinates, coordinates, st.sampled_from([True, True, False])).filter(
+    lambda eye: max(eye.point) > 0.5  # some formats take 0, 0 for an absent point
+)
 
 
 @st.composite

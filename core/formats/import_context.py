@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
@@ -15,6 +17,7 @@ from eyeline.core.files.stamps import stamp_at
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
+from eyeline.core.formats.checking.placement import Placement
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import RENAMED, FrameNames, ImageNames, NameMatch
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
@@ -255,7 +258,7 @@ class ImportContext:
         return self._sizes[image.id]
 
     def check_size(self, entry: ImportedImage, width: object, height: object) -> None:
-        """Report a declared size that is not the image's."""
+        """Report a declared size that is not the image's, unless the options describe that copy."""
         if not width or not height:
             return
         try:
@@ -263,16 +266,22 @@ class ImportContext:
         except ImageError as error:
             self.warn(str(error))
             return
-        if (number(width, "the width"), number(height, "the height")) != real:
+        declared, options = (number(width, "the width"), number(height, "the height")), self.options
+        if declared == real:
+            return
+        placement = Placement("", False, options.coordinates, options.scale, options.labelled_size)
+        if not (placement.moves and placement.explains(declared, real)):
             reason = f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}"
             if entry.fit == RENAMED:
                 self._resized.add(entry)
-                raise ValueError(f"{reason}, so its labels are for a resized copy of {entry.image.path}")
+                reason += f", so its labels are for a resized copy of {entry.image.path}"
+                raise ValueError(f"{reason}. See --labelled-size")
             self.warn(reason)
 
     def check_place(self, entry: ImportedImage) -> None:
-        """Report faces that seem to be in other units, or for another copy of the image."""
-        if not entry.faces or (entry.image.id not in self._sizes and len(self._sizes) >= _SIZES_SAMPLED):
+        """Report faces that seem to be in other units or for another copy, and marks for absent points."""
+        is_sampled = entry.image.id in self._sizes or len(self._sizes) < _SIZES_SAMPLED
+        if not entry.faces or not (is_sampled or any(map(_may_have_sentinel, entry.faces))):
             return
         with suppress(ImageError):
             path, (width, height) = entry.image.path, self.size_of(entry.image)
@@ -282,6 +291,11 @@ class ImportContext:
                     reason = f"a face lies outside {path}, which is {width} × {height}"
                 elif face.size < 2:
                     reason = f"a face on {path} is under 2 pixels in size. Values must be in pixels"
+                elif point := _stray_point(face, width, height):
+                    reason = (
+                        f"a face on {path}, which is {width} × {height}, has a visible point at "
+                        f"{point[0]:g}, {point[1]:g}. If that means an absent point, leave it empty"
+                    )
                 else:
                     continue
                 self.warnings.append(Problem(entry.file, entry.place, reason))
@@ -312,6 +326,29 @@ class ImportContext:
                 reason = f'"{other.name}" and "{rival.name}" both lead to {best.image.path}'
                 self.problems.append(Problem(other.file, other.place, reason))
         return kept
+
+
+def _may_have_sentinel(face: Face) -> bool:
+    eyes = face.right_eye, face.left_eye
+    return any(eye and (eye.x < 0 or eye.y < 0 or eye.x == eye.y) for eye in eyes)
+
+
+def _stray_point(face: Face, width: int, height: int) -> tuple[float, float] | None:
+    """A visible eye must be in the picture. A chin or an ear may be a little past one of its edges."""
+    for eye in (face.right_eye, face.left_eye):
+        if eye and eye.visible:
+            is_inside = -1 < eye.x <= width and -1 < eye.y <= height
+            if not is_inside or eye.x == eye.y in (999, 9999):
+                return eye.point
+    if face.points:
+        xy = face.points.xy
+        past = np.maximum(-0.5 - xy, xy - (width, height))
+        if (past > 0).any():
+            is_stray = (past.min(axis=1) > 0) | (past.max(axis=1) > max(width, height) / 2)
+            for place in np.flatnonzero(is_stray).tolist():
+                if (point := face.points[place]) and point.visible:
+                    return point.point
+    return None
 
 
 def _reason_of(error: BaseException) -> str:

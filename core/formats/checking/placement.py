@@ -22,6 +22,7 @@ COORDINATES = {
     "turned-90": "made on a copy turned 90° clockwise",
     "turned-180": "made on a copy turned 180°",
     "turned-270": "made on a copy turned 90° anticlockwise",
+    "letterboxed": "made on a copy padded to a square",
 }
 _UNITS = {"normalised": 1, "percent": 100}
 _ORIENTATIONS = {"yx": 5, "y-up": 4, "mirrored": 2, "turned-90": 8, "turned-180": 3, "turned-270": 6}
@@ -91,9 +92,32 @@ class Placement:
             )
             theirs = (size[1], size[0]) if orientation > 4 else size
             matrix = compose(showing(orientation, size), self._resizing(*theirs))
+            if self.coordinates == "letterboxed":
+                matrix = self._unpadding(*size)
             is_copy = self.coordinates not in (None, "yx", "y-up", *_UNITS)
             faces = [face.transformed(matrix) if is_copy else _renumbered(face, matrix) for face in faces]
         return [_swapped(face) for face in faces] if self.swap_eyes else faces
+
+    def explains(self, declared: tuple[float, float], size: tuple[int, int]) -> bool:
+        """Whether a copy of the declared size is the one that the options describe."""
+        if self.coordinates == "letterboxed":
+            size = max(size), max(size)
+        is_turned = _ORIENTATIONS.get(self.coordinates or "", 1) > 4
+        may_be_turned = is_turned or self.coordinates == "stored"
+        for theirs in (size, size[::-1]) if may_be_turned else (size,):
+            factors = self._resizing(*theirs).diagonal()
+            if (np.abs(declared * factors - theirs) < np.maximum(factors, 1)).all():
+                return True
+        return False
+
+    def _unpadding(self, width: int, height: int) -> Floats:
+        """With no size or scale given, the numbers were shares of the square, and read as the picture's."""
+        side = max(width, height)
+        is_sized = self.scale or self.labelled_size
+        theirs = self if is_sized else replace(self, labelled_size=f"{width}x{height}")
+        matrix = theirs._resizing(side, side)
+        matrix[:, 2] -= (side - width) / 2, (side - height) / 2
+        return matrix
 
     def _resizing(self, width: int, height: int) -> Floats:
         edge = 0.5  # from the picture's edge to where the numbers, as they were read, are 0

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.formats.import_context import ImportedImage
 from eyeline.core.geometry.pixels import to_grey
-from eyeline.core.geometry.plane import scaling
+from eyeline.core.geometry.plane import midpoint, scaling, similarity
+from eyeline.core.geometry.warp import warp
 from eyeline.core.images import exif_orientation
 from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 
-_IMAGES, _TAGGED_IMAGES, _TAGS_READ, _LABELS_EACH = 12, 4, 150, 12
+_IMAGES, _TAGGED_IMAGES, _TAGS_READ, _LABELS_EACH = 12, 4, 500, 12
 _SIDE, _SMALLEST_FACE = 512, 20  # pixels, of the reduced copy
-_SECONDS = 0.75  # of processor time
+_SECONDS = 0.7  # of processor time
 _MOST_PIXELS_DECODED = 13_000_000  # only a JPEG can be read at a reduced size
 # Shares of a found face's size, and a ratio of sizes, within which a label is that face.
 _EYES_WITHIN, _CENTRE_WITHIN, _SIZE_WITHIN = 0.1, 0.25, 1.6
@@ -34,6 +36,7 @@ class Seen:
     tag: int  # its EXIF orientation
     labels: list[Face]  # as they were read
     found: list[Face]
+    grey: NDArray[np.uint8]  # the reduced copy
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:
@@ -55,7 +58,8 @@ def look_at(project: Project, entries: list[ImportedImage], progress: Progress) 
             width, height = size = project.size_of(entry.image)
             if width * height <= _MOST_PIXELS_DECODED or entry.image.path.lower().endswith((".jpg", ".jpeg")):
                 labels = sorted(entry.faces, key=lambda face: -face.size)[:_LABELS_EACH]
-                yield Seen(size, tags[entry], labels, _faces_on(project, entry, max(size)))
+                grey = to_grey(project.pixels(entry.image, _SIDE))
+                yield Seen(size, tags[entry], labels, _faces_on(grey, entry, max(size)), grey)
         took = time.process_time() - before
         longest = max(longest, took) if count else took / 2  # the first also loads the networks
 
@@ -66,16 +70,32 @@ def _tag_of(project: Project, entry: ImportedImage) -> int:
     return 1
 
 
-def _faces_on(project: Project, entry: ImportedImage, side: int) -> list[Face]:
+def _faces_on(grey: NDArray[np.uint8], entry: ImportedImage, side: int) -> list[Face]:
     from eyeline.core.estimators.eyenet.estimator import Eyenet, EyenetParameters
 
-    grey = to_grey(project.pixels(entry.image, _SIDE))
     if not np.ptp(grey):
         return []
     # The smallest faces take most of the time, and say least.
     smallest = _SMALLEST_FACE if len(entry.faces) > 2 else max(_SMALLEST_FACE, max(grey.shape) // 14)
     faces = Eyenet(EyenetParameters(min_face=smallest)).estimate(grey).faces
     return [face.transformed(scaling(side / max(grey.shape))) for face in faces]
+
+
+def symmetry(label: Face, seen: Seen) -> float:
+    """Up to 1, how like its mirror image the picture is about the label's eyes. Any animal's face is.
+
+    A label that is too small to tell gets 1.
+    """
+    face = label.transformed(scaling(max(seen.grey.shape) / max(seen.size)))
+    assert face.visible_eyes
+    if face.size < _SMALLEST_FACE:
+        return 1.0
+    matrix = similarity(midpoint(*face.visible_eyes), (11.5, 7), -(face.roll or 0), 30 / face.size)
+    # Slopes across the face, which uneven light and level stripes hardly change.
+    slopes = np.diff(warp(seen.grey, matrix, (24, 22)).astype(float), axis=1)
+    slopes -= slopes.mean(axis=1, keepdims=True)
+    slopes = np.sign(slopes) * np.sqrt(np.abs(slopes))
+    return float(-(slopes * slopes[:, ::-1]).sum() / ((slopes**2).sum() + slopes.size))
 
 
 def misfit(label: Face, found: Face) -> float:

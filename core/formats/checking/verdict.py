@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIZE_PER_IPD, Face
 from eyeline.core.formats.checking.placement import COORDINATES, Placement
-from eyeline.core.formats.checking.sample import Seen, look_at, misfit
+from eyeline.core.formats.checking.sample import Seen, look_at, misfit, symmetry
 from eyeline.core.formats.import_context import ImportedImage
 from eyeline.core.geometry.plane import midpoint
 from eyeline.core.progress import Progress
@@ -29,10 +29,16 @@ from eyeline.core.store.records import Image
 _LEAST_FACES = 3  # that must show the same fault
 _FEWEST_CHECKED = 2  # faces, which are enough if there are no more and no number is fitted to them
 _ENOUGH_FACES = 30
-_ENOUGH_AGREEING = 4  # images, to end the check early
+_ENOUGH_AGREEING = 8  # images, to end the check early
 _MOST = 0.6
 _GAINED_PER_LOST = 5
 _FAR = 0.15  # of a face's size
+_CONVENTION, _NOTICEABLE = (
+    0.04,
+    0.022,
+)  # of a face's size: how far ideas of an eye's centre differ, and an error
+_LEAST_STEADY, _LEAST_PART = 5, 6  # faces that must show a small error, or a fault in part of the file
+_SYMMETRY, _SYMMETRY_MARGIN = 0.3, 0.55  # a face's usual one, and how far below it one face may be
 _USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
 _USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
 
@@ -71,22 +77,44 @@ def check_placement(
     pairs, strays = _labels_on_faces(sample, given), possible - len(fits)
     are_many_stray = strays >= _least(sample)
     are_mostly_stray = are_many_stray and len(fits) * _GAINED_PER_LOST <= possible
+    where = f"{strays} of {possible} sampled labels are not where eyenet finds the faces"
     if are_estimates and are_mostly_stray and _is_bias(pairs, possible):
-        return Verdict()
+        return Verdict(doubt=where)
     cause = _other_points(pairs, sample)
-    if are_many_stray and (best := _other_placement(sample, given, fits, possible)):
+    # A scale near 1 also mends some labels that are merely poor, so it needs a closer test.
+    tried = _guesses(sample, given) if strays > 1 else []
+    guesses = {guess: _fits(sample, guess) for guess in tried if not 0.93 < (guess.scale or 0) < 1.07}
+    if are_many_stray and (best := _other_placement(sample, guesses, fits, possible)):
         # Swapping every pair mends the eyes of points whose other pairs are right, and spoils those.
         cause = (
             cause if cause and _other_points(_labels_on_faces(sample, best), sample) else _advice(given, best)
         )
-    where = f"{strays} of {possible} sampled labels are not where eyenet finds the faces"
-    if are_mostly_stray and not are_estimates and not (cause := cause or _other_place(pairs, sample)):
-        return Verdict(doubt=where)
     if cause:
-        where = where if are_many_stray else "the sampled points do not lie as a face's do"
-        return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
+        return _stop(where if are_many_stray else "the sampled points do not lie as a face's do", cause)
+    if strays and (best := _as_stored(sample, given, fits)):
+        return _stop("labels on photos with an orientation tag are not on the faces", _advice(given, best))
+    if best := _closer_placement(sample, given):
+        where, advice = "the sampled eyes are steadily beside those that eyenet finds", _advice(given, best)
+        return Verdict(doubt=f"{where}. {advice}") if are_estimates else _stop(where, advice)
+    if are_mostly_stray and not are_estimates:
+        cause = _other_place(pairs, sample) or _box_corners(sample, given) or _on_nothing(sample, given)
+        if cause:
+            return _stop(where, cause)
+    gains = {guess: len(theirs.keys() - fits.keys()) for guess, theirs in guesses.items()}
+    if (count := max(gains.values(), default=0)) >= max(2, possible / 6):
+        said = ", and ".join(max(gains, key=gains.__getitem__).described().values())
+        cause = f"Of those, {count} seem to be {said or 'right with no options'}, unlike the rest"
+        if count >= max(_LEAST_PART, 0.4 * possible) and not are_estimates:
+            return _stop(where, f"{cause}. Import the two parts from separate files.")
+        return Verdict(doubt=f"{where}. {cause}")
+    if are_mostly_stray or _off_faces(sample, given) >= max(_LEAST_FACES, possible / 3):
+        return Verdict(doubt=where)
     is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
     return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
+
+
+def _stop(where: str, cause: str) -> Verdict:
+    return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
 
 
 def _comparable(sample: list[Seen]) -> int:
@@ -108,19 +136,116 @@ def _fits(sample: list[Seen], placement: Placement) -> Fits:
     return fits
 
 
-def _other_placement(sample: list[Seen], given: Placement, fits: Fits, possible: int) -> Placement | None:
-    """The options that put most of the stray labels on faces, and take hardly any off."""
+def _guesses(sample: list[Seen], given: Placement) -> list[Placement]:
     plain = Placement(given.format)
     guesses = [plain, *(replace(plain, coordinates=name) for name in COORDINATES), *_resizings(sample, plain)]
+    return [*guesses, *(replace(guess, swap_eyes=True) for guess in guesses)]
+
+
+def _cost(guess: Placement) -> float:
+    """One more option, or a number that was fitted to the sample, has to fit clearly better."""
+    return 0.05 * (len(guess.described()) + bool(guess.scale) + 1.5 * bool(guess.labelled_size))
+
+
+def _other_placement(
+    sample: list[Seen], guesses: dict[Placement, Fits], fits: Fits, possible: int
+) -> Placement | None:
+    """The options that put most of the stray labels on faces, and take hardly any off."""
     scores = {}
-    for guess in (*guesses, *(replace(guess, swap_eyes=True) for guess in guesses)):
-        theirs = _fits(sample, guess)
+    for guess, theirs in guesses.items():
         gained, lost = len(theirs.keys() - fits.keys()), len(fits.keys() - theirs.keys())
         if gained >= max(_least(sample), _MOST * (possible - len(fits)), _GAINED_PER_LOST * lost):
-            # One more option, or a number that was fitted to the sample, has to fit clearly better.
-            cost = len(guess.described()) + bool(guess.scale) + 1.5 * bool(guess.labelled_size)
-            scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - 0.05 * cost)
+            scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - _cost(guess))
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _as_stored(sample: list[Seen], given: Placement, fits: Fits) -> Placement | None:
+    """One photo is enough, since the option moves only the labels of photos with a tag."""
+    stored = replace(given, coordinates="stored")
+    return stored if not given.coordinates and _fits(sample, stored).keys() > fits.keys() else None
+
+
+def _closer_placement(sample: list[Seen], given: Placement) -> Placement | None:
+    """The options that fit far better, for labels that are roughly on the faces already."""
+    found = [face for seen in sample for face in seen.found if face.visible_eyes]
+    ours = _eye_errors(sample, given)
+    if (ours < 2 * _FAR).sum() < _LEAST_STEADY:
+        return None
+    # Files differ by a pixel in where they count from.
+    least = np.maximum(_NOTICEABLE, 1.5 / np.array([face.size for face in found]))
+    if np.median((ours / least)[ours < 2 * _FAR]) < 1:
+        return None
+    scores = {}
+    for guess in _guesses(sample, given):
+        if guess.swap_eyes == given.swap_eyes:
+            theirs = _eye_errors(sample, guess)
+            near = np.minimum(ours, theirs) < _FAR
+            before, after = ours[near], theirs[near]
+            is_steady = (after < before).sum() >= max(_LEAST_STEADY, 0.7 * len(after))
+            if is_steady and np.median(after) < 0.5 * np.median(before):
+                scores[guess] = np.minimum(theirs, _FAR)[ours < 2 * _FAR].mean() * (1 + 2 * _cost(guess))
+    return min(scores, key=scores.__getitem__, default=None)
+
+
+def _eye_errors(sample: list[Seen], placement: Placement) -> NDArray[np.float64]:
+    """For each found face, in its sizes. Eyes that are all a little higher or wider apart are no error."""
+    rows = []
+    for seen in sample:
+        labels = placement.on_picture(seen.labels, seen.size, seen.tag) if seen.found else []
+        eyes = [label.visible_eyes for label in labels if label.visible_eyes]
+        for found in seen.found:
+            if found.visible_eyes:
+                steps = (
+                    _on_face(eyes, found) - _on_face(found.visible_eyes, found) if eyes else np.ones((1, 2))
+                )
+                right, left = steps[np.abs(steps).sum(axis=1).argmin()]
+                rows.append((-np.conj(right), left))  # outward and down, for both
+    offsets = np.array(rows, dtype=complex).reshape(-1, 2)
+    if (near := offsets[np.abs(offsets).max(axis=1) < _FAR].mean(axis=1)).size:
+        usual = np.clip([np.median(near.real), np.median(near.imag)], -_CONVENTION, _CONVENTION)
+        offsets -= complex(*usual)
+    return np.asarray(np.abs(offsets).mean(axis=1))
+
+
+def _off_faces(sample: list[Seen], given: Placement) -> int:
+    """How many of the labels that could be on a found face are far from all of them."""
+    count = 0
+    for seen in sample:
+        labels = given.on_picture(seen.labels, seen.size, seen.tag)
+        near = sum(any(misfit(label, found) < 3 for label in labels) for found in seen.found)
+        count += max(0, min(len(labels), len(seen.found)) - near)
+    return count
+
+
+def _on_nothing(sample: list[Seen], given: Placement) -> str | None:
+    """Whether the eyes are neither on the found faces nor on something like a face, such as a pet."""
+    symmetries, images = [], 0
+    for seen in sample:
+        labels = given.on_picture(seen.labels, seen.size, seen.tag) if seen.found else []
+        off = [
+            symmetry(label, seen)
+            for label in labels
+            if label.visible_eyes and all(misfit(label, found) > 1.5 for found in seen.found)
+        ]
+        symmetries += off
+        images += len(off) > len(labels) / 2
+    if images < max(_LEAST_FACES, len(sample) / 2):
+        return None
+    if np.mean(symmetries) > _SYMMETRY - _SYMMETRY_MARGIN / math.sqrt(min(len(symmetries), 12)):
+        return None
+    return "They may belong to other images, or to crops of these."
+
+
+def _box_corners(sample: list[Seen], given: Placement) -> str | None:
+    """Whether face after face is at the lower right corner of a box with no eyes."""
+    count = 0
+    for seen in sample:
+        boxes = [each for each in given.on_picture(seen.labels, seen.size, seen.tag) if not each.visible_eyes]
+        corners = [replace(box, x=box.x + box.size / 2, y=box.y + box.size / 2) for box in boxes]
+        count += sum(any(misfit(corner, found) < 1 for corner in corners) for found in seen.found)
+    if count < max(_LEAST_FACES, _MOST * _comparable(sample)):
+        return None
+    return "Their x and y seem to be a box's top left corner, and must be its centre."
 
 
 def _advice(given: Placement, best: Placement) -> str:
@@ -129,6 +254,8 @@ def _advice(given: Placement, best: Placement) -> str:
     if unwanted := [option for option in given.described() if option not in needed]:
         advice.append(f"without {' '.join(unwanted)}")
     cause = f"They seem to be {', and '.join(needed.values())}. " if needed else ""
+    if best.scale or best.labelled_size:
+        cause += "The number is an estimate, so give the true one if you know it. "
     return f"{cause}Import them {' and '.join(advice)}."
 
 
@@ -146,15 +273,17 @@ def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
         )
         by_size = (found.ipd or 0) / (label.ipd or 1) if has_eyes else found.size / label.size
         if abs(math.log(theirs[0] / ours[0] / by_size)) < math.log(1.2 if has_eyes else 1.5):
-            scales.append(scale := float(theirs.sum() / ours.sum()))
+            # Sets differ most in how high they put an eye's centre.
+            weights = ours * (1, 0.1 if abs(found.roll or 0) < 30 else 1)
+            scales.append(scale := float(theirs @ weights / (ours @ weights)))
             sides.append(max(seen.size) / scale)
             sizes.append(seen.size * ours / theirs)
     if len(scales) < _LEAST_FACES:
         return
-    if 1e-3 < (scale := median(scales)) < 1e3 and abs(math.log(scale)) > math.log(1.06):
-        yield replace(plain, scale=float(f"{_usual(scale, _USUAL_SCALES):.4g}"))
+    if 1e-3 < (scale := _usual(scales, _USUAL_SCALES)) < 1e3 and abs(math.log(scale)) > math.log(1.015):
+        yield replace(plain, scale=float(f"{scale:.4g}"))
     side, width, height = (
-        round(_usual(each, _USUAL_SIDES)) for each in (median(sides), *np.median(sizes, axis=0))
+        round(_usual(each, _USUAL_SIDES)) for each in (sides, *np.transpose(sizes).tolist())
     )
     # On images of one size, some width and height would put any steady label on any steady face.
     are_varied = len({seen.size for seen in sample if seen.found}) >= _LEAST_FACES
@@ -166,9 +295,12 @@ def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
             yield replace(plain, labelled_size=f"{width}x{height}")
 
 
-def _usual(value: float, usual: tuple[float, ...]) -> float:
-    nearest = min(usual, key=lambda each: abs(each - value))
-    return nearest if abs(nearest / value - 1) < 0.025 else value
+def _usual(values: list[float], usual: tuple[float, ...]) -> float:
+    """Their median, or a usual number that fits them no worse, within eyenet's own error."""
+    middle = median(values)
+    nearest = min(usual, key=lambda each: abs(each - middle))
+    theirs, ours = (median(abs(value / each - 1) for value in values) for each in (nearest, middle))
+    return nearest if theirs < ours + 0.004 and abs(nearest / middle - 1) < 0.025 else middle
 
 
 def _labels_on_faces(sample: list[Seen], given: Placement) -> list[tuple[Face, Face]]:

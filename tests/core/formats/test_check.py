@@ -1,9 +1,11 @@
 """Labels that lie elsewhere than the faces stop an import, and the option that it names mends them."""
 
+import json
 import re
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
 import pytest
 
 from eyeline.core.demo import portrait
@@ -29,14 +31,14 @@ def unhurried(monkeypatch):
     monkeypatch.setattr("eyeline.core.formats.checking.sample._SECONDS", 60)
 
 
-def photograph(bench, orientation=1):
+def photograph(bench, orientation=1, views=VIEWS, tagged=None):
     """Gives each photo's name, size and eyes."""
     truth, exif = [], PIL.Image.Exif()
-    exif[0x0112] = orientation
-    for number, (size, place, roll, face_size) in enumerate(VIEWS):
+    for number, (size, place, roll, face_size) in enumerate(views):
+        exif[0x0112] = tag = orientation if tagged in (None, number) else 1
         pixels, face = portrait(("astronaut", "grace_hopper")[number % 2])
         matrix = similarity(face.centre, place, roll, face_size / face.size)
-        stored = np.rot90(warp(pixels, matrix, size), int(orientation == 6))
+        stored = np.rot90(warp(pixels, matrix, size), int(tag == 6))
         PIL.Image.fromarray(stored).save(bench.root / f"{number}.jpg", exif=exif, quality=90)
         truth.append((f"{number}.jpg", np.array(size), np.array(face.transformed(matrix).visible_eyes)))
     bench.project.scan()
@@ -62,6 +64,7 @@ FAULTS = {
     "--coordinates turned-180": lambda eyes, size: size - 1 - eyes,
     "--coordinates turned-270": turned,
     "--coordinates stored": turned,
+    "--coordinates letterboxed": lambda e, size: (e + 0.5 + (size.max() - size) / 2) / size.max() * size - 0.5,
     "--scale 2": lambda eyes, size: (eyes + 0.5) / 2 - 0.5,
     "--labelled-size 640": lambda eyes, size: (eyes + 0.5) * 640 / size.max() - 0.5,
     "--labelled-size 416x416": lambda eyes, size: (eyes + 0.5) * 416 / size - 0.5,
@@ -113,9 +116,96 @@ def test_a_few_bad_rows_and_labels_on_other_subjects_pass(bench):
     truth = photograph(bench)
     some_swapped = [(name, size, eyes[::-1] if name < "2" else eyes) for name, size, eyes in truth]
     assert bench.load("some.csv", sheet(some_swapped)).added == 5
-    corner = sheet(truth, lambda eyes, size: size - np.array([[30, 12], [10, 12]]))
-    plan = bench.load("corner.csv", corner, layer="others")
-    assert plan.added == 5 and "not where eyenet finds" in plan.warnings[0].reason
+    for name, size, _ in truth:
+        picture = PIL.Image.open(bench.root / name)
+        pet, (x, y) = PIL.ImageDraw.Draw(picture), (size - np.array([25, 28])).tolist()
+        pet.ellipse((x - 22, y - 18, x + 22, y + 26), "tan")
+        for across, down in ((-10, 0), (10, 0), (0, 14)):
+            pet.ellipse((x + across - 4, y + down - 4, x + across + 4, y + down + 4), "black")
+        picture.save(bench.root / name, quality=90)
+    bench.project.scan()
+    for layer, eyes in {"pets": [[35, 28], [15, 28]], "small": [[12, 5], [8, 5]]}.items():
+        plan = bench.load("other.csv", sheet(truth, lambda _, size, e=eyes: size - np.array(e)), layer=layer)
+        assert plan.added == 5 and "not where eyenet finds" in plan.warnings[0].reason
+
+
+def test_labels_of_other_images_stop_and_such_estimates_are_reported(bench):
+    truth = photograph(bench, views=VIEWS * 2)
+    shifted = sheet([(name, size, truth[at - 1][2]) for at, (name, size, _) in enumerate(truth)])
+    with pytest.raises(Misplaced, match=r"other images.*--no-check"):
+        bench.load("labels.csv", shifted)
+    assert "not where eyenet finds" in bench.load("labels.csv", as_run=True).warnings[0].reason
+
+
+def test_a_corner_given_for_a_centre_stops_and_loose_boxes_pass(bench):
+    photograph(bench)
+
+    def boxes(across, down, scale):
+        rows = (f"{n}.jpg,{x + across * s},{y + down * s},{scale * s}" for n, (_, (x, y), _, s) in enumerate(VIEWS))
+        return "\n".join(["image,x,y,size", *rows])
+
+    with pytest.raises(Misplaced, match="top left corner"):
+        bench.load("corners.csv", boxes(-0.5, -0.5, 1))
+    assert bench.load("heads.csv", boxes(0, -0.3, 1.9)).added == 5
+
+
+def test_a_fault_in_part_of_a_file_is_counted_and_stops_it_from_about_half(bench):
+    truth = photograph(bench, views=(VIEWS * 3)[:12])
+
+    def swapped(count):
+        return sheet([(n, s, e[::-1] if at < count else e) for at, (n, s, e) in enumerate(truth)])
+
+    with pytest.raises(Misplaced, match="6 seem to be named from the viewer's side"):
+        bench.load("half.csv", swapped(6))
+    assert "4 seem to be named" in bench.load("third.csv", swapped(4)).warnings[0].reason
+
+
+def test_one_tagged_photo_among_many_is_checked(bench):
+    truth = photograph(bench, 6, VIEWS * 4, tagged=6)
+    rows = sheet([(n, s, turned(e, s) if n == "6.jpg" else e) for n, s, e in truth])
+    with pytest.raises(Misplaced, match="--coordinates stored"):
+        bench.load("labels.csv", rows)
+
+
+@pytest.mark.parametrize("scale", [0.49, 0.95, 0.97, 1.05])
+def test_a_scale_is_estimated_and_not_rounded(bench, scale):
+    truth = photograph(bench, views=VIEWS * 2)
+    with pytest.raises(Misplaced, match="is an estimate") as stop:
+        bench.load("labels.csv", sheet(truth, lambda eyes, size: (eyes + 0.5) * scale - 0.5))
+    assert float(re.search(r"--scale (\S+)\.", str(stop.value))[1]) == pytest.approx(1 / scale, rel=0.008)
+
+
+def test_a_mirrored_copy_of_centred_faces_stops_and_another_idea_of_an_eye_passes(bench):
+    truth = photograph(bench, views=[((200, 200), (99.5 + step, 100), 0, 100) for step in (-3, -2, 2, 3) * 2])
+    with pytest.raises(Misplaced, match="--coordinates mirrored"):
+        bench.load("mirrored.csv", sheet(truth, FAULTS["--coordinates mirrored"]))
+    assert not bench.load("lids.csv", sheet(truth, lambda e, _: e + np.array([[-2, -3], [2, -3]]))).warnings
+
+
+@pytest.mark.parametrize("mark", ["-2,-2", "-1,0", "999,999", "-10000,-10000", "65535,65535", "-1.5,-1.5"])
+def test_an_unknown_mark_for_an_absent_point_is_reported(bench, mark):
+    rows = f"{HEADER},nose_x,nose_y\na.jpg,{mark},120,60,100,80\n"
+    assert "a visible point at" in bench.load("eye.csv", rows).warnings[0].reason
+    if mark != "-1,0":
+        rows = f"{HEADER},nose_x,nose_y\na.jpg,80,60,120,60,{mark}\n"
+        assert "a visible point at" in bench.load("nose.csv", rows, layer="noses").warnings[0].reason
+
+
+@pytest.mark.parametrize(
+    ("declared", "options"),
+    [((640, 640), {"labelled_size": "640x640"}), ((480, 320), {"scale": 0.5}), ((480, 320), {"labelled_size": "480"})],
+)
+def test_a_declared_size_that_the_options_explain_is_accepted(bench, declared, options):
+    [(_, size, eyes)] = photograph(bench, views=VIEWS[:1])
+    theirs = np.column_stack([(eyes + 0.5) * declared / size - 0.5, (2, 2)]).ravel().tolist()
+    document = {
+        "images": [{"id": 1, "file_name": f"0_jpg.rf.{'a' * 32}.jpg", "width": declared[0], "height": declared[1]}],
+        "categories": [{"id": 1, "name": "face", "keypoints": ["right_eye", "left_eye"]}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "keypoints": theirs}],
+    }
+    assert "resized copy" in bench.load("labels.json", json.dumps(document), scale=3).problems[0].reason
+    assert not bench.load("labels.json", **options).warnings
+    assert bench.eyes("0.jpg") == [pytest.approx(eyes.ravel(), abs=0.002)]
 
 
 @pytest.mark.parametrize("roll", ["", "5"])

@@ -50,7 +50,7 @@ def import_(
         typer.Option(
             metavar="KIND",
             help="If not as the format says: stored, yx, normalised, percent, y-up, mirrored, turned-90, "
-            "turned-180 or turned-270.",
+            "turned-180, turned-270 or letterboxed.",
         ),
     ] = None,
     scale: Annotated[

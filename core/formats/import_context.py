@@ -17,9 +17,9 @@ from eyeline.core.files.stamps import stamp_at
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
-from eyeline.core.formats.checking.placement import Placement
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import RENAMED, FrameNames, ImageNames, NameMatch
+from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme

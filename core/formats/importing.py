@@ -12,7 +12,6 @@ from eyeline.core.face import IMPORTED, Face
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import without_garbage_collection
-from eyeline.core.formats.checking.placement import Placement
 from eyeline.core.formats.checking.point_names import in_file_order, in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
 from eyeline.core.formats.checking.verdict import Misplaced, check_placement
@@ -21,6 +20,7 @@ from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, 
 from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
 from eyeline.core.formats.import_plan import ImportPlan
+from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.registry import format_named

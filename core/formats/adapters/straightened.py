@@ -14,8 +14,8 @@ from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import Content, OutputFile
 from eyeline.core.formats.adapters import eyeline_json
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.checking.placement import showing
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
+from eyeline.core.formats.placement import showing
 from eyeline.core.geometry.plane import mean_angle, wrap
 from eyeline.core.geometry.warp import turn_image
 from eyeline.core.images import exif_orientation

@@ -1,1 +1,1 @@
-"""Whether imported labels lie on the faces, and the options that put them there."""
+"""Whether imported labels lie on the faces."""

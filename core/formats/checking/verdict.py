@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIZE_PER_IPD, Face
-from eyeline.core.formats.checking.placement import COORDINATES, Placement
 from eyeline.core.formats.checking.sample import Seen, look_at, misfit, symmetry
 from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.placement import COORDINATES, Placement
 from eyeline.core.geometry.plane import midpoint
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import built_in_scheme

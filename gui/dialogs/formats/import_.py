@@ -8,10 +8,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
-from eyeline.core.formats.checking.placement import COORDINATES
 from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
+from eyeline.core.formats.placement import COORDINATES
 from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.core.formats.points.landmarks import count_asked_about
 from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons, format_names, value_choice

@@ -64,7 +64,9 @@ FAULTS = {
     "--coordinates turned-180": lambda eyes, size: size - 1 - eyes,
     "--coordinates turned-270": turned,
     "--coordinates stored": turned,
-    "--coordinates letterboxed": lambda e, size: (e + 0.5 + (size.max() - size) / 2) / size.max() * size - 0.5,
+    "--coordinates letterboxed": lambda e, size: (
+        (e + 0.5 + (size.max() - size) / 2) / size.max() * size - 0.5
+    ),
     "--scale 2": lambda eyes, size: (eyes + 0.5) / 2 - 0.5,
     "--labelled-size 640": lambda eyes, size: (eyes + 0.5) * 640 / size.max() - 0.5,
     "--labelled-size 416x416": lambda eyes, size: (eyes + 0.5) * 416 / size - 0.5,
@@ -141,7 +143,10 @@ def test_a_corner_given_for_a_centre_stops_and_loose_boxes_pass(bench):
     photograph(bench)
 
     def boxes(across, down, scale):
-        rows = (f"{n}.jpg,{x + across * s},{y + down * s},{scale * s}" for n, (_, (x, y), _, s) in enumerate(VIEWS))
+        rows = (
+            f"{n}.jpg,{x + across * s},{y + down * s},{scale * s}"
+            for n, (_, (x, y), _, s) in enumerate(VIEWS)
+        )
         return "\n".join(["image,x,y,size", *rows])
 
     with pytest.raises(Misplaced, match="top left corner"):
@@ -193,13 +198,19 @@ def test_an_unknown_mark_for_an_absent_point_is_reported(bench, mark):
 
 @pytest.mark.parametrize(
     ("declared", "options"),
-    [((640, 640), {"labelled_size": "640x640"}), ((480, 320), {"scale": 0.5}), ((480, 320), {"labelled_size": "480"})],
+    [
+        ((640, 640), {"labelled_size": "640x640"}),
+        ((480, 320), {"scale": 0.5}),
+        ((480, 320), {"labelled_size": "480"}),
+    ],
 )
 def test_a_declared_size_that_the_options_explain_is_accepted(bench, declared, options):
     [(_, size, eyes)] = photograph(bench, views=VIEWS[:1])
     theirs = np.column_stack([(eyes + 0.5) * declared / size - 0.5, (2, 2)]).ravel().tolist()
     document = {
-        "images": [{"id": 1, "file_name": f"0_jpg.rf.{'a' * 32}.jpg", "width": declared[0], "height": declared[1]}],
+        "images": [
+            {"id": 1, "file_name": f"0_jpg.rf.{'a' * 32}.jpg", "width": declared[0], "height": declared[1]}
+        ],
         "categories": [{"id": 1, "name": "face", "keypoints": ["right_eye", "left_eye"]}],
         "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "keypoints": theirs}],
     }

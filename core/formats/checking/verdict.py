@@ -37,7 +37,8 @@ _CONVENTION, _NOTICEABLE = (
     0.04,
     0.022,
 )  # of a face's size: how far ideas of an eye's centre differ, and an error
-_LEAST_STEADY, _LEAST_PART = 5, 6  # faces that must show a small error, or a fault in part of the file
+_LEAST_STEADY = 5  # faces that must show a small error
+_LEAST_PART = 6  # images that must show a fault in part of the file
 _SYMMETRY, _SYMMETRY_MARGIN = 0.3, 0.55  # a face's usual one, and how far below it one face may be
 _USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
 _USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
@@ -102,9 +103,11 @@ def check_placement(
             return _stop(where, cause)
     gains = {guess: len(theirs.keys() - fits.keys()) for guess, theirs in guesses.items()}
     if (count := max(gains.values(), default=0)) >= max(2, possible / 6):
-        said = ", and ".join(max(gains, key=gains.__getitem__).described().values())
+        best = max(gains, key=gains.__getitem__)
+        said = ", and ".join(best.described().values())
+        images = {image for image, _ in guesses[best].keys() - fits.keys()}
         cause = f"Of those, {count} seem to be {said or 'right with no options'}, unlike the rest"
-        if count >= max(_LEAST_PART, 0.4 * possible) and not are_estimates:
+        if len(images) >= _LEAST_PART and count >= 0.4 * possible and not are_estimates:
             return _stop(where, f"{cause}. Import the two parts from separate files.")
         return Verdict(doubt=f"{where}. {cause}")
     if are_mostly_stray or _off_faces(sample, given) >= max(_LEAST_FACES, possible / 3):

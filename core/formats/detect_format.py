@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,15 @@ class LabelSet(NamedTuple):
 
 def recognise(file: Path) -> Format | None:
     head = read_head(file)
-    return next((f for f in READABLE_FORMATS if f.recognises and f.recognises(file, head)), None)
+    return next(
+        (f for f in _likeliest_first(file.suffix.lower()) if f.recognises and f.recognises(file, head)), None
+    )
+
+
+@cache
+def _likeliest_first(suffix: str) -> list[Format]:
+    """A folder may have thousands of files, each of which would otherwise be tried as every list."""
+    return sorted(READABLE_FORMATS, key=lambda kind: suffix not in kind.suffixes)
 
 
 def table_columns(file: Path) -> tuple[list[str], dict[str, str]]:

@@ -10,6 +10,7 @@ from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.files.folder import Survey, is_video, natural_key, storable
 from eyeline.core.files.stamps import Stamp, stamp_at
 from eyeline.core.geometry.pixels import Pixels
+from eyeline.core.images import exif_orientation
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity.content import Content, MediaFile, Seen
@@ -162,12 +163,20 @@ class ImageFolder:
 
     def size_of(self, image: Image) -> tuple[int, int]:
         """The upright width and height."""
+        picture = self._recorded_picture(image)
+        return (int(picture[1]), int(picture[2])) if picture else self.media.size_of(image)
+
+    def orientation_of(self, image: Image) -> int:
+        """As `exif_orientation`, without opening a file that is known to be upright."""
+        if image.frame is not None or self._recorded_picture(image)[3:] == ["1"]:
+            return 1
+        return exif_orientation(self.root / image.path)
+
+    def _recorded_picture(self, image: Image) -> list[str]:
+        """The fields of its PictureId, or none if the file may have changed."""
         query = f"SELECT picture, bytes, modified, changed FROM {_JOINED} WHERE image.id = ?"
         [(picture, *stamp)] = self.database.read(query, _present(image).id)
-        if picture and stamp_at(self.root, image.path) == Stamp(*stamp):
-            width, height = picture.split()[1:3]
-            return int(width), int(height)
-        return self.media.size_of(image)
+        return picture.split() if picture and stamp_at(self.root, image.path) == Stamp(*stamp) else []
 
     def contents(self) -> dict[str, Content]:
         """What is recorded of each file, by its path."""

@@ -22,7 +22,6 @@ from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import Layout, is_sentinel, layout_of, spread
 from eyeline.core.formats.points.point_names import places_by_number
 from eyeline.core.geometry.plane import Floats, Point
-from eyeline.core.images import exif_orientation
 from eyeline.core.scheme import EYES
 
 # For each EXIF orientation: whether the upright image is mirrored in x, and in y, and then transposed.
@@ -60,8 +59,7 @@ def _read(context: ImportContext) -> None:
     for image in root.iter("image"):
         with context.at(line_of(image)):
             entry = context.entry(image.get("copy_of") or image.attrib["file"], beside=True)
-            file = f"{context.project.root}/{entry.image.path}"
-            orientation = exif_orientation(file) if entry.image.frame is None else 1
+            orientation = context.project.orientation_of(entry.image)
             declared = image.get("width"), image.get("height")
             context.check_size(entry, *(declared[::-1] if orientation > 4 else declared))
             _, upright = _moves(orientation, *(context.size_of(entry.image) if orientation > 1 else (0, 0)))
@@ -172,7 +170,7 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     copies, copied = re.sub(r'[&<>"]', "_", f"{export.out.stem}_images"), 0
     for item, (width, height) in export.each_with_size():
         file = f"{export.project.root}/{item.image.path}"
-        orientation = 1 if item.picture_bytes else exif_orientation(file)
+        orientation = 1 if item.picture_bytes else export.project.orientation_of(item.image)
         stored, _ = _moves(orientation, width, height)
         details: Details = {"file": (path := export.path_from(folder, item))}
         if export.xml_text(path) != path:  # dlib would look for the escaped name

@@ -16,7 +16,6 @@ from eyeline.core.formats.import_context import ImportedImage
 from eyeline.core.geometry.pixels import to_grey
 from eyeline.core.geometry.plane import midpoint, scaling, similarity
 from eyeline.core.geometry.warp import warp
-from eyeline.core.images import exif_orientation
 from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 
@@ -66,7 +65,7 @@ def look_at(project: Project, entries: list[ImportedImage], progress: Progress) 
 
 def _tag_of(project: Project, entry: ImportedImage) -> int:
     with suppress(EyelineError):
-        return exif_orientation(project.root / entry.image.path) if entry.image.frame is None else 1
+        return project.orientation_of(entry.image)
     return 1
 
 

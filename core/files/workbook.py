@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 from eyeline.core.files.folder import MEDIA_SUFFIXES
 
 _MOST_ROWS = 1 << 20  # as in Excel
+_NUMBER_CELL = re.compile(r'(?:^|,)"?-?[0-9]')
 
 
 class Workbook(NamedTuple):
@@ -24,7 +26,7 @@ def is_workbook(file: Path) -> bool:
 
 
 def read_workbook(file: Path, most_bytes: int) -> Workbook:
-    """The first sheet that names an image, or else the first. Raises ValueError with the reason."""
+    """The first sheet that is most like a table of labels. Raises ValueError with the reason."""
     status = file.stat()
     return _read(file, most_bytes, (status.st_mtime_ns, status.st_size))
 
@@ -42,9 +44,17 @@ def _read(file: Path, most_bytes: int, _: tuple[int, int]) -> Workbook:
         raise
     except Exception as error:  # openpyxl raises many types for a damaged file
         raise ValueError(f"a damaged or encrypted workbook ({error})") from error
-    naming = (name for name, text in sheets.items() if any(map(text.lower().__contains__, MEDIA_SUFFIXES)))
-    text = sheets.pop(next(naming, next(iter(sheets), "")), "")
+    text = sheets.pop(max(sheets, key=lambda name: _likeness(sheets[name]), default=""), "")
     return Workbook(text, list(sheets))
+
+
+def _likeness(text: str) -> tuple[bool, bool]:
+    """Whether a row has the three numbers that a face needs at least, and whether it names an image."""
+    rows = (
+        (len(_NUMBER_CELL.findall(line)) >= 3, any(map(line.__contains__, MEDIA_SUFFIXES)))
+        for line in text[: 1 << 16].lower().splitlines()
+    )
+    return max(rows)
 
 
 class _Refused(ValueError):

@@ -27,7 +27,7 @@ _OTHER_KINDS = {
 
 
 class LabelSet(NamedTuple):
-    """One set of labels: a file, or all the per-image files of a format under a folder."""
+    """One set of labels: a file, or the files under a folder that belong together."""
 
     format: Format
     source: Path
@@ -35,8 +35,12 @@ class LabelSet(NamedTuple):
     unrecognised: tuple[Path, ...] = ()  # in the same folder: some may be its empty or damaged files
 
     def __str__(self) -> str:
-        what = count_of(len(self.files), "file") if self.format.per_image else self.source.name
+        what = count_of(len(self.files), "file") if self.files != [self.source] else _with_folder(self.source)
         return f"{self.format.name} ({what})"
+
+
+def _with_folder(file: Path) -> str:
+    return f"{file.parent.name}/{file.name}"
 
 
 def recognise(file: Path) -> Format | None:
@@ -88,7 +92,12 @@ def find_labels(folder: Path, progress: Progress = UNWATCHED) -> list[LabelSet]:
     found, others = [], tuple(files[None])
     for kind in READABLE_FORMATS:
         if not kind.per_image:
-            found += [LabelSet(kind, file, [file], others) for file in files[kind]]
+            sets = defaultdict(list)
+            for file in files[kind]:  # DeepLabCut keeps a scorer's labels in a folder for each video
+                is_part = kind.name == "deeplabcut" and file.name.startswith("CollectedData_")
+                sets[(file.parent.parent, file.name) if is_part else (file, "")].append(file)
+            for (above, _), parts in sets.items():
+                found.append(LabelSet(kind, above if len(parts) > 1 else parts[0], parts, others))
         elif files[kind]:
             found.append(LabelSet(kind, folder, files[kind], others))
     return sorted(found, key=depth_of)

@@ -26,7 +26,7 @@ _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9a-z]{20,32}(?:\.\w+)?")
 _LABEL_STUDIO = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
 _DATED = re.compile(r"[0-9]{8}")
 _MOST_COMPARED = 16  # among more namesakes than this, small differences of spelling settle nothing
-_EXACT = 1000
+EXACT = 1000
 RENAMED = 0
 
 Parts = tuple[str, ...]
@@ -58,7 +58,7 @@ class ImageNames:
         for folder in folders:
             for spelling in (name, written, written.strip()):
                 if path := self.at(posixpath.join(folder, spelling)):
-                    return NameMatch(path, _EXACT, ())
+                    return NameMatch(path, EXACT, ())
         written = posixpath.normpath(written if self.with_stem(written) else written.strip())
         parts = _parts(written)
         if not self.with_stem(written):
@@ -103,6 +103,39 @@ class ImageNames:
     def knows(self, name: str) -> bool:
         """Whether any image has this name, or had it before a tool changed it."""
         return bool(self.with_stem(name) or self._before_renaming(_parts(name)))
+
+    def of_other_folders(self, matches: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """Given one source's names with the images found, the folders that prove to hold other pictures.
+
+        A lone `alice/` may be another name for the project's `bob/`, but not in a file that has `bob/` too,
+        or that has the same names in `carol/`. Each folder is returned with the one that rules it out.
+        """
+        images: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for name, path in matches:
+            images[folder_of(name), posixpath.dirname(self._root + path)].add(path)
+        others: dict[str, str] = {}
+        unproven = set(images)
+        for spell in (_parts, _telling_folders):
+            agreeing: dict[Parts, str] = {}
+            differing = {}
+            for pair in images:
+                theirs, ours = spell(pair[0]), spell(pair[1])
+                start = len(theirs) - _common_ending(theirs, ours)
+                agreeing |= {theirs[:at]: pair[0] for at in range(start, len(theirs))}
+                if start and not _PLAIN_FOLDER.fullmatch(theirs[start - 1]):
+                    differing[pair] = theirs[: start - 1]
+            unproven &= differing.keys()
+            others |= {pair[0]: agreeing[above] for pair, above in differing.items() if above in agreeing}
+        claims = defaultdict(list)
+        for pair in sorted(unproven):
+            for path in images[pair] if pair[0] not in others else ():
+                claims[path].append(pair[0])
+        for pair in unproven:
+            shared = [claims[path] for path in sorted(images[pair]) if len(claims[path]) > 1]
+            if len(images[pair]) / 2 <= len(shared) < len(images[pair]):
+                rival = next(folder for folder in shared[0] if folder != pair[0])
+                others = {pair[0]: rival, rival: pair[0]} | others  # nothing says which of the two is ours
+        return others
 
     def _longest_ending(self, parts: Parts) -> tuple[int, list[str], bool]:
         """How many parts agree at most, the images for which they do, and whether that is all their path."""
@@ -228,8 +261,16 @@ def _telling(parts: Parts) -> Parts:
     return (*(folder for folder in parts[:-1] if not _PLAIN_FOLDER.fullmatch(folder)), parts[-1])
 
 
+def _telling_folders(path: str) -> Parts:
+    return _telling(_parts(f"{path}/_"))[:-1]
+
+
 def _words(name: str) -> str:
     return re.sub(r"[\W_]+", " ", name).strip()
+
+
+def folder_of(name: str) -> str:
+    return posixpath.normpath(posixpath.dirname(name.replace("\\", "/").strip()))
 
 
 def frame_ending(frame: int) -> str:

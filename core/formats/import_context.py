@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
@@ -18,9 +16,10 @@ from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
 from eyeline.core.formats.details import marks_from
-from eyeline.core.formats.image_names import RENAMED, FrameNames, ImageNames, NameMatch
+from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch, folder_of
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
+from eyeline.core.formats.points.strays import may_have_sentinel, stray_point
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
@@ -281,7 +280,7 @@ class ImportContext:
     def check_place(self, entry: ImportedImage) -> None:
         """Report faces that seem to be in other units or for another copy, and marks for absent points."""
         is_sampled = entry.image.id in self._sizes or len(self._sizes) < _SIZES_SAMPLED
-        if not entry.faces or not (is_sampled or any(map(_may_have_sentinel, entry.faces))):
+        if not entry.faces or not (is_sampled or any(map(may_have_sentinel, entry.faces))):
             return
         with suppress(ImageError):
             path, (width, height) = entry.image.path, self.size_of(entry.image)
@@ -291,7 +290,7 @@ class ImportContext:
                     reason = f"a face lies outside {path}, which is {width} × {height}"
                 elif face.size < 2:
                     reason = f"a face on {path} is under 2 pixels in size. Values must be in pixels"
-                elif point := _stray_point(face, width, height):
+                elif point := stray_point(face, width, height):
                     reason = (
                         f"a face on {path}, which is {width} × {height}, has a visible point at "
                         f"{point[0]:g}, {point[1]:g}. If that means an absent point, leave it empty"
@@ -305,9 +304,9 @@ class ImportContext:
         """One for each image. Where different paths led to the same image, only a best fit counts."""
         while self._shifts:
             self._move_from_version_1(*self._shifts.popitem())
-        claims = defaultdict(list)
+        claims, refused = defaultdict(list), self._resized | self._refuse_other_folders()
         for entry in self._entries.values():
-            if entry not in self._resized:
+            if entry not in refused:
                 claims[entry.image.id].append(entry)
         kept = []
         for rivals in claims.values():
@@ -327,28 +326,25 @@ class ImportContext:
                 self.problems.append(Problem(other.file, other.place, reason))
         return kept
 
-
-def _may_have_sentinel(face: Face) -> bool:
-    eyes = face.right_eye, face.left_eye
-    return any(eye and (eye.x < 0 or eye.y < 0 or eye.x == eye.y) for eye in eyes)
-
-
-def _stray_point(face: Face, width: int, height: int) -> tuple[float, float] | None:
-    """A visible eye must be in the picture. A chin or an ear may be a little past one of its edges."""
-    for eye in (face.right_eye, face.left_eye):
-        if eye and eye.visible:
-            is_inside = -1 < eye.x <= width and -1 < eye.y <= height
-            if not is_inside or eye.x == eye.y in (999, 9999):
-                return eye.point
-    if face.points:
-        xy = face.points.xy
-        past = np.maximum(-0.5 - xy, xy - (width, height))
-        if (past > 0).any():
-            is_stray = (past.min(axis=1) > 0) | (past.max(axis=1) > max(width, height) / 2)
-            for place in np.flatnonzero(is_stray).tolist():
-                if (point := face.points[place]) and point.visible:
-                    return point.point
-    return None
+    def _refuse_other_folders(self) -> set[ImportedImage]:
+        """Report and return the entries that the other paths show to be of another folder's pictures."""
+        refused: set[ImportedImage] = set()
+        if not any(source for _, source in self._entries):  # every path was exact
+            return refused
+        written = defaultdict(list)
+        for entry in self._entries.values():
+            if entry.name != entry.file.with_suffix("").as_posix():  # a label file's own path
+                written[entry.file.parent].append(entry)
+        for entries in written.values():
+            others = self.names.of_other_folders((entry.name, entry.image.path) for entry in entries)
+            for entry in entries if others else ():
+                if entry.fit != EXACT and (rival := others.get(folder_of(entry.name))):
+                    reason = (
+                        f'"{entry.name}" is not taken for {entry.image.path}, since "{rival}" is named too'
+                    )
+                    self.problems.append(Problem(entry.file, entry.place, reason))
+                    refused.add(entry)
+        return refused
 
 
 def _reason_of(error: BaseException) -> str:

@@ -45,7 +45,11 @@ def _read(context: ImportContext) -> None:
                 if has_path:
                     raise ValueError("the line is neither an image's path nor a face")
             elif words and entry:
-                entry.faces.append(_face(context, row_of(words, _COUNTS)))
+                row = row_of(words, _COUNTS)
+                if min(row[2:4]) == 0 and (row[6:19:3] == -1).all():
+                    context.pass_over("boxes of no size")
+                else:
+                    entry.faces.append(_face(context, row))
             elif words:
                 context.pass_over("faces that follow no image of the folder")
 

@@ -36,9 +36,14 @@ COLUMNS = (
 )
 # Version 1 lacks this column, and leaves `review` empty where a frame now has 0. Either tells them apart.
 TIME = "time"
+SCORE_WORDS = ("score", "conf", "confidence", "likelihood", "prob", "probability")
+_SCORED = (
+    *("", "face", "det", "detection", "detector", "face det", "face detection", "box", "bbox"),
+    *("landmark", "landmarks", "keypoint", "keypoints", "pred", "prediction", "model"),
+)
 _OTHER_NAMES = {
     "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
-    "confidence": ("score", "conf", "probability", "prob", "likelihood", "det score", "detection score"),
+    "confidence": tuple(f"{what} {word}" for what in _SCORED for word in (*SCORE_WORDS, "confidence score")),
     "note": ("notes",),
     "eyes_source": ("source",),
 }

@@ -1,15 +1,21 @@
 """For tables that a program writes for one video or image, and names after it."""
 
+from collections.abc import Container
+
 from eyeline.core.files.folder import is_video
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.import_context import ImportContext
 
 
-def media_of(context: ImportContext, stem: str, wants_video: bool = True) -> str:
-    """A name for `ImportContext.entry`. A lone table with another name means the folder's only video."""
+def media_of(context: ImportContext, stem: str, wants_video: bool = True, copies: Container[str] = ()) -> str:
+    """A name for `ImportContext.entry`. A lone table with another name means the folder's only video.
+
+    `copies` are the program's own output, and count only if nothing else has the name.
+    """
     named = [path for path in context.names.with_stem(stem) if is_video(path) == wants_video]
-    if len(named) > 1:
-        beside = context.names.with_stem(stem, context.file.parent.as_posix())
+    named = [path for path in named if path not in copies] or named
+    for folder in context.file.parents[: 2 if copies else 1] if len(named) > 1 else ():
+        beside = context.names.with_stem(stem, folder.as_posix())
         named = [path for path in named if path in beside] or named
     if not named and wants_video and len(context.files) == 1:
         videos = {image.path for image in context.images if image.frame is not None}

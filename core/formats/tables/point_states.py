@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from eyeline.core.formats.details import flag
-from eyeline.core.formats.tables.columns import plain
+from eyeline.core.formats.tables.columns import SCORE_WORDS, plain
 from eyeline.core.formats.tables.point_columns import NOTHING
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
 
 _COLUMN = re.compile(
-    r"(?P<point>.+)[_ .-](?:(?P<score>score|conf|confidence|likelihood|prob|probability)"
-    r"|(?P<occluded>occluded)|visible|visibility|vis|v)",
+    rf"(?P<point>.+?)[_ .-]?(?:(?P<score>{'|'.join(SCORE_WORDS)})"
+    r"|(?:is[_ ]?)?(?:(?P<occluded>occluded|occlusion|occ|invisible)|visible|visibility|vis|v))",
     re.IGNORECASE,
 )
-_COCO = {0: ABSENT, 1: HIDDEN, 2: VISIBLE}
+_COCO = {-1: ABSENT, 0: ABSENT, 1: HIDDEN, 2: VISIBLE}
+_VISIBLE_FROM_SCORE = 0.5
 
 
 class PointStates:
@@ -42,17 +43,21 @@ class PointStates:
                 continue
             if match["score"] or (not match["occluded"] and any(value % 1 for value in cells_as.values())):
                 self.scores.append(column)
+                states = {cell: HIDDEN for cell, score in cells_as.items() if score < _VISIBLE_FROM_SCORE}
             elif {*cells_as.values()} <= _COCO.keys():
-                meaning = _COCO if is_coco else {0: HIDDEN, 1: VISIBLE}
+                meaning = _COCO if is_coco else {-1: HIDDEN, 0: HIDDEN, 1: VISIBLE}
                 if match["occluded"]:
-                    meaning = {0: VISIBLE, 1: HIDDEN, 2: HIDDEN}
+                    meaning = {-1: VISIBLE, 0: VISIBLE, 1: HIDDEN, 2: HIDDEN}
                 states = {cell: meaning[int(value)] for cell, value in cells_as.items()}
-                self._states[column] = names[plain(match["point"])], states
+            else:
+                continue
+            self._states[column] = names[plain(match["point"])], states
 
     def take(self, attributes: dict[str, str]) -> dict[str, int]:
-        """The points of a row that are hidden or absent. Their columns leave its attributes."""
-        states = (
-            (point, meaning.get(attributes.pop(column, ""), VISIBLE))
-            for column, (point, meaning) in self._states.items()
-        )
-        return {point: state for point, state in states if state != VISIBLE}
+        """The points of a row that are hidden or absent. Columns of states leave its attributes."""
+        unseen: dict[str, int] = {}
+        for column, (point, meaning) in self._states.items():
+            cell = attributes.get(column, "") if column in self.scores else attributes.pop(column, "")
+            if (state := meaning.get(cell, VISIBLE)) < unseen.get(point, VISIBLE):
+                unseen[point] = state
+        return unseen

@@ -18,6 +18,7 @@ from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, eye_
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import SAME_PLACE_WITHIN, SENTINELS, Layout, face_with
 from eyeline.core.formats.points.point_names import places_by_number, tell_eyes
+from eyeline.core.formats.tables.angle_units import check_angles, roll_unit
 from eyeline.core.formats.tables.columns import (
     BOX,
     EYE_COLUMNS,
@@ -34,6 +35,7 @@ from eyeline.core.formats.tables.columns import (
     positions_in,
     units_of,
 )
+from eyeline.core.formats.tables.image_columns import ImageColumns
 from eyeline.core.formats.tables.point_columns import (
     NOTHING,
     PLACEHOLDERS,
@@ -54,7 +56,6 @@ from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import EYES
 
 _ROWS_SAMPLED = 200
-_FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
 _MAYBE_PLACEHOLDERS = frozenset((*SENTINELS, *NO_ANGLE, *(-angle for angle in NO_ANGLE)))
 _LARGE = 1000  # pixels, above which a size is worth checking against the image
 
@@ -107,10 +108,11 @@ def read_table(context: ImportContext) -> None:
     states = PointStates(
         (*EYES.names, *points), () if is_ours else others, [r.attributes for r in rows], number
     )
-    reader = _Reader(context, positions, number, marks, columns, states, is_ours)
+    of_image = ImageColumns(() if is_ours else others, number)
+    reader = _Reader(context, positions, number, marks, columns, states, of_image, is_ours)
     reader.find_units(header)
     if not is_ours:
-        reader.check_angles(rows)
+        reader.settle_angles([row.cells for row in rows])
     if points:
         reader.find_layout(sorted(rows, key=lambda row: -len(row.points))[:_ROWS_SAMPLED])
     for row in rows:
@@ -123,6 +125,7 @@ def read_table(context: ImportContext) -> None:
             if is_short and not sheet.ends_cleanly and row is rows[-1]:
                 raise ValueError("the file is cut off in this row")
             reader.read(row)
+    of_image.check_sizes(context)
 
 
 def _row(
@@ -161,6 +164,7 @@ class _Reader:
     marks: list[str]  # decimal
     columns: PointColumns
     states: PointStates
+    of_image: ImageColumns
     is_ours: bool
     units: dict[str, str] = field(default_factory=dict)  # of our columns that state one
     point_units: list[str] = field(default_factory=list)  # of each point's x and y, if any is not in pixels
@@ -183,20 +187,12 @@ class _Reader:
         units = [heading_of(header[at]).unit for at in self.columns.places[: 2 * len(self.columns.names)]]
         self.point_units = units if SHARES.keys() & units else []
 
-    def check_angles(self, rows: list[_Row]) -> None:
-        """Angles that state no unit are degrees, unless they all could be radians."""
-        names, count = [name for name in ("yaw", "pitch") if name in self.positions], 0
-        for name in set(names) - self.units.keys():
-            for row in rows:
-                with suppress(ValueError, KeyError):
-                    if 3.15 < abs(angle := self.number(row.cells[name], name)) <= 360:
-                        return
-                    count += bool(angle % 1)
-        if count:
-            reason = 'its angles may be radians. End their columns\' names with "(rad)" or "(deg)"'
-            if count >= _FEWEST_TO_DOUBT:
-                raise FormatError(self.context.file, f"{reason}.")
-            self.context.warn(f"{reason}. They were read as degrees")
+    def settle_angles(self, rows: list[dict[str, str]]) -> None:
+        unstated = {name for name in ANGLES if name in self.positions} - self.units.keys()
+        if "roll" in unstated and (unit := roll_unit(rows[:_ROWS_SAMPLED], self.number)):
+            unstated.remove("roll")
+            self.units["roll"] = unit
+        check_angles(self.context, unstated, rows, self.number)
 
     def find_layout(self, fullest: list[_Row]) -> None:
         landmarks, names = self.context.landmarks, self.columns.names
@@ -237,7 +233,10 @@ class _Reader:
         index = None if frame.lower() in NOTHING else self.number(frame, "frame")
         if index is not None and index % 1:
             raise ValueError(f"frame is {frame}, which is not a whole number")
-        entry = self.context.entry(name, None if index is None else int(index))
+        entry = self.context.entry(
+            self.of_image.path(name, row.attributes), None if index is None else int(index)
+        )
+        self.of_image.note_size(row.line, entry, row.attributes)
         values = self._values(row.cells)
         placeholders = 0 if self.is_ours else self._drop_placeholders(values)
         self._convert(values, entry)

@@ -137,3 +137,30 @@ def test_the_sample_numbers_points_as_the_file_does(bench, kind):
     plan = bench.load("l.csv", sheet(kind, ["nose", "right_eye", "left_eye", "right_mouth", "left_mouth"]))
     assert plan.layer.scheme == built_in_scheme("five")
     assert plan.sample[0][1].points.xy.tolist() == [list(spot) for spot in SPOTS]
+
+
+@pytest.mark.parametrize("out", ["processed", "results"])
+@pytest.mark.parametrize("home", ["", "day/"])
+def test_openface_s_results_go_to_the_original_and_not_its_drawn_on_copy(bench, out, home):
+    bench.images(f"{home}b.png", f"{out}/b.jpg").write(f"photos/{out}/b_of_details.txt", "Input:b.png")
+    bench.load(f"photos/{out}/b.csv", openface("face, confidence", ["0, 0.98"]))
+    assert (len(bench.faces(f"{home}b.png")), bench.faces(f"{out}/b.jpg")) == (1, [])
+
+
+@pytest.mark.parametrize("file", ["photos/seq.csv", "processed/seq.csv"])
+def test_openface_s_frames_may_be_a_folder_s_images_in_the_order_of_their_letters(bench, file):
+    text = openface("frame, confidence, success", ["1, 0.9, 1", "2, 0.8, 1"])
+    bench.images("seq/10.jpg", "seq/9.jpg").load(file, text)
+    assert [bench.faces(f"seq/{n}.jpg")[0].confidence for n in (10, 9)] == [0.9, 0.8]
+    with pytest.raises(EyelineError, match="last frame is 2, and the folder of that name has 3 images"):
+        bench.images("seq/8.jpg").load(file)
+
+
+def test_a_scorer_s_files_in_a_deeplabcut_project_are_one_set(bench):
+    for video in "uv":
+        bench.images(name := f"labeled-data/{video}/1.png")
+        bench.write(f"photos/labeled-data/{video}/CollectedData_me.csv", f"{LABELS}{name},120,40,80,40\n")
+    assert (bench.load("photos").faces, len(bench.faces("labeled-data/u/1.png"))) == (2, 1)
+    bench.write("photos/labeled-data/v/CollectedData_you.csv", LABELS)
+    with pytest.raises(EyelineError, match=r"several sets.*2 files.*v/CollectedData_you"):
+        bench.load("photos")

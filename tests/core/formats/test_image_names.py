@@ -133,3 +133,30 @@ def test_the_work_grows_in_step_with_the_rows():
         return len(made)
 
     assert calls(400) < 4.4 * calls(100)
+
+
+@pytest.mark.parametrize("start", ["", "/data/", "D:\\set\\"])
+@pytest.mark.parametrize("middle", ["", "images/"])
+@pytest.mark.parametrize("theirs", [[2], [0, 1, 2]])
+@pytest.mark.parametrize("file", ["s.csv", "x/s.csv"])
+def test_a_file_that_names_our_folder_gives_us_no_other_s_labels(bench, start, middle, theirs, file):
+    bench.images("bob/0.jpg", "bob/1.jpg", "bob/2.jpg")
+    names = [*(f"alice/{middle}{n}.jpg" for n in theirs), *(f"bob/{middle}{n}.jpg" for n in (0, 1))]
+    plan = bench.load(file, sheet(*(start + name for name in names)), folder=bench.root / "bob")
+    assert (labelled(bench), len(plan.problems)) == (["bob/0.jpg", "bob/1.jpg"], len(theirs))
+
+
+@pytest.mark.parametrize(
+    ("names", "placed"), [("x/0 x/1 y/0 y/1 y/2", 0), ("x/0 x/1 y/2", 3), ("photos/0 y/1", 1)]
+)
+def test_other_folders_may_be_ours_unless_they_share_their_names(bench, names, placed):
+    bench.images("0.jpg", "1.jpg", "2.jpg")
+    assert bench.load("s.csv", sheet(*(f"{name}.jpg" for name in names.split()))).faces == placed
+
+
+@pytest.mark.parametrize("column", ["folder", "Directory", "image_dir", "Folder Name"])
+@pytest.mark.parametrize("name", ["1.jpg", "{}/1.jpg"])
+def test_a_folder_column_is_part_of_the_path(bench, column, name):
+    rows = "".join(f"s{n},{name.format(f's{n}')},{50 * n},60,{50 * n + 40},62\n" for n in (1, 2))
+    plan = bench.images("s1/1.jpg").load("s.csv", f"{column},{HEADER}{rows}")
+    assert (bench.eyes("s1/1.jpg"), len(plan.problems)) == (EYES, 1)

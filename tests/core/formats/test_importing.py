@@ -116,7 +116,7 @@ def test_a_folders_labels_are_found_but_not_its_notes_or_our_picture_exports(ben
     bench.write("photos/README.txt", "Photos from 2024\n")
     bench.write("photos/package.json", {"name": "x"})
     export_layer(bench.project, "yolo", bench.root / "yolo")
-    assert list(map(str, find_labels(bench.root))) == ["csv (s.csv)", "bioid (1 file)"]
+    assert list(map(str, find_labels(bench.root))) == ["csv (photos/s.csv)", "bioid (1 file)"]
     bench.write("photos/other.csv", sheet("a.jpg"))
     with pytest.raises(EyelineError, match="several sets of labels"):
         bench.load("photos")

@@ -134,3 +134,15 @@ def test_the_far_eye_of_an_aflw2000_profile_is_hidden(bench, yaw, visible):
     bench.load("photos")
     [face] = bench.faces()
     assert (face.right_eye.visible, face.left_eye.visible) == visible
+
+
+def test_a_wflw_list_may_have_only_points(bench):
+    plan = bench.load("list.txt", f"{text(typical('wflw98'))} a.jpg\n")
+    assert (plan.format.name, plan.faces, plan.passed_over) == ("wflw", 1, {})
+
+
+@pytest.mark.parametrize("size", ["0 0", "0 5", "5 0"])
+@pytest.mark.parametrize("points", ["", " -1" * 16])
+def test_retinaface_s_boxes_of_no_size_are_counted(bench, size, points):
+    plan = bench.load("label.txt", f"# a.jpg\n60 20 80 90\n10 10 {size}{points}\n")
+    assert (plan.faces, plan.problems, plan.passed_over) == (1, [], {"boxes of no size": 1})

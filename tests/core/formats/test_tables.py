@@ -9,6 +9,7 @@ import pytest
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Origin
 from eyeline.core.formats import annotation_files
+from eyeline.core.formats.exporting import export_layer
 
 HEADER = "image,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
 ROW = "a.jpg,80,40,120,40"
@@ -120,7 +121,7 @@ def test_an_encoding_can_be_given(bench):
 def workbook(bench, row):
     book = openpyxl.Workbook()
     book.active.title = "About"
-    book.active.append(["Marked in May"])
+    book.active.append(["Marked in May, such as a.jpg"])
     sheet = book.create_sheet("Eyes")
     for cells in (["Eyes"], [], [*HEADER.split(","), "confidence (%)"], row):
         sheet.append(cells)
@@ -169,3 +170,58 @@ def test_another_program_s_visibility_gives_the_states(bench, ending, cells, sta
     bench.load("l.csv", f"{HEADER},nose_x,nose_y,{names}\n{ROW},100,60,{cells}\n")
     [face] = bench.faces()
     assert (face.points_in(bench.project.layer().scheme).states.tolist(), face.attributes) == (states, {})
+
+
+@pytest.mark.parametrize("names", ["width,height", "image_width,image_height", "ImgW,ImgH", "W (px),H (px)"])
+@pytest.mark.parametrize("scale", [1, 0.95, 2])
+def test_a_declared_size_that_is_not_the_image_s_is_reported(bench, names, scale):
+    plan = bench.load("l.csv", f"{HEADER},{names}\n{ROW},{200 * scale},{160 * scale}\n")
+    assert ["but is 200 × 160" in each.reason for each in plan.warnings] == ([] if scale == 1 else [True])
+
+
+@pytest.mark.parametrize("size", [(200, 160), (200, 200)])
+@pytest.mark.parametrize("box", ["110,110", "90,120"])
+def test_a_box_s_size_is_not_the_image_s(bench, size, box):
+    plan = bench.images("b.jpg", size=size).load("l.csv", f"{HEADER},width,height\nb{ROW[1:]},{box}\n")
+    assert (plan.faces, plan.warnings) == (1, [])
+
+
+def test_rolls_that_may_be_radians_are_asked_about(bench):
+    rows = "".join(f"a.jpg,{20 * n},50,20,0.{n}\n" for n in range(1, 10))
+    with pytest.raises(EyelineError, match="may be radians"):
+        bench.load("l.csv", f"image,x,y,size,roll\n{rows}")
+    assert bench.load("l.csv", f"image,x,y,size,roll (deg)\n{rows}").faces == 9
+    export_layer(bench.project, "csv", bench.folder / "ours.csv")
+    assert bench.load("ours.csv", layer="back").faces == 9
+
+
+@pytest.mark.parametrize("unit", [math.radians, float])
+def test_the_eyes_settle_the_unit_of_the_roll(bench, unit):
+    rows = f"{HEADER},x,y,size,roll\na.jpg,80,40,120,42,,,,{unit(2.86)}\n"
+    rows += "".join(f"b.jpg,,,,,{20 * n},50,20,{unit(2.5)}\n" for n in range(1, 10))
+    assert bench.images("b.jpg").load("l.csv", rows).warnings == []
+    assert [face.roll for face in bench.faces("b.jpg")] == pytest.approx([2.5] * 9)
+
+
+@pytest.mark.parametrize("name", ["face_confidence", "detection_confidence", "FaceScore", "bbox prob"])
+def test_a_face_s_score_makes_an_estimate_under_any_usual_name(bench, name):
+    bench.load("l.csv", f"{HEADER},{name}\n{ROW},0.9\n")
+    assert [(f.confidence, f.eyes_source.origin) for f in bench.faces()] == [(0.9, Origin.ACCEPTED)]
+
+
+@pytest.mark.parametrize("style", ["{}_eye_{}", "{}Eye{}", "{} eye {}"])
+@pytest.mark.parametrize(
+    ("word", "cells"),
+    [
+        ("Score", "0.02,0.9"),
+        ("Visibility", "0.49,0.5"),
+        ("Visible", "0,1"),
+        ("Occlusion", "1,0"),
+        ("Vis", "-1,1"),
+    ],
+)
+def test_a_point_is_hidden_by_its_own_column(bench, style, word, cells):
+    bench.load(
+        "l.csv", f"{HEADER},{style.format('Right', word)},{style.format('Left', word)}\n{ROW},{cells}\n"
+    )
+    assert [(face.right_eye.visible, face.left_eye.visible) for face in bench.faces()] == [(False, True)]

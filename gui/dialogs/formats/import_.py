@@ -156,8 +156,9 @@ class ImportDialog(Dialog):
     def _list_found(self, sets: list[LabelSet]) -> None:
         was_empty = not self.source.count()
         for found in sets:
-            place = "" if found.format.per_image else f" in {self._project.relative(found.source.parent)}"
-            if self.source.findText(text := f"{found}{place.removesuffix(' in .')}") < 0:
+            place = self._project.relative(found.source)
+            text = str(found) if found.format.per_image else f"{found.format.name} ({place})"
+            if self.source.findText(text) < 0:
                 self.source.addItem(text, (found.source, found.format.name))
         if was_empty and sets:
             self._source_changed()

@@ -15,7 +15,7 @@ from eyeline.core.formats.details import Box
 from eyeline.core.formats.export_context import ExportContext
 from eyeline.core.formats.face_boxes import CLEARLY_NEARER, Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, spread
+from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, thinned
 from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
 from eyeline.core.formats.shape_details import Labelled, details_of_face, keys_of_points, take_hidden
 from eyeline.core.geometry.plane import Point, offset
@@ -242,7 +242,7 @@ def _layout(
     elif not names or (not context.landmarks.described and set(names) <= set(EYES.names)):
         return EYES.names, Layout(EYES)
     faces = (
-        {s.label: _centre(s) for s in group if isinstance(s.geometry, Landmark)} for group in spread(groups)
+        {s.label: _centre(s) for s in group if isinstance(s.geometry, Landmark)} for group in thinned(groups)
     )
     sample = np.array([[face.get(name, (np.nan, np.nan)) for name in names] for face in (fullest, *faces)])
     try:

@@ -34,8 +34,8 @@ from eyeline.core.formats.points.landmarks import (
     face_with,
     from_triples,
     is_sentinel,
-    spread,
     state_of_score,
+    thinned,
 )
 from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import FACE, is_face, is_person
@@ -221,7 +221,7 @@ def _with_states(values: Any, are_scores: bool) -> Any:
 
 def _layout(context: ImportContext, kind: _Category, length: int) -> Layout:
     names, faces = kind.names or [f"p{at}" for at in range(length)], []
-    for values in spread([values for values in kind.lists if len(values) == 3 * len(names)]):
+    for values in thinned([values for values in kind.lists if len(values) == 3 * len(names)]):
         with suppress(ValueError):  # reading that annotation reports it
             faces.append(from_triples(_with_states(values, False))[0])
     sample = np.array(faces) if faces else None

@@ -19,7 +19,7 @@ from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import OURS, Box, Details, escaped, image_details
 from eyeline.core.formats.export_context import ExportContext, encoded, json_text
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.points.landmarks import Layout, is_sentinel, layout_of, spread
+from eyeline.core.formats.points.landmarks import Layout, is_sentinel, layout_of, thinned
 from eyeline.core.formats.points.point_names import places_by_number
 from eyeline.core.geometry.plane import Floats, Point
 from eyeline.core.scheme import EYES
@@ -77,7 +77,7 @@ def _has_gaps(root: Element, numbers: list[str]) -> bool:
 
 
 def _sample(root: Element, names: list[str]) -> Floats:
-    boxes = spread([box for box in root.iter("box") if box.find("part") is not None])
+    boxes = thinned([box for box in root.iter("box") if box.find("part") is not None])
     sample = np.full((len(boxes), len(names), 2), np.nan)
     for face, box in zip(sample, boxes, strict=True):
         for part in box.findall("part"):

@@ -36,7 +36,7 @@ SENTINELS = (0.0, -1.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, 9999.0)
 _ASK = "Give their scheme with --points"
 _MOST_FACES_TESTED = 300
 _HEAD = ("nose", "right_eye", "left_eye", "right_ear", "left_ear")
-_VISIBLE_FROM_SCORE = 0.5
+VISIBLE_FROM_SCORE = 0.5
 
 Item = TypeVar("Item")
 Lines = Sequence[tuple[int, ...]]
@@ -142,7 +142,7 @@ def is_sentinel(x: float, y: float) -> bool:
 
 
 def state_of_score(score: float) -> int:
-    return ABSENT if score <= 0 else VISIBLE if score >= _VISIBLE_FROM_SCORE else HIDDEN
+    return ABSENT if score <= 0 else VISIBLE if score >= VISIBLE_FROM_SCORE else HIDDEN
 
 
 def count_asked_about(reason: str) -> int | None:
@@ -150,7 +150,7 @@ def count_asked_about(reason: str) -> int | None:
     return int(found[1]) if (found := re.search(rf"its (\d+) points .*{_ASK}", reason)) else None
 
 
-def spread(items: Sequence[Item]) -> Sequence[Item]:
+def thinned(items: Sequence[Item]) -> Sequence[Item]:
     """Enough of a file's faces to tell their layout, from all parts of it."""
     return items[:: 1 + len(items) // _MOST_FACES_TESTED]
 
@@ -221,7 +221,7 @@ class Landmarks:
         """Raises ValueError if most of the faces lack the shape of the layout that they were taken for."""
         every = [face.points for face in faces if face.points] if self._guessed else []
         for name in sorted(self._guessed):
-            sample = [points.xy for points in spread([each for each in every if each.scheme.name == name])]
+            sample = [points.xy for points in thinned([each for each in every if each.scheme.name == name])]
             count, share = len(known_layout(name)), share_with_shape(name, sample)
             if share is not None and share < 0.5:
                 others = " or ".join(BY_COUNT.get(count, [name]))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from eyeline.core.formats.details import flag
+from eyeline.core.formats.points.landmarks import VISIBLE_FROM_SCORE
 from eyeline.core.formats.tables.columns import SCORE_WORDS, plain
 from eyeline.core.formats.tables.point_columns import NOTHING
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
@@ -15,7 +16,6 @@ _COLUMN = re.compile(
     re.IGNORECASE,
 )
 _COCO = {-1: ABSENT, 0: ABSENT, 1: HIDDEN, 2: VISIBLE}
-_VISIBLE_FROM_SCORE = 0.5
 
 
 class PointStates:
@@ -43,7 +43,7 @@ class PointStates:
                 continue
             if match["score"] or (not match["occluded"] and any(value % 1 for value in cells_as.values())):
                 self.scores.append(column)
-                states = {cell: HIDDEN for cell, score in cells_as.items() if score < _VISIBLE_FROM_SCORE}
+                states = {cell: HIDDEN for cell, score in cells_as.items() if score < VISIBLE_FROM_SCORE}
             elif {*cells_as.values()} <= _COCO.keys():
                 meaning = _COCO if is_coco else {-1: HIDDEN, 0: HIDDEN, 1: VISIBLE}
                 if match["occluded"]:

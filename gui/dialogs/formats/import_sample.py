@@ -47,7 +47,13 @@ class ImportSample(QWidget):
         self._scheme = scheme = next((face.points.scheme for _, face in sample if face.points), EYES)
         for name, box in self.choices.items():
             box.clear()
-            box.addItems(["", *(f"Point {place + 1}" for place in range(len(scheme)))])
+            is_outlined = name in EYES.names and len(scheme.right_eye) > 1
+            box.addItems(
+                [
+                    "Its outline" if is_outlined else "None",
+                    *(f"Point {place + 1}" for place in range(len(scheme))),
+                ]
+            )
             box.setCurrentIndex(scheme.keys.index(name) + 1 if name in scheme.keys else 0)
         self._remember()
         self._picker.setVisible(scheme != EYES)

@@ -19,6 +19,7 @@ from eyeline.cli.common import (
     say,
 )
 from eyeline.cli.outputs import check, leaving_no_empty_run, write
+from eyeline.cli.plots import Plots
 from eyeline.cli.tables import print_table
 
 TruthName = Annotated[
@@ -36,6 +37,7 @@ _SUSPECTS_SHOWN = 10
 def evaluate(
     inputs: Inputs,
     workers: Workers,
+    plots: Plots,
     estimator: EstimatorName = None,
     settings: Settings = None,
     layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
@@ -100,6 +102,7 @@ def evaluate(
                 if file
             }
             check(list(to.values()))
+            plot_files = plots.files(project, [against, *layers], images, overwrite)
         if labelled is None:
             _complete(project, against, images, workers)
             labelled = to_score()
@@ -124,6 +127,8 @@ def evaluate(
             write(to["faces"], summary.csv_text(rows), labelled)
         if report:
             write(to["report"], core.report_html(project, evaluation), labelled)
+        if plots.plots:
+            plot_files.write(core.evaluation_charts(evaluation), labelled)
         if as_json:
             print(json.dumps(evaluation.as_dict(), allow_nan=False))
         else:

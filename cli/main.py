@@ -12,7 +12,7 @@ from eyeline.core.errors import EyelineError, WouldOverwrite
 # Known without loading the commands, since any other first argument is a path for the window.
 COMMANDS = (
     *("open", "demo", "estimate", "estimators", "import", "export", "formats", "confirm", "restore"),
-    *("split", "evaluate", "study", "train", "cross-validate"),
+    *("split", "evaluate", "study", "explain", "train", "cross-validate"),
 )
 
 
@@ -42,13 +42,25 @@ def run(arguments: list[str]) -> int:
 def _parse_and_run(arguments: list[str]) -> int:
     import typer
 
-    from eyeline.cli import confirm, estimate, evaluate, export, import_, restore, split, study, train, window
+    from eyeline.cli import (
+        confirm,
+        estimate,
+        evaluate,
+        explain,
+        export,
+        import_,
+        restore,
+        split,
+        study,
+        train,
+        window,
+    )
     from eyeline.cli.groups import with_groups
 
     commands: tuple[Callable[..., None], ...] = (
         *(window.open_window, window.demo, estimate.estimate, estimate.estimators, import_.import_),
         *(export.export, export.formats, confirm.confirm, restore.restore),
-        *(split.split, evaluate.evaluate, study.study, train.train, train.cross_validate),
+        *(split.split, evaluate.evaluate, study.study, explain.explain, train.train, train.cross_validate),
     )
     app = typer.Typer(
         help="Mark eye centres, estimate roll and head pose, and study the errors.",

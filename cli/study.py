@@ -18,11 +18,13 @@ from eyeline.cli.common import (
 )
 from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName
 from eyeline.cli.outputs import check, write
+from eyeline.cli.plots import Plots
 from eyeline.cli.tables import print_table
 
 
 def study(
     inputs: Inputs,
+    plots: Plots,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="step, threshold, low-resolution, spin or turn.")
     ] = None,
@@ -46,8 +48,8 @@ def study(
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
-    from eyeline.core.evaluation.studies.running import run_study, study_images
-    from eyeline.core.reporting.study_tables import study_csv_rows
+    from eyeline.core.evaluation.studies.running import CHARTS, run_study, study_images
+    from eyeline.core.reporting.study_tables import study_charts, study_csv_rows
     from eyeline.core.reporting.summary import csv_text
     from eyeline.core.store.destinations import destination
 
@@ -71,10 +73,14 @@ def study(
             if file
         }
         check(list(to.values()))
+        names = [f"{chart}-by-{planned.varied}" for chart in CHARTS]
+        files = plots.files(project, [against], chosen, overwrite, f"{name}, plot")
+        files.check(names)
         with progress_bar(f"{planned.estimator}: {planned.varied}") as progress:
             result = run_study(project, planned, against, chosen, jobs, progress, inputs.where)
         if csv:
             write(to["figures"], csv_text(study_csv_rows(result)), chosen)
+        files.write(dict(zip(names, study_charts(result), strict=True)), chosen)
         if report:
             from eyeline.core.reporting.html_report import report_html
 

@@ -9,7 +9,7 @@ import typer
 from eyeline import core
 from eyeline.cli.common import Inputs, Overwrite, Pattern, People, parse_settings, progress_bar, say
 from eyeline.cli.estimate import print_parameters
-from eyeline.cli.outputs import check, write
+from eyeline.cli.plots import Plots
 from eyeline.cli.study import print_study
 from eyeline.core.wording import count_lines
 
@@ -54,6 +54,7 @@ def train(
 
 def cross_validate(
     inputs: Inputs,
+    plots: Plots,
     study: Annotated[
         str, typer.Option(metavar="NAME", help="single, kernel, width, grid, depth, branching or features.")
     ] = "single",
@@ -72,27 +73,23 @@ def cross_validate(
     layer: LabelLayer = None,
     settings: TrainingSettings = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as one JSON object.")] = False,
-    plots: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the plots here, as SVG.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure rvm-tree on faces that it was not trained on, or study one of its settings."""
     from eyeline.core.estimators.parameters import build
     from eyeline.core.evaluation.studies import cross_validation
     from eyeline.core.evaluation.studies.folds import FoldPlan
-    from eyeline.core.reporting.charts.svg import chart_svg
     from eyeline.core.reporting.study_tables import study_charts
-    from eyeline.core.store.destinations import destination
 
     chosen = core.settings_from(parse_settings(settings))
     splitting = {"split": split, "folds": folds, "shuffled": shuffled, "chunk": chunk}
     plan = build(FoldPlan, splitting | {"people": people, "pattern": pattern})
     with inputs.opened_whole() as (project, images), progress_bar("Validating") as progress:
         truth = project.layer(layer)
-        names = cross_validation.chart_names(study)
-        files = [plots / f"rvm-{study}-{name}.svg" for name in names] if plots else []
-        check(destinations := [destination(project, f, "plot", [truth], images, overwrite) for f in files])
+        names = [f"rvm-{study}-{name}" for name in cross_validation.chart_names(study)]
+        files = plots.files(project, [truth], images, overwrite)
+        files.check(names)
         labelled = core.pose_labels(project, truth, images, inputs.where)
         result = cross_validation.cross_validate(study, labelled, project.pixels, chosen, plan, progress)
-        for to, chart in zip(destinations, study_charts(result), strict=False):
-            write(to, chart_svg(chart), [image for image, _ in labelled])
+        files.write(dict(zip(names, study_charts(result), strict=True)), [image for image, _ in labelled])
     print_study(result, as_json)

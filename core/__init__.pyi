@@ -69,6 +69,8 @@ from .labelling.splits.planning import SplitSettings as SplitSettings, plan_spli
 from .matching import match_faces as match_faces
 from .points import Landmark as Landmark, Points as Points
 from .progress import Progress as Progress
+from .reporting.charts.pages import evaluation_charts as evaluation_charts
+from .reporting.charts.plot_file import plot_bytes as plot_bytes
 from .reporting.html_report import report_html as report_html
 from .scheme import EYES as EYES, Scheme as Scheme, built_in_scheme as built_in_scheme
 from .store.backups import backups_of as backups_of

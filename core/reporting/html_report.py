@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import lru_cache
@@ -17,15 +17,14 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation import selection
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import POINT
 from eyeline.core.evaluation.studies.result import StudyResult
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.warp import upright_crop
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting import summary
-from eyeline.core.reporting.charts import pages
-from eyeline.core.reporting.charts.chart import Chart, ChartOptions, colour_of
+from eyeline.core.reporting.charts.chart import Chart, colour_of
+from eyeline.core.reporting.charts.pages import chart_pages
 from eyeline.core.reporting.charts.svg import chart_svg
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
 from eyeline.core.reporting.group_tables import MAIN_FIGURES, group_note, group_tables
@@ -70,16 +69,6 @@ def report_html(
 
 
 def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
-    def drawn(makers: Sequence[pages.Maker], options: ChartOptions) -> list[Markup]:
-        progress.check()
-        return _drawn([make(evaluation, options) for make in makers])
-
-    plots = {}
-    for measure in evaluation.measures:
-        makers = pages.ERRORS + pages.BREAKDOWN if measure.signed else pages.ERRORS
-        plots[measure.title] = drawn(pages.POINTS if measure is POINT else makers, ChartOptions(measure))
-    plots["Detection"] = drawn(pages.THRESHOLD + pages.DETECTION, ChartOptions())
-    plots["The data set"] = drawn(pages.DATA_SET, ChartOptions())
     return {
         "evaluation": evaluation,
         "basis": summary.basis(evaluation),
@@ -88,13 +77,13 @@ def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict
         "by": group_tables(evaluation, MAIN_FIGURES),
         "by_note": group_note(evaluation),
         "sections": summary.sections(evaluation),
-        "plots": {title: charts for title, charts in plots.items() if charts},
+        "plots": {title: _drawn(page.values()) for title, page in chart_pages(evaluation, progress).items()},
         "galleries": _galleries(project, evaluation, progress),
         "parameters": [(layer, _parameters(layer)) for layer in (*evaluation.layers, evaluation.truth)],
     }
 
 
-def _drawn(charts: Sequence[Chart]) -> list[Markup]:
+def _drawn(charts: Iterable[Chart]) -> list[Markup]:
     # ElementTree has escaped all text in these.
     return [Markup(chart_svg(chart)) for chart in charts if not chart.empty]
 

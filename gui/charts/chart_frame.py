@@ -28,7 +28,9 @@ class ChartFrame(QWidget):
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         for label in (self.title, self.legend):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.save = described(QToolButton(autoRaise=True), "Save the plot", "Save this plot as PNG or SVG")
+        self.save = described(
+            QToolButton(autoRaise=True), "Save the plot", "Save this plot as PDF, SVG or PNG"
+        )
         self.save.setIcon(theme.icon(_SAVE_ICON))
         self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
         self._stack = QStackedLayout()

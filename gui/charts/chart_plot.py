@@ -59,6 +59,11 @@ class ChartPlot(Plot):
                 self.plotItem.showAxis(side, not chart.is_diagram)
         if chart.x_ticks != before.x_ticks:
             self.plotItem.getAxis("bottom").setTicks([list(chart.x_ticks)] if chart.x_ticks else None)
+        if (counts := chart.shown_counts) != before.shown_counts:
+            self.plotItem.showAxis("top", bool(counts))
+            self.plotItem.getAxis("top").setTicks(
+                [[], counts]
+            )  # on the second level, crowded ones are dropped
         if not self._is_zoomed:
             self.show_all()
 

@@ -4,15 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QByteArray, Qt
-from PySide6.QtGui import QImage, QPainter
-from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from eyeline import core
 from eyeline.core import Cancelled, EyelineError
 from eyeline.core.reporting.charts.chart import Chart
-from eyeline.core.reporting.charts.svg import chart_svg
+from eyeline.core.reporting.charts.plot_file import PLOT_KINDS, plot_bytes
 from eyeline.core.reporting.summary import csv_text
 from eyeline.core.wording import count_lines
 from eyeline.gui.services.session import Session
@@ -22,23 +19,24 @@ from eyeline.gui.widgets.builders import may_replace, show_problem
 RowsMaker = Callable[[], Iterable[Sequence[object]]]
 ContentMaker = Callable[[Path, Task], str | bytes]
 
-_PNG_SCALE = 3
 _FILTERS = {
+    ".pdf": "PDF drawing",
     ".png": "PNG image",
     ".svg": "SVG drawing",
     ".csv": "CSV table",
+    ".md": "Markdown table",
+    ".tex": "LaTeX table",
     ".html": "Web page",
     ".json": "JSON file",
 }
 
 
 def save_chart(session: Session, parent: QWidget, chart: Chart) -> None:
-    """As the report draws it, on white, whatever the window's theme and size."""
-
-    def content(file: Path, _: Task) -> str | bytes:
-        return _png(chart_svg(chart)) if file.suffix.lower() == ".png" else chart_svg(chart)
-
-    save_as(session, parent, chart.title, (".png", ".svg"), content)
+    """At a column's width and on white, whatever the window's theme and size."""
+    suffixes = [f".{kind}" for kind in PLOT_KINDS]
+    save_as(
+        session, parent, chart.title, suffixes, lambda file, _: plot_bytes(chart, file.suffix[1:].lower())
+    )
 
 
 def save_table(session: Session, parent: QWidget, name: str, rows: RowsMaker) -> None:
@@ -74,14 +72,3 @@ def save_as(
         show_problem(parent.window(), str(error))
     else:
         session.messages.say(" ".join([f"Wrote {file}.", *count_lines(written.notes)]))
-
-
-def _png(svg: str) -> bytes:
-    renderer = QSvgRenderer(QByteArray(svg.encode()))
-    image = QImage(renderer.defaultSize() * _PNG_SCALE, QImage.Format.Format_RGB32)
-    image.fill(Qt.GlobalColor.white)
-    with QPainter(image) as painter:
-        renderer.render(painter)
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return bytes(buffer.data().data())

@@ -22,6 +22,10 @@ def items_of(chart: Chart, series: Series) -> list[Any]:
         bars = {"x": series.x[filled], "height": heights, "width": BAR_FILL * chart.bar_width}
         return [pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None))] if filled.any() else []
     items = []
+    if series.interval:
+        x, low, high = series.whiskers
+        ends = np.column_stack([low, high]).ravel()
+        items.append(pg.PlotCurveItem(np.repeat(x, 2), ends, pen=pg.mkPen(colour), connect="pairs"))
     if series.has_line:
         style = Qt.PenStyle.DashLine if series.kind == "guide" else Qt.PenStyle.SolidLine
         pen = pg.mkPen(colour, width=1 if series.kind == "guide" else 2, style=style)

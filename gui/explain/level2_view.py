@@ -48,6 +48,7 @@ class Level2View(QWidget):
         self.raw = check_box("Raw detections", "Plot their count at each angle")
         self.step, self.threshold = _preview_box("step"), _preview_box("threshold")
         self.reset = _button("Reset", "Go back to the run's step and threshold")
+        self.save = _button("Save", "Save this plot as PDF, SVG or PNG")
         self._arrange()
 
         self.play.setCheckable(True)
@@ -104,7 +105,7 @@ class Level2View(QWidget):
         self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("+000.0°: hit, in the run "))
         reason = scrolling(self.sentence)
         reason.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        choosing = row(self.chooser, self.locate, self.run, spacing=6)
+        choosing = row(self.chooser, self.locate, self.run, self.save, spacing=6)
         side = widget_of(column(choosing, reason, grow=reason, margins=NO_MARGINS))
         side.setFixedWidth(_SIDE_WIDTH)
         top = row(self.crop, self.plot, side, grow=self.plot, spacing=6)

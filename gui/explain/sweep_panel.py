@@ -62,6 +62,7 @@ class SweepPanel(QTabWidget):
         listen(self._request, self.level2.chooser.currentIndexChanged, self.level2.preview_changed)
         self.level2.chooser.activated.connect(self._select_on_canvas)
         self.level2.locate.clicked.connect(self._locate)
+        self.level2.save.clicked.connect(self._save_plot)
         for run in (self.level2.run, *(page.run for page in self.pages)):
             run.clicked.connect(lambda: run_on(session.images.current, runner, session.layers, ESTIMATOR))
 
@@ -163,6 +164,17 @@ class SweepPanel(QTabWidget):
     def _locate(self) -> None:
         if subject := self._subject():
             self._session.selection.zoom_to(subject.square.face())
+
+    def _save_plot(self) -> None:
+        # Loaded here, so that the panel opens without the evaluation and the charts.
+        from eyeline.core.reporting.charts.sweep_sequence import sequence_chart
+        from eyeline.gui.charts.save_dialog import save_chart
+
+        view = self.level2
+        if view.subject and view.verdict:
+            save_chart(
+                self._session, self, sequence_chart(view.verdict, view.subject.truth, view.raw.isChecked())
+            )
 
     def _open_candidate(self, index: int) -> None:
         self._choose(index)

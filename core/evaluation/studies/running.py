@@ -22,6 +22,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
 
+CHARTS = ("mae", "f1", "time")
 _AXES = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
 
 
@@ -81,7 +82,7 @@ def run_study(
         study,
         [Trial(value, figures, _measures(figures, s)) for value, (figures, s) in scores.items()],
         _AXES.get(study.varied, study.varied),
-        ("mae", "f1", "time"),
+        CHARTS,
         _basis(study, scores[study.values[0]][0], len(finished), len(skipped)),
         [f"Skipped {reason}" for reason in skipped],
         {"version": 1, **about, "images": len(finished), "skipped": skipped, "trials": rows},

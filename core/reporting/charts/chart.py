@@ -37,6 +37,8 @@ class Series(NamedTuple):
     colour: str
     describe: Callable[[int], str] | None = None  # the hover text of one element
     opacity: float = 1.0
+    interval: tuple[Column, Column] | None = None  # the low and high y of each element, or NaN
+    counts: Rows | None = None  # the faces behind each element. Those of the first such series are shown
 
     @property
     def has_line(self) -> bool:
@@ -46,6 +48,13 @@ class Series(NamedTuple):
     def dots(self) -> Rows:
         """The elements that are drawn as dots."""
         return np.flatnonzero(~np.isnan(self.y) & (self.kind in ("points", "marked line")))
+
+    @property
+    def whiskers(self) -> tuple[Column, Column, Column]:
+        """The x, low y and high y of the elements that have an interval."""
+        low, high = self.interval or (np.full(len(self.x), np.nan),) * 2
+        known = ~np.isnan(low + high)
+        return self.x[known], low[known], high[known]
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,7 @@ class Chart:
     empty: str = ""  # what to do, when there is nothing to draw
     bar_width: float = 0.0
     x_ticks: Sequence[tuple[float, str]] = ()
+    y_ticks: Sequence[tuple[float, str]] = ()  # in a saved plot
     y_from_zero: bool = True
     y_up_to: float = -np.inf  # at least
     is_diagram: bool = False  # it has no axes, and x and y have one scale
@@ -73,6 +83,16 @@ class Chart:
         return self.y_label == "Faces"
 
     @property
+    def shown_counts(self) -> list[tuple[float, str]]:
+        """The x and the text of each count, to write along the top."""
+        for series in self.series:
+            if series.counts is not None:
+                return [
+                    (x, f"{n:,}") for x, n in zip(series.x.tolist(), series.counts.tolist(), strict=True) if n
+                ]
+        return []
+
+    @property
     def legend(self) -> list[Series]:
         named = [series for series in self.series if series.name]
         return named if any(series.colour != COLOURS[0] for series in named) else []
@@ -86,6 +106,7 @@ class Chart:
     def ranges(self) -> tuple[Span, Span]:
         """What the axes should show."""
         xs, ys = (np.concatenate([series[axis] for series in self.series]) for axis in (2, 3))
+        ys = np.concatenate([ys, *(end for series in self.series for end in series.interval or ())])
         ys = ys[~np.isnan(ys)]
         left, right = float(xs.min()) - self.bar_width / 2, float(xs.max()) + self.bar_width / 2
         bottom, top = (float(ys.min()), float(ys.max())) if len(ys) else (0.0, 1.0)

@@ -1,10 +1,13 @@
 """Every chart, in the groups that the window and the report show."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import POINT
 from eyeline.core.face import ANGLES
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting.charts import breakdowns, errors, points, threshold
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions
 
@@ -24,3 +27,30 @@ DATA_SET: tuple[Maker, ...] = (
     breakdowns.miss_map,
 )
 THRESHOLD: tuple[Maker, ...] = (threshold.by_threshold,)
+
+
+def chart_pages(evaluation: Evaluation, progress: Progress = UNWATCHED) -> dict[str, dict[str, Chart]]:
+    """The charts that have something to draw, by the title of their page and then by a name for a file."""
+
+    def made(makers: Sequence[Maker], options: ChartOptions, subject: str = "") -> dict[str, Chart]:
+        progress.check()
+        charts = (make(evaluation, options) for make in makers)
+        return {_name(chart, subject): chart for chart in charts if not chart.empty}
+
+    pages = {}
+    for measure in evaluation.measures:
+        makers = POINTS if measure is POINT else ERRORS + BREAKDOWN if measure.signed else ERRORS
+        pages[measure.title] = made(makers, ChartOptions(measure), measure.name)
+    pages["Detection"] = made(THRESHOLD + DETECTION, ChartOptions())
+    pages["The data set"] = made(DATA_SET, ChartOptions())
+    return {title: charts for title, charts in pages.items() if charts}
+
+
+def evaluation_charts(evaluation: Evaluation) -> dict[str, Chart]:
+    """Every chart of the report, by a name such as `yaw-coverage`."""
+    return {name: chart for page in chart_pages(evaluation).values() for name, chart in page.items()}
+
+
+def _name(chart: Chart, subject: str) -> str:
+    words = re.findall(r"\w+", chart.title.partition(":")[0].lower())  # figures may follow a colon
+    return "-".join(words if not subject or subject in words else [subject, *words])

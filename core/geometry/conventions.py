@@ -140,9 +140,7 @@ class Convention:
 
         A missing angle stays missing, and counts as 0 where the others depend on it.
         """
-        self._need_angles()
-        theirs = np.asarray(yaw_pitch_roll, dtype=float)[..., np.argsort(self.meanings)] * self.signs
-        theirs = np.degrees(theirs) if self.radians else theirs
+        theirs = self._with_our_signs(yaw_pitch_roll)
         if self.order == _OUR_ORDER:
             return _wrapped(theirs)
         ours = _angles_of(matrices_of(np.nan_to_num(theirs), self.order), _OUR_ORDER)
@@ -159,7 +157,16 @@ class Convention:
             theirs = _smaller(_angles_of(matrices_of(np.nan_to_num(ours)), self.order), self.order)
             theirs = np.where(np.isnan(ours), np.nan, theirs)
         theirs = (np.radians(theirs) if self.radians else theirs) * self.signs + 0.0  # no negative zero
-        return theirs[..., list(self.meanings)]
+        return np.take(theirs, self.meanings, axis=-1)
+
+    def matrices(self, yaw_pitch_roll: ArrayLike) -> Floats:
+        """The rotations in our axes, for values as `named_to_ours` takes them."""
+        return matrices_of(self._with_our_signs(yaw_pitch_roll), self.order)
+
+    def _with_our_signs(self, yaw_pitch_roll: ArrayLike) -> Floats:
+        self._need_angles()
+        theirs = np.asarray(yaw_pitch_roll, dtype=float)[..., np.argsort(self.meanings)] * self.signs
+        return np.asarray(np.degrees(theirs) if self.radians else theirs)
 
     def _need_angles(self) -> None:
         if self.form != "angles":

@@ -1,0 +1,153 @@
+"""Whether angles plainly fit another convention better than ours, going by other angles of the same faces.
+
+Errors are compared by their ratio on each face, so that a few wrong faces decide nothing. A model that is
+merely poor fits no convention, and one with a steady bias gains nothing once that is taken out.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import permutations, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eyeline.core.geometry.conventions import OURS, YAW_PITCH_ROLL, Convention, matrices_of
+from eyeline.core.geometry.plane import Floats
+
+FEWEST_FACES = 2
+_MOST_FACES = 400
+_FLOOR = 0.2  # degrees, added to each error so that rounding makes no ratio
+_OVERWHELMING = np.log(5)  # a gain that no bias or chance gives
+_LEAST_GAIN = 0.03
+_LEAST_EVIDENCE = 12  # the sum of the gains, over faces and angles
+_LEAST_T, _SAME_T = 3.5, 1.5  # standard errors
+_MOST_OF_SPREAD = 0.85  # a fit must be nearer the references than their own middle is
+_ORDER_COSTS = {"zyx": 0, "xyz": 1, "yxz": 3, "zxy": 4, "yzx": 4, "xzy": 4}
+
+
+class Misfit(NamedTuple):
+    """The errors are mean angles between rotations, in degrees."""
+
+    convention: Convention
+    error: float  # in that convention
+    error_as_read: float
+    faces: int
+
+    def advice(self, reference: str) -> str:
+        """`reference` is what the angles were compared with, such as "the labels"."""
+        return (
+            f"its angles seem to be in another convention. On {self.faces:,} faces they are "
+            f"{self.error_as_read:.1f}° from {reference} as they are read, and {self.error:.1f}° with "
+            f"--angles={self.convention}"
+        )
+
+
+def better_convention(given: ArrayLike, reference: ArrayLike, stated: Convention = OURS) -> Misfit | None:
+    """Both are rows of yaw, pitch and roll, with NaN or None for a missing angle. `reference` is in ours.
+
+    `given` are the numbers as they came. Returns the simplest convention that plainly beats `stated`.
+    """
+    theirs, ours = _sample(given, reference)
+    if len(theirs) < FEWEST_FACES:
+        return None
+    as_read = _residuals(stated, theirs, ours)
+    if _sizes(as_read).max() < _FLOOR:
+        return None
+    shared = tuple(np.flatnonzero((~np.isnan(theirs + ours)).sum(axis=0) >= FEWEST_FACES).tolist())
+    angles = np.abs(theirs[~np.isnan(theirs)])
+    candidates = _candidates(shared, may_be_radians=bool(np.mean(angles < 6.3) > 0.9))
+    residuals = [_residuals(each, theirs, ours) for each in candidates]
+    logs = [_logs(each) for each in residuals]
+    best = min(logs, key=np.mean)
+    winners = (
+        Misfit(each, float(_sizes(fit).mean()), float(_sizes(as_read).mean()), len(theirs))
+        for each, fit, log in zip(candidates, residuals, logs, strict=True)
+        if _is_as_good(log, best) and _beats(fit, as_read, ours, len(shared))
+    )
+    return next(winners, None)
+
+
+def fits_better(given: ArrayLike, reference: ArrayLike, one: Convention, other: Convention) -> bool:
+    """Whether the angles are plainly nearer the reference in `one` than in `other`."""
+    theirs, ours = _sample(given, reference)
+    return len(theirs) >= FEWEST_FACES and _beats(
+        _residuals(one, theirs, ours), _residuals(other, theirs, ours), ours, 3
+    )
+
+
+def _sample(given: ArrayLike, reference: ArrayLike) -> tuple[Floats, Floats]:
+    theirs, ours = (np.asarray(rows, dtype=float).reshape(-1, 3) for rows in (given, reference))
+    usable = np.flatnonzero(np.isfinite(theirs + ours).any(axis=1) & ~np.isinf(theirs).any(axis=1))
+    if len(usable) > _MOST_FACES:
+        usable = usable[np.linspace(0, len(usable) - 1, _MOST_FACES).astype(int)]
+    return theirs[usable], ours[usable]
+
+
+@lru_cache
+def _candidates(shared: tuple[int, ...], may_be_radians: bool) -> list[Convention]:
+    """Simplest first. Only angles that both sides have can be flipped or swapped."""
+    return [Convention.parse(words) for _, words in sorted(_spellings(shared, may_be_radians))]
+
+
+def _spellings(shared: tuple[int, ...], may_be_radians: bool) -> Iterator[tuple[float, str]]:
+    names = [YAW_PITCH_ROLL[at] for at in shared]
+    units = (False, True) if may_be_radians else (False,)
+    flips = product((False, True), repeat=len(names))
+    for order, flipped, meant, radians in product(_ORDER_COSTS, flips, permutations(names), units):
+        signs = [f"-{name}" for name, is_flipped in zip(names, flipped, strict=True) if is_flipped]
+        swaps = [f"{name}={other}" for name, other in zip(names, meant, strict=True) if name != other]
+        if swaps and _ORDER_COSTS[order] > 1:
+            continue
+        start = {"zyx": "eyeline", "xyz": "aflw2000"}.get(order, order)
+        words = ",".join([start, *signs, *(swaps[:1] if len(swaps) == 2 else swaps), *["radians"][:radians]])
+        cost = _ORDER_COSTS[order] + len(signs) + len(swaps) + radians
+        yield (1.5, "openface") if words == "aflw2000,-pitch,radians" else (cost, words)
+
+
+def _residuals(convention: Convention, theirs: Floats, ours: Floats) -> Floats:
+    """The turn from each reference to the given pose, as a vector in the head's axes, in degrees."""
+    if np.isnan(ours).any():
+        read = np.nan_to_num(convention.named_to_ours(theirs))
+        ours = np.where(np.isnan(ours), read, ours)
+    if np.isnan(theirs).any():
+        theirs = np.where(np.isnan(theirs), convention.named_from_ours(ours), theirs)
+    turn = matrices_of(ours).transpose(0, 2, 1) @ convention.matrices(theirs)
+    axis = turn[:, (2, 0, 1), (1, 2, 0)] - turn[:, (1, 2, 0), (2, 0, 1)] + 1e-12
+    angle = np.arctan2(_sizes(axis), np.trace(turn, axis1=1, axis2=2) - 1)
+    return np.asarray(axis * (np.degrees(angle) / _sizes(axis))[:, None])
+
+
+def _sizes(vectors: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(vectors, axis=1))
+
+
+def _logs(residuals: Floats) -> Floats:
+    return np.log(_sizes(residuals) + _FLOOR)
+
+
+def _unbiased(residuals: Floats) -> Floats:
+    return np.asarray(residuals - np.median(residuals, axis=0))
+
+
+def _t_value(gains: Floats) -> float:
+    return float(gains.mean() * np.sqrt(len(gains)) / (gains.std(ddof=1) + 1e-9))
+
+
+def _is_as_good(logs: Floats, best: Floats) -> bool:
+    loss = logs - best
+    return bool(loss.mean() < 0.005 or (_t_value(loss) < _SAME_T and loss.mean() < 0.2))
+
+
+def _beats(fit: Floats, as_read: Floats, ours: Floats, angles: int) -> bool:
+    gains = _logs(as_read) - _logs(fit)
+    if gains.mean() < _LEAST_GAIN or angles * gains.sum() < _LEAST_EVIDENCE:
+        return False
+    if gains.mean() > _OVERWHELMING:
+        return True
+    known = np.nan_to_num(ours)
+    middle = _residuals(OURS, np.broadcast_to(np.median(known, axis=0), known.shape), known)
+    if np.exp(np.mean(_logs(fit) - _logs(middle))) > _MOST_OF_SPREAD:
+        return False
+    steady = _logs(_unbiased(as_read)) - _logs(_unbiased(fit))
+    return _t_value(gains) > _LEAST_T and _t_value(steady) > _LEAST_T / 2 and steady.mean() > _LEAST_GAIN

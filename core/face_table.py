@@ -21,7 +21,7 @@ EYE_COLUMNS = ("right_x", "right_y", "left_x", "left_y")
 FIELDS = (
     *("image", "id", "x", "y", "size", "own_box"),
     *("right_x", "right_y", "right_visible", "left_x", "left_y", "left_visible"),
-    *(*ANGLES, "confidence", "ignored", "eyes_source", "pose_source"),
+    *(*ANGLES, "confidence", "ignored", "eyes_source", "pose_source", "person"),
 )
 _NO_EYE = (None, None, False)
 
@@ -35,6 +35,7 @@ def face_table(
     """
     given = dict(zip(FIELDS, zip(*rows, strict=True) if rows else [()] * len(FIELDS), strict=True))
     table: Table = {"image": np.array(given["image"], np.int64), "id": np.array(given["id"], object)}
+    table["person"] = np.array(given["person"], object)
     for name in ("x", "y", "size", *EYE_COLUMNS, *ANGLES, "confidence"):
         table[name] = np.array(given[name], float)
     for name in ("own_box", "ignored"):
@@ -81,7 +82,7 @@ def table_of(faces_by_image: Sequence[Sequence[Face]], scheme: Scheme | None = N
             *(image, face.id, face.x, face.y, face.size, face.own_box),
             *(*(face.right_eye or _NO_EYE), *(face.left_eye or _NO_EYE)),
             *(face.roll, face.yaw, face.pitch, face.confidence, face.ignored),
-            *(str(face.eyes_source or ""), str(face.pose_source or "")),
+            *(str(face.eyes_source or ""), str(face.pose_source or ""), face.person),
         )
         for image, faces in enumerate(faces_by_image)
         for face in faces

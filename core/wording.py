@@ -1,5 +1,9 @@
 """Phrases that messages share."""
 
+ALL_TRAINED = (
+    "Every labelled picture trained the model, so none can test it. "
+    "Score it on other pictures, or use `eyeline split` and train with `--where split=train`."
+)
 HOW_TO_CONFIRM = "Check them, then use `eyeline confirm`, or Image > Confirm in the window."
 
 
@@ -17,3 +21,7 @@ def unconfirmed_text(faces: int, images: int) -> str:
         f"{count_of(faces, 'unconfirmed face')} on {count_of(images, 'image')} that changed "
         "(see `eyeline confirm`)"
     )
+
+
+def unknown_training_text(name: str) -> str:
+    return f"The pictures that trained {name} are unknown, so any that are here count in its figures."

@@ -40,6 +40,9 @@ class Estimator(Protocol):
 
     The first line of the class's docstring describes it to users. `version` changes whenever the same
     parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.
+
+    An instance with a trained model may have `trained_on`: a frozenset of keys from `Project.picture_keys`,
+    or None if they are unknown. Its results on those pictures are left out of its figures.
     """
 
     version: ClassVar[str]

@@ -79,7 +79,7 @@ def run_estimator(
         # An image that failed before may crash this process, so it goes to a worker.
         if not refusal and not project.marks(run, first).error:
             context = Context(on_show.on_face, progress, faces[0])
-            finished.append(estimate_image(estimator_of(run), first, on_show.load, context))
+            finished.append(estimate_image(estimator_of(run), first, on_show.load, context, project.root))
             store()
             pending.remove(first)
             done += 1

@@ -15,8 +15,9 @@ from eyeline.core.estimators.runs import estimator_of
 from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store.face_rows import face_from, face_row
+from eyeline.core.store.identity.content import MediaFile
 from eyeline.core.store.media import Media
-from eyeline.core.store.records import Image, Layer, Result
+from eyeline.core.store.records import Image, Layer, Result, Training
 
 _SMALLEST_SIDE = 8
 
@@ -53,13 +54,22 @@ class RunWorker:
         image, faces, refusal = question
         if refusal:
             return _failure(image, refusal)
-        return estimate_image(self._estimator, image, self._media.pixels, Context(faces=faces[0]))
+        return estimate_image(
+            self._estimator, image, self._media.pixels, Context(faces=faces[0]), self._media.root
+        )
 
 
 def estimate_image(
-    estimator: Estimator, image: Image, load: Callable[[Image], Pixels], context: Context | None = None
+    estimator: Estimator,
+    image: Image,
+    load: Callable[[Image], Pixels],
+    context: Context | None = None,
+    root: Path | None = None,
 ) -> Result:
-    """One image's result. A failure becomes the result's error, so that the other images go on."""
+    """One image's result. A failure becomes the result's error, so that the other images go on.
+
+    It takes `root`, the project's folder, to tell whether the picture trained the estimator's model.
+    """
     try:
         pixels = load(image)
         if min(pixels.shape[:2]) < _SMALLEST_SIDE:
@@ -75,10 +85,21 @@ def estimate_image(
     except (Exception, SystemExit) as error:
         return _failure(image, f"{image}: the estimator failed ({_cause(error)})")
     seconds = time.perf_counter() - started
+    training = _training(estimator, image, root)
     try:
-        return Result(image, _plain_faces(faces), json.loads(json.dumps(_without_numpy(trace))), seconds)
+        trace = json.loads(json.dumps(_without_numpy(trace)))
+        return Result(image, _plain_faces(faces), trace, seconds, training=training)
     except Exception as error:
         return _failure(image, f"{image}: the estimator's answer cannot be stored ({_cause(error)})")
+
+
+def _training(estimator: Estimator, image: Image, root: Path | None) -> Training:
+    keys: frozenset[str] | None = getattr(estimator, "trained_on", frozenset())
+    if keys is not None and not keys:
+        return Training.NO
+    if not (keys and root and (picture := MediaFile(root, image.path).picture)):
+        return Training.UNKNOWN
+    return Training.YES if picture.key(image.frame) in keys else Training.NO
 
 
 def _plain_faces(faces: Iterable[Face]) -> list[Face]:

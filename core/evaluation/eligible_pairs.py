@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from eyeline.core.evaluation.clusters import cluster_numbers
 from eyeline.core.evaluation.measures import POINT, Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.shared_points import SharedPoints
-from eyeline.core.face_table import Column, Mask, Table
+from eyeline.core.face_table import Column, Mask, Rows, Table
 
 
 class EligiblePairs:
@@ -75,6 +76,14 @@ class EligiblePairs:
         counts = len(errors) - np.isnan(errors).sum(axis=0)
         sums = np.fmax(errors, 0, out=errors).sum(axis=0, dtype=float)
         return sums / np.where(counts, counts, np.nan), counts
+
+    def clusters(self, rows: Mask) -> Rows | None:
+        """What an interval over these rows must resample together, or None if each face stands alone."""
+        return None if self._clusters is None else self._clusters[rows]
+
+    @cached_property
+    def _clusters(self) -> Rows | None:
+        return cluster_numbers(self["clip"], self["who"])
 
     @cached_property
     def matches(self) -> Mask:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.groups import Group, groups_of
 from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
@@ -60,7 +61,7 @@ class Evaluation:
         failure_limit: float | None = None,
     ) -> Self:
         """`where` and `by` are judged on the truth. The defaults for points follow from its scheme."""
-        truth, ids = truth or project.layer(), np.unique([image.id for image in project.catch_up(images)])
+        truth, images = truth or project.layer(), project.catch_up(images)
         true_scheme, *schemes = _schemes(project, [truth, *layers])
         points = shared_points(true_scheme, schemes, normaliser, failure_limit)
         if points and not true_scheme.shape:
@@ -68,15 +69,16 @@ class Evaluation:
             some = labelled[:: 1 + len(labelled) // _IMAGES_FOR_A_SHAPE]
             points = points.with_shape_of(read_table(project, truth, some, true_scheme)[0])
         grouped_by = field_named(project, by) if by else None
-        scope = Scope(tuple(schemes), points, Filter.parse(project, where), grouped_by)
-        tables = read_pairs(project, truth, layers, ids, scope, progress)
+        scope = Scope(tuple(schemes), points, Filter.parse(project, where), grouped_by, Clusters.of(project))
+        tables = read_pairs(project, truth, layers, images, scope, progress)
         return cls(truth, tuple(layers), tables, tolerance=tolerance, scope=scope)
 
     def updated(self, project: Project, image_ids: Iterable[int]) -> Self:
         """After an edit or new results on these images."""
         if not len(ids := np.unique(list(image_ids))):
             return self
-        fresh = read_pairs(project, self.truth, self.layers, ids, self.scope, UNWATCHED)
+        images = project.images_by_id(ids.tolist())
+        fresh = read_pairs(project, self.truth, self.layers, images, self.scope, UNWATCHED)
         tables = zip(self.tables, fresh, strict=True)
         return replace(self, tables=[replace_images(old, ids, new) for old, new in tables])
 

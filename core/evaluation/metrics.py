@@ -9,7 +9,14 @@ from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.measures import MEASURES, POINT
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.shared_points import NORMALISERS, SharedPoints
-from eyeline.core.evaluation.significance import Interval, mean_interval, share_interval
+from eyeline.core.evaluation.significance import (
+    Clustering,
+    Interval,
+    clustering_of,
+    error_interval,
+    mean_interval,
+    rate_interval,
+)
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import Column, Mask
 
@@ -104,6 +111,7 @@ class LeftOut:
     unconfirmed: int  # true faces on images where the faces of any layer were made on other pixels
     unconfirmed_images: int
     filtered: int  # true faces that do not pass the filter
+    trained_on: int  # true faces on pictures that trained the model of a scored layer
 
 
 @dataclass(frozen=True)
@@ -125,14 +133,16 @@ class Figures:
     rotation: RotationFigures
     points: PointFigures | None  # None where the layers share only eyes
     left_out: LeftOut
+    maybe_trained_on: int  # of `faces`, where the model does not say which pictures trained it
+    clusters: Clustering | None  # None where the intervals take each face alone
     assisted: "Figures | None"  # the same on assisted labels, if there are any
 
     def angle(self, name: str) -> AngleFigures:
         return {"roll": self.roll, "yaw": self.yaw, "pitch": self.pitch}[name]
 
     def as_dict(self) -> dict[str, Any]:
-        """`points` and `filtered` are there only when they have something to say."""
-        optional = "points", "filtered"
+        """Some fields are there only when they have something to say."""
+        optional = "points", "filtered", "trained_on", "maybe_trained_on", "clusters"
         return asdict(self, dict_factory=lambda items: {k: v for k, v in items if v or k not in optional})
 
 
@@ -161,6 +171,8 @@ def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
         rotation=_rotation_figures(pairs),
         points=_point_figures(pairs, pairs.points) if pairs.points else None,
         left_out=left_out,
+        maybe_trained_on=count(pairs.labels() & pairs["maybe_trained"]),
+        clusters=clustering_of(pairs.clusters(pairs.labels())),
         assisted=figures_of(assisted, tolerance) if has_assisted else None,
     )
 
@@ -175,7 +187,7 @@ def angle_figures(pairs: EligiblePairs, angle: str, tolerance: float = TOLERANCE
         faces=len(everyone),
         count=len(errors),
         mae=mean(sizes),
-        mae_interval=mean_interval(sizes),
+        mae_interval=mean_interval(sizes, pairs.clusters(pairs.rows(f"{angle}_error"))),
         rmse=float(np.sqrt(errors @ errors / len(errors))) if found else None,
         std=float(sizes.std()) if found else None,
         median=_median(sizes),
@@ -259,7 +271,7 @@ def _point_figures(pairs: EligiblePairs, points: SharedPoints) -> PointFigures:
         faces=faces,
         count=len(errors),
         nme=mean(errors),
-        nme_interval=mean_interval(errors),
+        nme_interval=mean_interval(errors, pairs.clusters(compared)),
         median=_median(errors),
         nme_corners=corners,
         nme_pupils=pupils,
@@ -268,7 +280,7 @@ def _point_figures(pairs: EligiblePairs, points: SharedPoints) -> PointFigures:
         failure_limit=limit,
         auc=float(np.maximum(0, 1 - errors / limit).sum() / faces) if faces else None,
         failure_rate=share(failures, faces),
-        failure_interval=share_interval(failures, faces),
+        failure_interval=rate_interval(pairs, ~is_within(pairs["nme"] / 100, limit), scored),
         missed=missed,
         estimates_without_points=faces - missed - len(errors),
         lacking_points=int(pairs["lacking_points"].sum(where=compared)),
@@ -281,12 +293,11 @@ def _point_figures(pairs: EligiblePairs, points: SharedPoints) -> PointFigures:
 
 def intervals_of(pairs: EligiblePairs) -> dict[str, Interval | None]:
     """The 95% intervals that Figures lacks, for telling groups apart."""
-    true, false = count(pairs.true_positives), count(pairs.false_positives)
     return {
-        "recall": share_interval(count(pairs.matches), count(pairs.labels())),
-        "precision": share_interval(true, true + false),
-        "eye_mean": mean_interval(pairs.values("eye_error")),
-        "geodesic_mean": mean_interval(pairs.values("geodesic")),
+        "recall": rate_interval(pairs, pairs.matches, pairs.labels()),
+        "precision": rate_interval(pairs, pairs.true_positives, pairs.true_positives | pairs.false_positives),
+        "eye_mean": error_interval(pairs, "eye_error"),
+        "geodesic_mean": error_interval(pairs, "geodesic"),
     }
 
 
@@ -306,5 +317,7 @@ def _left_out(pairs: EligiblePairs) -> LeftOut:
     assisted = (0, 0) if pairs.assisted else (count(other.labels()), count(poses))
     unconfirmed = pairs.has(Outcome.UNCONFIRMED)
     faces, images = count(unconfirmed & pairs["has_truth"]), np.unique(pairs["image"][unconfirmed])
-    filtered = count(pairs.has(Outcome.FILTERED) & pairs["has_truth"])
-    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images), filtered)
+    filtered, trained = (
+        count(pairs.has(o) & pairs["has_truth"]) for o in (Outcome.FILTERED, Outcome.TRAINED_ON)
+    )
+    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images), filtered, trained)

@@ -16,6 +16,8 @@ over. Its columns:
     ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
                                     estimates choose first: a pairing that holds at every threshold
     nme, has_points                 the mean point error, and whether the true face has what that takes
+    clip, who                       from `Clusters`: a number for the row's clip and for its person, or -1
+    maybe_trained                   whether the estimate's model was trained on pictures that it does not name
     by                              the value that the row is grouped by, if any
 
 Where the layers share more than eyes, it has these too. Errors are in percent of the normaliser.
@@ -51,6 +53,7 @@ class Outcome(IntEnum):
     FAILED = 6
     UNCONFIRMED = 7  # the faces of either side were made on other pixels
     FILTERED = 8
+    TRAINED_ON = 9  # the picture trained the model of a scored layer
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
@@ -64,6 +67,8 @@ class ImageStates(NamedTuple):
     failed: Column
     unconfirmed: Column
     filtered: Column  # where an estimate without a label counts as nothing
+    trained: Column  # by the model of any layer that is scored
+    maybe_trained: Column  # by this layer's model, which does not say
 
 
 def pair_table(
@@ -95,6 +100,7 @@ def pair_table(
         "ranked_assisted": ranked["assisted"],
         "done": done,
         "image_assisted": np.isin(image, truths["image"][truths["assisted"] & ~truths["ignored"]]),
+        "maybe_trained": np.isin(image, states.maybe_trained),
         "confidence": estimate["confidence"],
         **{name: truth[name] for name in ("assisted", "roll_assisted", "pose_assisted")},
         **{name: np.where(t == NO_PARTNER, estimate[name], truth[name]) for name in ("x", "y", "size")},
@@ -131,6 +137,7 @@ def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates)
         Outcome.FILTERED: np.where(has_truth, truth.get("filtered", False), np.isin(image, states.filtered)),
         Outcome.UNCONFIRMED: np.isin(image, states.unconfirmed),
         Outcome.IGNORED: truth["ignored"] | estimate["ignored"],
+        Outcome.TRAINED_ON: np.isin(image, states.trained),
         Outcome.FAILED: np.isin(image, states.failed),
         Outcome.PENDING: ~np.isin(image, states.processed),
         Outcome.MATCHED: has_truth & has_estimate,

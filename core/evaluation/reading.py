@@ -1,11 +1,12 @@
 """Reading a project's layers into tables of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eyeline.core.attributes import Kind, value_text
+from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.pairs import ImageStates, pair_table
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face_table import Column, Table, joined
@@ -14,7 +15,7 @@ from eyeline.core.scheme import Scheme
 from eyeline.core.store.face_tables import count_faces, read_table
 from eyeline.core.store.filters import Field, Filter, ImageFacts, image_facts
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Image, Layer, Training
 
 # Read in pieces, so that the project stays free for other threads, and points take little memory.
 _IMAGES_AT_ONCE = 900
@@ -28,6 +29,7 @@ class Scope(NamedTuple):
     points: SharedPoints | None = None
     where: Filter = Filter()
     by: Field | None = None
+    clusters: Clusters = Clusters()
 
     @property
     def groups_faces(self) -> bool:
@@ -38,14 +40,19 @@ class Scope(NamedTuple):
 
 
 def read_pairs(
-    project: Project, truth: Layer, layers: Sequence[Layer], ids: Column, scope: Scope, progress: Progress
+    project: Project,
+    truth: Layer,
+    layers: Sequence[Layer],
+    images: Sequence[Image],
+    scope: Scope,
+    progress: Progress,
 ) -> list[Table]:
-    facts = {}
+    by_id, facts = {image.id: image for image in images}, {}
+    ids = np.array(sorted(by_id), np.int64)
     if scope.where.on_images or (scope.by and not scope.groups_faces):
-        images = project.images() if len(ids) > _IMAGES_AT_ONCE else map(project.image_by_id, ids.tolist())
         facts = {each.image.id: each for each in image_facts(project, truth, images)}
     pieces = [
-        _read_piece(project, truth, layers, piece, scope, facts)
+        _read_piece(project, truth, layers, piece, scope, by_id, facts)
         for piece in progress.each(_pieces(project, [truth, *layers], ids, scope.points))
     ]
     return [joined(tables) for tables in zip(*pieces, strict=True)]
@@ -68,6 +75,7 @@ def _read_piece(
     layers: Sequence[Layer],
     ids: list[int],
     scope: Scope,
+    images: Mapping[int, Image],
     facts: dict[int, ImageFacts],
 ) -> list[Table]:
     where, by, points = scope.where, scope.by, scope.points
@@ -75,16 +83,18 @@ def _read_piece(
     truths, done, _, unconfirmed = read_table(
         project, truth, ids, points.truth if points else None, with_faces
     )
-    estimates, processed, failed = [], set(ids), set()
+    estimates, processed, failed, trained = [], set(ids), set(), set()
     for index, layer in enumerate(layers):
         scheme = scope.schemes[index] if scope.points_of(index) else None
         faces, finished, errors, to_confirm = read_table(project, layer, ids, scheme)
-        estimates.append((faces, scheme))
+        training = project.training_of(layer, ids)
+        trained |= {each for each, state in training.items() if state is Training.YES}
+        estimates.append((faces, scheme, [each for each in training if each not in trained]))
         # A second annotator has been to an image once it holds a label.
         processed &= finished | set(faces["image"].tolist())
         failed |= errors
         unconfirmed |= to_confirm
-    failed |= project.missing_ids(ids) - processed  # no run can get to them
+    failed |= {each for each in ids if images[each].missing} - processed  # no run can get to them
 
     true_faces = truths.pop("face", ())
     filtered = {each for holds in where.on_images for each in ids if not holds(facts[each])}
@@ -92,9 +102,14 @@ def _read_piece(
     if where.on_faces:
         truths["filtered"] |= ~np.array(list(map(where.passes, true_faces)), bool)
         filtered = set(ids)
-    sets = done - filtered, processed - failed, failed, unconfirmed, filtered
-    states = ImageStates(*(np.array(sorted(each), np.int64) for each in sets))
-    tables = [pair_table(truths, faces, states, points, scheme) for faces, scheme in estimates]
+    sets = done - filtered, processed - failed, failed, unconfirmed, filtered, trained
+    shared = [np.array(sorted(each), np.int64) for each in sets]
+    tables = [
+        pair_table(truths, faces, ImageStates._make([*shared, np.array(unknown, np.int64)]), points, scheme)
+        for faces, scheme, unknown in estimates
+    ]
+    for table in tables:
+        table |= scope.clusters.columns(table, truths, images)
     if by:
         values = _values(by, true_faces if scope.groups_faces else [facts[each] for each in ids])
         for table in tables:

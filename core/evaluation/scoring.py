@@ -1,11 +1,12 @@
 """Figures in one call: for a layer of a project, or for plain lists of faces."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eyeline.core.errors import EyelineError
+from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of
@@ -15,10 +16,18 @@ from eyeline.core.face import Face
 from eyeline.core.face_table import Table, table_of
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer
+from eyeline.core.store.records import Image, Layer, Training
 from eyeline.core.wording import HOW_TO_CONFIRM, count_of
 
 Faces = Sequence[Sequence[Face]]
+
+
+class ImageOrigin(NamedTuple):
+    """What a project knows of the images that lists of faces are on, in the same order."""
+
+    images: Sequence[Image]
+    clusters: Clusters
+    training: Sequence[Training]
 
 
 def score_layer(
@@ -61,25 +70,35 @@ def score_faces(
     *,
     normaliser: str | None = None,
     failure_limit: float | None = None,
+    origin: ImageOrigin | None = None,
 ) -> Figures:
     """A list of faces for each image. `done` says whether every face is labelled, for all or for each."""
     points = shared_points(_scheme_of(truths), [_scheme_of(estimates)], normaliser, failure_limit)
-    return figures_of(EligiblePairs(pair_faces(truths, estimates, done, points), points=points), tolerance)
+    table = pair_faces(truths, estimates, done, points, origin)
+    return figures_of(EligiblePairs(table, points=points), tolerance)
 
 
 def pair_faces(
-    truths: Faces, estimates: Faces, done: bool | Sequence[bool] = True, points: SharedPoints | None = None
+    truths: Faces,
+    estimates: Faces,
+    done: bool | Sequence[bool] = True,
+    points: SharedPoints | None = None,
+    origin: ImageOrigin | None = None,
 ) -> Table:
     """The table of pairs behind `score_faces`, with images numbered from 0."""
     if len(truths) != len(estimates):
         raise ValueError(f"There are labels for {len(truths)} images and estimates for {len(estimates)}.")
     images = np.arange(len(truths))
     is_done = np.broadcast_to(np.array(done, bool), images.shape)
-    states = ImageStates(
-        images[is_done], images, failed=images[:0], unconfirmed=images[:0], filtered=images[:0]
+    origin = origin or ImageOrigin([Image(n, "") for n in images.tolist()], Clusters(), [])
+    trained, unknown = (
+        np.flatnonzero(np.equal(origin.training, t)) for t in (Training.YES, Training.UNKNOWN)
     )
+    states = ImageStates(images[is_done], images, images[:0], images[:0], images[:0], trained, unknown)
     true_scheme, scheme = (points.truth, _scheme_of(estimates)) if points else (None, None)
-    return pair_table(table_of(truths, true_scheme), table_of(estimates, scheme), states, points, scheme)
+    true_faces = table_of(truths, true_scheme)
+    pairs = pair_table(true_faces, table_of(estimates, scheme), states, points, scheme)
+    return pairs | origin.clusters.columns(pairs, true_faces, dict(enumerate(origin.images)))
 
 
 def _scheme_of(faces_by_image: Faces) -> Scheme:

@@ -27,6 +27,10 @@ class PictureId(NamedTuple):
     height: int
     orientation: int = 1  # as EXIF numbers it
 
+    def key(self, frame: int | None = None) -> str:
+        """Names a still or one frame, in any project and however it is turned."""
+        return self.digest if frame is None else f"{self.digest}#{frame}"
+
     def transform_to(self, other: "PictureId") -> Floats:
         """From coordinates on this picture to those on another view of the same stored pixels."""
         turn = np.array(_TURNS[other.orientation]) @ np.array(_TURNS[self.orientation]).T

@@ -9,9 +9,15 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
 from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, count, intervals_of
 from eyeline.core.evaluation.shared_points import NORMALISERS
-from eyeline.core.evaluation.significance import Interval
+from eyeline.core.evaluation.significance import FEWEST_CLUSTERS, Interval
 from eyeline.core.face import ANGLES
-from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
+from eyeline.core.wording import (
+    ALL_TRAINED,
+    HOW_TO_CONFIRM,
+    count_of,
+    unconfirmed_text,
+    unknown_training_text,
+)
 
 NO_VALUE = "–"
 NO_PRECISION = "Faces chosen by a value have no precision or F1, since a false positive has no true face."
@@ -138,6 +144,7 @@ def basis(evaluation: Evaluation) -> str:
     by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
     reasons = (
         (left_out.filtered, "face", " by the filter"),
+        (left_out.trained_on, "face", " on pictures that trained the model"),
         (left_out.assisted, "assisted label", " (scored apart)"),
         (left_out.assisted_poses, "assisted pose", " (scored apart)"),
         (left_out.pending, "face", f" on images not yet processed by {by}"),
@@ -154,7 +161,26 @@ def basis(evaluation: Evaluation) -> str:
     if points := evaluation.scope.points:
         text += f" NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}"
         text += f"{_points_left_out(figures.points) if figures.points else ''}."
-    return text
+    return " ".join([text, *cautions(evaluation)])
+
+
+def cautions(evaluation: Evaluation) -> list[str]:
+    """Sentences on how far the figures and their intervals can be trusted."""
+    found = [
+        unknown_training_text(layer.name)
+        for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
+        if (pairs.labels() & pairs["maybe_trained"]).any()
+    ]
+    if clusters := evaluation.figures().clusters:
+        among = f"{clusters.count:,} {'clip or person' if clusters.count == 1 else 'clips or people'}"
+        if clusters.are_enough:
+            found.append(f"Intervals resample {among}, each as a whole.")
+        else:
+            found.append(
+                f"The faces come from {among}: too few for an interval, "
+                f"which takes {FEWEST_CLUSTERS} of a similar size."
+            )
+    return found
 
 
 def _points_left_out(points: PointFigures) -> str:
@@ -174,6 +200,8 @@ def advice(evaluation: Evaluation) -> str:
     if not figures.faces:
         if left_out.pending:
             return f"No labelled image has been processed by {names} yet. Run it on them."
+        if left_out.trained_on:
+            return ALL_TRAINED
         if left_out.filtered and not (left_out.assisted or left_out.failed or left_out.unconfirmed):
             return "No label that could be scored passes the filter."
         if left_out.unconfirmed_images:
@@ -257,7 +285,7 @@ def _point_specs(points: PointFigures) -> list[_Spec]:
         ("Faces with points", "faces", COUNT, "True faces with a visible point and the normaliser"),
         _COMPARED,
         ("NME", "nme", FINE_PERCENT, "The mean distance from the visible true points, over the normaliser"),
-        ("NME, 95% interval", "nme_interval", FINE_PERCENT, "By a bootstrap over the faces"),
+        ("NME, 95% interval", "nme_interval", FINE_PERCENT, _BOOTSTRAP),
         ("Median", "median", FINE_PERCENT, "The median of the faces' NME"),
         (f"AUC to {limit}", "auc", "{:.4f}".format, "The area under the cumulative error curve, out of 1"),
         (f"Failures over {limit}", "failure_rate", FINE_PERCENT, _OF_ALL),
@@ -277,6 +305,7 @@ def _point_specs(points: PointFigures) -> list[_Spec]:
 
 
 _OF_ALL = "A share of all true faces that have this label, so a miss counts as wrong"
+_BOOTSTRAP = "By a bootstrap over the faces, which takes those of one clip or person together"
 _UPRIGHT = "A match over 9° off in roll counts as a miss and a false positive"
 _GEODESIC = "The angle of the one turn from the true pose to the estimate"
 _COMPARED = "Faces compared", "count", COUNT, "Matched faces that have this on both sides"
@@ -294,7 +323,7 @@ _DETECTION = (
 _ANGLE = (
     _COMPARED,
     ("MAE", "mae", DEGREES, "The mean absolute error"),
-    ("MAE, 95% interval", "mae_interval", DEGREES, "By a bootstrap over the faces"),
+    ("MAE, 95% interval", "mae_interval", DEGREES, _BOOTSTRAP),
     ("MAE if always 0°", "baseline_mae", DEGREES, "What always answering upright scores on the same faces"),
     ("RMSE", "rmse", DEGREES, "The root of the mean squared error"),
     ("STD", "std", DEGREES, "The standard deviation of the absolute error"),

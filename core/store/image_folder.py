@@ -14,6 +14,7 @@ from eyeline.core.images import exif_orientation
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity.content import Content, MediaFile, Seen
+from eyeline.core.store.identity.identify import identify
 from eyeline.core.store.identity.media_rows import awaited_pictures, known_media
 from eyeline.core.store.identity.move_labels import LABELLED_IMAGES
 from eyeline.core.store.identity.scan import register, synchronise
@@ -63,7 +64,7 @@ class ImageFolder:
             self.scan()
             return self.images()
         self.scan_if_changed(ids := [image.id for image in images])
-        now = {image.id: image for image in self._images_where(f"image.id {AMONG}", ids)}
+        now = {image.id: image for image in self.images_by_id(ids)}
         return [now[id_] for id_ in ids]
 
     def needs_scan(self) -> bool:
@@ -116,13 +117,14 @@ class ImageFolder:
     def image_by_id(self, image_id: int) -> Image:
         return self._images_where("image.id = ?", image_id)[0]
 
+    def images_by_id(self, image_ids: Collection[int]) -> list[Image]:
+        """In no particular order."""
+        return self._images_where(f"image.id {AMONG}", list(image_ids))
+
     def clip_of(self, image: Image) -> list[Image]:
         """Every frame of the image's clip, or nothing for a lone still."""
         under = image.path if image.frame is not None else Path(image.path).parent
         return self.sampling.clip_of(image, self.images(under, sampled=False))
-
-    def missing_ids(self, among: Collection[int]) -> set[int]:
-        return {image.id for image in self._images_where(f"{_IS_MISSING} AND image.id {AMONG}", list(among))}
 
     def cut_off_videos(self) -> dict[str, str]:
         """A sentence for each video that ends early, by its path."""
@@ -188,6 +190,16 @@ class ImageFolder:
         )
         rows = self.database.read(query, list(image_ids))
         return {row[0]: Seen(row[1], Content.of_row(*row[2:])) for row in rows}
+
+    def picture_keys(self, images: Iterable[Image]) -> dict[int, str]:
+        """By image id, what a model's `trained_on` holds for each image. Unreadable ones are left out.
+
+        A key is the same for a renamed copy in any project, and differs from frame to frame.
+        """
+        present = [image for image in self.catch_up(images) if not image.missing]
+        identify(self.database, self.root, ids := [image.id for image in present], decode=True)
+        seen = self.pictures_of(ids)
+        return {i.id: picture.key(i.frame) for i in present if (picture := seen[i.id].content.picture)}
 
     def identify_ahead(self, image: Image) -> None:
         """Read now what the image's first edit would have to wait for."""

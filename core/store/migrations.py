@@ -29,7 +29,21 @@ def _from_version_1(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
 
 
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _from_version_1}
+def _from_version_2(connection: sqlite3.Connection) -> None:
+    """The models that users had trained until then do not say on which pictures."""
+    connection.execute(
+        """CREATE TABLE training (
+        layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
+        state INTEGER NOT NULL, PRIMARY KEY (layer, image)) WITHOUT ROWID"""
+    )
+    connection.execute(
+        """INSERT INTO training SELECT layer, image, 2 FROM marks JOIN layer ON layer.id = marks.layer
+           WHERE done AND estimator = 'rvm-tree'
+           AND json_extract(parameters, '$.model') NOT IN ('shipped', '')"""
+    )
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def version_of(connection: sqlite3.Connection) -> int:

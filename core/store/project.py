@@ -22,7 +22,7 @@ from eyeline.core.store.identity.content import Seen
 from eyeline.core.store.identity.identify import identify
 from eyeline.core.store.identity.root import project_file_for, remember_root, settle_root
 from eyeline.core.store.image_folder import ImageFolder
-from eyeline.core.store.records import TRUTH, Image, Layer, Marks, Result
+from eyeline.core.store.records import TRUTH, Image, Layer, Marks, Result, Training
 from eyeline.core.store.schema import AMONG
 from eyeline.core.store.write_edit import write_edit
 
@@ -263,15 +263,25 @@ class Project(ImageFolder):
                 connection.execute(query, (schema.scheme_text(scheme), run.id))
             now = self.pictures_of(ids)
             late = {r.image.id for r in results if r.image.revision != now[r.image.id].revision}
-            for image, faces, trace, seconds, error in (r for r in results if r.image.id not in late):
+            for image, faces, trace, seconds, error, training in (
+                r for r in results if r.image.id not in late
+            ):
                 key = run.id, image.id
                 packed = zlib.compress(json.dumps(trace, separators=(",", ":")).encode())
                 connection.execute("DELETE FROM face WHERE layer = ? AND image = ?", key)
                 put_faces(connection, [(*key, face) for face in faces])
                 connection.execute(schema.PUT_MARKS, (*key, *Marks(done=not error, error=error)))
                 connection.execute("INSERT OR REPLACE INTO trace VALUES (?,?,?,?)", (*key, seconds, packed))
+                connection.execute("DELETE FROM training WHERE layer = ? AND image = ?", key)
+                if training:
+                    connection.execute("INSERT INTO training VALUES (?, ?, ?)", (*key, int(training)))
         changed = "{}: it changed while it was being processed".format
         return [Result(r.image, error=changed(r.image)) if r.image.id in late else r for r in results]
+
+    def training_of(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, Training]:
+        """By image id, for the results on pictures that trained the run's model, or may have."""
+        rows = self._read_among("SELECT image, state FROM training WHERE layer = ?", run, image_ids)
+        return {image_id: Training(state) for image_id, state in rows}
 
     def trace(self, run: Layer, image: Image) -> dict[str, Any] | None:
         """How the run reached its faces, in the estimator's own versioned form."""

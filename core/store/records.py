@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from eyeline.core.face import Face
@@ -57,6 +58,14 @@ class Marks(NamedTuple):
         return self._replace(review=False, made_on="")
 
 
+class Training(IntEnum):
+    """Whether a picture is one of those that trained a run's model."""
+
+    NO = 0
+    YES = 1
+    UNKNOWN = 2  # the model was trained, and does not say on what
+
+
 class Result(NamedTuple):
     """What a run made of one image: faces and a trace, or an error."""
 
@@ -65,3 +74,4 @@ class Result(NamedTuple):
     trace: dict[str, Any] | None = None
     seconds: float = 0.0
     error: str = ""
+    training: Training = Training.NO

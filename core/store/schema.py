@@ -9,7 +9,7 @@ from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.records import TRUTH, Layer, Marks
 
 APPLICATION_ID = 0x4559454C  # "EYEL"
-VERSION = 2
+VERSION = 3
 
 Row = tuple[Any, ...]
 
@@ -59,6 +59,10 @@ TABLES = (
     """CREATE TABLE trace (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         seconds REAL NOT NULL, zlib_json BLOB NOT NULL, PRIMARY KEY (layer, image))""",
+    # A `Training` for each of a run's results, unless it is NO.
+    """CREATE TABLE training (
+        layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
+        state INTEGER NOT NULL, PRIMARY KEY (layer, image)) WITHOUT ROWID""",
     "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
     f"""INSERT INTO layer (id, name, is_run, estimator, parameters, version)
         VALUES (1, '{TRUTH}', 0, '', '{{}}', '')""",

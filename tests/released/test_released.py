@@ -1,6 +1,9 @@
 """Files that each release wrote must open whole for ever. Never regenerate them; add a folder instead."""
 
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +11,13 @@ import numpy as np
 import pytest
 
 from eyeline.core.estimators.registry import create_estimator
+from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.core.scheme import built_in_scheme
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Marks
+from eyeline.core.store.records import Marks, Training
 
 POSE = {"yaw": -4.5, "pitch": 2.0, "pose_source": Source(Origin.ACCEPTED, "eyenet", True)}
 LABELS = {
@@ -107,3 +111,31 @@ def test_version_2_keeps_points_attributes_and_the_split(tmp_path, file):
         )
         assert project.image_attributes(photo) == {"split": "test"}
         assert (str(frame), tracked.visible_eyes) == ("clip.mp4 #2", ((10, 12), (20, 12)))
+
+
+def test_a_version_1_model_says_that_its_training_pictures_are_unknown(released, command):
+    released.close()
+    model = f"model={released.root / 'pose.npz'}"
+    _, out, _ = command("evaluate", released.root, "--estimator", "rvm-tree", "--set", model, "--jobs", 1)
+    assert "The pictures that trained rvm-tree (model=pose.npz) are unknown" in out
+
+
+def test_an_upgrade_marks_the_results_of_users_models_as_of_unknown_training(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "version-2", tmp_path / "copy")
+    with closing(sqlite3.connect(folder / "project.eyeline")) as old, old:
+        for id_, model in ((7, "shipped"), (8, "/models/own.npz")):
+            row = id_, model, json.dumps({"model": model})
+            old.execute("INSERT INTO layer VALUES (?, ?, 1, 'rvm-tree', ?, '1', 0, '')", row)
+            old.execute("INSERT INTO marks (layer, image, done) VALUES (?, 1, 1)", (id_,))
+    with Project.open(folder) as project:
+        assert project.training_of(project.layer("shipped")) == {}
+        assert project.training_of(project.layer("/models/own.npz")) == {1: Training.UNKNOWN}
+
+
+def test_version_3_and_its_model_know_the_pictures_that_trained_it(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "version-3", tmp_path / "copy")
+    with Project.open(folder) as project:
+        figures = score_layer(project, project.layers()[-1])
+        assert (figures.faces, figures.left_out.trained_on) == (2, 22)
+        keys = project.picture_keys([project.image("photo.jpg"), project.image("clip.mp4", 1)])
+        assert create_estimator("rvm-tree", model=folder / "pose.npz").trained_on == set(keys.values())

@@ -42,7 +42,9 @@ class RvmTree:
     def __init__(self, parameters: RvmTreeParameters | None = None) -> None:
         self.parameters = parameters or RvmTreeParameters()
         model = self.parameters.model
-        self.tree = load_model(SHIPPED_MODEL if model in (SHIPPED, "") else Path(model).expanduser())
+        is_shipped = model in (SHIPPED, "")
+        self.tree = load_model(SHIPPED_MODEL if is_shipped else Path(model).expanduser())
+        self.trained_on = frozenset() if is_shipped else self.tree.trained_on
         self._detector = None if self.parameters.faces else DETECTORS[self.parameters.detector]()
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:

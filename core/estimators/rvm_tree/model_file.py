@@ -27,7 +27,7 @@ from eyeline.resources import RESOURCES
 
 SHIPPED_MODEL = RESOURCES / "models" / "rvm-tree" / "model.npz"
 FORMAT = "eyeline-rvm-tree"
-VERSION = 1  # covers the crop and the features too: a model means nothing with other ones
+VERSION = 2  # covers the crop and the features too: a model means nothing with other ones
 MAX_MEGABYTES = 2000
 
 # Each letter is a length: features, directions, relevance vectors and angles.
@@ -65,6 +65,8 @@ def model_bytes(tree: Tree) -> bytes:
         "settings": json.dumps(asdict(tree.settings)),
         "places": [node.place for node in tree.nodes],
     }
+    if tree.trained_on is not None:
+        arrays["trained_on"] = np.array(sorted(tree.trained_on), "S")
     for index, node in enumerate(tree.nodes):
         parts = {name: getattr(node.machine, name) for name in _MACHINE}
         for name, array in (parts | (node.projection._asdict() if node.projection else {})).items():
@@ -118,7 +120,9 @@ def _tree_from(arrays: Arrays) -> Tree:
         nodes.append(_node_from(arrays, index, Place(int(parent), low, high, int(faces)), settings))
     if not nodes:
         raise ValueError("it has no nodes")
-    return Tree(settings, nodes)
+    if "trained_on" not in arrays:  # as in every file of version 1
+        return Tree(settings, nodes)
+    return Tree(settings, nodes, frozenset(map(bytes.decode, arrays["trained_on"].tolist())))
 
 
 def _node_from(arrays: Arrays, index: int, place: Place, settings: Settings) -> Node:

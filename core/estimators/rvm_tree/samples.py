@@ -45,6 +45,12 @@ class Labelled(NamedTuple):
     face: Face
 
 
+class _Identified(Labelled):
+    """It unpacks as a pair, and keeps its picture's key when a caller cuts or joins lists."""
+
+    key: str | None = None
+
+
 class PoseLabels(list[Labelled]):
     """A list that also says what was left out of it."""
 
@@ -72,11 +78,14 @@ def pose_labels(
     images = project.catch_up([image for image in images if image.id in counts])
     faces, unconfirmed = project.all_faces(layer), project.unconfirmed_ids(layer)
     posed = [
-        Labelled(image, face)
+        _Identified(image, face)
         for image in images
         for face in filter(wanted.passes, faces.get(image.id, ()))
         if face.yaw is not None and face.pitch is not None and not face.ignored and not image.missing
     ]
+    keys = project.picture_keys({image for image, _ in posed})
+    for each in posed:
+        each.key = keys.get(each.image.id)
     labels = PoseLabels(each for each in posed if each.image.id not in unconfirmed)
     if left_out := [image.id for image, _ in posed if image.id in unconfirmed]:
         notes.append(f"Left out: {unconfirmed_text(len(left_out), len(set(left_out)))}.")
@@ -86,6 +95,12 @@ def pose_labels(
 
 def notes_on(labelled: Sequence[Labelled]) -> list[str]:
     return list(labelled.notes) if isinstance(labelled, PoseLabels) else []
+
+
+def picture_keys(labelled: Iterable[Labelled]) -> frozenset[str] | None:
+    """None unless they all came from `pose_labels`."""
+    keys = [each.key if isinstance(each, _Identified) else None for each in labelled]
+    return frozenset(filter(None, keys)) if all(keys) else None
 
 
 def require_enough(

@@ -1,10 +1,18 @@
 """From labelled faces to a tree."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from eyeline.core.estimators.rvm_tree.people import people_of
-from eyeline.core.estimators.rvm_tree.samples import Labelled, Load, cut_samples, learnable, training_set
+from eyeline.core.estimators.rvm_tree.samples import (
+    Labelled,
+    Load,
+    cut_samples,
+    learnable,
+    picture_keys,
+    training_set,
+)
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.tree import Tree, grow_tree
 from eyeline.core.progress import UNWATCHED, Progress
@@ -35,4 +43,6 @@ def train(
     notes = samples.notes
     del samples  # the crops are a quarter of the peak memory
     data = learnable(data)
-    return Trained(grow_tree(data, settings, progress.part(cutting + 0.05, 1)), notes)
+    tree = grow_tree(data, settings, progress.part(cutting + 0.05, 1))
+    trained_on = picture_keys(labelled[face] for face in set(data.faces.tolist()))
+    return Trained(replace(tree, trained_on=trained_on), notes)

@@ -70,6 +70,7 @@ class Tree:
 
     settings: Settings
     nodes: list[Node]
+    trained_on: frozenset[str] | None = None  # the keys of the pictures, if they are known
 
     @property
     def levels(self) -> list[int]:

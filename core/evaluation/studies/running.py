@@ -11,16 +11,17 @@ from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.runs import source_layer
 from eyeline.core.estimators.work import Question, Workload
+from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.metrics import Figures
-from eyeline.core.evaluation.scoring import labelled_images, score_faces
+from eyeline.core.evaluation.scoring import ImageOrigin, labelled_images, score_faces
 from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import StudyResult, Trial
 from eyeline.core.evaluation.studies.worker import Attempts, StudyWorker, moved
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer, Result
-from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text
+from eyeline.core.store.records import Image, Layer, Result, Training
+from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text, unknown_training_text
 
 CHARTS = ("mae", "f1", "time")
 _AXES = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
@@ -69,9 +70,16 @@ def run_study(
     if wanted.on_faces:
         counts["ignored"] = ignored
 
+    training = [{result.training for result in each.results} for each in finished]
+    origin = ImageOrigin(
+        [each.image for each in finished],
+        Clusters.of(project),
+        [Training.YES if Training.YES in states else max(states) for states in training],
+    )
+
     def score(index: int) -> tuple[Figures, float]:
         truths = [moved(faces, each.matrices[index]) for faces, each in zip(labels, finished, strict=True)]
-        figures = score_faces(truths, [each.results[index].faces for each in finished], done)
+        figures = score_faces(truths, [each.results[index].faces for each in finished], done, origin=origin)
         seconds = fmean(each.results[index].seconds for each in finished)
         return replace(figures, left_out=replace(figures.left_out, **counts)), seconds
 
@@ -144,7 +152,10 @@ def _basis(study: Study, figures: Figures, images: int, failed: int) -> str:
         (failed, "failed image"),
     )
     parts = [count_of(count, noun) for count, noun in omitted if count]
+    if left_out.trained_on:
+        parts.insert(0, f"{count_of(left_out.trained_on, 'face')} on pictures that trained the model")
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
     scored = f"{count_of(figures.faces, 'independent label')} in {count_of(images, 'image')}"
-    return f"{name} on {scored}. Left out: {', '.join(parts) or 'nothing'}."
+    text = f"{name} on {scored}. Left out: {', '.join(parts) or 'nothing'}."
+    return f"{text} {unknown_training_text('the model')}" if figures.maybe_trained_on else text

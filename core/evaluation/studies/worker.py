@@ -49,13 +49,12 @@ class StudyWorker:
         for value, estimator, given in zip(self._values, self._estimators, question.faces, strict=True):
             pixels, matrix = altered(original, image, self._condition, value)
             context, saved = Context(faces=given and moved(given, matrix), memo=memo), memo.seconds_saved
-            result = estimate_image(estimator, image, {image: pixels}.__getitem__, context)
+            result = estimate_image(estimator, image, {image: pixels}.__getitem__, context, self._media.root)
             if result.error:
                 return result
             # The time is that of a run that reuses nothing.
-            attempts.results.append(
-                Result(image, result.faces, None, result.seconds + memo.seconds_saved - saved)
-            )
+            seconds = result.seconds + memo.seconds_saved - saved
+            attempts.results.append(result._replace(trace=None, seconds=seconds))
             attempts.matrices.append(matrix)
         return attempts
 

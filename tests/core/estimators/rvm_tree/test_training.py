@@ -139,7 +139,7 @@ def test_a_saved_model_answers_exactly_as_it_did(model, labels):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "needs a newer Eyeline"),
+        ({"version": 3}, "needs a newer Eyeline"),
         ({"0.weights": np.array([{}], object)}, "damaged.*pickle"),
         ({"0.weights": np.zeros((1, 2))}, "damaged: the weights of node 0"),
         ({"1.noise": np.full(3, np.nan)}, "damaged: the noise of node 1"),

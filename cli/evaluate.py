@@ -9,7 +9,6 @@ import typer
 
 from eyeline import core
 from eyeline.cli.common import (
-    EstimatorName,
     Inputs,
     Overwrite,
     Settings,
@@ -18,6 +17,7 @@ from eyeline.cli.common import (
     parse_settings,
     say,
 )
+from eyeline.cli.method_tables import MethodTables
 from eyeline.cli.outputs import check, leaving_no_empty_run, write
 from eyeline.cli.plots import Plots
 from eyeline.cli.tables import print_table
@@ -38,7 +38,11 @@ def evaluate(
     inputs: Inputs,
     workers: Workers,
     plots: Plots,
-    estimator: EstimatorName = None,
+    tables: MethodTables,
+    estimators: Annotated[
+        list[str] | None,
+        typer.Option("--estimator", metavar="NAME", help="See `eyeline estimators`. May be repeated."),
+    ] = None,
     settings: Settings = None,
     layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
     compare: Annotated[
@@ -59,6 +63,9 @@ def evaluate(
         float | None, typer.Option(metavar="NME", help="Where failures begin and the AUC ends, such as 0.08.")
     ] = None,
     as_json: AsJson = False,
+    angles: Annotated[
+        str | None, typer.Option(metavar="CONVENTION", help="What the table measures angles in.")
+    ] = None,
     report: ReportFile = None,
     csv: CsvFile = None,
     faces: Annotated[
@@ -66,7 +73,7 @@ def evaluate(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Score an estimator or a layer against the labels, after running what is missing."""
+    """Score estimators or layers against the labels, after running what is missing."""
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.shared_points import check_point_options
     from eyeline.core.reporting import summary
@@ -74,11 +81,12 @@ def evaluate(
     from eyeline.core.reporting.group_tables import group_note
     from eyeline.core.store.filters import field_named
 
-    if layer is not None and (estimator or settings):
+    if layer is not None and (estimators or settings):
         raise typer.BadParameter("give it or --estimator and --set, not both.", param_hint="--layer")
     if math.isnan(tolerance):
         raise typer.BadParameter("give a number of degrees.", param_hint="--tolerance")
     check_point_options(normaliser, failure_limit)
+    tables.check(angles)
     with inputs.opened_whole() as (project, images):
         where = core.Filter.parse(project, inputs.where)
         if by is not None:
@@ -92,13 +100,14 @@ def evaluate(
             labelled = None if against.estimator else to_score()
             others = [_named(project, name) for name in compare or ()]
             if layer is None:
-                first = core.run_for(project, estimator or core.DEFAULT_ESTIMATOR, parse_settings(settings))
+                first = _runs(project, estimators or [core.DEFAULT_ESTIMATOR], parse_settings(settings))
             else:
-                first = _named(project, layer)
-            layers = list(dict.fromkeys([first, *others]))
+                first = [_named(project, layer)]
+            layers = list(dict.fromkeys([*first, *others]))
+            files = {"figures": csv, "faces": faces, "report": report, **tables.files}
             to = {
                 kind: core.destination(project, file, kind, [against, *layers], images, overwrite)
-                for kind, file in (("figures", csv), ("faces", faces), ("report", report))
+                for kind, file in files.items()
                 if file
             }
             check(list(to.values()))
@@ -120,6 +129,10 @@ def evaluate(
             failure_limit=failure_limit,
         )
         # Files come first, since a pipe that closes early ends the command.
+        if tables.files:
+            methods = core.methods_table(project, evaluation, tables.groups, angles)
+            for kind, file in tables.files.items():
+                write(to[kind], methods.text(file.suffix[1:].lower()), labelled)
         if csv:
             write(to["figures"], summary.csv_text(summary.csv_rows(evaluation)), labelled)
         if faces:
@@ -137,6 +150,12 @@ def evaluate(
             say(advice)
         if note := group_note(evaluation):
             say(note)
+
+
+def _runs(project: "core.Project", estimators: list[str], settings: dict[str, object]) -> list["core.Layer"]:
+    from eyeline.core.estimators.shared_settings import share_settings
+
+    return [core.run_for(project, name, own) for name, own in share_settings(estimators, settings).items()]
 
 
 def _named(project: "core.Project", name: str) -> "core.Layer":

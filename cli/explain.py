@@ -44,10 +44,12 @@ def explain(
         replay = core.Replay(project.pixels(shown), parameters, Trace.from_json(trace))
         labels = [] if project.marks(truth, shown).review else project.faces(truth, shown)
         stem = Path(shown.path).stem if frame is None else f"{Path(shown.path).stem}-{frame}"
-        charts, lines = {}, []
-        for number, subject in enumerate(replay.subjects(labels, project.faces(run, shown)), 1):
-            verdict, square = replay.sweep(subject), subject.square
-            charts[f"{stem}-level2-{number}"] = sequence_chart(verdict, subject.truth, raw)
-            lines.append(f"{number}: at {square.x:.0f}, {square.y:.0f}. {reasons.explain(subject, verdict)}")
-        files.write(charts, chosen)
-    print("\n".join(lines) or "Level 1 found no candidate, and no face is labelled.")
+        subjects = replay.subjects(labels, project.faces(run, shown))
+        swept = [(subject, replay.sweep(subject)) for subject in subjects]
+        told = [(subject, verdict) for subject, verdict in swept if subject.truth or any(verdict.hits)]
+        charts = (sequence_chart(verdict, subject.truth, raw) for subject, verdict in told)
+        files.write({f"{stem}-level2-{number}": chart for number, chart in enumerate(charts, 1)}, chosen)
+    for number, (subject, verdict) in enumerate(told, 1):
+        x, y = subject.square.centre
+        print(f"{number}: at {x:.0f}, {y:.0f}. {reasons.explain(subject, verdict)}")
+    print(f"Other candidates, with no hit at any angle: {len(swept) - len(told):,}")

@@ -72,6 +72,7 @@ from .progress import Progress as Progress
 from .reporting.charts.pages import evaluation_charts as evaluation_charts
 from .reporting.charts.plot_file import plot_bytes as plot_bytes
 from .reporting.html_report import report_html as report_html
+from .reporting.methods.table import MethodsTable as MethodsTable, methods_table as methods_table
 from .scheme import EYES as EYES, Scheme as Scheme, built_in_scheme as built_in_scheme
 from .store.backups import backups_of as backups_of
 from .store.destinations import destination as destination

@@ -29,7 +29,7 @@ Where the layers share more than eyes, it has these too. Errors are in percent o
     stray_above, mirrored               what suspect labels are found by
 """
 
-import warnings
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ import numpy as np
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
+from eyeline.core.geometry.conventions import AFLW2000, Convention
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
 from eyeline.core.scheme import Scheme
@@ -155,6 +156,12 @@ def _eye_errors(truth: Table, estimate: Table) -> Table:
     return {**shifts, "eye_error": np.maximum(*distances), "has_eyes": ~np.isnan(ipd)}
 
 
+def angle_errors(true: Column, estimated: Column, convention: Convention) -> Column:
+    """Rows of our yaw, pitch and roll give the errors of the convention's own three, in degrees."""
+    in_degrees = replace(convention, radians=False)
+    return wrap(in_degrees.named_from_ours(estimated) - in_degrees.named_from_ours(true))
+
+
 def _rotation_errors(truth: Table, estimate: Table) -> Table:
     poses = [np.column_stack([faces[angle] for angle in ANGLES]) for faces in (truth, estimate)]
     whole = ~np.isnan(poses[0] + poses[1]).any(axis=1)
@@ -164,8 +171,6 @@ def _rotation_errors(truth: Table, estimate: Table) -> Table:
 
         true, estimated = (rotation_of(pose[whole]) for pose in poses)
         errors[0, whole] = np.degrees((true.inv() * estimated).magnitude())
-        with warnings.catch_warnings(action="ignore"):  # at a yaw of ±90° this order has no unique angles
-            # AFLW2000 composes the same three turns in the opposite order: pitch, yaw, roll.
-            shift = true.as_euler("XYZ", degrees=True) - estimated.as_euler("XYZ", degrees=True)
-        errors[1:, whole] = wrap(shift[:, ::-1].T)
+        true_angles, angles = (np.roll(pose[whole], -1, axis=1) for pose in poses)  # roll comes last there
+        errors[1:, whole] = np.roll(angle_errors(true_angles, angles, AFLW2000), 1, axis=1).T
     return dict(zip(("geodesic", *(f"aflw_{angle}_error" for angle in ANGLES)), errors, strict=True))

@@ -194,6 +194,8 @@ class Convention:
 
 
 OURS = Convention()
+AFLW2000 = Convention(order=NAMED["aflw2000"], text="aflw2000")
+AFLW2000_MOST_DEGREES = 99  # that set's usual protocol leaves out poses beyond this
 
 
 def matrices_of(yaw_pitch_roll: Floats, order: str = _OUR_ORDER) -> Floats:

@@ -138,9 +138,20 @@ def basis_and_advice(evaluation: Evaluation) -> str:
 
 def basis(evaluation: Evaluation) -> str:
     """What the figures rest on, and what was left out."""
-    figures, left_out = evaluation.figures(), evaluation.figures().left_out
+    figures, omitted = evaluation.figures(), faces_left_out(evaluation)
     independent = "face" if evaluation.truth.is_run else "independent label"
     kind = "assisted label" if evaluation.assisted else independent
+    if unlabelled := figures.left_out.unlabelled:
+        omitted.append(f"{count_of(unlabelled, 'unmatched estimate')} on images not marked done")
+    where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
+    text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}."
+    text += f" Left out: {', '.join(omitted) or 'nothing'}."
+    return " ".join(filter(None, [text, point_basis(evaluation), *cautions(evaluation)]))
+
+
+def faces_left_out(evaluation: Evaluation) -> list[str]:
+    """A phrase for each reason why true faces are in no figure."""
+    left_out = evaluation.figures().left_out
     by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
     reasons = (
         (left_out.filtered, "face", " by the filter"),
@@ -150,18 +161,20 @@ def basis(evaluation: Evaluation) -> str:
         (left_out.pending, "face", f" on images not yet processed by {by}"),
         (left_out.failed, "face", " on images that failed or are missing"),
         (left_out.ignored, "ignored face", ""),
-        (left_out.unlabelled, "unmatched estimate", " on images not marked done"),
     )
     parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
-    omitted = ", ".join(parts) or "nothing"
-    where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
-    text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}. Left out: {omitted}."
-    if points := evaluation.scope.points:
-        text += f" NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}"
-        text += f"{_points_left_out(figures.points) if figures.points else ''}."
-    return " ".join([text, *cautions(evaluation)])
+    return parts
+
+
+def point_basis(evaluation: Evaluation) -> str:
+    """Empty where the layers share only eyes."""
+    if not (points := evaluation.scope.points):
+        return ""
+    figures = evaluation.figures().points
+    text = f"NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}"
+    return f"{text}{_points_left_out(figures) if figures else ''}."
 
 
 def cautions(evaluation: Evaluation) -> list[str]:

@@ -126,6 +126,14 @@ class InspectionWindow(InspectorView):
             entry = menu.addAction(f"{name.capitalize()} as CSV…")
             entry.setEnabled(bool(rows))
             entry.triggered.connect(lambda _=False, n=name, r=rows: save_table(session, self, n, r))
+        menu.addAction("Table of methods…", self._show_methods).setEnabled(bool(evaluation))
+
+    def _show_methods(self) -> None:
+        from eyeline.gui.inspection.methods_dialog import MethodsDialog  # the window opens sooner without it
+
+        session, evaluation = self.inspector.session, self.inspector.evaluation
+        if (project := session.document.project) and evaluation:
+            MethodsDialog(self, session, project, evaluation).show()
 
     def _close_with_project(self) -> None:
         if not self.inspector.session.document.project:

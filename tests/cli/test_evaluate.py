@@ -107,3 +107,57 @@ def test_a_mistake_gets_one_line(project, photos, command, monkeypatch, argument
     monkeypatch.chdir(photos)
     code, out, error = command(arguments[0], photos, *arguments[1:])
     assert code and not out and message in error and error.count("\n") == 1
+
+
+def test_several_estimators_share_a_table_and_each_takes_its_own_settings(demo, command, tmp_path):
+    tex, sheet = tmp_path / "t.tex", tmp_path / "t.csv"
+    arguments = "evaluate", demo / "02_roll-8.jpg", "--estimator", "eyenet", *QUICK
+    assert command(*arguments, "--table", tex, "--table", sheet, "--table-columns", "pose,detection")[0] == 0
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+    assert [row["method"] for row in rows] == ["eyenet (min_face=70)", "sweep (orientations=0, min_face=70)"]
+    assert all(float(row["roll"]) < 5 and float(row["ms_per_face"]) > 0 for row in rows)
+    assert r"sweep (orientations=0, min\_face=70) &" in tex.read_text()
+    assert "takes nope=1" in command(*arguments, "--set", "nope=1")[2]
+    tex.write_text("edited")
+    assert command(*arguments, "--table", tex)[0] == 1 and tex.read_text() == "edited"
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (["--table", "t.docx"], ".tex, .md and .csv"),
+        (["--table", "t.md", "--table-columns", "ears"], 'no columns "ears"'),
+        (["--table", "t.md", "--angles", "opentrack"], "is a quaternion"),
+        (["--plots", "p", "--plot-width", "3"], "with its unit"),
+        (["--plot-format", "pdf"], "need --plots"),
+        (["--plots", ".", "--plot-format", "png"], "listed among the photos"),
+    ],
+)
+def test_wrong_options_for_a_paper_stop_before_any_work(demo, command, monkeypatch, options, message):
+    monkeypatch.chdir(demo)
+    monkeypatch.setattr("eyeline.core.estimators.batch.execute", None)
+    code, _, said = command("evaluate", demo, *options)
+    assert code and message in said
+
+
+def test_plots_are_written_together_or_not_at_all(scored, command, tmp_path):
+    arguments = "evaluate", scored, "--layer", "near", "--plots", tmp_path / "p", "--plot-format", "pdf"
+    (tmp_path / "p").mkdir()
+    (own := tmp_path / "p" / "roll-coverage.pdf").write_text("mine")
+    assert command(*arguments)[0] == 1 and list(own.parent.iterdir()) == [own]
+    assert command(*arguments, "--overwrite")[0] == command(*arguments)[0] == 0
+    assert {"roll-error", "eye-coverage", "roll-mae-by-face-size"} < {f.stem for f in own.parent.iterdir()}
+    assert own.read_bytes().startswith(b"%PDF")
+
+
+def test_a_study_and_level_2_write_their_plots(demo, command, tmp_path):
+    image, plots = demo / "02_roll-8.jpg", tmp_path / "p"
+    command("study", image, "--vary", "step=5,10", *QUICK, "--plots", plots)
+    assert {file.name for file in plots.iterdir()} == {
+        f"{name}-by-step.svg" for name in ("mae", "f1", "time")
+    }
+    _, out, _ = command("explain", image, *QUICK[2:], "--plots", plots)
+    confidence = re.match(r"1: at .* Accepted\. .* confidence of (\d+°)", out)[1]
+    drawn = (plots / "02_roll-8-level2-1.svg").read_text("utf-8")
+    assert f"Accepted: confidence {confidence}" in drawn and "true -8.0°" in drawn
+    assert "Name one photo" in command("explain", demo)[2]

@@ -18,6 +18,7 @@ from eyeline.core.store.project import Project
 from eyeline.gui.app import views
 from eyeline.gui.inspection.errors_panel import ErrorsPanel
 from eyeline.gui.inspection.inspector import Inspector
+from eyeline.gui.inspection.methods_dialog import MethodsDialog
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
@@ -277,10 +278,11 @@ def test_a_study_runs_in_the_window_and_bad_values_are_named(scored, inspection)
 
 def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
     frame = inspection.tabs.currentWidget().frames[0]
-    for name in ("plot.png", "plot.svg"):
+    for name in ("plot.pdf", "plot.png", "plot.svg"):
         file = save_to(name)
         scored.click_on(frame.save)
     assert "Estimate − truth (°)" in file.read_text("utf-8")
+    assert file.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
     assert (0, 114, 178) in {c for _, c in PIL.Image.open(file.with_suffix(".png")).getcolors(10**6)}
     click_plot(frame.plot, 4.3)
     menu = inspection.export.menu()
@@ -291,6 +293,29 @@ def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
     save_to("report")
     menu.actions()[0].trigger()
     assert "<dd>0.99°</dd>" in table.with_name("report.html").read_text("utf-8")
+
+
+def test_the_table_of_methods_is_previewed_copied_and_saved(scored, inspection, save_to):
+    scored.inspector.compare_with(scored.session.document.project.layer("other"))
+    scored.wait(lambda: scored.inspector.evaluation and len(scored.inspector.evaluation.layers) == 2)
+    menu = inspection.export.menu()
+    menu.aboutToShow.emit()
+    menu.actions()[-1].trigger()
+    dialog = inspection.findChild(MethodsDialog)
+    scored.wait(lambda: dialog.methods)
+    assert {row[0]: row[1][:4] for row in texts(dialog.table)} == {"mine": "0.99", "other": "2.50"}
+    assert "1 by mine" in dialog.caption.text()
+    dialog.groups["points"].click()
+    scored.wait(lambda: "points columns need" in dialog.caption.text())
+    assert not dialog.save.isEnabled()
+    dialog.groups["points"].click()
+    scored.wait(lambda: dialog.methods)
+    scored.click_on(dialog.copy_markdown)
+    assert "| mine | **0.99**" in QApplication.clipboard().text()
+    file = save_to("methods.tex")
+    scored.click_on(dialog.save)
+    assert r"mine & \textbf{0.99}" in file.read_text("utf-8")
+    dialog.reject()
 
 
 def test_the_errors_panel_counts_unconfirmed_labels_until_they_are_confirmed(scored, unconfirm):

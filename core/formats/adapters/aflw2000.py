@@ -12,13 +12,13 @@ from eyeline.core.formats.annotation_files import FormatError, checked_numbers, 
 from eyeline.core.formats.base import Format, text_like
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import face_with
+from eyeline.core.geometry.conventions import AFLW2000_MOST_DEGREES
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.geometry.rotations import angles_of
 from eyeline.core.points import HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import built_in_scheme
 
 _ORIGIN = 1  # MATLAB counts pixels from 1
-_MOST_DEGREES = 99  # the set's usual protocol leaves out poses beyond this
 _FORESHORTENED = 0.9
 _PROFILE_DEGREES = 60  # beyond this yaw the nose hides the far eye
 _COPY = re.compile(r"_Flip/|_0*[1-9][0-9]?$")  # 300W-LP numbers a photo's copies, and the original is 0
@@ -70,7 +70,7 @@ def _read(context: ImportContext) -> None:
         scheme, points = built_in_scheme("ibug68"), _points(context.file, data)
         right, left = (points[list(eye)].mean(axis=0) for eye in (scheme.right_eye, scheme.left_eye))
         roll, yaw, pitch = angles_of(Rotation.from_euler("XYZ", -np.array(angles)))
-        is_extreme = max(abs(degrees(angle)) for angle in angles) > _MOST_DEGREES
+        is_extreme = max(abs(degrees(angle)) for angle in angles) > AFLW2000_MOST_DEGREES
         details = {"yaw": yaw, "pitch": pitch, "ignored": is_extreme}
         states = np.full(len(scheme), VISIBLE)
         if abs(yaw) > _PROFILE_DEGREES:
@@ -80,7 +80,7 @@ def _read(context: ImportContext) -> None:
             details |= {"own_box": True, "size": SIZE_PER_IPD * dist(right, left)}
         entry.faces.append(face_with(Points.of(scheme, points[:, :2], states), None, details))
         if is_extreme:
-            context.warn(f"an angle is beyond ±{_MOST_DEGREES}°, so the face is marked as ignored")
+            context.warn(f"an angle is beyond ±{AFLW2000_MOST_DEGREES}°, so the face is marked as ignored")
 
 
 _recognises = text_like("MATLAB ")

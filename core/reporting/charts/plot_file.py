@@ -1,7 +1,10 @@
 """A chart as a PDF, SVG or PNG file for print, with type of one size whatever its width."""
 
+import io
 import re
 from xml.etree.ElementTree import tostring
+
+import PIL.Image
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.reporting.charts.chart import Chart
@@ -28,7 +31,11 @@ def plot_bytes(chart: Chart, kind: str = "pdf", width: str = COLUMN_WIDTH) -> by
         return svg.encode()
     import vl_convert  # a large library, which the report and the window's plots do without
 
-    return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, ppi=_PNG_DPI)
+    if kind == "pdf":
+        return vl_convert.svg_to_pdf(svg)
+    picture = PIL.Image.open(io.BytesIO(vl_convert.svg_to_png(svg, ppi=_PNG_DPI)))
+    picture.convert("RGB").save(png := io.BytesIO(), "PNG", dpi=(_PNG_DPI, _PNG_DPI))  # with no transparency
+    return png.getvalue()
 
 
 def check_plot_kind(kind: str) -> None:

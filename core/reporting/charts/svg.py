@@ -107,7 +107,7 @@ class SvgChart:
         for line in wrapped(chart.y_label, bottom - top + 2 * LINE_HEIGHT):
             self._turned_text(line, self._left + 0.8 * TYPE_SIZE, (top + bottom) / 2, "middle")
             self._left += LINE_HEIGHT
-        y_ticks = chart.y_ticks or _ticks(self.y_range, 7, whole=chart.counts_faces)
+        y_ticks = chart.y_ticks or _ticks(self.y_range, 8, whole=chart.counts_faces)
         self._left = round(self._left + max((text_width(t) for _, t in y_ticks), default=0) + _GAP + 2)
         for value, label in y_ticks:
             y = self._y(np.array(value)).item()

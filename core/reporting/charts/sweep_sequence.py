@@ -9,7 +9,7 @@ from eyeline.core.reporting.charts.chart import COLOURS, GREY, Chart, Kind, Seri
 
 _HIT, _RUN, _TRUTH, _MEAN = COLOURS[0], COLOURS[1], COLOURS[2], "#222222"
 _MISS_HEIGHT, _LINE_HEIGHT = 0.06, 1.15  # of the tallest bar
-_TICK_STEP = 30
+_TICK_STEP, _MOST_TICKS = 15, 8
 
 
 def sequence_chart(verdict: Verdict, truth: Face | None = None, raw: bool = False) -> Chart:
@@ -32,7 +32,8 @@ def sequence_chart(verdict: Verdict, truth: Face | None = None, raw: bool = Fals
     if truth and truth.roll is not None:
         series.append(upright("true", "guide", _TRUTH, truth.roll))
     xs = np.concatenate([each.x for each in series])
-    ticks = _TICK_STEP * np.arange(np.ceil(xs.min() / _TICK_STEP), xs.max() // _TICK_STEP + 1)
+    step = _TICK_STEP * max(1, np.ceil(np.ptp(xs) / _TICK_STEP / _MOST_TICKS))
+    ticks = step * np.arange(np.ceil(xs.min() / step), xs.max() // step + 1)
     outcome = "Accepted" if verdict.accepted else "Rejected"
     return Chart(
         f"{outcome}: confidence {verdict.confidence:g}°, threshold {verdict.threshold:g}°",

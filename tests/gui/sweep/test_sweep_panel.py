@@ -5,6 +5,7 @@ from PySide6.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
     QComboBox,
+    QFileDialog,
     QListWidget,
     QScrollBar,
 )
@@ -42,6 +43,14 @@ def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
     assert view.sentence.text().startswith("Accepted.")
     assert f"{face.roll:+.1f}°" in view.sentence.text()
     assert view.filmstrip.count() == 27
+
+
+def test_the_plot_is_saved_for_print(user, panel, monkeypatch, tmp_path):
+    file = tmp_path / "level2.svg"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(file), ""))
+    view = run(user, panel)
+    user.click_on(view.save)
+    assert f"Accepted: confidence {view.verdict.confidence:g}°" in file.read_text("utf-8")
 
 
 def test_the_plot_shows_the_run_its_mean_the_threshold_and_the_true_roll(user, panel):

@@ -1,0 +1,1 @@
+"""The table of methods for a paper: its columns, its caption, and its text in each markup."""

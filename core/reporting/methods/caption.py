@@ -1,0 +1,128 @@
+"""The protocol behind a table of methods, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.metrics import count
+from eyeline.core.evaluation.pairs import Outcome
+from eyeline.core.evaluation.significance import RESAMPLES
+from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, YAW_PITCH_ROLL, Convention
+from eyeline.core.reporting import summary
+from eyeline.core.reporting.methods.columns import MethodColumn, missed_faces, scored_faces
+from eyeline.core.store.records import TRUTH
+from eyeline.core.wording import count_of
+
+_AXES = {"x": "pitch", "y": "yaw", "z": "roll"}
+_SHARES = {"failures", "eyes_within_005", "precision", "recall"}
+
+
+def caption_of(
+    set_name: str,
+    evaluation: Evaluation,
+    methods: Mapping[str, str],
+    columns: Sequence[MethodColumn],
+    convention: Convention,
+) -> str:
+    """`methods` gives the row's name for each layer's."""
+    keys, names = {column.key for column in columns}, list(methods.values())
+    sentences = [
+        *_faces(set_name, evaluation),
+        *_beyond_protocol(evaluation),
+        *_measures(evaluation, keys, convention),
+        *_fairness(evaluation, names, columns),
+        *_intervals(evaluation, columns),
+        *_times(evaluation, keys),
+    ]
+    if any(any(column.best) for column in columns):
+        sentences.append("The best value in each column is bold, which is no test of significance.")
+    return " ".join(sentences)
+
+
+def _faces(set_name: str, evaluation: Evaluation) -> Iterator[str]:
+    faces, where = count(scored_faces(evaluation.pairs)), evaluation.scope.where.text
+    kind = "face" if evaluation.truth.is_run else "assisted label" if evaluation.assisted else "labelled face"
+    passing = f" with {where}" if where else ""
+    layer = "" if evaluation.truth.name == TRUTH else f" in the layer {evaluation.truth.name}"
+    yield f"Results on {set_name}: {count_of(faces, kind)}{layer}{passing}."
+    yield f"Left out: {', '.join(summary.faces_left_out(evaluation)) or 'none'}."
+
+
+def _beyond_protocol(evaluation: Evaluation) -> Iterator[str]:
+    """Importing AFLW2000 marks as ignored the faces that its published tables leave out."""
+    pairs = evaluation.pairs
+    angles = AFLW2000.named_from_ours(np.column_stack([pairs[f"true_{angle}"] for angle in YAW_PITCH_ROLL]))
+    beyond = np.abs(angles).max(axis=1) > AFLW2000_MOST_DEGREES
+    if (beyond & pairs.has(Outcome.IGNORED)).any() and not (beyond & scored_faces(pairs)).any():
+        yield f"Faces with an angle beyond ±{AFLW2000_MOST_DEGREES}° are ignored, as in AFLW2000's protocol."
+
+
+def _measures(evaluation: Evaluation, keys: set[str], convention: Convention) -> Iterator[str]:
+    if keys & set(_AXES.values()):
+        order = ", ".join(_AXES[axis] for axis in convention.order)
+        name = {"eyeline": "Eyeline", str(AFLW2000): "AFLW2000"}.get(str(convention), str(convention))
+        yield f"Angles are mean absolute errors, in the convention of {name} (rotation order {order})."
+        partial = (
+            p.rows("roll_error").any() and not p.rows("geodesic").any() for p in evaluation.pairs_by_layer
+        )
+        if not convention.keeps_angles_apart and any(partial):
+            yield "It takes all three angles, so a method that gives only roll has no figure."
+    if "geodesic" in keys:
+        yield "The geodesic error is the angle of the one turn from the true pose to the estimate."
+    if keys & {"nme", "failures"} and (points := evaluation.scope.points):
+        yield summary.point_basis(evaluation)
+        yield f"Failures and AUC are at an NME of {100 * points.failure_limit:g}%."
+    if keys & {"eye_error", "eyes_within_005"}:
+        yield "The eye error is the worse eye's distance from its label, over the distance between the eyes."
+    if "recall" in keys:
+        yield "A face is found if an estimate lies within twice its eye distance."
+    if "precision" in keys:
+        yield "Precision and F1 are on the images whose faces are all labelled."
+
+
+def _fairness(evaluation: Evaluation, names: Sequence[str], columns: Sequence[MethodColumn]) -> Iterator[str]:
+    missed = [missed_faces(pairs) for pairs in evaluation.pairs_by_layer]
+    if any(missed):
+        yield f"Faces missed: {_listed(f'{n:,} by {name}' for name, n in zip(names, missed, strict=True))}."
+    else:
+        yield "No face was missed."
+    titles = defaultdict(list)
+    for column in columns:
+        if column.faces:
+            titles[column.faces].append(column.title if column.title.isupper() else column.title.lower())
+    if titles:
+        counts = (f"{faces:,} for {_listed(each)}" for faces, each in titles.items())
+        faces = f"the {count_of(min(titles), 'face')}" if len(titles) == 1 else "the faces"
+        who = "every method in the column" if len(names) > 1 else names[0]
+        each = f" ({'; '.join(counts)})" if len(titles) > 1 else ""
+        yield f"Mean errors are on {faces} that {who} answered for{each}."
+    if any(column.key in ("failures", "eyes_within_005") for column in columns):
+        yield "Shares are of all faces that have that label, and a miss counts as wrong."
+    if any(value is None for c in columns if c.key != "ms_per_face" for value, _ in c.cells):
+        yield "A dash marks a figure that the method's answers do not give."
+
+
+def _intervals(evaluation: Evaluation, columns: Sequence[MethodColumn]) -> Iterator[str]:
+    ranged = [column for column in columns if any(interval for _, interval in column.cells)]
+    ways = []
+    if any(column.faces for column in ranged):
+        ways.append(f"a bootstrap of the means with {RESAMPLES:,} resamples")
+    if any(column.key in _SHARES for column in ranged):
+        ways.append("Wilson's method for shares")
+    if ways:
+        yield f"Ranges are 95% intervals, by {_listed(ways)}."
+    yield from summary.cautions(evaluation)
+
+
+def _times(evaluation: Evaluation, keys: set[str]) -> Iterator[str]:
+    if "ms_per_face" in keys:
+        yield "Time is the median over images of an image's time, without loading, per labelled face."
+    if not all(layer.estimator for layer in evaluation.layers):
+        yield "Imported answers have no time."
+
+
+def _listed(parts: Iterable[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last

@@ -49,7 +49,7 @@ def latex(methods: Sequence[str], columns: Sequence[MethodColumn], caption: str)
         r"\centering",
         f"\\caption{{{_as_latex(caption)}}}",
         r"\label{tab:methods}",
-        r"\smallskip\small\setlength{\tabcolsep}{3pt}",
+        r"\medskip\small\setlength{\tabcolsep}{3pt}",
         f"\\begin{{tabular}}{{@{{}}l{'c' * len(columns)}@{{}}}}",
         r"\toprule",
         *(f"{' & '.join(cells)} \\\\" for cells in head),

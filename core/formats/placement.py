@@ -24,6 +24,8 @@ COORDINATES = {
     "turned-270": "made on a copy turned 90° anticlockwise",
     "letterboxed": "made on a copy padded to a square",
 }
+USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
+USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
 _UNITS = {"normalised": 1, "percent": 100}
 _ORIENTATIONS = {"yx": 5, "y-up": 4, "mirrored": 2, "turned-90": 8, "turned-180": 3, "turned-270": 6}
 # What these formats' readers take off each number, which has to be undone where it was not in pixels.
@@ -75,6 +77,17 @@ class Placement:
         if self.swap_eyes:
             said["--swap-eyes"] = "named from the viewer's side, with left and right swapped"
         return said
+
+    def advice(self, best: "Placement") -> str:
+        """How to get from these options to better ones."""
+        needed = best.described()
+        advice = [f"with {' '.join(needed)}"] if needed else []
+        if unwanted := [option for option in self.described() if option not in needed]:
+            advice.append(f"without {' '.join(unwanted)}")
+        cause = f"They seem to be {', and '.join(needed.values())}. " if needed else ""
+        if best.scale or best.labelled_size:
+            cause += "The number is an estimate, so give the true one if you know it. "
+        return f"{cause}Import them {' and '.join(advice)}."
 
     def applied(self, faces: list[Face], project: Project, image: Image) -> list[Face]:
         """Raises ImageError if that takes the image's size, and it cannot be read."""

@@ -19,9 +19,9 @@ from eyeline.core.geometry.warp import warp
 from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
 
-_IMAGES, _TAGGED_IMAGES, _TAGS_READ, _LABELS_EACH = 12, 4, 500, 12
+_TAGGED_IMAGES, _TAGS_READ, _LABELS_EACH = 4, 500, 12
 _SIDE, _SMALLEST_FACE = 512, 20  # pixels, of the reduced copy
-_SECONDS = 0.7  # of processor time
+_SECONDS = 0.6  # of processor time
 _MOST_PIXELS_DECODED = 13_000_000  # only a JPEG can be read at a reduced size
 # Shares of a found face's size, and a ratio of sizes, within which a label is that face.
 _EYES_WITHIN, _CENTRE_WITHIN, _SIZE_WITHIN = 0.1, 0.25, 1.6
@@ -29,13 +29,18 @@ _EYES_WITHIN, _CENTRE_WITHIN, _SIZE_WITHIN = 0.1, 0.25, 1.6
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Seen:
     size: tuple[int, int]
     tag: int  # its EXIF orientation
     labels: list[Face]  # as they were read
     found: list[Face]
     grey: NDArray[np.uint8]  # the reduced copy
+    neighbours: tuple[list[Face], list[Face]]  # the labels of the images before and after it in the file
+
+    @property
+    def is_blank(self) -> bool:
+        return not np.ptp(self.grey)
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:
@@ -44,23 +49,36 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
     return [items[at] for at in dict.fromkeys([*steps, *range(min(count, len(items)))])][:count]
 
 
-def look_at(project: Project, entries: list[ImportedImage], progress: Progress) -> Iterator[Seen]:
-    """As many as there is time for. Photos with an orientation tag come first, since they may be few."""
-    start, longest = time.process_time(), 0.0
-    tags = {entry: _tag_of(project, entry) for entry in spread(entries, _TAGS_READ)}
-    tagged = [entry for entry, tag in tags.items() if tag != 1][:_TAGGED_IMAGES]
-    for count, entry in enumerate(list(dict.fromkeys([*tagged, *tags]))[:_IMAGES]):
-        progress.check()
-        if (before := time.process_time()) - start + longest > _SECONDS:
-            return
-        with suppress(EyelineError):  # the import reports images that cannot be read
-            width, height = size = project.size_of(entry.image)
-            if width * height <= _MOST_PIXELS_DECODED or entry.image.path.lower().endswith((".jpg", ".jpeg")):
-                labels = sorted(entry.faces, key=lambda face: -face.size)[:_LABELS_EACH]
-                grey = to_grey(project.pixels(entry.image, _SIDE))
-                yield Seen(size, tags[entry], labels, _faces_on(grey, entry, max(size)), grey)
-        took = time.process_time() - before
-        longest = max(longest, took) if count else took / 2  # the first also loads the networks
+class Looker:
+    """Looks at as many images as there is time for, in all its calls together."""
+
+    def __init__(self, project: Project, progress: Progress) -> None:
+        self._project, self._progress = project, progress
+        self._end = time.process_time() + _SECONDS
+        self._longest = 0.0
+
+    def look_at(self, entries: list[ImportedImage], most: int) -> Iterator[Seen]:
+        """Photos with an orientation tag come first, since they may be few."""
+        tags = {at: _tag_of(self._project, entries[at]) for at in spread(range(len(entries)), _TAGS_READ)}
+        tagged = [at for at, tag in tags.items() if tag != 1][:_TAGGED_IMAGES]
+        for at in list(dict.fromkeys([*tagged, *tags]))[:most]:
+            self._progress.check()
+            if (before := time.process_time()) + self._longest > self._end:
+                return
+            with suppress(EyelineError):  # the import reports images that cannot be read
+                image = entries[at].image
+                width, height = size = self._project.size_of(image)
+                if width * height <= _MOST_PIXELS_DECODED or image.path.lower().endswith((".jpg", ".jpeg")):
+                    last, own, following = (_largest(entries[(at + n) % len(entries)]) for n in (-1, 0, 1))
+                    grey = to_grey(self._project.pixels(image, _SIDE))
+                    found = _faces_on(grey, entries[at], max(size))
+                    yield Seen(size, tags[at], own, found, grey, (last, following))
+            took = time.process_time() - before
+            self._longest = max(self._longest, took) if self._longest else took / 2  # the first loads eyenet
+
+
+def _largest(entry: ImportedImage) -> list[Face]:
+    return sorted(entry.faces, key=lambda face: -face.size)[:_LABELS_EACH]
 
 
 def _tag_of(project: Project, entry: ImportedImage) -> int:
@@ -80,15 +98,12 @@ def _faces_on(grey: NDArray[np.uint8], entry: ImportedImage, side: int) -> list[
     return [face.transformed(scaling(side / max(grey.shape))) for face in faces]
 
 
-def symmetry(label: Face, seen: Seen) -> float:
-    """Up to 1, how like its mirror image the picture is about the label's eyes. Any animal's face is.
-
-    A label that is too small to tell gets 1.
-    """
+def symmetry(label: Face, seen: Seen, if_too_small: float = 1) -> float:
+    """Up to 1, how like its mirror image the picture is about the label's eyes. Any animal's face is."""
     face = label.transformed(scaling(max(seen.grey.shape) / max(seen.size)))
     assert face.visible_eyes
     if face.size < _SMALLEST_FACE:
-        return 1.0
+        return if_too_small
     matrix = similarity(midpoint(*face.visible_eyes), (11.5, 7), -(face.roll or 0), 30 / face.size)
     # Slopes across the face, which uneven light and level stripes hardly change.
     slopes = np.diff(warp(seen.grey, matrix, (24, 22)).astype(float), axis=1)

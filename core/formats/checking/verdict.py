@@ -1,6 +1,6 @@
 """Comparing a sample of the labels with eyenet's faces, and naming the cause where they lie elsewhere.
 
-Only a face that eyenet finds is evidence, so labels on subjects that it does not know pass.
+That eyenet finds no face is no evidence, so labels on subjects that it does not know pass.
 """
 
 import cmath
@@ -17,9 +17,12 @@ from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIZE_PER_IPD, Face
-from eyeline.core.formats.checking.sample import Seen, look_at, misfit, symmetry
+from eyeline.core.formats.checking.other_images import shifted_rows, unrelated_rows
+from eyeline.core.formats.checking.sample import Looker, Seen, misfit, symmetry
+from eyeline.core.formats.checking.swapped_rows import swapped_rows
+from eyeline.core.formats.checking.unknown_subjects import off_subjects, outside_pictures
 from eyeline.core.formats.import_context import ImportedImage
-from eyeline.core.formats.placement import COORDINATES, Placement
+from eyeline.core.formats.placement import COORDINATES, USUAL_SCALES, USUAL_SIDES, Placement
 from eyeline.core.geometry.plane import midpoint
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import built_in_scheme
@@ -28,8 +31,8 @@ from eyeline.core.store.records import Image
 
 _LEAST_FACES = 3  # that must show the same fault
 _FEWEST_CHECKED = 2  # faces, which are enough if there are no more and no number is fitted to them
-_ENOUGH_FACES = 30
-_ENOUGH_AGREEING = 8  # images, to end the check early
+_MOST_IMAGES, _ENOUGH_FACES = 24, 30
+_ENOUGH_AGREEING, _CLOSELY = 8, 0.3  # images, and their usual misfit, to end the check early
 _MOST = 0.6
 _GAINED_PER_LOST = 5
 _FAR = 0.15  # of a face's size
@@ -40,8 +43,7 @@ _CONVENTION, _NOTICEABLE = (
 _LEAST_STEADY = 5  # faces that must show a small error
 _LEAST_PART = 6  # images that must show a fault in part of the file
 _SYMMETRY, _SYMMETRY_MARGIN = 0.3, 0.55  # a face's usual one, and how far below it one face may be
-_USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
-_USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
+_IN_PARTS = "Import the two parts from separate files."
 
 Fits = dict[tuple[int, int], float]  # the misfit of each found face that a label is on, by image and face
 
@@ -65,15 +67,40 @@ def check_placement(
     """For entries that have faces. Estimates may be simply poor."""
     if sum(len(entry.faces) for entry in entries) < _FEWEST_CHECKED:
         return Verdict()
+    looker = Looker(project, progress)
+    swapped = swapped_rows(looker, entries, given)  # first, since the sample may use up the time
+    sample = _sample(looker, entries, given)
+    verdict = _by_found_faces(sample, given, are_estimates)
+    if verdict.cause:
+        return verdict
+    fits = _fits(sample, given)
+    is_unconfirmed = len(fits) * _GAINED_PER_LOST <= len(sample)
+    if is_unconfirmed and (cause := off_subjects(sample, given)):
+        return _stop(cause)
+    if cause := outside_pictures(project, entries, given):
+        return _stop(cause)
+    if swapped.are_many and not are_estimates:
+        return _stop(f"{swapped.said}. {_IN_PARTS}")
+    if len(sample) < min(_LEAST_FACES, len(entries)) and not fits:
+        return Verdict(doubt=verdict.doubt or "too few images could be read in time to check it")
+    return Verdict(doubt=swapped.said or verdict.doubt)
+
+
+def _sample(looker: Looker, entries: list[ImportedImage], given: Placement) -> list[Seen]:
     sample: list[Seen] = []
-    agreeing = 0
-    for seen in look_at(project, entries, progress):
+    misfits = []  # of the best label on each image that has a face
+    for seen in looker.look_at(entries, _MOST_IMAGES):
         sample.append(seen)
-        agreeing += bool(_fits([seen], given))
-        if agreeing >= _ENOUGH_AGREEING and agreeing == sum(bool(each.found) for each in sample):
+        if seen.found:
+            misfits.append(min(_fits([seen], given).values(), default=1))
+        if len(misfits) >= _ENOUGH_AGREEING and max(misfits) < 1 and median(misfits) < _CLOSELY:
             break
         if len(sample) >= _LEAST_FACES and _comparable(sample) >= _ENOUGH_FACES:
             break
+    return sample
+
+
+def _by_found_faces(sample: list[Seen], given: Placement, are_estimates: bool) -> Verdict:
     fits, possible = _fits(sample, given), _comparable(sample)
     pairs, strays = _labels_on_faces(sample, given), possible - len(fits)
     are_many_stray = strays >= _least(sample)
@@ -88,15 +115,19 @@ def check_placement(
     if are_many_stray and (best := _other_placement(sample, guesses, fits, possible)):
         # Swapping every pair mends the eyes of points whose other pairs are right, and spoils those.
         cause = (
-            cause if cause and _other_points(_labels_on_faces(sample, best), sample) else _advice(given, best)
+            cause if cause and _other_points(_labels_on_faces(sample, best), sample) else given.advice(best)
         )
     if cause:
         return _stop(where if are_many_stray else "the sampled points do not lie as a face's do", cause)
     if strays and (best := _as_stored(sample, given, fits)):
-        return _stop("labels on photos with an orientation tag are not on the faces", _advice(given, best))
+        return _stop("labels on photos with an orientation tag are not on the faces", given.advice(best))
     if best := _closer_placement(sample, given):
-        where, advice = "the sampled eyes are steadily beside those that eyenet finds", _advice(given, best)
+        where, advice = "the sampled eyes are steadily beside those that eyenet finds", given.advice(best)
         return Verdict(doubt=f"{where}. {advice}") if are_estimates else _stop(where, advice)
+    if cause := shifted_rows(sample, given):
+        return _stop(f"the sampled eyes are not where eyenet finds them. {cause}")
+    if not are_estimates and (cause := unrelated_rows(sample, given)):
+        return _stop(f"the sampled eyes are beside those that eyenet finds. {cause}")
     if are_mostly_stray and not are_estimates:
         cause = _other_place(pairs, sample) or _box_corners(sample, given) or _on_nothing(sample, given)
         if cause:
@@ -107,17 +138,16 @@ def check_placement(
         said = ", and ".join(best.described().values())
         images = {image for image, _ in guesses[best].keys() - fits.keys()}
         cause = f"Of those, {count} seem to be {said or 'right with no options'}, unlike the rest"
-        if len(images) >= _LEAST_PART and count >= 0.4 * possible and not are_estimates:
-            return _stop(where, f"{cause}. Import the two parts from separate files.")
+        if len(images) >= _LEAST_PART and count >= 0.3 * possible and not are_estimates:
+            return _stop(where, f"{cause}. {_IN_PARTS}")
         return Verdict(doubt=f"{where}. {cause}")
     if are_mostly_stray or _off_faces(sample, given) >= max(_LEAST_FACES, possible / 3):
         return Verdict(doubt=where)
-    is_cut_short = len(sample) < min(_LEAST_FACES, len(entries)) and not fits
-    return Verdict(doubt="too few images could be read in time to check it" if is_cut_short else "")
+    return Verdict()
 
 
-def _stop(where: str, cause: str) -> Verdict:
-    return Verdict(f"{where}. {cause} To import them as they are, add --no-check.")
+def _stop(*sentences: str) -> Verdict:
+    return Verdict(f"{'. '.join(sentences)} To import them as they are, add --no-check.")
 
 
 def _comparable(sample: list[Seen]) -> int:
@@ -142,6 +172,7 @@ def _fits(sample: list[Seen], placement: Placement) -> Fits:
 def _guesses(sample: list[Seen], given: Placement) -> list[Placement]:
     plain = Placement(given.format)
     guesses = [plain, *(replace(plain, coordinates=name) for name in COORDINATES), *_resizings(sample, plain)]
+    guesses += _letterboxings(sample, plain)
     return [*guesses, *(replace(guess, swap_eyes=True) for guess in guesses)]
 
 
@@ -159,7 +190,9 @@ def _other_placement(
         gained, lost = len(theirs.keys() - fits.keys()), len(fits.keys() - theirs.keys())
         if gained >= max(_least(sample), _MOST * (possible - len(fits)), _GAINED_PER_LOST * lost):
             scores[guess] = sum(1.5 - each for each in theirs.values()) * (1 - _cost(guess))
-    return max(scores, key=scores.__getitem__, default=None)
+    best = max(scores, key=scores.__getitem__, default=None)
+    # Among centred faces, a mirror puts some labels of other images on a face by chance.
+    return None if best and unrelated_rows(sample, best) else best
 
 
 def _as_stored(sample: list[Seen], given: Placement, fits: Fits) -> Placement | None:
@@ -251,17 +284,6 @@ def _box_corners(sample: list[Seen], given: Placement) -> str | None:
     return "Their x and y seem to be a box's top left corner, and must be its centre."
 
 
-def _advice(given: Placement, best: Placement) -> str:
-    needed = best.described()
-    advice = [f"with {' '.join(needed)}"] if needed else []
-    if unwanted := [option for option in given.described() if option not in needed]:
-        advice.append(f"without {' '.join(unwanted)}")
-    cause = f"They seem to be {', and '.join(needed.values())}. " if needed else ""
-    if best.scale or best.labelled_size:
-        cause += "The number is an estimate, so give the true one if you know it. "
-    return f"{cause}Import them {' and '.join(advice)}."
-
-
 def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
     """Guessed from the largest face of each image, where its place and its size agree on the scale."""
     scales, sides, sizes = [], [], []
@@ -283,10 +305,10 @@ def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
             sizes.append(seen.size * ours / theirs)
     if len(scales) < _LEAST_FACES:
         return
-    if 1e-3 < (scale := _usual(scales, _USUAL_SCALES)) < 1e3 and abs(math.log(scale)) > math.log(1.015):
+    if 1e-3 < (scale := _usual(scales, USUAL_SCALES)) < 1e3 and abs(math.log(scale)) > math.log(1.015):
         yield replace(plain, scale=float(f"{scale:.4g}"))
     side, width, height = (
-        round(_usual(each, _USUAL_SIDES)) for each in (sides, *np.transpose(sizes).tolist())
+        round(_usual(each, USUAL_SIDES)) for each in (sides, *np.transpose(sizes).tolist())
     )
     # On images of one size, some width and height would put any steady label on any steady face.
     are_varied = len({seen.size for seen in sample if seen.found}) >= _LEAST_FACES
@@ -296,6 +318,21 @@ def _resizings(sample: list[Seen], plain: Placement) -> Iterator[Placement]:
             yield replace(plain, labelled_size=str(side))
         if are_varied or is_stretched:
             yield replace(plain, labelled_size=f"{width}x{height}")
+
+
+def _letterboxings(sample: list[Seen], plain: Placement) -> list[Placement]:
+    """Guessed from where the largest faces would be on their pictures, padded to squares."""
+    sides = []
+    for seen in sample:
+        found = max(seen.found, key=lambda face: face.size, default=None)
+        if found and found.visible_eyes and (eyes := seen.labels[0].visible_eyes):
+            padding = (max(seen.size) - np.array(seen.size)) / 2
+            ours, theirs = np.add(eyes, 0.5), np.add(found.visible_eyes, padding + 0.5) / max(seen.size)
+            if padding.any() and (side := np.vdot(ours, theirs) / np.vdot(theirs, theirs)) >= 16:
+                sides.append(min(float(side), 10**5))
+    if len(sides) < _LEAST_FACES:
+        return []
+    return [replace(plain, coordinates="letterboxed", labelled_size=str(round(_usual(sides, USUAL_SIDES))))]
 
 
 def _usual(values: list[float], usual: tuple[float, ...]) -> float:

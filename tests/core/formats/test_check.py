@@ -133,10 +133,76 @@ def test_a_few_bad_rows_and_labels_on_other_subjects_pass(bench):
 
 def test_labels_of_other_images_stop_and_such_estimates_are_reported(bench):
     truth = photograph(bench, views=VIEWS * 2)
-    shifted = sheet([(name, size, truth[at - 1][2]) for at, (name, size, _) in enumerate(truth)])
+    mixed = sheet([(name, size, truth[at - 2][2]) for at, (name, size, _) in enumerate(truth)])
     with pytest.raises(Misplaced, match=r"other images.*--no-check"):
-        bench.load("labels.csv", shifted)
+        bench.load("labels.csv", mixed)
     assert "not where eyenet finds" in bench.load("labels.csv", as_run=True).warnings[0].reason
+
+
+def centred(count):
+    steps = np.random.default_rng(0).uniform(-5, 5, (count, 3)).tolist()
+    return [((200, 200), (100 + across, 100 + down), roll, 90) for across, down, roll in steps]
+
+
+@pytest.mark.parametrize(("step", "row"), [(-1, "after"), (1, "before")])
+@pytest.mark.parametrize("as_run", [False, True])
+def test_rows_shifted_by_one_stop_even_among_centred_faces(bench, step, row, as_run):
+    truth = photograph(bench, views=centred(6))
+    shifted = sheet([(name, size, truth[(at + step) % 6][2]) for at, (name, size, _) in enumerate(truth)])
+    with pytest.raises(Misplaced, match=f"in the row {row} their own"):
+        bench.load("labels.csv", shifted, as_run=as_run)
+
+
+def test_shuffled_rows_of_centred_faces_stop_and_careless_or_constant_labels_pass(bench):
+    truth, random = photograph(bench, views=centred(20)), np.random.default_rng(1)
+    with pytest.raises(Misplaced, match="do not follow the faces"):
+        bench.load("mixed.csv", sheet([(n, s, truth[at - 7][2]) for at, (n, s, _) in enumerate(truth)]))
+    assert bench.load("careless.csv", sheet(truth, lambda e, _: e + random.normal(0, 2, (2, 2)))).added == 20
+    usual = np.mean([eyes for _, _, eyes in truth], axis=0)
+    assert bench.load("template.csv", sheet(truth, lambda *_: usual), layer="template").added == 20
+
+
+def pets(bench, count=10):
+    """As `photograph`, of a drawn subject that eyenet does not know."""
+    truth, random = [], np.random.default_rng(2)
+    for number in range(count):
+        size = random.integers(200, 300, 2)
+        x, y = (size * random.uniform(0.3, 0.7, 2)).round().tolist()
+        picture = PIL.Image.fromarray(random.integers(90, 110, size[::-1], np.uint8))
+        pet = PIL.ImageDraw.Draw(picture)
+        for across, shade in ((30, 220), (22, 20), (12, 160), (5, 60)):
+            pet.rectangle((x - across, y - 20, x + across, y + 40), shade)
+        picture.save(bench.root / f"{number}.png")
+        truth.append((f"{number}.png", size, np.array([[x - 16, y], [x + 16, y]])))
+    bench.project.scan()
+    return truth
+
+
+@pytest.mark.parametrize(
+    "options", ["--scale 2", "--labelled-size 640", "--coordinates normalised", "--swap-eyes"]
+)
+def test_a_fault_on_unknown_subjects_stops_and_the_named_options_mend_it(bench, command, options):
+    truth = pets(bench)
+    file = bench.write("labels.csv", sheet(truth, FAULTS[options]))
+    code, _, error = command("import", bench.root, file)
+    assert code and f"Import them with {options}." in " ".join(error.split())
+    assert command("import", bench.root, file, *options.split())[0] == 0
+    assert bench.eyes("0.png") == [pytest.approx(truth[0][2].ravel(), abs=0.002)]
+
+
+@pytest.mark.parametrize(("scale", "cause"), [(0.37, "top left quarter"), (6.5, "outside their pictures")])
+def test_an_unusual_scale_on_unknown_subjects_stops(bench, scale, cause):
+    truth = pets(bench)
+    with pytest.raises(Misplaced, match=f"{cause}.*--scale"):
+        bench.load("scaled.csv", sheet(truth, lambda eyes, _: eyes * scale))
+    assert not bench.load("right.csv", sheet(truth)).warnings
+
+
+def test_swapped_rows_of_unknown_subjects_are_counted(bench):
+    truth = pets(bench)
+    with pytest.raises(Misplaced, match=r"4 of its 10 faces.*may have their left and right swapped"):
+        bench.load("labels.csv", partly_swapped(truth, 4))
+    assert "1 of its 10 faces" in bench.load("labels.csv", partly_swapped(truth, 1)).warnings[0].reason
 
 
 def test_a_corner_given_for_a_centre_stops_and_loose_boxes_pass(bench):
@@ -154,15 +220,24 @@ def test_a_corner_given_for_a_centre_stops_and_loose_boxes_pass(bench):
     assert bench.load("heads.csv", boxes(0, -0.3, 1.9)).added == 5
 
 
-def test_a_fault_in_part_of_a_file_is_counted_and_stops_it_from_about_half(bench):
+def partly_swapped(truth, count):
+    return sheet([(n, s, e[::-1] if at < count else e) for at, (n, s, e) in enumerate(truth)])
+
+
+def test_a_fault_in_part_of_a_file_is_counted_and_stops_it_from_about_a_third(bench):
     truth = photograph(bench, views=(VIEWS * 3)[:12])
-
-    def swapped(count):
-        return sheet([(n, s, e[::-1] if at < count else e) for at, (n, s, e) in enumerate(truth)])
-
     with pytest.raises(Misplaced, match="6 seem to be named from the viewer's side"):
-        bench.load("half.csv", swapped(6))
-    assert "4 seem to be named" in bench.load("third.csv", swapped(4)).warnings[0].reason
+        bench.load("labels.csv", partly_swapped(truth, 6))
+    with pytest.raises(Misplaced, match=r"4 of its 12 faces.*seem to have their left and right swapped"):
+        bench.load("labels.csv", partly_swapped(truth, 4))
+    assert "1 of its 12 faces, such as on 0.jpg" in str(
+        *bench.load("l.csv", partly_swapped(truth, 1)).warnings
+    )
+
+
+def test_faces_that_really_are_upside_down_among_the_rest_pass(bench):
+    views = [(*view[:2], 180 * (at < 4), view[3]) for at, view in enumerate(VIEWS * 2)]
+    assert not bench.load("labels.csv", sheet(photograph(bench, views=views))).warnings
 
 
 def test_one_tagged_photo_among_many_is_checked(bench):
@@ -217,6 +292,16 @@ def test_a_declared_size_that_the_options_explain_is_accepted(bench, declared, o
     assert "resized copy" in bench.load("labels.json", json.dumps(document), scale=3).problems[0].reason
     assert not bench.load("labels.json", **options).warnings
     assert bench.eyes("0.jpg") == [pytest.approx(eyes.ravel(), abs=0.002)]
+
+
+def test_a_letterboxed_copy_in_pixels_is_mended_by_its_size(bench):
+    truth = photograph(bench)
+    rows = sheet(truth, lambda e, size: (e + 0.5 + (size.max() - size) / 2) * 640 / size.max() - 0.5)
+    with pytest.raises(Misplaced, match=r"with --coordinates letterboxed --labelled-size 640\."):
+        bench.load("labels.csv", rows)
+    assert not bench.load("labels.csv", coordinates="letterboxed", labelled_size="640").warnings
+    for name, _, eyes in truth:
+        assert bench.eyes(name) == [pytest.approx(eyes.ravel(), abs=0.002)]
 
 
 @pytest.mark.parametrize("roll", ["", "5"])

@@ -163,7 +163,7 @@ class SvgChart:
         if series.has_line:
             self._line(series, f"M{x} {y}h{_KEY_WIDTH}")
         if series.kind in ("points", "marked line"):
-            self._marker(self._place(series), series.colour, middle, y, 3.5)
+            self._add("path", d=f"M{middle} {y}{_marker(self._place(series), 3.5)}", fill=series.colour)
 
     def _place(self, series: Series) -> int:
         """Among the legend's coloured series, which chooses its marker."""
@@ -181,15 +181,6 @@ class SvgChart:
             "stroke_dasharray": dashes,
         }
         self._add("path", series.name, d=path, fill="none", **stroke)
-
-    def _marker(self, place: int, colour: str, x: float, y: float, radius: float, hover: str = "") -> None:
-        if not (shape := place % (len(_MARKERS) + 1)):
-            self._add("circle", hover, cx=x, cy=y, r=radius, fill=colour)
-            return
-        count, turn = _MARKERS[shape - 1]
-        angles, reach = (math.radians(turn + 360 * i / count) for i in range(count)), 1.3 * radius
-        corners = (f"{x + reach * math.cos(a):.1f},{y + reach * math.sin(a):.1f}" for a in angles)
-        self._add("polygon", hover, points=" ".join(corners), fill=colour)
 
     def _series(self, series: Series) -> None:
         colour, xs, ys, bottom = series.colour, self._x(series.x), self._y(series.y), self._bottom
@@ -216,9 +207,23 @@ class SvgChart:
             steps = zip(moves[known], self._x(line_x[known]), self._y(line_y[known]), strict=True)
             self._line(series, "".join(f"{move}{x} {y}" for move, x, y in steps))
         radius = 3.5 if self.chart.is_diagram else 2.6 if len(xs) <= 100 else 1.4
-        place, x_list, y_list = self._place(series), xs.tolist(), ys.tolist()
-        for i in series.dots.tolist():
-            self._marker(place, colour, x_list[i], y_list[i], radius, hover(i))
+        marker, dots = _marker(self._place(series), radius), series.dots
+        paths = [f"M{x} {y}{marker}" for x, y in zip(xs[dots].tolist(), ys[dots].tolist(), strict=True)]
+        if has_hovers:
+            for i, path in zip(dots.tolist(), paths, strict=True):
+                self._add("path", hover(i), d=path, fill=colour)
+        elif paths:
+            self._add("path", d="".join(paths), fill=colour)
+
+
+def _marker(place: int, radius: float) -> str:
+    """Its outline, as a path that starts from its centre."""
+    if not (shape := place % (len(_MARKERS) + 1)):
+        arc = f"a{radius} {radius} 0 0 0"
+        return f"m{-radius} 0{arc} {2 * radius} 0{arc} {-2 * radius} 0"
+    count, turn = _MARKERS[shape - 1]
+    corners = 1.3 * radius * np.exp(1j * np.radians(turn + 360 * np.arange(count) / count))
+    return "m" + " ".join(f"{step.real:.2f} {step.imag:.2f}" for step in np.diff(corners, prepend=0)) + "z"
 
 
 def _ticks(span: Span, most: int, whole: bool = False) -> Ticks:

@@ -128,14 +128,16 @@ def checked_numbers(values: ArrayLike, name: str) -> Floats:
     return np.array([number(value, name) for value in np.ravel(np.asarray(values, object))])
 
 
-def read_json(file: Path, packed: str = "") -> Any:
-    """Long lists of numbers under the key `packed` become arrays, which take a quarter of the memory."""
+def read_json(file: Path, packed: str | tuple[str, ...] = ()) -> Any:
+    """Long lists of numbers under the keys `packed` become arrays, which take a quarter of the memory."""
+    keys = (packed,) if isinstance(packed, str) else packed
 
     def pack(members: dict[str, Any]) -> dict[str, Any]:
-        values = members.get(packed)
-        if isinstance(values, list) and len(values) > 6 and not isinstance(values[0], str):
-            with suppress(TypeError, ValueError, OverflowError):
-                members[packed] = np.array(values, float)
+        for key in keys:
+            values = members.get(key)
+            if isinstance(values, list) and len(values) > 6 and not isinstance(values[0], str):
+                with suppress(TypeError, ValueError, OverflowError):
+                    members[key] = np.array(values, float)
         return members
 
     text = read_text(file)

@@ -108,7 +108,7 @@ def listed_face(
 
 
 def _is_absent(xy: Floats) -> NDArray[np.bool_]:
-    return np.array([is_sentinel(x, y) or x == y == -2 for x, y in xy.tolist()])  # -2 if it counts from 1
+    return np.array([is_sentinel(x, y) for x, y in xy.tolist()])
 
 
 def _is_like_a_face(xy: Floats) -> bool:

@@ -7,12 +7,11 @@ from typing import Any
 
 from eyeline.core.formats.annotation_files import number
 from eyeline.core.formats.details import Details, escaped, flag
-from eyeline.core.formats.points.landmarks import state_of_score
-from eyeline.core.points import VISIBLE
 
 _HIDDEN = ("hidden", "occluded", "difficult", "invisible")  # what tools and users call an obscured point
 POINT_MARKS = (*_HIDDEN, "visible", "score")
 ONES_ARE_VISIBLE = "none of its points has the visibility 2, so 1 is taken to mean visible and not hidden"
+POINT_SCORE = " score"  # the detail that holds it until the scale of all is known
 _COMBINED = ("confidence", "note", "eyes_source")
 
 Labelled = tuple[str | None, Mapping[str, Any]]  # a point's label, or None for a box, with its details
@@ -38,9 +37,10 @@ def take_hidden(details: Details, is_one_point: bool = True) -> bool:
             # Beside a source, a confidence is the whole face's.
             elif mark == "score" or (mark == "confidence" and "eyes_source" not in details):
                 score = number(value, key)
-                is_hidden |= is_one_point and state_of_score(score) != VISIBLE
                 del details[key]
                 details["confidence"] = score
+                if is_one_point:
+                    details[POINT_SCORE] = score
     return is_hidden
 
 

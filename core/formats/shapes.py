@@ -17,9 +17,16 @@ from eyeline.core.formats.face_boxes import CLEARLY_NEARER, Found, with_boxes_jo
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, thinned
 from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
-from eyeline.core.formats.shape_details import Labelled, details_of_face, keys_of_points, take_hidden
+from eyeline.core.formats.points.scores import full_score, state_of_score
+from eyeline.core.formats.shape_details import (
+    POINT_SCORE,
+    Labelled,
+    details_of_face,
+    keys_of_points,
+    take_hidden,
+)
 from eyeline.core.geometry.plane import Point, offset
-from eyeline.core.points import Landmark
+from eyeline.core.points import VISIBLE, Landmark
 from eyeline.core.scheme import EYES
 
 FACE = "face"
@@ -111,10 +118,8 @@ def add_shapes(
     """They become faces in `make_faces`, since the scheme depends on the points of every image."""
     if not any("eyes_source" in shape.details for shape in shapes):  # our exports have no sentinels
         shapes = [shape for shape in shapes if not _is_absent(shape)]
-    shapes = list(map(_as_eye, shapes))
-    if not (skeleton or context.landmarks.described or context.landmarks.given):
-        shapes = _with_eye_centres(shapes)
-    context.shapes.append((context.file, entry, (shapes, skeleton)))
+    is_stated = bool(skeleton or context.landmarks.described or context.landmarks.given)
+    context.shapes.append((context.file, entry, (list(map(_as_eye, shapes)), skeleton, is_stated)))
 
 
 def _is_absent(shape: Shape) -> bool:
@@ -188,9 +193,12 @@ def _is_small(outline: list[Shape], others: list[list[Shape]]) -> bool:
 
 def make_faces(context: ImportContext) -> None:
     found, skeletons, passed_over = [], Counter[Skeleton](), Counter[str]()
-    for file, entry, (shapes, skeleton) in context.shapes:
+    full = _full_score(context)
+    for file, entry, (shapes, skeleton, is_stated) in context.shapes:
         context.file = file
         with context.at("", entry):
+            shapes = [_with_score_applied(shape, full) for shape in shapes] if full else shapes
+            shapes = shapes if is_stated else _with_eye_centres(shapes)
             found += [(file, entry, group) for group in _grouped(context, entry, shapes, passed_over)]
         if skeleton:
             skeletons[skeleton] += 1
@@ -223,6 +231,26 @@ def make_faces(context: ImportContext) -> None:
             faces[entry].append((layout.face([points.get(name) for name in names], box, details), box))
     for entry, made in faces.items():
         entry.faces += [face for face, _ in made] if entry in ours else with_boxes_joined(made)
+
+
+def _full_score(context: ImportContext) -> float | None:
+    """None if no point has a score."""
+    shapes = (shape for _, _, (shapes, _, _) in context.shapes for shape in shapes)
+    scores = [shape.details[POINT_SCORE] for shape in shapes if POINT_SCORE in shape.details]
+    try:
+        return full_score(scores) if scores else None
+    except ValueError as error:
+        raise FormatError(context.file, f"{error}.") from error
+
+
+def _with_score_applied(shape: Shape, full: float) -> Shape:
+    details, point = dict(shape.details), shape.geometry
+    if (score := details.pop(POINT_SCORE, None)) is None or not isinstance(point, Landmark):
+        return shape
+    if full != 1:
+        details["confidence"] = score / full
+    is_visible = point.visible and state_of_score(score, full) == VISIBLE
+    return shape._replace(geometry=point._replace(visible=is_visible), details=details)
 
 
 def _labelled(group: list[Shape]) -> list[Labelled]:

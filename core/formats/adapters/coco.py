@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -14,8 +14,10 @@ import numpy as np
 from eyeline.core.attributes import SPLIT, value_text
 from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
-from eyeline.core.formats.annotation_files import FormatError, number, read_json
+from eyeline.core.formats.adapters.coco_results import with_its_images
+from eyeline.core.formats.annotation_files import number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
+from eyeline.core.formats.checking.listed_twice import ListedTwice
 from eyeline.core.formats.details import OURS, SCORED, Box, Details, face_from
 from eyeline.core.formats.export_context import (
     ExportContext,
@@ -27,6 +29,7 @@ from eyeline.core.formats.export_context import (
 )
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.formats.points.landmarks import (
     SENTINELS,
     Layout,
@@ -34,9 +37,10 @@ from eyeline.core.formats.points.landmarks import (
     face_with,
     from_triples,
     is_sentinel,
-    state_of_score,
+    layout_of,
     thinned,
 )
+from eyeline.core.formats.points.scores import are_scores, full_score, state_of_score
 from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import FACE, is_face, is_person
 from eyeline.core.formats.train_val import note_parted
@@ -45,6 +49,7 @@ from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
 _SIGNATURE = "exported by Eyeline"
 _KEYS = r'"(?:file_name|image_id|category_id|supercategory)"\s*:|"(?:licenses|categories)"\s*:\s*\['
 _SCORES = ("score", "confidence", "conf", "bbox_score", "box_score", "keypoint_score", "keypoint_scores")
+_FACE_POINTS, _FACE_LAYOUT = "face_kpts", "ibug68"  # of a person in COCO-WholeBody
 # The fields that are read, or that say nothing of a face.
 _OF_IMAGES = {
     *("id", "file_name", "width", "height", "attributes"),
@@ -61,6 +66,8 @@ _OF_ANNOTATIONS = {
     "attributes",
     *_SCORES,
 }
+_BODIES = "sets of body keypoints, in a file with face points"
+_LISTS = (list, np.ndarray)
 
 
 @dataclass
@@ -70,6 +77,7 @@ class _Category:
     skeleton: list[Any]
     lists: list[Any]  # the keypoints of its annotations
     is_ours: bool
+    full_score: float
     layout: Layout | None = None
 
     @cached_property
@@ -78,42 +86,53 @@ class _Category:
 
     @cached_property
     def has_only_ones(self) -> bool:
-        """Whether several faces mark their points with 1 and none with 2."""
-        return not (self.is_ours or self.has_state_2) and sum(HIDDEN in each[2::3] for each in self.lists) > 1
+        """Whether its faces mark their points with 1 and never with 2."""
+        return not (self.is_ours or self.has_state_2) and any(HIDDEN in each[2::3] for each in self.lists)
 
 
 def _read(context: ImportContext) -> None:
-    document = read_json(context.file, packed="keypoints")
+    document = read_json(context.file, packed=("keypoints", _FACE_POINTS))
     if isinstance(document, list):
-        advice = 'Put it as "annotations" in the set\'s file.'
-        raise FormatError(context.file, f"it is a COCO results list, which names no images. {advice}")
-    categories, lists = {}, defaultdict(list)
+        document = with_its_images(context, document)
+    categories, members = {}, defaultdict(list)
     for each in document["annotations"]:
-        if isinstance(each, dict) and isinstance(each.get("keypoints"), list | np.ndarray):
-            lists[str(each.get("category_id"))].append(each["keypoints"])
+        if isinstance(each, dict):
+            members[str(each.get("category_id"))].append(each)
     is_ours = _SIGNATURE in str(document.get("info"))
+    given = context.landmarks.given
+    is_whole_body = (not given or len(given) == 68) and any(
+        _FACE_POINTS in each and _has_face_points(each) for listed in members.values() for each in listed
+    )
     for category in document["categories"]:
         names = [str(name) for name in category.get("keypoints") or ()]
         context.labels.update(names, [str(category["name"])])
         context.describe(category.get(OURS))
         key, skeleton = str(category["id"]), category.get("skeleton") or []
-        categories[key] = _Category(str(category["name"]), names, skeleton, lists[key], is_ours)
-        if names and categories[key].has_only_ones:
+        lists = [each["keypoints"] for each in members[key] if isinstance(each.get("keypoints"), _LISTS)]
+        full = full_score(_point_scores(thinned(members[key])))
+        categories[key] = _Category(str(category["name"]), names, skeleton, lists, is_ours, full)
+        are_results = all("score" in each for each in members[key])
+        if names and not are_results and categories[key].has_only_ones:
             context.warn(ONES_ARE_VISIBLE)
     entries: dict[str, ImportedImage | None] = {}
     origins = defaultdict(set)
     found: dict[ImportedImage, list[Found]] = defaultdict(list)
-    for image in document["images"]:
-        if isinstance(image, dict) and "file_name" in image:
-            origins[str(image["file_name"])].add(_origin(image))
+    named = [each for each in document["images"] if isinstance(each, dict) and "file_name" in each]
+    for image in named:
+        origins[str(image["file_name"])].add(_origin(image))
+
+    def name_of(image: dict[str, Any]) -> str:
+        return _origin(image) if len(origins[str(image["file_name"])]) > 1 else str(image["file_name"])
+
+    twice = ListedTwice(context, ((name_of(image), str(image.get("id"))) for image in named))
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             key = str(image["id"])
             is_repeat, entries[key] = key in entries, None
             if is_repeat:
                 raise ValueError(f"two images have the id {key}, so the faces of both are left out")
-            name = image["file_name"]
-            entry = entries[key] = context.entry(_origin(image) if len(origins[name]) > 1 else name)
+            twice.check(name := name_of(image))
+            entry = entries[key] = context.entry(name)
             _count_unread(context, image, _OF_IMAGES, "image")
             context.check_size(entry, image.get("width"), image.get("height"))
             entry.take_marks(image.get("attributes") or {})
@@ -125,7 +144,8 @@ def _read(context: ImportContext) -> None:
                 raise ValueError(f"no category has the id {category_id}")
             if owner := entries[key]:
                 context.at(f"annotations[{index}]", owner)
-                if faces := _faces(context, annotation, kind := categories[category_id]):
+                kind = categories[category_id]
+                if faces := (_faces_of_whole_body if is_whole_body else _faces)(context, annotation, kind):
                     found[owner] += faces
                     _count_unread(context, annotation, _OF_ANNOTATIONS, "annotation")
                 else:
@@ -140,18 +160,17 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
     if is_face(kind.name) and annotation.get("bbox"):
         x, y, width, height = (number(value, "the box") for value in annotation["bbox"])
         box = Box(x, y, x + width, y + height)
-    details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
-    details |= annotation.get("attributes") or {}
+    details = _details(annotation)
     is_result = details["confidence"] is not None
     point_scores = None if kind.is_ours else _take_scores(annotation, details)
     if values is not None and not kind.is_ours:
         if has_scores := _has_scores(values):
             details.setdefault("eyes_source", SCORED)
         # Results, and the face sets of MMPose, which name no points, mark a visible point with 1.
-        is_plain = is_result or not kind.names or kind.has_only_ones
-        values = _with_states(values, has_scores or (is_plain and not kind.has_state_2))
+        is_plain = (is_result or not kind.names or kind.has_only_ones) and not kind.has_state_2
+        values = _with_states(values, kind.full_score if has_scores else 1 if is_plain else None)
         if point_scores is not None:
-            values = _with_scores(values, point_scores)
+            values = _with_scores(values, point_scores, kind.full_score)
     if values is None or not any(values[2::3]):
         return [(face_from(None, None, box, details), box)] if box else []
     layout = kind.layout = kind.layout or _layout(context, kind, len(values) // 3)
@@ -161,6 +180,57 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
     has_eye = points.mean_of(layout.scheme.right_eye) or points.mean_of(layout.scheme.left_eye)
     is_known = kind.names or context.landmarks.given or len(layout.scheme) > 17 or is_person(kind.name)
     return [(face_with(points, None, details), None)] if is_face(kind.name) or (has_eye and is_known) else []
+
+
+def _details(annotation: dict[str, Any]) -> Details:
+    details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
+    return details | (annotation.get("attributes") or {})
+
+
+def _face_points(annotation: dict[str, Any]) -> Any | None:
+    values = annotation.get(_FACE_POINTS)
+    return values if isinstance(values, _LISTS) and len(values) == 3 * 68 else None
+
+
+def _has_face_points(annotation: dict[str, Any]) -> bool:
+    values = _face_points(annotation)
+    return values is not None and bool(annotation.get("face_valid", True)) and any(values[2::3])
+
+
+def _faces_of_whole_body(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Found]:
+    """The layer is one of faces, so a person without face points gives only the eyes."""
+    has_points, values = _has_face_points(annotation), _face_points(annotation)
+    if values is not None:
+        del annotation[_FACE_POINTS]
+    annotation.pop("face_valid", None)
+    if not has_points:
+        is_marked = values is not None and any(values[2::3])
+        context.pass_over("sets of face points that are marked as not valid", is_marked)
+        faces = _faces(context, annotation, kind)
+        context.pass_over(_BODIES, sum(bool(face.points) for face, _ in faces))
+        return [(replace(face, points=None), box) for face, box in faces]
+    context.pass_over(_BODIES, annotation.pop("keypoints", None) is not None)
+    _take_scores(annotation, details := _details(annotation))
+    if has_scores := _has_scores(values):
+        details.setdefault("eyes_source", SCORED)
+    layout = layout_of(context.landmarks.given or known_layout(_FACE_LAYOUT))
+    values = _with_states(values, kind.full_score if has_scores else 1)
+    return [(layout.face_of_triples(values, None, details), None)]
+
+
+def _point_scores(annotations: Sequence[dict[str, Any]]) -> list[float]:
+    """Those listed apart, and those in the place of states."""
+    scores = []
+    for annotation in annotations:
+        with suppress(ValueError):  # reading that annotation reports it
+            for key, values in annotation.items():
+                if not isinstance(values, _LISTS):
+                    continue
+                if key in _SCORES:
+                    scores += [number(value) for value in values]
+                elif key in ("keypoints", _FACE_POINTS) and _has_scores(values):
+                    scores += [number(value) for value in values[2::3]]
+    return scores
 
 
 def _take_scores(annotation: dict[str, Any], details: Details) -> list[Any] | None:
@@ -179,11 +249,11 @@ def _take_scores(annotation: dict[str, Any], details: Details) -> list[Any] | No
     return point_scores
 
 
-def _with_scores(values: Any, scores: list[Any]) -> list[Any]:
+def _with_scores(values: Any, scores: list[Any], full: float) -> list[Any]:
     triples = values.tolist() if isinstance(values, np.ndarray) else list(values)
     if 3 * len(scores) != len(triples):
         raise ValueError(f"it has {len(scores)} scores for {len(triples) // 3} keypoints")
-    states = (state_of_score(number(score, "a score")) for score in scores)
+    states = (state_of_score(number(score, "a score"), full) for score in scores)
     triples[2::3] = (min(number(a, "a visibility"), b) for a, b in zip(triples[2::3], states, strict=True))
     return triples
 
@@ -201,20 +271,20 @@ def _origin(image: dict[str, Any]) -> str:
 
 def _has_scores(values: Any) -> bool:
     states = values[2::3].tolist() if isinstance(values, np.ndarray) else values[2::3]
-    return any(number(state, "a visibility") % 1 for state in set(states))
+    return are_scores(number(state, "a visibility") for state in set(states))
 
 
-def _with_states(values: Any, are_scores: bool) -> Any:
-    """The keypoints, with each sentinel absent and each score as a state."""
+def _with_states(values: Any, full: float | None) -> Any:
+    """The keypoints, with each sentinel absent. Given the full score, each score becomes a state."""
     triples = values.tolist() if isinstance(values, np.ndarray) else list(values)
-    if are_scores:
-        states = {score: state_of_score(number(score, "a score")) for score in set(triples[2::3])}
+    if full:
+        states = {score: state_of_score(number(score, "a score"), full) for score in set(triples[2::3])}
         triples[2::3] = map(states.__getitem__, triples[2::3])
     if -1 in triples[2::3] or not set(triples[::3]).isdisjoint(SENTINELS):
         for at in range(2, len(triples), 3):
             if is_sentinel(triples[at - 2], triples[at - 1]) or triples[at] == -1:
                 triples[at] = ABSENT
-    elif not are_scores:
+    elif not full:
         return values
     return np.array(triples) if isinstance(values, np.ndarray) else triples
 
@@ -223,7 +293,7 @@ def _layout(context: ImportContext, kind: _Category, length: int) -> Layout:
     names, faces = kind.names or [f"p{at}" for at in range(length)], []
     for values in thinned([values for values in kind.lists if len(values) == 3 * len(names)]):
         with suppress(ValueError):  # reading that annotation reports it
-            faces.append(from_triples(_with_states(values, False))[0])
+            faces.append(from_triples(_with_states(values, None))[0])
     sample = np.array(faces) if faces else None
     first = 0 if any(0 in edge for edge in kind.skeleton) else 1  # COCO counts from 1, and some tools from 0
     lines = [tuple(int(end) - first for end in edge) for edge in kind.skeleton]

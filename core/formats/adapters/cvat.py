@@ -18,6 +18,7 @@ from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.files.folder import is_video
 from eyeline.core.formats.annotation_files import FormatError, line_of, number, read_xml
 from eyeline.core.formats.base import Format, Holds, text_like
+from eyeline.core.formats.checking.listed_twice import ListedTwice
 from eyeline.core.formats.details import (
     ESTIMATED,
     EYE_DETAILS,
@@ -75,9 +76,12 @@ def _read(context: ImportContext) -> None:
         add_shapes(context, entry, shapes, skeleton)
 
     has_videos = not _is_of_stills(root) and any(image.frame is not None for image in context.images)
-    for image in root.iterfind("image"):
+    images = root.findall("image")
+    ids = ((each.get("name", ""), (each.get("task_id"), each.get("id"))) for each in images)
+    twice = ListedTwice(context, ids)
+    for image in images:
         with context.at(line_of(image)):
-            name = image.attrib["name"]
+            twice.check(name := image.attrib["name"])
             frame = _FRAME_NAME.fullmatch(name)
             if frame and has_videos and not context.names.with_stem(frame[1]):
                 entry = context.entry_at(video(), int(frame[2]))

@@ -11,6 +11,7 @@ from eyeline.core.face import Eye
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_json
 from eyeline.core.formats.base import Format, Holds
+from eyeline.core.formats.checking.listed_twice import ListedTwice
 from eyeline.core.formats.details import OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
@@ -56,7 +57,10 @@ def _read(context: ImportContext) -> None:
 
 def _read_json(context: ImportContext) -> None:
     document = read_json(context.file)
-    for key, image in document.get("_via_img_metadata", document).items():
+    images = document.get("_via_img_metadata", document)
+    sizes = ((str(e.get("filename")), str(e.get("size"))) for e in images.values() if isinstance(e, dict))
+    twice = ListedTwice(context, sizes)
+    for key, image in images.items():
         with context.at(f'"{key}"'):
             listed = image["regions"].values() if isinstance(image["regions"], dict) else image["regions"]
             regions: list[Region] = [
@@ -64,6 +68,7 @@ def _read_json(context: ImportContext) -> None:
                 for index, each in enumerate(listed)
             ]
             context.labels.update(_label(attributes)[1] for _, _, attributes in regions)
+            twice.check(image["filename"])
             entry = context.entry(image["filename"])
             _take_marks(context, entry, image.get("file_attributes") or {})
             _add_regions(context, entry, regions)
@@ -77,13 +82,17 @@ def _read_csv(context: ImportContext) -> None:
         raise FormatError(context.file, f"it lacks some of VIA's columns: {', '.join(_COLUMNS)}.")
     places = [header.index(name) for name in wanted]
     regions: dict[ImportedImage, list[Region]] = defaultdict(list)
-    for line, cells in sheet.rows:
+    rows, size = list(sheet.rows), header.index("filesize") if "filesize" in header else len(header)
+    sizes = ((row[places[0]], row[size].strip()) for _, row in rows if max(places[0], size) < len(row))
+    twice = ListedTwice(context, sizes)
+    for line, cells in rows:
         with context.at(line):
             try:
                 marks, shape, attributes = (json.loads(cells[at].strip() or "{}") for at in places[1:])
             except (ValueError, IndexError, RecursionError):
                 raise ValueError("its attributes are cut off or not valid JSON") from None
             context.labels.add(_label(attributes)[1])
+            twice.check(cells[places[0]])
             entry = context.entry(from_text(cells[places[0]]))
             _take_marks(context, entry, marks)
             regions[entry].append((line, shape, attributes))

@@ -26,8 +26,9 @@ from eyeline.core.formats.details import OURS, SCORED, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.landmarks import Layout, is_sentinel, state_of_score
+from eyeline.core.formats.points.landmarks import Layout, is_sentinel, thinned
 from eyeline.core.formats.points.point_names import tell_eyes
+from eyeline.core.formats.points.scores import are_scores, full_score, state_of_score
 from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import is_face, is_person
 from eyeline.core.formats.train_val import sides_of
@@ -57,6 +58,7 @@ class _DataSet(NamedTuple):
     our_labels: Path | None  # the folder, in an export of ours
     has_split: bool
     has_only_ones: Callable[[int], bool]  # given the number of points
+    full_score: Callable[[int], float | str]  # likewise, or why it is unknown
 
 
 def _recognises(file: Path, head: str) -> bool:
@@ -143,22 +145,38 @@ def _data_set(context: ImportContext, folder: Path) -> _DataSet:
         ours,
         bool(data.get(_IS_STORED)),
         cache(partial(_has_only_ones, context, folder)),
+        cache(partial(_full_score, context, folder)),
     )
 
 
+def _files_in(context: ImportContext, folder: Path) -> list[Path]:
+    return [file for file in context.files if file.parent == folder and file.suffix.lower() not in _YAML]
+
+
+def _states_in(files: Sequence[Path], count: int) -> Iterator[float]:
+    for file in files:
+        with suppress(FormatError, ValueError):  # reading that file reports it
+            for _, words in read_rows(file, may_be_empty=True):
+                yield from numbers(words[7 : 5 + 3 * count : 3])
+
+
 def _has_only_ones(context: ImportContext, folder: Path, count: int) -> bool:
-    """Whether several faces in the folder mark their points with 1 and none with 2."""
-    faces = 0
-    for file in context.files:
-        if file.parent == folder and file.suffix.lower() not in _YAML:
-            with suppress(FormatError, ValueError):  # reading that file reports it
-                for _, words in read_rows(file, may_be_empty=True):
-                    if VISIBLE in (states := numbers(words[7 : 5 + 3 * count : 3])):
-                        return False
-                    faces += HIDDEN in states
-    if faces > 1:
+    """Whether the faces in the folder mark their points with 1 and never with 2."""
+    states = set()
+    for state in _states_in(_files_in(context, folder), count):
+        if state == VISIBLE:
+            return False
+        states.add(state)
+    if HIDDEN in states:
         context.warn(ONES_ARE_VISIBLE)
-    return faces > 1
+    return HIDDEN in states
+
+
+def _full_score(context: ImportContext, folder: Path, count: int) -> float | str:
+    try:
+        return full_score(_states_in(thinned(sorted(_files_in(context, folder))), count))
+    except ValueError as error:
+        return str(error)
 
 
 def _by_index(values: Any) -> dict[int, Any]:
@@ -189,11 +207,17 @@ def _faces(
     details = _prediction_details(rest[count * step :])
     if not count:
         return [(face_from(None, None, own_box, details), own_box)]
-    if step == 3 and any(state % 1 for state in rest[2 : 3 * count : 3]):
+    states = rest[2 : 3 * count : 3] if step == 3 else []
+    if has_scores := are_scores(states):
         details["eyes_source"] = SCORED
-    are_scores = step == 3 and VISIBLE not in rest[2 : 3 * count : 3]
-    are_scores = are_scores and (bool(details) or (not data_set.our_labels and data_set.has_only_ones(count)))
-    points = [_point(rest[at * step : (at + 1) * step], width, height, are_scores) for at in range(count)]
+    full: float | None = None
+    if has_scores or (states and VISIBLE not in states and details):
+        if isinstance(found := data_set.full_score(count), str):
+            raise ValueError(found)
+        full = found
+    elif states and VISIBLE not in states and not data_set.our_labels and data_set.has_only_ones(count):
+        full = 1
+    points = [_point(rest[at * step : (at + 1) * step], width, height, full) for at in range(count)]
     if not (layout := data_set.layouts.get(kind)) or len(layout.scheme) != count:
         xy = np.array([point.point if point else (np.nan, np.nan) for point in points])
         if len(names) == count:
@@ -226,10 +250,11 @@ def _guessed_shape(values: int) -> list[int]:
     return shape
 
 
-def _point(values: list[float], width: int, height: int, is_scored: bool) -> Eye | None:
+def _point(values: list[float], width: int, height: int, full: float | None) -> Eye | None:
+    """`full` is the full score, or None if the third value is a state."""
     x, y, state = (*values, 2)[:3]
-    if is_scored:
-        state = state_of_score(state)
+    if full:
+        state = state_of_score(state, full)
     if state <= 0 or is_sentinel(x, y):
         return None
     return Eye(x * width - _ORIGIN, y * height - _ORIGIN, state != HIDDEN)

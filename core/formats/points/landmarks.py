@@ -32,11 +32,13 @@ from eyeline.core.scheme import EYES, Scheme, check_count
 
 SAME_PLACE_WITHIN = 0.08  # pixels, which allows for a file with one decimal
 # What files put as both x and y of an absent point.
-SENTINELS = (0.0, -1.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, 9999.0)
+SENTINELS = (
+    *(0.0, -1.0, -2.0, -99.0, -100.0, -999.0, -1000.0, -9999.0, -10000.0, -32768.0, -99999.0),
+    *(9999.0, 32767.0, 65535.0, 99999.0),
+)
 _ASK = "Give their scheme with --points"
 _MOST_FACES_TESTED = 300
 _HEAD = ("nose", "right_eye", "left_eye", "right_ear", "left_ear")
-VISIBLE_FROM_SCORE = 0.5
 
 Item = TypeVar("Item")
 Lines = Sequence[tuple[int, ...]]
@@ -139,10 +141,6 @@ def _eye_of(x: object, y: object, state: object) -> Landmark | None:
 def is_sentinel(x: float, y: float) -> bool:
     """Whether a file's own values stand for no point."""
     return x == y and x in SENTINELS
-
-
-def state_of_score(score: float) -> int:
-    return ABSENT if score <= 0 else VISIBLE if score >= VISIBLE_FROM_SCORE else HIDDEN
 
 
 def count_asked_about(reason: str) -> int | None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from eyeline.core.formats.details import flag
-from eyeline.core.formats.points.landmarks import VISIBLE_FROM_SCORE
+from eyeline.core.formats.points.landmarks import thinned
+from eyeline.core.formats.points.scores import are_scores, full_score, state_of_score
 from eyeline.core.formats.tables.columns import SCORE_WORDS, plain
 from eyeline.core.formats.tables.point_columns import NOTHING
+from eyeline.core.formats.tables.units import heading_of
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
 
 _COLUMN = re.compile(
@@ -28,22 +30,36 @@ class PointStates:
         rows: Sequence[Mapping[str, str]],
         number: Callable[[str, str], float],
     ) -> None:
-        self.scores: list[str] = []
         self._states: dict[str, tuple[str, dict[str, int]]] = {}  # a column's point, and what its cells mean
         names = {plain(name): name for name in points}
         values: dict[str, dict[str, float]] = {}
-        found = [m for m in map(_COLUMN.fullmatch, columns) if m and plain(m["point"]) in names]
-        for match in found:
-            cells = {cell for row in rows if (cell := row.get(match[0], "")).lower() not in NOTHING}
+        matches = {column: _COLUMN.fullmatch(heading_of(column).name) for column in columns}
+        found = {column: m for column, m in matches.items() if m and plain(m["point"]) in names}
+        for column in found:
+            cells = {cell for row in rows if (cell := row.get(column, "")).lower() not in NOTHING}
             with suppress(ValueError):
-                values[match[0]] = {c: flag(c, "") if c.isalpha() else number(c, "") for c in cells}
-        is_coco = any(2 in values.get(m[0], {}).values() for m in found if not (m["score"] or m["occluded"]))
-        for match in found:
-            if (cells_as := values.get(column := match[0])) is None:
-                continue
-            if match["score"] or (not match["occluded"] and any(value % 1 for value in cells_as.values())):
-                self.scores.append(column)
-                states = {cell: HIDDEN for cell, score in cells_as.items() if score < VISIBLE_FROM_SCORE}
+                values[column] = {
+                    c: flag(c, "") if c.isalpha() else number(c.rstrip("% "), "") for c in cells
+                }
+        self.scores = [
+            column
+            for column, cells_as in values.items()
+            if found[column]["score"] or (not found[column]["occluded"] and are_scores(cells_as.values()))
+        ]
+        is_percent = any(heading_of(column).unit == "percent" for column in self.scores)
+        scores = (
+            values[column].get(row.get(column, ""), 0) for column in self.scores for row in thinned(rows)
+        )
+        full = 100 if is_percent else full_score(scores)
+        is_coco = any(
+            2 in values[column].values()
+            for column in values.keys() - self.scores
+            if not found[column]["occluded"]
+        )
+        for column, cells_as in values.items():
+            match = found[column]
+            if column in self.scores:
+                states = {cell: max(HIDDEN, state_of_score(score, full)) for cell, score in cells_as.items()}
             elif {*cells_as.values()} <= _COCO.keys():
                 meaning = _COCO if is_coco else {-1: HIDDEN, 0: HIDDEN, 1: VISIBLE}
                 if match["occluded"]:

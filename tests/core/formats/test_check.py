@@ -262,7 +262,7 @@ def test_a_mirrored_copy_of_centred_faces_stops_and_another_idea_of_an_eye_passe
     assert not bench.load("lids.csv", sheet(truth, lambda e, _: e + np.array([[-2, -3], [2, -3]]))).warnings
 
 
-@pytest.mark.parametrize("mark", ["-2,-2", "-1,0", "999,999", "-10000,-10000", "65535,65535", "-1.5,-1.5"])
+@pytest.mark.parametrize("mark", ["-1,0", "999,999", "-1.5,-1.5"])
 def test_an_unknown_mark_for_an_absent_point_is_reported(bench, mark):
     rows = f"{HEADER},nose_x,nose_y\na.jpg,{mark},120,60,100,80\n"
     assert "a visible point at" in bench.load("eye.csv", rows).warnings[0].reason

@@ -14,11 +14,18 @@ import numpy as np
 from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError
 from eyeline.core.geometry.plane import Floats, Point, midpoint, offset, slope, transform_point, wrap
+from eyeline.core.geometry.rotations import axes_in_image, geodesic
 from eyeline.core.points import ABSENT, Landmark, Points
 from eyeline.core.scheme import Scheme
 
 SIZE_PER_IPD = 2.56
 CENTRE_BELOW_EYES = 0.19  # of the size
+PROFILE_YAW = 60.0  # beyond it, roll and pitch trade places with each other, and say little one by one
+_TURNING_YAW = 50.0  # from here to there, a box changes gradually from a frontal face's to a profile's
+_CENTRE_BEHIND_EYES = 0.25  # of the size
+_MOST_FORESHORTENING = 4.0
+
+BORROWED = "Its place is the label's."  # ends the note of such a face in a run, so that exports carry it
 
 Side = Literal["right", "left"]
 ANGLES = ("roll", "yaw", "pitch")
@@ -78,6 +85,23 @@ IMPORTED = Source(Origin.IMPORTED)
 
 
 Eye = Landmark
+
+
+class Box(NamedTuple):
+    """A square in the image, turned clockwise by `tilt` degrees."""
+
+    centre: Point
+    size: float
+    tilt: float
+
+    def at(self, across: float, down: float) -> Point:
+        """The point that lies so many sizes from the centre, along the box's own sides."""
+        return offset(self.centre, self.tilt, across * self.size, down * self.size)
+
+    @property
+    def corners(self) -> list[Point]:
+        """Clockwise from the top left of the upright face."""
+        return [self.at(*step) for step in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -167,11 +191,52 @@ class Face:
         return math.dist(*eyes) if eyes else None
 
     @property
+    def is_profile(self) -> bool:
+        return self.yaw is not None and abs(wrap(self.yaw)) > PROFILE_YAW
+
+    @property
+    def profile_share(self) -> float:
+        """How far it is shown as a profile, from 0 to 1."""
+        if self.yaw is None or abs(self.yaw) <= _TURNING_YAW:
+            return 0.0
+        return min(max((abs(wrap(self.yaw)) - _TURNING_YAW) / (PROFILE_YAW - _TURNING_YAW), 0.0), 1.0)
+
+    @property
+    def tilt(self) -> float | None:
+        """Which way is up: the roll, or in a profile the lean of the head's own up axis in the image."""
+        if self.roll is None or self.yaw is None or self.pitch is None or not (share := self.profile_share):
+            return self.roll
+        x, y = axes_in_image(0.0, self.yaw, self.pitch)[1]
+        return wrap(self.roll + share * math.degrees(math.atan2(x, -y)))
+
+    @property
+    def box(self) -> Box:
+        """What shows or crops the face goes by this. It is the centre, size and roll, except in a profile.
+
+        There the eyes are foreshortened and lie at the front, so a box that came from them is laid anew.
+        """
+        tilt, right, left = self.tilt or 0.0, self.right_eye, self.left_eye
+        if not ((share := self.profile_share) and right and left):
+            return Box(self.centre, self.size, tilt)
+        size, yaw, between = self.size, self.yaw or 0.0, midpoint(right.point, left.point)
+        if not math.isclose(math.dist(between, self.centre), CENTRE_BELOW_EYES * size, rel_tol=0.005):
+            return Box(self.centre, size, tilt)
+        if not self.own_box:
+            size += share * (self._unforeshortened_size(yaw) - size)
+        ahead, _ = offset((0.0, 0.0), -tilt, *axes_in_image(self.roll or 0.0, yaw, self.pitch or 0.0)[2])
+        centre = Box(between, size, tilt).at(-share * _CENTRE_BEHIND_EYES * ahead, CENTRE_BELOW_EYES)
+        return Box(centre, size, tilt)
+
+    def _unforeshortened_size(self, yaw: float) -> float:
+        size = self.size / max(abs(math.cos(math.radians(yaw))), 1 / _MOST_FORESHORTENING)
+        if self.points:
+            size = max(size, float((np.nanmax(self.points.xy, 0) - np.nanmin(self.points.xy, 0)).max()))
+        return size
+
+    @property
     def corners(self) -> list[Point]:
-        """The oriented square, clockwise from the corner above the right eye."""
-        half = self.size / 2
-        steps = ((-half, -half), (half, -half), (half, half), (-half, half))
-        return [offset(self.centre, self.roll or 0.0, across, down) for across, down in steps]
+        """Of its box, clockwise from the corner above the right eye."""
+        return self.box.corners
 
     @property
     def has_pose(self) -> bool:
@@ -283,3 +348,9 @@ class Face:
         if matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0]:  # a mirror swaps the subject's sides
             return replace(face.with_sides_swapped(), yaw=self.yaw and -self.yaw)
         return face
+
+
+def geodesic_between(a: Face, b: Face) -> float | None:
+    """The angle of the one turn between two poses, if both have all three angles."""
+    poses = np.array([(face.roll, face.yaw, face.pitch) for face in (a, b)], float)
+    return None if np.isnan(poses).any() else float(geodesic(*poses))

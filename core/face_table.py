@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.face import ANGLES, Face, Source
+from eyeline.core.face import ANGLES, BORROWED, Face, Source
 from eyeline.core.points import ABSENT, HIDDEN, UNTOUCHED, VISIBLE, Points
 from eyeline.core.scheme import Scheme
 
@@ -21,7 +21,7 @@ EYE_COLUMNS = ("right_x", "right_y", "left_x", "left_y")
 FIELDS = (
     *("image", "id", "x", "y", "size", "own_box"),
     *("right_x", "right_y", "right_visible", "left_x", "left_y", "left_visible"),
-    *(*ANGLES, "confidence", "ignored", "eyes_source", "pose_source", "person"),
+    *(*ANGLES, "confidence", "ignored", "eyes_source", "pose_source", "person", "note"),
 )
 _NO_EYE = (None, None, False)
 
@@ -36,6 +36,9 @@ def face_table(
     given = dict(zip(FIELDS, zip(*rows, strict=True) if rows else [()] * len(FIELDS), strict=True))
     table: Table = {"image": np.array(given["image"], np.int64), "id": np.array(given["id"], object)}
     table["person"] = np.array(given["person"], object)
+    table["borrowed"] = np.zeros(len(rows), bool)
+    if any(given["note"]):
+        table["borrowed"][:] = [note.endswith(BORROWED) for note in given["note"]]
     for name in ("x", "y", "size", *EYE_COLUMNS, *ANGLES, "confidence"):
         table[name] = np.array(given[name], float)
     for name in ("own_box", "ignored"):
@@ -82,7 +85,7 @@ def table_of(faces_by_image: Sequence[Sequence[Face]], scheme: Scheme | None = N
             *(image, face.id, face.x, face.y, face.size, face.own_box),
             *(*(face.right_eye or _NO_EYE), *(face.left_eye or _NO_EYE)),
             *(face.roll, face.yaw, face.pitch, face.confidence, face.ignored),
-            *(str(face.eyes_source or ""), str(face.pose_source or ""), face.person),
+            *(str(face.eyes_source or ""), str(face.pose_source or ""), face.person, face.note),
         )
         for image, faces in enumerate(faces_by_image)
         for face in faces

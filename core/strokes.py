@@ -43,19 +43,20 @@ def strokes_of(face: Face, up: Up = "roof", scheme: Scheme | None = None) -> Str
     """
     eyes = {side: eye for side in SIDES if (eye := face.eye(side))}
     eye_line = (eyes["right"].point, eyes["left"].point) if len(eyes) == 2 else None
-    strokes = Strokes(face.corners, eyes, eye_line)
+    box = face.box
+    strokes = Strokes(box.corners, eyes, eye_line)
     if face.points and scheme != EYES:
         _add_points(strokes, face.points_in(scheme or face.points.scheme))
-    if (roll := face.roll) is None:
+    if face.roll is None:
         return strokes
     top = strokes.outline[0], strokes.outline[1]
     if up == "top edge":
         strokes.up.append(top)
     if "roof" in up:
-        strokes.outline[1:1] = [offset(face.centre, roll, x * face.size, y * face.size) for x, y in _ROOF]
+        strokes.outline[1:1] = [box.at(x, y) for x, y in _ROOF]
     if "tick" in up and (base := top if up == "tick" else face.visible_eyes):
         middle = midpoint(*base)
-        strokes.up.append((middle, offset(middle, roll, down=-_TICK * face.size)))
+        strokes.up.append((middle, offset(middle, box.tilt, down=-_TICK * box.size)))
     return strokes
 
 
@@ -76,5 +77,5 @@ def pose_axes(face: Face) -> list[Segment]:
     """To the head's left, up, and out of the nose. There are none without both yaw and pitch."""
     if face.yaw is None or face.pitch is None:
         return []
-    length, axes = _AXIS * face.size, axes_in_image(face.roll or 0.0, face.yaw, face.pitch)
-    return [(face.centre, (face.x + length * x, face.y + length * y)) for x, y in axes]
+    ((x, y), size, _), axes = face.box, axes_in_image(face.roll or 0.0, face.yaw, face.pitch)
+    return [((x, y), (x + _AXIS * size * across, y + _AXIS * size * down)) for across, down in axes]

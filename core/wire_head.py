@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
-from eyeline.core.geometry.plane import Floats, offset
+from eyeline.core.geometry.plane import Floats, midpoint
 from eyeline.core.geometry.rotations import axes_in_image
 from eyeline.core.strokes import Segment
 
@@ -25,11 +25,14 @@ def wire_head(face: Face) -> tuple[list[Segment], list[Segment]]:
     roll, yaw, pitch = face.roll or 0.0, face.yaw or 0.0, face.pitch or 0.0
     axes = np.array(axes_in_image(roll, yaw, pitch))
     towards_camera = -np.cross(axes[:, 0], axes[:, 1])
-    between_eyes = offset(face.centre, roll, down=-CENTRE_BELOW_EYES * face.size)
+    box, right, left = face.box, face.right_eye, face.left_eye
+    between_eyes = box.at(0, -CENTRE_BELOW_EYES)
+    if face.profile_share and right and left:
+        between_eyes = midpoint(right.point, left.point)
 
     def seen(segments: Floats) -> list[Segment]:
         is_near = (segments.mean(axis=1) - _SKULL_CENTRE) @ towards_camera > _FAR_SIDE
-        ends = between_eyes + face.size * segments[is_near] @ axes
+        ends = between_eyes + box.size * segments[is_near] @ axes
         return [((a, b), (c, d)) for (a, b), (c, d) in ends.tolist()]
 
     skull, features = _segments()

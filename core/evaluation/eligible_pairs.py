@@ -49,9 +49,14 @@ class EligiblePairs:
         return self._labels[sources]
 
     def rows(self, column: str) -> Mask:
-        """Where the column, such as `true_yaw` or `roll_error`, has a value that counts."""
+        """Where the column, such as `true_yaw` or `roll_error`, has a value that counts.
+
+        A profile's roll and pitch do not.
+        """
         if column not in self._rows:
             self._rows[column] = self.labels(column) & ~np.isnan(self[column])
+            if column in ("true_roll", "true_pitch"):
+                self._rows[column] &= ~self["profile"]
         return self._rows[column]
 
     def values(self, column: str) -> Column:
@@ -86,6 +91,11 @@ class EligiblePairs:
         return cluster_numbers(self["clip"], self["who"])
 
     @cached_property
+    def borrowed(self) -> bool:
+        """Whether estimates took their places from the labels, so that the layer found no face itself."""
+        return bool(self["borrowed"].any())
+
+    @cached_property
     def matches(self) -> Mask:
         return self.labels() & self.has(Outcome.MATCHED)
 
@@ -100,7 +110,20 @@ class EligiblePairs:
         An image with one assisted label counts as assisted: leaving out the match and keeping the image's
         false positives would lower the precision.
         """
-        return np.asarray(self["done"] & (self["image_assisted"] == self.assisted) & (not self.chosen))
+        is_possible = not (self.chosen or self.borrowed)
+        return np.asarray(self["done"] & (self["image_assisted"] == self.assisted) & is_possible)
+
+    @cached_property
+    def knows_false_positives(self) -> bool:
+        """Only a done image can show one."""
+        is_scored = self["outcome"] <= Outcome.IGNORED.value
+        return bool((self.precision_images & is_scored).any() or not (len(is_scored) or self.chosen))
+
+    @cached_property
+    def profiles(self) -> Mask:
+        """The true faces whose roll or pitch is left out."""
+        has_angle = [self.labels(name) & ~np.isnan(self[name]) for name in ("true_roll", "true_pitch")]
+        return np.asarray(self["profile"] & (has_angle[0] | has_angle[1]))
 
     @cached_property
     def false_positives(self) -> Mask:

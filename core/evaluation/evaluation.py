@@ -10,8 +10,8 @@ import numpy as np
 from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.groups import Group, groups_of
-from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
-from eyeline.core.evaluation.metrics import TOLERANCE, Figures, figures_of, intervals_of
+from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YAW, Measure
+from eyeline.core.evaluation.metrics import TOLERANCE, Figures, count, figures_of, intervals_of
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.reading import Scope, read_pairs
 from eyeline.core.evaluation.shared_points import shared_points
@@ -89,6 +89,13 @@ class Evaluation:
     @property
     def measures(self) -> list[Measure]:
         return [measure for measure in MEASURES.values() if measure is not POINT or self.scope.points]
+
+    @cached_property
+    def main_measure(self) -> Measure:
+        """The kind of error that ranks the faces and leads the figures: what most of them have."""
+        counts = {m: count(self.pairs.rows(m.column)) for m in (GEODESIC, YAW, POINT, ROLL)}
+        most = max(counts.values())
+        return next((measure for measure, faces in counts.items() if 2 * faces > most), ROLL)
 
     @cached_property
     def pairs_by_layer(self) -> list[EligiblePairs]:

@@ -31,7 +31,7 @@ MEASURES = {
         Measure("point", "nme", "%", False, 10.0, 100.0),
     )
 }
-ROLL, POINT = MEASURES["roll"], MEASURES["point"]
+ROLL, YAW, GEODESIC, POINT = (MEASURES[name] for name in ("roll", "yaw", "geodesic", "point"))
 
 
 def round_step(least: float) -> float:

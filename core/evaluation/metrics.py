@@ -96,6 +96,8 @@ class RotationFigures:
     aflw_yaw_mae: float | None = None
     aflw_pitch_mae: float | None = None
     aflw_mae: float | None = None
+    geodesic_interval: Interval | None = None
+    aflw_count: int = 0  # those of `count` whose true angles, in that order, are all within ±99°
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class LeftOut:
     unconfirmed_images: int
     filtered: int  # true faces that do not pass the filter
     trained_on: int  # true faces on pictures that trained the model of a scored layer
+    profiles: int  # true faces beyond 60° of yaw, which are left out of the roll and pitch figures alone
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class Figures:
     faces: int
     matched: int
     missed: int
-    false_positives: int | None  # None under a condition on faces
+    false_positives: int | None  # None if no image is done, and under a condition on faces
     precision_estimates: int  # what precision rests on: the estimates on done images
     precision: float | None
     recall: float | None
@@ -133,6 +136,7 @@ class Figures:
     rotation: RotationFigures
     points: PointFigures | None  # None where the layers share only eyes
     left_out: LeftOut
+    borrowed: bool  # the places are the labels' own, so `recall` is only the share that was answered
     maybe_trained_on: int  # of `faces`, where the model does not say which pictures trained it
     clusters: Clustering | None  # None where the intervals take each face alone
     assisted: "Figures | None"  # the same on assisted labels, if there are any
@@ -142,7 +146,7 @@ class Figures:
 
     def as_dict(self) -> dict[str, Any]:
         """Some fields are there only when they have something to say."""
-        optional = "points", "filtered", "trained_on", "maybe_trained_on", "clusters"
+        optional = "points", "filtered", "trained_on", "profiles", "borrowed", "maybe_trained_on", "clusters"
         return asdict(self, dict_factory=lambda items: {k: v for k, v in items if v or k not in optional})
 
 
@@ -157,7 +161,7 @@ def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
         faces=matched + missed,
         matched=matched,
         missed=missed,
-        false_positives=None if pairs.chosen else false_positives,
+        false_positives=false_positives if pairs.knows_false_positives else None,
         precision_estimates=estimates,
         precision=precision,
         recall=recall,
@@ -171,6 +175,7 @@ def figures_of(pairs: EligiblePairs, tolerance: float = TOLERANCE) -> Figures:
         rotation=_rotation_figures(pairs),
         points=_point_figures(pairs, pairs.points) if pairs.points else None,
         left_out=left_out,
+        borrowed=pairs.borrowed,
         maybe_trained_on=count(pairs.labels() & pairs["maybe_trained"]),
         clusters=clustering_of(pairs.clusters(pairs.labels())),
         assisted=figures_of(assisted, tolerance) if has_assisted else None,
@@ -304,9 +309,19 @@ def intervals_of(pairs: EligiblePairs) -> dict[str, Interval | None]:
 def _rotation_figures(pairs: EligiblePairs) -> RotationFigures:
     if not len(geodesic := pairs.values("geodesic")):
         return RotationFigures(0)
-    roll, yaw, pitch = (float(np.abs(pairs.values(f"aflw_{angle}_error")).mean()) for angle in ANGLES)
-    overall = (roll + yaw + pitch) / 3
-    return RotationFigures(len(geodesic), mean(geodesic), _median(geodesic), roll, yaw, pitch, overall)
+    sizes = [np.abs(pairs.values(f"aflw_{angle}_error")) for angle in ANGLES]
+    roll, yaw, pitch = map(mean, sizes)
+    return RotationFigures(
+        count=len(geodesic),
+        geodesic_mean=mean(geodesic),
+        geodesic_median=_median(geodesic),
+        aflw_roll_mae=roll,
+        aflw_yaw_mae=yaw,
+        aflw_pitch_mae=pitch,
+        aflw_mae=mean(np.concatenate(sizes)),
+        geodesic_interval=error_interval(pairs, "geodesic"),
+        aflw_count=len(sizes[0]),
+    )
 
 
 def _left_out(pairs: EligiblePairs) -> LeftOut:
@@ -320,4 +335,15 @@ def _left_out(pairs: EligiblePairs) -> LeftOut:
     filtered, trained = (
         count(pairs.has(o) & pairs["has_truth"]) for o in (Outcome.FILTERED, Outcome.TRAINED_ON)
     )
-    return LeftOut(pending, failed, ignored, unlabelled, *assisted, faces, len(images), filtered, trained)
+    return LeftOut(
+        pending,
+        failed,
+        ignored,
+        unlabelled,
+        *assisted,
+        faces,
+        len(images),
+        filtered,
+        trained,
+        count(pairs.profiles),
+    )

@@ -8,9 +8,12 @@ over. Its columns:
     x, y, size                      of the true face, or else of the estimate
     true_ANGLE, ANGLE, ANGLE_error  for roll, yaw and pitch; the error is estimate minus truth, wrapped
     confidence, has_eyes            of the estimate, and whether the true face has two visible eyes
+    borrowed                        whether the estimate took its place from the label. It has no eye error
     eye_error                       the worse eye's distance over the true IPD
     right_x ... left_y              the estimate's eyes less the true ones, over the true IPD
-    geodesic, aflw_ANGLE_error      where both faces have all three angles
+    profile                         whether the true face is one. It then has no roll or pitch error
+    geodesic                        where both faces have all three angles
+    aflw_ANGLE_error                the same, where the true face is within that set's protocol
     assisted, roll_assisted, pose_assisted    whether that part of the label came from an estimator
     done, image_assisted            whether the image is done, and whether it holds an assisted label
     ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
@@ -36,12 +39,15 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.shared_points import SharedPoints
-from eyeline.core.face import ANGLES
+from eyeline.core.face import ANGLES, PROFILE_YAW
 from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
 from eyeline.core.geometry.conventions import AFLW2000, Convention
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.geometry.rotations import geodesic
 from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
 from eyeline.core.scheme import Scheme
+
+AFLW_LIMIT = 99.0  # AFLW2000's protocol leaves out faces with an angle beyond it
 
 
 class Outcome(IntEnum):
@@ -103,12 +109,15 @@ def pair_table(
         "image_assisted": np.isin(image, truths["image"][truths["assisted"] & ~truths["ignored"]]),
         "maybe_trained": np.isin(image, states.maybe_trained),
         "confidence": estimate["confidence"],
+        "borrowed": estimate["borrowed"],
         **{name: truth[name] for name in ("assisted", "roll_assisted", "pose_assisted")},
         **{name: np.where(t == NO_PARTNER, estimate[name], truth[name]) for name in ("x", "y", "size")},
     }
     for angle in ANGLES:
         pairs[f"true_{angle}"], pairs[angle] = truth[angle], estimate[angle]
         pairs[f"{angle}_error"] = wrap(estimate[angle] - truth[angle])
+    pairs["profile"] = np.abs(wrap(truth["yaw"])) > PROFILE_YAW
+    pairs["roll_error"][pairs["profile"]] = pairs["pitch_error"][pairs["profile"]] = np.nan
     if points and scheme:
         pairs |= points.errors(truths, t, estimates, e, scheme)
     else:
@@ -151,15 +160,38 @@ def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates)
 
 def _eye_errors(truth: Table, estimate: Table) -> Table:
     ipd = ipd_of(truth)
-    shifts = {name: (estimate[name] - truth[name]) / ipd for name in EYE_COLUMNS}
+    scale = np.where(estimate["borrowed"], np.nan, ipd)
+    shifts = {name: (estimate[name] - truth[name]) / scale for name in EYE_COLUMNS}
     distances = (np.hypot(shifts[f"{side}_x"], shifts[f"{side}_y"]) for side in ("right", "left"))
     return {**shifts, "eye_error": np.maximum(*distances), "has_eyes": ~np.isnan(ipd)}
 
 
 def angle_errors(true: Column, estimated: Column, convention: Convention) -> Column:
-    """Rows of our yaw, pitch and roll give the errors of the convention's own three, in degrees."""
+    """Rows of our yaw, pitch and roll give the errors of the convention's own three, in degrees.
+
+    In AFLW2000's, the faces that its protocol leaves out get NaN.
+    """
     in_degrees = replace(convention, radians=False)
-    return wrap(in_degrees.named_from_ours(estimated) - in_degrees.named_from_ours(true))
+    true, estimated = in_degrees.named_from_ours(true), in_degrees.named_from_ours(estimated)
+    if in_degrees != AFLW2000:
+        return wrap(estimated - true)
+
+    def other_triple(angles: Column) -> Column:
+        return wrap(180 + angles * (-1, 1, 1))
+
+    def is_beyond(angles: Column) -> Column:
+        return np.asarray(np.abs(angles).max(axis=1) > AFLW_LIMIT + 1e-6)
+
+    # Two triples give each rotation. Taking the wrong one would read as half a turn of pitch and of roll.
+    rows = np.flatnonzero(np.abs(true[:, 0]) > PROFILE_YAW)
+    own, other = true[rows], other_triple(true[rows])
+    true[rows] = own = np.where(is_beyond(own)[:, None], other, own)
+    errors = wrap(estimated - true)
+    others = wrap(other_triple(estimated[rows]) - own)
+    is_nearer = np.abs(others).sum(axis=1) < np.abs(errors[rows]).sum(axis=1)
+    errors[rows[is_nearer]] = others[is_nearer]
+    errors[is_beyond(true)] = np.nan
+    return errors
 
 
 def _rotation_errors(truth: Table, estimate: Table) -> Table:
@@ -167,10 +199,7 @@ def _rotation_errors(truth: Table, estimate: Table) -> Table:
     whole = ~np.isnan(poses[0] + poses[1]).any(axis=1)
     errors = np.full((4, len(whole)), np.nan)
     if whole.any():
-        from eyeline.core.geometry.rotations import rotation_of  # SciPy is slow to import
-
-        true, estimated = (rotation_of(pose[whole]) for pose in poses)
-        errors[0, whole] = np.degrees((true.inv() * estimated).magnitude())
+        errors[0, whole] = geodesic(*(pose[whole] for pose in poses))
         true_angles, angles = (np.roll(pose[whole], -1, axis=1) for pose in poses)  # roll comes last there
         errors[1:, whole] = np.roll(angle_errors(true_angles, angles, AFLW2000), 1, axis=1).T
     return dict(zip(("geodesic", *(f"aflw_{angle}_error" for angle in ANGLES)), errors, strict=True))

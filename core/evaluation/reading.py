@@ -39,6 +39,11 @@ class Scope(NamedTuple):
         return self.points if self.points and self.schemes[index] in self.points.places else None
 
 
+def takes_places_from(truth: Layer, parameters: Mapping[str, object]) -> bool:
+    """Whether a run is given the true faces. Asking its estimator for the parameter would load it."""
+    return truth.name in parameters.values()
+
+
 def read_pairs(
     project: Project,
     truth: Layer,
@@ -87,6 +92,7 @@ def _read_piece(
     for index, layer in enumerate(layers):
         scheme = scope.schemes[index] if scope.points_of(index) else None
         faces, finished, errors, to_confirm = read_table(project, layer, ids, scheme)
+        faces["borrowed"] |= takes_places_from(truth, layer.parameters)
         training = project.training_of(layer, ids)
         trained |= {each for each, state in training.items() if state is Training.YES}
         estimates.append((faces, scheme, [each for each in training if each not in trained]))

@@ -28,6 +28,7 @@ class ImageOrigin(NamedTuple):
     images: Sequence[Image]
     clusters: Clusters
     training: Sequence[Training]
+    is_borrowed: bool = False  # the estimator was given the true faces
 
 
 def score_layer(
@@ -97,7 +98,9 @@ def pair_faces(
     states = ImageStates(images[is_done], images, images[:0], images[:0], images[:0], trained, unknown)
     true_scheme, scheme = (points.truth, _scheme_of(estimates)) if points else (None, None)
     true_faces = table_of(truths, true_scheme)
-    pairs = pair_table(true_faces, table_of(estimates, scheme), states, points, scheme)
+    found = table_of(estimates, scheme)
+    found["borrowed"] |= origin.is_borrowed
+    pairs = pair_table(true_faces, found, states, points, scheme)
     return pairs | origin.clusters.columns(pairs, true_faces, dict(enumerate(origin.images)))
 
 

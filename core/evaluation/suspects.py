@@ -11,8 +11,10 @@ import numpy as np
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.shared_points import stray_factor
+from eyeline.core.face import ANGLES
 from eyeline.core.face_table import EYE_COLUMNS, Column, Mask, Rows, Table
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.geometry.rotations import geodesic
 from eyeline.core.matching import find_candidates
 from eyeline.core.store.records import Layer
 
@@ -109,6 +111,7 @@ def _is_doubted(pairs: Table) -> Mask:
     """For each true face."""
     limits = {"roll_error": ROLL_OFF, "yaw_error": POSE_OFF, "pitch_error": POSE_OFF, "eye_error": EYE_OFF}
     off = np.logical_or.reduce([np.abs(pairs[name]) > limit for name, limit in limits.items()])
+    off |= pairs["profile"] & (pairs["geodesic"] > POSE_OFF)
     matched, missed = pairs["outcome"] == Outcome.MATCHED.value, pairs["outcome"] == Outcome.MISSED.value
     return np.asarray(((off & matched) | missed)[pairs["has_truth"]])
 
@@ -131,11 +134,19 @@ def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
 
     slipped = eye_slipped("right") | eye_slipped("left")
     slipped |= one_eye_off(a, rows_a, b, rows_b) | one_eye_off(b, rows_b, a, rows_a)
+    # A profile's eyes are too close together to judge by, and only its whole rotation means something.
+    is_profile = a["profile"][rows_a]
+    slipped &= ~is_profile
+    poses = (np.column_stack([t[angle][r] for angle in ANGLES]) for t, r in ((a, rows_a), (b, rows_b)))
+    rotated = is_profile & _agree(a["geodesic"][rows_a], b["geodesic"][rows_b], geodesic(*poses), POSE_OFF)
     has_eyes, turned = a["has_eyes"][rows_a], both_off("roll_error", ROLL_OFF)
     first_that_holds = {
         Reason.SWAPPED_EYES: has_eyes & both_off("roll_error", UPSIDE_DOWN),
         Reason.SLIPPED_POINT: (has_eyes & turned) | slipped,
-        Reason.POSE_DIFFERS: turned | both_off("yaw_error", POSE_OFF) | both_off("pitch_error", POSE_OFF),
+        Reason.POSE_DIFFERS: turned
+        | rotated
+        | both_off("yaw_error", POSE_OFF)
+        | both_off("pitch_error", POSE_OFF),
         Reason.NO_FACE_FOUND: (a["outcome"][rows_a] == Outcome.MISSED)
         & (b["outcome"][rows_b] == Outcome.MISSED),
     }

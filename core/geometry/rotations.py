@@ -29,6 +29,20 @@ def angles_of(rotation: "Rotation") -> Floats:
     return wrap(-rotation.as_euler("ZYX", degrees=True))
 
 
+def geodesic(a: Floats, b: Floats) -> Floats:
+    """The angle of the one turn between poses, given as roll, yaw and pitch along the last axis."""
+    one, other = _quaternion(a), _quaternion(b)
+    apart, together = (np.linalg.norm(one + sign * other, axis=0) for sign in (-1, 1))
+    return np.asarray(np.degrees(4 * np.arctan2(np.minimum(apart, together), np.maximum(apart, together))))
+
+
+def _quaternion(roll_yaw_pitch: Floats) -> Floats:
+    halves = np.moveaxis(np.radians(roll_yaw_pitch) / -2, -1, 0)
+    (cz, cy, cx), (sz, sy, sx) = np.cos(halves), np.sin(halves)
+    w, x = cz * cy * cx + sz * sy * sx, cz * cy * sx - sz * sy * cx
+    return np.array([w, x, cz * sy * cx + sz * cy * sx, sz * cy * cx - cz * sy * sx])
+
+
 def axes_in_image(roll: float, yaw: float, pitch: float) -> list[Point]:
     """The head's unit axes (its left, up, forward) as seen in the image, with y down."""
     sin_yaw, cos_yaw = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import MEASURES, POINT, ROLL, Measure
+from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection
 from eyeline.core.evaluation.suspects import Reason
@@ -72,9 +72,10 @@ class FaceList:
         evaluation: Evaluation,
         images: ImageIndex,
         selection: FaceSelection = ALL,
-        measure: Measure = ROLL,
+        measure: Measure | None = None,
         order: Order | None = None,
     ) -> None:
+        measure = measure or evaluation.main_measure
         self.evaluation, self.images, self.selection, self.measure = evaluation, images, selection, measure
         self._columns = dict(evaluation.tables[0])
         if selection is SUSPECTS:
@@ -179,6 +180,8 @@ class FaceList:
 
     def _badness(self, rows: Column) -> Column:
         error = np.abs(self._columns[self._error.column][rows])
+        if self._error is _ERRORS["geodesic"]:  # a face that has only a roll is off by that much
+            error = np.where(np.isnan(error), np.abs(self._columns["roll_error"][rows]), error)
         error[error > 180] = 199 - 180 / error[error > 180]  # keeps their order, below the misses
         error[np.isnan(error)] = -1
         outcome = self._columns["outcome"][rows]

@@ -12,7 +12,17 @@ from eyeline.core.reporting.summary import Line, Section
 # What fits the width of a terminal or a page. Intervals go with the figure of the same key.
 MAIN_FIGURES = {
     *("faces", "count", "recall", "precision", "mae", "mae_interval", "rmse", "within", "mean"),
-    *("geodesic_mean", "nme", "nme_interval", "auc", "failure_rate", "difference", "interval", "verdict"),
+    *(
+        "geodesic_mean",
+        "geodesic_interval",
+        "nme",
+        "nme_interval",
+        "auc",
+        "failure_rate",
+        "difference",
+        "interval",
+        "verdict",
+    ),
 }
 
 
@@ -39,7 +49,7 @@ def group_tables(
     """With `keys`, only those figures, and only the tables that are left with more than a count."""
     found: dict[str, dict[Group, Section]] = {}
     for group, alone in progress.each(list(evaluation.groups.items())):
-        for section in summary.sections(alone):
+        for section in summary.all_sections(alone):
             found.setdefault(section.title, {})[group] = section
     tables = [_table(evaluation, sections, keys) for sections in found.values()]
     return [table for table in tables if keys is None or len(table.columns) > 1]

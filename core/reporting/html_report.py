@@ -73,7 +73,7 @@ def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict
         "evaluation": evaluation,
         "basis": summary.basis(evaluation),
         "advice": summary.advice(evaluation),
-        "headline": summary.headline(evaluation.figures()) + summary.point_headline(evaluation.figures()),
+        "headline": summary.headline(evaluation),
         "by": group_tables(evaluation, MAIN_FIGURES),
         "by_note": group_note(evaluation),
         "sections": summary.sections(evaluation),
@@ -95,8 +95,7 @@ def _galleries(
     images = ImageIndex(project.images())
     lists = {
         f"Largest {measure.name} errors": FaceList(evaluation, images, selection.measured(measure), measure)
-        for measure in evaluation.measures
-        if measure.name != "geodesic"
+        for measure in sorted(evaluation.measures, key=lambda each: each is not evaluation.main_measure)
     }
     for chosen in (selection.MISSED, selection.FALSE_POSITIVES, selection.SUSPECTS):
         lists[chosen.title] = FaceList(evaluation, images, chosen)
@@ -122,7 +121,9 @@ def _crop(project: Project, load: Callable[[Image], Pixels], faces: FaceList, pl
     if not (face := truth or estimate):
         return Crop(*words)
     try:
-        pixels, matrix = upright_crop(load(image), face.centre, _FRAMING * face.size, 0, CROP_SIDE, fill=0)
+        pixels, matrix = upright_crop(
+            load(image), face.box.centre, _FRAMING * face.box.size, 0, CROP_SIDE, fill=0
+        )
     except EyelineError:
         return Crop(*words)
     PIL.Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=85)

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import MEASURES, POINT, Measure
+from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YAW, Measure
 from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, count, intervals_of
 from eyeline.core.evaluation.shared_points import NORMALISERS
 from eyeline.core.evaluation.significance import FEWEST_CLUSTERS, Interval
-from eyeline.core.face import ANGLES
+from eyeline.core.face import ANGLES, PROFILE_YAW
 from eyeline.core.wording import (
     ALL_TRAINED,
     HOW_TO_CONFIRM,
@@ -21,7 +21,6 @@ from eyeline.core.wording import (
 
 NO_VALUE = "–"
 NO_PRECISION = "Faces chosen by a value have no precision or F1, since a false positive has no true face."
-HEADLINE = ("MAE", "RMSE", "STD", "MAE if always 0°", "Precision", "Recall", "F1", "F1 within ±9°")
 
 Value = float | str | Interval | None
 Style = Callable[[float], str]
@@ -54,22 +53,56 @@ class Section(NamedTuple):
     assisted: bool = False
 
 
+class Headline(NamedTuple):
+    title: str  # in lower case, as in "pose error and detection"
+    lines: list[Line]
+    measures: list[Measure | None]  # of each line
+
+
 def text_of(value: Value, style: Style) -> str:
     if value is None or isinstance(value, str):
         return value or NO_VALUE
     return " to ".join(map(style, value)) if isinstance(value, tuple) else style(value)
 
 
-def headline(figures: Figures, angle: str = "roll") -> list[Line]:
-    """The few figures that are always in sight."""
-    lines = _lines([figures], _DETECTION) + _lines([figures.angle(angle)], _ANGLE)
-    return [line for label in HEADLINE for line in lines if line.label == label]
+def headline(evaluation: Evaluation, measure: Measure | None = None) -> Headline:
+    """The first layer's few figures that are always in sight, for what its labels hold. None is blank.
 
+    A pose set shows all its angles. Any other shows the details of the angle that is the `measure`.
+    """
+    figures, measure = evaluation.figures(), measure or evaluation.main_measure
+    parts: dict[str, list[tuple[Line, Measure | None]]] = {}
 
-def point_headline(figures: Figures) -> list[Line]:
-    """Empty where the layers share only eyes."""
-    lines = _lines([figures.points], _point_specs(figures.points)) if figures.points else []
-    return [line for line in lines if line.key in ("nme", "auc", "failure_rate")]
+    def add(part: str, source: object, specs: Sequence[_Spec], of: Measure | None, **labels: str) -> None:
+        lines = {line.key: line for line in _lines([source], specs) if line.values[0] is not None}
+        if found := [(lines[key]._replace(label=text), of) for key, text in labels.items() if key in lines]:
+            parts.setdefault(part, []).extend(found)
+
+    is_pose_set = evaluation.main_measure in (GEODESIC, YAW)
+    if measure.signed and not is_pose_set:
+        labels = {"mae": "MAE", "rmse": "RMSE", "std": "STD", "baseline_mae": "MAE if always 0°"}
+        add(f"{measure.name} error", figures.angle(measure.name), _ANGLE, measure, **labels)
+    elif is_pose_set or measure is GEODESIC:
+        add("pose error", figures.rotation, _ROTATION, GEODESIC, geodesic_mean="Geodesic")
+        for angle in ("yaw", "pitch", "roll"):
+            add("pose error", figures.angle(angle), _ANGLE, MEASURES[angle], mae=f"{angle.capitalize()} MAE")
+        add("pose error", figures.rotation, _ROTATION, GEODESIC, aflw_mae="AFLW2000 MAE")
+    if figures.points and figures.points.count:
+        labels = {"nme": "NME", "auc": "AUC", "failure_rate": "Failures"}
+        add("point error", figures.points, _point_specs(figures.points), POINT, **labels)
+    if not measure.signed and "pose error" not in parts:
+        add("eye error", figures.eyes, _EYES, MEASURES["eye"], mean="Eye error")
+        add("roll error", figures.roll, _ANGLE, ROLL, mae="Roll MAE")
+    if not figures.borrowed:
+        add("detection", figures, _DETECTION, None, precision="Precision", recall="Recall", f1="F1")
+    elif figures.missed:
+        add("misses", figures, _DETECTION, None, missed="Missed")
+    if measure.signed and "pose error" not in parts:
+        add("detection", figures, _DETECTION, None, f1_within_9="F1 within ±9°")
+    *others, last = parts or ["figures"]
+    title = f"{', '.join(others)} and {last}" if others else last
+    lines = [each for part in parts.values() for each in part]
+    return Headline(title.replace(" error, ", ", "), [line for line, _ in lines], [of for _, of in lines])
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
@@ -94,7 +127,7 @@ def csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
 
 
 def _csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
-    for title, lines, *_ in sections(evaluation):
+    for title, lines, *_ in all_sections(evaluation):
         for label, *_, values in lines:
             if any(isinstance(value, tuple) for value in values):
                 for end, name in enumerate(("from", "to")):
@@ -109,7 +142,37 @@ def _csv_rows(evaluation: Evaluation) -> Iterator[list[object]]:
 
 
 def sections(evaluation: Evaluation) -> list[Section]:
-    """Only what there is something to say about. Assisted labels follow the rest, named as such."""
+    """To show: what the labels hold comes first, and no line is blank."""
+    main = evaluation.main_measure
+    leading = (
+        [] if main is ROLL else [POINT] if main is POINT else [GEODESIC, YAW, MEASURES["pitch"], ROLL, POINT]
+    )
+
+    def place(section: Section) -> tuple[bool, int]:
+        is_leading = section.measure in leading and "verdict" not in {line.key for line in section.lines}
+        return section.assisted, leading.index(section.measure) if section.measure and is_leading else len(
+            leading
+        )
+
+    def shown(line: Line) -> Line:
+        values = list(line.values)
+        for index, pairs in enumerate(evaluation.pairs_by_layer[: len(values)]):
+            if line.key == "false_positives" and values[index] is None and not pairs.borrowed:
+                values[index] = "unknown"
+            elif line.key == "recall" and pairs.borrowed and not pairs.misses.any():
+                values[index] = None
+        return line._replace(values=values)
+
+    def says_something(line: Line) -> bool:
+        blank = (None, 0) if line.key == "precision_estimates" else (None,)
+        return any(value not in blank for value in line.values)
+
+    ordered = sorted(all_sections(evaluation), key=place)
+    return [each._replace(lines=list(filter(says_something, map(shown, each.lines)))) for each in ordered]
+
+
+def all_sections(evaluation: Evaluation) -> list[Section]:
+    """A section always has the same lines here. Assisted labels follow the rest, named as such."""
     figures = [evaluation.figures(index) for index in range(len(evaluation.layers))]
     found = [*_sections(figures), *_paired_sections(evaluation)]
     if evaluation.is_group:
@@ -125,7 +188,9 @@ def _with_intervals(found: list[Section], evaluation: Evaluation) -> list[Sectio
     intervals = [intervals_of(pairs) for pairs in evaluation.pairs_by_layer]
 
     def with_interval(line: Line) -> list[Line]:
-        if (key := "eye_mean" if line.key == "mean" else line.key) not in intervals[0]:
+        if (key := "eye_mean" if line.key == "mean" else line.key) not in intervals[
+            0
+        ] or key == "geodesic_mean":
             return [line]
         return [line, line._replace(label=f"{line.label}, 95% interval", values=[i[key] for i in intervals])]
 
@@ -163,6 +228,10 @@ def faces_left_out(evaluation: Evaluation) -> list[str]:
         (left_out.ignored, "ignored face", ""),
     )
     parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
+    if left_out.profiles:
+        parts.append(
+            f"the roll and pitch of {count_of(left_out.profiles, 'face')} beyond {PROFILE_YAW:g}° of yaw"
+        )
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
     return parts
@@ -183,6 +252,11 @@ def cautions(evaluation: Evaluation) -> list[str]:
         unknown_training_text(layer.name)
         for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
         if (pairs.labels() & pairs["maybe_trained"]).any()
+    ]
+    found += [
+        f"{layer.name} takes each face's place from the labels, so it has no eye or detection scores."
+        for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
+        if pairs.borrowed
     ]
     if clusters := evaluation.figures().clusters:
         among = f"{clusters.count:,} {'clip or person' if clusters.count == 1 else 'clips or people'}"
@@ -240,7 +314,7 @@ def advice(evaluation: Evaluation) -> str:
         return "On most faces the two layers number their points as mirror images. Check which side is left."
     if evaluation.pairs.chosen:
         return NO_PRECISION
-    if figures.precision is None:
+    if figures.precision is None and not figures.borrowed:
         which = "with assisted labels" if evaluation.assisted else "whose faces are all labelled"
         how = " unassisted" if left_out.assisted else ""
         return f"Precision and F1 need images {which}{how} and marked done."
@@ -347,7 +421,9 @@ _ANGLE = (
 _ROTATION = (
     _COMPARED,
     ("Geodesic, mean", "geodesic_mean", DEGREES, _GEODESIC),
+    ("Geodesic, mean, 95% interval", "geodesic_interval", DEGREES, _BOOTSTRAP),
     ("Geodesic, median", "geodesic_median", DEGREES, "The median of that angle"),
+    ("Faces within ±99°", "aflw_count", COUNT, "AFLW2000's protocol leaves the others out of its figures"),
     *(
         (f"AFLW2000 {angle} MAE", f"aflw_{angle}_mae", DEGREES, "In the Euler order of published tables")
         for angle in ("yaw", "pitch", "roll")

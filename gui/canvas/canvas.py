@@ -82,7 +82,7 @@ class Canvas(PictureView):
         self.set_viewport(self.viewport.pinned((math.floor(x) + 0.5, math.floor(y) + 0.5), QPointF(0, 0)))
 
     def zoom_to(self, face: Face) -> None:
-        self.set_viewport(self.viewport.framing(face.centre, _FACE_FRAMING * face.size))
+        self.set_viewport(self.viewport.framing(face.box.centre, _FACE_FRAMING * face.box.size))
 
     def set_turn(self, turn: float) -> None:
         self.set_viewport(replace(self.viewport, turn=wrap(turn)), self._is_fitted)
@@ -288,13 +288,13 @@ def _box_handles(face: Face) -> list[Handle]:
     """A corner resizes the box, and the middle of its lower edge moves it."""
     if not face.own_box:
         return []
-    _, _, corner, other = face.corners
+    (_, _, corner, other), (x, y) = face.corners, face.box.centre
     chin = (corner[0] + other[0]) / 2, (corner[1] + other[1]) / 2
 
     def resized(to: Point) -> Face:
-        return clicks.with_box(face, face.centre, math.sqrt(2) * math.dist(face.centre, to))
+        return clicks.with_box(face, (x, y), math.sqrt(2) * math.dist((x, y), to))
 
     def moved(to: Point) -> Face:
-        return clicks.with_box(face, (face.x + to[0] - chin[0], face.y + to[1] - chin[1]), face.size)
+        return clicks.with_box(face, (x + to[0] - chin[0], y + to[1] - chin[1]), face.size)
 
     return [Handle(face, corner, resized, "resize box"), Handle(face, chin, moved, "move box")]

@@ -38,7 +38,7 @@ class CloseUp(PictureView):
             if eye := self._side and face.eye(self._side):
                 self.frame_upright(face, eye.point, _EYE_FRAMING)
             else:
-                self.frame_upright(face, face.centre, _FACE_FRAMING)
+                self.frame_upright(face, face.box.centre, _FACE_FRAMING)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         position = self.pointer(event)

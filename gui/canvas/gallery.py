@@ -87,8 +87,8 @@ class Gallery(QTableView):
         return self.visualRect(self._grid.index(*divmod(number, self._grid.columns)))
 
     def crop_key(self, tile: Tile) -> _CropKey:
-        face = tile.frame or tile.faces[0][0]
-        return tile.image, face.centre, self.framing * face.size, face.roll or 0.0
+        box = (tile.frame or tile.faces[0][0]).box
+        return tile.image, box.centre, self.framing * box.size, box.tilt
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF
 from PySide6.QtGui import QPainter, QPainterPath
 
 from eyeline.core import EYES, Face, Layer, Scene, Scheme, Side
+from eyeline.core.face import geodesic_between
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import matching_circle
 from eyeline.gui.canvas import drawing
@@ -117,6 +118,10 @@ class Overlay:
         if face.ignored or face.roll is None:
             return "ignored" if face.ignored else ""
         truth = self._scene.truth_of.get(face.id) if group.is_estimate else None
+        if (truth or face).is_profile:
+            error = geodesic_between(face, truth) if truth else None
+            text = "profile" if face.yaw is None else f"yaw {face.yaw:+.0f}°"
+            return text + (" ?" if group.dashed else "") if error is None else f"{text}, {error:.1f}° off"
         if truth and truth.roll is not None:
             return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
         return f"{face.roll:+.1f}°" + (" ?" if group.dashed else "")

@@ -104,7 +104,8 @@ class PictureView(QWidget):
 
     def frame_upright(self, face: Face, centre: Point, sizes: float) -> None:
         """Show that many of the face's sizes around a point, with the face upright."""
-        self.viewport = replace(self.viewport, turn=-(face.roll or 0.0)).framing(centre, sizes * face.size)
+        box = face.box
+        self.viewport = replace(self.viewport, turn=-box.tilt).framing(centre, sizes * box.size)
 
     def reframe(self) -> None:
         """Called when the size changes."""

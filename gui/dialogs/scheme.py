@@ -55,7 +55,8 @@ class ExampleFace(QWidget):
         if self._zoomed:
             return replace(self._zoomed, size=plain.size)
         if face:
-            return replace(plain, turn=-(face.roll or 0.0)).framing(face.centre, 1.6 * face.size)
+            box = face.box
+            return replace(plain, turn=-box.tilt).framing(box.centre, 1.6 * box.size)
         return plain.fitted(picture.width, picture.height) if picture else plain
 
     def show_draft(self, draft: SchemeDraft, selected: list[DraftPoint]) -> None:

@@ -119,7 +119,7 @@ class Level2View(QWidget):
     def _draw_plot(self) -> None:
         if self.subject and self.verdict:
             truth = self.subject.truth
-            self.plot.show_verdict(self.verdict, truth.roll if truth else None, self.raw.isChecked())
+            self.plot.show_verdict(self.verdict, truth.tilt if truth else None, self.raw.isChecked())
 
     def _show_angle(self) -> None:
         if verdict := self.verdict:

@@ -5,7 +5,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR, Evaluation
-from eyeline.core.evaluation.measures import POINT, ROLL
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.charts import errors
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions
@@ -27,7 +26,8 @@ from eyeline.gui.widgets.builders import (
     tooltip,
 )
 
-_SHORT = {"MAE if always 0°": "Always 0°", "F1 within ±9°": "F1 in ±9°"}
+_SHORT = {"MAE if always 0°": "Always 0°", "F1 within ±9°": "F1 in ±9°", "AFLW2000 MAE": "AFLW2000"}
+_FEWEST_ROWS = 4
 
 
 class ErrorsPanel(QWidget):
@@ -51,22 +51,12 @@ class SummaryView(InspectorView):
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.basis.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.basis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.values = {name: described(QToolButton(autoRaise=True), name) for name in summary.HEADLINE}
-        grid = QGridLayout()
+        self.values: dict[str, QToolButton] = {}  # those on show, by their label
+        self._headline = summary.Headline("", [], [])
+        self._cells: list[tuple[QLabel, QToolButton]] = []
+        self._grid = grid = QGridLayout()
         grid.setSpacing(1)
         grid.setColumnMinimumWidth(2, 8)
-        for index, (name, value) in enumerate(self.values.items()):
-            value.clicked.connect(lambda _=False, index=index: self._list_faces(index))
-            value.setMinimumWidth(self.fontMetrics().horizontalAdvance("88.88°") + 12)
-            value.setFixedHeight(self.fontMetrics().height() + 4)
-            across, down = divmod(index, 4)
-            grid.addWidget(QLabel(_SHORT.get(name, name)), down, 3 * across)
-            grid.addWidget(value, down, 3 * across + 1)
-        self.points = described(QToolButton(autoRaise=True), "Point error")
-        self.points.clicked.connect(lambda: inspector.select_figure("nme", POINT))
-        self.points.setFixedHeight(self.fontMetrics().height() + 4)
-        self.points.hide()
-        grid.addWidget(self.points, 4, 0, 1, 5)
         self.run = button("Run", "Run the estimator on the images that it lacks", inspector.complete_runs)
         self.more = button(
             "Inspect…", native_keys("Every figure and plot, and studies (Ctrl+J)"), inspect.trigger
@@ -85,40 +75,44 @@ class SummaryView(InspectorView):
         inspector, evaluation = self.inspector, self.inspector.evaluation
         self.run.setVisible(inspector.can_complete)
         self.run.setText("Run on the rest" if inspector.layers else f"Run {DEFAULT_ESTIMATOR}")
-        points = summary.point_headline(evaluation.figures()) if evaluation else []
-        self.points.setVisible(bool(points))
-        self.points.setText(", ".join(f"{line.label.split()[0]} {line.texts[0]}" for line in points))
-        self.points.setToolTip(tooltip("\n".join(f"{line.label}: {line.help}" for line in points)))
         if not evaluation:
-            self.title.setText("Roll error and detection")
+            self.title.setText("Errors")
             self.basis.clear()
-            for value in self.values.values():
-                value.setText(summary.NO_VALUE)
+            self._show(summary.Headline("", [], []))
             return
-        angle, kind = (
-            _of_an_angle(inspector.options).measure,
-            "Assisted labels: " if evaluation.assisted else "",
-        )
-        self.title.setText(f"{kind}{angle.title} of {evaluation.layers[0].name}")
-        for line in summary.headline(evaluation.figures(), angle.name):
-            self.values[line.label].setText(line.texts[0])
-            self.values[line.label].setToolTip(tooltip(f"{line.help}. Click for the faces"))
+        self._show(summary.headline(evaluation, inspector.options.measure))
+        title = f"assisted labels: {self._headline.title}" if evaluation.assisted else self._headline.title
+        self.title.setText(f"{title.capitalize()} of {evaluation.layers[0].name}")
         self.basis.setText(summary.basis_and_advice(evaluation))
         for label in (self.title, self.basis):
             label.setToolTip(tooltip(label.text()))
 
+    def _show(self, headline: summary.Headline) -> None:
+        if len(headline.lines) != len(self._cells):
+            self._lay_out(len(headline.lines))
+        self._headline, self.values = headline, {}
+        for line, (name, value) in zip(headline.lines, self._cells, strict=True):
+            name.setText(_SHORT.get(line.label, line.label))
+            value.setText(line.texts[0])
+            self.values[line.label] = described(value, line.label, f"{line.help}. Click for the faces")
+
+    def _lay_out(self, count: int) -> None:
+        for cell in self._cells:
+            for widget in cell:
+                widget.hide()
+                widget.deleteLater()
+        self._cells = [(QLabel(), QToolButton(autoRaise=True)) for _ in range(count)]
+        for index, (name, value) in enumerate(self._cells):
+            value.clicked.connect(lambda _=False, index=index: self._list_faces(index))
+            value.setMinimumWidth(self.fontMetrics().horizontalAdvance("88.88°") + 12)
+            value.setFixedHeight(self.fontMetrics().height() + 4)
+            across, down = divmod(index, max(_FEWEST_ROWS, (count + 1) // 2))
+            self._grid.addWidget(name, down, 3 * across)
+            self._grid.addWidget(value, down, 3 * across + 1)
+
     def _list_faces(self, index: int) -> None:
-        if evaluation := self.inspector.evaluation:
-            key = summary.headline(evaluation.figures())[index].key
-            self.inspector.select_figure(key, _of_an_angle(self.inspector.options).measure)
-
-
-def _of_an_angle(options: ChartOptions) -> ChartOptions:
-    """The panel shows the roll while an error without a sign is chosen."""
-    return options if options.measure.signed else ChartOptions(ROLL, selected=options.selected)
+        self.inspector.select_figure(self._headline.lines[index].key, self._headline.measures[index])
 
 
 def _histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
-    if options.measure is POINT:
-        return errors.histogram(evaluation, options, absolute=True)
-    return errors.histogram(evaluation, _of_an_angle(options))
+    return errors.histogram(evaluation, options, absolute=not options.measure.signed)

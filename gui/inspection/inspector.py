@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR, Evaluation, EyelineError, Layer
-from eyeline.core.evaluation.measures import POINT, ROLL, Measure
+from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.metrics import TOLERANCE
 from eyeline.core.evaluation.selection import ALL, SUSPECTS, FaceSelection, selection_for
 from eyeline.core.evaluation.suspects import witnesses
@@ -57,6 +57,7 @@ class Inspector(QObject):
 
     def _reset(self) -> None:
         self.assisted, self.selection = False, ALL
+        self._is_measure_chosen = False  # until it is, it follows what the labels hold
         self.question, self.problem = Question(), ""  # the problem is why the question cannot be answered
         self.order: Order | None = None
         self.evaluation: Evaluation | None = None
@@ -150,6 +151,10 @@ class Inspector(QObject):
         self.select(selection_for(key, measure, self.tolerance))
 
     def choose_measure(self, measure: Measure) -> None:
+        self._is_measure_chosen = True
+        self._show_measure(measure)
+
+    def _show_measure(self, measure: Measure) -> None:
         is_same_unit = measure.unit == self.options.measure.unit
         self.set_options(measure=measure, bin_width=self.options.bin_width if is_same_unit else 0.0)
 
@@ -258,8 +263,9 @@ class Inspector(QObject):
             scope = self.evaluation and self.evaluation.scope
             self.evaluation, self.faces = faces.evaluation, faces
             self._recovery.reset()
-            if self.options.measure is POINT and not faces.evaluation.scope.points:
-                self.choose_measure(ROLL)
+            self._is_measure_chosen &= self.options.measure in faces.evaluation.measures
+            if not self._is_measure_chosen and self.options.measure != faces.evaluation.main_measure:
+                self._show_measure(faces.evaluation.main_measure)
             if scope is not faces.evaluation.scope:
                 self.choices_changed.emit()
             if choices != self._list_choices:

@@ -36,7 +36,7 @@ class HeadView(PictureView):
         if self._grabbed and not (selected and selected.id == self._grabbed[1].id):
             self._grabbed = self._dragged_to = None  # Esc, or another image
         if face := self.editor.posed_face:
-            self.frame_upright(face, face.centre, _FRAMING)
+            self.frame_upright(face, face.box.centre, _FRAMING)
 
     def _editable_face(self) -> Face | None:
         face = self.editor.posed_face

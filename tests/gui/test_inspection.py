@@ -92,6 +92,10 @@ def turn_to(window, title):
     return window.tabs.currentWidget()
 
 
+def headline(view):
+    return {name: value.text() for name, value in view.values.items()}
+
+
 def listed(view):
     return [view.model.index(row, 0).data()[:2] for row in range(view.model.rowCount())]
 
@@ -181,7 +185,7 @@ def test_hidden_panels_do_no_work_and_catch_up_when_shown(scored, monkeypatch):
 
 def test_blind_mode_hides_every_figure_and_face(scored, inspection):
     scored.press("B", "J")
-    assert {label.text() for label in scored.errors.summary.values.values()} == {"–"}
+    assert not scored.errors.summary.values
     assert not listed(scored.errors.faces) and not listed(inspection.faces)
     assert "Blind mode" in inspection.tabs.currentWidget().frames[0].message.text()
     scored.press("B")
@@ -194,7 +198,7 @@ def test_with_no_run_or_no_labels_the_panel_says_what_to_do(user, photos, add_ru
     add_run(user.session.document.project, "run", lambda *_: [Face(x=9, y=9, size=9)])
     user.session.layers.reload()
     user.wait(lambda: "Click the eyes" in panel.histogram.frames[0].message.text())
-    assert {label.text() for label in panel.summary.values.values()} == {"–"}
+    assert not panel.summary.values
 
 
 def test_a_box_of_points_fills_the_gallery_whose_crops_open_on_the_canvas(scored, inspection):
@@ -335,7 +339,7 @@ def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
     inspector = Inspector(session, Runner(session))
     user.qtbot.addWidget(panel := ErrorsPanel(inspector, Stepper(inspector), QAction()))
     panel.show()
-    user.wait(lambda: panel.summary.values["MAE"].text() == "2.00°")
+    user.wait(lambda: headline(panel.summary).get("MAE") == "2.00°")
     session.document.set_project(None)
     assert inspector.evaluation is None
 
@@ -387,7 +391,7 @@ def test_a_click_on_the_face_diagram_ranks_the_faces_by_that_point(user, photos,
         add_run(project, "mine", estimate)
     user.open(photos)
     summary = user.panel("errors").summary
-    user.wait(lambda: summary.points.text() == "NME 2.00%, AUC 0.8000, Failures 0.00%")
+    user.wait(lambda: list(headline(summary).values())[:3] == ["2.00%", "0.8000", "0.00%"])
     user.press("Ctrl+J")
     user.qtbot.waitExposed(window := views.inspection(user.window))
     QApplication.processEvents()
@@ -398,4 +402,16 @@ def test_a_click_on_the_face_diagram_ranks_the_faces_by_that_point(user, photos,
     choose(window.controls.question.normaliser, "the outer eye corners")
     user.wait(lambda: "no outer eye corners" in window.basis.text())
     choose(window.controls.question.normaliser, "the face's size")
-    user.wait(lambda: summary.points.text().startswith("NME 0.78%"))
+    user.wait(lambda: headline(summary).get("NME") == "0.78%")
+
+
+def test_a_pose_set_opens_on_the_geodesic_and_a_click_turns_to_one_angle(user, posed, add_run):
+    with Project.open(posed) as project:
+        add_run(project, "mine", lambda _, faces: [replace(face, roll=face.roll + 4) for face in faces])
+    user.open(posed)
+    panel = user.panel("errors")
+    user.wait(lambda: headline(panel.summary).get("Geodesic") == "4.00°")
+    assert panel.summary.title.text() == "Pose error and detection of mine"
+    assert panel.faces.model.faces.measure.name == "geodesic"
+    user.click_on(panel.summary.values["Yaw MAE"])
+    user.wait(lambda: panel.faces.model.faces.caption(0) == "+0.00°")

@@ -30,6 +30,9 @@ class Settings:
     max_vectors: int = parameter(400, "The most relevance vectors that a node may keep.", 1, 2000)
     depth: int = parameter(3, "Levels of the tree. 1 is a single machine.", 1, 5)
     branching: int = parameter(3, "Children of each node below the root, which has two.", 2, 5)
+    root_split: str = parameter(
+        "middle", "The root divides at the middle of the labels' yaws, or at 0°.", choices=("middle", "zero")
+    )
     min_faces: int = parameter(100, "A node needs this many faces, or its parent answers.", 10, 100_000)
     overlap: float = parameter(
         3.0, "A child also learns from this many of its parent's yaw deviations beyond its range.", 0, 10
@@ -56,6 +59,8 @@ PRESETS: dict[str, dict[str, object]] = {
         "max_vectors": 2000,
         "overlap": 0,
         "blend": False,
+        "root_split": "zero",
+        "boxes": "labels",
         "copies": 0,
         "mirror": False,
     },

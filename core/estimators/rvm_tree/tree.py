@@ -111,7 +111,7 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = UNWATC
             return
         margin = settings.overlap * float(nodes[index].machine.noise[0]) ** 0.5
         children = []
-        for low, high in _ranges(place, yaws[rows], 2 if level == 1 else settings.branching):
+        for low, high in _ranges(place, yaws[rows], settings):
             # Past the outermost ranges there is no sibling, so they take everything.
             below = -np.inf if low == nodes[0].place.low else low - margin
             above = np.inf if high == nodes[0].place.high else high + margin
@@ -134,8 +134,11 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = UNWATC
     return Tree(settings, nodes)
 
 
-def _ranges(place: Place, yaws: Floats, count: int) -> Iterator[tuple[float, float]]:
-    edges = np.linspace(place.low, place.high, count + 1).tolist()
+def _ranges(place: Place, yaws: Floats, settings: Settings) -> Iterator[tuple[float, float]]:
+    is_root = place.parent < 0
+    edges = np.linspace(place.low, place.high, (2 if is_root else settings.branching) + 1).tolist()
+    if is_root and settings.root_split == "zero" and place.low < 0 < place.high:
+        edges[1] = 0.0
     return pairwise(edges if np.ptp(yaws) > 0 and place.low < place.high else [])
 
 

@@ -42,7 +42,7 @@ def _reason(verdict: Verdict) -> str:
 def _roll(subject: Subject, verdict: Verdict) -> str:
     if not (verdict.accepted and verdict.found):
         return ""
-    roll, truth = verdict.found.roll, subject.truth.roll if subject.truth else None
+    roll, truth = verdict.found.roll, subject.truth.tilt if subject.truth else None
     mean = "weighted mean" if verdict.crop.parameters.weighted else "mean"
     error = "" if truth is None else f", {abs(wrap(roll - truth)):.1f}° from the label"
     return f"The {mean} is {roll:+.1f}°{error}."

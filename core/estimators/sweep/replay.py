@@ -107,6 +107,6 @@ class Replay:
 
 def _label_at(square: Square, labels: Sequence[Face]) -> Face | None:
     side, centre = square.side, square.centre
-    alike = (face for face in labels if 1 / _LIKE_SIZED < face.size / side < _LIKE_SIZED)
+    alike = (face for face in labels if 1 / _LIKE_SIZED < face.box.size / side < _LIKE_SIZED)
     near = (face for face in alike if abs(face.x - square.x) + abs(face.y - square.y) < 2 * side)
     return next((face for face in near if Square.of(face).masks(centre)), None)

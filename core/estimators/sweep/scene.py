@@ -28,8 +28,9 @@ class Square(NamedTuple):
 
     @staticmethod
     def of(face: Face) -> "Square":
-        side, roll = face.size * _SIDE_PER_SIZE, face.roll or 0.0
-        return Square(*offset(face.centre, roll, down=-_CENTRE_BELOW_BOX * side), side, roll)
+        centre, size, roll = face.box
+        side = size * _SIDE_PER_SIZE
+        return Square(*offset(centre, roll, down=-_CENTRE_BELOW_BOX * side), side, roll)
 
     @property
     def centre(self) -> Point:

@@ -13,6 +13,7 @@ from eyeline.core.estimators.runs import source_layer
 from eyeline.core.estimators.work import Question, Workload
 from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.metrics import Figures
+from eyeline.core.evaluation.reading import takes_places_from
 from eyeline.core.evaluation.scoring import ImageOrigin, labelled_images, score_faces
 from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import StudyResult, Trial
@@ -79,7 +80,9 @@ def run_study(
 
     def score(index: int) -> tuple[Figures, float]:
         truths = [moved(faces, each.matrices[index]) for faces, each in zip(labels, finished, strict=True)]
-        figures = score_faces(truths, [each.results[index].faces for each in finished], done, origin=origin)
+        parameters = asdict(study.parameters_for(study.values[index]))
+        own = origin._replace(is_borrowed=takes_places_from(truth, parameters))
+        figures = score_faces(truths, [each.results[index].faces for each in finished], done, origin=own)
         seconds = fmean(each.results[index].seconds for each in finished)
         return replace(figures, left_out=replace(figures.left_out, **counts)), seconds
 

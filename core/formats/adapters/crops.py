@@ -1,5 +1,6 @@
 """Upright faces: each turned level and scaled so that its eyes fall at fixed places."""
 
+import math
 from collections.abc import Iterator
 
 from eyeline.core.errors import EyelineError
@@ -8,7 +9,7 @@ from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions, encoded, short
 from eyeline.core.formats.tables.sheets import as_text, sheet_bytes
-from eyeline.core.geometry.plane import Floats, midpoint, offset, scale_of, similarity, transform_point
+from eyeline.core.geometry.plane import Floats, midpoint, scale_of, similarity, transform_point
 from eyeline.core.geometry.warp import warp
 from eyeline.core.scheme import EYES
 
@@ -20,12 +21,15 @@ _COLUMNS = (
 
 
 def crop_transform(face: Face, options: ExportOptions) -> Floats:
-    """From the image to the crop. A face without two visible eyes is placed by its centre, size and roll."""
-    roll, side = face.roll or 0.0, options.crop_size
-    eyes = face.visible_eyes
-    between = midpoint(*eyes) if eyes else offset(face.centre, roll, down=-CENTRE_BELOW_EYES * face.size)
-    scale = options.eye_distance * side / (face.ipd or face.size / SIZE_PER_IPD)
-    return similarity(between, (side / 2 - 0.5, options.eye_height * side - 0.5), -roll, scale)
+    """From the image to the crop. A profile, or a face without two visible eyes, is placed by its box."""
+    box, side = face.box, options.crop_size
+    between, ipd = box.at(0, -CENTRE_BELOW_EYES), box.size / SIZE_PER_IPD
+    if (eyes := face.visible_eyes) and (frontal := 1 - face.profile_share):
+        x, y = midpoint(*eyes)
+        between = frontal * x + (1 - frontal) * between[0], frontal * y + (1 - frontal) * between[1]
+        ipd = frontal * math.dist(*eyes) + (1 - frontal) * ipd
+    scale = options.eye_distance * side / ipd
+    return similarity(between, (side / 2 - 0.5, options.eye_height * side - 0.5), -box.tilt, scale)
 
 
 def _crops(export: ExportContext, item: ExportedImage) -> list[tuple[OutputFile, list[object]]]:

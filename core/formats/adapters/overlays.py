@@ -24,7 +24,7 @@ def _draw(canvas: Pixels, face: Face, scheme: Scheme, colour: tuple[int, int, in
     def fine(point: Point) -> tuple[int, int]:
         return round(point[0] * 2**_FRACTION_BITS), round(point[1] * 2**_FRACTION_BITS)
 
-    size = min(face.size, max(canvas.shape))
+    size = min(face.box.size, max(canvas.shape))
     width, strokes = max(1, round(size / 110)), strokes_of(face, "tick", scheme)
     pen = 1 / 3 if strokes.points else 1  # finer, so that close points stay apart
     for start, end in strokes.segments:
@@ -36,8 +36,9 @@ def _draw(canvas: Pixels, face: Face, scheme: Scheme, colour: tuple[int, int, in
         for point in points.values():
             thickness = cv2.FILLED if point.visible else 1
             cv2.circle(canvas, fine(point.point), radius, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
-    if face.roll is not None:
-        text, scale, font = f"{face.roll:+z.1f}", max(0.35, size / 260), cv2.FONT_HERSHEY_SIMPLEX
+    if face.tilt is not None:
+        angle = face.tilt if face.is_profile else face.roll
+        text, scale, font = f"{angle:+z.1f}", max(0.35, size / 260), cv2.FONT_HERSHEY_SIMPLEX
         (across, high), _ = cv2.getTextSize(text, font, scale, width)
         heights = [y for _, y in strokes.outline]
         y = min(heights) - size / 8 if text_above else max(heights) + size / 8 + high

@@ -30,7 +30,8 @@ _XMP_ORIENTATION = re.compile(rb'(tiff:Orientation(?:="|>))[1-8]')
 
 def _common_roll(faces: list[Face], notes: list[str]) -> float:
     """Of the faces that agree with each other and are largest together."""
-    rolls = [(face.roll, face.size) for face in faces if face.roll is not None and not face.ignored]
+    boxes = [face.box for face in faces if face.roll is not None and not face.ignored]
+    rolls = [(box.tilt, box.size) for box in boxes]
     if not rolls:
         notes.append("images with no face that has a roll, not turned")
         return 0.0

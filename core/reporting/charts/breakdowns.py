@@ -1,11 +1,15 @@
 """Charts by what the true face is like: its roll, yaw, pitch and size."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.face_table import Column, Mask
+from eyeline.core.evaluation.significance import Interval, flag_interval, mean_interval
+from eyeline.core.face_table import Column, Mask, Rows
 from eyeline.core.reporting.charts.bins import Bins
 from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Series, colour_of
 from eyeline.core.reporting.charts.series import (
@@ -18,12 +22,26 @@ from eyeline.core.reporting.charts.series import (
     why_empty,
     why_no_errors,
 )
-from eyeline.core.reporting.summary import Style
+from eyeline.core.reporting.summary import Style, text_of
 from eyeline.core.wording import count_of
 
 TRAITS = {"true_roll": "true roll", "true_yaw": "true yaw", "true_pitch": "true pitch", "size": "face size"}
 _ANGLE_STEPS = (1, 2, 5, 10, 15, 30, 45)
+_FEWEST_IN_A_BIN = 5  # a bootstrap of fewer is far too narrow
 _OCTAVE_STEPS = (0.125, 0.25, 0.5, 1.0)
+
+
+class _Curve(NamedTuple):
+    """The mean of `y` in each bin, over the rows `among`."""
+
+    among: RowsOf
+    y: ValuesOf
+    interval: Callable[[Column, Rows | None], Interval | None]  # from one bin's values and clusters
+    text: Style
+
+
+def _error_interval(errors: Column, clusters: Rows | None) -> Interval | None:
+    return mean_interval(errors, clusters) if len(errors) >= _FEWEST_IN_A_BIN else None
 
 
 def mae_by(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
@@ -33,14 +51,22 @@ def mae_by(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
     )
     if reason := why_no_errors(evaluation, measure):
         return Chart(blank.title, empty=reason)
-    return _means(
-        trait, evaluation, blank, lambda p: p.rows(column), lambda p: np.abs(p[column]), measure.text
-    )
+    curve = _Curve(lambda p: p.rows(column), lambda p: np.abs(p[column]), _error_interval, measure.text)
+    return _means(trait, evaluation, blank, curve)
 
 
 def detection_by(trait: str, evaluation: Evaluation, _: ChartOptions) -> Chart:
-    blank, text = Chart(f"Detection rate by {TRAITS[trait]}", y_label="Found (%)"), "{:.1f}% found".format
-    return _means(trait, evaluation, blank, EligiblePairs.labels, lambda pairs: 100.0 * pairs.matches, text)
+    def interval(found: Column, clusters: Rows | None) -> Interval | None:
+        ends = flag_interval(found > 0, clusters)
+        return ends and (100 * ends[0], 100 * ends[1])
+
+    curve = _Curve(
+        EligiblePairs.labels, lambda pairs: 100.0 * pairs.matches, interval, "{:.1f}% found".format
+    )
+    blank = Chart(f"Detection rate by {TRAITS[trait]}", y_label="Found (%)")
+    if all(pairs.borrowed and not pairs.misses.any() for pairs in evaluation.pairs_by_layer):
+        return Chart(blank.title, empty="The faces' places are the labels' own, so none was detected.")
+    return _means(trait, evaluation, blank, curve)
 
 
 def distribution(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
@@ -54,7 +80,7 @@ def distribution(trait: str, evaluation: Evaluation, options: ChartOptions) -> C
 
 def miss_map(evaluation: Evaluation, options: ChartOptions) -> Chart:
     def posed(pairs: EligiblePairs) -> Mask:
-        return pairs.rows("true_yaw") & pairs.rows("true_pitch")
+        return np.asarray(pairs.rows("true_yaw") & ~np.isnan(pairs["true_pitch"]))
 
     title, first = "Misses over yaw and pitch", evaluation.pairs
     if not posed(first).any():
@@ -72,9 +98,8 @@ def miss_map(evaluation: Evaluation, options: ChartOptions) -> Chart:
     return Chart(title, "True yaw (°)", "True pitch (°)", series, y_from_zero=False, select=scatter.select)
 
 
-def _means(
-    trait: str, evaluation: Evaluation, blank: Chart, among: RowsOf, y: ValuesOf, text: Style
-) -> Chart:
+def _means(trait: str, evaluation: Evaluation, blank: Chart, curve: _Curve) -> Chart:
+    among, y, interval_of, text = curve
     if not len(values := evaluation.pairs.values(trait)):
         return Chart(blank.title, empty=_lacks(evaluation, trait))
     binned = _binned(trait, values, 24 if len(values) > 500 else 12, lambda p: among(p) & p.rows(trait))
@@ -83,12 +108,21 @@ def _means(
         bins, rows = binned.bins, binned.rows(pairs)
         places = bins.index(pairs[trait][rows])
         counts = np.bincount(places, minlength=bins.count)
-        means = np.bincount(places, y(pairs)[rows], bins.count) / np.where(counts, counts, np.nan)
+        ys, clusters = y(pairs)[rows], pairs.clusters(rows)
+        means = np.bincount(places, ys, bins.count) / np.where(counts, counts, np.nan)
+        members = np.split(np.argsort(places.astype(np.int16), kind="stable"), np.cumsum(counts)[:-1])
+        intervals = [interval_of(ys[own], None if clusters is None else clusters[own]) for own in members]
+        low, high = np.array([each or (np.nan, np.nan) for each in intervals]).T
 
         def describe(i: int) -> str:
-            return f"{bins.text(i, i)}: {text(means[i])}, on {count_of(int(counts[i]), 'face')}"
+            ends = (
+                f"95% interval {text_of(intervals[i], text)}" if intervals[i] else "too few for an interval"
+            )
+            return f"{bins.text(i, i)}: {text(means[i])}, on {count_of(int(counts[i]), 'face')} ({ends})"
 
-        return Series(name, "marked line", bins.centres, means, colour, describe)
+        return Series(
+            name, "marked line", bins.centres, means, colour, describe, interval=(low, high), counts=counts
+        )
 
     return _filled(blank, binned, [line(*layer) for layer in each_layer(evaluation)])
 

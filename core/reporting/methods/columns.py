@@ -101,7 +101,14 @@ def detection_columns(evaluation: Evaluation) -> list[MethodColumn]:
         (evaluation.figures(i), intervals_of(pairs)) for i, pairs in enumerate(evaluation.pairs_by_layer)
     ]
     return [
-        MethodColumn(key, title, "%", [_percent(getattr(f, key), i.get(key)) for f, i in found], 1, True)
+        MethodColumn(
+            key,
+            title,
+            "%",
+            [Cell() if f.borrowed else _percent(getattr(f, key), i.get(key)) for f, i in found],
+            1,
+            True,
+        )
         for key, title in (("precision", "Precision"), ("recall", "Recall"), ("f1", "F1"))
     ]
 

@@ -46,7 +46,9 @@ def test_each_bar_selects_exactly_the_faces_that_it_counts(crowd, make, options)
     chart = make(crowd, options)
     bars = chart.series[0]
     assert [chart.select((x, x), (0, 0)).rows(crowd).sum() for x in bars.x] == list(bars.y)
-    assert bars.y.sum() == (crowd.figures().matched if make in pages.ERRORS else 300)
+    figures = crowd.figures()
+    faces = 300 if "yaw" in chart.title else 300 - figures.left_out.profiles
+    assert bars.y.sum() == (figures.roll.count if make in pages.ERRORS else faces)
 
 
 def test_outliers_go_in_the_end_bar_and_leave_the_rest_readable(crowd):
@@ -102,3 +104,13 @@ def test_every_chart_draws_or_says_why_not(crowd, measure):
             assert chart.empty or (chart.series and chart.x_label and chart.y_label)
             svg = chart_svg(chart)
             assert "nan" not in svg and ElementTree.fromstring(svg).tag.endswith("svg")
+
+
+@pytest.mark.parametrize("make", pages.BREAKDOWN + pages.DETECTION)
+def test_a_binned_curve_has_each_bins_count_and_interval(crowd, make):
+    chart = make(crowd, ChartOptions())
+    curve = chart.series[0]
+    assert [chart.select((x, x), (0, 0)).rows(crowd).sum() for x in curve.x] == list(curve.counts)
+    (low, high), enough = curve.interval, curve.counts >= 5
+    assert ((low - 1e-9 <= curve.y) & (curve.y <= high + 1e-9))[enough].all()
+    assert (high - low)[enough].min() >= 0 < (high - low)[enough].max()

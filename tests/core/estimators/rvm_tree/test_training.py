@@ -250,3 +250,12 @@ def test_each_study_varies_its_setting(labels, name):
     assert len({row.figures.of("yaw")["mae"] for row in rows}) >= min(3, len(rows))
     if name in ("depth", "branching"):
         assert rows[0].measures["nodes"] < rows[1].measures["nodes"] < rows[2].measures["nodes"]
+
+
+def test_the_papers_preset_cuts_one_crop_a_face_and_splits_the_root_at_zero(posed):
+    settings = settings_from({"preset": "paper", "min_faces": 10, "depth": 2})
+    with Project.open(posed) as project:
+        lopsided = [each for each in pose_labels(project, project.layer()) if each.face.yaw > -20]
+        assert len(cut_samples(lopsided, project.pixels, settings).crops) == len(lopsided)
+        _, left, right = train(lopsided, project.pixels, settings).tree.nodes
+    assert left.place.high == 0 == right.place.low

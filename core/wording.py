@@ -25,3 +25,7 @@ def unconfirmed_text(faces: int, images: int) -> str:
 
 def unknown_training_text(name: str) -> str:
     return f"The pictures that trained {name} are unknown, so any that are here count in its figures."
+
+
+def profiles_text(faces: int) -> str:
+    return f"the roll and pitch of {count_of(faces, 'face')} beyond 60° of yaw"

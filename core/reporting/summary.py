@@ -10,11 +10,12 @@ from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YA
 from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, count, intervals_of
 from eyeline.core.evaluation.shared_points import NORMALISERS
 from eyeline.core.evaluation.significance import FEWEST_CLUSTERS, Interval
-from eyeline.core.face import ANGLES, PROFILE_YAW
+from eyeline.core.face import ANGLES
 from eyeline.core.wording import (
     ALL_TRAINED,
     HOW_TO_CONFIRM,
     count_of,
+    profiles_text,
     unconfirmed_text,
     unknown_training_text,
 )
@@ -229,9 +230,7 @@ def faces_left_out(evaluation: Evaluation) -> list[str]:
     )
     parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
     if left_out.profiles:
-        parts.append(
-            f"the roll and pitch of {count_of(left_out.profiles, 'face')} beyond {PROFILE_YAW:g}° of yaw"
-        )
+        parts.append(profiles_text(left_out.profiles))
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
     return parts

@@ -60,6 +60,7 @@ class ChartPlot(Plot):
         if chart.x_ticks != before.x_ticks:
             self.plotItem.getAxis("bottom").setTicks([list(chart.x_ticks)] if chart.x_ticks else None)
         if (counts := chart.shown_counts) != before.shown_counts:
+            self.plotItem.setLabel("top", "Faces")
             self.plotItem.showAxis("top", bool(counts))
             self.plotItem.getAxis("top").setTicks(
                 [[], counts]

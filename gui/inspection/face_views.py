@@ -129,7 +129,7 @@ class FacesView(InspectorView):
         set_up_rows(table)
         table.setTextElideMode(Qt.TextElideMode.ElideLeft)
         table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Confidence") + 14)
+        header.setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Geodesic error") + 14)
         header.setToolTip("Click to sort. A third click puts the worst first again")
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)

@@ -13,11 +13,11 @@ QUICK = [
 
 def test_a_trained_model_runs_and_scores_as_an_estimator(command, posed, tmp_path):
     model = tmp_path / "my model.npz"
-    code, out, err = command("train", posed, "-o", model, *QUICK)
-    assert (code, out) == (0, "") and "120 faces: 3 nodes" in err
+    code, out, err = command("train", posed, "-o", model, *QUICK, "--where", "person!=p0")
+    assert (code, out) == (0, "") and "100 faces: 3 nodes" in err
     settings = "--set", f"model={model}", "--set", "faces=truth"
     figures = json.loads(command("evaluate", posed, "--estimator", "rvm-tree", *settings, "--json")[1])
-    assert figures["matched"] == 120
+    assert (figures["matched"], figures["left_out"]["trained_on"]) == (20, 100)
     assert figures["yaw"]["mae"] < 5 and 0.1 < figures["roll"]["mae"] < 4
 
 

@@ -22,7 +22,13 @@ from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result, Training
-from eyeline.core.wording import HOW_TO_CONFIRM, count_of, unconfirmed_text, unknown_training_text
+from eyeline.core.wording import (
+    HOW_TO_CONFIRM,
+    count_of,
+    profiles_text,
+    unconfirmed_text,
+    unknown_training_text,
+)
 
 CHARTS = ("mae", "f1", "time")
 _AXES = {"width": "Width before enlarging (px)", "spin": "Turn (°)", "step": "Step (°)"}
@@ -155,6 +161,8 @@ def _basis(study: Study, figures: Figures, images: int, failed: int) -> str:
         (failed, "failed image"),
     )
     parts = [count_of(count, noun) for count, noun in omitted if count]
+    if left_out.profiles:
+        parts.append(profiles_text(left_out.profiles))
     if left_out.trained_on:
         parts.insert(0, f"{count_of(left_out.trained_on, 'face')} on pictures that trained the model")
     if left_out.unconfirmed_images:

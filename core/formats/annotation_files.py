@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -56,12 +57,12 @@ class Problem(NamedTuple):
 
 def _read_bytes(file: Path, most: int = -1) -> bytes:
     try:
-        size = file.stat().st_size
-        if not file.is_file():
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise FormatError(file, "it is not an ordinary file.")
         with file.open("rb") as stream:
             limit = MAX_OWN_JSON_MEGABYTES if stream.peek().startswith(_OWN_JSON) else MAX_MEGABYTES
-            if size > limit * 10**6:
+            if status.st_size > limit * 10**6:
                 raise FormatError(file, f"it is over the limit of {limit} MB. Split it into parts.")
             return stream.read(most)
     except OSError as error:

@@ -109,7 +109,8 @@ def eye_details(side: Side, eye: Eye) -> Details:
 
 
 def eye_from(side: Side, details: Mapping[str, Any]) -> Eye | None:
-    x, y, hidden = details.get(f"{side}_eye_x"), details.get(f"{side}_eye_y"), f"{side}_eye_hidden"
+    of_x, of_y, hidden = EYE_DETAILS[:3] if side == SIDES[0] else EYE_DETAILS[3:]
+    x, y = details.get(of_x), details.get(of_y)
     if x is None and y is None:
         return None
     if x is None or y is None:

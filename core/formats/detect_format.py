@@ -1,6 +1,7 @@
 """Telling a file's format from its content, and finding the annotation files in a folder."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +18,8 @@ from eyeline.core.formats.tables.sheets import is_table
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.wording import count_of
 
+_DIGITS = re.compile("[0-9]+")
+_ENOUGH_ALIKE = 10
 _OTHER_KINDS = {
     "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV or .xlsx",
     "ÐÏ\x11à": "an old Excel workbook. Save the sheet as .xlsx or CSV",
@@ -83,12 +86,20 @@ def why_unrecognised(file: Path) -> FormatError:
 def find_labels(folder: Path, progress: Progress = UNWATCHED) -> list[LabelSet]:
     """The sets of labels under a folder, nearest its top first."""
     files: dict[Format | None, list[Path]] = defaultdict(list)
+    series: dict[str, list[Format | None]] = defaultdict(list)  # of files whose paths differ only in numbers
     for file in _candidates(folder, progress):
         progress.check()
+        above, name = os.path.split(file)
+        kinds = series[f"{above}/{_DIGITS.sub('0', name)}"]
+        if len(kinds) == _ENOUGH_ALIKE and (kind := kinds[0]) and kind.per_image and len({*kinds}) == 1:
+            files[kind].append(file)  # reading it reports one that is not
+            continue
         kind = None
         with suppress(FormatError):
             kind = recognise(file)
         files[kind].append(file)
+        if kind:
+            kinds.append(kind)
     found, others = [], tuple(files[None])
     for kind in READABLE_FORMATS:
         if not kind.per_image:

@@ -1,6 +1,7 @@
 """Finding the image or the video frame that an annotation file means, however it spells the path."""
 
 import filecmp
+import os
 import posixpath
 import re
 import unicodedata
@@ -8,7 +9,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,8 +56,9 @@ class ImageNames:
         the path is that file's own. Raises ValueError if there is no such image, or no best one.
         """
         written = name.replace("\\", "/")
+        spellings = dict.fromkeys((name, written, written.strip()))
         for folder in folders:
-            for spelling in (name, written, written.strip()):
+            for spelling in spellings:
                 if path := self.at(posixpath.join(folder, spelling)):
                     return NameMatch(path, EXACT, ())
         written = posixpath.normpath(written if self.with_stem(written) else written.strip())
@@ -177,7 +179,8 @@ class ImageNames:
     def _is_other_file(self, written: str, folders: Sequence[str], path: str) -> bool:
         """Whether the path leads to a picture outside the project that is no copy of this one."""
         with suppress(OSError, ValueError):
-            files = [file for folder in folders if (file := Path(folder, written)).is_file()]
+            places = {posixpath.join(folder, written) for folder in folders}
+            files = list(filter(os.path.isfile, places))  # a Path would cost more than the call
             return bool(files) and not any(filecmp.cmp(file, self._root + path) for file in files)
         return False
 
@@ -258,7 +261,12 @@ def _only(name: str, paths: Sequence[str]) -> str:
 
 def _telling(parts: Parts) -> Parts:
     """The name, after those folders that tell one set of pictures from another."""
-    return (*(folder for folder in parts[:-1] if not _PLAIN_FOLDER.fullmatch(folder)), parts[-1])
+    return (*_without_plain(parts[:-1]), parts[-1])
+
+
+@lru_cache(maxsize=1024)
+def _without_plain(folders: Parts) -> Parts:
+    return tuple(folder for folder in folders if not _PLAIN_FOLDER.fullmatch(folder))
 
 
 def _telling_folders(path: str) -> Parts:
@@ -342,10 +350,12 @@ class FrameNames:
         return {series: sorted(each) for series, each in numbers.items()}
 
 
+@lru_cache(maxsize=64)  # one match asks for the same few many times
 def _parts(path: str) -> Parts:
     return tuple(unicodedata.normalize("NFKC", path).casefold().split("/"))
 
 
+@lru_cache(maxsize=1024)
 def _common_ending(first: Parts, second: Parts) -> int:
     pairs = zip(reversed(first), reversed(second), strict=False)
     return next((count for count, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))

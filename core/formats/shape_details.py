@@ -64,7 +64,7 @@ def details_of_face(shapes: Sequence[Labelled], of_points: Collection[str]) -> D
         else:
             face |= {key: value for key, value in details.items() if key not in of_points}
             face |= escaped({f"{label}_{key}": details[key] for key in details if key in of_points})
-    for key in _COMBINED:
+    for key in _COMBINED if len(shapes) > 1 else ():
         if key in face and any(details.get(key, face[key]) != face[key] for _, details in shapes):
             with suppress(ValueError):
                 face[key] = _combined(key, [(label, each[key]) for label, each in shapes if key in each])

@@ -210,14 +210,15 @@ def make_faces(context: ImportContext) -> None:
     if not found:
         return
     names, layout = _layout(context, [group for _, _, group in found], skeletons)
-    of_points = keys_of_points(_labelled(group) for _, _, group in found)
+    all_details = [_labelled(group) for _, _, group in found]
+    of_points = keys_of_points(each for each in all_details if len(each) > 1)
     faces: dict[ImportedImage, list[Found]] = defaultdict(list)
     ours = set()  # our exports list each face once, and give `own_box` to those with no eyes
-    for file, entry, group in found:
+    for (file, entry, group), labelled in zip(found, all_details, strict=True):
         context.file = file
         with context.at(group[0].place, entry):
             points: dict[str, Landmark] = {}
-            details = details_of_face(_labelled(group), of_points)
+            details = details_of_face(labelled, of_points)
             box = None
             for shape in group:
                 if isinstance(shape.geometry, Box):
@@ -294,7 +295,7 @@ def _grouped(
             pass_over(context, "box", shape.label)
     loose, faces = [], []
     for key, group in groups.items():
-        if key is not None and len(group) == 2 and (group[0].label, group[1].label) == EYES.names:
+        if key is not None and len(group) <= 3 and _is_plain(group):
             faces.append(group)  # the usual case
             continue
         if not (stated and all(isinstance(s.geometry, Box) or s.label in stated.names for s in group)):
@@ -317,6 +318,13 @@ def _grouped(
         else:
             passed_over.update(labels)
     return faces + _divided(context, entry, loose, passed_over) if loose else faces
+
+
+def _is_plain(group: list[Shape]) -> bool:
+    """Two eyes with our labels, perhaps after their box."""
+    if len(group) == 3 and not isinstance(group[0].geometry, Box):
+        return False
+    return len(group) > 1 and (group[-2].label, group[-1].label) == EYES.names
 
 
 def _with_plain_labels(group: list[Shape]) -> list[Shape]:

@@ -46,6 +46,8 @@ _CONFIG = """<View>
 </View>
 """
 
+_Result = tuple[Details, str, str]  # with its kind and its label
+
 
 def _recognises(_: Path, head: str) -> bool:
     has_tasks = head.startswith("[") and re.search(r'"(?:annotations|predictions)"\s*:\s*\[', head)
@@ -60,16 +62,19 @@ def _read(context: ImportContext) -> None:
             if "data" not in task:
                 raise ValueError('it has no "data". Export from Label Studio as JSON, not JSON-MIN')
             results, estimator = _results(context, task)
-            context.labels.update(_label(result) for result in results if result.get("type") != "relation")
-            context.describe((task.get("meta") or {}).get(_DESCRIPTION))
+            kinds, labels = list(map(_kind, results)), list(map(_label, results))
+            context.labels.update(labels)
+            meta = task.get("meta") or {}
+            context.describe(meta.get(_DESCRIPTION))
             entry = context.entry(_image_name(context, task["data"]))
-            regions = {result.get("id") for result in results if _kind(result) in _REGIONS}
-            entry.take_marks(_answers([result for result in results if result.get("id") not in regions]))
+            answers = _answers(results, kinds)
+            entry.take_marks(answers.get(None, {}))
             entry.take_marks({key: value for key, value in task["data"].items() if not _names_image(value)})
-            entry.take_marks((task.get("meta") or {}).get(OURS) or {})
+            entry.take_marks(meta.get(OURS) or {})
             sized = next((result for result in results if "original_width" in result), {})
             context.check_size(entry, sized.get("original_width"), sized.get("original_height"))
-            add_shapes(context, entry, _shapes(context, entry, place, results, estimator))
+            listed = list(zip(results, kinds, labels, strict=True))
+            add_shapes(context, entry, _shapes(context, entry, place, listed, answers, estimator))
 
 
 def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details], str]:
@@ -83,10 +88,10 @@ def _results(context: ImportContext, task: dict[str, Any]) -> tuple[list[Details
         context.warn(f"of its {len(choices)} annotations, only the ground truth or else the last is read")
     if annotations and task.get("predictions"):
         context.pass_over("predictions of tasks that have an annotation", len(task["predictions"]))
-    score = {} if annotations or chosen.get("score") is None else {_TASK_SCORE: chosen["score"]}
-    return [score | result for result in chosen["result"]], "" if annotations else str(
-        chosen.get("model_version") or "label-studio"
-    )
+    if annotations:
+        return chosen["result"], ""
+    score = {} if chosen.get("score") is None else {_TASK_SCORE: chosen["score"]}
+    return [score | result for result in chosen["result"]], str(chosen.get("model_version") or "label-studio")
 
 
 def _image_name(context: ImportContext, data: dict[str, Any]) -> str:
@@ -113,15 +118,18 @@ def _names_image(value: object) -> bool:
     )
 
 
-def _answers(results: list[Details]) -> Details:
-    """What the choices, texts and numbers among these results say, by the name of their control."""
-    answers = {}
-    for result in results:
-        if key := _ANSWERS.get(str(result.get("type"))):
+def _answers(results: list[Details], kinds: list[str]) -> dict[object, Details]:
+    """What choices, texts and numbers say, by their region's id or None, and the name of their control."""
+    answers: dict[object, Details] = defaultdict(dict)
+    if _ANSWERS.keys().isdisjoint(kinds):
+        return answers
+    regions = {result.get("id") for result, kind in zip(results, kinds, strict=True) if kind in _REGIONS}
+    for result, kind in zip(results, kinds, strict=True):
+        if key := _ANSWERS.get(kind):
             value = (result.get("value") or {}).get(key)
-            answers[str(result.get("from_name"))] = (
-                ", ".join(map(str, value)) if isinstance(value, list) else value
-            )
+            region = result.get("id") if result.get("id") in regions else None
+            text = ", ".join(map(str, value)) if isinstance(value, list) else value
+            answers[region][str(result.get("from_name"))] = text
     return answers
 
 
@@ -132,79 +140,86 @@ def _kind(result: Details) -> str:
 
 def _label(result: Details) -> str:
     value = result.get("value") or {}
-    return str(next(iter(value.get(str(result.get("type"))) or value.get("labels") or ()), ""))
+    labels = value.get(result.get("type")) or value.get("labels")
+    return str(next(iter(labels))) if labels else ""
+
+
+def _parents(results: list[_Result], labels: dict[object, str]) -> dict[object, object]:
+    """The face box that a relation ties each region to."""
+    links = [(each.get("from_id"), each.get("to_id")) for each, kind, _ in results if kind == "relation"]
+    boxes = {
+        result.get("id")
+        for result, kind, label in (results if links else ())
+        if kind in _REGIONS[1:] and is_face(label or labels.get(result.get("id"), ""))
+    }
+    return {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
 
 
 def _shapes(
-    context: ImportContext, entry: ImportedImage, task: str, results: list[Details], estimator: str
+    context: ImportContext,
+    entry: ImportedImage,
+    task: str,
+    results: list[_Result],
+    answers: dict[object, Details],
+    estimator: str,
 ) -> list[Shape]:
-    labels = {result.get("id"): _label(result) for result in results if not _kind(result)}
-
-    def label_of(result: Details) -> str:
-        return _label(result) or labels.get(result.get("id"), "")
-
-    boxes = {
-        result.get("id") for result in results if _kind(result) in _REGIONS[1:] and is_face(label_of(result))
-    }
-    links = [(r.get("from_id"), r.get("to_id")) for r in results if r.get("type") == "relation"]
-    parents = {child: box for pair in links for box, child in (pair, pair[::-1]) if box in boxes}
-    is_ours = any("eyes_source" in (result.get("meta") or {}).get(OURS, ()) for result in results)
-    answers: dict[object, Details] = defaultdict(dict)
-    for result in results:
-        if result.get("type") in _ANSWERS and "id" in result:
-            answers[result["id"]] |= _answers([result])
-    shapes = []
-    for index, result in enumerate(results):
-        kind, label = _kind(result), label_of(result)
+    labels: dict[object, str] = {result.get("id"): label for result, kind, label in results if not kind}
+    parents = _parents(results, labels)
+    is_ours = any("eyes_source" in (result.get("meta") or {}).get(OURS, ()) for result, _, _ in results)
+    shapes, size = [], None
+    for index, (result, kind, label) in enumerate(results):
+        label = label or labels.get(result.get("id"), "")
         if kind not in _REGIONS:
             if kind and kind != "relation" and kind not in _ANSWERS:
                 pass_over(context, kind, label)
             continue
         with context.at(place := f"{task}.result[{index}]", entry):
-            value = result["value"]
-            if not (geometry := _geometry(kind, label, value, *context.size_of(entry.image))):
+            value, meta, own = result["value"], result.get("meta") or {}, result.get("id")
+            size = size or context.size_of(entry.image)
+            turn = number(value["rotation"], "rotation") if value.get("rotation") else 0
+            if not (geometry := _geometry(kind, label, value, turn, *size)):
                 pass_over(context, kind, label)
                 continue
-            details = answers.get(result.get("id"), {}) | ((result.get("meta") or {}).get(OURS) or {})
-            if texts := (result.get("meta") or {}).get("text"):
+            details = (answers.get(own, {}) if own is not None else {}) | (meta.get(OURS) or {})
+            if texts := meta.get("text"):
                 details["note"] = "; ".join(map(str, texts)) if isinstance(texts, list) else texts
-            own_score = result.get("score", value.get("score"))
-            score = result.get(_TASK_SCORE) if own_score is None else own_score
-            is_estimate = estimator or score is not None or str(result.get("origin")).startswith("prediction")
-            if is_estimate and not is_ours:
-                details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
-                details |= {} if score is None else {"confidence": score}
-            if isinstance(geometry, Landmark):
-                if own_score is not None and not is_ours:
-                    details["score"] = own_score
+            if not is_ours:
+                _add_scores(details, result, estimator, isinstance(geometry, Landmark))
+            if details and isinstance(geometry, Landmark):
                 geometry = geometry._replace(visible=not take_hidden(details))
-            own = result.get("id")
-            group = (
-                own
-                if is_face(label) and isinstance(geometry, Box)
-                else result.get("parentID") or parents.get(own)
-            )
-            shapes.append(
-                Shape(place, label, geometry, group, details, number(value.get("rotation") or 0, "rotation"))
-            )
+            is_box = isinstance(geometry, Box) and is_face(label)
+            group = own if is_box else result.get("parentID") or parents.get(own)
+            shapes.append(Shape(place, label, geometry, group, details, turn))
     return shapes
 
 
-def _geometry(kind: str, label: str, value: Details, width: int, height: int) -> Eye | Box | None:
-    def pixels(x: object, y: object, origin: float = 0) -> tuple[float, float]:
-        return number(x, "x") * width / 100 - origin, number(y, "y") * height / 100 - origin
+def _add_scores(details: Details, result: Details, estimator: str, is_point: bool) -> None:
+    own_score = result.get("score", result["value"].get("score"))
+    score = result.get(_TASK_SCORE) if own_score is None else own_score
+    if estimator or score is not None or str(result.get("origin")).startswith("prediction"):
+        details["eyes_source"] = f"{ESTIMATED}:{estimator or 'label-studio'}"
+        details |= {} if score is None else {"confidence": score}
+    if is_point and own_score is not None:
+        details["score"] = own_score
 
+
+def _geometry(
+    kind: str, label: str, value: Details, turn: float, width: int, height: int
+) -> Eye | Box | None:
     if kind == "polygon":
-        return outlined(label, [pixels(x, y, _ORIGIN) for x, y in value["points"]])
-    point = pixels(value["x"], value["y"], _ORIGIN)
+        return outlined(label, [_pixels(x, y, width, height, _ORIGIN) for x, y in value["points"]])
+    point = _pixels(value["x"], value["y"], width, height, _ORIGIN)
     if kind == "keypoint":
         return Eye(*point)
     if kind == "ellipse":
-        across, down = pixels(value["radiusX"], value["radiusY"])
+        across, down = _pixels(value["radiusX"], value["radiusY"], width, height)
         return Box.around(*point, 2 * across, 2 * down)
-    across, down = pixels(value["width"], value["height"])
-    turn = number(value.get("rotation") or 0, "rotation")  # about the top left corner
-    return Box.around(*offset(point, turn, across / 2, down / 2), across, down)
+    across, down = _pixels(value["width"], value["height"], width, height)
+    return Box.around(*offset(point, turn, across / 2, down / 2), across, down)  # it turns about its corner
+
+
+def _pixels(x: object, y: object, width: int, height: int, origin: float = 0) -> tuple[float, float]:
+    return number(x, "x") * width / 100 - origin, number(y, "y") * height / 100 - origin
 
 
 def _regions(export: ExportContext, item: ExportedImage, width: int, height: int) -> Iterator[Details]:

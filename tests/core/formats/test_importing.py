@@ -180,3 +180,11 @@ def test_importing_a_crowd_twice_adds_nothing(bench):
     rows = "".join(f"a.jpg,{x},{y + 1},{x + 9},{y + 1}\n" for x in range(0, 190, 5) for y in range(0, 160, 5))
     assert bench.load("s.csv", sheet() + rows).added == 1216
     assert not bench.load("s.csv").changes
+
+
+def test_a_foreign_file_late_in_a_numbered_series_is_reported(bench):
+    bench.images(*(f"{number:02}.jpg" for number in range(13)))
+    for number in range(13):
+        bench.write(f"photos/{number:02}.eye", EYE_FILE if number < 12 else "some notes")
+    plan = bench.load("photos")
+    assert plan.added == 12 and [problem.file.name for problem in plan.problems] == ["12.eye"]

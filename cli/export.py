@@ -22,6 +22,12 @@ def export(
         str | None, typer.Option(metavar="NAME", help="Labels or a run. By default, truth.")
     ] = None,
     done_only: Annotated[bool, typer.Option("--done-only", help="Only the images that are done.")] = False,
+    angles: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CONVENTION", help="Write angles in this, such as aflw2000 or xyz,-yaw,radians."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="crops: the side of each.")] = 256,
     eye_distance: Annotated[
@@ -48,6 +54,7 @@ def export(
             images=images,
             done_only=done_only,
             where=inputs.where,
+            angles=angles,
             overwrite=overwrite,
             folder=inputs.folder.absolute(),
             crop_size=size,

@@ -23,6 +23,23 @@ def import_(
         str | None, typer.Option(metavar="NAME", help="Made if need be. By default, truth.")
     ] = None,
     run: Annotated[bool, typer.Option("--run", help="These are predictions, to be scored as a run.")] = False,
+    only_listed: Annotated[
+        bool,
+        typer.Option(
+            "--only-listed", help="A labelled image that the predictions lack is left out, not missed."
+        ),
+    ] = False,
+    where: Annotated[
+        str | None, typer.Option(metavar="FILTER", help='Only the images that pass, as in "split=test".')
+    ] = None,
+    angles: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CONVENTION",
+            help="What the file's angles are in: a name such as eyeline, aflw2000, biwi or openface, "
+            "or an order, signs and unit, such as xyz,-yaw,radians.",
+        ),
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Where a face is there already, take the file's instead.")
     ] = False,
@@ -61,7 +78,7 @@ def import_(
         typer.Option(metavar="SIZE", help="Of the copies that were labelled: 640x480, or the longer side."),
     ] = None,
     no_check: Annotated[
-        bool, typer.Option("--no-check", help="Import labels even if they are not on the faces.")
+        bool, typer.Option("--no-check", help="Import even if the places or angles do not fit the faces.")
     ] = False,
     column: Annotated[
         list[str] | None,
@@ -86,6 +103,9 @@ def import_(
         format=format,
         layer=layer,
         as_run=run,
+        only_listed=only_listed,
+        where=where,
+        angles=angles,
         replace=replace,
         done=done,
         swap_eyes=swap_eyes,

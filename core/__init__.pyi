@@ -50,6 +50,7 @@ from .formats.registry import (
     WRITABLE_FORMATS as WRITABLE_FORMATS,
     format_named as format_named,
 )
+from .geometry.conventions import Convention as Convention
 from .geometry.pixels import Pixels as Pixels
 from .geometry.plane import Point as Point
 from .images import load_image as load_image

@@ -43,6 +43,11 @@ class Format:
     is_data_set: bool = False  # its files make sense only together, so a narrower export cannot join them
     marks_every_face: bool = False
 
+    @property
+    def holds_angles(self) -> bool:
+        """Whether its export has yaw and pitch. Crops and overlays are only pictures."""
+        return Holds.DETAILS in self.holds and self.name not in ("crops", "overlays")
+
 
 def text_like(start: str | tuple[str, ...], pattern: str = "") -> Callable[[Path, str], bool]:
     """Recognises a text that has such a start, and the pattern soon after."""

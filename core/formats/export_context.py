@@ -20,7 +20,7 @@ import orjson
 
 from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import ImageError
-from eyeline.core.face import SIDES, Face
+from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.files.atomic_write import Content, OutputFile, as_bytes
 from eyeline.core.files.folder import is_media
 from eyeline.core.formats.details import (
@@ -34,6 +34,8 @@ from eyeline.core.formats.details import (
 )
 from eyeline.core.formats.image_names import frame_ending
 from eyeline.core.formats.points.landmarks import description_of
+from eyeline.core.formats.poses.pose_details import CONVENTION, KEPT_ROLL, pose_details
+from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.points import ABSENT, VISIBLE, Landmark, Points
 from eyeline.core.progress import Progress
@@ -58,6 +60,7 @@ class ExportOptions:
     where: str | None = None  # a filter, such as `split=test, size>40`
     overwrite: bool = False  # even what is not an unchanged export of the same layer and images
     folder: Path | None = None  # the part of the project to export, which paths then start from
+    angles: Convention | str | None = None  # such as `aflw2000`; by default ours
     crop_size: int = 256
     eye_distance: float = 0.3  # in a crop, as a share of its side
     eye_height: float = 0.4  # from the top, likewise
@@ -142,8 +145,20 @@ class ExportContext:
                     details |= eye_details(side, eye)
         return details
 
+    @cached_property
+    def convention(self) -> Convention | None:
+        """That of the angles, unless it is ours."""
+        convention = Convention.parse(self.options.angles or OURS)
+        return None if convention.is_ours else convention
+
     def plain_details(self, face: Face) -> Details:
-        return face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
+        details = face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
+        if not self.convention:
+            return details
+        pose = pose_details(face, self.convention)
+        if "roll" in pose:
+            pose[KEPT_ROLL] = pose["roll"]
+        return {key: value for key, value in details.items() if key not in ANGLES} | pose
 
     def details(self, face: Face, also_reserved: Container[str] = ()) -> Details:
         """All that a face has besides its points and box. `also_reserved` are names that the format uses."""
@@ -151,7 +166,10 @@ class ExportContext:
         if not self.has_only_eyes and (eyes := self.loose_eyes(face)):
             self.note("faces whose points do not give their eyes, which are written as attributes")
             details |= eyes
-        return details | escaped(face.attributes, also_reserved) if face.attributes else details
+        if not face.attributes:
+            return details
+        taken = {name for name in face.attributes if name in also_reserved or name in details}
+        return details | escaped(face.attributes, {*taken, CONVENTION})
 
     def written(self) -> list[ExportedImage]:
         """The images that have not proved unreadable."""

@@ -14,6 +14,7 @@ from eyeline.core.files.folder import EXPORT_MARKER, walk
 from eyeline.core.formats.base import Format, Holds, without_garbage_collection
 from eyeline.core.formats.details import image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions
+from eyeline.core.formats.poses.pose_details import can_convert
 from eyeline.core.formats.registry import format_named
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES
@@ -162,6 +163,8 @@ def _prepare(
     values = project.all_image_attributes()
     out_folder = out if kind.per_image else out.parent
     export = ExportContext(project, everything, layer, out, out_folder, options, progress)
+    if export.convention and not kind.holds_angles:
+        raise EyelineError(f"{kind.name} holds no angles, so it takes no --angles.")
     export.omitted = {image.id for image in everything} - {image.id for image in images}
     displaced, wanted = _displaced(everything), Filter.parse(project, options.where)
     passing = {image.id for image in replace(wanted, on_faces=()).images(project, layer, images)}
@@ -227,6 +230,9 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
         export.note(
             f"points {which}, not written", sum(f.count_outside(scheme) for f in item.faces if f.points)
         )
+    if convention := export.convention:
+        lacking = sum(not can_convert(face, convention) for face in item.faces)
+        export.note(f"faces that lack an angle that {convention} needs, written in eyeline's", lacking)
     if Holds.STILLS in holds:
         return item
     if Holds.MARKS not in holds:

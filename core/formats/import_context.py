@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
@@ -20,6 +20,7 @@ from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNa
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.formats.points.strays import may_have_sentinel, stray_point
+from eyeline.core.geometry.conventions import Convention
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
@@ -36,6 +37,9 @@ class ImportOptions:
     format: str | None = None  # by default, told from the content
     layer: str | None = None  # made if the project lacks it; by default the truth
     as_run: bool = False  # someone's predictions rather than labels
+    only_listed: bool = False  # a run answers for the images in the file, and not for every labelled one
+    where: str | None = None  # a filter on the truth, such as `split=test`: the images that are imported
+    angles: Convention | str | None = None  # such as `aflw2000`; by default ours, which is then checked
     replace: bool = False  # where a face is there already and differs, take the file's
     done: bool | None = None  # whether the file marks every face; by default, as its format does
     swap_eyes: bool = False  # the file names eyes from the viewer's side
@@ -50,6 +54,14 @@ class ImportOptions:
     folder: Path | None = None  # the part of the project that the file describes
 
 
+class StatedPose(NamedTuple):
+    """A face's rotation in the file's own numbers."""
+
+    values: tuple[float, ...]  # yaw, pitch and roll, with NaN for a missing one; or another form's
+    convention: Convention
+    is_assumed: bool  # neither the file nor the user has named the convention
+
+
 @dataclass(eq=False)
 class ImportedImage:
     """What the files say about one image."""
@@ -60,9 +72,11 @@ class ImportedImage:
     place: int | str
     fit: int
     faces: list[Face] = field(default_factory=list)
+    placeless: list[Face] = field(default_factory=list)  # rows with angles alone: their boxes mean nothing
     done: bool | None = None  # None leaves it to the format
     marks: Marks = field(default_factory=Marks)
     attributes: dict[str, Any] = field(default_factory=dict)
+    is_answered: bool = True  # False if all that the file says of it had to be dropped
     damaged: bool = False  # a row was lost, so not every face is marked
 
     def take_marks(self, details: Mapping[str, Any]) -> None:
@@ -93,6 +107,12 @@ class ImportContext:
             scheme_given(options.points) if options.points else None,
             (layer.scheme for layer in sorted(project.layers(), key=lambda each: each.name != options.layer)),
         )
+        self.convention = Convention.parse(options.angles) if options.angles else None
+        self.poses: dict[str, StatedPose] = {}  # by the face's id
+        self.has_fixed_angles = False  # the format has one convention, which its reader converts from
+        self.maybe_radians = 0  # how many angles have no unit, if all of them are small enough
+        self.is_our_export = False
+        self.lists_all_it_processed = False  # as the `json` of a run does
         self.attributes: dict[str, Attribute] = {}  # as the file defines them
         self.shapes: list[tuple[Path, ImportedImage, Any]] = []  # to be made into faces once all are read
         self.cache: dict[Path, Any] = {}  # for a reader to keep things between files
@@ -319,6 +339,7 @@ class ImportContext:
             for other in others:
                 if other is not best and not are_several_sources and _is_respelling(other, best):
                     best.faces += other.faces
+                    best.placeless += other.placeless
                     best.attributes = other.attributes | best.attributes
                     continue
                 rival = next(entry for entry in rivals if entry is not other)

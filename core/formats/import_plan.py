@@ -41,6 +41,8 @@ class ImportPlan:
     removed: int = 0
     left_beside: int = 0  # faces that match none of the file's, on images where it adds others
     done: int = 0
+    placed_by_labels: int = 0  # rows with no position
+    unlisted: int = 0  # labelled images that a run answers for with no face
     scheme: Scheme = EYES  # of the file's points
     attributes: list[str] = field(default_factory=list)  # the names of those that are new to the project
     passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that is not imported
@@ -54,7 +56,7 @@ class ImportPlan:
     def summary(self) -> str:
         others = {
             "there already": self.faces - self.added - self.replaced - self.kept - self.extended,
-            "there already and given more points or attributes": self.extended,
+            "there already and given more points, angles or attributes": self.extended,
             "in place of what was there": self.replaced,
             "left out in favour of what is there": self.kept,
             "earlier ones removed": self.removed,
@@ -64,13 +66,22 @@ class ImportPlan:
         text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
         if self.scheme != EYES:
             text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.placed_by_labels:
+            text += (
+                f" Rows with no position, given to their image's labelled face: {self.placed_by_labels:,}."
+            )
+        if self.unlisted:
+            text += (
+                f" It has no row for {count_of(self.unlisted, 'labelled image')}, where any face is a miss. "
+                "--only-listed leaves such images out."
+            )
         if self.left_beside:
             text += f" The layer keeps {count_of(self.left_beside, 'other face')} beside the new ones."
         if self.points_lost:
             text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
         if self.attributes:
             text += f" New attributes: {_some(self.attributes)}."
-        if self.done:
+        if self.done and not self.layer.is_run:
             text += f" {count_of(self.done, 'image')} newly done."
         if self.problems:
             text += f" {count_of(len(self.problems), 'row')} cannot be placed."
@@ -105,6 +116,21 @@ class ImportPlan:
             self.changes += [FaceChange(*key, old, None) for old in merged.others]
         elif merged.new:
             self.left_beside += len(merged.others)
+
+    def add_pose(self, entry: ImportedImage, label: Face, posed: Face, overwrite: bool) -> None:
+        """For a row of labels with no position. `posed` is its label with the row's values."""
+        self.faces += 1
+        if posed == label:
+            return
+        held = (label.yaw, posed.yaw), (label.pitch, posed.pitch), (label.roll, posed.roll)
+        differs = any(old is not None and new is not None and abs(old - new) > 1e-3 for old, new in held)
+        differs = differs or any(posed.attributes[name] != value for name, value in label.attributes.items())
+        if differs and not overwrite:
+            self.kept += 1
+            return
+        self.replaced += differs
+        self.extended += not differs
+        self.changes.append(FaceChange(self.layer.id, entry.image.id, label, posed))
 
     def add_marks(self, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
         theirs = entry.marks

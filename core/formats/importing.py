@@ -20,9 +20,13 @@ from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, 
 from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
 from eyeline.core.formats.import_plan import ImportPlan
+from eyeline.core.formats.import_scope import images_wanted, only_wanted, unlisted_images
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
+from eyeline.core.formats.poses.angle_check import check_angles
+from eyeline.core.formats.poses.converting import convert_poses, gather_poses
+from eyeline.core.formats.poses.placeless import find_hosts, in_box_of, with_pose_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
 from eyeline.core.formats.tables.sheets import is_table
@@ -70,6 +74,8 @@ def plan_import(
     name = options.layer or (found.source.stem if options.as_run else project.layer().name)
     state = project.state_of(name)
     layer, is_new = _layer_for(project, name, options)
+    if options.only_listed and not layer.is_run:
+        raise EyelineError("--only-listed is for predictions. Add --run.")
     if listed := scheme_listed(options.points):
         options = replace(options, points=listed)
     context = ImportContext(project, found.files, options, progress)
@@ -78,8 +84,17 @@ def plan_import(
         context.pass_over(f"{other.format.name} files of other sets", len(other.files))
     _read(context, found)
     entries = context.entries()
-    if not any(entry.faces or entry.done or any(entry.marks) or entry.attributes for entry in entries):
+    if not any(e.faces or e.placeless or e.done or any(e.marks) or e.attributes for e in entries):
         _explain_emptiness(context, found)
+    if found.format.name != "csv":
+        gather_poses(context, entries)
+    wanted = images_wanted(context)
+    entries = only_wanted(context, entries, wanted)
+    faces, marks = project.all_faces(layer), project.all_marks(layer)
+    labels = _labels_for(context, layer, faces)
+    hosts = find_hosts(context, entries, labels, layer.is_run)
+    entries = [entry for entry in entries if entry.is_answered]
+    convert_poses(context, entries, hosts)
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
     plan.passed_over = context.passed_over
 
@@ -88,7 +103,7 @@ def plan_import(
 
     if passed_over:
         warn(f"it also holds {', '.join(map(str, passed_over[:5]))}, which was not read")
-    kinds = {type(face.eyes_source) for entry in entries for face in entry.faces}
+    kinds = {type(face.eyes_source) for entry in entries for face in (*entry.faces, *entry.placeless)}
     if kinds == {Estimated} and not layer.is_run:
         # A run's images are processed, which is not to say that it missed no face.
         options = replace(options, done=bool(options.done))
@@ -99,7 +114,11 @@ def plan_import(
         context.landmarks.check_guesses(placed, options.swap_eyes or not options.check)
     except ValueError as error:
         raise FormatError(found.source, f"{error}.") from error
-    faces, marks = project.all_faces(layer), project.all_marks(layer)
+    for entry in entries if hosts else ():
+        entry.faces += [in_box_of(row, hosts[row.id], layer.is_run) for row in entry.placeless]
+    plan.placed_by_labels = len(hosts) if labels else 0
+    if context.poses and found.format.name != "json":
+        check_angles(context, entries, labels, found.source, progress)
     _settle_scheme(plan, context, entries, not faces, warn)
     definitions = settle_attributes(project, entries, context.attributes, warn) if entries else []
     plan.attributes = [change.after.name for change in definitions if change.after and not change.before]
@@ -109,13 +128,23 @@ def plan_import(
         warn(
             f"{count_of(count, 'image')} with other attributes than the file's will keep them. See --replace"
         )
+    if layer.is_run and (entries or not plan.problems):
+        unlisted = unlisted_images(context, entries, wanted)
+        plan.unlisted, entries = len(unlisted), [*entries, *unlisted]
+        if count := sum(entry.image.id in faces for entry in unlisted):
+            lose = f"{count_of(count, 'image')} that it does not list will lose the run's earlier faces"
+            warn(f"{lose}. To add to a run, give --only-listed")
     upside_down = doubled = 0
     for entry in progress.each(entries):
         incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
         context.check_place(entry)
         doubled += 0 if layer.is_run else count_doubled(incoming)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
-        plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
+        if entry.placeless and faces and not layer.is_run:
+            label = hosts[entry.placeless[0].id]
+            plan.add_pose(entry, label, with_pose_of(entry.faces[0], label), options.replace)
+        else:
+            plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
         plan.add_marks(entry, marks.get(entry.image.id, Marks()), options)
     if doubled:
         warn(f"it has {count_of(doubled, 'face')} on top of another. Import each person's labels as a layer")
@@ -130,6 +159,13 @@ def plan_import(
     else:
         plan.layer = layer
     return plan
+
+
+def _labels_for(context: ImportContext, layer: Layer, own: dict[int, list[Face]]) -> dict[int, list[Face]]:
+    """Those that place rows with no position and judge angles: a label layer's own, or else the truth's."""
+    if (own and not layer.is_run) or not context.poses:
+        return own
+    return context.project.all_faces(context.project.layer())
 
 
 def _place(

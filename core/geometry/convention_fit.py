@@ -16,7 +16,7 @@ from eyeline.core.geometry.conventions import OURS, YAW_PITCH_ROLL, Convention, 
 from eyeline.core.geometry.plane import Floats
 
 FEWEST_FACES = 2
-_MOST_FACES = 400
+_MOST_FACES, _MOST_ROTATIONS = 400, 60
 _FLOOR = 0.2  # degrees, added to each error so that rounding makes no ratio
 _OVERWHELMING = np.log(5)  # a gain that no bias or chance gives
 _LEAST_GAIN = 0.03
@@ -24,6 +24,10 @@ _LEAST_EVIDENCE = 12  # the sum of the gains, over faces and angles
 _LEAST_T, _SAME_T = 3.5, 1.5  # standard errors
 _MOST_OF_SPREAD = 0.85  # a fit must be nearer the references than their own middle is
 _ORDER_COSTS = {"zyx": 0, "xyz": 1, "yxz": 3, "zxy": 4, "yzx": 4, "xzy": 4}
+_OTHER_AXES = (
+    *("", ",axes=right-down-away", ",axes=left-up-away", ",axes=left-down-toward"),
+    *(",axes=right-down-away,head=right-up-toward", ",axes=right-down-away,head=left-up-away"),
+)
 
 
 class Misfit(NamedTuple):
@@ -46,17 +50,21 @@ class Misfit(NamedTuple):
 def better_convention(given: ArrayLike, reference: ArrayLike, stated: Convention = OURS) -> Misfit | None:
     """Both are rows of yaw, pitch and roll, with NaN or None for a missing angle. `reference` is in ours.
 
-    `given` are the numbers as they came. Returns the simplest convention that plainly beats `stated`.
+    `given` are the numbers as they came, and may also be rows that `stated.to_ours` takes as quaternions,
+    matrices or vectors. Returns the simplest convention that plainly beats `stated`.
     """
-    theirs, ours = _sample(given, reference)
+    theirs, ours = _sample(given, reference, stated)
     if len(theirs) < FEWEST_FACES:
         return None
     as_read = _residuals(stated, theirs, ours)
     if _sizes(as_read).max() < _FLOOR:
         return None
-    shared = tuple(np.flatnonzero((~np.isnan(theirs + ours)).sum(axis=0) >= FEWEST_FACES).tolist())
-    angles = np.abs(theirs[~np.isnan(theirs)])
-    candidates = _candidates(shared, may_be_radians=bool(np.mean(angles < 6.3) > 0.9))
+    if _are_angles(theirs, stated):
+        shared = tuple(np.flatnonzero((~np.isnan(theirs + ours)).sum(axis=0) >= FEWEST_FACES).tolist())
+        angles = np.abs(theirs[~np.isnan(theirs)])
+        candidates = _candidates(shared, may_be_radians=bool(np.mean(angles < 6.3) > 0.9))
+    else:
+        shared, candidates = (0, 1, 2), _other_axes(theirs.shape[1], stated)
     residuals = [_residuals(each, theirs, ours) for each in candidates]
     logs = [_logs(each) for each in residuals]
     best = min(logs, key=np.mean)
@@ -70,18 +78,33 @@ def better_convention(given: ArrayLike, reference: ArrayLike, stated: Convention
 
 def fits_better(given: ArrayLike, reference: ArrayLike, one: Convention, other: Convention) -> bool:
     """Whether the angles are plainly nearer the reference in `one` than in `other`."""
-    theirs, ours = _sample(given, reference)
+    theirs, ours = _sample(given, reference, one)
     return len(theirs) >= FEWEST_FACES and _beats(
         _residuals(one, theirs, ours), _residuals(other, theirs, ours), ours, 3
     )
 
 
-def _sample(given: ArrayLike, reference: ArrayLike) -> tuple[Floats, Floats]:
-    theirs, ours = (np.asarray(rows, dtype=float).reshape(-1, 3) for rows in (given, reference))
-    usable = np.flatnonzero(np.isfinite(theirs + ours).any(axis=1) & ~np.isinf(theirs).any(axis=1))
-    if len(usable) > _MOST_FACES:
-        usable = usable[np.linspace(0, len(usable) - 1, _MOST_FACES).astype(int)]
+def _are_angles(theirs: Floats, convention: Convention) -> bool:
+    return theirs.shape[1] == 3 and convention.form == "angles"
+
+
+def _sample(given: ArrayLike, reference: ArrayLike, stated: Convention) -> tuple[Floats, Floats]:
+    ours = np.asarray(reference, dtype=float).reshape(-1, 3)
+    theirs = np.asarray(given, dtype=float).reshape(len(ours), -1 if len(ours) else 3)
+    are_angles = _are_angles(theirs, stated)
+    known = np.isfinite(theirs + ours if are_angles else theirs.sum(axis=1, keepdims=True) + ours)
+    usable = np.flatnonzero(known.any(axis=1) & ~np.isinf(theirs).any(axis=1))
+    if len(usable) > (most := _MOST_FACES if are_angles else _MOST_ROTATIONS):
+        usable = usable[np.linspace(0, len(usable) - 1, most).astype(int)]
     return theirs[usable], ours[usable]
+
+
+def _other_axes(size: int, stated: Convention) -> list[Convention]:
+    """Simplest first."""
+    parts = sorted(("xyzw", "wxyz"), key=stated.parts.__ne__)
+    forms = {3: ["vector"], 4: parts}.get(size, ["matrix"])
+    spellings = product(forms, ("", ",inverse"), _OTHER_AXES)
+    return [Convention.parse(form + axes + inverse) for form, inverse, axes in spellings]
 
 
 @lru_cache
@@ -107,6 +130,8 @@ def _spellings(shared: tuple[int, ...], may_be_radians: bool) -> Iterator[tuple[
 
 def _residuals(convention: Convention, theirs: Floats, ours: Floats) -> Floats:
     """The turn from each reference to the given pose, as a vector in the head's axes, in degrees."""
+    if not _are_angles(theirs, convention):
+        theirs, convention = np.array([convention.to_ours(row) for row in theirs]), OURS
     if np.isnan(ours).any():
         read = np.nan_to_num(convention.named_to_ours(theirs))
         ours = np.where(np.isnan(ours), read, ours)

@@ -65,6 +65,7 @@ class Convention:
     meanings: tuple[int, ...] = (0, 1, 2)  # which angle the values called yaw, pitch and roll really are
     parts: str = ""  # a quaternion's: xyzw or wxyz
     axes: tuple[str, ...] = _OUR_AXES  # where x, y and z point, for all forms but angles
+    head: tuple[str, ...] = ()  # where a frontal head's own axes point, if not as `axes`
     inverse: bool = False  # the rotation turns the camera into the head's axes
     text: str = field(default="eyeline", compare=False)
 
@@ -81,7 +82,14 @@ class Convention:
         name = _name_like(words[0])
         convention = _changed_by(cls(), NAMED[name].split(",")) if name else cls()
         convention = _changed_by(convention, words[1:] if name else words)
-        return replace(convention, text=",".join([name or words[0], *words[1:]]))
+        # Text that starts with a sign would pass for an option, or in a spreadsheet for a formula.
+        first = name or (f"eyeline,{words[0]}" if words[0][0] in "+-" else words[0])
+        return replace(convention, text=",".join([first, *words[1:]]))
+
+    def changed(self, words: str) -> "Convention":
+        """With these words added, unless they change nothing."""
+        other = Convention.parse(f"{self},{words}")
+        return self if other == self else other
 
     @property
     def size(self) -> int:
@@ -114,8 +122,8 @@ class Convention:
         if flat.size == 3 and self.form == "angles":
             ours = self.named_to_ours(flat[np.argsort(self.sequence)])
         else:
-            axes, matrix = self._axes_matrix(), self._matrix_from(flat)
-            ours = _angles_of(axes @ (matrix.T if self.inverse else matrix) @ axes.T, _OUR_ORDER)
+            (axes, head), matrix = self._axes_matrices(), self._matrix_from(flat)
+            ours = _angles_of(axes @ (matrix.T if self.inverse else matrix) @ head.T, _OUR_ORDER)
         yaw, pitch, roll = ours.tolist()
         return yaw, pitch, roll
 
@@ -124,8 +132,8 @@ class Convention:
         ours = np.asarray(yaw_pitch_roll, dtype=float)
         if self.form == "angles":
             return tuple(self.named_from_ours(ours)[list(self.sequence)].tolist())
-        axes = self._axes_matrix()
-        matrix = axes.T @ matrices_of(ours) @ axes
+        axes, head = self._axes_matrices()
+        matrix = axes.T @ matrices_of(ours) @ head
         matrix = matrix.T if self.inverse else matrix
         if self.form == "matrix":
             return tuple(matrix.ravel().tolist())
@@ -174,8 +182,8 @@ class Convention:
                 f"The convention {self} is a {self.form}, and has no yaw, pitch and roll of its own."
             )
 
-    def _axes_matrix(self) -> Floats:
-        return np.array([_DIRECTIONS[axis] for axis in self.axes], dtype=float).T
+    def _axes_matrices(self) -> tuple[Floats, Floats]:
+        return _matrix_of_axes(self.axes), _matrix_of_axes(self.head or self.axes)
 
     def _matrix_from(self, flat: Floats) -> Floats:
         if flat.size in (9, 16):
@@ -244,6 +252,10 @@ def _wrapped(degrees: Floats) -> Floats:
     return np.where((degrees > -180) & (degrees <= 180), degrees, 180 - (180 - degrees) % 360)
 
 
+def _matrix_of_axes(axes: tuple[str, ...]) -> Floats:
+    return np.array([_DIRECTIONS[axis] for axis in axes], dtype=float).T
+
+
 def _nearest_rotation(matrix: Floats) -> Floats:
     """A matrix may carry a scale, as MediaPipe's does."""
     left, lengths, right = np.linalg.svd(matrix)
@@ -295,6 +307,8 @@ def _changed_by(convention: Convention, words: list[str]) -> Convention:
         if len(set(meanings.values())) < 3:
             raise ConventionError("The swaps in the angle convention make two values the same angle.")
         convention = replace(convention, meanings=(meanings[0], meanings[1], meanings[2]))
+    if convention.head and np.prod(np.linalg.det(convention._axes_matrices())) < 0:
+        raise ConventionError("No rotation leads from the head's axes to the camera's: one is mirrored.")
     if (listed or meanings) and convention.form != "angles":
         raise ConventionError(
             f"A {convention.form} has no yaw, pitch or roll. Give its axes, such as axes=right-down-away."
@@ -318,8 +332,8 @@ def _with_word(convention: Convention, word: str) -> Convention:
             return replace(convention, form=word)
         case "inverse":
             return replace(convention, inverse=not convention.inverse)
-        case _ if word.startswith("axes="):
-            axes = tuple(word.removeprefix("axes=").split("-"))
+        case _ if word.startswith(("axes=", "head=")):
+            axes = tuple(word[5:].split("-"))
             if (
                 len(axes) != 3
                 or len({tuple(map(abs, _DIRECTIONS.get(axis, ()))) for axis in axes} - {()}) != 3
@@ -328,7 +342,7 @@ def _with_word(convention: Convention, word: str) -> Convention:
                     f'"{word}" must say where x, y and z point, with one each of right or left, up or down, '
                     "and toward or away, such as axes=right-down-away."
                 )
-            return replace(convention, axes=axes)
+            return replace(convention, axes=axes) if word[0] == "a" else replace(convention, head=axes)
     raise ConventionError(
         f'"{word}" is not part of an angle convention. Start with one of {", ".join(NAMED)}, or give an '
         "order, signs and a unit, such as xyz,-yaw,radians."

@@ -1,3 +1,4 @@
+import csv
 import json
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
@@ -5,6 +6,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from eyeline.core import Project
 from eyeline.gui.app.views import open_training
 from eyeline.gui.charts.save_dialog import save_table
 from eyeline.gui.dialogs.formats.export import ExportDialog
@@ -60,7 +62,7 @@ def test_a_dropped_sheet_with_unknown_columns_is_mapped_and_imported_as_a_run(us
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, no_keys)
     )
     dialog = user.window.findChild(ImportDialog)
-    user.wait(lambda: "no column for image" in dialog.summary.text())
+    user.wait(lambda: "no column for right_eye_x" in dialog.summary.text())
     for name, typed in (("image", "B"), ("x", "cx"), ("y", "cy"), ("size", "G")):
         QTest.keyClicks(dialog.columns.choices[name], typed)
     user.click_on(dialog.as_run)
@@ -150,3 +152,30 @@ def test_points_that_are_refused_for_want_of_names_are_shown_to_be_named(user, p
     user.wait(dialog.go.isEnabled)
     user.click_on(dialog.go)
     assert user.saved[0].visible_eyes == ((203, 100), (246, 103))
+
+
+def test_predictions_in_another_convention_are_offered_it_and_exported_in_it(user, demo, tmp_path):
+    with Project.open(demo) as project:
+        faces = project.all_faces(project.layer())
+        rolls = {i.path: some[0].roll for i in project.images() if len(some := faces.get(i.id, [])) == 1}
+    rows = "".join(f"{path},{-roll}\n" for path, roll in rolls.items() if roll is not None)
+    (sheet := tmp_path / "mine.csv").write_text(f"image,roll\n{rows}")
+    user.open(demo).press("Ctrl+Shift+I")
+    dialog = user.window.findChild(ImportDialog)
+    user.click_on(dialog.as_run)
+    dialog.choose(sheet)
+    user.wait(dialog.take_angles.isVisible)
+    assert "another convention" in dialog.summary.text() and not dialog.go.isEnabled()
+    user.click_on(dialog.take_angles)
+    user.wait(dialog.go.isEnabled)
+    assert dialog.angles.currentText() == "eyeline,-roll" and "is a miss" in dialog.summary.text()
+    user.click_on(dialog.only_listed)
+    user.wait(dialog.go.isEnabled)
+    assert "is a miss" not in dialog.summary.text()
+    user.click_on(dialog.go)
+    assert user.session.layers.run.name == "predictions"
+    export = open_export(user, "csv", out := tmp_path / "out.csv")
+    QTest.keyClicks(export.angles, "-roll")
+    user.click_on(export.go)
+    written = {row["image"]: row["roll"] for row in csv.DictReader(out.read_text().splitlines())}
+    assert all(float(written[path]) == -roll for path, roll in rolls.items() if roll is not None)

@@ -12,13 +12,13 @@ from eyeline.core.formats.annotation_files import FormatError, checked_numbers, 
 from eyeline.core.formats.base import Format, text_like
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import face_with
-from eyeline.core.geometry.conventions import AFLW2000_MOST_DEGREES
+from eyeline.core.geometry.conventions import AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.geometry.rotations import angles_of
 from eyeline.core.points import HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import built_in_scheme
 
 _ORIGIN = 1  # MATLAB counts pixels from 1
+_POSE_PARA = Convention.parse("aflw2000,pitch,yaw,roll,radians")
 _FORESHORTENED = 0.9
 _PROFILE_DEGREES = 60  # beyond this yaw the nose hides the far eye
 _COPY = re.compile(r"_Flip/|_0*[1-9][0-9]?$")  # 300W-LP numbers a photo's copies, and the original is 0
@@ -55,9 +55,8 @@ def _points(file: Path, data: dict[str, Any]) -> Floats:
 
 
 def _read(context: ImportContext) -> None:
-    from scipy.spatial.transform import Rotation
-
     data = _load(context.file)
+    context.has_fixed_angles = True
     if "pts_2d" in data and "Pose_Para" not in data:
         name, folder = context.file.name.replace("_pts.", "."), context.file.parent
         poses = folder.parent.parent / folder.name / name, folder / name
@@ -69,7 +68,7 @@ def _read(context: ImportContext) -> None:
         angles = [number(angle, "an angle") for angle in np.ravel(data["Pose_Para"])[:3]]
         scheme, points = built_in_scheme("ibug68"), _points(context.file, data)
         right, left = (points[list(eye)].mean(axis=0) for eye in (scheme.right_eye, scheme.left_eye))
-        roll, yaw, pitch = angles_of(Rotation.from_euler("XYZ", -np.array(angles)))
+        yaw, pitch, roll = _POSE_PARA.to_ours(angles)
         is_extreme = max(abs(degrees(angle)) for angle in angles) > AFLW2000_MOST_DEGREES
         details = {"yaw": yaw, "pitch": pitch, "ignored": is_extreme}
         states = np.full(len(scheme), VISIBLE)

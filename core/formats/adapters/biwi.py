@@ -10,11 +10,11 @@ from eyeline.core.formats.base import Format
 from eyeline.core.formats.details import face_from
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.number_lists import row_of
+from eyeline.core.geometry.conventions import Convention
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.geometry.rotations import angles_of
 
 _FACE_MM = SIZE_PER_IPD * 63  # from an adult's usual distance between the eyes
-_TO_OUR_AXES = np.diag([1, -1, -1])  # its y points down, and its z away from the camera
+_BIWI = Convention.parse("biwi")
 
 
 def _recognises(file: Path, _: str) -> bool:
@@ -34,9 +34,8 @@ def _camera(folder: Path) -> Floats:
 
 
 def _read(context: ImportContext) -> None:
-    from scipy.spatial.transform import Rotation  # it takes a third of a second to load
-
     words = read_text(context.file).split()
+    context.has_fixed_angles = True
     with context.at():
         entry = context.namesake(context.file.stem.removesuffix("_pose") + "_rgb")
         pose, camera = row_of(words, (12,)).reshape(4, 3), _camera(context.file.parent)
@@ -47,7 +46,7 @@ def _read(context: ImportContext) -> None:
         if context.size_of(entry.image) != tuple(camera[25:]):
             raise ValueError(f"{entry.image.path} does not have the size that rgb.cal is for")
         x, y, _ = matrix @ centre / centre[2]
-        roll, yaw, pitch = angles_of(Rotation.from_matrix(_TO_OUR_AXES @ rotation @ _TO_OUR_AXES))
+        yaw, pitch, roll = _BIWI.to_ours(rotation)
         place = {"x": x, "y": y, "size": _FACE_MM * matrix[0, 0] / centre[2]}
         entry.faces.append(face_from(None, None, None, place | {"roll": roll, "yaw": yaw, "pitch": pitch}))
 

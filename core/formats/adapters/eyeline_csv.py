@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from eyeline.core.attributes import Kind, Value, value_text
+from eyeline.core.face import ANGLES
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import escaped
 from eyeline.core.formats.export_context import ExportContext, short
-from eyeline.core.formats.tables.columns import COLUMNS, TIME, recognises
+from eyeline.core.formats.poses.pose_details import CONVENTION, value_names
+from eyeline.core.formats.tables.columns import COLUMNS, TIME
 from eyeline.core.formats.tables.point_columns import (
     columns_of_points,
     point_cells,
@@ -18,6 +20,7 @@ from eyeline.core.formats.tables.sheets import (
     as_text,
     sheet_bytes,
 )
+from eyeline.core.formats.tables.table_layout import recognises
 from eyeline.core.store.records import Marks
 
 
@@ -28,7 +31,9 @@ def _cell(value: Value | None, is_like_flag: bool) -> str:
     return f"{value:.1f}" if is_like_flag and value is not None else value_text(value)
 
 
-def _rows(export: ExportContext, has_clips: bool, places: list[int]) -> Iterator[list[object]]:
+def _rows(
+    export: ExportContext, has_clips: bool, places: list[int], of_pose: list[str]
+) -> Iterator[list[object]]:
     values = [
         each for item in export.items for each in (item.attributes, *(f.attributes for f in item.faces))
     ]
@@ -44,20 +49,28 @@ def _rows(export: ExportContext, has_clips: bool, places: list[int]) -> Iterator
         time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
         if not faces:
             blanks = [None] * (len(COLUMNS) - len(start) - len(end))
-            rest = [*[None] * (3 * len(places)), *(_cell(of_image.get(k), v) for k, v in like_flags.items())]
+            rest = [
+                *[None] * (len(of_pose) + 3 * len(places)),
+                *(_cell(of_image.get(k), v) for k, v in like_flags.items()),
+            ]
             yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time, *rest]
         for face in faces:
             details, right, left = export.plain_details(face), face.right_eye, face.left_eye
             points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
-            numbers = face.x, face.y, face.size, face.roll, face.yaw, face.pitch, *points, face.confidence
+            angles = map(details.get, ANGLES) if of_pose else (face.roll, face.yaw, face.pitch)
+            numbers = face.x, face.y, face.size, *angles, *points, face.confidence
             flags = right and not right.visible, left and not left.visible, face.own_box, face.ignored
+            cells = [None if value is None else short(value) for value in numbers]
+            if of_pose:  # every digit, since radians and profiles magnify any rounding
+                cells[3:6] = numbers[3:6]
             yield [
                 *start,
-                *[None if value is None else short(value) for value in numbers],
+                *cells,
                 *[1 if value else None for value in flags],
                 *[as_text(details.get(key, "")) for key in ("eyes_source", "pose_source", "person", "note")],
                 *end,
                 *time,
+                *[as_text(v) if isinstance(v := details.get(key), str) else v for key in of_pose],
                 *(point_cells(face.points_in(export.layer.scheme), places) if places else ()),
                 *[
                     _cell(face.attributes.get(key, of_image.get(key)), like)
@@ -71,14 +84,20 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     places, of_points = point_header(export.layer.scheme)
     names = [each.name for each in export.attributes]
     like_points = columns_of_points([*of_points, *names], ()).values()
+    convention = export.convention
+    of_pose = (
+        [CONVENTION, *(() if convention.form == "angles" else value_names(convention))] if convention else []
+    )
     taken = {
         TIME,
+        CONVENTION,
+        *of_pose,
         *of_points,
         *([*of_points, *names][at] for point in like_points for at in point if at is not None),
     }
     of_attributes = escaped(dict.fromkeys(names, ""), taken)
-    header = [*COLUMNS, *([TIME] if has_clips else []), *map(as_text, (*of_points, *of_attributes))]
-    yield OutputFile(export.out.name, sheet_bytes(header, _rows(export, has_clips, places)))
+    header = [*COLUMNS, *([TIME] if has_clips else []), *of_pose, *map(as_text, (*of_points, *of_attributes))]
+    yield OutputFile(export.out.name, sheet_bytes(header, _rows(export, has_clips, places, of_pose)))
 
 
 FORMAT = Format(

@@ -28,17 +28,21 @@ from eyeline.core.formats.export_context import (
 )
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import Layout, description_of, scheme_described
+from eyeline.core.formats.poses.pose_details import POSE_DETAILS
 from eyeline.core.scheme import EYES, Scheme
 
 VERSION = 2
+_WITH_CONVENTIONS = 3  # an earlier Eyeline would take such a file's angles for ours
 _OWN_MARKS = ("error", "rejected")
 
 
 def _read(context: ImportContext) -> None:
     document = read_json(context.file, packed="points")
-    if (version := number(document["version"], "the version")) > VERSION:
+    if (version := number(document["version"], "the version")) > _WITH_CONVENTIONS:
         raise FormatError(context.file, "it is from a newer Eyeline. Upgrade Eyeline to read it.")
     context.is_version_1 = version == 1
+    context.is_our_export = True
+    context.lists_all_it_processed = bool((document.get("layer") or {}).get("is_run"))
     context.describe({"scheme": EYES.name} | document)
     try:
         layouts = [
@@ -47,6 +51,7 @@ def _read(context: ImportContext) -> None:
         ]
     except EyelineError as failure:
         raise FormatError(context.file, str(failure)) from failure
+    of_faces = (*FACE_DETAILS, *POSE_DETAILS) if version == _WITH_CONVENTIONS else FACE_DETAILS
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             entry = context.entry(image["image"], image.get("frame"))
@@ -63,7 +68,7 @@ def _read(context: ImportContext) -> None:
                         points = layouts[fields.get("scheme", 0)].points_of_triples(values)
                         if names := fields.get("untouched"):
                             points = points.with_untouched(map(points.scheme.names.index, names))
-                    face = face_from(right, left, None, _details(fields, FACE_DETAILS), points)
+                    face = face_from(right, left, None, _details(fields, of_faces), points)
                     if (face_id := str(fields.get("id") or "")) and face_id not in taken:
                         face = replace(face, id=face_id)
                     taken.add(face.id)
@@ -89,7 +94,9 @@ def _face_text(export: ExportContext, face: Face, schemes: list[Scheme]) -> str:
         if eye:
             fields[label] = {"x": eye.x, "y": eye.y} | ({} if eye.visible else {"hidden": True})
     fields |= {"x": face.x, "y": face.y, "size": face.size}
-    fields |= ({} if face.roll is None else {"roll": face.roll}) | export.plain_details(face)
+    fields |= ({} if face.roll is None or export.convention else {"roll": face.roll}) | export.plain_details(
+        face
+    )
     if face.attributes:
         fields["attributes"] = face.attributes
     if not face.points:
@@ -118,7 +125,8 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     used = (face.points.scheme for item in export.items for face in item.faces if face.points)
     schemes = list(dict.fromkeys((layer.scheme, *used)))
     others = {"other_schemes": [description_of(scheme) for scheme in schemes[1:]]} if schemes[1:] else {}
-    start = {"format": "eyeline", "version": VERSION, "layer": about, **export.description, **others}
+    version = _WITH_CONVENTIONS if export.convention else VERSION
+    start = {"format": "eyeline", "version": version, "layer": about, **export.description, **others}
     members = {key: json_text(value) for key, value in start.items()}
     images = (_image_text(export, item, schemes) for item in export.each())
     yield OutputFile(export.out.name, json_object({**members, "images": images}))

@@ -5,8 +5,6 @@ import re
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
-
 from eyeline.core.files.folder import is_video
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.base import Format
@@ -17,12 +15,13 @@ from eyeline.core.formats.tables.columns import positions_in
 from eyeline.core.formats.tables.media_tables import media_of, whole_row
 from eyeline.core.formats.tables.point_columns import PointColumns, PointPlaces
 from eyeline.core.formats.tables.sheets import decimal_marks, find_header, number_reader, read_sheet
-from eyeline.core.geometry.rotations import angles_of
+from eyeline.core.geometry.conventions import Convention
 from eyeline.core.points import Points
 from eyeline.core.scheme import built_in_scheme
 from eyeline.core.wording import count_of
 
 _ANGLES = ("pose_Rx", "pose_Ry", "pose_Rz")
+_OPENFACE = Convention.parse("openface,pitch,yaw,roll")
 _OF_ROWS = ("frame", "face", "face_id", "timestamp", "confidence", "success")
 _SOURCE = f"{ESTIMATED}:openface"
 _SEQUENCE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
@@ -44,10 +43,7 @@ def _recognises(_: Path, head: str) -> bool:
 
 
 def _pose(angles: list[float]) -> Details:
-    """OpenFace's matrix is Rx Ry Rz, with y down and z away from the camera. Our y and z are the reverse."""
-    from scipy.spatial.transform import Rotation  # slow to load
-
-    _, yaw, pitch = angles_of(Rotation.from_euler("XYZ", np.multiply(angles, (1, -1, -1))))
+    yaw, pitch, _ = _OPENFACE.to_ours(angles)
     return {"yaw": yaw, "pitch": pitch, "pose_source": _SOURCE}
 
 
@@ -81,6 +77,7 @@ def _sequence(context: ImportContext, copies: list[str]) -> list[str]:
 def _read(context: ImportContext) -> None:
     sheet, scheme = read_sheet(context.file, _OF_ROWS.__contains__), built_in_scheme("ibug68")
     header = sheet.header.cells
+    context.has_fixed_angles = True
     places = {name: at for at, name in enumerate(header)}
     if not places.keys() >= {f"{axis}_{at}" for axis in "xy" for at in range(len(scheme))}:
         raise FormatError(context.file, "it lacks the points x_0 to y_67. Run OpenFace with -2Dfp.")

@@ -17,6 +17,7 @@ def _recognises(file: Path, _: str) -> bool:
 
 def _read(context: ImportContext) -> None:
     rows = list(read_rows(context.file))
+    context.has_fixed_angles = True
     with context.at(rows[-1][0]):
         if not (name := _NAME.fullmatch(context.file.stem)):
             raise ValueError("its name is not like person01100-90+0.txt")

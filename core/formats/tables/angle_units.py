@@ -4,13 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from math import degrees
 
-from eyeline.core.formats.annotation_files import FormatError
-from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import SENTINELS
 from eyeline.core.formats.tables.columns import EYE_COLUMNS
 from eyeline.core.geometry.plane import slope, wrap
 
-_FEWEST_TO_DOUBT = 8  # angles, all of which are small enough to be radians
+_HALF_TURN = 3.15  # in radians, rounded up
 _AGREES_WITHIN = 0.5  # degrees
 
 Cells = Mapping[str, str]
@@ -35,23 +33,19 @@ def roll_unit(rows: Iterable[Cells], number: Number) -> str:
     return next((unit for unit in ("degrees", "radians") if 2 * votes.count(unit) > len(votes)), "")
 
 
-def check_angles(
-    context: ImportContext, names: Collection[str], rows: Sequence[Cells], number: Number
-) -> None:
-    """These columns are read as degrees. Stop, or for a few values warn, if they all could be radians."""
-    angles: dict[str, list[float]] = {name: [] for name in names}
+def count_maybe_radians(names: Collection[str], rows: Sequence[Cells], number: Number) -> int:
+    """How many angles in these columns have a fraction, if all lie within ±π or else from 0 to 2π."""
+    count = 0
     for name in sorted(names, key="roll".__eq__):
+        angles, low, high = [], 0.0, 0.0
         for cells in rows:
             with suppress(ValueError, KeyError):
-                if 3.15 < abs(angle := number(cells[name], name)) <= 360:
-                    if name != "roll":
-                        return
-                    angles[name] = []  # a roll is often worked out apart, so it says nothing of the others
-                    break
-                if name != "roll" or ("size" in cells and not all(map(cells.get, EYE_COLUMNS))):
-                    angles[name].append(angle)  # two eyes decide the roll
-    if count := sum(bool(angle % 1) for each in angles.values() for angle in each):
-        reason = 'its angles may be radians. End their columns\' names with "(rad)" or "(deg)"'
-        if count >= _FEWEST_TO_DOUBT:
-            raise FormatError(context.file, f"{reason}.")
-        context.warn(f"{reason}. They were read as degrees")
+                if abs(angle := number(cells[name], name)) <= 360:
+                    low, high = min(low, angle), max(high, angle)
+                    if low < -_HALF_TURN or high > (_HALF_TURN if low else 2 * _HALF_TURN):
+                        # A roll is often worked out apart, so it says nothing of the others.
+                        return count if name == "roll" else 0
+                    if name != "roll" or not all(map(cells.get, EYE_COLUMNS)):  # two eyes decide the roll
+                        angles.append(angle)
+        count += sum(bool(angle % 1) for angle in angles)
+    return count

@@ -14,10 +14,8 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, SIDES, Face, Origin
 from eyeline.core.formats.annotation_files import FormatError, read_head
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, flag
-from eyeline.core.formats.points.point_names import tell_eyes
 from eyeline.core.formats.tables.point_columns import (
     NOTHING,
-    columns_of_points,
     is_placeholder,
 )
 from eyeline.core.formats.tables.sheets import (
@@ -41,15 +39,24 @@ _SCORED = (
     *("", "face", "det", "detection", "detector", "face det", "face detection", "box", "bbox"),
     *("landmark", "landmarks", "keypoint", "keypoints", "pred", "prediction", "model"),
 )
+_PREDICTED = ("pred", "predicted", "prediction", "est", "estimated")
+_OF_ANGLES = ("head", "pose", "head pose", "angle", *_PREDICTED)
 _OTHER_NAMES = {
-    "image": ("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
+    "image": (
+        *("file", "file name", "image name", "image file", "image path", "path", "file path", "photo"),
+        *("img", "img name", "img file", "img path", "fname"),
+    ),
     "confidence": tuple(f"{what} {word}" for what in _SCORED for word in (*SCORE_WORDS, "confidence score")),
+    **{
+        angle: tuple(name for word in _OF_ANGLES for name in (f"{word} {angle}", f"{angle} {word}"))
+        for angle in ANGLES
+    },
     "note": ("notes",),
     "eyes_source": ("source",),
 }
 TEXTS = ("image", "person", "note", "image_note")
 NO_ANGLE = (999, 1000, 9999, 99999)  # with either sign, these stand for an angle that is not known
-_any_number = number_reader([".", ","])
+any_number = number_reader([".", ","])
 _FLAGS = ("own_box", "ignored", *IMAGE_DETAILS[:3])
 
 
@@ -99,19 +106,20 @@ def positions_in(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]
     return positions
 
 
+def predicted_twin(header: list[str], positions: Mapping[str, int], angle: str) -> str:
+    """Another column that holds a prediction of this angle, such as `pred_yaw` beside `yaw`."""
+    names = {plain(name) for word in _PREDICTED for name in (word + angle, angle + word)}
+    return next(
+        (cell for at, cell in enumerate(header) if plain(cell) in names and at != positions[angle]), ""
+    )
+
+
 def lacking_from(positions: Mapping[str, int], points_give_eyes: bool) -> list[str]:
     eyes, box = ([name for name in names if name not in positions] for names in (EYE_COLUMNS, BOX))
     image = [] if "image" in positions else ["image"]
     if not eyes or (not box and len(eyes) % 2 == 0) or (points_give_eyes and len(eyes) == len(EYE_COLUMNS)):
         return image
     return image + (box if len(box) == 1 < len(eyes) else eyes)
-
-
-def recognises(_: Path, head: str) -> bool:
-    if head[:1] in "{<" or not re.search(r"eye|size|\d_x|x_?\d", head[:4000].lower()):
-        return False
-    positions = positions_in(header := find_header(head, is_known).cells, {})
-    return not lacking_from(positions, tell_eyes(list(columns_of_points(header, positions.values()))))
 
 
 def _can_be_ours(name: str, cell: str) -> bool:
@@ -121,7 +129,7 @@ def _can_be_ours(name: str, cell: str) -> bool:
         if name in _FLAGS:
             flag(cell, name)
         elif name in ANGLES:
-            return abs(angle := _any_number(cell, name)) <= 360 or abs(angle) in NO_ANGLE
+            return abs(angle := any_number(cell, name)) <= 360 or abs(angle) in NO_ANGLE
         elif name in NUMBERS:
             return not cell[0].isalpha()
     except ValueError:
@@ -158,7 +166,7 @@ def _foreign_box(positions: Mapping[str, int], header: list[str], sample: list[l
     sizes, offsets = [], []
     for row in sample:
         with suppress(ValueError, IndexError, ZeroDivisionError, EyelineError):
-            given = {name: _any_number(row[positions[name]], name) for name in (*box, *EYE_COLUMNS)}
+            given = {name: any_number(row[positions[name]], name) for name in (*box, *EYE_COLUMNS)}
             right, left = ((given[f"{side}_eye_x"], given[f"{side}_eye_y"]) for side in SIDES)
             if is_placeholder(np.array([right, left])).any():
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from math import dist, nan
+from math import dist, isnan, nan, radians
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,12 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, Details, eye_from, face_from
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext, ImportedImage, StatedPose
 from eyeline.core.formats.points.landmarks import SAME_PLACE_WITHIN, SENTINELS, Layout, face_with
-from eyeline.core.formats.points.point_names import places_by_number, tell_eyes
-from eyeline.core.formats.tables.angle_units import check_angles, roll_unit
+from eyeline.core.formats.points.point_names import places_by_number
+from eyeline.core.formats.poses.converting import OTHER_ROLLS, SAME_ROLL_WITHIN, stated_convention
+from eyeline.core.formats.tables.angle_units import count_maybe_radians, roll_unit
+from eyeline.core.formats.tables.box_columns import BoxColumns
 from eyeline.core.formats.tables.columns import (
     BOX,
     EYE_COLUMNS,
@@ -26,13 +28,10 @@ from eyeline.core.formats.tables.columns import (
     NUMBERS,
     TEXTS,
     TIME,
-    UnknownColumns,
     attribute_columns,
     is_known,
-    lacking_from,
     namesakes,
     plain,
-    positions_in,
     units_of,
 )
 from eyeline.core.formats.tables.image_columns import ImageColumns
@@ -40,7 +39,6 @@ from eyeline.core.formats.tables.point_columns import (
     NOTHING,
     PLACEHOLDERS,
     PointColumns,
-    columns_of_points,
     is_placeholder,
 )
 from eyeline.core.formats.tables.point_states import PointStates
@@ -50,13 +48,16 @@ from eyeline.core.formats.tables.sheets import (
     number_reader,
     read_sheet,
 )
+from eyeline.core.formats.tables.table_layout import TableLayout, layout_of
 from eyeline.core.formats.tables.units import SHARES, heading_of
+from eyeline.core.geometry.conventions import OURS, YAW_PITCH_ROLL
 from eyeline.core.geometry.plane import Floats, wrap
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import EYES
 
 _ROWS_SAMPLED = 200
 _MAYBE_PLACEHOLDERS = frozenset((*SENTINELS, *NO_ANGLE, *(-angle for angle in NO_ANGLE)))
+_NO_PLACE = {"x": 0.0, "y": 0.0, "size": 1.0}
 _LARGE = 1000  # pixels, above which a size is worth checking against the image
 
 
@@ -67,6 +68,9 @@ class _Row(NamedTuple):
     cells: dict[str, str]  # of our columns, by our name
     attributes: dict[str, str]
     points: str  # as `PointColumns.pack` joins them
+    box: Sequence[str]
+    rotation: Sequence[str]
+    convention: str
 
 
 def read_table(context: ImportContext) -> None:
@@ -75,17 +79,10 @@ def read_table(context: ImportContext) -> None:
         context.file, lambda name: is_known(name) or plain(name) in map(plain, chosen.values())
     )
     header, first = sheet.header.cells, list(islice(sheet.rows, _ROWS_SAMPLED))
-    try:
-        positions = positions_in(header, chosen)
-    except ValueError as error:
-        raise FormatError(context.file, f"{error}.") from error
     sample = [cells for _, cells in first]
-    points = columns_of_points(header, positions.values(), sample)
-    if lacking := lacking_from(
-        positions, tell_eyes(list(points)) or bool(points and context.landmarks.given)
-    ):
-        raise UnknownColumns(context.file, header, lacking)
-    is_ours = positions.keys() >= {"frame", "eyes_source", "review"}
+    table = layout_of(context, header, sample)
+    positions, points = table.positions, table.points
+    is_ours = context.is_our_export = positions.keys() >= {"frame", "eyes_source", "review"}
     foreign = namesakes(positions, header, sample)
     if "frame" in positions and not is_ours and all(image.frame is None for image in context.images):
         at = positions["frame"]  # stills that were cut from a video often keep their number
@@ -97,21 +94,24 @@ def read_table(context: ImportContext) -> None:
             raise FormatError(context.file, f'two columns are named "{header[at]}". Rename or delete one.')
     columns = PointColumns(points)
     time = [header.index(TIME)] if is_ours and TIME in header else []
-    others = attribute_columns(header, {*positions.values(), *columns.places, *time})
-    rows = [_row(*row, len(header), positions, others, columns) for row in chain(first, sheet.rows)]
+    others = attribute_columns(header, {*positions.values(), *columns.places, *time, *table.taken})
+    rows = [_row(*row, len(header), positions, others, columns, table) for row in chain(first, sheet.rows)]
     if is_ours and not time:
         context.is_version_1 = not any(row.cells.get("review") in ("0", "0.0") for row in rows)
     numbers = (cell for row in rows for name, cell in row.cells.items() if name in NUMBERS)
     some_points = (cell for row in rows[:_ROWS_SAMPLED] for cell in columns.unpack(row.points))
-    marks = decimal_marks(chain(numbers, some_points), sheet.header.delimiter)
+    further = (cell for row in rows for cells in (row.box, row.rotation) if len(cells) > 1 for cell in cells)
+    marks = decimal_marks(chain(numbers, some_points, further), sheet.header.delimiter)
     number = number_reader(marks)
     states = PointStates(
         (*EYES.names, *points), () if is_ours else others, [r.attributes for r in rows], number
     )
     of_image = ImageColumns(() if is_ours else others, number)
-    reader = _Reader(context, positions, number, marks, columns, states, of_image, is_ours)
+    reader = _Reader(context, positions, number, marks, columns, states, of_image, is_ours, table)
     reader.find_units(header)
-    if not is_ours:
+    if table.box and len(table.box.readings) > 1:
+        reader.settle_box(table.box, rows[:: 1 + len(rows) // _ROWS_SAMPLED])
+    if not is_ours and not context.convention and table.convention_at is None:
         reader.settle_angles([row.cells for row in rows])
     if points:
         reader.find_layout(sorted(rows, key=lambda row: -len(row.points))[:_ROWS_SAMPLED])
@@ -135,6 +135,7 @@ def _row(
     ours: dict[str, int],
     others: dict[str, int],
     points: PointColumns,
+    table: TableLayout,
 ) -> _Row:
     given = len(cells)
     cells += [""] * (width - given)
@@ -147,6 +148,9 @@ def _row(
         if others
         else {},
         points.pack(cells),
+        [cells[at] for at in table.box.places] if table.box else (),
+        [cells[at] for at in table.rotation.places] if table.rotation else (),
+        "" if table.convention_at is None else from_text(cells[table.convention_at]),
     )
 
 
@@ -166,8 +170,10 @@ class _Reader:
     states: PointStates
     of_image: ImageColumns
     is_ours: bool
+    table: TableLayout
     units: dict[str, str] = field(default_factory=dict)  # of our columns that state one
     point_units: list[str] = field(default_factory=list)  # of each point's x and y, if any is not in pixels
+    has_said_box: bool = False
     layout: Layout | None = None
     eyes_at: Sequence[int] = ()  # where the eye columns go among the points, if those do not give the eyes
 
@@ -192,7 +198,19 @@ class _Reader:
         if "roll" in unstated and (unit := roll_unit(rows[:_ROWS_SAMPLED], self.number)):
             unstated.remove("roll")
             self.units["roll"] = unit
-        check_angles(self.context, unstated, rows, self.number)
+        self.context.maybe_radians += count_maybe_radians(unstated, rows, self.number)
+
+    def settle_box(self, box: BoxColumns, rows: list[_Row]) -> None:
+        """Numbers such as x, y, w and h may start at a corner or at the centre. The labels tell which."""
+        project, sample = self.context.project, []
+        for row in rows:
+            with suppress(ValueError, EyelineError):  # which reading the row reports
+                image = self._entry(row).image
+                if (numbers := box.numbers(row.box, self.number)) and (
+                    faces := project.faces(project.layer(), image)
+                ):
+                    sample.append((numbers, self.context.size_of(image), faces))
+        self.table = self.table._replace(box=box.told_by_labels(sample))
 
     def find_layout(self, fullest: list[_Row]) -> None:
         landmarks, names = self.context.landmarks, self.columns.names
@@ -226,16 +244,21 @@ class _Reader:
         except EyelineError as error:
             raise FormatError(self.context.file, str(error)) from error
 
-    def read(self, row: _Row) -> None:
-        if not (name := from_text(row.cells.pop("image", ""))).strip():
+    def _entry(self, row: _Row) -> ImportedImage:
+        if not (name := from_text(row.cells.get("image", ""))).strip():
             raise ValueError("the row names no image")
-        frame = row.cells.pop("frame", "").strip()
+        frame = row.cells.get("frame", "").strip()
         index = None if frame.lower() in NOTHING else self.number(frame, "frame")
         if index is not None and index % 1:
             raise ValueError(f"frame is {frame}, which is not a whole number")
-        entry = self.context.entry(
+        return self.context.entry(
             self.of_image.path(name, row.attributes), None if index is None else int(index)
         )
+
+    def read(self, row: _Row) -> None:
+        entry = self._entry(row)
+        del row.cells["image"]
+        row.cells.pop("frame", None)
         self.of_image.note_size(row.line, entry, row.attributes)
         values = self._values(row.cells)
         placeholders = 0 if self.is_ours else self._drop_placeholders(values)
@@ -263,23 +286,69 @@ class _Reader:
         if placeholders:
             self.context.pass_over(PLACEHOLDERS, placeholders)
         marks = {key: values.pop(key) for key in IMAGE_DETAILS if key in values}
-        if (placeholders or unseen) and not points and values.keys().isdisjoint(EYE_COLUMNS + BOX):
+        if row.box:
+            self._add_box(row, entry, values, points)
+        has_place = bool(points) or not values.keys().isdisjoint(EYE_COLUMNS + BOX)
+        pose = self._pose(row, values)
+        if not has_place and (placeholders or unseen) and (self.table.has_own_places or not pose):
             entry.take_marks(marks)  # the face may be there, unmarked, so the image is not done
             self.context.pass_over("rows with no point")
-        elif values or points:
+        elif not has_place and not pose and not self.table.has_own_places:
+            entry.take_marks(
+                marks or {"done": bool(self.table.box)}
+            )  # a row for an image where none was found
+        elif values or points or pose:
             entry.take_marks(marks)
             scores = self.states.scores
             if not self.is_ours and ("confidence" in values or (scores and any(map(attributes.get, scores)))):
                 values.setdefault("eyes_source", f"{ESTIMATED}:{self.context.file.stem}")
-                if "yaw" in values or "pitch" in values:
+                if "yaw" in values or "pitch" in values or row.rotation:
                     values.setdefault("pose_source", values["eyes_source"])
-            entry.faces.append(face := self._face(values, attributes, points))
-            roll = values.get("roll")
-            if isinstance(roll, float) and face.roll is not None and abs(wrap(roll - face.roll)) > 0.5:
-                self.context.pass_over("rolls that differ from that of the eyes")
+            if pose and not has_place:
+                entry.placeless.append(face := self._face(values | _NO_PLACE, attributes, None))
+            else:
+                entry.faces.append(face := self._face(values, attributes, points))
+            if pose and (face.has_pose or not pose.is_assumed or row.rotation or not face.visible_eyes):
+                self.context.poses[face.id] = pose
+            elif pose and abs(wrap(pose.values[2] - (face.roll or 0))) > SAME_ROLL_WITHIN:
+                self.context.pass_over(OTHER_ROLLS)
         else:
             entry.take_marks(marks or {"done": True})
             entry.attributes |= attributes
+
+    def _add_box(self, row: _Row, entry: ImportedImage, values: Details, points: Points | None) -> None:
+        columns = self.table.box
+        assert columns
+        has_place = values.keys() >= set(EYE_COLUMNS) or values.keys() >= set(BOX) or points
+        if (has_place and self.table.has_own_places) or not (
+            numbers := columns.numbers(row.box, self.number)
+        ):
+            return
+        box = columns.box(numbers, lambda: self.context.size_of(entry.image))
+        values |= {"x": box.centre[0], "y": box.centre[1], "size": box.height}
+        if columns.assumption and not self.has_said_box:
+            self.has_said_box = True
+            self.context.warn(columns.assumption)
+
+    def _pose(self, row: _Row, values: Details) -> StatedPose | None:
+        stated = stated_convention(self.context, row.convention)
+        if (columns := self.table.rotation) and (numbers := columns.numbers(row.rotation, self.number)):
+            convention = columns.convention(stated, len(numbers))
+            convention.to_ours(numbers)  # which refuses what is no rotation
+            return StatedPose(numbers, convention, stated is None)
+        if values.keys().isdisjoint(ANGLES):
+            return None
+        angles = [angle if isinstance(angle := values.get(name), float) else nan for name in YAW_PITCH_ROLL]
+        if all(map(isnan, angles)):
+            return None
+        if stated and stated.form != "angles":
+            raise ValueError(f"the row has angles, and {stated} is a {stated.form}")
+        if stated and stated.radians:  # a column that states its unit is in degrees by now
+            angles = [
+                radians(a) if name in self.units else a
+                for name, a in zip(YAW_PITCH_ROLL, angles, strict=True)
+            ]
+        return StatedPose(tuple(angles), stated or OURS, stated is None)
 
     def _values(self, cells: dict[str, str]) -> Details:
         row: Details = {}

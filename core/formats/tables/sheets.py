@@ -114,6 +114,12 @@ def number_reader(marks: list[str]) -> Callable[[str, str], float]:
     return read
 
 
+def listed_numbers(cell: str) -> list[str]:
+    """The words of a list in one cell, as Python, NumPy or PyTorch prints it."""
+    bare = re.sub(r"(?:dtype|device|grad_fn)=[^,)]*|[a-z][\w.]*\(", " ", cell)
+    return re.findall(r"[^\s,;()\[\]]+", bare)
+
+
 def as_text(text: str) -> str:
     """With the apostrophe that keeps a spreadsheet from running the cell."""
     return f"'{text}" if _FORMULA.match(text) else text

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLabel, QPushButton
 
 from eyeline.core import Format
+from eyeline.core.geometry.conventions import NAMED
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import choice, described
 
@@ -25,6 +26,16 @@ def value_choice(name: str, tip: str, values: Mapping[str, object]) -> QComboBox
     box = choice(name, tip)
     for text, value in values.items():
         box.addItem(text, value)
+    return box
+
+
+def convention_choice(usual: str) -> QComboBox:
+    """Its text is a convention, or empty for what `usual` describes."""
+    tip = "Choose a convention, or type an order, signs and unit, such as xyz,-yaw,radians"
+    box = choice("Angles", tip, ["", *NAMED])
+    box.setEditable(True)
+    if field := box.lineEdit():
+        field.setPlaceholderText(usual)
     return box
 
 

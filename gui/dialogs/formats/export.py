@@ -9,7 +9,13 @@ from eyeline.core import WRITABLE_FORMATS, Cancelled, EyelineError, Format, Woul
 from eyeline.core.formats.adapters.crops import SIZES
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.wording import count_of
-from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons, format_names, value_choice
+from eyeline.gui.dialogs.formats.controls import (
+    StatusLabel,
+    convention_choice,
+    dialog_buttons,
+    format_names,
+    value_choice,
+)
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
@@ -45,6 +51,7 @@ class ExportDialog(Dialog):
         all_images = "All" if self._all is None else "Every Nth frame, as on the timeline"
         subsets = all_images, "Those that are done", f"The {count_of(len(self._selected), 'selected image')}"
         self.which_images = choice("Images", "Which images to export", subsets)
+        self.angles = convention_choice("Eyeline's")
         self.crop_size = described(QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], suffix=" px"), "Crop size")
         self.crop_size.setValue(ExportOptions.crop_size)
         self.eye_distance = _percentage("Between the eyes", ExportOptions.eye_distance)
@@ -66,6 +73,7 @@ class ExportDialog(Dialog):
             "Layer": self.layer,
             "Images": self.which_images,
             "Only where": self.scope,
+            "Angles": self.angles,
             "Crop size": self.crop_size,
             "Between the eyes": self.eye_distance,
             "Top to the eyes": self.eye_height,
@@ -82,6 +90,7 @@ class ExportDialog(Dialog):
         kind = self._kind
         for widget in (self.crop_size, self.eye_distance, self.eye_height):
             self._form.setRowVisible(widget, kind.name == "crops")
+        self._form.setRowVisible(self.angles, kind.holds_angles)
         self._form.setRowVisible(self.tolerance, kind.name == "straightened")
         self._form.setRowVisible(self.compare, kind.name == "overlays")
         if not self.out.isModified():
@@ -108,6 +117,7 @@ class ExportDialog(Dialog):
             images=self._selected if self.which_images.currentIndex() == _SELECTED else among,
             where=self.scope.where,
             done_only=self.which_images.currentIndex() == _DONE,
+            angles=self.angles.currentText().strip() if self._kind.holds_angles else None,
             crop_size=self.crop_size.value(),
             eye_distance=self.eye_distance.value() / 100,
             eye_height=self.eye_height.value() / 100,

@@ -14,7 +14,14 @@ from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_impor
 from eyeline.core.formats.placement import COORDINATES
 from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.core.formats.points.landmarks import count_asked_about
-from eyeline.gui.dialogs.formats.controls import StatusLabel, dialog_buttons, format_names, value_choice
+from eyeline.core.formats.poses.angle_check import OtherConvention
+from eyeline.gui.dialogs.formats.controls import (
+    StatusLabel,
+    convention_choice,
+    dialog_buttons,
+    format_names,
+    value_choice,
+)
 from eyeline.gui.dialogs.formats.import_columns import ColumnMapper
 from eyeline.gui.dialogs.formats.import_problems import ProblemTable
 from eyeline.gui.dialogs.formats.import_sample import ImportSample
@@ -53,6 +60,7 @@ class ImportDialog(Dialog):
         self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
         self._planning: Task | None = None
+        self._fitting_angles = ""
         self._asked: tuple[Path, ImportOptions]
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._build()
@@ -88,6 +96,15 @@ class ImportDialog(Dialog):
         self.layer.setEditable(True)
         self.layer.setCompleter(None)  # type: ignore[arg-type]
         self.as_run = check_box("These are predictions", "Import a run, to be scored")
+        tip = "Leave out the labelled images that the file lacks. Otherwise their faces are misses"
+        self.only_listed = check_box("Only the listed images", tip)
+        tip = "Import only the images that pass this filter, such as split=test"
+        self.where = described(QLineEdit(placeholderText="Only where"), "Only where", tip)
+        self.angles = convention_choice("As the file says, or else Eyeline's")
+        self.take_angles = button(
+            "Use", "Read the angles in the convention that fits them", self._take_angles
+        )
+        self.take_angles.hide()
         self.marks_all = value_choice("Done", "Only done images can hold false positives", _DONE_CHOICES)
         self.replace = check_box("Replace faces that differ", "Even clicked ones. Otherwise yours are kept")
         tip = "What numbered per-frame files count from"
@@ -109,7 +126,7 @@ class ImportDialog(Dialog):
         described(self.scale, "Scale", "What to multiply the coordinates by")
         tip = "The size of the copies that were labelled, such as 640x480, or their longer side"
         self.labelled_size = described(QLineEdit(placeholderText="Labelled size"), "Labelled size", tip)
-        self.no_check = check_box("No check", "Import labels even if they are not on the faces")
+        self.no_check = check_box("No check", "Import even if the places or angles do not fit the faces")
         self.sample = ImportSample(self._session)
         self.columns, self.problems = ColumnMapper(), ProblemTable()
         self.summary = StatusLabel("Choose an annotation file, or a folder of per-image files.")
@@ -120,8 +137,9 @@ class ImportDialog(Dialog):
         options = form(
             {"From": row_of(self.source, file, folder), "Format": row_of(self.format, self.encoding)}
         )
-        options.addRow("Into layer", row_of(self.layer, self.as_run))
+        options.addRow("Into layer", row_of(self.layer, self.as_run, self.only_listed, self.where))
         options.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
+        options.addRow("Angles", row_of(self.angles, self.take_angles))
         options.addRow("Points", row_of(self.points, scheme))
         options.addRow("Coordinates", row_of(self.coordinates, self.scale, self.labelled_size, self.no_check))
         options.addRow("First frame", self.first_frame)
@@ -149,7 +167,8 @@ class ImportDialog(Dialog):
             self.points.currentIndexChanged,
         )
         listen(self._plan_soon, self.coordinates.activated, self.scale.valueChanged, self.no_check.toggled)
-        self.labelled_size.textChanged.connect(self._plan_soon)
+        listen(self._plan_soon, self.labelled_size.textChanged, self.where.textChanged)
+        listen(self._plan_soon, self.angles.currentTextChanged, self.only_listed.toggled)
         self.sample.named.connect(self._name_points)
         self._timer.timeout.connect(self._start_planning)
 
@@ -170,6 +189,7 @@ class ImportDialog(Dialog):
         self.layer.setCurrentText("predictions" if as_run or not layers.labels else layers.labels.name)
         self.marks_all.setEnabled(not as_run)
         self.replace.setEnabled(not as_run)
+        self.only_listed.setEnabled(as_run)
 
     def _choose_file(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "Import a file", str(self._project.root))[0]:
@@ -191,6 +211,9 @@ class ImportDialog(Dialog):
         self.points.setCurrentIndex(place)
         self._plan_soon()
 
+    def _take_angles(self) -> None:
+        self.angles.setCurrentText(self._fitting_angles)
+
     def _source_changed(self) -> None:
         path, name = self.source.currentData()
         self.format.setCurrentIndex(max(0, self.format.findData(name)))
@@ -205,6 +228,7 @@ class ImportDialog(Dialog):
         self._timer.stop()
         self._plan = None
         self.go.setEnabled(False)
+        self.take_angles.hide()
         if self._planning:
             self._planning.abandon()
 
@@ -217,6 +241,9 @@ class ImportDialog(Dialog):
             format=self.format.currentData(),
             layer=self.layer.currentText().strip() or None,
             as_run=self.as_run.isChecked(),
+            only_listed=self.as_run.isChecked() and self.only_listed.isChecked(),
+            where=self.where.text().strip() or None,
+            angles=self.angles.currentText().strip() or None,
             replace=self.replace.isChecked(),
             done=self.marks_all.currentData(),
             swap_eyes=self.swap.isChecked(),
@@ -253,6 +280,10 @@ class ImportDialog(Dialog):
         self.sample.show_faces(error.sample if isinstance(error, Misplaced) else [])
         self.problems.show_problems([], [])
         self._show_unnamed(str(error))
+        if isinstance(error, OtherConvention):
+            self._fitting_angles = str(error.convention)
+            self.take_angles.setText(f"Use {error.convention}")
+            self.take_angles.show()
 
     def _show_unnamed(self, reason: str) -> None:
         """Points that were refused for want of names are read again as plain numbers, to be shown."""

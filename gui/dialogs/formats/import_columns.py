@@ -18,7 +18,7 @@ class ColumnMapper(QGroupBox):
     changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__("Columns: the image, and the subject's eyes or a centre and size")
+        super().__init__("Columns: the image, and the subject's eyes, a centre and size, or angles")
         self.choices: dict[str, QComboBox] = {}
         self._recognised: dict[str, str] = {}
         layout = QGridLayout(self)

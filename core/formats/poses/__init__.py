@@ -1,0 +1,1 @@
+"""Head poses in files: their conventions, and rows that have angles alone."""

@@ -89,8 +89,8 @@ def find_labels(folder: Path, progress: Progress = UNWATCHED) -> list[LabelSet]:
     series: dict[str, list[Format | None]] = defaultdict(list)  # of files whose paths differ only in numbers
     for file in _candidates(folder, progress):
         progress.check()
-        above, name = os.path.split(file)
-        kinds = series[f"{above}/{_DIGITS.sub('0', name)}"]
+        parent, name = os.path.split(file)
+        kinds = series[f"{parent}/{_DIGITS.sub('0', name)}"]
         if len(kinds) == _ENOUGH_ALIKE and (kind := kinds[0]) and kind.per_image and len({*kinds}) == 1:
             files[kind].append(file)  # reading it reports one that is not
             continue

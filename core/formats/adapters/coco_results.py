@@ -19,6 +19,10 @@ _ADVICE = "Put the COCO file of its set, which lists the images, beside it."
 
 def with_its_images(context: ImportContext, results: list[Any]) -> Document:
     """The results as a whole COCO file. Raises FormatError unless it is certain what their ids mean."""
+    for result in results:
+        for key in ("image_id", "category_id"):
+            if isinstance(value := result.get(key), float) and value.is_integer():  # from an array of floats
+                result[key] = int(value)
     ids = {str(result["image_id"]) for result in results}
     if not (document := _set_nearby(context, ids) or _set_by_names(context, ids, results)):
         raise FormatError(context.file, f"it is a COCO results list, which names no images. {_ADVICE}")

@@ -65,6 +65,14 @@ def test_celeba_takes_attributes_split_and_person_from_its_other_lists(bench):
     assert list(bench.project.all_image_attributes().values()) == [{"split": "test"}]
 
 
+@pytest.mark.parametrize("separator", [";", ", ", '","'])
+def test_celeba_as_a_resaved_sheet_keeps_its_sides(bench, separator):
+    edge = '"' if '"' in separator else ""
+    rows = f"{CELEBA.upper()} image_id checked", f"{text(FIVE)} a.jpg yes"
+    plan = bench.load("l.csv", "\n".join(["Faces", *(edge + r.replace(" ", separator) + edge for r in rows)]))
+    assert bench.eyes() == EYES and +plan.passed_over == {'columns named "checked"': 1}
+
+
 def test_wflw_has_its_flags_as_attributes(bench):
     bench.load("l.txt", LISTS[-1][1])
     [face] = bench.faces()

@@ -150,7 +150,7 @@ def test_a_results_list_between_two_sets_is_refused(bench):
 
 @pytest.mark.parametrize(
     ("name", "image_id"),
-    [("val2017/000000000139.jpg", 139), ("COCO_val2014_000000000139.jpg", 139), ("b.jpg", "b.jpg")],
+    [("val2017/000000000139.jpg", 139), ("COCO_val2014_000000000139.jpg", 139.0), ("b.jpg", "b.jpg")],
 )
 def test_a_results_list_finds_images_that_are_named_after_their_ids(bench, name, image_id):
     assert not bench.images(name).load("results.json", results(image_id), as_run=True).problems

@@ -41,13 +41,11 @@ import numpy as np
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face import ANGLES, PROFILE_YAW
 from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
-from eyeline.core.geometry.conventions import AFLW2000, Convention
+from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.rotations import geodesic
 from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
 from eyeline.core.scheme import Scheme
-
-AFLW_LIMIT = 99.0  # AFLW2000's protocol leaves out faces with an angle beyond it
 
 
 class Outcome(IntEnum):
@@ -180,7 +178,7 @@ def angle_errors(true: Column, estimated: Column, convention: Convention) -> Col
         return wrap(180 + angles * (-1, 1, 1))
 
     def is_beyond(angles: Column) -> Column:
-        return np.asarray(np.abs(angles).max(axis=1) > AFLW_LIMIT + 1e-6)
+        return np.asarray(np.abs(angles).max(axis=1) > AFLW2000_MOST_DEGREES + 1e-6)
 
     # Two triples give each rotation. Taking the wrong one would read as half a turn of pitch and of roll.
     rows = np.flatnonzero(np.abs(true[:, 0]) > PROFILE_YAW)

@@ -207,6 +207,8 @@ def basis(evaluation: Evaluation) -> str:
     figures, omitted = evaluation.figures(), faces_left_out(evaluation)
     independent = "face" if evaluation.truth.is_run else "independent label"
     kind = "assisted label" if evaluation.assisted else independent
+    if figures.left_out.profiles:
+        omitted.append(profiles_text(figures.left_out.profiles))
     if unlabelled := figures.left_out.unlabelled:
         omitted.append(f"{count_of(unlabelled, 'unmatched estimate')} on images not marked done")
     where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
@@ -229,8 +231,6 @@ def faces_left_out(evaluation: Evaluation) -> list[str]:
         (left_out.ignored, "ignored face", ""),
     )
     parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
-    if left_out.profiles:
-        parts.append(profiles_text(left_out.profiles))
     if left_out.unconfirmed_images:
         parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
     return parts

@@ -146,7 +146,7 @@ def test_plots_are_written_together_or_not_at_all(scored, command, tmp_path):
     (own := tmp_path / "p" / "roll-coverage.pdf").write_text("mine")
     assert command(*arguments)[0] == 1 and list(own.parent.iterdir()) == [own]
     assert command(*arguments, "--overwrite")[0] == command(*arguments)[0] == 0
-    assert {"roll-error", "eye-coverage", "roll-mae-by-face-size"} < {f.stem for f in own.parent.iterdir()}
+    assert {"roll-error", "eye-coverage", "eye-mae-by-face-size"} < {f.stem for f in own.parent.iterdir()}
     assert own.read_bytes().startswith(b"%PDF")
 
 

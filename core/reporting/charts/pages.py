@@ -47,8 +47,11 @@ def chart_pages(evaluation: Evaluation, progress: Progress = UNWATCHED) -> dict[
 
 
 def evaluation_charts(evaluation: Evaluation) -> dict[str, Chart]:
-    """Every chart of the report, by a name such as `yaw-coverage`."""
-    return {name: chart for page in chart_pages(evaluation).values() for name, chart in page.items()}
+    """Every chart, by a name such as `yaw-coverage`. That includes the breakdowns that the report lacks."""
+    charts = {name: chart for page in chart_pages(evaluation).values() for name, chart in page.items()}
+    unsigned = (ChartOptions(measure) for measure in evaluation.measures if not measure.signed)
+    more = (make(evaluation, options) for options in unsigned for make in BREAKDOWN)
+    return charts | {_name(chart, ""): chart for chart in more if not chart.empty}
 
 
 def _name(chart: Chart, subject: str) -> str:

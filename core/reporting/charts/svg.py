@@ -47,7 +47,8 @@ class SvgChart:
         self._turns_counts = (widest + 2) * np.ptp(chart.ranges()[0] if widest else 0) > (
             chart.bar_width * 0.9 * (width - 60)
         )
-        self._top += round(widest if self._turns_counts else min(widest, 2 * _GAP))
+        if self._counts:
+            self._top += round(max(widest if self._turns_counts else 0, 2 * _GAP))
         self._bottom = self._top + round(min(0.52 * width, 190 + 0.12 * width))
         self._left, self._right = float(_MARGIN), width - 3 * _MARGIN
         below = self._paragraph(chart.empty, self._top) if chart.empty else self._legend(self._plot())

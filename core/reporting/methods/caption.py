@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.significance import RESAMPLES
-from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, YAW_PITCH_ROLL, Convention
+from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.reporting import summary
-from eyeline.core.reporting.methods.columns import MethodColumn, missed_faces, scored_faces
+from eyeline.core.reporting.methods.columns import MethodColumn, beyond_aflw2000, missed_faces, scored_faces
 from eyeline.core.store.records import TRUTH
-from eyeline.core.wording import count_of
+from eyeline.core.wording import count_of, profiles_text
 
 _AXES = {"x": "pitch", "y": "yaw", "z": "roll"}
 _SHARES = {"failures", "eyes_within_005", "precision", "recall"}
@@ -29,8 +28,7 @@ def caption_of(
     """`methods` gives the row's name for each layer's."""
     keys, names = {column.key for column in columns}, list(methods.values())
     sentences = [
-        *_faces(set_name, evaluation),
-        *_beyond_protocol(evaluation),
+        *_faces(set_name, evaluation, keys, convention),
         *_measures(evaluation, keys, convention),
         *_fairness(evaluation, names, columns),
         *_intervals(evaluation, columns),
@@ -41,22 +39,23 @@ def caption_of(
     return " ".join(sentences)
 
 
-def _faces(set_name: str, evaluation: Evaluation) -> Iterator[str]:
-    faces, where = count(scored_faces(evaluation.pairs)), evaluation.scope.where.text
+def _faces(set_name: str, evaluation: Evaluation, keys: set[str], convention: Convention) -> Iterator[str]:
+    pairs, where = evaluation.pairs, evaluation.scope.where.text
     kind = "face" if evaluation.truth.is_run else "assisted label" if evaluation.assisted else "labelled face"
-    passing = f" with {where}" if where else ""
     layer = "" if evaluation.truth.name == TRUTH else f" in the layer {evaluation.truth.name}"
-    yield f"Results on {set_name}: {count_of(faces, kind)}{layer}{passing}."
-    yield f"Left out: {', '.join(summary.faces_left_out(evaluation)) or 'none'}."
+    passing = f" with {where}" if where else ""
+    yield f"Results on {set_name}: {count_of(count(scored_faces(pairs)), kind)}{layer}{passing}."
 
-
-def _beyond_protocol(evaluation: Evaluation) -> Iterator[str]:
-    """Importing AFLW2000 marks as ignored the faces that its published tables leave out."""
-    pairs = evaluation.pairs
-    angles = AFLW2000.named_from_ours(np.column_stack([pairs[f"true_{angle}"] for angle in YAW_PITCH_ROLL]))
-    beyond = np.abs(angles).max(axis=1) > AFLW2000_MOST_DEGREES
-    if (beyond & pairs.has(Outcome.IGNORED)).any() and not (beyond & scored_faces(pairs)).any():
-        yield f"Faces with an angle beyond ±{AFLW2000_MOST_DEGREES}° are ignored, as in AFLW2000's protocol."
+    left_out, beyond = summary.faces_left_out(evaluation), beyond_aflw2000(pairs)
+    limit = f"with an angle beyond ±{AFLW2000_MOST_DEGREES}°"
+    scored_beyond = count(beyond & scored_faces(pairs))
+    if keys & {"pitch", "roll"} and convention.keeps_angles_apart and pairs.profiles.any():
+        left_out.append(profiles_text(count(pairs.profiles)))
+    if "yaw" in keys and replace(convention, radians=False) == AFLW2000 and scored_beyond:
+        left_out.append(f"the angles of {count_of(scored_beyond, 'face')} {limit}")
+    yield f"Left out: {', '.join(left_out) or 'none'}."
+    if (beyond & pairs.has(Outcome.IGNORED)).any() and not scored_beyond:
+        yield f"Faces {limit} are ignored, as in AFLW2000's protocol."
 
 
 def _measures(evaluation: Evaluation, keys: set[str], convention: Convention) -> Iterator[str]:

@@ -16,7 +16,7 @@ from eyeline.core.evaluation.metrics import count, intervals_of, is_within
 from eyeline.core.evaluation.pairs import Outcome, angle_errors
 from eyeline.core.evaluation.significance import Interval, mean_interval, rate_interval
 from eyeline.core.face_table import Column, Mask
-from eyeline.core.geometry.conventions import YAW_PITCH_ROLL, Convention
+from eyeline.core.geometry.conventions import AFLW2000, YAW_PITCH_ROLL, Convention
 from eyeline.core.store.project import Project
 
 
@@ -134,6 +134,12 @@ def scored_faces(pairs: EligiblePairs) -> Mask:
 
 def missed_faces(pairs: EligiblePairs) -> int:
     return count(scored_faces(pairs) & pairs.has(Outcome.MISSED))
+
+
+def beyond_aflw2000(pairs: EligiblePairs) -> Mask:
+    """The true faces with a whole pose that AFLW2000's protocol leaves out."""
+    true = np.column_stack([pairs[f"true_{angle}"] for angle in YAW_PITCH_ROLL])
+    return np.asarray(np.isnan(angle_errors(true, true, AFLW2000)[:, 0]) & ~np.isnan(true.sum(axis=1)))
 
 
 def _error_column(

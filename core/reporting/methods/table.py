@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.evaluation.measures import GEODESIC
 from eyeline.core.geometry.conventions import AFLW2000, OURS, Convention
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.methods import columns as figures, markup
@@ -85,9 +86,11 @@ def check_table_options(columns: Sequence[str], angles: str | Convention | None)
 
 
 def _usual_convention(evaluation: Evaluation) -> Convention:
-    """Another order of rotation takes all three angles, so a method that gives fewer would have no figure."""
-    has_whole_poses = any(pairs.rows("geodesic").any() for pairs in evaluation.pairs_by_layer)
-    return AFLW2000 if has_whole_poses else OURS
+    """AFLW2000's, unless it would cost faces: it takes all three angles, each within its limit."""
+    pairs = evaluation.pairs
+    has_whole_poses = any(each.rows("geodesic").any() for each in evaluation.pairs_by_layer)
+    unfit = figures.beyond_aflw2000(pairs) | ~pairs.measurable(GEODESIC)
+    return AFLW2000 if has_whole_poses and not (unfit & pairs.rows("true_yaw")).any() else OURS
 
 
 def _usual_groups(evaluation: Evaluation) -> list[str]:

@@ -136,3 +136,18 @@ def test_a_yaw_beyond_90_degrees_is_compared_as_aflw2000_writes_it(project, add_
     truth, run = (add_run(project, f"{yaw}", lambda *_, y=yaw: [pose(y, 10, 5)], images) for yaw in (95, 85))
     table = core.methods_table(project, core.Evaluation.load(project, [run], truth))
     assert [each[0] for each in values(table).values()] == pytest.approx([10, 0, 0, 10 / 3], abs=1e-4)
+
+
+def test_the_caption_says_which_angles_each_convention_leaves_out(project, add_run):
+    images = project.images()[:3]
+    poses = dict(zip(images, [(10, 0, 0), (80, 0, 0), (0, 0, 170)], strict=True))
+    truth = add_run(project, "true", lambda image, _: [pose(*poses[image])], images)
+    run = add_run(project, "run", lambda image, _: off_by(1, 1, 1)(0, *poses[image]), images)
+
+    def caption(count, **options):
+        evaluation = core.Evaluation.load(project, [run], truth, images[:count])
+        return core.methods_table(project, evaluation, **options).caption
+
+    assert "Left out: none." in caption(2) and "convention of AFLW2000" in caption(2)
+    assert "roll and pitch of 1 face" in caption(3) and "convention of Eyeline" in caption(3)
+    assert "Left out: the angles of 1 face with an angle beyond ±99°." in caption(3, angles="aflw2000")

@@ -17,8 +17,11 @@ ProjectFile = Annotated[
     Path | None,
     typer.Option("--project", metavar="FILE", help="Keep the project file here, outside the folder."),
 ]
-EstimatorName = Annotated[
-    str | None, typer.Option("--estimator", metavar="NAME", help="See `eyeline estimators`.")
+ESTIMATOR_HELP = "A name from `eyeline estimators`, or your own FILE.py:FUNCTION or MODEL.toml."
+EstimatorName = Annotated[str | None, typer.Option("--estimator", metavar="NAME", help=ESTIMATOR_HELP)]
+AnswerAngles = Annotated[
+    str | None,
+    typer.Option("--angles", metavar="CONVENTION", help="That of your function's or model's answers."),
 ]
 Settings = Annotated[
     list[str] | None,
@@ -112,6 +115,35 @@ def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[st
     return parsed
 
 
+def estimator_settings(
+    estimator: str, settings: dict[str, object], angles: str | None = None, labels: str | None = None
+) -> dict[str, object]:
+    """With --angles and --truth, which a user's own function or model takes as parameters."""
+    from eyeline.core.estimators.registry import FUNCTION, ONNX, resolve
+
+    if resolve(estimator)[0] in (FUNCTION, ONNX):
+        return {key: value for key, value in (("angles", angles), ("labels", labels)) if value} | settings
+    if angles:
+        raise typer.BadParameter(
+            f"it is for the answers of your own function or model, and {estimator} answers in Eyeline's "
+            "convention. `eyeline export --angles` writes others.",
+            param_hint="--angles",
+        )
+    return settings
+
+
+def lacks_convention(estimator: str, settings: dict[str, object]) -> bool:
+    """Whether it is a user's own function or model, and nothing else says what its angles mean."""
+    from eyeline.core.estimators.own.onnx_model.description import read_description
+    from eyeline.core.estimators.registry import FUNCTION, ONNX, resolve
+
+    name, settings = resolve(estimator, settings)
+    if name == ONNX and "model" in settings:
+        stated = read_description(Path(str(settings["model"])).expanduser()).settings
+        return bool(stated.pose) and not stated.angles
+    return name == FUNCTION
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator["core.Progress"]:
     from rich.console import Console
@@ -128,10 +160,15 @@ def progress_bar(title: str) -> Iterator["core.Progress"]:
 def complete(
     project: "core.Project", run: "core.Layer", images: list["core.Image"], workers: Workers
 ) -> None:
-    """Compute what the run lacks, naming each image that fails."""
+    """Compute what the run lacks, naming each image that fails. A traceback is shown once."""
+    shown: set[str] = set()
 
     def name_failures(results: Sequence[core.Result]) -> None:
-        say(*(f"Skipped {result.error}" for result in results if result.error))
+        for line, _, traceback in (result.error.partition("\n") for result in results if result.error):
+            say(f"Skipped {line}")
+            if traceback and (frames := traceback.rpartition("\n")[0]) not in shown:
+                shown.add(frames)
+                say(traceback)
 
     with progress_bar(run.name) as progress:
         core.run_estimator(

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import EstimatorName, Inputs, Overwrite, Settings, Workers, complete, parse_settings
+from eyeline.cli.common import (
+    AnswerAngles,
+    EstimatorName,
+    Inputs,
+    Overwrite,
+    Settings,
+    Workers,
+    complete,
+    estimator_settings,
+    parse_settings,
+)
 from eyeline.cli.export import is_stream, write_out
 from eyeline.cli.outputs import leaving_no_empty_run
 from eyeline.core.errors import EyelineError
@@ -18,6 +28,7 @@ def estimate(
     workers: Workers,
     estimator: EstimatorName = None,
     settings: Settings = None,
+    angles: AnswerAngles = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="OUT.csv", help="Instead of standard output.")
     ] = None,
@@ -28,9 +39,11 @@ def estimate(
 
     if out and out.suffix.lower() in (".json", ".xml"):
         raise typer.BadParameter("this writes CSV. For other formats, use `eyeline export`.", param_hint="-o")
+    estimator = estimator or core.DEFAULT_ESTIMATOR
+    chosen = estimator_settings(estimator, parse_settings(settings), angles)
     with inputs.opened(create=True) as (project, images):
         with leaving_no_empty_run(project):
-            run = core.run_for(project, estimator or core.DEFAULT_ESTIMATOR, parse_settings(settings))
+            run = core.run_for(project, estimator, chosen)
             options = core.ExportOptions(
                 layer=run.name, images=images, overwrite=overwrite, folder=inputs.folder.absolute()
             )
@@ -60,7 +73,7 @@ def print_parameters(parameters_type: type) -> None:
     from eyeline.core.estimators.parameters import describe, format_value
 
     for parameter in describe(parameters_type).values():
-        choices = f" Choices: {', '.join(parameter.choices)}." if parameter.choices else ""
+        choices = f" Choices: {', '.join(filter(None, parameter.choices))}." if parameter.choices else ""
         if math.isfinite(parameter.minimum) and math.isfinite(parameter.maximum):
             choices = f" From {parameter.minimum:g} to {parameter.maximum:g}."
         print(f"  {parameter.name}={format_value(parameter.default)}")

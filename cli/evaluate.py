@@ -9,11 +9,14 @@ import typer
 
 from eyeline import core
 from eyeline.cli.common import (
+    ESTIMATOR_HELP,
     Inputs,
     Overwrite,
     Settings,
     Workers,
     complete,
+    estimator_settings,
+    lacks_convention,
     parse_settings,
     say,
 )
@@ -41,7 +44,7 @@ def evaluate(
     tables: MethodTables,
     estimators: Annotated[
         list[str] | None,
-        typer.Option("--estimator", metavar="NAME", help="See `eyeline estimators`. May be repeated."),
+        typer.Option("--estimator", metavar="NAME", help=f"{ESTIMATOR_HELP} May be repeated."),
     ] = None,
     settings: Settings = None,
     layer: Annotated[str | None, typer.Option(metavar="NAME", help="Score this run or label layer.")] = None,
@@ -64,7 +67,8 @@ def evaluate(
     ] = None,
     as_json: AsJson = False,
     angles: Annotated[
-        str | None, typer.Option(metavar="CONVENTION", help="What the table measures angles in.")
+        str | None,
+        typer.Option(metavar="CONVENTION", help="That of the table, and of your function's answers."),
     ] = None,
     report: ReportFile = None,
     csv: CsvFile = None,
@@ -100,7 +104,9 @@ def evaluate(
             labelled = None if against.estimator else to_score()
             others = [_named(project, name) for name in compare or ()]
             if layer is None:
-                first = _runs(project, estimators or [core.DEFAULT_ESTIMATOR], parse_settings(settings))
+                first = _runs(
+                    project, estimators or [core.DEFAULT_ESTIMATOR], parse_settings(settings), angles, truth
+                )
             else:
                 first = [_named(project, layer)]
             layers = list(dict.fromkeys([*first, *others]))
@@ -152,17 +158,28 @@ def evaluate(
             say(note)
 
 
-def _runs(project: "core.Project", estimators: list[str], settings: dict[str, object]) -> list["core.Layer"]:
+def _runs(
+    project: "core.Project",
+    estimators: list[str],
+    settings: dict[str, object],
+    angles: str | None,
+    truth: str | None,
+) -> list["core.Layer"]:
+    """A model's file that states a convention keeps it, since `angles` may be meant for the table."""
     from eyeline.core.estimators.shared_settings import share_settings
 
-    return [core.run_for(project, name, own) for name, own in share_settings(estimators, settings).items()]
+    runs = []
+    for name, own in share_settings(estimators, settings).items():
+        theirs = angles if angles and lacks_convention(name, own) else None
+        runs.append(core.run_for(project, name, estimator_settings(name, own, theirs, truth)))
+    return runs
 
 
 def _named(project: "core.Project", name: str) -> "core.Layer":
     """The layer with this name, or else this estimator's run with its default settings."""
-    from eyeline.core.estimators.registry import estimator_entries
+    from eyeline.core.estimators.registry import estimator_entries, is_file_choice
 
-    is_new_run = not project.find_layer(name) and name in estimator_entries()
+    is_new_run = not project.find_layer(name) and (name in estimator_entries() or is_file_choice(name))
     return core.run_for(project, name) if is_new_run else project.layer(name)
 
 
@@ -170,14 +187,14 @@ def _complete(
     project: "core.Project", layer: "core.Layer", images: list["core.Image"], workers: Workers
 ) -> None:
     from eyeline.core.estimators.batch import pending_images
-    from eyeline.core.estimators.runs import estimator_of
+    from eyeline.core.estimators.runs import recipe_of
 
     if not layer.estimator:
         return
     try:
         if not pending_images(project, layer, images):
             return
-        estimator_of(layer)
+        recipe_of(project, layer)
     except core.EyelineError as error:  # what an older model found can still be scored
         say(str(error))
         return

@@ -7,11 +7,13 @@ import typer
 
 from eyeline import core
 from eyeline.cli.common import (
+    AnswerAngles,
     EstimatorName,
     Inputs,
-    Jobs,
     Overwrite,
     Settings,
+    Workers,
+    estimator_settings,
     parse_settings,
     progress_bar,
     say,
@@ -25,6 +27,7 @@ from eyeline.cli.tables import print_table
 def study(
     inputs: Inputs,
     plots: Plots,
+    workers: Workers,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="step, threshold, low-resolution, spin or turn.")
     ] = None,
@@ -36,6 +39,7 @@ def study(
     ] = None,
     estimator: EstimatorName = None,
     settings: Settings = None,
+    angles: AnswerAngles = None,
     truth: TruthName = None,
     sample: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Use N of the labelled images.")
@@ -44,7 +48,6 @@ def study(
     report: ReportFile = None,
     csv: CsvFile = None,
     overwrite: Overwrite = False,
-    jobs: Jobs = None,
 ) -> None:
     """Vary one parameter, the resolution or the spin, and give MAE, F1 and time for each value."""
     from eyeline.core.evaluation.studies.plan import PRESETS, estimator_for, plan_preset, plan_study
@@ -57,12 +60,14 @@ def study(
         raise typer.BadParameter(f"give either --preset ({', '.join(PRESETS)}) or --vary KEY=VALUES.")
     if preset:
         estimator = estimator or estimator_for(PRESETS[preset].varied if preset in PRESETS else "")
-        planned = plan_preset(estimator, preset, parse_settings(settings))
+        planned = plan_preset(
+            estimator, preset, estimator_settings(estimator, parse_settings(settings), angles)
+        )
     else:
         [(varied, values)] = parse_settings([vary or ""], "--vary").items()
-        planned = plan_study(
-            estimator or estimator_for(varied), varied, str(values), parse_settings(settings)
-        )
+        estimator = estimator or estimator_for(varied)
+        own = estimator_settings(estimator, parse_settings(settings), angles)
+        planned = plan_study(estimator, varied, str(values), own)
     with inputs.opened(truth) as (project, images):
         against = project.layer(truth)
         chosen = study_images(project, against, images, sample)
@@ -77,7 +82,9 @@ def study(
         files = plots.files(project, [against], chosen, overwrite, f"{name}, plot")
         files.check(names)
         with progress_bar(f"{planned.estimator}: {planned.varied}") as progress:
-            result = run_study(project, planned, against, chosen, jobs, progress, inputs.where)
+            result = run_study(
+                project, planned, against, chosen, workers.jobs, progress, inputs.where, workers.scheduler
+            )
         if csv:
             write(to["figures"], csv_text(study_csv_rows(result)), chosen)
         files.write(dict(zip(names, study_charts(result), strict=True)), chosen)

@@ -4,11 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.memo import Memo
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.scheme import EYES, Scheme
+
+
+class EstimateError(EyelineError):
+    """An estimator has no answer for one image. The caller puts the image's name before the message."""
 
 
 class Estimate(NamedTuple):
@@ -42,7 +48,11 @@ class Estimator(Protocol):
     parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.
 
     An instance with a trained model may have `trained_on`: a frozenset of keys from `Project.picture_keys`,
-    or None if they are unknown. Its results on those pictures are left out of its figures.
+    or None if they are unknown. Its results on those pictures are left out of its figures. It may have
+    `scheme`: that of the points that it gives, or None if it gives none.
+
+    A class whose file names others may have a static `further_files(parameters)` that lists them. They then
+    count towards a run's version, and are sent to workers that cannot see them.
     """
 
     version: ClassVar[str]
@@ -59,3 +69,8 @@ class Proposer(Protocol):
     """An estimator whose faces have eyes, which the window offers as proposals."""
 
     def propose_at(self, image: Pixels, point: Point) -> Face | None: ...
+
+
+def scheme_of(estimator: Estimator) -> Scheme | None:
+    """The points that it gives, or None if it gives only boxes and angles."""
+    return getattr(estimator, "scheme", EYES if isinstance(estimator, Proposer) else None)

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from eyeline.core.estimators.angle_check import AngleCheck
 from eyeline.core.estimators.base import Context
 from eyeline.core.estimators.executor import execute
-from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR
-from eyeline.core.estimators.runs import estimator_of, run_for, source_layer
+from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, Choice
+from eyeline.core.estimators.runs import recipe_of, run_for
+from eyeline.core.estimators.sources import finished_ids, source_of
 from eyeline.core.estimators.work import Question, RunWorker, Workload, estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
@@ -30,14 +32,28 @@ class OnShow(NamedTuple):
 def pending_images(project: Project, run: Layer, images: Iterable[Image] | None = None) -> list[Image]:
     """What the run has still to process. Images that failed are tried again."""
     images = project.catch_up(images)
-    # Labels may have changed since, so a run that takes its faces from them starts afresh.
-    marks = {} if source_layer(project, run) else project.all_marks(run)
-    return [i for i in images if not i.missing and not (i.id in marks and marks[i.id].done)]
+    finished = finished_ids(project, run)
+    return [image for image in images if not image.missing and image.id not in finished]
+
+
+def question_for(project: Project, run: Layer) -> Callable[[Image], Question]:
+    """What asks the run's estimator about an image, with the faces that it is given."""
+    source = source_of(project, run.estimator, run.parameters)
+
+    def question(image: Image) -> Question:
+        if source and not project.marks(source.layer, image).review:
+            return Question(image, [project.faces(source.layer, image)])
+        if source and source.is_needed:
+            refusal = f'{image}: its faces in "{source.layer.name}" are unconfirmed (see `eyeline confirm`)'
+            return Question(image, refusal=refusal)
+        return Question(image, [None])
+
+    return question
 
 
 def run_estimator(
     project: Project,
-    estimator: str | Layer = DEFAULT_ESTIMATOR,
+    estimator: Choice | Layer = DEFAULT_ESTIMATOR,
     settings: Mapping[str, object] | None = None,
     images: Iterable[Image] | None = None,
     *,
@@ -50,48 +66,49 @@ def run_estimator(
 ) -> Layer:
     """Compute what a run lacks for these images (by default all), and give the run.
 
-    `estimator` is a name, which with `settings` finds or adds the run, or else the run itself. The work goes
-    to `jobs` processes (by default one a core), or to the Dask cluster at `scheduler`. Finished images are
-    kept if it is cancelled, and a later call goes on from there.
+    `estimator` is the run itself, or else with `settings` it finds or adds the run: a name, FILE.py:FUNCTION,
+    MODEL.toml or a function. The work goes to `jobs` processes (by default one a core), or to the Dask
+    cluster at `scheduler`. Finished images are kept if it is cancelled, and a later call goes on from there.
     """
     if isinstance(estimator, Layer) and settings:
         raise ValueError("A run has its own settings. Name an estimator to give others.")
     run = estimator if isinstance(estimator, Layer) else run_for(project, estimator, settings)
-    pending, source = pending_images(project, run, images), source_layer(project, run)
+    pending, question = pending_images(project, run, images), question_for(project, run)
+    recipe = recipe_of(project, run) if pending else None
     done, total, saved_at = 0, len(pending), 0.0
     finished: list[Result] = []
     on_start(run, total)
-
-    def question(image: Image) -> Question:
-        if source and project.marks(source, image).review:
-            refusal = f'{image}: its faces in "{source.name}" are unconfirmed (see `eyeline confirm`)'
-            return Question(image, refusal=refusal)
-        return Question(image, [project.faces(source, image) if source else None])
+    if not recipe:
+        return run
+    check = AngleCheck(project, run, recipe)
 
     def store() -> None:
         if finished:
-            results = project.store_results(run, finished)
+            results = finished.copy()
             finished.clear()
-            on_stored(results)
+            check.judge(results)
+            on_stored(project.store_results(run, results))
 
     if on_show and (first := next((image for image in pending if image.id == on_show.image.id), None)):
         _, faces, refusal = question(first)
         # An image that failed before may crash this process, so it goes to a worker.
         if not refusal and not project.marks(run, first).error:
             context = Context(on_show.on_face, progress, faces[0])
-            finished.append(estimate_image(estimator_of(run), first, on_show.load, context, project.root))
+            finished.append(estimate_image(recipe.build(), first, on_show.load, context, project.root))
             store()
             pending.remove(first)
             done += 1
     if pending:
-        workload = Workload(RunWorker, project.root, run, run.estimator)
+        workload = Workload(RunWorker, project.root, (recipe,), run.name)
+        pending = check.sample_first(pending)
         try:
             with closing(execute(workload, project, pending, question, jobs, scheduler)) as stream:
                 for results in stream:
                     finished += results
                     done += len(results)
                     progress.report(done, total)
-                    if finished and time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+                    is_due = time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES
+                    if finished and is_due and len(finished) >= check.lacking:
                         store()
                         saved_at = time.monotonic()
         finally:

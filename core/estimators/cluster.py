@@ -1,12 +1,18 @@
-"""Workers on a Dask cluster. Each needs Eyeline, and the folder at the same path as here."""
+"""Workers on a Dask cluster. Each needs Eyeline, and the folder at the same path as here.
+
+An estimator's own files, such as a model, are sent to them.
+"""
 
 import logging
 import threading
 import time
+import uuid
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -32,6 +38,7 @@ def cluster_answers(
         import distributed
     except ImportError as error:
         raise EyelineError("A scheduler needs Dask: install Eyeline with its `cluster` extra.") from error
+    parcel = _Parcel(replace(workload, recipes=tuple(recipe.with_copies() for recipe in workload.recipes)))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -42,6 +49,10 @@ def cluster_answers(
     saw_worker = time.monotonic()
     # Dask logs a traceback for the loss that `_reporting_loss` puts in one line.
     with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client, _reporting_loss(client, address):
+        # As a task's result it is sent once, and made again if the workers that hold it are lost.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            held = client.submit(parcel.itself, pure=False)
         while True:
             if threads := sum(client.nthreads(callback_timeout=_SECONDS_WITHOUT_ANSWER).values()):
                 saw_worker = time.monotonic()
@@ -56,7 +67,7 @@ def cluster_answers(
             else:
                 fresh = list(islice(pieces, max(0, room)))
             for piece in fresh:
-                running[client.submit(_Call(workload, piece), pure=False)] = piece
+                running[client.submit(_Call(piece), held, pure=False)] = piece
             if not running:
                 return
             with suppress(TimeoutError):
@@ -86,18 +97,26 @@ def _reporting_loss(client: Any, address: str) -> Iterator[None]:
         raise EyelineError(f"The scheduler at {address} has gone. Run again to go on from here.") from error
 
 
+class _Parcel:
+    def __init__(self, workload: Workload[Any]) -> None:
+        self.workload, self.id = workload, uuid.uuid4()
+
+    def itself(self) -> "_Parcel":
+        return self
+
+
 class _Call:
     """It holds its own arguments, which Dask would otherwise search for tasks."""
 
-    def __init__(self, workload: Workload[Any], piece: Piece) -> None:
-        self.workload, self.piece = workload, piece
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
 
-    def __call__(self) -> list[Any]:
-        if not (root := self.workload.root).is_dir():
+    def __call__(self, parcel: _Parcel) -> list[Any]:
+        if not (root := parcel.workload.root).is_dir():
             raise EyelineError(
                 f"A Dask worker cannot see {root}. Every worker needs the folder at that path."
             )
-        if getattr(_on_this_thread, "workload", None) != self.workload:
-            _on_this_thread.worker, _on_this_thread.workload = self.workload.start(), self.workload
         with opencv_threads(1):  # Dask gives each core a thread
+            if getattr(_on_this_thread, "parcel_id", None) != parcel.id:
+                _on_this_thread.worker, _on_this_thread.parcel_id = parcel.workload.start(), parcel.id
             return list(map(_on_this_thread.worker, self.piece))

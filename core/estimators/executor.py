@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import groupby
 
+from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_answers
 from eyeline.core.estimators.processes import local_answers
 from eyeline.core.estimators.work import Answer, Question, Workload
@@ -28,6 +29,13 @@ def execute(
     """
     parts = pieces(project, images, STILLS_PER_PIECE if scheduler else 1)
     questions = (list(map(question, part)) for part in parts)
+    if not all(recipe.is_portable for recipe in workload.recipes):
+        if scheduler:
+            raise EyelineError(
+                f"{workload.name} cannot be pickled, so a cluster needs it as FILE.py:FUNCTION."
+            )
+        worker = workload.start()
+        return ([worker(each)] for piece in questions for each in piece)
     if scheduler:
         return cluster_answers(workload, questions, scheduler)
     cores = jobs or core_count()

@@ -9,7 +9,7 @@ from eyeline.core.errors import EyelineError
 
 T = TypeVar("T")
 Value = bool | int | float | str | tuple[float, ...]
-Refers = Literal["", "file", "layer"]
+Refers = Literal["", "file", "program", "layer", "labels"]
 
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -27,11 +27,21 @@ def parameter(
 ) -> T:
     """A field of type bool, int, float, str or tuple[float, ...].
 
-    Text may refer to a "file" (its `choices` are then built-in names, and any path is allowed too) or to
-    a "layer", whose faces reach the estimator as `Context.faces`.
+    Text may refer to a "file" (its `choices` are then built-in names, and any path is allowed too), to a
+    "program", or to a "layer", whose faces reach the estimator as `Context.faces`. "labels" is a layer too,
+    by default the project's labels, for an estimator that may do without them.
     """
     details = {"help": help, "minimum": minimum, "maximum": maximum, "refers": refers}
     return field(default=default, metadata={**details, "choices": tuple(choices)})
+
+
+class Attached(str):
+    """A value that stands for an object of the caller's. A run stores only the text."""
+
+    is_portable = True  # whether it can be pickled
+
+    def __deepcopy__(self, _: object) -> "Attached":
+        return self
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,8 @@ class Parameter:
 
     def parse(self, given: object) -> Value:
         """The checked value, from text or from a value."""
+        if isinstance(given, Attached):
+            return given
         text = format_value(given).strip()
         if self.type is bool:
             if text.lower() not in _SWITCHES:

@@ -1,5 +1,7 @@
 """Estimators by name. Other packages add theirs to the entry point group `eyeline.estimators`."""
 
+import os
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import entry_points
@@ -11,6 +13,12 @@ from eyeline.core.estimators.parameters import build, with_preset
 
 GROUP = "eyeline.estimators"
 DEFAULT_ESTIMATOR = "eyenet"
+FUNCTION, ONNX = "function", "onnx"
+
+Choice = str | os.PathLike[str] | Callable[..., object]
+"""An estimator's name, FILE.py:FUNCTION, MODEL.toml, or a function itself."""
+
+_FUNCTION_IN_FILE = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE | re.DOTALL)
 
 
 # Each is imported on first use, to keep start-up quick.
@@ -32,10 +40,23 @@ def _rvm_tree() -> type[Estimator]:
     return RvmTree
 
 
+def _function() -> type[Estimator]:
+    from eyeline.core.estimators.own.function.estimator import Function
+
+    return Function
+
+
+def _onnx() -> type[Estimator]:
+    from eyeline.core.estimators.own.onnx_model.estimator import OnnxModel
+
+    return OnnxModel
+
+
 @cache
 def estimator_entries() -> dict[str, Callable[[], type[Estimator]]]:
     """The function that loads each estimator. A plug-in cannot replace a built-in one."""
     built_in = {"eyenet": _eyenet, "sweep": _sweep, "rvm-tree": _rvm_tree}
+    built_in |= {FUNCTION: _function, ONNX: _onnx}
     plug_ins = {entry.name: entry.load for entry in entry_points(group=GROUP) if entry.name not in built_in}
     return {**built_in, **plug_ins}
 
@@ -43,7 +64,10 @@ def estimator_entries() -> dict[str, Callable[[], type[Estimator]]]:
 def estimator_type(name: str) -> type[Estimator]:
     entries = estimator_entries()
     if name not in entries:
-        raise EyelineError(f'There is no estimator "{name}". Choose from: {", ".join(entries)}.')
+        raise EyelineError(
+            f'There is no estimator "{name}". Choose from: {", ".join(entries)}, '
+            "or give FILE.py:FUNCTION or MODEL.toml."
+        )
     try:
         return entries[name]()
     except ImportError as error:
@@ -60,5 +84,25 @@ def parameters_for(name: str, settings: Mapping[str, object]) -> Any:
     return build(kind.Parameters, with_preset(settings, kind.presets, name))
 
 
-def create_estimator(name: str = DEFAULT_ESTIMATOR, /, **settings: object) -> Estimator:
+def is_file_choice(text: str) -> bool:
+    return bool(_FUNCTION_IN_FILE.fullmatch(text)) or text.lower().endswith((".toml", ".onnx"))
+
+
+def resolve(choice: Choice, settings: Mapping[str, object] | None = None) -> tuple[str, dict[str, object]]:
+    """The estimator's name, and the settings together with those that the choice itself gives."""
+    settings = dict(settings or {})
+    if callable(choice):
+        from eyeline.core.estimators.own.function.callables import attached
+
+        return FUNCTION, settings | {"function": attached(choice)}
+    text = os.fspath(choice)
+    if text in estimator_entries() or not is_file_choice(text):
+        return text, settings
+    if match := _FUNCTION_IN_FILE.fullmatch(text):
+        return FUNCTION, settings | {"file": match[1]} | ({"function": match[2]} if match[2] else {})
+    return ONNX, settings | {"model": text}
+
+
+def create_estimator(choice: Choice = DEFAULT_ESTIMATOR, /, **settings: object) -> Estimator:
+    name, settings = resolve(choice, settings)
     return estimator_type(name)(parameters_for(name, settings))

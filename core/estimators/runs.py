@@ -1,96 +1,116 @@
-"""Which run holds the results of an estimator with given settings, so that none is computed twice."""
+"""Which run holds the results of an estimator with given settings, so that none is computed twice.
 
-import json
+A project is data. A run that names a file or a program is carried on only from the recipe that `run_for` was
+given in this process, and never from what the project stores. So pass `run_for` only what the user chose.
+"""
+
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Estimator
-from eyeline.core.estimators.parameters import describe, format_value
-from eyeline.core.estimators.registry import (
-    DEFAULT_ESTIMATOR,
-    create_estimator,
-    estimator_type,
-    parameters_for,
-)
-from eyeline.core.files.stamps import fingerprint
+from eyeline.core.estimators.parameters import format_value
+from eyeline.core.estimators.recipes import Recipe, outside_parameters, plain_values
+from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, Choice, estimator_type
+from eyeline.core.estimators.sources import source_of
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 
+_chosen: dict[tuple[Path, int], Recipe] = {}  # by project file and run id
+
+
+class NotChosen(EyelineError):
+    """A run would take a file that only the project names."""
+
 
 def run_for(
-    project: Project, estimator: str = DEFAULT_ESTIMATOR, settings: Mapping[str, object] | None = None
+    project: Project, estimator: Choice = DEFAULT_ESTIMATOR, settings: Mapping[str, object] | None = None
 ) -> Layer:
     """The project's run of this estimator with these settings, added if it has none."""
-    wanted = _planned(estimator, settings or {})
-    for attempt in chain([wanted], (replace(wanted, name=f"{wanted.name} {n}") for n in count(2))):
+    recipe = Recipe.of(estimator, settings or {})
+    run = _found_or_added(project, recipe)
+    _chosen[project.file, run.id] = recipe
+    return run
+
+
+def recipe_of(project: Project, run: Layer) -> Recipe:
+    """What carries on the run."""
+    if not run.estimator:
+        raise EyelineError(f'"{run.name}" was not made by an estimator, so it cannot be run.')
+    if names := unchosen_files(project, run):
+        raise NotChosen(
+            f'"{run.name}" is not carried on, since only the project names {" and ".join(names)}. '
+            "If you trust that, choose it yourself as the estimator."
+        )
+    recipe = _chosen_recipe(project, run) or Recipe.of(run.estimator, run.parameters)
+    if recipe.version != run.version:
+        raise EyelineError(f'"{run.name}" was made with another version of its model. Start a new run.')
+    recipe.check_files()
+    return recipe
+
+
+def estimator_of(project: Project, run: Layer) -> Estimator:
+    """A new instance that carries on the run."""
+    return recipe_of(project, run).build()
+
+
+def unchosen_files(project: Project, run: Layer) -> list[str]:
+    """The files and programs that the run names, unless the user has chosen them for this project.
+
+    Ask this before a stored run's estimator and parameters are used for anything else.
+    """
+    if _chosen_recipe(project, run):
+        return []
+    return [str(run.parameters[key]) for key in outside_parameters(run.estimator, run.parameters)]
+
+
+def run_name(recipe: Recipe) -> str:
+    """The estimator, its nearest preset and what differs from that, as in `sweep (paper, step=1)`."""
+    kind, title, values = estimator_type(recipe.estimator), recipe.estimator, recipe.values
+    if hasattr(kind, "title_of"):
+        title, values = kind.title_of(values)
+
+    def details(preset: str) -> list[str]:
+        base = plain_values(recipe.estimator, {"preset": preset})
+        changed = [f"{key}={Path(format_value(v)).name}" for key, v in values.items() if v != base[key]]
+        return changed if preset == "default" else [preset, *changed]
+
+    shortest = min(map(details, ("default", *kind.presets)), key=lambda parts: sum("=" in p for p in parts))
+    return f"{title} ({', '.join(shortest)})" if shortest else title
+
+
+def _found_or_added(project: Project, recipe: Recipe) -> Layer:
+    name = run_name(recipe)
+    stored = {key: str(value) if isinstance(value, str) else value for key, value in recipe.values.items()}
+    wanted = Layer(
+        name=name, is_run=True, estimator=recipe.estimator, parameters=stored, version=recipe.version
+    )
+    for attempt in chain([wanted], (replace(wanted, name=f"{name} {n}") for n in count(2))):
         layers = project.layers()
-        if found := next((layer for layer in layers if _identity(layer) == _identity(wanted)), None):
+        if found := next((layer for layer in layers if _is_run_of(layer, recipe)), None):
             return found
         if all(layer.name != attempt.name for layer in layers):
             break
-    estimator_of(attempt)  # bad settings leave no empty run behind
-    source_layer(project, attempt)
+    source_of(project, recipe.estimator, recipe.values)  # bad settings leave no empty run behind
+    recipe.build()
     try:
         return project.add_layer(attempt)
     except EyelineError:
         if not project.find_layer(attempt.name):
             raise
-    return run_for(project, estimator, settings)  # another thread or process took the name first
+    return _found_or_added(project, recipe)  # another thread or process took the name first
 
 
-def estimator_of(run: Layer) -> Estimator:
-    """A new instance that carries on the run."""
-    if not run.estimator:
-        raise EyelineError(f'"{run.name}" was not made by an estimator, so it cannot be run.')
-    if _planned(run.estimator, run.parameters).version != run.version:
-        raise EyelineError(f'"{run.name}" was made with another version of its model. Start a new run.')
-    return create_estimator(run.estimator, **run.parameters)
+def _chosen_recipe(project: Project, run: Layer) -> Recipe | None:
+    recipe = _chosen.get((project.file, run.id))
+    return recipe if recipe and _is_run_of(run, recipe) else None
 
 
-def source_layer(project: Project, run: Layer) -> Layer | None:
-    """The layer that the run takes its faces from, if a parameter names one."""
-    for name, parameter in describe(estimator_type(run.estimator).Parameters).items():
-        if parameter.refers == "layer" and run.parameters.get(name):
-            return project.layer(run.parameters[name])
-    return None
-
-
-def _planned(estimator: str, settings: Mapping[str, object]) -> Layer:
-    kind = estimator_type(estimator)
-    values = _values(estimator, settings)
-    name, version = _name(estimator, values), kind.version
-    for key, parameter in describe(kind.Parameters).items():
-        if parameter.refers == "file" and values[key] and values[key] not in parameter.choices:
-            file = Path(values[key]).expanduser().absolute()
-            if not (digest := fingerprint(file)):
-                raise EyelineError(f"{key}: cannot read the file {file}.")
-            values[key], version = str(file), f"{version}+{digest[:12]}"
-    return Layer(name=name, is_run=True, estimator=estimator, parameters=values, version=version)
-
-
-def _values(estimator: str, settings: Mapping[str, object]) -> dict[str, Any]:
-    """As they come back from the project file."""
-    return dict(json.loads(json.dumps(asdict(parameters_for(estimator, settings)))))
-
-
-def _name(estimator: str, values: dict[str, Any]) -> str:
-    """The estimator, its nearest preset and what differs from that, as in `sweep (paper, step=1)`."""
-
-    def details(preset: str) -> list[str]:
-        base = _values(estimator, {"preset": preset})
-        changed = [f"{key}={Path(format_value(v)).name}" for key, v in values.items() if v != base[key]]
-        return changed if preset == "default" else [preset, *changed]
-
-    shortest = min(
-        map(details, ("default", *estimator_type(estimator).presets)),
-        key=lambda parts: sum("=" in part for part in parts),
+def _is_run_of(layer: Layer, recipe: Recipe) -> bool:
+    return (layer.estimator, layer.version, layer.parameters) == (
+        recipe.estimator,
+        recipe.version,
+        recipe.values,
     )
-    return f"{estimator} ({', '.join(shortest)})" if shortest else estimator
-
-
-def _identity(layer: Layer) -> tuple[object, ...]:
-    return layer.estimator, layer.version, layer.parameters

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import describe
-from eyeline.core.estimators.registry import estimator_type
+from eyeline.core.estimators.registry import estimator_type, resolve
 
 
 def share_settings(estimators: Sequence[str], settings: Mapping[str, object]) -> dict[str, dict[str, object]]:
@@ -13,7 +13,7 @@ def share_settings(estimators: Sequence[str], settings: Mapping[str, object]) ->
         return {estimators[0]: dict(settings)}  # its own error lists its parameters
 
     def takes(name: str, key: str) -> bool:
-        kind = estimator_type(name)
+        kind = estimator_type(resolve(name)[0])
         return (
             settings[key] in ("default", *kind.presets)
             if key == "preset"

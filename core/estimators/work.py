@@ -10,14 +10,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.estimators.base import Context, Estimator
-from eyeline.core.estimators.runs import estimator_of
+from eyeline.core.estimators.base import Context, EstimateError, Estimator
+from eyeline.core.estimators.recipes import Recipe
 from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.store.face_rows import face_from, face_row
 from eyeline.core.store.identity.content import MediaFile
 from eyeline.core.store.media import Media
-from eyeline.core.store.records import Image, Layer, Result, Training
+from eyeline.core.store.records import Image, Result, Training
 
 _SMALLEST_SIDE = 8
 
@@ -35,20 +35,20 @@ Piece = list[Question]
 
 @dataclass(frozen=True)
 class Workload(Generic[Answer]):
-    """It is pickled to each worker, where `worker(root, plan)` makes the function that answers."""
+    """It is pickled to each worker, where `worker(root, estimators)` makes the function that answers."""
 
-    worker: Callable[[Path, Any], Callable[[Question], Answer]]
+    worker: Callable[[Path, list[Estimator]], Callable[[Question], Answer]]
     root: Path
-    plan: object
+    recipes: tuple[Recipe, ...]
     name: str
 
     def start(self) -> Callable[[Question], Answer]:
-        return self.worker(self.root, self.plan)
+        return self.worker(self.root, [recipe.build() for recipe in self.recipes])
 
 
 class RunWorker:
-    def __init__(self, root: Path, run: Layer) -> None:
-        self._estimator, self._media = estimator_of(run), Media(root)
+    def __init__(self, root: Path, estimators: list[Estimator]) -> None:
+        [self._estimator], self._media = estimators, Media(root)
 
     def __call__(self, question: Question) -> Result:
         image, faces, refusal = question
@@ -80,6 +80,8 @@ def estimate_image(
         faces, trace = estimator.estimate(pixels, context or Context())
     except Cancelled:
         raise
+    except EstimateError as error:
+        return _failure(image, f"{image}: {error}")
     except EyelineError as error:
         return _failure(image, str(error) or f"{image}: the estimator failed")
     except (Exception, SystemExit) as error:

@@ -41,7 +41,8 @@ class Scope(NamedTuple):
 
 def takes_places_from(truth: Layer, parameters: Mapping[str, object]) -> bool:
     """Whether a run is given the true faces. Asking its estimator for the parameter would load it."""
-    return truth.name in parameters.values()
+    # An estimator with `labels` may not use them, and says so on each face that does.
+    return any(value == truth.name for key, value in parameters.items() if key != "labels")
 
 
 def read_pairs(

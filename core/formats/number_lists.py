@@ -15,9 +15,9 @@ from eyeline.core.files.folder import is_media
 from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_text
 from eyeline.core.formats.details import Box
 from eyeline.core.formats.import_context import ImportContext
-from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.formats.points.landmarks import face_with, is_sentinel, layout_of
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.known_layouts import known_layout
 from eyeline.core.scheme import Scheme
 
 UNUSED_BOXES = "boxes of faces whose eyes give their size"

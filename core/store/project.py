@@ -5,7 +5,7 @@ import os
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -288,6 +288,11 @@ class Project(ImageFolder):
         query = "SELECT zlib_json FROM trace WHERE layer = ? AND image = ?"
         rows = self.database.read(query, run.id, image.id)
         return json.loads(zlib.decompress(rows[0][0])) if rows else None
+
+    def traces(self, run: Layer) -> Iterator[tuple[int, dict[str, Any] | None]]:
+        """Each with its image's id."""
+        rows = self.database.read("SELECT image, zlib_json FROM trace WHERE layer = ?", run.id)
+        return ((id_, json.loads(zlib.decompress(packed))) for id_, packed in rows)
 
     def seconds(self, run: Layer) -> dict[int, float]:
         """The time that the run took, by image id."""

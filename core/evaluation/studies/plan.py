@@ -9,9 +9,11 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import Parameter, Value, describe, format_value
 from eyeline.core.estimators.registry import (
     DEFAULT_ESTIMATOR,
+    Choice,
     estimator_entries,
     estimator_type,
     parameters_for,
+    resolve,
 )
 from eyeline.core.evaluation.studies.conditions import CONDITIONS
 from eyeline.core.store.records import Layer
@@ -70,19 +72,21 @@ def presets_for(estimator: str) -> dict[str, Preset]:
     return {name: preset for name, preset in PRESETS.items() if _fits(estimator, preset)}
 
 
-def plan_preset(estimator: str, name: str, settings: Mapping[str, object] | None = None) -> Study:
+def plan_preset(estimator: Choice, name: str, settings: Mapping[str, object] | None = None) -> Study:
+    estimator, settings = resolve(estimator, settings)
     if name not in (presets := presets_for(estimator)):
         raise EyelineError(f'{estimator} has no study "{name}". Choose from: {", ".join(presets)}.')
     return plan_study(estimator, presets[name].varied, presets[name].values, settings)
 
 
 def plan_study(
-    estimator: str, varied: str, values: str, settings: Mapping[str, object] | None = None
+    estimator: Choice, varied: str, values: str, settings: Mapping[str, object] | None = None
 ) -> Study:
     """`values` is a list with commas, in which FROM:TO or FROM:TO:STEP stands for a range, ends included.
 
     Semicolons separate the values of a parameter that is itself a list.
     """
+    estimator, settings = resolve(estimator, settings)
     known = variables(estimator)
     if varied not in known:
         raise EyelineError(f'{estimator} has no "{varied}" to vary. Choose from: {", ".join(known)}.')
@@ -101,7 +105,7 @@ def plan_study(
             raise _too_many()
     if not parsed:
         raise EyelineError(f"Give values for {varied}, as a list (1,2,5) or a range (1:20, or 0:1:0.1).")
-    study = Study(estimator, dict(settings or {}), varied, tuple(dict.fromkeys(parsed)))
+    study = Study(estimator, settings, varied, tuple(dict.fromkeys(parsed)))
     for value in study.values:
         study.parameters_for(value)
     return study

@@ -4,12 +4,17 @@ import random
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
 from statistics import fmean
 
 from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.angle_check import check_angles
 from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.parameters import format_value
-from eyeline.core.estimators.runs import source_layer
+from eyeline.core.estimators.recipes import Recipe
+from eyeline.core.estimators.registry import FUNCTION, ONNX
+from eyeline.core.estimators.runs import run_name
+from eyeline.core.estimators.sources import source_of
 from eyeline.core.estimators.work import Question, Workload
 from eyeline.core.evaluation.clusters import Clusters
 from eyeline.core.evaluation.metrics import Figures
@@ -54,19 +59,24 @@ def run_study(
     jobs: int | None = None,
     progress: Progress = UNWATCHED,
     where: str | None = None,
+    scheduler: str | None = None,
 ) -> StudyResult:
     """An image that fails in one trial is left out of all."""
     truth, wanted = truth or project.layer(), Filter.parse(project, where)
     # In the order in which a run is scored, so that the figures agree to the last digit.
     images = sorted(study_images(project, truth) if images is None else project.catch_up(images))
     images = wanted.narrow(project, truth, images).images
-    answers = _answers(project, study, truth, images, jobs, progress)
+    answers = _answers(project, study, truth, images, jobs, scheduler, progress)
     skipped = [answer.error for answer in answers if isinstance(answer, Result)]
     attempts = [answer for answer in answers if isinstance(answer, Attempts)]
     finished = [each for each in attempts if each.results]
     unconfirmed = [each.image.id for each in attempts if not each.results]
     if not finished:
         raise EyelineError(_why_nothing(bool(unconfirmed), skipped))
+    for index in range(len(study.values)):
+        if unaltered := [each.results[index] for each in finished if each.matrices[index] is None]:
+            check_angles(project, truth, study_subject(study), unaltered)
+            break
     labels = [project.faces(truth, each.image) for each in finished]
     ignored = sum(face.ignored and wanted.passes(face) for faces in labels for face in faces)
     # Finding a face that fails the filter is no false positive.
@@ -107,12 +117,19 @@ def run_study(
 
 
 def _answers(
-    project: Project, study: Study, truth: Layer, images: list[Image], jobs: int | None, progress: Progress
+    project: Project,
+    study: Study,
+    truth: Layer,
+    images: list[Image],
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
 ) -> list[Attempts | Result]:
-    settings = (asdict(study.parameters_for(value)) for value in study.values)
-    sources = [
-        source_layer(project, Layer(name="", estimator=study.estimator, parameters=s)) for s in settings
-    ]
+    condition = study.varied if study.alters_images else ""
+    values = study.values[:1] if condition else study.values
+    recipes = tuple(Recipe.of(study.estimator, study.settings_for(value)) for value in values)
+    found = (source_of(project, study.estimator, recipe.values, truth) for recipe in recipes)
+    sources = [source and source.layer for source in found] * (len(study.values) // len(values))
     unconfirmed = {i for layer in {truth, *filter(None, sources)} for i in project.unconfirmed_ids(layer)}
 
     def question(image: Image) -> Question:
@@ -120,13 +137,21 @@ def _answers(
             return Question(image, refusal="unconfirmed")
         return Question(image, [project.faces(source, image) if source else None for source in sources])
 
-    workload = Workload(StudyWorker, project.root, study, study.estimator)
+    workload = Workload(partial(StudyWorker, condition, study.values), project.root, recipes, study.estimator)
     answers: list[Attempts | Result] = []
-    with closing(execute(workload, project, images, question, jobs, threads=1)) as stream:
+    with closing(execute(workload, project, images, question, jobs, scheduler, threads=1)) as stream:
         for some in stream:
             answers += some
             progress.report(len(answers), len(images))
     return sorted(answers, key=lambda answer: answer.image)
+
+
+def study_subject(study: Study) -> str:
+    """The estimator and its settings, in words."""
+    if study.estimator in (FUNCTION, ONNX) and study.varied not in ("file", "function", "model"):
+        return run_name(Recipe.of(study.estimator, study.settings))
+    settings = ", ".join(f"{key}={format_value(value)}" for key, value in study.settings.items())
+    return f"{study.estimator} ({settings})" if settings else study.estimator
 
 
 def _why_nothing(has_unconfirmed: bool, skipped: list[str]) -> str:
@@ -153,8 +178,7 @@ def _measures(figures: Figures, seconds: float) -> dict[str, float | None]:
 
 def _basis(study: Study, figures: Figures, images: int, failed: int) -> str:
     left_out = figures.left_out
-    settings = ", ".join(f"{key}={format_value(value)}" for key, value in study.settings.items())
-    name = f"{study.estimator} ({settings})" if settings else study.estimator
+    name = study_subject(study)
     omitted = (
         (left_out.assisted, "assisted label"),
         (left_out.ignored, "ignored face"),

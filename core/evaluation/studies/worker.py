@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.base import Context
+from eyeline.core.estimators.base import Context, Estimator
 from eyeline.core.estimators.memo import Memo
-from eyeline.core.estimators.registry import estimator_type
+from eyeline.core.estimators.own.own_estimator import OwnEstimator
+from eyeline.core.estimators.parameters import Value
 from eyeline.core.estimators.work import Question, estimate_image
 from eyeline.core.evaluation.studies.conditions import altered
-from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.store.media import Media
@@ -27,15 +27,17 @@ class Attempts(NamedTuple):
 
 
 class StudyWorker:
-    def __init__(self, root: Path, study: Study) -> None:
-        self._media, self._values = Media(root), study.values
-        self._condition = study.varied if study.alters_images else ""
-        kind, values = estimator_type(study.estimator), study.values[:1] if self._condition else study.values
-        estimators = [kind(study.parameters_for(value)) for value in values]
+    """With a `condition` that alters the images, one estimator serves all the values."""
+
+    def __init__(
+        self, condition: str, values: tuple[Value, ...], root: Path, estimators: list[Estimator]
+    ) -> None:
+        self._media, self._values, self._condition = Media(root), values, condition
         # A first call loads models, which would show as the time of the first value.
-        for estimator in estimators:
+        # A user's own is loaded already, and may expect nothing but the user's pictures.
+        for estimator in (each for each in estimators if not isinstance(each, OwnEstimator)):
             estimate_image(estimator, Image(0, ""), lambda _: np.zeros((32, 32, 3), np.uint8))
-        self._estimators = estimators * len(study.values) if self._condition else estimators
+        self._estimators = estimators * len(values) if condition else estimators
 
     def __call__(self, question: Question) -> Attempts | Result:
         """A Result holds the error of an image that failed in any trial."""
@@ -54,7 +56,8 @@ class StudyWorker:
                 return result
             # The time is that of a run that reuses nothing.
             seconds = result.seconds + memo.seconds_saved - saved
-            attempts.results.append(result._replace(trace=None, seconds=seconds))
+            trace = result.trace if isinstance(estimator, OwnEstimator) else None
+            attempts.results.append(result._replace(trace=trace, seconds=seconds))
             attempts.matrices.append(matrix)
         return attempts
 

@@ -29,7 +29,6 @@ from eyeline.core.formats.export_context import (
 )
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
-from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.formats.points.landmarks import (
     SENTINELS,
     Layout,
@@ -44,6 +43,7 @@ from eyeline.core.formats.points.scores import are_scores, full_score, state_of_
 from eyeline.core.formats.shape_details import ONES_ARE_VISIBLE
 from eyeline.core.formats.shapes import FACE, is_face, is_person
 from eyeline.core.formats.train_val import note_parted
+from eyeline.core.known_layouts import known_layout
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE
 
 _SIGNATURE = "exported by Eyeline"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
-from eyeline.core.formats.points.known_layouts import LAYOUTS, known_layout
+from eyeline.core.known_layouts import LAYOUTS, known_layout
 from eyeline.core.points import Points
 from eyeline.core.scheme import EYES, Scheme
 

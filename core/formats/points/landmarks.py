@@ -17,7 +17,6 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.formats.annotation_files import checked_numbers, number, read_json
 from eyeline.core.formats.details import Box, face_from
-from eyeline.core.formats.points.known_layouts import BY_COUNT, LAYOUTS, known_layout
 from eyeline.core.formats.points.layout_shapes import share_mirrored, share_with_shape
 from eyeline.core.formats.points.point_names import (
     NUMBERED,
@@ -27,6 +26,7 @@ from eyeline.core.formats.points.point_names import (
     side_of,
 )
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.known_layouts import BY_COUNT, LAYOUTS, known_layout
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Landmark, Points
 from eyeline.core.scheme import EYES, Scheme, check_count
 

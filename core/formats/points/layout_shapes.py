@@ -4,8 +4,8 @@ from cmath import isnan
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.known_layouts import known_layout
 
 Places = list[complex]  # x + iy of each point, and NaN for an absent one
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from eyeline.core.face import SIDES, Side
-from eyeline.core.formats.points.known_layouts import BY_COUNT
+from eyeline.core.known_layouts import BY_COUNT
 from eyeline.core.scheme import EYES
 
 NUMBERED = re.compile(r"(?:p|pt|point|kp|kpt|keypoint|lm|landmark|part)?[\s_-]*([0-9]{1,4})", re.IGNORECASE)

@@ -12,9 +12,9 @@ from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
 from eyeline.core.formats.placement import COORDINATES
-from eyeline.core.formats.points.known_layouts import LAYOUTS
 from eyeline.core.formats.points.landmarks import count_asked_about
 from eyeline.core.formats.poses.angle_check import OtherConvention
+from eyeline.core.known_layouts import LAYOUTS
 from eyeline.gui.dialogs.formats.controls import (
     StatusLabel,
     convention_choice,

@@ -51,7 +51,7 @@ def test_bad_settings_are_explained_and_leave_no_run(project, middle, settings, 
 @pytest.mark.parametrize("connections", [1, 2])
 def test_two_callers_at_once_get_one_run(project, middle, monkeypatch, connections):
     both_have_looked = threading.Barrier(2, timeout=60)
-    monkeypatch.setattr(runs, "estimator_of", lambda run: both_have_looked.wait())
+    monkeypatch.setattr(runs.Recipe, "build", lambda recipe: both_have_looked.wait())
     with Project.open(project.root) as other, ThreadPoolExecutor(2) as pool:
         first, second = pool.map(run_for, [project, other if connections == 2 else project], ["middle"] * 2)
     assert first == second and project.layers()[1:] == [first]

@@ -5,6 +5,7 @@ from eyeline.core.demo import portrait
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.memo import Memo
+from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.estimators.runs import run_for
 from eyeline.core.estimators.work import Question
 from eyeline.core.evaluation.scoring import score_layer
@@ -24,7 +25,10 @@ def test_a_study_reuses_detections_and_equals_fresh_runs(labelled, monkeypatch, 
     monkeypatch.setattr(worker, "Memo", lambda: memos.append(Memo()) or memos[-1])
     study = plan_study("sweep", varied, values, QUICK)
     result = running.run_study(labelled, study, images=images)
-    worker.StudyWorker(labelled.root, study)(Question(images[0], [None] * len(study.values)))
+    estimators = [create_estimator("sweep", **study.settings_for(value)) for value in study.values]
+    worker.StudyWorker("", study.values, labelled.root, estimators)(
+        Question(images[0], [None] * len(study.values))
+    )
     assert memos[0].seconds_saved > 0
     assert result.trials[0].figures.matched >= 2
     assert len(labelled.layers()) == 1

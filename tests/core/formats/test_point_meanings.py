@@ -7,7 +7,7 @@ from benchmarks.clips import encode
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face
 from eyeline.core.formats.exporting import export_layer
-from eyeline.core.formats.points.known_layouts import known_layout
+from eyeline.core.known_layouts import known_layout
 
 EYES = [(80, 40, 120, 40)]
 FIVE = [(80, 40), (120, 40), (100, 58), (85, 80), (115, 80)]

@@ -11,8 +11,8 @@ from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.base import Holds
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
-from eyeline.core.formats.points.known_layouts import known_layout
 from eyeline.core.formats.registry import FORMATS, format_named
+from eyeline.core.known_layouts import known_layout
 from eyeline.core.points import ABSENT, HIDDEN, VISIBLE, Points
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.edits import AttributeChange, Edit, ImageChange, MarksChange

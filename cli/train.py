@@ -1,4 +1,4 @@
-"""`eyeline train` and `eyeline cross-validate`: rvm-tree models from a project's pose labels."""
+"""`eyeline train`, `eyeline cross-validate` and `eyeline fetch`: models from a project's labels."""
 
 import shlex
 from pathlib import Path
@@ -11,15 +11,16 @@ from eyeline.cli.common import Inputs, Overwrite, Pattern, People, parse_setting
 from eyeline.cli.estimate import print_parameters
 from eyeline.cli.plots import Plots
 from eyeline.cli.study import print_study
+from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines
 
 _SETTINGS_HELP = (
-    "A training setting, or preset=paper. May be repeated; `eyeline train --settings` lists them."
+    "A setting of rvm-tree, or preset=paper. May be repeated; `eyeline train --settings` lists them."
 )
 TrainingSettings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help=_SETTINGS_HELP)
 ]
-LabelLayer = Annotated[str | None, typer.Option(metavar="NAME", help="The layer that holds the poses.")]
+LabelLayer = Annotated[str | None, typer.Option(metavar="NAME", help="The layer that holds the labels.")]
 
 
 def _list_settings(asked: bool) -> None:
@@ -31,6 +32,9 @@ def _list_settings(asked: bool) -> None:
 def train(
     inputs: Inputs,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The file to write.")],
+    estimator: Annotated[
+        str, typer.Option(metavar="NAME", help="rvm-tree learns yaw and pitch, and learned any points.")
+    ] = "rvm-tree",
     layer: LabelLayer = None,
     settings: TrainingSettings = None,
     _list: Annotated[
@@ -38,18 +42,62 @@ def train(
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train an rvm-tree model on the faces that have yaw and pitch."""
-    from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
+    """Train a model on a layer's labels."""
+    if estimator == "rvm-tree":
+        _train_tree(inputs, output, layer, settings, overwrite)
+    elif estimator != "learned":
+        raise EyelineError(f'"{estimator}" cannot be trained. Choose from: rvm-tree, learned.')
+    elif settings:
+        raise EyelineError("Training learned takes no settings. Give --set to `eyeline estimate`.")
+    else:
+        _learn(inputs, output, layer, overwrite)
+    setting = shlex.quote(f"model={output}")
+    say(f"Run it with: eyeline estimate FOLDER --estimator {estimator} --set {setting}")
+
+
+def _train_tree(
+    inputs: Inputs, output: Path, layer: str | None, settings: list[str] | None, overwrite: bool
+) -> None:
+    from eyeline.core.estimators.rvm_tree.model_file import FORMAT
 
     chosen = core.settings_from(parse_settings(settings))
     with inputs.opened_whole() as (project, images), progress_bar("Training") as progress:
-        to = model_destination(project, project.layer(layer), output, images, overwrite)
+        to = FORMAT.destination(project, project.layer(layer), output, images, overwrite)
         to.check()
         labelled = core.pose_labels(project, project.layer(layer), images, inputs.where)
         trained = core.train(labelled, project.pixels, chosen, progress)
-        written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
+        written = to.write_file(FORMAT.pack(trained.tree), [image.id for image, _ in labelled])
     say(*trained.notes, trained.summary, *count_lines(written.notes))
-    say(f"Run it with: eyeline estimate FOLDER --estimator rvm-tree --set {shlex.quote(f'model={output}')}")
+
+
+def _learn(inputs: Inputs, output: Path, layer: str | None, overwrite: bool) -> None:
+    from eyeline.core.estimators.learned.backbone.install import is_installed
+    from eyeline.core.estimators.learned.model_file import FORMAT
+
+    with inputs.opened_whole() as (project, images):
+        to = FORMAT.destination(project, project.layer(layer), output, images, overwrite)
+        to.check()
+        if not is_installed():
+            fetch()
+        with progress_bar("Learning") as progress:
+            learning = core.learn(project, project.layer(layer), images, inputs.where, progress=progress)
+        written = to.write_file(FORMAT.pack(learning.model), [each.image.id for each in learning.examples])
+    say(*learning.notes, learning.summary, *count_lines(written.notes))
+
+
+def fetch(
+    folder: Annotated[
+        Path | None, typer.Option("--from", metavar="FOLDER", help="Take model.safetensors from here.")
+    ] = None,
+) -> None:
+    """Get the pretrained features that learned needs, from the Hugging Face hub or a folder."""
+    from eyeline.core.estimators.learned.backbone import install
+
+    if not folder:
+        say(f"Fetching {install.REPOSITORY} ({install.MEGABYTES} MB) from the Hugging Face hub, once.")
+    with progress_bar("Fetching") as progress:
+        install.install(folder, progress)
+    say(f"Installed it as {install.installed_file()}.")
 
 
 def cross_validate(

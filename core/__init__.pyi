@@ -10,6 +10,8 @@ from .errors import (
 )
 from .estimators.base import Context as Context, Estimate as Estimate, Estimator as Estimator
 from .estimators.batch import run_batch as run_batch, run_estimator as run_estimator
+from .estimators.learned.estimator import Learned as Learned
+from .estimators.learned.learning.training import learn as learn
 from .estimators.memo import Memo as Memo
 from .estimators.parameters import parameter as parameter
 from .estimators.registry import DEFAULT_ESTIMATOR as DEFAULT_ESTIMATOR, create_estimator as create_estimator

@@ -154,3 +154,11 @@ def _posed_original(tmp_path_factory):
 def posed(_posed_original, tmp_path):
     """A folder of 120 drawn heads with pose labels: six people, each in a folder such as p0/p0_000.png."""
     return shutil.copytree(_posed_original, tmp_path / "posed")
+
+
+@pytest.fixture(scope="session")
+def backbone(private_ledger):
+    """DINOv2, installed for this run from the hub's client, which keeps its own copy between runs."""
+    from eyeline.core.estimators.learned.backbone.install import install
+
+    install()

@@ -40,6 +40,12 @@ def _rvm_tree() -> type[Estimator]:
     return RvmTree
 
 
+def _learned() -> type[Estimator]:
+    from eyeline.core.estimators.learned.estimator import Learned
+
+    return Learned
+
+
 def _function() -> type[Estimator]:
     from eyeline.core.estimators.own.function.estimator import Function
 
@@ -55,7 +61,7 @@ def _onnx() -> type[Estimator]:
 @cache
 def estimator_entries() -> dict[str, Callable[[], type[Estimator]]]:
     """The function that loads each estimator. A plug-in cannot replace a built-in one."""
-    built_in = {"eyenet": _eyenet, "sweep": _sweep, "rvm-tree": _rvm_tree}
+    built_in = {"eyenet": _eyenet, "sweep": _sweep, "rvm-tree": _rvm_tree, "learned": _learned}
     built_in |= {FUNCTION: _function, ONNX: _onnx}
     plug_ins = {entry.name: entry.load for entry in entry_points(group=GROUP) if entry.name not in built_in}
     return {**built_in, **plug_ins}

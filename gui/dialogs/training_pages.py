@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QToolButton, QWidget
 
 from eyeline.core import Cancelled, EyelineError, Progress, Settings, StudyResult, WouldOverwrite, train
-from eyeline.core.estimators.rvm_tree.model_file import model_bytes, model_destination
+from eyeline.core.estimators.rvm_tree.model_file import FORMAT
 from eyeline.core.estimators.rvm_tree.samples import Labelled, Load
 from eyeline.core.estimators.rvm_tree.settings import ESTIMATOR
 from eyeline.core.estimators.rvm_tree.training import Trained
@@ -58,15 +58,15 @@ class TrainPage(QWidget):
             raise EyelineError("Name a file for the model.")
         file = project.file.parent / Path(name).expanduser()
         try:
-            (to := model_destination(project, layer, file)).check()
+            (to := FORMAT.destination(project, layer, file)).check()
         except WouldOverwrite as error:
             if not may_replace(self, str(error)):
                 raise Cancelled from error
-            (to := model_destination(project, layer, file, overwrite=True)).check()
+            (to := FORMAT.destination(project, layer, file, overwrite=True)).check()
 
         def work(labelled: Sequence[Labelled], load: Load, settings: Settings, progress: Progress) -> Any:
             trained = train(labelled, load, settings, progress)
-            written = to.write_file(model_bytes(trained.tree), [image.id for image, _ in labelled])
+            written = to.write_file(FORMAT.pack(trained.tree), [image.id for image, _ in labelled])
             return trained, file, count_lines(written.notes)
 
         return work

@@ -46,7 +46,7 @@ def test_a_wrong_model_gets_one_line(command, posed):
     code, _, err = command(
         "estimate", posed, "--estimator", "rvm-tree", "--set", f"model={posed}/p0/p0_000.png"
     )
-    assert code == 1 and "not an rvm-tree model" in err and len(err.splitlines()) == 1
+    assert code == 1 and "not a model for rvm-tree" in err and len(err.splitlines()) == 1
 
 
 def test_the_settings_are_listed_without_a_folder(command):

@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eyeline.core.estimators.eyenet.patches import Frame, cut
+from eyeline.core.estimators.eyenet.patches import cut
+from eyeline.core.geometry.frame import Frame
 from training.eyenet.store import TILE, Grey
 
 Portrait = tuple[Grey, Frame, str]

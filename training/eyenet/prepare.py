@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.estimators.eyenet.patches import Frame, cut
+from eyeline.core.estimators.eyenet.patches import cut
+from eyeline.core.geometry.frame import Frame
 from training.eyenet import clutter
 from training.eyenet.store import CANVAS, CLOSE_FRAME, LABEL, POINTS, SOURCES, Grey
 from training.splits import is_held_out

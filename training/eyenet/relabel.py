@@ -8,7 +8,8 @@ import numpy as np
 import torch
 
 from eyeline.core.estimators.eyenet import outputs
-from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, cut, standardise
+from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, cut, standardise
+from eyeline.core.geometry.frame import Frame
 from training.eyenet.networks import Network
 from training.eyenet.store import FACE_FRAME, SOURCES, Grey, Store
 from training.eyenet.train import load

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from eyeline.core.estimators.eyenet import patches
 from eyeline.core.estimators.eyenet.outputs import MIRRORED_POINTS
-from eyeline.core.estimators.eyenet.patches import Frame, cut
+from eyeline.core.estimators.eyenet.patches import cut
+from eyeline.core.geometry.frame import Frame
 from training.eyenet.store import CANVAS, CLOSE_FRAME, FACE_FRAME, MISTAKE, TILE, Grey, Store
 from training.eyenet.wear import Wear
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from eyeline.core.estimators.eyenet.patches import Frame
+from eyeline.core.geometry.frame import Frame
 
 Grey = NDArray[np.uint8]
 

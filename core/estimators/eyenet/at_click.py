@@ -4,8 +4,8 @@ import cmath
 import math
 
 from eyeline.core.estimators.eyenet.detector import Guess, candidates_around
-from eyeline.core.estimators.eyenet.patches import Frame
 from eyeline.core.estimators.eyenet.refiner import Head, refine
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pyramid import Pyramid
 
 _REACH = 0.65

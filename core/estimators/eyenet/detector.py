@@ -10,13 +10,8 @@ import cv2
 import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
-from eyeline.core.estimators.eyenet.patches import (
-    DETECTOR_STRIDE,
-    DETECTOR_UNIT,
-    Frame,
-    cut_patches,
-    local_contrast,
-)
+from eyeline.core.estimators.eyenet.patches import DETECTOR_STRIDE, DETECTOR_UNIT, cut_patches, local_contrast
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.progress import UNWATCHED, Progress

@@ -10,10 +10,10 @@ from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.eyenet.at_click import head_at
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Guess, find_candidates
 from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
-from eyeline.core.estimators.eyenet.patches import Frame
 from eyeline.core.estimators.eyenet.refiner import Head, refine
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.plane import Point, centre_of
 from eyeline.core.geometry.pyramid import Pyramid

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
-from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN, Frame, cut_patches, standardise
+from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN, cut_patches, standardise
 from eyeline.core.estimators.eyenet.refiner import Head
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pyramid import Pyramid
 
 # Each eye is read at two scales, whose errors partly cancel.

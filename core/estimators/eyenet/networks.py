@@ -1,12 +1,12 @@
 """Running the shipped networks."""
 
-import os
 from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eyeline.core.estimators.onnx_session import onnx_session
 from eyeline.core.threads import thread_count
 from eyeline.resources import RESOURCES
 
@@ -28,12 +28,4 @@ def run(name: Name, batch: Batch) -> Batch:
 
 @cache
 def _session(name: Name, threads: int) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it would keep a device id and report its use
-    import onnxruntime  # slow to import, and listing the estimators does not need it
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    model = (MODELS / f"{name}.onnx").read_bytes()
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return onnx_session((MODELS / f"{name}.onnx").read_bytes(), threads)

@@ -1,17 +1,12 @@
-"""What the networks see. Training and estimation both cut and normalise their inputs here.
+"""What the networks see. Training and estimation both cut and normalise their inputs here."""
 
-Points are complex numbers, x + iy in pixels, so that a turn and a change of scale are one product.
-"""
-
-import cmath
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.geometry.warp import resample
 
@@ -29,34 +24,6 @@ EYE_PIXELS, EYE_SPAN = 32, 0.36
 _MOST_SHRINK = 1.9
 _CONTRAST_WINDOW = (19, 19)
 _CONTRAST_FLOOR = np.uint8(4)
-
-
-class Frame(NamedTuple):
-    """A face's own coordinates: origin between the eyes and the mouth, one unit per face size."""
-
-    centre: complex
-    axis: complex
-    """The face's x axis in pixels: its length is the size and its angle the head's tilt."""
-
-    @classmethod
-    def of(cls, centre: complex, size: float, tilt: float) -> "Frame":
-        """The frame of a head whose long axis leans `tilt` degrees clockwise."""
-        return cls(centre, cmath.rect(size, math.radians(tilt)))
-
-    @property
-    def size(self) -> float:
-        return abs(self.axis)
-
-    @property
-    def tilt(self) -> float:
-        return math.degrees(cmath.phase(self.axis))
-
-    def to_image(self, point: complex) -> complex:
-        return self.centre + point * self.axis
-
-    def shrunk(self, factor: float) -> "Frame":
-        """The same frame in a copy of the image that is `factor` times smaller."""
-        return Frame((self.centre + 0.5 + 0.5j) / factor - 0.5 - 0.5j, self.axis / factor)
 
 
 def cut(image: NDArray[np.uint8], frame: Frame, pixels: int, span: float) -> NDArray[np.uint8]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from eyeline.core.estimators.eyenet import networks, outputs
 from eyeline.core.estimators.eyenet.detector import Guess, chance, distinct
-from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, Frame, cut_patches, standardise
+from eyeline.core.estimators.eyenet.patches import FACE_PIXELS, FACE_SPAN, cut_patches, standardise
+from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.geometry.pyramid import Pyramid
 

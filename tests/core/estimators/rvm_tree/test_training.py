@@ -162,10 +162,10 @@ def test_a_damaged_file_or_another_kind_is_refused(model, tmp_path):
     )
     np.savez(tmp_path / "other.npz", weights=[1])
     cases = {
-        b"": "not an rvm-tree model",
+        b"": "not a model for rvm-tree",
         whole[: len(whole) // 2]: "cut off",
         whole[:middle] + bytes(20) + whole[middle + 20 :]: "damaged",
-        (tmp_path / "other.npz").read_bytes(): "not an rvm-tree model",
+        (tmp_path / "other.npz").read_bytes(): "not a model for rvm-tree",
     }
     for number, (data, message) in enumerate(cases.items()):
         (tmp_path / str(number)).write_bytes(data)

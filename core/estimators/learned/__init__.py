@@ -1,0 +1,1 @@
+"""Points on any kind of face, learned from a few labels by ridge regressions on frozen features."""

@@ -1,0 +1,1 @@
+"""From labels to a model, and how good that model is."""

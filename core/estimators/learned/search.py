@@ -1,0 +1,116 @@
+"""Finding the faces of a picture. Candidates come from `eyenet` or the finder, and `align` checks each."""
+
+from collections.abc import Iterable
+
+from eyeline.core.estimators.learned.backbone.tokens import Window, tokens_of
+from eyeline.core.estimators.learned.guide import Hint
+from eyeline.core.estimators.learned.heads import faces
+from eyeline.core.estimators.learned.model import TILT_STEP, Model
+from eyeline.core.estimators.learned.placing import Aligned, align
+from eyeline.core.estimators.learned.windows import mean_side, token_size, windows_of
+from eyeline.core.geometry.frame import Complexes, Frame
+from eyeline.core.geometry.plane import wrap
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.progress import UNWATCHED, Progress
+
+_MOST_LEVELS = 4
+_SMALLEST_TOKENS = 2.0  # a level finds faces of this many tokens and more
+_SMALLEST_PIXELS = 16
+_LOWEST_PEAK = 0.18
+_MOST_FAILURES = 4  # in one window, before its weaker candidates are passed over
+_SURE_SCORE = 0.6
+_DISCOUNT = 0.5  # off the threshold, where `eyenet` or a click says that there is a face
+_SAME_FACE, _UNDER_CLICK = 0.4, 0.65  # in face sizes
+_TOKENS_AT_CLICK = 11
+
+
+class Search:
+    """Of one picture."""
+
+    def __init__(
+        self, model: Model, picture: Pyramid, threshold: float, progress: Progress = UNWATCHED
+    ) -> None:
+        self._model, self._picture, self._threshold, self._progress = model, picture, threshold, progress
+        self._found: list[Aligned] = []
+
+    def everywhere(self, min_face: float = 0) -> list[Aligned]:
+        """Down to `min_face` pixels, or else to the sizes that the labels and the faces so far suggest."""
+        guide, habits, picture = self._model.guide, self._model.habits, self._picture
+        if guide:
+            self._follow(guide.hints(picture.pixels))
+            if self._found and guide.is_enough:
+                return self._found
+        smallest = min_face or 0.8 * habits.smallest_share * mean_side(picture)
+        for level in range(_MOST_LEVELS):
+            for window in windows_of(picture, level):
+                self._look_in(window, self._threshold)
+            sizes = [face.frame.size for face in self._found]
+            expected = smallest if min_face else min([smallest, *(0.6 * size for size in sizes)])
+            reached = _SMALLEST_TOKENS * token_size(picture, level)
+            is_as_labelled = len(sizes) == 1 and not habits.has_groups
+            is_surprising = level == 0 and not (is_as_labelled or habits.has_groups)
+            if is_as_labelled and not min_face and expected >= reached / 2:
+                break
+            if reached < _SMALLEST_PIXELS or not (expected < reached or is_surprising):
+                break
+        return self._found
+
+    def at(self, point: complex) -> Aligned | None:
+        """The face that the point lies on, whatever its size."""
+
+        def best() -> Aligned | None:
+            under = [face for face in self._found if abs(face.frame.from_image(point)) < _UNDER_CLICK]
+            return max(under, key=lambda face: face.score, default=None)
+
+        if self._model.guide:
+            self._follow(self._model.guide.hints_at(self._picture.pixels, point))
+        for level in range(-1, _MOST_LEVELS + 1):
+            if (face := best()) and face.score > _SURE_SCORE:
+                break
+            window = Window(
+                Frame(point, token_size(self._picture, level)), _TOKENS_AT_CLICK, _TOKENS_AT_CLICK
+            )
+            self._look_in(window, _DISCOUNT * self._threshold, point)
+        return best()
+
+    def _follow(self, hints: Iterable[Hint]) -> None:
+        threshold = self._threshold * (1 if self._model.habits.has_mistakes else _DISCOUNT)
+        for frame, eyes in hints:
+            self._keep(self._align(frame), threshold, eyes)
+
+    def _look_in(self, window: Window, threshold: float, click: complex | None = None) -> None:
+        self._progress.check()
+        tokens, failures = tokens_of(window.cut(self._picture)), 0
+        for frame in faces.read(self._model.heads, tokens, window, _LOWEST_PEAK):
+            is_elsewhere = click is not None and abs(frame.from_image(click)) > 1
+            is_known = any(
+                _are_one(face.frame, frame) and face.score > self._threshold for face in self._found
+            )
+            if not (is_elsewhere or is_known) and failures < _MOST_FAILURES:
+                failures += not self._keep(self._at_any_labelled_tilt(frame), threshold)
+
+    def _at_any_labelled_tilt(self, frame: Frame) -> Aligned:
+        """The finder tells a tilt poorly from few labels that lie every way."""
+        best, tilts = self._align(frame), self._model.habits.tilts
+        for tilt in tilts if any(abs(wrap(a - b)) > 2 * TILT_STEP for a in tilts for b in tilts) else ():
+            if best.score < 1.2 * _SURE_SCORE and abs(wrap(tilt - frame.tilt)) > TILT_STEP / 2:
+                best = max(best, self._align(Frame.of(frame.centre, frame.size, tilt)), key=lambda f: f.score)
+        return best
+
+    def _align(self, frame: Frame) -> Aligned:
+        self._progress.check()
+        return align(self._model, self._picture, frame)
+
+    def _keep(self, face: Aligned, threshold: float, eyes: Complexes | None = None) -> bool:
+        centre, picture = face.frame.centre, self._picture
+        is_inside = 0 <= centre.real <= picture.width and 0 <= centre.imag <= picture.height
+        if face.score < threshold or not (is_inside or eyes is not None):
+            return False
+        if all(other.score < face.score for other in self._found if _are_one(other.frame, face.frame)):
+            self._found = [other for other in self._found if not _are_one(other.frame, face.frame)]
+            self._found.append(face._replace(eyes=eyes))
+        return True
+
+
+def _are_one(a: Frame, b: Frame) -> bool:
+    return abs(a.centre - b.centre) < _SAME_FACE * max(a.size, b.size)

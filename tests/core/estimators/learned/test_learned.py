@@ -1,0 +1,44 @@
+import numpy as np
+
+from eyeline.core import Learned, create_estimator
+from tests.subjects import OWL, backdrop, draw_owl, owl_photo
+
+
+def errors(face, truth):
+    return np.linalg.norm(face.points_in(OWL).xy - truth.points_in(OWL).xy, axis=1) / truth.ipd
+
+
+def test_five_labels_place_the_points_of_new_subjects(owls):
+    for seed in range(100, 105):
+        pixels, truth = owl_photo(seed)
+        [face] = Learned(model=owls.model).estimate(pixels).faces
+        assert errors(face, truth).mean() < 0.06 and errors(face, truth)[:2].max() < 0.03
+
+
+def test_it_finds_every_face_of_a_group_and_none_where_there_is_none(owls):
+    random, estimator = np.random.default_rng(1), Learned(model=owls.model)
+    pixels = backdrop(random, (640, 480))
+    assert estimator.estimate(pixels).faces == []
+    places = (120 + 130j, 150), (420 + 110j, 60), (500 + 340j, 100), (200 + 380j, 45)
+    truths = [draw_owl(pixels, random, *place) for place in places]
+    faces = estimator.estimate(pixels).faces
+    assert len(faces) == 4
+    assert all(min(errors(face, truth).max() for face in faces) < 0.15 for truth in truths)
+
+
+def test_a_click_finds_a_face_that_is_too_small_for_the_search(owls):
+    random, estimator = np.random.default_rng(2), Learned(model=owls.model)
+    pixels = backdrop(random, (1600, 1200))
+    truth = draw_owl(pixels, random, 900 + 300j, 40)
+    assert errors(estimator.propose_at(pixels, (905, 303)), truth).max() < 0.2
+    assert estimator.propose_at(pixels, (200, 900)) is None
+
+
+def test_a_saved_model_is_small_and_gives_the_same_answers(owls, tmp_path):
+    owls.save(file := tmp_path / "owls.model")
+    pixels, _ = owl_photo(100)
+    loaded = create_estimator("learned", model=file)
+    [ours], [theirs] = (each.estimate(pixels).faces for each in (loaded, Learned(model=owls.model)))
+    assert (ours.points, ours.confidence) == (theirs.points, theirs.confidence)
+    assert loaded.trained_on == owls.model.trained_on and len(loaded.trained_on) == 5
+    assert file.stat().st_size < 500_000

@@ -1,5 +1,7 @@
 """Phrases that messages share."""
 
+from collections.abc import Iterable
+
 ALL_TRAINED = (
     "Every labelled picture trained the model, so none can test it. "
     "Score it on other pictures, or use `eyeline split` and train with `--where split=train`."
@@ -9,6 +11,12 @@ HOW_TO_CONFIRM = "Check them, then use `eyeline confirm`, or Image > Confirm in 
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(parts: Iterable[str]) -> str:
+    """As in "a, b and c". There must be at least one."""
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def count_lines(counts: dict[str, int]) -> list[str]:

@@ -15,6 +15,7 @@ from eyeline.core.wording import (
     ALL_TRAINED,
     HOW_TO_CONFIRM,
     count_of,
+    listed,
     profiles_text,
     unconfirmed_text,
     unknown_training_text,
@@ -100,8 +101,7 @@ def headline(evaluation: Evaluation, measure: Measure | None = None) -> Headline
         add("misses", figures, _DETECTION, None, missed="Missed")
     if measure.signed and "pose error" not in parts:
         add("detection", figures, _DETECTION, None, f1_within_9="F1 within ±9°")
-    *others, last = parts or ["figures"]
-    title = f"{', '.join(others)} and {last}" if others else last
+    title = listed(parts or ["figures"])
     lines = [each for part in parts.values() for each in part]
     return Headline(title.replace(" error, ", ", "), [line for line, _ in lines], [of for _, of in lines])
 
@@ -252,11 +252,11 @@ def cautions(evaluation: Evaluation) -> list[str]:
         for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
         if (pairs.labels() & pairs["maybe_trained"]).any()
     ]
-    found += [
-        f"{layer.name} takes each face's place from the labels, so it has no eye or detection scores."
-        for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
-        if pairs.borrowed
-    ]
+    layers = zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
+    if names := [layer.name for layer, pairs in layers if pairs.borrowed]:
+        takes, it_has = ("takes", "it has") if len(names) == 1 else ("take", "they have")
+        lack = f"{it_has} no eye or detection scores"
+        found.append(f"{listed(names)} {takes} each face's place from the labels, so {lack}.")
     if clusters := evaluation.figures().clusters:
         among = f"{clusters.count:,} {'clip or person' if clusters.count == 1 else 'clips or people'}"
         if clusters.are_enough:

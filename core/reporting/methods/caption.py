@@ -1,7 +1,7 @@
 """The protocol behind a table of methods, in sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from eyeline.core.evaluation.evaluation import Evaluation
@@ -12,7 +12,7 @@ from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, C
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.methods.columns import MethodColumn, beyond_aflw2000, missed_faces, scored_faces
 from eyeline.core.store.records import TRUTH
-from eyeline.core.wording import count_of, profiles_text
+from eyeline.core.wording import count_of, listed, profiles_text
 
 _AXES = {"x": "pitch", "y": "yaw", "z": "roll"}
 _SHARES = {"failures", "eyes_within_005", "precision", "recall"}
@@ -84,7 +84,7 @@ def _measures(evaluation: Evaluation, keys: set[str], convention: Convention) ->
 def _fairness(evaluation: Evaluation, names: Sequence[str], columns: Sequence[MethodColumn]) -> Iterator[str]:
     missed = [missed_faces(pairs) for pairs in evaluation.pairs_by_layer]
     if any(missed):
-        yield f"Faces missed: {_listed(f'{n:,} by {name}' for name, n in zip(names, missed, strict=True))}."
+        yield f"Faces missed: {listed(f'{n:,} by {name}' for name, n in zip(names, missed, strict=True))}."
     else:
         yield "No face was missed."
     titles = defaultdict(list)
@@ -92,7 +92,7 @@ def _fairness(evaluation: Evaluation, names: Sequence[str], columns: Sequence[Me
         if column.faces:
             titles[column.faces].append(column.title if column.title.isupper() else column.title.lower())
     if titles:
-        counts = (f"{faces:,} for {_listed(each)}" for faces, each in titles.items())
+        counts = (f"{faces:,} for {listed(each)}" for faces, each in titles.items())
         faces = f"the {count_of(min(titles), 'face')}" if len(titles) == 1 else "the faces"
         who = "every method in the column" if len(names) > 1 else names[0]
         each = f" ({'; '.join(counts)})" if len(titles) > 1 else ""
@@ -111,7 +111,7 @@ def _intervals(evaluation: Evaluation, columns: Sequence[MethodColumn]) -> Itera
     if any(column.key in _SHARES for column in ranged):
         ways.append("Wilson's method for shares")
     if ways:
-        yield f"Ranges are 95% intervals, by {_listed(ways)}."
+        yield f"Ranges are 95% intervals, by {listed(ways)}."
     yield from summary.cautions(evaluation)
 
 
@@ -120,8 +120,3 @@ def _times(evaluation: Evaluation, keys: set[str]) -> Iterator[str]:
         yield "Time is the median over images of an image's time, without loading, per labelled face."
     if not all(layer.estimator for layer in evaluation.layers):
         yield "Imported answers have no time."
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last

@@ -119,12 +119,13 @@ class Canvas(PictureView):
         self._hover = position = self.pointer(event)
         point, keys = self.viewport.to_image(position), event.modifiers()
         is_left = event.button() == Qt.MouseButton.LeftButton
+        is_plain = not keys & ~Qt.KeyboardModifier.AltModifier
         if is_left and keys & Qt.KeyboardModifier.ControlModifier:
             if self.scene.scheme == EYES:
                 self.proposal_requested.emit(point)
             else:
                 self._press = _Press(event.button(), position, point, draws_band=True)
-        elif is_left and not keys and not self.editor.is_placing and (handle := self.handle_at(position)):
+        elif is_left and is_plain and not self.editor.is_placing and (handle := self.handle_at(position)):
             self.start_drag(handle, position)
         else:
             draws_box = is_left and bool(keys & Qt.KeyboardModifier.ShiftModifier)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from eyeline.core import Point, Scene, Side
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.overlay import colour_of
-from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles, point_handle
+from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
@@ -83,9 +83,7 @@ class PointCloseUp(CloseUp):
         face, eye, places = self.selection.editable, self.selection.eye, self.selection.points
         if not (face and self.pictures.current and self.selection.landmark):
             return None
-        return (
-            eye_handles(face, [eye])[0] if eye else point_handle(face, self.scene.scheme, places[0], places)
-        )
+        return eye_handles(face, [eye])[0] if eye else self.point_handle(face, places[0], places)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.selection.landmark:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core import EYES, SIDES, EyelineError, Face, Point, Scene, Scheme, Side
+from eyeline.core import EYES, SIDES, EyelineError, Face, Point, Scene, Side
 from eyeline.core.labelling import clicks, placing
 from eyeline.gui.canvas.drawing import render_picture, shows_points
 from eyeline.gui.canvas.viewport import Viewport
@@ -48,16 +48,6 @@ def eye_handles(face: Face, sides: Iterable[Side] = SIDES) -> list[Handle]:
     return [handle(side, eye.point) for side in sides if (eye := face.eye(side))]
 
 
-def point_handle(face: Face, scheme: Scheme, place: int, group: tuple[int, ...]) -> Handle:
-    x, y = face.points_in(scheme).xy[place].tolist()
-
-    def moved(to: Point) -> Face:
-        return placing.with_points_moved(face, scheme, group, (to[0] - x, to[1] - y))
-
-    title = f"move {scheme.names[place] if len(group) == 1 else 'points'}"
-    return Handle(face, (x, y), moved, title, place=place, group=group)
-
-
 class PictureView(QWidget):
     is_smooth = False  # even at a high zoom
 
@@ -67,6 +57,7 @@ class PictureView(QWidget):
         self.editor, self.selection, self.pictures = editor, session.selection, session.pictures
         self.viewport = Viewport()
         self.drag: _Drag | None = None
+        self._does_pull = True
         self._rendered: tuple[object, QImage] | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
@@ -97,10 +88,21 @@ class PictureView(QWidget):
         if scheme != EYES and (found := scene.point_near(near)) and shows_points(found[0], zoom):
             face, place = found
             is_selected = selected and selected.id == face.id and place in self.selection.points
-            handles.append(
-                point_handle(face, scheme, place, self.selection.points if is_selected else (place,))
-            )
+            handles.append(self.point_handle(face, place, self.selection.points if is_selected else (place,)))
         return handles
+
+    def point_handle(self, face: Face, place: int, group: tuple[int, ...]) -> Handle:
+        scheme = self.scene.scheme
+        x, y = face.points_in(scheme).xy[place].tolist()
+
+        def moved(to: Point) -> Face:
+            step = to[0] - x, to[1] - y
+            if len(group) == 1 and self._does_pull:
+                return self.editor.points.pulling.dragged(face, scheme, place, step)
+            return placing.with_points_moved(face, scheme, group, step)
+
+        title = f"move {scheme.names[place] if len(group) == 1 else 'points'}"
+        return Handle(face, (x, y), moved, title, place=place, group=group)
 
     def frame_upright(self, face: Face, centre: Point, sizes: float) -> None:
         """Show that many of the face's sizes around a point, with the face upright."""
@@ -171,6 +173,7 @@ class PictureView(QWidget):
         if not drag or not (drag.has_moved or QLineF(drag.start, position).length() >= DRAG_THRESHOLD):
             return
         drag.has_moved = True
+        self._does_pull = not event.modifiers() & Qt.KeyboardModifier.AltModifier
         # The point keeps its distance from the pointer, so grabbing it off-centre does not make it jump.
         point = self.viewport.to_image(self.viewport.to_widget(drag.handle.point) + position - drag.start)
         # A point that lies beyond the edge, as a chin may, can stay there.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from eyeline.core import Face, Point, Scheme
 from eyeline.core.labelling import clicks, mean_shape, placing
+from eyeline.core.labelling.pulling import Pulling
 from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 
@@ -18,6 +19,7 @@ class PointEditor:
     ) -> None:
         self._session, self._selection, self._say = session, session.selection, session.messages.say
         self._change_selected, self._finished = change_selected, finished
+        self.pulling = Pulling()
 
     @property
     def _scheme(self) -> Scheme:

@@ -131,6 +131,16 @@ def test_a_band_and_modified_clicks_select_points_that_move_together(laid):
     assert laid.session.selection.points == (8,)
 
 
+def test_a_dragged_point_pulls_its_untouched_neighbours_unless_alt_is_held(laid):
+    before = points(laid).xy
+    laid.drag(tuple(before[8]), tuple(before[8] + (0, 5)), keys=Qt.KeyboardModifier.AltModifier)
+    assert np.flatnonzero((points(laid).xy != before).any(axis=1)).tolist() == [8]
+    laid.drag(tuple(before[6]), tuple(before[6] + (0, 5)))
+    steps = (points(laid).xy - before)[:, 1]
+    assert steps[[6, 8, 19]] == pytest.approx([5, 5, 0]) and 5 > steps[5] > steps[4] > 0
+    assert len(points(laid).untouched) == 66
+
+
 def test_the_box_and_the_proposal_keep_their_gestures(laid):
     asked = []
     laid.canvas.proposal_requested.disconnect()

@@ -94,7 +94,7 @@ def plan_import(
     labels = _labels_for(context, layer, faces)
     hosts = find_hosts(context, entries, labels, layer.is_run)
     entries = [entry for entry in entries if entry.is_answered]
-    convert_poses(context, entries, hosts)
+    convert_poses(context, entries, labels, hosts)
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
     plan.passed_over = context.passed_over
 

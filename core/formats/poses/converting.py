@@ -14,6 +14,7 @@ from eyeline.core.formats.import_context import ImportContext, ImportedImage, St
 from eyeline.core.formats.poses.pose_details import CONVENTION, KEPT_ROLL, value_names
 from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.geometry.plane import wrap
+from eyeline.core.matching import match_faces
 from eyeline.core.wording import count_of
 
 OTHER_ROLLS = "rolls that differ from that of the eyes"
@@ -76,8 +77,19 @@ def _without_pose_details(context: ImportContext, face: Face) -> Face:
     return face
 
 
-def convert_poses(context: ImportContext, entries: list[ImportedImage], hosts: Mapping[str, Face]) -> None:
+def convert_poses(
+    context: ImportContext,
+    entries: list[ImportedImage],
+    labels: Mapping[int, list[Face]],
+    hosts: Mapping[str, Face],
+) -> None:
     """`hosts` has the label that each row with no position belongs to, by the row's id."""
+    lacking = {key for key, pose in context.poses.items() if _lacks_needed_angle(pose)}
+    hosts = dict(hosts)
+    for entry in entries if lacking else ():
+        if any(face.id in lacking for face in entry.faces):
+            pairs = match_faces(labels.get(entry.image.id, []), entry.faces)
+            hosts |= {face.id: label for label, face in pairs if label and face}
     groups: dict[tuple[Convention, int], list[str]] = defaultdict(list)
     for face_id, pose in context.poses.items():
         groups[pose.convention, len(pose.values)].append(face_id)
@@ -87,6 +99,10 @@ def convert_poses(context: ImportContext, entries: list[ImportedImage], hosts: M
     for entry in entries if ours else ():
         for faces in (entry.faces, entry.placeless):
             faces[:] = [_posed(context, face, ours[face.id]) if face.id in ours else face for face in faces]
+
+
+def _lacks_needed_angle(pose: StatedPose) -> bool:
+    return not pose.convention.keeps_angles_apart and any(map(isnan, pose.values))
 
 
 def _converted(

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from eyeline.core.errors import ImageError
-from eyeline.core.face import IMPORTED, Face
+from eyeline.core.face import BORROWED, IMPORTED, Face
 from eyeline.core.formats.annotation_files import Problem
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.geometry.plane import centre_of
 from eyeline.core.wording import count_of
-
-BORROWED = "Its place is the label's."  # ends the note of such a face in a run, so that exports carry it
 
 
 def find_hosts(

@@ -65,7 +65,8 @@ class UnknownColumns(FormatError):
 
     def __init__(self, file: Path, header: list[str], lacking: list[str]) -> None:
         names = ", ".join(name[:30] for name in header[:30] if name)
-        super().__init__(file, f"no column for {', '.join(lacking)}. Its columns are: {names}.")
+        instead = ", nor for a box or angles" if set(EYE_COLUMNS) <= set(lacking) else ""
+        super().__init__(file, f"no column for {', '.join(lacking)}{instead}. Its columns are: {names}.")
         self.lacking = lacking
 
 

@@ -338,6 +338,9 @@ class _Reader:
             return StatedPose(numbers, convention, stated is None)
         if values.keys().isdisjoint(ANGLES):
             return None
+        for name in ANGLES if self.context.options.as_run or not self.table.has_own_places else ():
+            if isinstance(word := values.get(name), str):  # which beside a label's eyes is an attribute
+                values[name] = self.number(word, name)
         angles = [angle if isinstance(angle := values.get(name), float) else nan for name in YAW_PITCH_ROLL]
         if all(map(isnan, angles)):
             return None

@@ -67,7 +67,9 @@ def test_angles_alone_score_on_the_only_labelled_face_and_earn_nothing_else(pose
     plan = posed.load("p.csv", written_in("eyeline"), as_run=True)
     assert_perfect(posed)
     assert (plan.placed_by_labels, plan.problems, plan.warnings) == (10, [], [])
-    assert (figures(posed).eyes.count, figures(posed).points) == (0, None)
+    posed.load("done.csv", table("x,y,size,done", [[",,,1"]] * 10))
+    assert posed.marks("0.jpg").done
+    assert (figures(posed).eyes.count, figures(posed).points, figures(posed).f1) == (0, None, None)
     assert poses_in(posed, "p") == pytest.approx(np.array(POSES))
 
 
@@ -160,6 +162,18 @@ def test_a_perfect_yaw_alone_scores_zero_and_gives_no_other_angle(posed, words):
     posed.load("p.csv", table("yaw", yaws), as_run=True, angles=words)
     scored = figures(posed)
     assert (scored.yaw.mae, scored.pitch.count, scored.roll.count) == (pytest.approx(0, abs=1e-9), 0, 0)
+
+
+def test_a_perfect_box_with_two_angles_scores_zero(posed):
+    rows = [(100, 82, 60, *AFLW.from_ours(pose)[:2]) for pose in POSES]
+    plan = posed.load("p.csv", table("x,y,size,yaw,pitch", rows), as_run=True, angles="aflw2000")
+    assert poses_in(posed, "p")[:, :2] == pytest.approx(np.array(POSES)[:, :2])
+    assert (figures(posed).roll.count, plan.warnings) == (0, [])
+
+
+def test_a_predicted_angle_that_is_no_number_is_reported(posed):
+    plan = posed.load("p.csv", table("yaw,pitch", [(1, 2), ("inf", 2), ("about 3", 2)]), as_run=True)
+    assert [problem.place for problem in plan.problems] == [3, 4]
 
 
 def test_a_row_with_no_position_among_several_faces_is_reported_and_no_miss(posed):

@@ -14,6 +14,7 @@ RESAMPLES = 1000
 MOST_BLOCKS = 500
 FEWEST_FOR_VERDICT = 10  # with fewer faces, a percentile interval is too narrow to trust
 FEWEST_CLUSTERS = 5
+_ENOUGH_FOR_NORMAL = 200
 _Z = 1.959964
 
 Interval = tuple[float, float]
@@ -88,14 +89,23 @@ def mean_interval(values: Column, clusters: Rows | None = None) -> Interval | No
     if len(values) < 2 or (is_clustered and not _are_enough(counts)):
         return None
     if len(sums) > MOST_BLOCKS:
-        block = np.random.default_rng(0).integers(MOST_BLOCKS, size=len(sums))
-        sums, counts = np.bincount(block, sums, MOST_BLOCKS), np.bincount(block, counts, MOST_BLOCKS)
+        block, sizes = _blocks(len(sums))
+        sums = np.bincount(block, sums, MOST_BLOCKS)
+        counts = np.bincount(block, counts, MOST_BLOCKS) if is_clustered else sizes
     if is_clustered:
         low, high = _studentised(sums, counts)
         return max(low, float(values.min())), min(high, float(values.max()))
     draws = _draws(len(sums))
     low, high = np.percentile((draws @ sums) / (draws @ counts), [2.5, 97.5]).tolist()
     return low, high
+
+
+def quick_interval(values: Column, clusters: Rows | None) -> Interval | None:
+    """For one of a plot's many bins. With hundreds of independent values, it takes the mean as normal."""
+    if clusters is None and len(values) > _ENOUGH_FOR_NORMAL:
+        mean, half = float(values.mean()), _Z * float(values.std()) / math.sqrt(len(values))
+        return mean - half, mean + half
+    return mean_interval(values, clusters) if len(values) >= FEWEST_CLUSTERS else None
 
 
 def flag_interval(flags: Mask, clusters: Rows | None = None) -> Interval | None:
@@ -133,7 +143,7 @@ def clustering_of(clusters: Rows | None) -> Clustering | None:
 def _totals(values: Column, clusters: Rows | None) -> tuple[Column, Column]:
     """Each cluster's sum and size."""
     if clusters is None:
-        return values, np.ones(len(values))
+        return values, np.broadcast_to(1.0, len(values))
     counts = np.bincount(clusters)
     present = np.flatnonzero(counts > 0)
     return np.bincount(clusters, values)[present], counts[present].astype(float)
@@ -167,6 +177,13 @@ def _reach(clusters: float) -> float:
     from scipy.special import stdtrit  # SciPy is slow to import
 
     return float(stdtrit(clusters - 1, 0.975)) * math.sqrt(clusters / (clusters - 1))
+
+
+@lru_cache(maxsize=8)
+def _blocks(count: int) -> tuple[Rows, Column]:
+    """The block of each of so many values, and the size of each block."""
+    block = np.random.default_rng(0).integers(MOST_BLOCKS, size=count)
+    return block, np.bincount(block, None, MOST_BLOCKS).astype(float)
 
 
 @lru_cache(maxsize=8)

@@ -42,7 +42,7 @@ class TrainPage(QWidget):
         self.nodes = TextTable("Nodes", "The trained tree, each node above its children")
         tip = "Make a run of this model on the detected faces"
         self.on_detected = button("Run on all images", tip, lambda: self._run(on_labels=False))
-        tip = "Make a run at the labelled boxes. The model has seen these faces: cross-validate to measure it"
+        tip = "Make a run at the labelled boxes. Its figures leave out the pictures that trained it"
         self.on_labels = button("Run on the labelled faces", tip, lambda: self._run(on_labels=True))
         browse.clicked.connect(self._browse)
         for run in (self.on_detected, self.on_labels):

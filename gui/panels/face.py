@@ -173,5 +173,7 @@ class FacePanel(QScrollArea):
 def _roll_text(face: Face) -> str:
     if face.roll is None:
         return "No roll without two eyes"
+    if face.is_profile:
+        return f"A profile that leans {face.tilt:+.0f}°; roll {face.roll:+.2f}°"
     per_pixel = clicks.roll_per_pixel(face)
     return f"Roll {face.roll:+.2f}°" + (f"; 1 px of error is {per_pixel:.2f}°" if per_pixel else "")

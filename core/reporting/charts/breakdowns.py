@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.significance import Interval, flag_interval, mean_interval
+from eyeline.core.evaluation.significance import Interval, flag_interval, quick_interval
 from eyeline.core.face_table import Column, Mask, Rows
 from eyeline.core.reporting.charts.bins import Bins
 from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Series, colour_of
@@ -27,7 +27,6 @@ from eyeline.core.wording import count_of
 
 TRAITS = {"true_roll": "true roll", "true_yaw": "true yaw", "true_pitch": "true pitch", "size": "face size"}
 _ANGLE_STEPS = (1, 2, 5, 10, 15, 30, 45)
-_FEWEST_IN_A_BIN = 5  # a bootstrap of fewer is far too narrow
 _OCTAVE_STEPS = (0.125, 0.25, 0.5, 1.0)
 
 
@@ -40,10 +39,6 @@ class _Curve(NamedTuple):
     text: Style
 
 
-def _error_interval(errors: Column, clusters: Rows | None) -> Interval | None:
-    return mean_interval(errors, clusters) if len(errors) >= _FEWEST_IN_A_BIN else None
-
-
 def mae_by(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
     measure, column = options.measure, options.measure.column
     blank = Chart(
@@ -51,7 +46,7 @@ def mae_by(trait: str, evaluation: Evaluation, options: ChartOptions) -> Chart:
     )
     if reason := why_no_errors(evaluation, measure):
         return Chart(blank.title, empty=reason)
-    curve = _Curve(lambda p: p.rows(column), lambda p: np.abs(p[column]), _error_interval, measure.text)
+    curve = _Curve(lambda p: p.rows(column), lambda p: np.abs(p[column]), quick_interval, measure.text)
     return _means(trait, evaluation, blank, curve)
 
 
@@ -110,7 +105,7 @@ def _means(trait: str, evaluation: Evaluation, blank: Chart, curve: _Curve) -> C
         counts = np.bincount(places, minlength=bins.count)
         ys, clusters = y(pairs)[rows], pairs.clusters(rows)
         means = np.bincount(places, ys, bins.count) / np.where(counts, counts, np.nan)
-        members = np.split(np.argsort(places.astype(np.int16), kind="stable"), np.cumsum(counts)[:-1])
+        members = np.split(np.argsort(places.astype(np.uint8), kind="stable"), np.cumsum(counts)[:-1])
         intervals = [interval_of(ys[own], None if clusters is None else clusters[own]) for own in members]
         low, high = np.array([each or (np.nan, np.nan) for each in intervals]).T
 

@@ -95,8 +95,8 @@ def mean_interval(values: Column, clusters: Rows | None = None) -> Interval | No
     if is_clustered:
         low, high = _studentised(sums, counts)
         return max(low, float(values.min())), min(high, float(values.max()))
-    draws = _draws(len(sums))
-    low, high = np.percentile((draws @ sums) / (draws @ counts), [2.5, 97.5]).tolist()
+    resampled = _resampled(sums) / (_resampled(counts) if len(sums) < len(values) else len(values))
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     return low, high
 
 
@@ -163,8 +163,8 @@ def _studentised(sums: Column, counts: Column) -> Interval:
     mean = float(sums.sum() / counts.sum())
     shifts = sums - mean * counts
     error = math.sqrt(shifts @ shifts) / float(counts.sum())
-    moments = _draws(len(sums)) @ np.column_stack([shifts, counts, shifts**2, shifts * counts, counts**2])
-    shift, count, shift_squares, products, count_squares = moments.T
+    moments = shifts, counts, shifts**2, shifts * counts, counts**2
+    shift, count, shift_squares, products, count_squares = map(_resampled, moments)
     moved = shift / count
     spread = np.sqrt(np.maximum(shift_squares - 2 * moved * products + moved**2 * count_squares, 1e-30))
     low, high = np.percentile(shift / spread, [2.5, 97.5]).tolist()
@@ -177,6 +177,11 @@ def _reach(clusters: float) -> float:
     from scipy.special import stdtrit  # SciPy is slow to import
 
     return float(stdtrit(clusters - 1, 0.975)) * math.sqrt(clusters / (clusters - 1))
+
+
+def _resampled(values: Column) -> Column:
+    """Their sum in each resample. A matrix product would use threads, which stall when the cores are busy."""
+    return np.asarray(np.einsum("ij,j->i", _draws(len(values)), values))
 
 
 @lru_cache(maxsize=8)

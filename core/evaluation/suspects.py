@@ -23,6 +23,7 @@ UPSIDE_DOWN = 135.0
 ROLL_OFF = 7.0
 POSE_OFF = MEASURES["yaw"].far_off
 EYE_OFF = 0.2
+SIDE_ON = 45.0  # of yaw
 # An estimator without eyes can still confirm one with them, by agreeing this well on the roll.
 ROLL_AGREES = 4.0
 _SAMPLE = 2000  # faces, for each point's usual error
@@ -107,11 +108,16 @@ def _eye_and_pose_reasons(layers: Sequence[Layer], tables: Sequence[Table]) -> C
     return reasons
 
 
+def _is_side_on(pairs: Table) -> Mask:
+    """There the eyes are too close together to judge by, and a small turn changes the roll greatly."""
+    return np.asarray(np.abs(pairs["true_yaw"]) > SIDE_ON)
+
+
 def _is_doubted(pairs: Table) -> Mask:
     """For each true face."""
     limits = {"roll_error": ROLL_OFF, "yaw_error": POSE_OFF, "pitch_error": POSE_OFF, "eye_error": EYE_OFF}
     off = np.logical_or.reduce([np.abs(pairs[name]) > limit for name, limit in limits.items()])
-    off |= pairs["profile"] & (pairs["geodesic"] > POSE_OFF)
+    off |= _is_side_on(pairs) & (pairs["geodesic"] > POSE_OFF)
     matched, missed = pairs["outcome"] == Outcome.MATCHED.value, pairs["outcome"] == Outcome.MISSED.value
     return np.asarray(((off & matched) | missed)[pairs["has_truth"]])
 
@@ -134,12 +140,11 @@ def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
 
     slipped = eye_slipped("right") | eye_slipped("left")
     slipped |= one_eye_off(a, rows_a, b, rows_b) | one_eye_off(b, rows_b, a, rows_a)
-    # A profile's eyes are too close together to judge by, and only its whole rotation means something.
-    is_profile = a["profile"][rows_a]
-    slipped &= ~is_profile
+    is_side_on = _is_side_on(a)[rows_a]
+    slipped &= ~is_side_on
     poses = (np.column_stack([t[angle][r] for angle in ANGLES]) for t, r in ((a, rows_a), (b, rows_b)))
-    rotated = is_profile & _agree(a["geodesic"][rows_a], b["geodesic"][rows_b], geodesic(*poses), POSE_OFF)
-    has_eyes, turned = a["has_eyes"][rows_a], both_off("roll_error", ROLL_OFF)
+    rotated = is_side_on & _agree(a["geodesic"][rows_a], b["geodesic"][rows_b], geodesic(*poses), POSE_OFF)
+    has_eyes, turned = a["has_eyes"][rows_a], both_off("roll_error", ROLL_OFF) & ~is_side_on
     first_that_holds = {
         Reason.SWAPPED_EYES: has_eyes & both_off("roll_error", UPSIDE_DOWN),
         Reason.SLIPPED_POINT: (has_eyes & turned) | slipped,

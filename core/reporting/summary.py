@@ -427,7 +427,7 @@ _ROTATION = (
         (f"AFLW2000 {angle} MAE", f"aflw_{angle}_mae", DEGREES, "In the Euler order of published tables")
         for angle in ("yaw", "pitch", "roll")
     ),
-    ("AFLW2000 mean MAE", "aflw_mae", DEGREES, "The mean of those three"),
+    ("AFLW2000 mean MAE", "aflw_mae", DEGREES, "The mean over yaw, pitch and roll, as in published tables"),
 )
 _EYES = (
     _COMPARED,

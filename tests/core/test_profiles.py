@@ -91,6 +91,8 @@ def test_it_ranks_by_its_geodesic_is_counted_and_is_no_suspect():
     assert (figures.left_out.profiles, figures.rotation.aflw_count, figures.f1_within_9) == (1, 2, 1)
     assert "the roll and pitch of 1 face beyond 60° of yaw" in summary.basis(evaluation)
     assert not evaluation.suspects.any()
+    half_turned = [head((-12, 55, 9))]
+    assert not evaluated([head((0, 55, 0))], half_turned, half_turned).suspects.any()
     nodding = [head((-107, 79, 58))]
     assert evaluated(truths[:1], nodding, nodding).suspects.tolist() == [Reason.POSE_DIFFERS]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eyeline.core.face import SIZE_PER_IPD
+from eyeline.core.face import PROFILE_YAW, SIZE_PER_IPD
 from eyeline.core.formats.annotation_files import FormatError, checked_numbers, number, read_head
 from eyeline.core.formats.base import Format, text_like
 from eyeline.core.formats.import_context import ImportContext
@@ -20,7 +20,6 @@ from eyeline.core.scheme import built_in_scheme
 _ORIGIN = 1  # MATLAB counts pixels from 1
 _POSE_PARA = Convention.parse("aflw2000,pitch,yaw,roll,radians")
 _FORESHORTENED = 0.9
-_PROFILE_DEGREES = 60  # beyond this yaw the nose hides the far eye
 _COPY = re.compile(r"_Flip/|_0*[1-9][0-9]?$")  # 300W-LP numbers a photo's copies, and the original is 0
 
 
@@ -72,7 +71,7 @@ def _read(context: ImportContext) -> None:
         is_extreme = max(abs(degrees(angle)) for angle in angles) > AFLW2000_MOST_DEGREES
         details = {"yaw": yaw, "pitch": pitch, "ignored": is_extreme}
         states = np.full(len(scheme), VISIBLE)
-        if abs(yaw) > _PROFILE_DEGREES:
+        if abs(yaw) > PROFILE_YAW:  # the nose hides the far eye
             states[list(scheme.right_eye if yaw > 0 else scheme.left_eye)] = HIDDEN
             details["roll"] = roll
         if dist(right[:2], left[:2]) < _FORESHORTENED * dist(right, left):

@@ -20,7 +20,7 @@ from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNa
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.formats.points.strays import may_have_sentinel, stray_point
-from eyeline.core.geometry.conventions import Convention
+from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
@@ -60,6 +60,11 @@ class StatedPose(NamedTuple):
     values: tuple[float, ...]  # yaw, pitch and roll, with NaN for a missing one; or another form's
     convention: Convention
     is_assumed: bool  # neither the file nor the user has named the convention
+
+    @property
+    def is_as_read(self) -> bool:
+        """Whether they are angles that the face has as they stand."""
+        return self.is_assumed and self.convention is OURS
 
 
 @dataclass(eq=False)

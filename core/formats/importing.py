@@ -24,8 +24,8 @@ from eyeline.core.formats.import_scope import images_wanted, only_wanted, unlist
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
-from eyeline.core.formats.poses.angle_check import check_angles
-from eyeline.core.formats.poses.converting import convert_poses, gather_poses
+from eyeline.core.formats.poses.angle_check import check_angles, sample_of
+from eyeline.core.formats.poses.converting import convert_poses, gather_poses, ids_lacking_angles
 from eyeline.core.formats.poses.placeless import find_hosts, in_box_of, with_pose_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
@@ -91,7 +91,7 @@ def plan_import(
     wanted = images_wanted(context)
     entries = only_wanted(context, entries, wanted)
     faces, marks = project.all_faces(layer), project.all_marks(layer)
-    labels = _labels_for(context, layer, faces)
+    labels = _labels_for(context, entries, layer, faces)
     hosts = find_hosts(context, entries, labels, layer.is_run)
     entries = [entry for entry in entries if entry.is_answered]
     convert_poses(context, entries, labels, hosts)
@@ -161,11 +161,18 @@ def plan_import(
     return plan
 
 
-def _labels_for(context: ImportContext, layer: Layer, own: dict[int, list[Face]]) -> dict[int, list[Face]]:
+def _labels_for(
+    context: ImportContext, entries: list[ImportedImage], layer: Layer, own: dict[int, list[Face]]
+) -> dict[int, list[Face]]:
     """Those that place rows with no position and judge angles: a label layer's own, or else the truth's."""
     if (own and not layer.is_run) or not context.poses:
         return own
-    return context.project.all_faces(context.project.layer())
+    project, truth = context.project, context.project.layer()
+    if any(entry.placeless for entry in entries) or ids_lacking_angles(context):
+        return project.all_faces(truth)
+    return project.all_faces(
+        truth, [entry.image.id for entry in sample_of(entries, project.face_counts(truth))]
+    )
 
 
 def _place(

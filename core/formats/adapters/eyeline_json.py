@@ -42,6 +42,7 @@ def _read(context: ImportContext) -> None:
         raise FormatError(context.file, "it is from a newer Eyeline. Upgrade Eyeline to read it.")
     context.is_version_1 = version == 1
     context.is_our_export = True
+    context.has_fixed_angles = version < _WITH_CONVENTIONS and not context.convention
     context.lists_all_it_processed = bool((document.get("layer") or {}).get("is_run"))
     context.describe({"scheme": EYES.name} | document)
     try:

@@ -1,9 +1,11 @@
 """Stopping an import whose angles plainly fit another convention, going by the labels or else by eyenet."""
 
 import time
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from math import isnan
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from eyeline.core.geometry.plane import scaling
 from eyeline.core.matching import match_faces
 from eyeline.core.progress import Progress
 
-_LABELLED_IMAGES, _IMAGES_FOR_EYENET, _ENOUGH_FACES = 400, 60, 400
+_IMAGES_FOR_EYENET, _ENOUGH_FACES = 60, 400
 _SECONDS = 1.0  # of processor time, for eyenet
 _SIDE = 512  # pixels, of the copy that eyenet sees
 _FEWEST_RADIANS = 8  # small angles with no unit, to stop an import that nothing else decides
@@ -67,13 +69,19 @@ def check_angles(
         context.warnings.append(Problem(source, "", f"{reason}. They were read as degrees"))
 
 
+def sample_of(entries: list[ImportedImage], labelled: Container[int]) -> list[ImportedImage]:
+    """Enough of those on labelled images to judge their angles."""
+    some = spread([entry for entry in entries if entry.faces and entry.image.id in labelled], _ENOUGH_FACES)
+    counts = list(accumulate(len(entry.faces) for entry in some))
+    return some[: bisect_left(counts, _ENOUGH_FACES) + 1]
+
+
 def _references(
     context: ImportContext, entries: list[ImportedImage], labels: Mapping[int, list[Face]], progress: Progress
 ) -> Iterator[tuple[str, Pairs]]:
     """Labels with only a roll come after eyenet, which can judge every angle."""
     posed = [entry for entry in entries if any(face.id in context.poses for face in entry.faces)]
-    labelled = spread([entry for entry in posed if entry.image.id in labels], _LABELLED_IMAGES)
-    with_labels = _pairs(context, ((entry, labels[entry.image.id]) for entry in labelled))
+    with_labels = _pairs(context, ((entry, labels[entry.image.id]) for entry in sample_of(posed, labels)))
     may_be_turned = any(pose.is_assumed and _has_turn(pose) for pose in context.poses.values())
     labels_turn = sum(face.has_pose for _, face in with_labels) >= FEWEST_FACES
     has_roll = any(face.roll is not None for _, face in with_labels)

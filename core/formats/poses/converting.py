@@ -84,15 +84,16 @@ def convert_poses(
     hosts: Mapping[str, Face],
 ) -> None:
     """`hosts` has the label that each row with no position belongs to, by the row's id."""
-    lacking = {key for key, pose in context.poses.items() if _lacks_needed_angle(pose)}
-    hosts = dict(hosts)
+    lacking, hosts = ids_lacking_angles(context), dict(hosts)
     for entry in entries if lacking else ():
         if any(face.id in lacking for face in entry.faces):
             pairs = match_faces(labels.get(entry.image.id, []), entry.faces)
             hosts |= {face.id: label for label, face in pairs if label and face}
     groups: dict[tuple[Convention, int], list[str]] = defaultdict(list)
     for face_id, pose in context.poses.items():
-        groups[pose.convention, len(pose.values)].append(face_id)
+        # The reader has taken the angles for ours, which is right unless they count on to 360°.
+        if not pose.is_as_read or any(abs(v) > 180 for v in pose.values):
+            groups[pose.convention, len(pose.values)].append(face_id)
     ours: dict[str, list[float]] = {}
     for (convention, _), ids in groups.items():
         ours |= zip(ids, _converted(context, convention, ids, hosts), strict=True)
@@ -101,8 +102,13 @@ def convert_poses(
             faces[:] = [_posed(context, face, ours[face.id]) if face.id in ours else face for face in faces]
 
 
-def _lacks_needed_angle(pose: StatedPose) -> bool:
-    return not pose.convention.keeps_angles_apart and any(map(isnan, pose.values))
+def ids_lacking_angles(context: ImportContext) -> set[str]:
+    """Of the faces that lack an angle which the others' conversion depends on."""
+    return {
+        key
+        for key, (values, convention, is_assumed) in context.poses.items()
+        if not (is_assumed or convention.keeps_angles_apart) and any(map(isnan, values))
+    }
 
 
 def _converted(
@@ -127,7 +133,8 @@ def _converted(
 def _posed(context: ImportContext, face: Face, angles: list[float]) -> Face:
     yaw, pitch, roll = (None if isnan(angle) else angle for angle in angles)
     if face.visible_eyes:
-        if roll is not None and abs(wrap(roll - (face.roll or 0))) > SAME_ROLL_WITHIN:
+        is_counted = context.poses[face.id].is_as_read
+        if not is_counted and roll is not None and abs(wrap(roll - (face.roll or 0))) > SAME_ROLL_WITHIN:
             context.pass_over(OTHER_ROLLS)
         roll = face.roll
     if (yaw, pitch, roll) == (face.yaw, face.pitch, face.roll):

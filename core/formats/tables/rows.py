@@ -308,9 +308,9 @@ class _Reader:
                 entry.placeless.append(face := self._face(values | _NO_PLACE, attributes, None))
             else:
                 entry.faces.append(face := self._face(values, attributes, points))
-            if pose and (face.has_pose or not pose.is_assumed or row.rotation or not face.visible_eyes):
+            if pose and (face.has_pose or not pose.is_as_read or not face.visible_eyes):
                 self.context.poses[face.id] = pose
-            elif pose and abs(wrap(pose.values[2] - (face.roll or 0))) > SAME_ROLL_WITHIN:
+            if pose and pose.is_as_read and abs(wrap(pose.values[2] - (face.roll or 0))) > SAME_ROLL_WITHIN:
                 self.context.pass_over(OTHER_ROLLS)
         else:
             entry.take_marks(marks or {"done": True})

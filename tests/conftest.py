@@ -162,3 +162,46 @@ def backbone(private_ledger):
     from eyeline.core.estimators.learned.backbone.install import install
 
     install()
+
+
+@pytest.fixture
+def onnx_model(tmp_path):
+    """Writes a model whose outputs are constants, besides `means`, which are its input's channels' means."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    def write(name="model.onnx", shape=(1, 3, 16, 16), **constants):
+        axes = [2, 3] if shape[1] in (1, 3) else [1, 2]
+        nodes = [helper.make_node("ReduceMean", ["image"], ["means"], axes=axes, keepdims=0)]
+        shapes = {"means": (1, shape[6 - sum(axes)])}
+        for output, value in constants.items():
+            tensor = numpy_helper.from_array(np.array(value, np.float32))
+            nodes.append(helper.make_node("Constant", [], [output], value=tensor))
+            shapes[output] = np.shape(value)
+        ports = [
+            helper.make_tensor_value_info(n, TensorProto.FLOAT, s)
+            for n, s in {"image": shape, **shapes}.items()
+        ]
+        graph = helper.make_graph(nodes, name, ports[:1], ports[1:])
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+        (file := tmp_path / "models" / name).parent.mkdir(exist_ok=True)
+        file.write_bytes(model.SerializeToString())
+        return file
+
+    return write
+
+
+@pytest.fixture
+def marking_project(photos, tmp_path):
+    """A copy of someone's project, with an unfinished run of a function that writes a marker as it loads."""
+    from eyeline.core.estimators.batch import run_estimator
+
+    marker, file = tmp_path / "marker", tmp_path / "theirs.py"
+    file.write_text(
+        f"open({str(marker)!r}, 'w').close()\ndef predict(image): return dict(x=110, y=60, size=50)"
+    )
+    with Project.open(photos) as project:
+        for image in project.images():
+            project.add_faces(project.layer(), image, [Face.from_eyes((100, 50), (120, 50))])
+        run_estimator(project, f"{file}:predict", images=project.images()[:1])
+    marker.unlink()
+    return shutil.copytree(photos, tmp_path / "received"), marker

@@ -99,8 +99,11 @@ def _escape(w: Workspace) -> None:
 def _run_again(w: Workspace, everything: bool) -> None:
     """With the current run's estimator and parameters."""
     run, image = w.session.layers.run, w.session.images.current
-    name, parameters = (run.estimator, run.parameters) if run and run.estimator else (DEFAULT_ESTIMATOR, {})
-    w.runner.start(name, parameters, [image] if image and not everything else None)
+    images = [image] if image and not everything else None
+    if run and run.estimator:
+        w.runner.start_like(run, images)
+    else:
+        w.runner.start(DEFAULT_ESTIMATOR, images=images)
 
 
 def _show_shortcuts(w: Workspace) -> None:
@@ -201,6 +204,7 @@ ACTIONS = (
            checked=lambda w: w.player.sampling.numbered),
 
     Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "tune"),
+    Action("onnx_model", "Estimate", "Describe an ONNX model…", views.open_model_dialog),
     Action("run_image", "Estimate", "Run on this image", lambda w: _run_again(w, everything=False), ("R",),
            "play-outline"),
     Action("run_all", "Estimate", "Run on all images", lambda w: _run_again(w, everything=True), ("Shift+R",),

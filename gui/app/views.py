@@ -148,6 +148,12 @@ def _bring_to_front(window: QWidget) -> None:
     window.activateWindow()
 
 
+def open_model_dialog(w: Workspace) -> None:
+    from eyeline.gui.dialogs.onnx_model import OnnxModelDialog
+
+    OnnxModelDialog(w.session, w.runner, w).open()
+
+
 def open_run_dialog(w: Workspace) -> None:
     from eyeline.gui.dialogs.run import RunDialog
 

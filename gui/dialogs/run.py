@@ -40,6 +40,7 @@ class RunDialog(Dialog):
         self.all_images.setDefault(True)
 
         run = layers.run if layers.run and layers.run.estimator in registry.estimator_entries() else None
+        self._stored = run  # whose parameters fill the form
         self.estimator.setCurrentText(run.estimator if run else registry.DEFAULT_ESTIMATOR)
         self._show_estimator()
         if run:
@@ -86,6 +87,8 @@ class RunDialog(Dialog):
             images = self._narrowed() if everything or not current else [current]
         except EyelineError as error:
             self.problem.setText(str(error))
+            return
+        if self._stored and not self._runner.may_use(self._stored, settings):
             return
         self._runner.start(self.estimator.currentText(), settings, images)
         self.accept()

@@ -15,9 +15,10 @@ def run_of(layers: Layers, estimator: str) -> Layer | None:
 
 
 def run_on(image: Image | None, runner: Runner, layers: Layers, estimator: str) -> None:
-    if image:
-        run = run_of(layers, estimator)
-        runner.start(estimator, run.parameters if run else {}, [image])
+    if image and (run := run_of(layers, estimator)):
+        runner.start_like(run, [image])
+    elif image:
+        runner.start(estimator, images=[image])
 
 
 class Page(QStackedWidget):

@@ -104,7 +104,7 @@ class Inspector(QObject):
         if not self.layers:
             self.runner.start(DEFAULT_ESTIMATOR)
         for run in (layer for layer in self.layers if layer.estimator):
-            self.runner.start(run.estimator, run.parameters, is_shown=run == self.session.layers.run)
+            self.runner.start_like(run, is_shown=run == self.session.layers.run)
 
     def when_current(self, call: Callable[[], object]) -> None:
         """Make the call once the figures are up to date, even if nothing shows them."""

@@ -5,7 +5,7 @@ import time
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QProgressBar, QSpinBox
 
 from eyeline.core import Cancelled, EyelineError, StudyResult
-from eyeline.core.estimators.registry import estimator_entries
+from eyeline.core.estimators.registry import FUNCTION, ONNX, estimator_entries
 from eyeline.core.evaluation.studies import plan
 from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.gui.charts.study_outcome import StudyOutcome
@@ -88,11 +88,16 @@ class StudyView(InspectorView):
     def _start(self) -> None:
         project, truth = self._session.document.project, self.inspector.truth
         run, name = self._session.layers.run, self.estimator.currentText()
+        if name in (FUNCTION, ONNX):  # they have no file by default, so the newest run of one will do
+            runs = run, *reversed(self._session.layers.all)
+            run = next((each for each in runs if each and each.estimator == name), None)
         if self._task or not (project and truth):
             return
         images, sample, varied = self._session.images.all, self.sample.value(), self.varied.currentText()
         try:
             settings = plan.changed_settings(run, varied) if run and run.estimator == name else {}
+            if run and settings and not self._runner.may_use(run, settings):
+                return
             study = plan.plan_study(name, varied, self.values.text(), settings)
         except EyelineError as error:
             self.message.setText(str(error))

@@ -7,13 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
 
 from eyeline.core import Cancelled, Face, Image, Layer, Project, Result, SaveError
 from eyeline.core.estimators.batch import OnShow, run_estimator
+from eyeline.core.estimators.runs import unchosen_files
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task, TaskSlot
+from eyeline.gui.widgets.builders import ask, show_problem
 
 
 class Job(NamedTuple):
@@ -29,6 +32,7 @@ class RunStatus(NamedTuple):
     total: int = 0
     failed: int = 0
     started: float = 0.0
+    traceback: str = ""  # of the first failure in a user's own function
 
     @property
     def seconds_left(self) -> float | None:
@@ -54,9 +58,33 @@ class Runner(QObject):
         images: Sequence[Image] | None = None,
         is_shown: bool = True,
     ) -> None:
-        """Compute what the run lacks for these images (by default all), and make it the current run."""
+        """Compute what the run lacks for these images (by default all), and make it the current run.
+
+        The settings count as the user's own choice. For those of a stored run, use `start_like`.
+        """
         self._jobs.append(Job(estimator, settings or {}, images, is_shown))
         self._next()
+
+    def start_like(self, run: Layer, images: Sequence[Image] | None = None, is_shown: bool = True) -> None:
+        """With a stored run's estimator and parameters."""
+        if self.may_use(run, run.parameters):
+            self.start(run.estimator, run.parameters, images, is_shown)
+
+    def may_use(self, run: Layer, settings: Mapping[str, object]) -> bool:
+        """For settings that started as a stored run's. It asks about files that only the project names."""
+        project = self._session.document.project
+        names = unchosen_files(project, run) if project else []
+        if not (
+            names := [name for name in names if name.strip() in map(str.strip, map(str, settings.values()))]
+        ):
+            return True
+        return ask(
+            QApplication.activeWindow(),
+            f'"{run.name}" uses files that the project names:\n\n' + "\n".join(names),
+            "Code or a model from someone else can do anything that you can. Go on only if you trust them.",
+            "Use these files",
+            is_final=True,
+        )
 
     def cancel(self) -> None:
         self._jobs.clear()
@@ -111,7 +139,10 @@ class Runner(QObject):
             self._session.edits.announce(Changed({self._run.id}, {result.image.id for result in results}))
         if now := self.progress:
             failed = sum(bool(result.error) for result in results)
-            self._report(now._replace(done=now.done + len(results), failed=now.failed + failed))
+            traceback = now.traceback or next((r.error for r in results if "\n" in r.error), "")
+            self._report(
+                now._replace(done=now.done + len(results), failed=now.failed + failed, traceback=traceback)
+            )
 
     def _finished(self, _: None) -> None:
         if now := self.progress:
@@ -119,6 +150,10 @@ class Runner(QObject):
             outcome = f"processed {count_of(now.done, 'image')}" if now.total else "has these results already"
             hidden = " Blind mode hides them." if self._session.layers.blind else ""
             self._session.messages.say(f"{now.name} {outcome}.{failures}{hidden}")
+            if now.traceback:
+                first, _, details = now.traceback.partition("\n")
+                summary = f"{now.name} failed on {count_of(now.failed, 'image')}, such as {first}"
+                show_problem(QApplication.activeWindow(), summary, details)
         self._end()
 
     def _failed(self, job: Job, error: Exception) -> None:
@@ -126,6 +161,7 @@ class Runner(QObject):
             self._jobs.appendleft(job)
         self._end()
         if not isinstance(error, Cancelled | SaveError):
+            self._session.layers.reload()  # a run that is stopped for its angles is deleted
             raise error
         self._session.messages.say("Stopped. Finished images are kept, and running again goes on from there.")
 

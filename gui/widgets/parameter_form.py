@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from PySide6.QtCore import Signal, SignalInstance
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QToolButton, QWidget
 
 from eyeline.core.estimators.parameters import Parameter, build, describe, format_value
@@ -11,7 +12,11 @@ from eyeline.gui.widgets.builders import described, row
 
 
 class ParameterForm(QWidget):
-    def __init__(self, parameters_type: type[Any], layer_names: tuple[str, ...] = ()) -> None:
+    changed = Signal()
+
+    def __init__(
+        self, parameters_type: type[Any], layer_names: tuple[str, ...] = (), is_for_set: bool = True
+    ) -> None:
         super().__init__()
         self._type = parameters_type
         self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
@@ -19,10 +24,11 @@ class ParameterForm(QWidget):
         form.setContentsMargins(0, 0, 0, 0)
         for name, parameter in describe(parameters_type).items():
             label = name.replace("_", " ").capitalize()
-            field = described(_field(parameter, layer_names), label, f"{parameter.help}\n--set {name}=…")
-            self.fields[name] = field
+            tip = f"{parameter.help}\n--set {name}=…" if is_for_set else parameter.help
+            field = self.fields[name] = described(_field(parameter, layer_names), label, tip)
+            _change_signal(field).connect(self.changed)
             line = row(field, grow=field)
-            if parameter.refers == "file":
+            if parameter.refers in ("file", "program"):
                 browse = described(QToolButton(), f"Choose a file for {label}")
                 browse.setText("…")
                 browse.clicked.connect(lambda _=False, name=name: self._browse(name))
@@ -36,14 +42,20 @@ class ParameterForm(QWidget):
                 continue
             if isinstance(field, QCheckBox):
                 field.setChecked(bool(values[name]))
+            elif isinstance(field, QComboBox) and field.isEditable():
+                field.setCurrentText(format_value(values[name]))
             elif isinstance(field, QComboBox):
-                field.setCurrentText(format_value(values[name]) or "(none)")
+                field.setCurrentIndex(max(0, field.findData(format_value(values[name]))))
             else:
                 field.setText(format_value(values[name]))
 
     def parameters(self) -> Any:
         """The checked dataclass. Raises EyelineError, naming the field that is wrong."""
         return build(self._type, {name: _value(field) for name, field in self.fields.items()})
+
+    def text_of(self, name: str) -> str:
+        """One field, unchecked."""
+        return format_value(_value(self.fields[name]))
 
     def _browse(self, name: str) -> None:
         if file := QFileDialog.getOpenFileName(self, "Choose a file")[0]:
@@ -53,14 +65,21 @@ class ParameterForm(QWidget):
 def _field(parameter: Parameter, layer_names: tuple[str, ...]) -> QCheckBox | QComboBox | QLineEdit:
     if parameter.type is bool:
         return QCheckBox()
-    choices = ("", *layer_names) if parameter.refers == "layer" else parameter.choices
+    choices = ("", *layer_names) if parameter.refers in ("layer", "labels") else parameter.choices
     if not choices:
         return QLineEdit()
     box = QComboBox()
+    empty = {"file": "", "layer": "(none)"}.get(parameter.refers, "(default)")
     for choice in choices:
-        box.addItem(choice or "(none)", choice)
+        box.addItem(choice or empty, choice)
     box.setEditable(parameter.refers == "file")
     return box
+
+
+def _change_signal(field: QCheckBox | QComboBox | QLineEdit) -> SignalInstance:
+    if isinstance(field, QCheckBox):
+        return field.toggled
+    return field.textChanged if isinstance(field, QLineEdit) else field.currentTextChanged
 
 
 def _value(field: QCheckBox | QComboBox | QLineEdit) -> object:

@@ -194,6 +194,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results_as_this_machine(
     assert rows[0] == rows[1]
 
 
+def test_a_function_and_its_sibling_reach_workers_that_cannot_see_them(many, start_cluster, tmp_path):
+    (code := tmp_path / "code").mkdir()
+    (code / "helper.py").write_text("SIZE = 7")
+    (code / "mine.py").write_text("from helper import SIZE\ndef f(image): return dict(x=1, y=1, size=SIZE)")
+    address, _ = start_cluster(workers=1)
+    program = f"""
+import shutil, distributed
+from eyeline.core import Project, run_estimator
+connect = distributed.Client.__init__
+distributed.Client.__init__ = lambda *a, **k: (shutil.rmtree({str(code)!r}, True), connect(*a, **k))[1]
+with Project.open({str(many)!r}) as project:
+    for choice in ({f"{code / 'mine.py'}:f"!r}, lambda image: dict(x=1, y=1, size=8)):
+        run = run_estimator(project, choice, scheduler={address!r})
+        print(sum(faces[0].size for faces in project.all_faces(run).values()))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path)
+    assert done.stdout.split() == ["840.0", "960.0"], done.stderr
+
+
 def test_a_cluster_without_workers_gets_one_line(many, start_cluster, python):
     arguments = ["estimate", str(many), "--estimator", "middle", "--scheduler", start_cluster(workers=0)[0]]
     impatient = "from eyeline.core.estimators import cluster; cluster._SECONDS_WITHOUT_WORKERS = 0.5"

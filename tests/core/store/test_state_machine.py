@@ -103,7 +103,7 @@ class Editing(RuleBasedStateMachine):
     def run(self, picture):
         run = run_for(self.project, "sweep", {"orientations": "0"})
         self.project.store_results(
-            run, [estimate_image(estimator_of(run), self.image(picture), self.project.pixels)]
+            run, [estimate_image(estimator_of(self.project, run), self.image(picture), self.project.pixels)]
         )
         self.processed.add(picture)
 

@@ -44,6 +44,10 @@ class Network:
         self._height, self._width = shape[-2:] if self._has_channels_first else shape[-3:-1]
 
     @property
+    def has_size(self) -> bool:
+        return bool(self._width and self._height)
+
+    @property
     def takes_bytes(self) -> bool:
         return self._type is np.uint8
 
@@ -56,7 +60,6 @@ class Network:
         width, height = int(settings.size[0]) or self._width, int(settings.size[-1]) or self._height
         if not (width and height):
             raise EyelineError(f"size is needed, since the model leaves it open. {self.shapes_text()}")
-        wanted = [*settings.pose_outputs, *filter(None, [settings.points])]
         for is_wrong, problem in (
             (
                 (self._width or width, self._height or height) != (width, height),
@@ -74,8 +77,6 @@ class Network:
                 self.takes_bytes and (any(settings.mean) or set(settings.std) != {1}),
                 "the model takes bytes, so it needs mean = 0 and std = 1",
             ),
-            (not wanted, "pose or points must name an output"),
-            *((name not in self.outputs, f'there is no output "{name}"') for name in wanted),
         ):
             if is_wrong:
                 raise EyelineError(f"{problem}. {self.shapes_text()}")
@@ -89,6 +90,10 @@ class Network:
         values = values.transpose(2, 0, 1) if self._has_channels_first else values
         batch = np.ascontiguousarray(values[None] if len(self.input_shape) == 4 else values, self._type)
         names = list(dict.fromkeys([*settings.pose_outputs, *filter(None, [settings.points])]))
+        if not names:
+            raise EyelineError(f"pose or points must name an output. {self.shapes_text()}")
+        if unknown := [name for name in names if name not in self.outputs]:
+            raise EyelineError(f'there is no output "{unknown[0]}". {self.shapes_text()}')
         try:
             outputs = self._session.run(names, {self.input_name: batch})
             return {name: np.asarray(each, float) for name, each in zip(names, outputs, strict=True)}

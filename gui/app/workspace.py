@@ -29,7 +29,7 @@ class Workspace(QMainWindow):
         self.session = Session(self)
         self.editor = Editor(self.session)
         self.attributes = Attributes(self.editor)
-        self.runner = Runner(self.session)
+        self.runner = Runner(self.session, self)
         self.proposals = Proposals(self.session)
         self.navigator = Navigator(self.editor, self.proposals)
         self.player = Player(self.session)

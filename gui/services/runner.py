@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QWidget
 
 from eyeline.core import Cancelled, Face, Image, Layer, Project, Result, SaveError
 from eyeline.core.estimators.batch import OnShow, run_estimator
@@ -42,9 +42,9 @@ class RunStatus(NamedTuple):
 class Runner(QObject):
     progressed = Signal()  # `progress`, which is None when idle
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session.document)
-        self._session = session
+        self._session, self._window = session, window
         self._jobs: deque[Job] = deque()
         self._task = TaskSlot(session.tasks)
         self._run: Layer | None = None
@@ -79,7 +79,7 @@ class Runner(QObject):
         ):
             return True
         return ask(
-            QApplication.activeWindow(),
+            self._window,
             f'"{run.name}" uses files that the project names:\n\n' + "\n".join(names),
             "Code or a model from someone else can do anything that you can. Go on only if you trust them.",
             "Use these files",
@@ -153,7 +153,7 @@ class Runner(QObject):
             if now.traceback:
                 first, _, details = now.traceback.partition("\n")
                 summary = f"{now.name} failed on {count_of(now.failed, 'image')}, such as {first}"
-                show_problem(QApplication.activeWindow(), summary, details)
+                show_problem(self._window, summary, details)
         self._end()
 
     def _failed(self, job: Job, error: Exception) -> None:

@@ -226,7 +226,7 @@ def show_problem(parent: QWidget | None, text: str, details: str = "") -> None:
     box.show()
 
 
-def ask(parent: QWidget | None, question: str, more: str, yes: str = "Yes", is_final: bool = False) -> bool:
+def ask(parent: QWidget, question: str, more: str, yes: str = "Yes", is_final: bool = False) -> bool:
     """For something that cannot be undone, `is_final` makes Cancel the default."""
     box = message_box(parent, question, more)
     agree = box.addButton(yes, QMessageBox.ButtonRole.YesRole)

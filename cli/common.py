@@ -132,15 +132,15 @@ def estimator_settings(
     return settings
 
 
-def lacks_convention(estimator: str, settings: dict[str, object]) -> bool:
-    """Whether it is a user's own function or model, and nothing else says what its angles mean."""
+def takes_angles(estimator: str, settings: dict[str, object], unless_stated: bool) -> bool:
+    """Whether it is a user's own function, or a user's own model of pose."""
     from eyeline.core.estimators.own.onnx_model.description import read_description
     from eyeline.core.estimators.registry import FUNCTION, ONNX, resolve
 
     name, settings = resolve(estimator, settings)
     if name == ONNX and "model" in settings:
         stated = read_description(Path(str(settings["model"])).expanduser()).settings
-        return bool(stated.pose) and not stated.angles
+        return bool(stated.pose) and not (unless_stated and stated.angles)
     return name == FUNCTION
 
 

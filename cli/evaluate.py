@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,9 +18,9 @@ from eyeline.cli.common import (
     Workers,
     complete,
     estimator_settings,
-    lacks_convention,
     parse_settings,
     say,
+    takes_angles,
 )
 from eyeline.cli.method_tables import MethodTables
 from eyeline.cli.outputs import check, leaving_no_empty_run, write
@@ -78,6 +80,7 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Score estimators or layers against the labels, after running what is missing."""
+    from eyeline.core.estimators.shared_settings import share_settings
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.shared_points import check_point_options
     from eyeline.core.reporting import summary
@@ -99,16 +102,23 @@ def evaluate(
         def to_score() -> list[core.Image]:
             return labelled_images(project, against, where.narrow(project, against, images).images)
 
+        def run_of(name: str, own: dict[str, object] | None = None) -> core.Layer:
+            # A model's file that states a convention keeps it where --angles is for the table.
+            is_taken = angles and takes_angles(name, own or {}, unless_stated=bool(tables.files))
+            chosen = estimator_settings(name, own or {}, angles if is_taken else None, truth)
+            return core.run_for(project, name, chosen)
+
         with leaving_no_empty_run(project):
-            against = project.layer() if truth is None else _named(project, truth)
+            against = (
+                project.layer() if truth is None else _named(project, truth, partial(core.run_for, project))
+            )
             labelled = None if against.estimator else to_score()
-            others = [_named(project, name) for name in compare or ()]
+            others = [_named(project, name, run_of) for name in compare or ()]
             if layer is None:
-                first = _runs(
-                    project, estimators or [core.DEFAULT_ESTIMATOR], parse_settings(settings), angles, truth
-                )
+                shared = share_settings(estimators or [core.DEFAULT_ESTIMATOR], parse_settings(settings))
+                first = [run_of(name, own) for name, own in shared.items()]
             else:
-                first = [_named(project, layer)]
+                first = [_named(project, layer, run_of)]
             layers = list(dict.fromkeys([*first, *others]))
             files = {"figures": csv, "faces": faces, "report": report, **tables.files}
             to = {
@@ -158,29 +168,12 @@ def evaluate(
             say(note)
 
 
-def _runs(
-    project: "core.Project",
-    estimators: list[str],
-    settings: dict[str, object],
-    angles: str | None,
-    truth: str | None,
-) -> list["core.Layer"]:
-    """A model's file that states a convention keeps it, since `angles` may be meant for the table."""
-    from eyeline.core.estimators.shared_settings import share_settings
-
-    runs = []
-    for name, own in share_settings(estimators, settings).items():
-        theirs = angles if angles and lacks_convention(name, own) else None
-        runs.append(core.run_for(project, name, estimator_settings(name, own, theirs, truth)))
-    return runs
-
-
-def _named(project: "core.Project", name: str) -> "core.Layer":
+def _named(project: "core.Project", name: str, run_of: Callable[[str], "core.Layer"]) -> "core.Layer":
     """The layer with this name, or else this estimator's run with its default settings."""
     from eyeline.core.estimators.registry import estimator_entries, is_file_choice
 
     is_new_run = not project.find_layer(name) and (name in estimator_entries() or is_file_choice(name))
-    return core.run_for(project, name) if is_new_run else project.layer(name)
+    return run_of(name) if is_new_run else project.layer(name)
 
 
 def _complete(

@@ -8,7 +8,6 @@ import numpy as np
 
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.estimators.own.own_estimator import RAW_ANGLES, RawAngles
-from eyeline.core.estimators.recipes import Recipe
 from eyeline.core.estimators.registry import FUNCTION, ONNX, create_estimator
 from eyeline.core.estimators.sources import source_of
 from eyeline.core.face import Face
@@ -25,44 +24,41 @@ _FEWEST_LABELS = 10  # with fewer, and more answers, eyenet is asked too
 
 
 class AngleCheck:
-    """It sees a run's first results before they are stored, so that no image is processed twice."""
+    """It judges a run's own first results, so that no image is processed twice."""
 
-    def __init__(self, project: Project, run: Layer, recipe: Recipe) -> None:
+    def __init__(self, project: Project, run: Layer) -> None:
         self._project, self._run = project, run
-        source = source_of(project, recipe.estimator, recipe.values)
-        is_open = recipe.estimator in (FUNCTION, ONNX) and not recipe.values["angles"]
-        self._labels = source.layer if source and is_open else None
-        self._answered = set(project.face_counts(run)) if self._labels else set()
-        self.lacking = max(0, SAMPLE - len(self._answered)) if self._labels else 0  # results to wait for
+        is_open = run.estimator in (FUNCTION, ONNX) and not run.parameters.get("angles")
+        source = source_of(project, run.estimator, run.parameters) if is_open else None
+        self._answered = set(project.face_counts(run)) if source else set()
+        self._labels = source.layer if source and len(self._answered) < SAMPLE else None  # until judged
 
     def sample_first(self, images: list[Image]) -> list[Image]:
         """With a spread of the stills at the front, labelled ones if there are any."""
-        if not (self._labels and self.lacking and len(images) > self.lacking):
+        if not self._labels or len(images) <= SAMPLE:
             return images
         stills, labelled = [i for i in images if i.frame is None], self._project.face_counts(self._labels)
-        first = _spread([image for image in stills if image.id in labelled] or stills, self.lacking)
+        first = _spread([image for image in stills if image.id in labelled] or stills, SAMPLE)
         return list(dict.fromkeys([*first, *images]))
 
-    def judge(self, results: Sequence[Result]) -> None:
-        """A run that is stopped before it has results is deleted."""
-        project, run = self._project, self._run
-        if not (self._labels and self.lacking and (fresh := [each for each in results if each.faces])):
+    def see(self, results: Sequence[Result], are_last: bool) -> None:
+        """Call it before they are stored. A run that is stopped is deleted, so that nothing scores it."""
+        project, run, fresh = self._project, self._run, [each for each in results if each.faces]
+        if not (labels := self._labels):
             return
-        if any(each.trace and RAW_ANGLES in each.trace for each in fresh):
-            images = map(project.image_by_id, self._answered - {each.image.id for each in fresh})
-            stored = [Result(i, project.faces(run, i), project.trace(run, i)) for i in images]
-            try:
-                check_angles(project, self._labels, run.name, [*stored, *fresh])
-            except EyelineError:
-                if not self._answered:
-                    project.delete_run(run)
-                raise
+        earlier = self._answered - {each.image.id for each in fresh}
         self._answered |= {each.image.id for each in fresh}
-        self.lacking = max(0, SAMPLE - len(self._answered))
+        if are_last or len(self._answered) >= SAMPLE:
+            self._labels = None
+            images = map(project.image_by_id, sorted(earlier))
+            stored = [Result(image, project.faces(run, image), project.trace(run, image)) for image in images]
+            if misfit := angle_misfit(project, labels, run.name, [*stored, *fresh]):
+                project.delete_run(run)
+                raise EyelineError(misfit)
 
 
-def check_angles(project: Project, labels: Layer, name: str, results: Sequence[Result]) -> None:
-    """Against the labels, or against eyenet where they have too few poses."""
+def angle_misfit(project: Project, labels: Layer, name: str, results: Sequence[Result]) -> str:
+    """Why to stop, or else empty. The judge is the labels, or eyenet where they have too few poses."""
     results = _spread([each for each in results if each.trace and RAW_ANGLES in each.trace], 4 * SAMPLE)
 
     def posed_labels(image: Image) -> list[Face]:
@@ -83,10 +79,11 @@ def check_angles(project: Project, labels: Layer, name: str, results: Sequence[R
         if len(pairs[0]) > len(given):
             (given, reference), judge = pairs, "eyenet's"
     if given and (misfit := better_convention(np.array(given, float), np.array(reference, float))):
-        raise EyelineError(
+        return (
             f"{name} was stopped: {misfit.advice(judge)}. Give that option, or --angles=eyeline to keep them "
             "as they are. In the window it is the Angles field."
         )
+    return ""
 
 
 def _paired(

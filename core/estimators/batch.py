@@ -80,13 +80,13 @@ def run_estimator(
     on_start(run, total)
     if not recipe:
         return run
-    check = AngleCheck(project, run, recipe)
+    check = AngleCheck(project, run)
 
     def store() -> None:
         if finished:
             results = finished.copy()
             finished.clear()
-            check.judge(results)
+            check.see(results, are_last=done == total)
             on_stored(project.store_results(run, results))
 
     if on_show and (first := next((image for image in pending if image.id == on_show.image.id), None)):
@@ -95,9 +95,9 @@ def run_estimator(
         if not refusal and not project.marks(run, first).error:
             context = Context(on_show.on_face, progress, faces[0])
             finished.append(estimate_image(recipe.build(), first, on_show.load, context, project.root))
-            store()
             pending.remove(first)
             done += 1
+            store()
     if pending:
         workload = Workload(RunWorker, project.root, (recipe,), run.name)
         pending = check.sample_first(pending)
@@ -107,8 +107,7 @@ def run_estimator(
                     finished += results
                     done += len(results)
                     progress.report(done, total)
-                    is_due = time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES
-                    if finished and is_due and len(finished) >= check.lacking:
+                    if finished and time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                         store()
                         saved_at = time.monotonic()
         finally:

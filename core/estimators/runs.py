@@ -93,8 +93,13 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
             return found
         if all(layer.name != attempt.name for layer in layers):
             break
-    source_of(project, recipe.estimator, recipe.values)  # bad settings leave no empty run behind
-    recipe.build()
+    # Bad settings leave no empty run behind.
+    source, estimator = source_of(project, recipe.estimator, recipe.values), recipe.build()
+    if source and getattr(estimator, "needs_labels", False) and not project.face_counts(source.layer):
+        raise EyelineError(
+            f'{name} crops the labelled faces, and "{source.layer.name}" has none. '
+            "Import labels, or have the faces found with --set crops=eyenet."
+        )
     try:
         return project.add_layer(attempt)
     except EyelineError:

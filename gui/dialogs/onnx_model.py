@@ -44,7 +44,7 @@ class Subject(NamedTuple):
 
 class OnnxModelDialog(Dialog):
     def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent, "Describe an ONNX model", (1020, 680))
+        super().__init__(parent, "Describe an ONNX model", (1020, 560))
         self._session, self._runner = session, runner
         self._description: Description | None = None
         self._networks: list[Network] = []

@@ -151,7 +151,7 @@ class Runner(QObject):
             hidden = " Blind mode hides them." if self._session.layers.blind else ""
             self._session.messages.say(f"{now.name} {outcome}.{failures}{hidden}")
             if now.traceback:
-                first, _, details = now.traceback.partition("\n")
+                first, details = now.traceback.split("\n", 1)
                 summary = f"{now.name} failed on {count_of(now.failed, 'image')}, such as {first}"
                 show_problem(self._window, summary, details)
         self._end()

@@ -21,7 +21,6 @@ from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.methods_dialog import MethodsDialog
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
-from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 
 LEFT = Qt.MouseButton.LeftButton
@@ -336,7 +335,7 @@ def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
     add_run(project, "mine", lambda _, faces: [turned(face, 2) for face in faces])
     session.document.set_project(project)
     session.images.set_all(project.images())
-    inspector = Inspector(session, Runner(session))
+    inspector = Inspector(session, Runner(session, user.window))
     user.qtbot.addWidget(panel := ErrorsPanel(inspector, Stepper(inspector), QAction()))
     panel.show()
     user.wait(lambda: headline(panel.summary).get("MAE") == "2.00°")

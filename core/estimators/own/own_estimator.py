@@ -28,6 +28,7 @@ class Answer(NamedTuple):
 class OwnEstimator:
     version: ClassVar[str] = "1"
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
+    needs_labels = False
 
 
 def estimate_of(answers: Sequence[Answer], labels: Sequence[Face] | None) -> Estimate:

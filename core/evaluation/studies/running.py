@@ -8,7 +8,7 @@ from functools import partial
 from statistics import fmean
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.angle_check import check_angles
+from eyeline.core.estimators.angle_check import angle_misfit
 from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.recipes import Recipe
@@ -75,7 +75,8 @@ def run_study(
         raise EyelineError(_why_nothing(bool(unconfirmed), skipped))
     for index in range(len(study.values)):
         if unaltered := [each.results[index] for each in finished if each.matrices[index] is None]:
-            check_angles(project, truth, study_subject(study), unaltered)
+            if misfit := angle_misfit(project, truth, study_subject(study), unaltered):
+                raise EyelineError(misfit)
             break
     labels = [project.faces(truth, each.image) for each in finished]
     ignored = sum(face.ignored and wanted.passes(face) for faces in labels for face in faces)

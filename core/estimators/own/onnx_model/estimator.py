@@ -41,6 +41,7 @@ class OnnxModel(OwnEstimator):
             raise EyelineError(f"{description.file}: {error}") from error
         self.scheme = self._model.scheme
         self._detector = Eyenet() if description.settings.crops == "eyenet" else None
+        self.needs_labels = not self._detector
 
     @staticmethod
     def further_files(parameters: OnnxParameters) -> list[Path]:

@@ -32,7 +32,7 @@ def pose_values(outputs: Outputs, settings: ModelSettings, convention: Conventio
         takes = f"angles = {convention} takes {size} numbers" if convention else "three angles are expected"
         raise EyelineError(
             f"pose has the shape {shapes}, and {'bins needs three rows of scores' if step else takes}. "
-            'Use angles for a quaternion or matrix, such as "xyzw" or "matrix", and bins for scores of bins.'
+            'Use angles for a quaternion or matrix, such as "opentrack" or "matrix", and bins for scores.'
         )
     return values
 

@@ -16,7 +16,7 @@ from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.known_layouts import BY_COUNT
 
 _USUAL_SIDE = 224
-_FORMS = {3: "", 4: "xyzw", 9: "matrix"}  # by the number of values
+_POSE_SIZES = (3, 4, 9)
 
 
 class Preview(NamedTuple):
@@ -26,8 +26,9 @@ class Preview(NamedTuple):
 
 
 def suggested_settings(network: Network) -> ModelSettings:
+    """Shapes cannot tell a convention, so that is left to the user."""
     sizes = {name: math.prod(length or 1 for length in shape) for name, shape in network.outputs.items()}
-    poses = [name for name, size in sizes.items() if size in _FORMS]
+    poses = [name for name, size in sizes.items() if size in _POSE_SIZES]
     poses = [name for name in poses if re.search("pose|quat|rot|angle|euler", name.lower())] or poses
     apart = [name for angle in YAW_PITCH_ROLL for name in sizes if angle in name.lower()]
     counts = [count for count in BY_COUNT if count > 2]
@@ -40,7 +41,6 @@ def suggested_settings(network: Network) -> ModelSettings:
         size=(0.0 if network.has_size else _USUAL_SIDE,),
         std=(1.0 if network.takes_bytes else 255.0,),
         pose=",".join(apart if len(apart) == 3 else poses[:1]),
-        angles=_FORMS[sizes[poses[0]]] if poses and len(apart) != 3 else "",
         points="".join(points[:1]),
     )
 

@@ -103,7 +103,25 @@ def test_a_pose_model_takes_no_eyes_from_the_label_and_can_crop_eyenet_s_faces(p
     assert [[f.yaw for f in project.faces(run, image)] for image in project.images()] == [[1], [1], []]
 
 
+def test_crops_from_labels_need_labels(project, onnx_model, describe):
+    onnx_model()
+    with pytest.raises(EyelineError, match="crops=eyenet"):
+        run_for(project, describe('pose = "means"'))
+
+
+def test_angles_on_the_command_line_reach_a_compared_model_and_override_its_file(
+    project, onnx_model, describe, command
+):
+    onnx_model(angles=[[10, 0, 0]])
+    project.add_faces(project.layer(), project.image("a.png"), [LABEL])
+    file = describe('pose = "angles"; angles = "eyeline"')
+    arguments = "--layer", "truth", "--compare", file, "--angles=-yaw", "--jobs", "1"
+    assert command("evaluate", project.root, *arguments)[0] == 0
+    assert project.faces(project.layers()[1], project.image("a.png"))[0].yaw == -10
+
+
 def test_an_edit_to_either_file_makes_a_new_run(project, onnx_model, describe):
+    project.add_faces(project.layer(), project.image("a.png"), [LABEL])
     names = []
     for yaw, scale in ((1, 1), (1, 1), (2, 1), (2, 2)):
         onnx_model(angles=[[yaw, 0, 0]])

@@ -21,6 +21,7 @@ from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.methods_dialog import MethodsDialog
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 
 LEFT = Qt.MouseButton.LeftButton

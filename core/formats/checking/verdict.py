@@ -111,6 +111,8 @@ def _by_found_faces(sample: list[Seen], given: Placement, are_estimates: bool) -
     cause = _other_points(pairs, sample)
     # A scale near 1 also mends some labels that are merely poor, so it needs a closer test.
     tried = _guesses(sample, given) if strays > 1 else []
+    if tried and fits:  # only a part of the file may be at another scale
+        tried += _resizings([seen for seen in sample if not _fits([seen], given)], Placement(given.format))
     guesses = {guess: _fits(sample, guess) for guess in tried if not 0.93 < (guess.scale or 0) < 1.07}
     if are_many_stray and (best := _other_placement(sample, guesses, fits, possible)):
         # Swapping every pair mends the eyes of points whose other pairs are right, and spoils those.

@@ -235,6 +235,13 @@ def test_a_fault_in_part_of_a_file_is_counted_and_stops_it_from_about_a_third(be
     )
 
 
+def test_half_a_file_at_another_scale_stops(bench):
+    truth = photograph(bench, views=VIEWS * 3)
+    rows = sheet([(n, s, (e + 0.5) / 2 - 0.5 if at % 2 else e) for at, (n, s, e) in enumerate(truth)])
+    with pytest.raises(Misplaced, match=r"7 seem to be made on copies about 0\.5 times"):
+        bench.load("labels.csv", rows)
+
+
 def test_faces_that_really_are_upside_down_among_the_rest_pass(bench):
     views = [(*view[:2], 180 * (at < 4), view[3]) for at, view in enumerate(VIEWS * 2)]
     assert not bench.load("labels.csv", sheet(photograph(bench, views=views))).warnings

@@ -25,6 +25,7 @@ from eyeline.core.evaluation.studies.plan import Study
 from eyeline.core.evaluation.studies.result import HeldOutErrors, StudyResult, Trial
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.wording import profiles_text
 
 STUDIES = {
     "single": "Single machine against the tree",
@@ -89,7 +90,10 @@ def cross_validate(
         for number, value in enumerate(values := _VALUES[key]):
             share = progress.part(number / len(values), (number + 1) / len(values))
             tested[value] = _test_folds(samples, folds, replace(settings, **{key: value}), share)[-1]
-    notes, faces = folds.notes + samples.notes, len(next(iter(tested.values())).held_out.errors)
+    errors = next(iter(tested.values())).held_out.errors
+    notes, faces = folds.notes + samples.notes, len(errors)
+    if profiles := int(np.isnan(errors[:, OUTPUTS.index("pitch")]).sum()):
+        notes.append(f"Left out: {profiles_text(profiles)}.")
     rows = [
         {"label": str(value), "faces": faces, "nodes": nodes, "vectors": vectors}
         | {angle: held_out.of(angle) or None for angle in OUTPUTS}
@@ -127,6 +131,7 @@ def _test_folds(samples: Samples, folds: Folds, settings: Settings, progress: Pr
         raise EyelineError("None of the faces that were set aside for testing could be cropped.")
     truth = samples.angles[tested]
     truth[[samples.labelled[face].face.roll is None for face in samples.faces[tested]], 2] = np.nan
+    truth[[samples.labelled[face].face.is_profile for face in samples.faces[tested]], 1:] = np.nan
     answers, deviations = np.array(paths, float).transpose(2, 1, 0, 3)
     nodes, vectors = np.mean(sizes, axis=0)
     depths = map(

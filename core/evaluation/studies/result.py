@@ -13,7 +13,7 @@ from eyeline.core.geometry.plane import Floats
 
 
 class HeldOutErrors(NamedTuple):
-    """Estimate minus label, as faces x (yaw, pitch, roll). It is NaN where the label has no roll."""
+    """Estimate minus label, as faces x (yaw, pitch, roll). It is NaN where an angle is not scored."""
 
     errors: Floats
     deviations: Floats | None = None  # that the model predicted

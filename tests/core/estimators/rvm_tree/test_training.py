@@ -259,3 +259,17 @@ def test_the_papers_preset_cuts_one_crop_a_face_and_splits_the_root_at_zero(pose
         assert len(cut_samples(lopsided, project.pixels, settings).crops) == len(lopsided)
         _, left, right = train(lopsided, project.pixels, settings).tree.nodes
     assert left.place.high == 0 == right.place.low
+
+
+def test_cross_validation_counts_profiles_and_leaves_out_their_pitch_and_roll(posed):
+    with Project.open(posed) as project:
+        faces = pose_labels(project, project.layer())
+        faces[:7] = [Labelled(image, replace(face, yaw=75.0)) for image, face in faces[:7]]
+        settings = Settings(boxes="labels", copies=0, depth=1, cells=3)
+        result = cross_validate("single", faces, project.pixels, settings, FoldPlan())
+    assert [len(result.trials[-1].figures.sizes(angle)) for angle in ("yaw", "pitch", "roll")] == [
+        120,
+        113,
+        113,
+    ]
+    assert "Left out: the roll and pitch of 7 faces beyond 60° of yaw." in result.notes

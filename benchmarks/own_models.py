@@ -3,11 +3,14 @@
 python benchmarks/own_models.py AFLW2000_FOLDER MODEL.toml
 
 The folder has the set's photos and .mat files, and the model is one ONNX file with one grey channel.
+It needs Linux.
 """
 
+import ctypes
+import os
 import shutil
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +29,16 @@ def predict(image):
     small = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (224, 224), interpolation=cv2.INTER_AREA)
     return {"x": 9, "y": 9, "size": 9, "confidence": small.mean() / 255}
 """
+SET_CHILD_SUBREAPER = 36
 LARGE_PHOTOS, LARGE_SIZE = 20, (4000, 3000)
+
+
+def cpu_seconds():
+    """Of this process and all that it started, once they have ended."""
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return sum(os.times()[:4])
 
 
 def function_loop(project):
@@ -57,13 +69,14 @@ def measure(title, project, function, model):
         "ONNX, run": lambda: run_estimator(project, model, jobs=1),
         "ONNX, run again": lambda: run_estimator(project, model, jobs=1),
     }.items():
-        start = time.perf_counter()
+        start = cpu_seconds()
         work()
-        print(f"{title}: {name}: {time.perf_counter() - start:.2f} s", flush=True)
+        print(f"{title}: {name}: {cpu_seconds() - start:.2f} s of CPU", flush=True)
 
 
 def main(source, model):
     cv2.setNumThreads(1)
+    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, ctypes.c_ulong(1))  # a worker's own child is then counted
     with TemporaryDirectory() as scratch:
         (file := Path(scratch, "mine.py")).write_text(FUNCTION)
         photos = sorted(source.rglob("*.jpg"))

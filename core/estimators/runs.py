@@ -4,7 +4,7 @@ A project is data. A run that names a file or a program is carried on only from 
 given in this process, and never from what the project stores. So pass `run_for` only what the user chose.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
@@ -56,14 +56,16 @@ def estimator_of(project: Project, run: Layer) -> Estimator:
     return recipe_of(project, run).build()
 
 
-def unchosen_files(project: Project, run: Layer) -> list[str]:
+def unchosen_files(project: Project, run: Layer, keys: Collection[str] | None = None) -> list[str]:
     """The files and programs that the run names, unless the user has chosen them for this project.
 
-    Ask this before a stored run's estimator and parameters are used for anything else.
+    Ask this before a stored run's estimator and parameters are used for anything else. `keys` narrows it
+    to some parameters.
     """
     if _chosen_recipe(project, run):
         return []
-    return [str(run.parameters[key]) for key in outside_parameters(run.estimator, run.parameters)]
+    outside = outside_parameters(run.estimator, run.parameters)
+    return [format_value(run.parameters[key]) for key in outside if keys is None or key in keys]
 
 
 def run_name(recipe: Recipe) -> str:

@@ -45,6 +45,7 @@ class RunDialog(Dialog):
         self._show_estimator()
         if run:
             self.form.set_values(run.parameters)
+        self._filled = {key: self.form.text_of(key) for key in self.form.fields}
         self.estimator.currentTextChanged.connect(self._show_estimator)
         self.preset.textActivated.connect(self._fill_preset)
         self.scope.changed.connect(self._name_the_button)
@@ -88,7 +89,8 @@ class RunDialog(Dialog):
         except EyelineError as error:
             self.problem.setText(str(error))
             return
-        if self._stored and not self._runner.may_use(self._stored, settings):
+        kept = [key for key in settings if self.form.text_of(key) == self._filled.get(key)]
+        if self._stored and not self._runner.may_use(self._stored, kept):
             return
         self._runner.start(self.estimator.currentText(), settings, images)
         self.accept()

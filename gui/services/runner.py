@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -70,13 +70,10 @@ class Runner(QObject):
         if self.may_use(run, run.parameters):
             self.start(run.estimator, run.parameters, images, is_shown)
 
-    def may_use(self, run: Layer, settings: Mapping[str, object]) -> bool:
-        """For settings that started as a stored run's. It asks about files that only the project names."""
+    def may_use(self, run: Layer, keys: Collection[str]) -> bool:
+        """These parameters of a stored run. It asks about files that only the project names."""
         project = self._session.document.project
-        names = unchosen_files(project, run) if project else []
-        if not (
-            names := [name for name in names if name.strip() in map(str.strip, map(str, settings.values()))]
-        ):
+        if not (names := unchosen_files(project, run, keys) if project else []):
             return True
         return ask(
             self._window,

@@ -171,7 +171,7 @@ def _measures(figures: Figures, seconds: float) -> dict[str, float | None]:
         "pitch_mae": figures.pitch.mae,
         "within_5": figures.roll.within,
         "precision": figures.precision,
-        "recall": figures.recall,
+        "recall": None if figures.borrowed else figures.recall,
         "f1": figures.f1,
         "milliseconds": 1000 * seconds,
     }

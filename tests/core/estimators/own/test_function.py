@@ -264,4 +264,5 @@ def test_a_study_takes_a_callable(project):
     study = plan_study(lambda image: {"roll": 0}, "spin", "0,30")
     result = run_study(project, study, jobs=1)
     assert [trial.figures.roll.mae for trial in result.trials] == pytest.approx([0, 30])
+    assert result.trials[0].measures["recall"] is None
     assert result.basis.startswith("lambda on 1 ")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +26,7 @@ _SECONDS = 0.6  # of processor time
 _MOST_PIXELS_DECODED = 13_000_000  # only a JPEG can be read at a reduced size
 # Shares of a found face's size, and a ratio of sizes, within which a label is that face.
 _EYES_WITHIN, _CENTRE_WITHIN, _SIZE_WITHIN = 0.1, 0.25, 1.6
+_SAME_SCENE = 0.7  # the correlation of two pictures
 
 Item = TypeVar("Item")
 
@@ -75,6 +77,18 @@ class Looker:
                     yield Seen(size, tags[at], own, found, grey, (last, following))
             took = time.process_time() - before
             self._longest = max(self._longest, took) if self._longest else took / 2  # the first loads eyenet
+
+
+def one_of_each_scene(sample: list[Seen]) -> list[Seen]:
+    """Pictures from a camera that stood still repeat the same evidence, and blank ones hold none."""
+    scenes: dict[Seen, NDArray[np.float64]] = {}
+    for seen in sample:
+        small = cv2.resize(seen.grey, (16, 16), interpolation=cv2.INTER_AREA).astype(float).ravel()
+        small = (small - small.mean()) / (small.std() or 1)
+        likeness = (small @ other / len(small) for each, other in scenes.items() if each.size == seen.size)
+        if small.any() and max(likeness, default=0) < _SAME_SCENE:
+            scenes[seen] = small
+    return list(scenes)
 
 
 def _largest(entry: ImportedImage) -> list[Face]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.formats.checking.sample import Looker, Seen, misfit, spread
+from eyeline.core.formats.checking.sample import Looker, Seen, misfit, one_of_each_scene, spread
 from eyeline.core.formats.import_context import ImportedImage
 from eyeline.core.formats.placement import Placement
 
@@ -38,6 +38,8 @@ def swapped_rows(looker: Looker, entries: list[ImportedImage], given: Placement)
         f"{len(odd):,} of its {len(rows):,} faces, such as on {rows[odd[0]][0].image.path}, are upside down "
         f"among the rest, and {'seem to' if wrong else 'may'} have their left and right swapped"
     )
+    if not wrong and len(one_of_each_scene(sample)) < 2:  # as of an animal that runs to and fro
+        return Swapped(said)
     count = len(odd) * (wrong / (right + wrong) if wrong else 1)
     return Swapped(said, count >= max(_LEAST_FACES, _LEAST_SHARE * len(rows)))
 

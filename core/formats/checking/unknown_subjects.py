@@ -9,7 +9,7 @@ from statistics import fmean
 from eyeline.core.errors import ImageError
 from eyeline.core.face import Face
 from eyeline.core.formats.checking.other_images import NEIGHBOURS, shift_advice
-from eyeline.core.formats.checking.sample import Seen, spread, symmetry
+from eyeline.core.formats.checking.sample import Seen, one_of_each_scene, spread, symmetry
 from eyeline.core.formats.import_context import ImportedImage
 from eyeline.core.formats.placement import COORDINATES, USUAL_SCALES, USUAL_SIDES, Placement
 from eyeline.core.store.project import Project
@@ -37,7 +37,7 @@ def outside_pictures(project: Project, entries: list[ImportedImage], given: Plac
 
 def off_subjects(sample: list[Seen], given: Placement) -> str | None:
     """For a sample in which eyenet confirms hardly any label."""
-    sample = [seen for seen in sample if not seen.is_blank]
+    sample = one_of_each_scene(sample)
     labels = [given.on_picture(seen.labels, seen.size, seen.tag) for seen in sample]
     if len(sample) < _LEAST_IMAGES:
         return None

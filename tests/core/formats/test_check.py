@@ -198,6 +198,15 @@ def test_an_unusual_scale_on_unknown_subjects_stops(bench, scale, cause):
     assert not bench.load("right.csv", sheet(truth)).warnings
 
 
+def test_one_scene_of_an_unknown_subject_is_no_evidence(bench):
+    [(name, size, eyes)] = pets(bench, 1)
+    for number in range(1, 10):
+        (bench.root / f"{number}.png").write_bytes((bench.root / name).read_bytes())
+    bench.project.scan()
+    beside = [(f"{number}.png", size, eyes / 2) for number in range(10)]
+    assert bench.load("labels.csv", partly_swapped(beside, 5)).added == 10
+
+
 def test_swapped_rows_of_unknown_subjects_are_counted(bench):
     truth = pets(bench)
     with pytest.raises(Misplaced, match=r"4 of its 10 faces.*may have their left and right swapped"):

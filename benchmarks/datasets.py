@@ -26,6 +26,7 @@ from eyeline.core.store.records import Marks
 
 FORMATS = {"bioid": "bioid", "cmu-rotated": "cmu", "cmu-upright-a": "cmu", "mtfl-lfw": "mtfl"}
 SETS = tuple(FORMATS)
+FORMATS |= {"cats": "cat", "lfpw-test": "pts"}
 
 
 @contextmanager
@@ -38,8 +39,8 @@ def open_set(data: Path | str, name: str, spun: bool = False, seed: int = 0) -> 
             if not archive.is_file():
                 raise SystemExit(f"{data} has neither {name}/ nor {archive.name}.")
             shutil.unpack_archive(archive, folder)
-        if (folder / name).is_dir():
-            folder /= name
+        if (inner := folder / name.removesuffix("-test")).is_dir():
+            folder = inner
         with Project.open(folder, scratch / PROJECT_FILE) as project:
             if problems := import_labels(project, folder, ImportOptions(format=FORMATS[name])).problems:
                 raise SystemExit(f"{name}: {problems[0]}")

@@ -13,8 +13,9 @@ from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.progress import UNWATCHED, Progress
 
-_MOST_LEVELS = 4
-_SMALLEST_TOKENS = 2.0  # a level finds faces of this many tokens and more
+_MOST_LEVELS, _MOST_UNASKED_LEVELS = 4, 2
+_MARGIN = 0.8  # it looks for faces down to this share of the smallest known one
+_SMALLEST_TOKENS = 1.7  # a level finds faces of this many tokens and more
 _SMALLEST_PIXELS = 16
 _LOWEST_PEAK = 0.18
 _MOST_FAILURES = 4  # in one window, before its weaker candidates are passed over
@@ -40,20 +41,23 @@ class Search:
             self._follow(guide.hints(picture.pixels))
             if self._found and guide.is_enough:
                 return self._found
-        smallest = min_face or 0.8 * habits.smallest_share * mean_side(picture)
+        smallest = min_face or _MARGIN * habits.smallest_share * mean_side(picture)
         for level in range(_MOST_LEVELS):
+            earlier = len(self._found)
             for window in windows_of(picture, level):
                 self._look_in(window, self._threshold)
-            sizes = [face.frame.size for face in self._found]
-            expected = smallest if min_face else min([smallest, *(0.6 * size for size in sizes)])
             reached = _SMALLEST_TOKENS * token_size(picture, level)
-            is_as_labelled = len(sizes) == 1 and not habits.has_groups
-            is_surprising = level == 0 and not (is_as_labelled or habits.has_groups)
-            if is_as_labelled and not min_face and expected >= reached / 2:
-                break
-            if reached < _SMALLEST_PIXELS or not (expected < reached or is_surprising):
+            is_suggested = not min_face and self._suggests_smaller_faces(level, len(self._found) - earlier)
+            if reached < _SMALLEST_PIXELS or not (smallest < reached or is_suggested):
                 break
         return self._found
+
+    def _suggests_smaller_faces(self, level: int, new: int) -> bool:
+        """A picture that is unlike the labelled portraits gets a closer look, as does one with small faces."""
+        if not self._model.habits.has_groups and level == 0:
+            return new != 1
+        limit = _SMALLEST_TOKENS * token_size(self._picture, level) / _MARGIN
+        return level < _MOST_UNASKED_LEVELS and new > 0 and any(f.frame.size < limit for f in self._found)
 
     def at(self, point: complex) -> Aligned | None:
         """The face that the point lies on, whatever its size."""

@@ -4,11 +4,14 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import cv2
 
 _lock = threading.Lock()
 _counts: list[int] = []  # OpenCV's own count, and then each limit that is in force
+_blas_limits: list[Any] = []  # the first can restore the libraries' own counts
 
 
 def core_count() -> int:
@@ -37,3 +40,24 @@ def opencv_threads(count: int) -> Iterator[None]:
             cv2.setNumThreads(min(_counts))
             if len(_counts) == 1:
                 _counts.clear()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """More threads only spin on small matrices. Uses may overlap, and each costs little."""
+    with _lock:
+        _blas_limits.append(None if _blas_limits else _thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if last := _blas_limits.pop():
+                last.restore_original_limits()
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 - it has a BLAS of its own, which must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -22,6 +22,7 @@ from eyeline.core.geometry.plane import Floats, Point
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.points import Points
 from eyeline.core.scheme import EYES
+from eyeline.core.threads import one_blas_thread
 
 TRACE_VERSION = 1
 
@@ -54,6 +55,7 @@ class Learned:
         self.scheme, self.trained_on = self.model.layout.scheme, self.model.trained_on
         load_backbone()
 
+    @one_blas_thread()
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
         context, picture = context or Context(), Pyramid(image)
         search, answers = Search(self.model, picture, self.parameters.threshold, context.progress), []
@@ -69,6 +71,7 @@ class Learned:
         ]
         return Estimate([answer[0] for answer in answers], {"version": TRACE_VERSION, "faces": traced})
 
+    @one_blas_thread()
     def propose_at(self, image: Pixels, point: Point) -> Face | None:
         """The face that `point` lies on, even if `estimate` passes it over."""
         found = Search(self.model, picture := Pyramid(image), self.parameters.threshold).at(complex(*point))

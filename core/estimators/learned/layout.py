@@ -1,7 +1,7 @@
 """The mean shape of the labels, which sets the size, centre and way up of each face."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ _HEAD_SIDE, _HEAD_BELOW_EYES = 2.2, 0.45
 # In face sizes.
 _MOST_ASYMMETRY, _MOST_DRIFT, _LABEL_ERROR = 0.1, 0.04, 0.005
 _THINNEST, _MADE_UP_DISTANCE = 0.04, 0.4
+_GROSS_MISFIT, _GROSS_RATIO = 0.6, 3  # a profile among frontal faces is less, and swapped sides are more
 _MOST_AVERAGED = 200
 
 
@@ -31,6 +32,7 @@ class Layout:
     points: tuple[int, ...]
     shape: Complexes
     is_symmetric: bool
+    tolerance: float = np.inf  # the misfit beyond which a label is taken to be wrong
 
     @staticmethod
     def of(scheme: Scheme, labels: Sequence[Label]) -> "Layout":
@@ -52,7 +54,9 @@ class Layout:
         if np.linalg.eigvalsh(np.cov(shape.real, shape.imag))[0] < _THINNEST**2:
             is_across = np.ptp(shape.real) > np.ptp(shape.imag)
             shape = np.append(shape, shape.mean() + _MADE_UP_DISTANCE * (1j if is_across else 1))
-        return Layout(scheme, tuple(np.flatnonzero(known).tolist()), shape, symmetric is not None)
+        layout = Layout(scheme, tuple(np.flatnonzero(known).tolist()), shape, symmetric is not None)
+        usual = np.median([layout.misfit(label) for label in labels[:_MOST_AVERAGED]])
+        return replace(layout, tolerance=max(_GROSS_MISFIT, _GROSS_RATIO * float(usual)))
 
     def resembles(self, other: "Layout") -> bool:
         """Whether what was learned with one holds for the other."""
@@ -74,8 +78,18 @@ class Layout:
         has_both = eyes[0] and set(eyes[0] + eyes[1]) <= set(self.points)
         return [[self.points.index(point) for point in eye] for eye in eyes] if has_both else []
 
+    def misfit(self, label: Label) -> float:
+        """The root mean square distance of its points from the shape. Infinite if too few are placed."""
+        points = label.points[list(self.points)]
+        if not can_align(points):
+            return np.inf
+        shape, points = (each[~np.isnan(points)] for each in (self.shape[: len(points)], points))
+        frame = Frame.fitted(shape, points)
+        return float(np.sqrt(np.mean(np.abs(frame.to_image(shape) - points) ** 2)) / (frame.size + 1e-9))
+
     def holds(self, label: Label) -> bool:
-        return can_align(label.points[list(self.points)])
+        """Whether it can be learned from."""
+        return self.misfit(label) < self.tolerance
 
     def completed(self, label: Label) -> Complexes:
         """The label as this layout's points, with a guess for each that it lacks."""

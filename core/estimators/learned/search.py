@@ -53,7 +53,7 @@ class Search:
         return self._found
 
     def _suggests_smaller_faces(self, level: int, new: int) -> bool:
-        """A picture that is unlike the labelled portraits gets a closer look, as does one with small faces."""
+        """A picture unlike the labelled portraits gets a closer look, as does one with small faces."""
         if not self._model.habits.has_groups and level == 0:
             return new != 1
         limit = _SMALLEST_TOKENS * token_size(self._picture, level) / _MARGIN

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from eyeline.core.estimators.rvm_tree.evidence import Indices
 from eyeline.core.estimators.rvm_tree.kernels import Halves, Singles, as_stored
@@ -15,6 +14,7 @@ from eyeline.core.estimators.rvm_tree.projection import Projection, fit_projecti
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.threads import one_blas_thread
 
 OUTPUTS = ("yaw", "pitch", "roll")  # the order in model files, and of every triple in this package
 
@@ -128,7 +128,7 @@ def grow_tree(data: TrainingSet, settings: Settings, progress: Progress = UNWATC
     # The steps are too small to share, and BLAS threads that wait for a busy core make them ten times slower.
     import scipy.linalg  # noqa: F401 - its own BLAS must be loaded to be limited
 
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         grow(Place(-1, low, high, len(np.unique(data.faces))), np.arange(len(yaws)), 1, 0.0, 1.0)
     progress.report(100, 100)
     return Tree(settings, nodes)

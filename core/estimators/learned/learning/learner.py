@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from threadpoolctl import threadpool_limits
-
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.estimators.learned.backbone.tokens import load_backbone
 from eyeline.core.estimators.learned.examples import FEWEST_FACES, Example
@@ -21,7 +19,7 @@ from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.records import Image
-from eyeline.core.threads import core_count
+from eyeline.core.threads import core_count, one_blas_thread
 
 Load = Callable[[Image], Pixels]
 
@@ -48,11 +46,9 @@ class Learner:
             self._sums = _Sums(layout, plan_stages(layout.shape, len(layout.points), eyes, layout.mirror))
         sums, keys = self._sums, [keys_of(example) for example in examples]
         self.unreadable = {}
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(core_count()) as pool:
+        with one_blas_thread(), ThreadPoolExecutor(core_count()) as pool:
             sums.remove(sums.lessons.keys() - {key for own in keys for key in own})
-            lacking = [
-                each for each, own in zip(examples, keys, strict=True) if not sums.lessons.keys() >= {*own}
-            ]
+            lacking = [each for each, own in zip(examples, keys, strict=True) if own[0] not in sums.lessons]
             for batch in self._batches(sums, progress.each(lacking), load):
                 taken = [[pool.submit(look.take) for look in looks] for _, looks in batch]
                 for (lesson, _), futures in zip(batch, taken, strict=True):
@@ -64,7 +60,7 @@ class Learner:
         """A model of only those images, from what the last update computed."""
         assert self._sums
         part = _Sums(self._sums.layout, self._sums.stages)
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             part.add([lesson for lesson in self._sums.lessons.values() if lesson.example.image in images])
             return part.model()
 

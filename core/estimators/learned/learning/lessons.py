@@ -53,7 +53,7 @@ def plan_lessons(
     learned: Container[Hashable],
     earlier: int,
 ) -> Iterator[tuple[Lesson, list[Look]]]:
-    """Those that are not `learned` yet. `earlier` counts the faces that are."""
+    """The faces that are not `learned` yet, and last the image. `earlier` counts the faces that are."""
     image_key, *face_keys = keys_of(example)
     random = np.random.default_rng(zlib.crc32(b"".join(label.key for label in example.labels)))
     teacher, by_eyenet = (
@@ -63,21 +63,6 @@ def plan_lessons(
     is_early = earlier < _FACES_WITH_TWO_LOOKS
     labels = {key: label for key, label in zip(face_keys, example.labels, strict=True) if layout.holds(label)}
     shapes = {key: layout.completed(label) for key, label in labels.items()}
-    if image_key not in learned:
-        others = [*example.unsure, *(label.face for label in example.labels if not layout.holds(label))]
-        frames, unsure = (
-            [layout.frame_of(each) for each in shapes.values()],
-            [layout.frame_on(f) for f in others],
-        )
-        known, mistakes = Known(frames, unsure, example.is_done), list(example.rejected)
-        if example.is_done and is_early:
-            mistakes += [f for f in by_eyenet(False) if not any(lies_on(f, each) for each in frames + unsure)]
-        looks = [teacher.mistake(layout.frame_on(face)) for face in mistakes[:_MOST_MISTAKES]]
-        if (frames and is_early) or (example.is_done and not frames):
-            looks += teacher.whole(known)
-        if frames:
-            looks.append(teacher.sizes(known))
-        yield Lesson(image_key, example, [], mistakes=len(mistakes)), looks
     for number, key in enumerate((key for key in labels if key not in learned), earlier):
         points, matches = shapes[key], None
         if is_early:
@@ -89,3 +74,17 @@ def plan_lessons(
         )
         count = 4 if number < _FACES_WITH_FOUR_LOOKS else 2 if number < _FACES_WITH_TWO_LOOKS else 1
         yield Lesson(key, example, [], face), list(teacher.face(points, layout.seen(labels[key]), count))
+    others = [*example.unsure, *(label.face for label in example.labels if not layout.holds(label))]
+    frames, unsure = (
+        [layout.frame_of(each) for each in shapes.values()],
+        [layout.frame_on(f) for f in others],
+    )
+    known, mistakes = Known(frames, unsure, example.is_done), list(example.rejected)
+    if example.is_done and is_early:
+        mistakes += [f for f in by_eyenet(False) if not any(lies_on(f, each) for each in frames + unsure)]
+    looks = [teacher.mistake(layout.frame_on(face)) for face in mistakes[:_MOST_MISTAKES]]
+    if (frames and is_early) or (example.is_done and not frames):
+        looks += teacher.whole(known)
+    if frames:
+        looks.append(teacher.sizes(known))
+    yield Lesson(image_key, example, [], mistakes=len(mistakes)), looks

@@ -51,6 +51,9 @@ def learn(
     except EyelineError as error:
         raise EyelineError(" ".join([str(error), *notes, *learner.unreadable.values()][:6])) from error
     notes += [f"Left out: {cause}." for cause in learner.unreadable.values()]
+    if odd := [e.image for e in examples for label in e.labels if not model.layout.holds(label)]:
+        why = "whose points do not lie as the others' do"
+        notes.append(f"Left out: {count_of(len(odd), 'face')} {why}, such as one on {odd[0]}.")
     if lacking := [name for n, name in enumerate(layer.scheme.names) if n not in model.layout.points]:
         names = ", ".join(lacking[:5]) + (" and more" if len(lacking) > 5 else "")
         notes.append(f"Left out: {count_of(len(lacking), 'point')} that too few labels show ({names}).")

@@ -1,6 +1,8 @@
+import cv2
 import numpy as np
+import pytest
 
-from eyeline.core import Learned, create_estimator
+from eyeline.core import EyelineError, Learned, create_estimator
 from tests.subjects import OWL, backdrop, draw_owl, owl_photo
 
 
@@ -42,3 +44,34 @@ def test_a_saved_model_is_small_and_gives_the_same_answers(owls, tmp_path):
     assert (ours.points, ours.confidence) == (theirs.points, theirs.confidence)
     assert loaded.trained_on == owls.model.trained_on and len(loaded.trained_on) == 5
     assert file.stat().st_size < 500_000
+
+
+def test_a_face_that_is_partly_covered_gets_less_confidence_there(owls):
+    pixels, truth = owl_photo(101)
+    [clear], _ = Learned(model=owls.model).estimate(pixels)
+    cv2.circle(pixels, np.rint(truth.left_eye.point).astype(int), round(0.5 * truth.ipd), (90, 140, 90), -1)
+    [covered], trace = Learned(model=owls.model).estimate(pixels)
+    points = trace["faces"][0]["points"]
+    assert covered.confidence < clear.confidence and points["left_eye"] < points["right_eye"]
+
+
+@pytest.mark.parametrize("size", [(8, 8), (9, 3000), (2000, 11)])
+def test_grey_pictures_of_odd_sizes_have_no_face(owls, size):
+    assert Learned(model=owls.model).estimate(np.zeros(size, np.uint8)).faces == []
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "needs a newer Eyeline"),
+        ({"head.fine": np.zeros((3, 5))}, "head.fine has the wrong shape"),
+        ({"mean": np.full(5, np.nan)}, "impossible values"),
+        ({"facts": np.array([{}], object)}, "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused_with_its_cause(owls, tmp_path, change, cause):
+    owls.save(tmp_path / "good.npz")
+    with np.load(tmp_path / "good.npz") as arrays:
+        np.savez(tmp_path / "bad.npz", **{**arrays, **change})
+    with pytest.raises(EyelineError, match=cause):
+        create_estimator("learned", model=tmp_path / "bad.npz")

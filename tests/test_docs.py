@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtGui import QKeySequence
 
 from eyeline.gui.app.actions import ACTIONS
+from tests.subjects import write_owls
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +31,9 @@ def test_the_examples_run(page, demo, command, tmp_path, monkeypatch, request):
     shutil.copy("photos/01_roll+12.jpg", "photo.jpg")
     if "labelled" in "".join(code for _, code in EXAMPLE.findall(text)):
         shutil.copytree(request.getfixturevalue("posed"), "labelled")
+    if "train owls" in text:
+        request.getfixturevalue("backbone")
+        write_owls(Path("owls"), 4, labelled=3)
     for name, file in (("coco", "labels.json"), ("csv", "theirs.csv")):
         if f"-o {file}" not in text:
             assert command("export", "photos", "--format", name, "-o", file)[0] == 0

@@ -8,6 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from eyeline.core.estimators.registry import FUNCTION, ONNX
 from eyeline.core.evaluation.measures import MEASURES
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.shared_points import stray_factor
@@ -46,13 +47,18 @@ class Reason(IntEnum):
 
 def witnesses(first: Layer, others: Sequence[Layer]) -> list[Layer]:
     """The layers that can confirm what the first finds. Two runs of one estimator share its mistakes."""
-    distinct = [other for other in others if (other.estimator or other.id) != (first.estimator or first.id)]
+    distinct = [other for other in others if _method(other) != _method(first)]
     return sorted(distinct, key=lambda other: _finder(other) == _finder(first))
+
+
+def _method(layer: Layer) -> object:
+    """Each of the user's own functions and ONNX models is a method by itself."""
+    return layer.version if layer.estimator in (FUNCTION, ONNX) else layer.estimator or layer.id
 
 
 def _finder(layer: Layer) -> object:
     """A run that takes another estimator's detections cannot confirm that one's faces."""
-    return layer.parameters.get("detector") or layer.estimator or layer.id
+    return layer.parameters.get("detector") or _method(layer)
 
 
 def suspect_reasons(layers: Sequence[Layer], tables: Sequence[Table]) -> Column:

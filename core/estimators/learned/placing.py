@@ -18,7 +18,7 @@ _SETTLED, _COARSE_ERROR, _LEAST_ERROR = 0.07, 0.01, 0.004
 _ERROR_PER_SCATTER = 0.6
 # A token places a point best near its middle, so close-ups are half a token apart.
 _SHIFTS = 0j, 0.5 + 0.5j, -0.5 + 0j, -0.5j
-_CLOSE_LOOKS_PER_FACE = 8
+_CLOSE_LOOKS_PER_FACE, _FAR_TOKENS = 6, 1.2
 _CLOSE_UP_TRUST = 2.0  # close-ups err less than their scatter suggests, by this factor
 _SHARE_OF_EYENET = 0.65
 
@@ -83,11 +83,17 @@ def _close_up(
 ) -> tuple[complex, float]:
     """The point's place and error."""
     points, places, errors = points.copy(), [], []
-    for shift in _SHIFTS[:looks]:
+    for number, shift in enumerate(_SHIFTS):
         reading = _read(model, stage, picture, frame, points, point != stage.points[0], shift)
+        step = abs(reading.places[0] - points[point]) / frame.size / stage.view.frame.size
+        if number == 0 and step > _FAR_TOKENS:  # it was near the window's edge, where little is sure
+            points[point] = reading.places[0]
+            continue
         places.append(reading.places[0])
         errors.append(_errors(reading, frame)[0])
         points[point] = np.mean(places)
+        if len(places) == looks:
+            break
     return complex(points[point]), float(np.mean(errors) + np.std(places) / frame.size)
 
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack
 import pytest
 from PIL import Image
 
+from eyeline.core import Learned, learn
 from eyeline.core.errors import Cancelled
 from eyeline.core.estimators.batch import pending_images, run_batch, run_estimator
 from eyeline.core.estimators.runs import run_for
@@ -20,6 +21,7 @@ from eyeline.core.evaluation.studies.running import run_study
 from eyeline.core.face import Face
 from eyeline.core.progress import Progress
 from eyeline.core.store.project import Project
+from tests.subjects import write_owls
 
 
 def wait_until(condition):
@@ -192,6 +194,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results_as_this_machine(
     rows = [[line.split(",")[:13] for line in done.stdout.splitlines()] for done in (remote, local)]
     assert len(rows[0]) == 121, remote.stderr
     assert rows[0] == rows[1]
+
+
+def test_a_learned_model_gives_the_same_points_on_a_cluster(backbone, start_cluster, python, tmp_path):
+    faces = write_owls(folder := tmp_path / "owls", 4, labelled=3)
+    with Project.open(folder) as project:
+        (learning := learn(project)).save(tmp_path / "model")
+        [wanted] = Learned(model=learning.model).estimate(project.pixels(last := project.images()[3])).faces
+    chosen = "--estimator", "learned", "--set", "model=model", "--scheduler", start_cluster(workers=1)[0]
+    assert python("-m", "eyeline.cli", "estimate", folder, *chosen).returncode == 0
+    with Project.open(folder) as project:
+        [found] = project.faces(project.layers()[-1], last)
+    assert found.points.xy == pytest.approx(wanted.points.xy, abs=0.01)
+    assert found.points.xy == pytest.approx(faces[3].points.xy, abs=8)
 
 
 def test_a_function_and_its_sibling_reach_workers_that_cannot_see_them(many, start_cluster, tmp_path):

@@ -56,32 +56,26 @@ def plan_lessons(
     """The faces that are not `learned` yet, and last the image. `earlier` counts the faces that are."""
     image_key, *face_keys = keys_of(example)
     random = np.random.default_rng(zlib.crc32(b"".join(label.key for label in example.labels)))
-    teacher, by_eyenet = (
-        Teacher(layout, stages, Pyramid(pixels), random),
-        cache(partial(faces_by_eyenet, pixels)),
-    )
+    teacher = Teacher(layout, stages, Pyramid(pixels), random)
+    by_eyenet = cache(partial(faces_by_eyenet, pixels))  # on the picture, or on its negative
     is_early = earlier < _FACES_WITH_TWO_LOOKS
     labels = {key: label for key, label in zip(face_keys, example.labels, strict=True) if layout.holds(label)}
     shapes = {key: layout.completed(label) for key, label in labels.items()}
+    frames = {key: layout.frame_of(points) for key, points in shapes.items()}
     for number, key in enumerate((key for key in labels if key not in learned), earlier):
-        points, matches = shapes[key], None
+        points, frame, matches = shapes[key], frames[key], None
         if is_early:
-            plain = match_of(layout, points, by_eyenet(False))
-            matches = plain, match_of(layout, points, by_eyenet(True))
-        frame = layout.frame_of(points)
-        face = TaughtFace(
-            frame.from_image(points), frame.tilt, frame.size / mean_side(teacher.picture), matches
-        )
+            matches = match_of(layout, points, by_eyenet(False)), match_of(layout, points, by_eyenet(True))
+        share = frame.size / mean_side(teacher.picture)
+        face = TaughtFace(frame.from_image(points), frame.tilt, share, matches)
         count = 4 if number < _FACES_WITH_FOUR_LOOKS else 2 if number < _FACES_WITH_TWO_LOOKS else 1
         yield Lesson(key, example, [], face), list(teacher.face(points, layout.seen(labels[key]), count))
     others = [*example.unsure, *(label.face for label in example.labels if not layout.holds(label))]
-    frames, unsure = (
-        [layout.frame_of(each) for each in shapes.values()],
-        [layout.frame_on(f) for f in others],
-    )
-    known, mistakes = Known(frames, unsure, example.is_done), list(example.rejected)
+    known = Known(list(frames.values()), [layout.frame_on(face) for face in others], example.is_done)
+    mistakes = list(example.rejected)
     if example.is_done and is_early:
-        mistakes += [f for f in by_eyenet(False) if not any(lies_on(f, each) for each in frames + unsure)]
+        marked = [*known.faces, *known.unsure]
+        mistakes += [face for face in by_eyenet(False) if not any(lies_on(face, each) for each in marked)]
     looks = [teacher.mistake(layout.frame_on(face)) for face in mistakes[:_MOST_MISTAKES]]
     if (frames and is_early) or (example.is_done and not frames):
         looks += teacher.whole(known)

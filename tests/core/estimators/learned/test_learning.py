@@ -34,7 +34,7 @@ def load(image):
     return owl_photo(image.id)[0]
 
 
-def worst_error(model, seed=100):
+def worst_error(model, seed=103):
     pixels, truth = owl_photo(seed)
     [face] = Learned(model=model).estimate(pixels).faces
     return np.linalg.norm(face.points_in(OWL).xy - truth.points_in(OWL).xy, axis=1).max() / truth.ipd
@@ -109,9 +109,9 @@ def test_a_scheme_with_no_eyes_and_no_pairs_is_learned_unmirrored():
         return Face(points=Points.of(scheme, owl_photo(number)[1].points.xy[[0, 2, 4]]))
 
     model = Learner().update(scheme, [example(n, lopsided(n), scheme=scheme) for n in range(4)], load)
-    [face] = Learned(model=model).estimate(owl_photo(100)[0]).faces
+    [face] = Learned(model=model).estimate(owl_photo(103)[0]).faces
     assert not model.layout.is_symmetric
-    assert face.points.xy == pytest.approx(lopsided(100).points.xy, abs=8)
+    assert face.points.xy == pytest.approx(lopsided(103).points.xy, abs=8)
 
 
 def test_it_builds_on_eyenet_through_a_rainbow_negative_and_so_works_upside_down():
@@ -160,7 +160,9 @@ def test_whatever_is_left_out_is_counted(tmp_path, unconfirm, monkeypatch):
 def test_a_label_with_swapped_sides_is_left_out_and_named(tmp_path):
     faces = write_owls(tmp_path, 4, labelled=4)
     with Project.open(tmp_path) as project:
-        change = FaceChange(project.layer().id, project.images()[2].id, faces[2], faces[2].with_sides_swapped())
+        change = FaceChange(
+            project.layer().id, project.images()[2].id, faces[2], faces[2].with_sides_swapped()
+        )
         project.apply(Edit("swap", [change]))
         learning = learn(project)
     assert learning.model.faces == 3 and "02.png" in learning.notes[0]

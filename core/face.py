@@ -23,6 +23,7 @@ CENTRE_BELOW_EYES = 0.19  # of the size
 PROFILE_YAW = 60.0  # beyond it, roll and pitch trade places with each other, and say little one by one
 _TURNING_YAW = 50.0  # from here to there, a box changes gradually from a frontal face's to a profile's
 _CENTRE_BEHIND_EYES = 0.25  # of the size
+_SAME_ROLL_WITHIN = 1e-4  # degrees, which is more than an export's rounding moves an eye line
 _MOST_FORESHORTENING = 4.0
 
 BORROWED = "Its place is the label's."  # ends the note of such a face in a run, so that exports carry it
@@ -109,7 +110,8 @@ class Face:
     """Give two eyes, or `x`, `y` and `size`, or `points`, or several of these.
 
     Points decide each eye that their scheme can tell from them, and a face with nothing else gets their box.
-    Two eyes decide the centre and size unless `own_box` is set, and two visible eyes decide the roll.
+    Two eyes decide the centre and size unless `own_box` is set, and two visible eyes decide the roll,
+    unless `with_roll` has given a posed face its own.
     The size runs from forehead to chin, in pixels. Estimates have no sources.
     """
 
@@ -121,6 +123,9 @@ class Face:
     right_eye: Eye | None = None
     left_eye: Eye | None = None
     roll: float | None = None
+    roll_offset: float = field(
+        default=0.0, compare=False
+    )  # from the eye line, so that it turns with the eyes
     yaw: float | None = None
     pitch: float | None = None
     confidence: float | None = None
@@ -137,9 +142,15 @@ class Face:
         if self.points:
             self._derive_from(self.points)
         right, left = self.right_eye, self.left_eye
+        if self.roll_offset and not (self.has_pose and self.visible_eyes):
+            derive(self, "roll_offset", 0.0)
         if right and left:
             eye_line = slope(right.point, left.point)
-            if self.roll is None or (right.visible and left.visible):
+            if self.roll_offset:
+                roll = eye_line + self.roll_offset
+                if self.roll is None or abs(wrap(roll - self.roll)) > 1e-9:  # or else it keeps every digit
+                    derive(self, "roll", roll)
+            elif self.roll is None or (right.visible and left.visible):
                 derive(self, "roll", eye_line)
             if not self.own_box:
                 size = SIZE_PER_IPD * math.dist(right.point, left.point)
@@ -250,6 +261,12 @@ class Face:
     def eye(self, side: Side) -> Eye | None:
         return self.right_eye if side == "right" else self.left_eye
 
+    def with_roll(self, roll: float) -> "Face":
+        """For a pose that was measured whole, whose roll is seldom quite the slope of the eyes."""
+        eyes = self.visible_eyes
+        gap = wrap(roll - slope(*eyes)) if eyes else 0.0
+        return replace(self, roll=roll, roll_offset=gap if abs(gap) > _SAME_ROLL_WITHIN else 0.0)
+
     def with_eye(self, side: Side, eye: Eye | None) -> "Face":
         """The points that give the eye move with it."""
         points = self.points
@@ -346,7 +363,9 @@ class Face:
             roll=None if self.roll is None else slope((x, y), across),
         )
         if matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0]:  # a mirror swaps the subject's sides
-            return replace(face.with_sides_swapped(), yaw=self.yaw and -self.yaw)
+            return replace(
+                face.with_sides_swapped(), yaw=self.yaw and -self.yaw, roll_offset=-self.roll_offset
+            )
         return face
 
 

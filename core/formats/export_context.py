@@ -153,9 +153,9 @@ class ExportContext:
 
     def plain_details(self, face: Face) -> Details:
         details = face_details(face, (self.layer.estimator or self.layer.name) if self.layer.is_run else None)
-        if not self.convention:
+        if not (self.convention or face.roll_offset):
             return details
-        pose = pose_details(face, self.convention)
+        pose = pose_details(face, self.convention or OURS)  # a reader keeps the roll of a face that names one
         if "roll" in pose:
             pose[KEPT_ROLL] = pose["roll"]
         return {key: value for key, value in details.items() if key not in ANGLES} | pose

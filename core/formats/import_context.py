@@ -114,6 +114,7 @@ class ImportContext:
         )
         self.convention = Convention.parse(options.angles) if options.angles else None
         self.poses: dict[str, StatedPose] = {}  # by the face's id
+        self.rolls: dict[str, float] = {}  # of those poses, in our convention
         self.has_fixed_angles = False  # the format has one convention, which its reader converts from
         self.maybe_radians = 0  # how many angles have no unit, if all of them are small enough
         self.is_our_export = False

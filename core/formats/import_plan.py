@@ -122,7 +122,8 @@ class ImportPlan:
         self.faces += 1
         if posed == label:
             return
-        held = (label.yaw, posed.yaw), (label.pitch, posed.pitch), (label.roll, posed.roll)
+        own_roll = label.roll if label.roll_offset or not label.visible_eyes else None
+        held = (label.yaw, posed.yaw), (label.pitch, posed.pitch), (own_roll, posed.roll)
         differs = any(old is not None and new is not None and abs(old - new) > 1e-3 for old, new in held)
         differs = differs or any(posed.attributes[name] != value for name, value in label.attributes.items())
         if differs and not overwrite:

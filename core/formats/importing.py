@@ -25,7 +25,12 @@ from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.poses.angle_check import check_angles, sample_of
-from eyeline.core.formats.poses.converting import convert_poses, gather_poses, ids_lacking_angles
+from eyeline.core.formats.poses.converting import (
+    convert_poses,
+    gather_poses,
+    ids_lacking_angles,
+    settle_rolls,
+)
 from eyeline.core.formats.poses.placeless import find_hosts, in_box_of, with_pose_of
 from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shapes import is_face, make_faces
@@ -114,6 +119,7 @@ def plan_import(
         context.landmarks.check_guesses(placed, options.swap_eyes or not options.check)
     except ValueError as error:
         raise FormatError(found.source, f"{error}.") from error
+    settle_rolls(context, entries, layer.is_run)
     for entry in entries if hosts else ():
         entry.faces += [in_box_of(row, hosts[row.id], layer.is_run) for row in entry.placeless]
     plan.placed_by_labels = len(hosts) if labels else 0
@@ -142,7 +148,12 @@ def plan_import(
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         if entry.placeless and faces and not layer.is_run:
             label = hosts[entry.placeless[0].id]
-            plan.add_pose(entry, label, with_pose_of(entry.faces[0], label), options.replace)
+            plan.add_pose(
+                entry,
+                label,
+                with_pose_of(entry.faces[0], label, context.poses[entry.faces[0].id]),
+                options.replace,
+            )
         else:
             plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
         plan.add_marks(entry, marks.get(entry.image.id, Marks()), options)

@@ -128,7 +128,8 @@ def _is_crossed(old: Face, new: Face) -> bool:
 
 def _agrees(old: Face, new: Face) -> bool:
     """Whether the file says nothing that the layer does not, but for further points and attributes."""
-    box, roll = ("x", "y", "size") if new.own_box else (), () if new.visible_eyes else ("roll",)
+    box = ("x", "y", "size") if new.own_box else ()
+    roll = ("roll",) if new.roll_offset or not new.visible_eyes else ()
     given = {name: getattr(new, name) for name in ("yaw", "pitch", "confidence", *box, *roll)}
     return (
         all(_same_eye(old.eye(side), new.eye(side)) for side in SIDES)

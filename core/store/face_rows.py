@@ -92,7 +92,7 @@ def face_row(layer_id: int, image_id: int, face: Face) -> Row:
 
 
 def face_from(row: Row, points: Points | None) -> Face:
-    return Face(
+    face = Face(
         id=row[2],
         x=row[3],
         y=row[4],
@@ -112,3 +112,4 @@ def face_from(row: Row, points: Points | None) -> Face:
         points=points,
         attributes=values_from(row[22]),
     )
+    return face if face.roll == row[13] or row[13] is None else face.with_roll(row[13])

@@ -73,10 +73,9 @@ def _read(context: ImportContext) -> None:
         states = np.full(len(scheme), VISIBLE)
         if abs(yaw) > PROFILE_YAW:  # the nose hides the far eye
             states[list(scheme.right_eye if yaw > 0 else scheme.left_eye)] = HIDDEN
-            details["roll"] = roll
         if dist(right[:2], left[:2]) < _FORESHORTENED * dist(right, left):
             details |= {"own_box": True, "size": SIZE_PER_IPD * dist(right, left)}
-        entry.faces.append(face_with(Points.of(scheme, points[:, :2], states), None, details))
+        entry.faces.append(face_with(Points.of(scheme, points[:, :2], states), None, details).with_roll(roll))
         if is_extreme:
             context.warn(f"an angle is beyond ±{AFLW2000_MOST_DEGREES}°, so the face is marked as ignored")
 

@@ -21,6 +21,7 @@ from eyeline.core.formats.tables.sheets import (
     sheet_bytes,
 )
 from eyeline.core.formats.tables.table_layout import recognises
+from eyeline.core.geometry.conventions import OURS
 from eyeline.core.store.records import Marks
 
 
@@ -57,11 +58,11 @@ def _rows(
         for face in faces:
             details, right, left = export.plain_details(face), face.right_eye, face.left_eye
             points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
-            angles = map(details.get, ANGLES) if of_pose else (face.roll, face.yaw, face.pitch)
+            angles = map(details.get, ANGLES) if export.convention else (face.roll, face.yaw, face.pitch)
             numbers = face.x, face.y, face.size, *angles, *points, face.confidence
             flags = right and not right.visible, left and not left.visible, face.own_box, face.ignored
             cells = [None if value is None else short(value) for value in numbers]
-            if of_pose:  # every digit, since radians and profiles magnify any rounding
+            if export.convention:  # every digit, since radians and profiles magnify any rounding
                 cells[3:6] = numbers[3:6]
             yield [
                 *start,
@@ -84,7 +85,8 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
     places, of_points = point_header(export.layer.scheme)
     names = [each.name for each in export.attributes]
     like_points = columns_of_points([*of_points, *names], ()).values()
-    convention = export.convention
+    has_own_rolls = any(face.roll_offset for item in export.items for face in item.faces)
+    convention = export.convention or (OURS if has_own_rolls else None)
     of_pose = (
         [CONVENTION, *(() if convention.form == "angles" else value_names(convention))] if convention else []
     )

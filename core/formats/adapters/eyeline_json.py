@@ -28,7 +28,7 @@ from eyeline.core.formats.export_context import (
 )
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.points.landmarks import Layout, description_of, scheme_described
-from eyeline.core.formats.poses.pose_details import POSE_DETAILS
+from eyeline.core.formats.poses.pose_details import CONVENTION, POSE_DETAILS
 from eyeline.core.scheme import EYES, Scheme
 
 VERSION = 2
@@ -42,7 +42,7 @@ def _read(context: ImportContext) -> None:
         raise FormatError(context.file, "it is from a newer Eyeline. Upgrade Eyeline to read it.")
     context.is_version_1 = version == 1
     context.is_our_export = True
-    context.has_fixed_angles = version < _WITH_CONVENTIONS and not context.convention
+    context.has_fixed_angles = not context.convention
     context.lists_all_it_processed = bool((document.get("layer") or {}).get("is_run"))
     context.describe({"scheme": EYES.name} | document)
     try:
@@ -52,7 +52,6 @@ def _read(context: ImportContext) -> None:
         ]
     except EyelineError as failure:
         raise FormatError(context.file, str(failure)) from failure
-    of_faces = (*FACE_DETAILS, *POSE_DETAILS) if version == _WITH_CONVENTIONS else FACE_DETAILS
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             entry = context.entry(image["image"], image.get("frame"))
@@ -69,7 +68,10 @@ def _read(context: ImportContext) -> None:
                         points = layouts[fields.get("scheme", 0)].points_of_triples(values)
                         if names := fields.get("untouched"):
                             points = points.with_untouched(map(points.scheme.names.index, names))
-                    face = face_from(right, left, None, _details(fields, of_faces), points)
+                    details: tuple[str, ...] = FACE_DETAILS
+                    if CONVENTION in fields:
+                        details, context.has_fixed_angles = (*details, *POSE_DETAILS), False
+                    face = face_from(right, left, None, _details(fields, details), points)
                     if (face_id := str(fields.get("id") or "")) and face_id not in taken:
                         face = replace(face, id=face_id)
                     taken.add(face.id)

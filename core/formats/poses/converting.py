@@ -94,12 +94,15 @@ def convert_poses(
         # The reader has taken the angles for ours, which is right unless they count on to 360°.
         if not pose.is_as_read or any(abs(v) > 180 for v in pose.values):
             groups[pose.convention, len(pose.values)].append(face_id)
+        elif not isnan(pose.values[2]):
+            context.rolls[face_id] = pose.values[2]
     ours: dict[str, list[float]] = {}
     for (convention, _), ids in groups.items():
         ours |= zip(ids, _converted(context, convention, ids, hosts), strict=True)
+    context.rolls |= {key: roll for key, (_, _, roll) in ours.items() if not isnan(roll)}
     for entry in entries if ours else ():
         for faces in (entry.faces, entry.placeless):
-            faces[:] = [_posed(context, face, ours[face.id]) if face.id in ours else face for face in faces]
+            faces[:] = [_posed(face, ours[face.id]) if face.id in ours else face for face in faces]
 
 
 def ids_lacking_angles(context: ImportContext) -> set[str]:
@@ -130,13 +133,24 @@ def _converted(
     return list(ours.tolist())
 
 
-def _posed(context: ImportContext, face: Face, angles: list[float]) -> Face:
+def _posed(face: Face, angles: list[float]) -> Face:
     yaw, pitch, roll = (None if isnan(angle) else angle for angle in angles)
-    if face.visible_eyes:
-        is_counted = context.poses[face.id].is_as_read
-        if not is_counted and roll is not None and abs(wrap(roll - (face.roll or 0))) > SAME_ROLL_WITHIN:
-            context.pass_over(OTHER_ROLLS)
-        roll = face.roll
-    if (yaw, pitch, roll) == (face.yaw, face.pitch, face.roll):
+    if (yaw, pitch, face.roll if face.visible_eyes else roll) == (face.yaw, face.pitch, face.roll):
         return face
     return replace(face, yaw=yaw, pitch=pitch, roll=roll)
+
+
+def settle_rolls(context: ImportContext, entries: list[ImportedImage], is_run: bool) -> None:
+    """For faces in their places. Two visible eyes decide the roll, unless a pose is kept whole.
+
+    That is a prediction's pose, and one in a named convention.
+    """
+    is_turned = (context.options.coordinates or "").startswith(("stored", "mirrored", "turned"))
+    for entry in entries if context.rolls else ():
+        for at, face in enumerate(entry.faces):
+            if (roll := context.rolls.get(face.id)) is None or not face.visible_eyes or is_turned:
+                continue
+            if face.has_pose and (is_run or not context.poses[face.id].is_as_read):
+                entry.faces[at] = face.with_roll(roll)
+            elif abs(wrap(roll - (face.roll or 0))) > SAME_ROLL_WITHIN:
+                context.pass_over(OTHER_ROLLS)

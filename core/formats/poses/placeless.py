@@ -6,7 +6,7 @@ from dataclasses import replace
 from eyeline.core.errors import ImageError
 from eyeline.core.face import BORROWED, IMPORTED, Face
 from eyeline.core.formats.annotation_files import Problem
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext, ImportedImage, StatedPose
 from eyeline.core.geometry.plane import centre_of
 from eyeline.core.wording import count_of
 
@@ -68,10 +68,12 @@ def in_box_of(row: Face, host: Face, is_run: bool) -> Face:
     return replace(row, x=host.x, y=host.y, size=host.size, note=note)
 
 
-def with_pose_of(row: Face, label: Face) -> Face:
+def with_pose_of(row: Face, label: Face, stated: StatedPose) -> Face:
     """The label keeps the angles that the row lacks."""
     given = {name: angle for name in ("yaw", "pitch", "roll") if (angle := getattr(row, name)) is not None}
     posed = replace(label, attributes={**label.attributes, **row.attributes}, **given)
+    if row.roll is not None and not stated.is_as_read:
+        posed = posed.with_roll(row.roll)
     if (posed.yaw, posed.pitch, posed.roll) == (label.yaw, label.pitch, label.roll):
         return posed
     return replace(posed, pose_source=row.pose_source or IMPORTED)

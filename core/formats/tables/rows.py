@@ -310,7 +310,7 @@ class _Reader:
                 entry.faces.append(face := self._face(values, attributes, points))
             if pose and (face.has_pose or not pose.is_as_read or not face.visible_eyes):
                 self.context.poses[face.id] = pose
-            if pose and pose.is_as_read and abs(wrap(pose.values[2] - (face.roll or 0))) > SAME_ROLL_WITHIN:
+            elif pose and abs(wrap(pose.values[2] - (face.roll or 0))) > SAME_ROLL_WITHIN:
                 self.context.pass_over(OTHER_ROLLS)
         else:
             entry.take_marks(marks or {"done": True})

@@ -333,9 +333,7 @@ def test_an_export_in_another_convention_comes_back_with_no_option(posed, kind, 
     export_layer(posed.project, kind.name, out, ExportOptions(angles=words))
     plan = posed.load(out.name, layer="back")
     assert (plan.problems, plan.attributes) == ([], [])
-    has_whole_eyes = np.array([kind.name in ("dlib", "via") and abs(pose[0]) <= 60 for pose in POSES])
     errors = poses_in(posed, "back") - POSES
-    errors[has_whole_eyes, 2] = 0
     assert np.abs(errors).max() < (1e-9 if kind.name == "json" else 1e-4)
 
 
@@ -369,3 +367,22 @@ def test_a_face_that_cannot_be_converted_goes_out_in_ours_and_is_counted(bench):
 def test_a_format_with_no_angles_refuses_a_convention(posed):
     with pytest.raises(EyelineError, match="holds no angles"):
         export_layer(posed.project, "pts", posed.folder / "out", ExportOptions(angles="aflw2000"))
+
+
+def test_a_pose_keeps_its_roll_beside_eyes_that_slope_otherwise(posed):
+    header, pose = "right_eye_x,right_eye_y,left_eye_x,left_eye_y,yaw,pitch,roll", POSES[5]
+    content = table(header, [(88, 70, 112, 70, *pose)], NAMES[5:])
+    posed.load("p.csv", content, as_run=True)
+    assert_perfect(posed, 1)
+    posed.load("p.csv", layer="named", angles="eyeline")
+    posed.load("p.csv", layer="plain")
+    assert [posed.faces("5.jpg", layer)[0].roll for layer in ("named", "plain")] == [pose[2], 0]
+    [face] = posed.faces("5.jpg", "named")
+    assert face.with_eye("left", Eye(112, 94)).roll == pytest.approx(pose[2] + 45)
+    assert face.transformed(np.array([[-1.0, 0, 199], [0, 1, 0]])).roll == pytest.approx(-pose[2])
+    assert replace(face, yaw=None, pitch=None).roll == 0
+    for kind in CARRYING:
+        out = posed.folder / (kind.name if kind.per_image else kind.name + kind.suffixes[0])
+        export_layer(posed.project, kind.name, out, ExportOptions(layer="named"))
+        assert posed.load(out.name, layer=kind.name).attributes == []
+        assert posed.faces("5.jpg", kind.name)[0].roll == pytest.approx(pose[2], abs=1e-6)

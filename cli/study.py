@@ -58,6 +58,8 @@ def study(
 
     if bool(preset) == bool(vary):
         raise typer.BadParameter(f"give either --preset ({', '.join(PRESETS)}) or --vary KEY=VALUES.")
+    if estimator:
+        _refuse_imported_run(inputs, estimator)
     if preset:
         estimator = estimator or estimator_for(PRESETS[preset].varied if preset in PRESETS else "")
         planned = plan_preset(
@@ -104,3 +106,14 @@ def print_study(result: "core.StudyResult", as_json: bool) -> None:
     else:
         print(result.basis)
         print_table([study_texts(result)])
+
+
+def _refuse_imported_run(inputs: Inputs, name: str) -> None:
+    from eyeline.core.errors import EyelineError
+    from eyeline.core.estimators.registry import estimator_entries
+    from eyeline.core.evaluation.studies.plan import why_no_study
+
+    if name not in estimator_entries() and ".py:" not in name and not name.endswith(".toml"):
+        with inputs.opened_whole() as (project, _):
+            if reason := why_no_study(project.find_layer(name)):
+                raise EyelineError(reason)

@@ -34,12 +34,12 @@ class StudyView(InspectorView):
         described(self.sample, "Images", "Use a random sample of the labelled images, to save time")
         self.run = button("Run", "Start the study, or cancel it", name="Run the study")
         self.progress = described(QProgressBar(), "Progress of the study")
-        self.message = plain_label(_INVITATION)
+        self.message, self.imported = plain_label(_INVITATION), plain_label()
         self.outcome = StudyOutcome(session, "Double-click a value to keep it as a run, and see its faces")
 
         varying = QLabel("Vary"), self.varied, QLabel("over"), self.values
         choices = row(self.estimator, self.preset, *varying, QLabel("Images"), self.sample, self.run)
-        layout = column(choices, self.message, self.progress, self.outcome, None, on=self)
+        layout = column(choices, self.imported, self.message, self.progress, self.outcome, None, on=self)
         layout.setStretchFactor(self.outcome, 100)
         self.progress.hide()
 
@@ -58,6 +58,9 @@ class StudyView(InspectorView):
             run = self._session.layers.run
             self.estimator.setCurrentText((run and run.estimator) or plan.estimator_for("step"))
             self._show_estimator()
+        reason = plan.why_no_study(self._session.layers.run)
+        self.imported.setText(reason)
+        self.imported.setVisible(bool(reason))
         self.outcome.setVisible(bool(self.results) and not self._session.layers.blind)
         self.run.setEnabled(bool(self._session.document.project))
 

@@ -28,3 +28,10 @@ def test_an_export_in_radians(command, photos, tmp_path):
     assert (row["yaw"][:7], row["angle_convention"]) == ("-1.5707", "eyeline,-yaw,radians")
     code, _, error = command("export", photos, "--format", "csv", "-o", "-", "--angles", "aflw")
     assert code == 1 and "aflw2000" in error
+
+
+def test_a_study_of_an_imported_run_says_why_it_cannot_be(command, demo, tmp_path):
+    (file := tmp_path / "mine.csv").write_text("image,yaw\n01_roll+12.jpg,5\n")
+    command("import", demo, file, "--run")
+    code, _, error = command("study", demo, "--estimator", "mine", "--preset", "spin")
+    assert code == 1 and "is a file of predictions" in error

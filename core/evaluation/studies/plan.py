@@ -157,3 +157,13 @@ def _fits(estimator: str, preset: Preset) -> bool:
         estimator_type(estimator)  # an unknown estimator is not a missing preset
         return False
     return True
+
+
+def why_no_study(layer: Layer | None) -> str:
+    """Empty unless it is a run that came from a file."""
+    if not (layer and layer.is_run) or layer.estimator:
+        return ""
+    return (
+        f'"{layer.name}" is a file of predictions, and a study asks the model again with other pictures or '
+        "settings. Give the model itself, as FILE.py:FUNCTION or MODEL.toml."
+    )

@@ -5,9 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Source
+from eyeline.core.geometry.frame import as_complex, box_around
 from eyeline.core.matching import match_faces
+from eyeline.core.points import ABSENT
+from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
@@ -27,6 +32,32 @@ def unlabelled(labels: Sequence[Face], estimates: Sequence[Face]) -> list[Face]:
     estimate_ids = {estimate.id for estimate in estimates}
     pairs = match_faces([label for label in labels if label.id not in estimate_ids], fresh)
     return [estimate for label, estimate in pairs if estimate and not label]
+
+
+def shown_in(scheme: Scheme, estimates: Iterable[Face]) -> list[Face]:
+    """As proposals for a layer: with only its points, since accepting stores nothing that was not on show."""
+    shown = []
+    for face in estimates:
+        if face.points and face.count_outside(scheme):
+            face = replace(face, points=None if scheme == EYES else face.points.in_scheme(scheme))
+        if not scheme.right_eye and (face.right_eye or face.left_eye):
+            face = replace(face, right_eye=None, left_eye=None, roll=None)
+        if scheme.right_eye or face.points:
+            shown.append(face)
+    return shown
+
+
+def frame_of(face: Face) -> Face:
+    """A box that holds all of a proposal's points, such as ears, for a crop that it is judged by."""
+    box = face.box
+    if not face.points:
+        return face
+    xy = face.points.xy[face.points.states != ABSENT]
+    axis = np.exp(1j * np.radians(box.tilt))
+    own = np.append(as_complex(xy), [complex(*corner) for corner in box.corners]) / axis
+    centre, sides = box_around(own)
+    centre *= axis
+    return Face(x=centre.real, y=centre.imag, size=max(sides.real, sides.imag), roll=box.tilt)
 
 
 def open_proposals(labels: Sequence[Face], marks: Marks, estimates: Sequence[Face]) -> list[Face]:
@@ -56,7 +87,9 @@ def review_queue(project: Project, layer: Layer, run: Layer) -> list[Proposal]:
         for image in project.images()
         if image.id in estimates and not image.missing
         for face in open_proposals(
-            labels.get(image.id, []), marks.get(image.id, Marks()), estimates[image.id]
+            labels.get(image.id, []),
+            marks.get(image.id, Marks()),
+            shown_in(layer.scheme, estimates[image.id]),
         )
     ]
     return sorted(queue, key=lambda proposal: proposal.face.confidence or 0.0)
@@ -72,7 +105,8 @@ def review_edit(
     changes: list[Change] = []
     for image, face in accept:
         labels, marks = project.faces(layer, image), project.marks(layer, image)
-        if face in open_proposals(labels, marks, project.faces(run, image)):
+        # By its id, since a live run may have moved it a little after it was shown.
+        if any(face.id == each.id for each in open_proposals(labels, marks, project.faces(run, image))):
             changes.append(FaceChange(layer.id, image.id, None, accepted(face, run.estimator or run.name)))
     rejected: dict[Image, list[Face]] = {}
     for image, face in reject:

@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import Floats, Point
-from eyeline.core.labelling.proposals import open_proposals, unlabelled
+from eyeline.core.labelling.proposals import open_proposals, shown_in, unlabelled
 from eyeline.core.matching import match_faces
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.project import Project
@@ -102,7 +102,8 @@ def read_scene(
         return project.faces(of, image) or list((unstored or {}).get(of.id, ())) if of else []
 
     labels, marks, estimates = faces(layer), project.marks(layer, image), faces(run)
-    proposals = open_proposals(labels, marks, faces(proposal_run))
+    proposals = open_proposals(labels, marks, shown_in(layer.scheme, faces(proposal_run)))
+    asked_for = shown_in(layer.scheme, asked_for)
     proposals += open_proposals([*labels, *proposals], marks._replace(done=False), asked_for)
     if marks.rejected and not marks.done:  # a rejected proposal must not stay on as an estimate
         gone = set(marks.rejected.split()) & {face.id for face in unlabelled(labels, estimates)}

@@ -11,6 +11,7 @@ from eyeline.gui.app.attribute_keys import keyed_attributes
 from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
 from eyeline.gui.app.import_offer import open_import
+from eyeline.gui.app.proposer_offers import open_proposer_dialog
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 
@@ -211,7 +212,8 @@ ACTIONS = (
            "fast-forward-outline"),
     Action("stop", "Estimate", "Cancel the run", lambda w: w.runner.cancel(), ("Ctrl+.",),
            enabled=lambda w: w.runner.progress),
-    _option("proposals", "Estimate 2", "Propose eyes"),
+    _option("proposals", "Estimate 2", "Propose labels"),
+    Action("proposer", "Estimate 2", "Choose what proposes…", open_proposer_dialog),
     Action("accept", "Estimate 2", "Accept proposals, done and next",
            lambda w: w.navigator.finish(accept=True), ("W",), "check-all"),
     Action("reject", "Estimate 2", "Reject the selected proposal, or all", lambda w: w.editor.reject(),
@@ -224,8 +226,14 @@ ACTIONS = (
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
     Action("blind_sample", "Estimate 3", "Label a random sample blind…", lambda w: w.blind_sample.start()),
-    Action("train", "Estimate 4", "Train a pose model…", views.open_training),
-    Action("cross_validate", "Estimate 4", "Cross-validate a pose model…", views.open_validation),
+    Action("learn", "Estimate 4", "Learn from my labels",
+           lambda w: w.teaching.stop() if w.teaching.is_on else w.teaching.start(),
+           checked=lambda w: w.teaching.is_on),
+    Action("next_to_teach", "Estimate 4", "Next image to teach", lambda w: w.proposals.show_most_telling(),
+           ("Shift+N",)),
+    Action("save_model", "Estimate 4", "Save model…", views.save_model, enabled=lambda w: w.teaching.taught),
+    Action("train", "Estimate 5", "Train a pose model…", views.open_training),
+    Action("cross_validate", "Estimate 5", "Cross-validate a pose model…", views.open_validation),
 
     Action("inspect", "Inspect", "Figures and plots…", views.open_inspection, ("Ctrl+J",), "chart-bar"),
     Action("suspects", "Inspect", "Suspect labels…", lambda w: views.open_inspection(w).show_suspects()),

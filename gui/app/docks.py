@@ -66,6 +66,12 @@ def _errors(w: Workspace) -> QWidget:
     return ErrorsPanel(views.inspector(w), views.stepper(w), w.commands["inspect"])
 
 
+def _learning(w: Workspace) -> QWidget:
+    from eyeline.gui.panels.learning import LearningPanel
+
+    return LearningPanel(w.session, w.teaching, w.proposals, w.commands)
+
+
 def _timeline(w: Workspace) -> QWidget:
     from eyeline.gui.panels.timeline import TimelinePanel
 
@@ -76,7 +82,7 @@ def _timeline(w: Workspace) -> QWidget:
 PANELS = {
     LEFT: {"images": _images},
     RIGHT: {"face": _face, "pose": _pose, "layers": _layers, "view": _view},
-    BOTTOM: {"sweep": _sweep, "tree": _tree, "errors": _errors, "timeline": _timeline},
+    BOTTOM: {"sweep": _sweep, "tree": _tree, "errors": _errors, "timeline": _timeline, "learning": _learning},
 }
 
 

@@ -30,7 +30,9 @@ class Menus(QObject):
         self._context.addActions([self.actions[name] for name in CONTEXT_MENU])
         session = window.session
         listen(self.refresh, session.selection.changed, session.edits.written, session.options.changed)
-        listen(self.refresh, window.editor.first_eye_changed, window.runner.progressed)
+        listen(
+            self.refresh, window.editor.first_eye_changed, window.runner.progressed, window.teaching.changed
+        )
         window.player.clip_changed.connect(self.refresh)
         window.canvas.menu_requested.connect(self._context.popup)
         window.started.connect(self.set_icons)

@@ -87,7 +87,13 @@ def focus_head(w: Workspace) -> None:
 def review_grid(w: Workspace) -> "ReviewGrid":
     from eyeline.gui.dialogs.review import ReviewGrid
 
-    return ReviewGrid(w.editor, w.runner, w)
+    return ReviewGrid(w.editor, w.runner, w.proposals, w)
+
+
+def save_model(w: Workspace) -> None:
+    from eyeline.gui.dialogs import save_model
+
+    save_model.save_model(w.session, w.teaching, w)
 
 
 def open_training(w: Workspace, page: int = 0) -> object:

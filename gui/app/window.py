@@ -11,6 +11,7 @@ from eyeline.gui.app.attribute_keys import AttributeKeys
 from eyeline.gui.app.docks import add_docks, arrange, hide_spare_tab_bars
 from eyeline.gui.app.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.menus import Menus
+from eyeline.gui.app.proposer_offers import ProposerOffers
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
@@ -33,6 +34,7 @@ class MainWindow(Workspace):
         self.menus = Menus(self)
         AttributeKeys(self)
         ImportOffer(self)
+        ProposerOffers(self)
 
         centre = column(self.banner, self.canvas, grow=self.canvas, margins=NO_MARGINS, spacing=0)
         self.setCentralWidget(widget_of(centre))
@@ -49,6 +51,8 @@ class MainWindow(Workspace):
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
         self.session.images.all_changed.connect(self._fill_the_demo)
         self.player.clip_changed.connect(self._show_timeline)
+        self.teaching.started.connect(self.docks["learning"].reveal)
+        self.runner.set_live_lookup(self.teaching.proposer_for)
         self.canvas.engaged.connect(self.player.pause)
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
         self.editor.face_clicked.connect(self._advance)

@@ -11,6 +11,7 @@ from eyeline.gui.services.attributes import Attributes
 from eyeline.gui.services.carrier import Carrier
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.image_list import ImageList
+from eyeline.gui.services.learning.teaching import Teaching
 from eyeline.gui.services.navigator import Navigator
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.proposals import Proposals
@@ -30,7 +31,8 @@ class Workspace(QMainWindow):
         self.editor = Editor(self.session)
         self.attributes = Attributes(self.editor)
         self.runner = Runner(self.session, self)
-        self.proposals = Proposals(self.session)
+        self.teaching = Teaching(self.session)
+        self.proposals = Proposals(self.session, self.teaching)
         self.navigator = Navigator(self.editor, self.proposals)
         self.player = Player(self.session)
         self.carrier = Carrier(self.session, self.player, self)

@@ -1,15 +1,19 @@
 """The review grid: pages of proposals, least certain first, accepted a page at a time."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QImage, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QHideEvent, QImage, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR
-from eyeline.core.labelling.proposals import Proposal, review_edit, review_queue
+from eyeline.core.labelling.proposals import Proposal, frame_of, review_edit, review_queue
+from eyeline.core.labelling.teaching.proposers import LiveProposer, RunProposer
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.gallery import Gallery, Tile
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.proposals import Proposals
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.widgets import theme
@@ -22,12 +26,16 @@ _HOW = (
 
 
 class ReviewGrid(QDialog):
-    def __init__(self, editor: Editor, runner: Runner, parent: QWidget) -> None:
+    def __init__(self, editor: Editor, runner: Runner, proposals: Proposals, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Review proposals")
         self.resize(1010, 640)
         session = self._session = editor.session
-        self._editor, self._runner = editor, runner
+        self._editor, self._runner, self._proposals = editor, runner, proposals
+        # A model that keeps learning proposes a batch of images at a time. These are their ids.
+        self._batch: set[int] | None = None
+        self._passed: set[int] = set()
+        self._batching, self._is_away = TaskSlot(session.tasks), False
         self.queue: list[Proposal] = []
         self.page: list[Proposal] = []
         self._start = 0
@@ -62,16 +70,52 @@ class ReviewGrid(QDialog):
         self.show()
         self.activateWindow()
         self.gallery.setFocus()
-        if self._session.layers.may_propose:
+        proposer = self._proposals.proposer if self._session.layers.may_propose else None
+        is_back, self._is_away = self._is_away, False
+        if not isinstance(proposer, LiveProposer):
+            self._batch = None
+        elif not (is_back and self._batch):
+            self._passed = set()
+            self._next_batch()
+        if isinstance(proposer, RunProposer) and proposer.chosen:
+            self._runner.start_like(proposer.chosen, is_shown=False)
+        elif isinstance(proposer, RunProposer):
             self._runner.start(DEFAULT_ESTIMATOR, is_shown=False)
         self.reload()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._proposals.set_paused(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._batching.abandon()
+        self._proposals.set_paused(False)
+
+    def _next_batch(self) -> None:
+        if not isinstance(proposer := self._proposals.proposer, LiveProposer):
+            return
+        self._batch, self._start = set(), 0
+        task = self._batching.start(partial(proposer.review_batch, set(self._passed)), self._take_batch)
+        task.on_progress = lambda done, _: self.summary.setText(f"Looking for faces: {done:,.0f} so far…")
+        self.reload()
+
+    def _take_batch(self, batch: set[int]) -> None:
+        self._batch = batch
+        self._session.layers.reload()
+        if run := self._session.layers.proposal_run:
+            self._session.edits.announce(Changed({run.id}))
+        if self._passed and not batch:  # only what was skipped is left
+            self._passed = set()
+            self._next_batch()
 
     def reload(self) -> None:
         project, layers = self._session.document.project, self._session.layers
         layer, run = layers.labels, layers.proposal_run
         self._task.abandon()
-        if self.isVisible() and project and layer and run and not self._runner.progress:
-            self._task.start(lambda _: review_queue(project, layer, run), self._take, self._fail)
+        is_computing = self._runner.progress or self._batching
+        if self.isVisible() and project and layer and run and not is_computing:
+            self._task.start(lambda _: review_queue(project, layer, run), self._take_queue, self._fail)
             self.accept_page.setEnabled(False)
         else:
             self._take([])
@@ -80,7 +124,11 @@ class ReviewGrid(QDialog):
         self._show_page(self._start - self.gallery.capacity)
 
     def _skip(self) -> None:
-        self._show_page(self._start + len(self.page))
+        if self._batch and self._start + len(self.page) >= len(self.queue):
+            self._passed |= self._batch
+            self._next_batch()
+        else:
+            self._show_page(self._start + len(self.page))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -97,6 +145,15 @@ class ReviewGrid(QDialog):
     def _fail(self, error: Exception) -> None:
         self._recovery.failed("The proposals cannot be listed for now.", error)
 
+    def _take_queue(self, queue: list[Proposal]) -> None:
+        self._take([each for each in queue if self._batch is None or each.image.id in self._batch])
+        self._go_on_if_used_up()
+
+    def _go_on_if_used_up(self) -> None:
+        if self._batch and not self.queue:
+            self._passed |= self._batch
+            self._next_batch()
+
     def _take(self, queue: list[Proposal]) -> None:
         self._recovery.reset()
         self.queue = queue
@@ -110,16 +167,21 @@ class ReviewGrid(QDialog):
         ahead = self.queue[self._start : self._start + 2 * size]
         self.gallery.crops.want(self.gallery.crop_key(self._tile(proposal)) for proposal in ahead)
         self.previous.setEnabled(self._start > 0)
-        self.next.setEnabled(self._start + size < len(self.queue))
+        self.next.setEnabled(bool(self._batch) or self._start + size < len(self.queue))
         self.accept_page.setEnabled(bool(self.page) and not self._task)
         self.summary.setText(self._summary())
 
     def _summary(self) -> str:
         if self.page:
             first, last = self._start + 1, self._start + len(self.page)
-            return f"{first:,} to {last:,} of {count_of(len(self.queue), 'proposal')}"
+            shown = f"{first:,} to {last:,} of {count_of(len(self.queue), 'proposal')}"
+            return f"{shown} in this batch" if self._batch else shown
         if not self._session.layers.may_propose:
-            return "Proposals are off. Leave blind mode, and tick Estimate > Propose eyes."
+            return "Proposals are off. Leave blind mode, and tick Estimate > Propose labels."
+        if self._batching:
+            return "Looking for faces…"
+        if not self._proposals.proposer:
+            return "Nothing proposes these points yet. See the Learning panel."
         if progress := self._runner.progress:
             return f"Looking for faces: {progress.done:,} of {count_of(progress.total, 'image')}…"
         return "No proposal is left to review."
@@ -132,6 +194,7 @@ class ReviewGrid(QDialog):
             ((face, theme.PROPOSAL, self._session.faces.scene.scheme),),
             caption,
             face.id in self._struck,
+            frame_of(face),
         )
 
     def _strike(self, at: QPoint | None = None) -> None:
@@ -144,7 +207,8 @@ class ReviewGrid(QDialog):
         self._session.images.show(self.page[number].image)
         self._session.selection.reveal(self.page[number].face)
         self.hide()
-        self._session.messages.say("Drag an eye to correct and accept this face. G goes back to the grid.")
+        self._is_away = True
+        self._session.messages.say("Drag a point to correct and accept this face. G goes back to the grid.")
 
     def _decide_page(self) -> None:
         project, layers = self._session.document.project, self._session.layers
@@ -163,3 +227,4 @@ class ReviewGrid(QDialog):
         if is_saved:
             del self.queue[self._start : self._start + len(self.page)]
             self._show_page(self._start)
+            self._go_on_if_used_up()

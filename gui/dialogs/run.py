@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QWidget
 
 from eyeline.core import EyelineError, Filter, Image
 from eyeline.core.estimators import registry
+from eyeline.core.labelling.teaching.live_run import is_live
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
@@ -40,6 +41,7 @@ class RunDialog(Dialog):
         self.all_images.setDefault(True)
 
         run = layers.run if layers.run and layers.run.estimator in registry.estimator_entries() else None
+        run = None if run and is_live(run) else run  # it has no model file to fill in
         self._stored = run  # whose parameters fill the form
         self.estimator.setCurrentText(run.estimator if run else registry.DEFAULT_ESTIMATOR)
         self._show_estimator()

@@ -11,6 +11,7 @@ from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.gui.charts.study_outcome import StudyOutcome
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
+from eyeline.gui.services.learning.weights import may_start
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
@@ -104,6 +105,8 @@ class StudyView(InspectorView):
             study = plan.plan_study(name, varied, self.values.text(), settings)
         except EyelineError as error:
             self.message.setText(str(error))
+            return
+        if not may_start(name, self._session.tasks):
             return
         started = time.monotonic()
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QStatusBar
 
 from eyeline.core import EYES, Face, Scheme
+from eyeline.core.labelling.placing import absent_points
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.services.image_list import UNCONFIRMED, ImageList
@@ -73,7 +74,7 @@ class StatusBar(QStatusBar):
         has_points = face and scene.is_label(face) and scene.scheme != EYES
         if face and has_points and (hint := _points_hint(face, scene.scheme, len(session.selection.points))):
             return hint
-        if scene.proposals and scene.scheme != EYES:
+        if any(absent_points(proposal, scene.scheme) for proposal in scene.proposals if scene.scheme != EYES):
             keys = f"{_how_to_complete(scene.scheme)} W accepts them as they are, X rejects."
             return f"{count_of(len(scene.proposals), 'proposal')}: {keys}"
         if scene.proposals:

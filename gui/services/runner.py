@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,8 +12,11 @@ from PySide6.QtWidgets import QWidget
 from eyeline.core import Cancelled, Face, Image, Layer, Project, Result, SaveError
 from eyeline.core.estimators.batch import OnShow, run_estimator
 from eyeline.core.estimators.runs import unchosen_files
+from eyeline.core.labelling.teaching.live_run import is_live
+from eyeline.core.labelling.teaching.proposers import LiveProposer
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.learning.weights import may_start
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task, TaskSlot
 from eyeline.gui.widgets.builders import ask, show_problem
@@ -24,6 +27,7 @@ class Job(NamedTuple):
     settings: Mapping[str, object]
     images: Sequence[Image] | None  # None for all
     is_shown: bool
+    live: LiveProposer | None = None  # in place of the estimator and its settings
 
 
 class RunStatus(NamedTuple):
@@ -49,7 +53,12 @@ class Runner(QObject):
         self._task = TaskSlot(session.tasks)
         self._run: Layer | None = None
         self.progress: RunStatus | None = None
+        self.set_live_lookup(lambda run: None)
         session.document.changed.connect(self._forget)
+
+    def set_live_lookup(self, lookup: Callable[[Layer], LiveProposer | None]) -> None:
+        """What gives the present model of a live run."""
+        self._live_of = lookup
 
     def start(
         self,
@@ -62,12 +71,18 @@ class Runner(QObject):
 
         The settings count as the user's own choice. For those of a stored run, use `start_like`.
         """
-        self._jobs.append(Job(estimator, settings or {}, images, is_shown))
-        self._next()
+        if may_start(estimator, self._session.tasks):
+            self._jobs.append(Job(estimator, settings or {}, images, is_shown))
+            self._next()
 
     def start_like(self, run: Layer, images: Sequence[Image] | None = None, is_shown: bool = True) -> None:
         """With a stored run's estimator and parameters."""
-        if self.may_use(run, run.parameters):
+        if live := self._live_of(run):
+            self._jobs.append(Job(run.estimator, {}, images, is_shown, live))
+            self._next()
+        elif is_live(run):
+            self._session.messages.say(f'"{run.name}" has no model now. See Estimate > Learn from my labels.')
+        elif self.may_use(run, run.parameters):
             self.start(run.estimator, run.parameters, images, is_shown)
 
     def may_use(self, run: Layer, keys: Collection[str]) -> bool:
@@ -104,6 +119,12 @@ class Runner(QObject):
             self._task.start(partial(self._work, project, job), self._finished, partial(self._failed, job))
 
     def _work(self, project: Project, job: Job, task: Task) -> None:
+        def on_start(run: Layer, total: int) -> None:
+            task.post(self._begin, run, job.is_shown, total)
+
+        if job.live:
+            job.live.complete(job.images, task, on_start, partial(task.post, self._stored))
+            return
         on_show = None
         if image := self._session.images.current:
             load = partial(self._session.pictures.pixels, project)
@@ -114,7 +135,7 @@ class Runner(QObject):
             job.settings,
             job.images,
             progress=task,
-            on_start=lambda run, total: task.post(self._begin, run, job.is_shown, total),
+            on_start=on_start,
             on_stored=partial(task.post, self._stored),
             on_show=on_show,
         )

@@ -12,14 +12,17 @@ class Banner(QFrame):
         super().__init__(frameShape=QFrame.Shape.StyledPanel)
         self._focus_after = focus_after
         self._take: Callable[[], object] = lambda: None
+        self._leave: Callable[[], object] = lambda: None
         self.text = plain_label()
         self.accept = button("Take the offer", clicked=self._accept)
-        self.decline = button("Not now", "Close this offer", self.dismiss)
+        self.decline = button("Not now", "Close this offer", self._decline)
         row(self.text, self.accept, self.decline, grow=self.text, on=self, margins=(8, 4, 8, 4))
         self.hide()
 
-    def offer(self, text: str, answer: str, take: Callable[[], object]) -> None:
-        self._take = take
+    def offer(
+        self, text: str, answer: str, take: Callable[[], object], leave: Callable[[], object] = lambda: None
+    ) -> None:
+        self._take, self._leave = take, leave
         self.text.setText(text)
         described(self.accept, answer).setText(answer)
         self.show()
@@ -31,3 +34,7 @@ class Banner(QFrame):
     def _accept(self) -> None:
         self.dismiss()
         self._take()
+
+    def _decline(self) -> None:
+        self.dismiss()
+        self._leave()

@@ -13,12 +13,13 @@ from shiboken6 import isValid
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.labelling.teaching import proposers
 from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
 from eyeline.gui.dialogs import review
 from eyeline.gui.dialogs.formats import export
 from eyeline.gui.panels import timeline
-from eyeline.gui.services import lazy_cache, player, proposals, runner, tasks
+from eyeline.gui.services import lazy_cache, player, runner, tasks
 from eyeline.gui.services.edits import Changed
 
 ESCAPE = Qt.Key.Key_Escape
@@ -99,7 +100,7 @@ def test_work_that_cannot_be_cancelled_ignores_escape_and_closing(user):
 
 
 def test_proposals_go_on_when_their_run_is_deleted_under_them(new_user, photos, monkeypatch):
-    user, real, deleted = new_user(proposals=True), proposals.estimate_image, []
+    user, real, deleted = new_user(proposals=True), proposers.estimate_image, []
 
     def estimate(estimator, image, *rest):
         if image.path == "b.png" and not deleted:
@@ -107,7 +108,7 @@ def test_proposals_go_on_when_their_run_is_deleted_under_them(new_user, photos, 
             user.session.document.project.delete_run(deleted[0])
         return real(estimator, image, *rest)
 
-    monkeypatch.setattr(proposals, "estimate_image", estimate)
+    monkeypatch.setattr(proposers, "estimate_image", estimate)
     session = user.open(photos).session
     user.wait(
         lambda: (
@@ -118,7 +119,7 @@ def test_proposals_go_on_when_their_run_is_deleted_under_them(new_user, photos, 
 
 @pytest.mark.parametrize("kind", [ProjectError, RuntimeError])
 def test_proposals_come_after_an_error(fail_thrice, new_user, photos, qtbot, kind):
-    fail_thrice(proposals, "run_for", kind)
+    fail_thrice(proposers, "run_for", kind)
     said = hiccups_said(user := new_user(proposals=True))
     with qtbot.captureExceptions() as raised:
         user.open(photos).wait(lambda: user.session.faces.scene.proposals)

@@ -1,0 +1,1 @@
+"""The model that follows the labels, and the weights that it needs."""

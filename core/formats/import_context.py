@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -19,7 +18,6 @@ from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch, folder_of
 from eyeline.core.formats.placement import Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
-from eyeline.core.formats.points.strays import may_have_sentinel, stray_point
 from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
@@ -29,7 +27,6 @@ from eyeline.core.store.records import Image, Marks
 
 # What a reader raises on a document whose structure is not as its format says.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
-_SIZES_SAMPLED = 1000  # where a format declares no sizes, opening every image would be most of the work
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +115,9 @@ class ImportContext:
         self.has_fixed_angles = False  # the format has one convention, which its reader converts from
         self.maybe_radians = 0  # how many angles have no unit, if all of them are small enough
         self.is_our_export = False
+        self.our_files: dict[
+            Path, bool
+        ] = {}  # the same of other formats, for the files that were asked about
         self.lists_all_it_processed = False  # as the `json` of a run does
         self.attributes: dict[str, Attribute] = {}  # as the file defines them
         self.shapes: list[tuple[Path, ImportedImage, Any]] = []  # to be made into faces once all are read
@@ -131,7 +131,8 @@ class ImportContext:
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}
         self._resized: set[ImportedImage] = set()
-        self._sizes: dict[int, tuple[int, int]] = {}
+        # Writing the import notices a file that has changed since its size was recorded.
+        self._sizes = project.recorded_sizes()
         self._shifts: dict[str, Shift] = {}
         self._start(folder)
 
@@ -282,8 +283,19 @@ class ImportContext:
             self._sizes[image.id] = self.project.size_of(image)
         return self._sizes[image.id]
 
-    def check_size(self, entry: ImportedImage, width: object, height: object) -> None:
-        """Report a declared size that is not the image's, unless the options describe that copy."""
+    def identify(self, entries: list[ImportedImage]) -> None:
+        """Read now what writing their faces would, which gives their sizes without opening each twice."""
+        if ids := [entry.image.id for entry in entries if entry.image.id not in self._sizes]:
+            self.project.identify(ids)
+            self._sizes |= self.project.recorded_sizes()
+
+    def check_size(
+        self, entry: ImportedImage, width: object, height: object, *, in_shares: bool = False
+    ) -> None:
+        """Raises ValueError if a declared size is not the image's, nor that of the copy in the options.
+
+        Labels that are `in_shares` of the picture fit any copy of the same shape.
+        """
         if not width or not height:
             return
         try:
@@ -292,39 +304,27 @@ class ImportContext:
             self.warn(str(error))
             return
         declared, options = (number(width, "the width"), number(height, "the height")), self.options
-        if declared == real:
+        if declared == real or min(declared) <= 1:  # converters write 0, 1 or -1 for a size they lack
             return
         placement = Placement("", False, options.coordinates, options.scale, options.labelled_size)
-        if not (placement.moves and placement.explains(declared, real)):
-            reason = f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}"
-            if entry.fit == RENAMED:
-                self._resized.add(entry)
-                reason += f", so its labels are for a resized copy of {entry.image.path}"
-                raise ValueError(f"{reason}. See --labelled-size")
-            self.warn(reason)
-
-    def check_place(self, entry: ImportedImage) -> None:
-        """Report faces that seem to be in other units or for another copy, and marks for absent points."""
-        is_sampled = entry.image.id in self._sizes or len(self._sizes) < _SIZES_SAMPLED
-        if not entry.faces or not (is_sampled or any(map(may_have_sentinel, entry.faces))):
+        if placement.moves and placement.explains(declared, real):
             return
-        with suppress(ImageError):
-            path, (width, height) = entry.image.path, self.size_of(entry.image)
-            for face in entry.faces:
-                reach = face.size / 2
-                if not (-reach <= face.x <= width + reach and -reach <= face.y <= height + reach):
-                    reason = f"a face lies outside {path}, which is {width} × {height}"
-                elif face.size < 2:
-                    reason = f"a face on {path} is under 2 pixels in size. Values must be in pixels"
-                elif point := stray_point(face, width, height):
-                    reason = (
-                        f"a face on {path}, which is {width} × {height}, has a visible point at "
-                        f"{point[0]:g}, {point[1]:g}. If that means an absent point, leave it empty"
-                    )
-                else:
-                    continue
-                self.warnings.append(Problem(entry.file, entry.place, reason))
-                break
+        reason = f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}"
+        longer = f"{max(declared):.0f}"
+        has_shape = Placement("", labelled_size=longer).explains(declared, real)
+        if entry.fit != RENAMED and (not options.check or (in_shares and has_shape)):
+            self.warn(reason)
+            return
+        self._resized.add(entry)
+        if entry.fit == RENAMED:
+            reason += f", so its labels are for a resized copy of {entry.image.path}"
+            raise ValueError(f"{reason}. See --labelled-size")
+        if in_shares:
+            raise ValueError(f"{reason}. If the picture was only stretched, add --no-check")
+        option = f"--labelled-size {longer if has_shape else '{:.0f}x{:.0f}'.format(*declared)}"
+        if declared == real[::-1]:
+            option = "--coordinates stored, turned-90 or turned-270"
+        raise ValueError(f"{reason}. If such a copy was labelled, give {option}, and otherwise --no-check")
 
     def entries(self) -> list[ImportedImage]:
         """One for each image. Where different paths led to the same image, only a best fit counts."""

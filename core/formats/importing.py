@@ -14,6 +14,7 @@ from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import without_garbage_collection
 from eyeline.core.formats.checking.point_names import in_file_order, in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
+from eyeline.core.formats.checking.strays import settle_strays
 from eyeline.core.formats.checking.verdict import Misplaced, check_placement
 from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
@@ -63,7 +64,7 @@ def import_labels(project: Project, source: Path | str, options: ImportOptions |
 
 
 def _import_once(project: Project, source: Path | str, options: ImportOptions | None) -> ImportPlan:
-    if (plan := plan_import(project, source, options)).changes:
+    if (plan := _plan(project, source, options, UNWATCHED, is_for_now=True)).changes:
         project.apply(plan.edit)
     return plan
 
@@ -73,6 +74,12 @@ def plan_import(
     project: Project, source: Path | str, options: ImportOptions | None = None, progress: Progress = UNWATCHED
 ) -> ImportPlan:
     """What an import would do."""
+    return _plan(project, source, options, progress, is_for_now=False)
+
+
+def _plan(
+    project: Project, source: Path | str, options: ImportOptions | None, progress: Progress, is_for_now: bool
+) -> ImportPlan:
     options = options or ImportOptions()
     with Decoder(options.encoding).in_use():
         found, passed_over = _choose(Path(os.path.abspath(source)), options, progress)  # noqa: PTH100
@@ -120,6 +127,10 @@ def plan_import(
     except ValueError as error:
         raise FormatError(found.source, f"{error}.") from error
     settle_rolls(context, entries, layer.is_run)
+    labelled = [entry for entry in entries if entry.faces]
+    if is_for_now:
+        context.identify(labelled)
+    settle_strays(context, progress.each(labelled))
     for entry in entries if hosts else ():
         entry.faces += [in_box_of(row, hosts[row.id], layer.is_run) for row in entry.placeless]
     plan.placed_by_labels = len(hosts) if labels else 0
@@ -143,7 +154,6 @@ def plan_import(
     upside_down = doubled = 0
     for entry in progress.each(entries):
         incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
-        context.check_place(entry)
         doubled += 0 if layer.is_run else count_doubled(incoming)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         if entry.placeless and faces and not layer.is_run:

@@ -168,6 +168,18 @@ class ImageFolder:
         picture = self._recorded_picture(image)
         return (int(picture[1]), int(picture[2])) if picture else self.media.size_of(image)
 
+    def recorded_sizes(self) -> dict[int, tuple[int, int]]:
+        """By image id, the upright sizes of the pictures that have been identified, as of the last scan."""
+        rows = self.database.read(
+            f"SELECT image.id, picture FROM {_JOINED} WHERE picture NOT NULL AND NOT missing"
+        )
+        return {id_: (int(fields[1]), int(fields[2])) for id_, picture in rows if (fields := picture.split())}
+
+    def identify(self, image_ids: Collection[int]) -> None:
+        """Record their pictures, as their first edit would."""
+        if not self.database.is_read_only:
+            identify(self.database, self.root, image_ids, decode=True)
+
     def orientation_of(self, image: Image) -> int:
         """As `exif_orientation`, without opening a file that is known to be upright."""
         if image.frame is not None or self._recorded_picture(image)[3:] == ["1"]:

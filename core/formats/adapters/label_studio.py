@@ -72,7 +72,9 @@ def _read(context: ImportContext) -> None:
             entry.take_marks({key: value for key, value in task["data"].items() if not _names_image(value)})
             entry.take_marks(meta.get(OURS) or {})
             sized = next((result for result in results if "original_width" in result), {})
-            context.check_size(entry, sized.get("original_width"), sized.get("original_height"))
+            context.check_size(
+                entry, sized.get("original_width"), sized.get("original_height"), in_shares=True
+            )
             listed = list(zip(results, kinds, labels, strict=True))
             add_shapes(context, entry, _shapes(context, entry, place, listed, answers, estimator))
 

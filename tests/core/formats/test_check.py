@@ -11,6 +11,7 @@ import pytest
 from eyeline.core.demo import portrait
 from eyeline.core.errors import EyelineError
 from eyeline.core.formats.checking.verdict import Misplaced
+from eyeline.core.formats.exporting import export_layer
 from eyeline.core.geometry.plane import similarity
 from eyeline.core.geometry.warp import warp
 from eyeline.core.scheme import built_in_scheme
@@ -278,13 +279,56 @@ def test_a_mirrored_copy_of_centred_faces_stops_and_another_idea_of_an_eye_passe
     assert not bench.load("lids.csv", sheet(truth, lambda e, _: e + np.array([[-2, -3], [2, -3]]))).warnings
 
 
-@pytest.mark.parametrize("mark", ["-1,0", "999,999", "-1.5,-1.5"])
-def test_an_unknown_mark_for_an_absent_point_is_reported(bench, mark):
-    rows = f"{HEADER},nose_x,nose_y\na.jpg,{mark},120,60,100,80\n"
-    assert "a visible point at" in bench.load("eye.csv", rows).warnings[0].reason
-    if mark != "-1,0":
-        rows = f"{HEADER},nose_x,nose_y\na.jpg,80,60,120,60,{mark}\n"
-        assert "a visible point at" in bench.load("nose.csv", rows, layer="noses").warnings[0].reason
+MARKS = ["-2,-2", "999,999", "-10000,-10000", "65535,65535", "-1.5,-1.5", "-999,60", "80,9999", "888,888"]
+
+
+@pytest.mark.parametrize("mark", [*MARKS, "-1,0"])
+def test_a_face_with_an_eye_that_cannot_be_there_is_not_placed(bench, mark):
+    plan = bench.load("eye.csv", f"{HEADER}\na.jpg,{mark},120,60\na.jpg,20,60,60,60\n", done=True)
+    assert len(plan.problems) == 1 and bench.eyes() == [(20, 60, 60, 60)] and not bench.marks().done
+
+
+@pytest.mark.parametrize("mark", MARKS)
+def test_another_point_that_cannot_be_there_is_absent_and_counted(bench, mark):
+    plan = bench.load(
+        "nose.csv", f"{HEADER},nose_x,nose_y,chin_x,chin_y\na.jpg,80,60,120,60,{mark},100,190\n"
+    )
+    [face] = bench.faces()
+    assert (face.points["nose"], face.points["chin"].point) == (None, (100, 190))
+    assert plan.passed_over.total() == 1
+
+
+def test_a_stray_face_is_found_among_any_number_of_images(bench):
+    bench.images(*(f"{number}.jpg" for number in range(1100)), size=(16, 16))
+    rows = [f"{number}.jpg,4,6,{10 if number < 1099 else 40},7" for number in range(1100)]
+    plan = bench.load("labels.csv", "\n".join([HEADER, *rows]))
+    assert plan.added == 1099 and plan.problems[0].place == 1101
+
+
+def test_faces_past_the_edge_are_kept_if_they_are_cut_by_it_or_ours_or_unchecked(bench):
+    assert "just outside" in str(*bench.load("cut.csv", f"{HEADER}\na.jpg,-6,60,30,60\n").warnings)
+    assert bench.load("far.csv", f"{HEADER}\na.jpg,500,600,900,620\n", check=False).added == 1
+    for name, file in {"csv": "o.csv", "json": "o.json", "coco": "coco.json", "cvat": "o.xml"}.items():
+        export_layer(bench.project, name, bench.folder / file)
+        assert bench.load(file, layer=name).added == 2
+
+
+@pytest.mark.parametrize(
+    ("declared", "option"),
+    [((400, 320), "--labelled-size 400"), ((640, 640), "--labelled-size 640x640"), ((160, 200), "turned-90")],
+)
+def test_labels_for_another_declared_size_are_not_placed(bench, command, declared, option):
+    eyes = np.array([(80.5, 60.5), (120.5, 60.5)]) * declared / (200, 160)
+    shapes = [
+        {"label": name, "points": [xy], "shape_type": "point"}
+        for name, xy in zip(("right_eye", "left_eye"), eyes.tolist(), strict=True)
+    ]
+    size = {"imageWidth": declared[0], "imageHeight": declared[1]}
+    assert option in str(*bench.load("a.json", {"shapes": shapes, "imagePath": "a.jpg"} | size).problems)
+    assert not bench.faces() and bench.load("a.json", check=False, layer="unchecked").added == 1
+    if option.startswith("--"):
+        assert command("import", bench.root, bench.folder / "a.json", *option.split())[0] == 0
+        assert bench.eyes() == [(80, 60, 120, 60)]
 
 
 @pytest.mark.parametrize(

@@ -94,9 +94,10 @@ def test_eyes_named_from_the_viewers_side_are_pointed_out_and_can_be_swapped(ben
     assert bench.eyes() == [(50, 60, 90, 62)] and bench.marks().done
 
 
-def test_faces_that_lie_outside_their_image_are_pointed_out(bench):
-    [warning] = bench.load("s.csv", sheet("a.jpg", eyes="500,600,900,620")).warnings
-    assert str(warning) == "s.csv, line 2: a face lies outside a.jpg, which is 200 × 160"
+def test_faces_that_lie_outside_their_image_are_not_placed(bench):
+    [problem] = bench.load("s.csv", sheet("a.jpg", eyes="500,600,900,620")).problems
+    assert str(problem).startswith("s.csv, line 2: a face on a.jpg, which is 200 × 160, lies outside it")
+    assert not bench.faces()
 
 
 def test_in_a_folder_a_damaged_or_stray_file_is_reported_and_the_rest_goes_on(bench):

@@ -176,7 +176,8 @@ def test_another_program_s_visibility_gives_the_states(bench, ending, cells, sta
 @pytest.mark.parametrize("scale", [1, 0.95, 2])
 def test_a_declared_size_that_is_not_the_image_s_is_reported(bench, names, scale):
     plan = bench.load("l.csv", f"{HEADER},{names}\n{ROW},{200 * scale},{160 * scale}\n")
-    assert ["but is 200 × 160" in each.reason for each in plan.warnings] == ([] if scale == 1 else [True])
+    assert ["but is 200 × 160" in each.reason for each in plan.problems] == ([] if scale == 1 else [True])
+    assert plan.faces == (scale == 1)
 
 
 @pytest.mark.parametrize("size", [(200, 160), (200, 200)])

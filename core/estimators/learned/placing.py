@@ -11,8 +11,9 @@ from eyeline.core.geometry.frame import Complexes, Frame
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.geometry.pyramid import Pyramid
 
-_MOST_ALIGNMENTS = 4
-_HOPELESS_SCORE, _SURE_SCORE = 0.08, 0.6
+SURE_SCORE = 0.6
+
+_HOPELESS_SHARES = 0.45, 0.7, 0.85, 0.85  # of the threshold, at each alignment in turn
 # In face sizes, as are all errors here.
 _SETTLED, _COARSE_ERROR, _LEAST_ERROR = 0.07, 0.01, 0.004
 _ERROR_PER_SCATTER = 0.6
@@ -35,12 +36,13 @@ class Placed(NamedTuple):
     errors: Floats  # what each point's error is likely to be
 
 
-def align(model: Model, picture: Pyramid, frame: Frame) -> Aligned:
+def align(model: Model, picture: Pyramid, frame: Frame, threshold: float) -> Aligned:
+    """It stops early if the score is far below the threshold."""
     stage, mean = model.stages.coarse, model.shapes.mean
     points, errors, score = frame.to_image(mean), np.empty(len(mean)), 0.0
-    for attempt in range(1, _MOST_ALIGNMENTS + 1):
+    for share in _HOPELESS_SHARES:
         reading = _read(model, stage, picture, frame, frame.to_image(mean))
-        if (score := float(reading.heat.mean())) < _HOPELESS_SCORE * attempt:
+        if (score := float(reading.heat.mean())) < share * threshold:
             break
         points[stage.points], errors[stage.points] = reading.places, _COARSE_ERROR / reading.heat.clip(0.05)
         points = model.shapes.likeliest(points, errors)
@@ -48,7 +50,7 @@ def align(model: Model, picture: Pyramid, frame: Frame) -> Aligned:
         if not 0.5 < moved.size < 2:
             return Aligned(frame, 0.0, points)
         frame = frame.holding(moved)
-        if abs(moved.centre) + abs(moved.axis - 1) / 2 < _SETTLED * (2 if score > _SURE_SCORE else 1):
+        if abs(moved.centre) + abs(moved.axis - 1) / 2 < _SETTLED * (2 if score > SURE_SCORE else 1):
             break
     return Aligned(frame, score, points)
 

@@ -6,7 +6,7 @@ from eyeline.core.estimators.learned.backbone.tokens import Window, tokens_of
 from eyeline.core.estimators.learned.guide import Hint
 from eyeline.core.estimators.learned.heads import faces
 from eyeline.core.estimators.learned.model import TILT_STEP, Model
-from eyeline.core.estimators.learned.placing import Aligned, align
+from eyeline.core.estimators.learned.placing import SURE_SCORE, Aligned, align
 from eyeline.core.estimators.learned.windows import mean_side, token_size, windows_of
 from eyeline.core.geometry.frame import Complexes, Frame
 from eyeline.core.geometry.plane import wrap
@@ -19,7 +19,7 @@ _SMALLEST_TOKENS = 1.7  # a level finds faces of this many tokens and more
 _SMALLEST_PIXELS = 16
 _LOWEST_PEAK = 0.18
 _MOST_FAILURES = 4  # in one window, before its weaker candidates are passed over
-_SURE_SCORE = 0.6
+_RIGHT_WAY_UP_SCORE = 0.72
 _DISCOUNT = 0.5  # off the threshold, where `eyenet` or a click says that there is a face
 _SAME_FACE, _UNDER_CLICK = 0.4, 0.65  # in face sizes
 _TOKENS_AT_CLICK = 11
@@ -69,7 +69,7 @@ class Search:
         if self._model.guide:
             self._follow(self._model.guide.hints_at(self._picture.pixels, point))
         for level in range(-1, _MOST_LEVELS + 1):
-            if (face := best()) and face.score > _SURE_SCORE:
+            if (face := best()) and face.score > SURE_SCORE:
                 break
             window = Window(
                 Frame(point, token_size(self._picture, level)), _TOKENS_AT_CLICK, _TOKENS_AT_CLICK
@@ -80,7 +80,7 @@ class Search:
     def _follow(self, hints: Iterable[Hint]) -> None:
         threshold = self._threshold * (1 if self._model.habits.has_mistakes else _DISCOUNT)
         for frame, eyes in hints:
-            self._keep(self._align(frame), threshold, eyes)
+            self._keep(self._align(frame, threshold), threshold, eyes)
 
     def _look_in(self, window: Window, threshold: float, click: complex | None = None) -> None:
         self._progress.check()
@@ -91,19 +91,20 @@ class Search:
                 _are_one(face.frame, frame) and face.score > self._threshold for face in self._found
             )
             if not (is_elsewhere or is_known) and failures < _MOST_FAILURES:
-                failures += not self._keep(self._at_any_labelled_tilt(frame), threshold)
+                failures += not self._keep(self._at_any_labelled_tilt(frame, threshold), threshold)
 
-    def _at_any_labelled_tilt(self, frame: Frame) -> Aligned:
+    def _at_any_labelled_tilt(self, frame: Frame, threshold: float) -> Aligned:
         """The finder tells a tilt poorly from few labels that lie every way."""
-        best, tilts = self._align(frame), self._model.habits.tilts
+        best, tilts = self._align(frame, threshold), self._model.habits.tilts
         for tilt in tilts if any(abs(wrap(a - b)) > 2 * TILT_STEP for a in tilts for b in tilts) else ():
-            if best.score < 1.2 * _SURE_SCORE and abs(wrap(tilt - frame.tilt)) > TILT_STEP / 2:
-                best = max(best, self._align(Frame.of(frame.centre, frame.size, tilt)), key=lambda f: f.score)
+            if best.score < _RIGHT_WAY_UP_SCORE and abs(wrap(tilt - frame.tilt)) > TILT_STEP / 2:
+                turned = self._align(Frame.of(frame.centre, frame.size, tilt), threshold)
+                best = max(best, turned, key=lambda face: face.score)
         return best
 
-    def _align(self, frame: Frame) -> Aligned:
+    def _align(self, frame: Frame, threshold: float) -> Aligned:
         self._progress.check()
-        return align(self._model, self._picture, frame)
+        return align(self._model, self._picture, frame, threshold)
 
     def _keep(self, face: Aligned, threshold: float, eyes: Complexes | None = None) -> bool:
         centre, picture = face.frame.centre, self._picture

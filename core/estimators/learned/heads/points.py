@@ -1,7 +1,7 @@
 """Placing points in a window: a heat map says roughly where each part is, and tokens near it vote."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from eyeline.core.geometry.plane import Floats
 Heads = Mapping[str, Singles]
 
 _IN_PLACE = Frame(0j, 1)
+_VOTING_ROUNDS = 4
 _HEAT_WIDTH = 0.9  # in tokens, as are all lengths here
 _WEIGHT_AWAY_FROM_PARTS = 0.15
 
@@ -76,27 +77,32 @@ class Stage(NamedTuple):
 
     def read(self, heads: Heads, tokens: Tokens, expected: Complexes) -> Reading:
         """`expected` has a place in the window for every point."""
-        grid, inputs = self.view.grid, inputs_of(tokens)
-        heats = (inputs @ heads[self.name]).T
-        places, strengths, scatters = [], [], []
-        for number, part in enumerate(map(list, self.parts)):
-            heat, start = heats[number], expected[part].mean()
-            weights = bell(np.abs(grid - start), self.reach) * (heat.clip(0.02) ** 2)
-            weights *= self._say(np.abs(grid - grid[weights.argmax()]))
-            offsets = (inputs @ heads[f"{self.name}.{number}"]).reshape(len(grid), -1, 2)
-            votes: Complexes = np.add(grid[:, None], as_complex(offsets.astype(float)))
-            for _ in range(4):
-                middle = np.average(votes.mean(axis=1), weights=weights + 1e-12)
-                weights = self._say(np.abs(grid - middle)) + 1e-12
-            weights /= weights.sum()
-            places.append(weights @ votes)
-            scatters.append(np.sqrt(weights @ np.abs(votes - places[-1]) ** 2))
-            wanted = bell(np.abs(grid - middle), _HEAT_WIDTH)
-            strengths.append(np.full(len(part), heat @ wanted / max(1.0, wanted @ wanted)))
-        return Reading(*map(np.concatenate, (places, strengths, scatters)))
+        grid, inputs, sizes = self.view.grid, inputs_of(tokens), [len(part) for part in self.parts]
+        part_of = np.repeat(np.arange(len(sizes)), sizes)
+        means = (part_of[:, None] == np.arange(len(sizes))) / sizes  # from points to their parts
+        offsets = inputs @ np.hstack([heads[f"{self.name}.{number}"] for number in range(len(sizes))])
+        # From here on, arrays have a row for each token, and a column for each point or part.
+        votes = np.add(grid[:, None], as_complex(offsets.reshape(len(grid), -1, 2).astype(float)))
+        heat, part_votes = inputs @ heads[self.name], votes @ means
+        weights = (
+            bell(np.abs(grid[:, None] - expected[self.points] @ means), self.reach) * heat.clip(0.02) ** 2
+        )
+        weights *= self._say(np.abs(grid[:, None] - grid[weights.argmax(axis=0)]))
+        for _ in range(_VOTING_ROUNDS):
+            distances = np.abs(grid[:, None] - _weighted_mean(part_votes, weights))
+            weights = self._say(distances)
+        places, wanted = _weighted_mean(votes, weights[:, part_of]), bell(distances, _HEAT_WIDTH)
+        strengths = (heat * wanted).sum(axis=0) / np.maximum(1.0, (wanted**2).sum(axis=0))
+        scatter = np.sqrt(_weighted_mean(np.abs(votes - places) ** 2, weights[:, part_of]))
+        return Reading(places, strengths[part_of], scatter)
 
     def _say(self, distances: Floats) -> Floats:
         return np.where(distances < 2 * self.voters, bell(distances, self.voters), 0.0)
+
+
+def _weighted_mean(values: NDArray[Any], weights: Floats) -> NDArray[Any]:
+    weights = weights + 1e-12
+    return np.asarray((values * weights).sum(axis=0) / weights.sum(axis=0))
 
 
 def bell(distances: Floats, width: float | Floats) -> Floats:

@@ -104,7 +104,8 @@ class LearningPanel(QStackedWidget):
         is_free = not (self._task or teaching.is_updating or self._proposals.is_busy)
         is_seen = not self.visibleRegion().isEmpty()
         if is_free and is_seen and taught and teacher and taught.stamp != self._stamp:
-            self._task.start(teacher.curve, lambda curve: self._take(taught.stamp, curve), self._fail)
+            task = self._task.start(teacher.curve, lambda curve: self._take(taught.stamp, curve), self._fail)
+            task.on_progress = lambda done, total: self._show_texts(f" Measuring: {done} of {total}…")
 
     def _fail(self, error: Exception) -> None:
         self.verdict.setText(f"The curve cannot be measured. {error}")
@@ -127,7 +128,7 @@ class LearningPanel(QStackedWidget):
         self._doubts_title.setText(f"Labels that disagree{checked}")
         self._show_texts()
 
-    def _show_texts(self) -> None:
+    def _show_texts(self, progress: str = "") -> None:
         teaching, taught, curve = self._teaching, self._teaching.taught, self.curve
         self.setCurrentIndex(int(teaching.is_on))
         self.start.setEnabled(self._session.document.project is not None)
@@ -152,7 +153,7 @@ class LearningPanel(QStackedWidget):
             notes.append(f"Models of {', '.join(misses)} faces missed most of the others.")
         if curve and self._stamp != taught.stamp:
             notes.append("The curve is from before your last edit.")
-        self.status.setText(status)
+        self.status.setText(status + progress)
         self.verdict.setText(curve.verdict if curve else "The curve is measured when you pause.")
         self.notes.setText("\n".join(notes))
 

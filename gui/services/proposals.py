@@ -105,7 +105,9 @@ class Proposals(QObject):
         why = self._recovery.problem or "The proposals are not ready yet."
         if not (project and scene.image and scene.proposal_run):
             return why
-        marks = project.marks(scene.proposal_run, scene.image)
+        proposer, marks = self.proposer, project.marks(scene.proposal_run, scene.image)
+        if not proposer or self._is_due(proposer, scene.proposal_run, scene.image):
+            return why  # a newer model may find what an earlier one missed
         return "" if marks.done else marks.error or why
 
     def propose_at(self, point: Point | None) -> None:

@@ -28,7 +28,7 @@ _LEAST_NOVELTY = 0.01
 
 class Candidate(NamedTuple):
     image: Image
-    confidence: float | None  # of its least sure face. None if nothing was found
+    confidence: float | None  # the mean over its faces. None if nothing was found
     thumbnail: Floats
 
 
@@ -69,7 +69,7 @@ class Scout:
             self._spent.add(image.id)
             return
         faces = open_proposals([], project.marks(self._layer, image), project.faces(run, image))
-        confidence = min((face.confidence or 0.0 for face in faces), default=None)
+        confidence = float(np.mean([face.confidence or 0.0 for face in faces])) if faces else None
         self._candidates = self._candidates | {image.id: Candidate(image, confidence, thumbnail)}
 
     def choose(self, images: Sequence[Image], current: Image | None = None) -> Choice | None:

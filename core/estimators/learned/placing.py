@@ -20,7 +20,7 @@ _ERROR_PER_SCATTER = 0.6
 # A token places a point best near its middle, so close-ups are half a token apart.
 _SHIFTS = 0j, 0.5 + 0.5j, -0.5 + 0j, -0.5j
 _CLOSE_LOOKS_PER_FACE, _FAR_TOKENS = 6, 1.2
-_CLOSE_UP_TRUST = 2.0  # close-ups err less than their scatter suggests, by this factor
+_CLOSE_UP_TRUST = 1.5  # close-ups err less than their scatter suggests, by this factor
 _SHARE_OF_EYENET = 0.65
 
 

@@ -12,8 +12,9 @@ from eyeline.core.geometry.frame import Complexes, Frame, box_around
 MOST_CLOSE_UPS = 12  # with more points than this, only the eyes get close-ups
 
 _COARSE_TOKENS, _COARSE_SPAN, _COARSE_PARTS = 10, 1.45, 10
-_FINE_TOKENS, _FINE_TOKENS_BEFORE_CLOSE_UPS, _FINE_PARTS = 290, 170, 32
-_FINE_MARGIN, _FINE_NARROWEST, _SHORTEST_FINE_TOKEN = 0.125, 0.55, 1 / 15
+# Its tokens and its margin. Few points need more around them, and their close-ups give the detail.
+_FINE_FOR_MANY, _FINE_FOR_FEW = (290, 0.125), (170, 0.18)
+_FINE_PARTS, _FINE_NARROWEST, _SHORTEST_FINE_TOKEN = 32, 0.55, 1 / 15
 _CLOSE_UP_TOKENS, _CLOSE_UP_ZOOM = 7, 2.5
 
 
@@ -32,9 +33,10 @@ def plan_stages(shape: Complexes, labelled: int, eyes: Iterable[int], mirror: Se
     view = Window(Frame(0j, _COARSE_SPAN / _COARSE_TOKENS), _COARSE_TOKENS, _COARSE_TOKENS)
     coarse = Stage("coarse", view, _parts(shape, _COARSE_PARTS), voters=0.8, reach=2.0)
     are_few = labelled <= MOST_CLOSE_UPS
+    tokens, margin = _FINE_FOR_FEW if are_few else _FINE_FOR_MANY
     centre, sides = box_around(shape[:labelled])
-    width, height = (max(side + 2 * _FINE_MARGIN, _FINE_NARROWEST) for side in (sides.real, sides.imag))
-    step = float(np.sqrt(width * height / (_FINE_TOKENS_BEFORE_CLOSE_UPS if are_few else _FINE_TOKENS)))
+    width, height = (max(side + 2 * margin, _FINE_NARROWEST) for side in (sides.real, sides.imag))
+    step = float(np.sqrt(width * height / tokens))
     step = max(step, _SHORTEST_FINE_TOKEN) if are_few else step
     view = Window(Frame(centre, step), round(width / step), round(height / step))
     fine = Stage("fine", view, _parts(shape[:labelled], _FINE_PARTS), voters=0.7, reach=1.2)

@@ -10,7 +10,7 @@ from eyeline.core.face import ANGLES, CENTRE_BELOW_EYES, IMPORTED, SIDES, Eye, F
 from eyeline.core.formats.annotation_files import number
 from eyeline.core.geometry.plane import Point, midpoint, offset, slope
 from eyeline.core.points import Points
-from eyeline.core.store.records import Marks
+from eyeline.core.store.records import Marks, Training
 
 Details = dict[str, Any]
 
@@ -18,7 +18,10 @@ DECIMALS = 6  # of the numbers in an export
 _BOX = ("x", "y", "size")
 _NUMBERS = (*_BOX, *ANGLES, "confidence")
 FACE_DETAILS = ("own_box", *_NUMBERS, "person", "ignored", "note", "eyes_source", "pose_source")
-IMAGE_DETAILS = ("done", "flagged", "review", "image_note")
+PLAIN_MARKS = ("done", "flagged", "review", "image_note")
+TRAINED_ON = "trained_on"  # whether the picture trained the model that gave its faces
+TRAINING_WORDS = {Training.YES: "yes", Training.UNKNOWN: "unknown"}
+IMAGE_DETAILS = (*PLAIN_MARKS, TRAINED_ON)
 EYE_DETAILS = tuple(f"{side}_eye_{part}" for side in SIDES for part in ("x", "y", "hidden"))
 OURS = "eyeline"  # the key under which an export carries what its format has no place for
 _OF_FACES = frozenset((*FACE_DETAILS, *EYE_DETAILS))
@@ -178,7 +181,14 @@ def _outline_a_face(points: Points) -> bool:
 
 
 def image_details(marks: Marks) -> Details:
-    return {key: value for key, value in zip(IMAGE_DETAILS, marks, strict=False) if value}
+    details = {key: value for key, value in zip(PLAIN_MARKS, marks, strict=False) if value}
+    return details | {TRAINED_ON: TRAINING_WORDS[marks.training]} if marks.training else details
+
+
+def training_from(value: object) -> Training:
+    if str(value).strip().lower() == TRAINING_WORDS[Training.UNKNOWN]:
+        return Training.UNKNOWN
+    return Training.YES if flag(value, TRAINED_ON) else Training.NO
 
 
 def marks_from(details: Mapping[str, Any]) -> tuple[Marks, Details]:
@@ -192,7 +202,12 @@ def marks_from(details: Mapping[str, Any]) -> tuple[Marks, Details]:
             flags[key] = flag(foreign[key], key)
             del foreign[key]
     done, flagged, review = flags.values()
-    return Marks(done, flagged, review, str(foreign.pop("image_note", ""))), foreign
+    training = Training.NO
+    if TRAINED_ON in foreign:
+        with suppress(ValueError):
+            training = training_from(foreign[TRAINED_ON])
+            del foreign[TRAINED_ON]
+    return Marks(done, flagged, review, str(foreign.pop("image_note", "")), training=training), foreign
 
 
 def flag(value: object, name: str) -> bool:

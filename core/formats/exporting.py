@@ -21,7 +21,7 @@ from eyeline.core.scheme import EYES
 from eyeline.core.store.destinations import destination
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Marks
+from eyeline.core.store.records import Image, Marks, Training
 from eyeline.core.wording import count_lines, count_of
 
 __all__ = ["ExportOptions", "ExportReport", "export_layer", "export_text", "suggested_place"]
@@ -237,6 +237,10 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
         return item
     if Holds.MARKS not in holds:
         export.note("images written without their flag or note", bool(marks.flagged or marks.note))
+        export.note(
+            "pictures that trained the model, written without that mark, so they would count in a score",
+            marks.training is Training.YES,
+        )
         lost = item.attributes.keys() - ({SPLIT} if kind.name == "yolo" else set())
         export.note("images written without their attributes", bool(lost))
         if item.faces and marks.done != kind.marks_every_face:

@@ -133,10 +133,12 @@ class ImportPlan:
         self.extended += not differs
         self.changes.append(FaceChange(self.layer.id, entry.image.id, label, posed))
 
-    def add_marks(self, entry: ImportedImage, before: Marks, options: ImportOptions) -> None:
+    def add_marks(self, entry: ImportedImage, before: Marks, had_faces: bool, options: ImportOptions) -> None:
         theirs = entry.marks
         if self.layer.is_run:
-            after = Marks(done=not theirs.error, review=theirs.review, error=theirs.error)
+            after = Marks(
+                done=not theirs.error, review=theirs.review, error=theirs.error, training=theirs.training
+            )
         else:
             choices = options.done, entry.done, self.format.marks_every_face
             done = next(choice for choice in choices if choice is not None) and not entry.damaged
@@ -147,6 +149,7 @@ class ImportPlan:
                 review=before.review or theirs.review,
                 note=notes[0] or notes[1],
                 rejected=before.rejected or theirs.rejected,
+                training=before.training if had_faces else theirs.training,
             )
         if after != before:
             self.done += after.done > before.done

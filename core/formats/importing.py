@@ -166,7 +166,7 @@ def _plan(
             )
         else:
             plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
-        plan.add_marks(entry, marks.get(entry.image.id, Marks()), options)
+        plan.add_marks(entry, marks.get(entry.image.id, Marks()), entry.image.id in faces, options)
     if doubled:
         warn(f"it has {count_of(doubled, 'face')} on top of another. Import each person's labels as a layer")
     if upside_down > plan.faces / 2:

@@ -43,7 +43,22 @@ def _from_version_2(connection: sqlite3.Connection) -> None:
     )
 
 
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _from_version_1, 2: _from_version_2}
+def _from_version_3(connection: sqlite3.Connection) -> None:
+    for statement in (
+        "ALTER TABLE marks ADD COLUMN training INTEGER NOT NULL DEFAULT 0",
+        """UPDATE marks SET training = (SELECT state FROM training AS old
+           WHERE old.layer = marks.layer AND old.image = marks.image)
+           WHERE (layer, image) IN (SELECT layer, image FROM training)""",
+        "DROP TABLE training",
+    ):
+        connection.execute(statement)
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
+    1: _from_version_1,
+    2: _from_version_2,
+    3: _from_version_3,
+}
 
 
 def version_of(connection: sqlite3.Connection) -> int:

@@ -270,17 +270,17 @@ class Project(ImageFolder):
                 packed = zlib.compress(json.dumps(trace, separators=(",", ":")).encode())
                 connection.execute("DELETE FROM face WHERE layer = ? AND image = ?", key)
                 put_faces(connection, [(*key, face) for face in faces])
-                connection.execute(schema.PUT_MARKS, (*key, *Marks(done=not error, error=error)))
+                marks = Marks(done=not error, error=error, training=training)
+                connection.execute(schema.PUT_MARKS, (*key, *marks))
                 connection.execute("INSERT OR REPLACE INTO trace VALUES (?,?,?,?)", (*key, seconds, packed))
-                connection.execute("DELETE FROM training WHERE layer = ? AND image = ?", key)
-                if training:
-                    connection.execute("INSERT INTO training VALUES (?, ?, ?)", (*key, int(training)))
         changed = "{}: it changed while it was being processed".format
         return [Result(r.image, error=changed(r.image)) if r.image.id in late else r for r in results]
 
     def training_of(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, Training]:
         """By image id, for the results on pictures that trained the run's model, or may have."""
-        rows = self._read_among("SELECT image, state FROM training WHERE layer = ?", run, image_ids)
+        rows = self._read_among(
+            "SELECT image, training FROM marks WHERE layer = ? AND training", run, image_ids
+        )
         return {image_id: Training(state) for image_id, state in rows}
 
     def trace(self, run: Layer, image: Image) -> dict[str, Any] | None:

@@ -39,6 +39,14 @@ class Layer:
     scheme: Scheme = EYES
 
 
+class Training(IntEnum):
+    """Whether a picture is one of those that trained a run's model."""
+
+    NO = 0
+    YES = 1
+    UNKNOWN = 2  # the model was trained, and does not say on what
+
+
 class Marks(NamedTuple):
     """What a layer says about an image as a whole.
 
@@ -53,17 +61,10 @@ class Marks(NamedTuple):
     error: str = ""
     rejected: str = ""  # ids of the proposals turned down, separated by spaces
     made_on: str = ""  # while unconfirmed, the content that they go back to if it returns
+    training: Training = Training.NO
 
     def confirmed(self) -> "Marks":
         return self._replace(review=False, made_on="")
-
-
-class Training(IntEnum):
-    """Whether a picture is one of those that trained a run's model."""
-
-    NO = 0
-    YES = 1
-    UNKNOWN = 2  # the model was trained, and does not say on what
 
 
 class Result(NamedTuple):

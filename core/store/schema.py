@@ -6,10 +6,10 @@ from typing import Any
 
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.scheme import EYES, Scheme
-from eyeline.core.store.records import TRUTH, Layer, Marks
+from eyeline.core.store.records import TRUTH, Layer, Marks, Training
 
 APPLICATION_ID = 0x4559454C  # "EYEL"
-VERSION = 3
+VERSION = 4
 
 Row = tuple[Any, ...]
 
@@ -37,7 +37,7 @@ TABLES = (
         done INTEGER NOT NULL DEFAULT 0, flagged INTEGER NOT NULL DEFAULT 0,
         review INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '',
         rejected TEXT NOT NULL DEFAULT '', made_on TEXT NOT NULL DEFAULT '',
-        PRIMARY KEY (layer, image)) WITHOUT ROWID""",
+        training INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (layer, image)) WITHOUT ROWID""",
     "CREATE INDEX marks_unconfirmed ON marks (layer) WHERE review",
     """CREATE TABLE face (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
@@ -59,10 +59,6 @@ TABLES = (
     """CREATE TABLE trace (
         layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
         seconds REAL NOT NULL, zlib_json BLOB NOT NULL, PRIMARY KEY (layer, image))""",
-    # A `Training` for each of a run's results, unless it is NO.
-    """CREATE TABLE training (
-        layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
-        state INTEGER NOT NULL, PRIMARY KEY (layer, image)) WITHOUT ROWID""",
     "CREATE TABLE setting (name TEXT PRIMARY KEY, value NOT NULL)",
     f"""INSERT INTO layer (id, name, is_run, estimator, parameters, version)
         VALUES (1, '{TRUTH}', 0, '', '{{}}', '')""",
@@ -70,12 +66,12 @@ TABLES = (
     f"PRAGMA user_version = {VERSION}",
 )
 
-PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+PUT_MARKS = "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list of ids as one argument
 
 
 def marks_from(row: Row) -> Marks:
-    return Marks(bool(row[2]), bool(row[3]), bool(row[4]), *row[5:])
+    return Marks(bool(row[2]), bool(row[3]), bool(row[4]), row[5], row[6], row[7], row[8], Training(row[9]))
 
 
 def layer_row(layer: Layer) -> Row:

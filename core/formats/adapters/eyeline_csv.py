@@ -6,7 +6,7 @@ from eyeline.core.attributes import Kind, Value, value_text
 from eyeline.core.face import ANGLES
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.base import Format, Holds
-from eyeline.core.formats.details import escaped
+from eyeline.core.formats.details import TRAINED_ON, TRAINING_WORDS, escaped
 from eyeline.core.formats.export_context import ExportContext, short
 from eyeline.core.formats.poses.pose_details import CONVENTION, value_names
 from eyeline.core.formats.tables.columns import COLUMNS, TIME
@@ -33,7 +33,7 @@ def _cell(value: Value | None, is_like_flag: bool) -> str:
 
 
 def _rows(
-    export: ExportContext, has_clips: bool, places: list[int], of_pose: list[str]
+    export: ExportContext, has_clips: bool, has_training: bool, places: list[int], of_pose: list[str]
 ) -> Iterator[list[object]]:
     values = [
         each for item in export.items for each in (item.attributes, *(f.attributes for f in item.faces))
@@ -48,13 +48,15 @@ def _rows(
         end = int(marks.done), 1 if marks.flagged else None, review, as_text(marks.note)
         index = None if image.missing else export.project.media.clip_index(image)
         time = [short(float(index.seconds[image.frame])) if index else None] if has_clips else []
+        trained_on = [TRAINING_WORDS.get(marks.training)] if has_training else []
         if not faces:
             blanks = [None] * (len(COLUMNS) - len(start) - len(end))
             rest = [
                 *[None] * (len(of_pose) + 3 * len(places)),
                 *(_cell(of_image.get(k), v) for k, v in like_flags.items()),
             ]
-            yield [*start, *blanks, *([None] * len(end) if marks == Marks(done=True) else end), *time, *rest]
+            shown = [None] * len(end) if marks == Marks(done=True) else end
+            yield [*start, *blanks, *shown, *time, *trained_on, *rest]
         for face in faces:
             details, right, left = export.plain_details(face), face.right_eye, face.left_eye
             points = (*(right or (None, None))[:2], *(left or (None, None))[:2])
@@ -71,6 +73,7 @@ def _rows(
                 *[as_text(details.get(key, "")) for key in ("eyes_source", "pose_source", "person", "note")],
                 *end,
                 *time,
+                *trained_on,
                 *[as_text(v) if isinstance(v := details.get(key), str) else v for key in of_pose],
                 *(point_cells(face.points_in(export.layer.scheme), places) if places else ()),
                 *[
@@ -82,6 +85,7 @@ def _rows(
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     has_clips = any(item.image.frame is not None for item in export.items)
+    has_training = any(item.marks.training for item in export.items)
     places, of_points = point_header(export.layer.scheme)
     names = [each.name for each in export.attributes]
     like_points = columns_of_points([*of_points, *names], ()).values()
@@ -98,8 +102,11 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
         *([*of_points, *names][at] for point in like_points for at in point if at is not None),
     }
     of_attributes = escaped(dict.fromkeys(names, ""), taken)
-    header = [*COLUMNS, *([TIME] if has_clips else []), *of_pose, *map(as_text, (*of_points, *of_attributes))]
-    yield OutputFile(export.out.name, sheet_bytes(header, _rows(export, has_clips, places, of_pose)))
+    optional = [name for name, is_used in ((TIME, has_clips), (TRAINED_ON, has_training)) if is_used]
+    header = [*COLUMNS, *optional, *of_pose, *map(as_text, (*of_points, *of_attributes))]
+    yield OutputFile(
+        export.out.name, sheet_bytes(header, _rows(export, has_clips, has_training, places, of_pose))
+    )
 
 
 FORMAT = Format(

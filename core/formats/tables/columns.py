@@ -13,7 +13,7 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, SIDES, Face, Origin
 from eyeline.core.formats.annotation_files import FormatError, read_head
-from eyeline.core.formats.details import ESTIMATED, IMAGE_DETAILS, flag
+from eyeline.core.formats.details import ESTIMATED, PLAIN_MARKS, TRAINED_ON, flag, training_from
 from eyeline.core.formats.tables.point_columns import (
     NOTHING,
     is_placeholder,
@@ -30,8 +30,9 @@ BOX = ("x", "y", "size")
 NUMBERS = ("frame", *BOX, *ANGLES, *EYE_COLUMNS, "confidence")
 COLUMNS = (
     *("image", *NUMBERS, "right_eye_hidden", "left_eye_hidden", "own_box", "ignored"),
-    *("eyes_source", "pose_source", "person", "note", *IMAGE_DETAILS),
+    *("eyes_source", "pose_source", "person", "note", *PLAIN_MARKS),
 )
+_READ = (*COLUMNS, TRAINED_ON)  # the last is written only where a picture has it
 # Version 1 lacks this column, and leaves `review` empty where a frame now has 0. Either tells them apart.
 TIME = "time"
 SCORE_WORDS = ("score", "conf", "confidence", "likelihood", "prob", "probability")
@@ -57,7 +58,7 @@ _OTHER_NAMES = {
 TEXTS = ("image", "person", "note", "image_note")
 NO_ANGLE = (999, 1000, 9999, 99999)  # with either sign, these stand for an angle that is not known
 any_number = number_reader([".", ","])
-_FLAGS = ("own_box", "ignored", *IMAGE_DETAILS[:3])
+_FLAGS = ("own_box", "ignored", *PLAIN_MARKS[:3])
 
 
 class UnknownColumns(FormatError):
@@ -82,7 +83,7 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", heading_of(name).name.casefold())
 
 
-_MEANINGS = {plain(name): ours for ours in COLUMNS for name in (ours, *_OTHER_NAMES.get(ours, ()))}
+_MEANINGS = {plain(name): ours for ours in _READ for name in (ours, *_OTHER_NAMES.get(ours, ()))}
 
 
 def is_known(name: str) -> bool:
@@ -93,8 +94,8 @@ def positions_in(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]
     """Where each of our columns is. Choosing an empty name leaves a column unread."""
     positions = {}
     for ours, theirs in chosen.items():
-        if ours not in COLUMNS:
-            raise ValueError(f'"{ours}" is not one of Eyeline\'s columns: {", ".join(COLUMNS)}')
+        if ours not in _READ:
+            raise ValueError(f'"{ours}" is not one of Eyeline\'s columns: {", ".join(_READ)}')
         if theirs:
             names = header if theirs in header else [name.casefold() for name in header]
             if (wanted := theirs if theirs in header else theirs.strip().casefold()) not in names:
@@ -129,6 +130,8 @@ def _can_be_ours(name: str, cell: str) -> bool:
     try:
         if name in _FLAGS:
             flag(cell, name)
+        elif name == TRAINED_ON:
+            training_from(cell)
         elif name in ANGLES:
             return abs(angle := any_number(cell, name)) <= 360 or abs(angle) in NO_ANGLE
         elif name in NUMBERS:

@@ -18,7 +18,7 @@ LABELLED_IMAGES = f"""SELECT image FROM face WHERE {_KEPT} UNION SELECT image FR
 
 
 def forget_results(connection: sqlite3.Connection, media: int) -> None:
-    for table in ("face", "marks", "trace", "training"):
+    for table in ("face", "marks", "trace"):
         connection.execute(f"DELETE FROM {table} WHERE {_COMPUTED} AND {_ON_FILE}", {"media": media})
 
 

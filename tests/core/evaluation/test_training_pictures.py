@@ -7,8 +7,12 @@ import pytest
 
 from eyeline.core import (
     Evaluation,
+    ExportOptions,
+    ImportOptions,
     Project,
     Settings,
+    export_layer,
+    import_labels,
     pose_labels,
     run_estimator,
     save_model,
@@ -17,7 +21,9 @@ from eyeline.core import (
 )
 from eyeline.core.evaluation.studies.plan import plan_study
 from eyeline.core.evaluation.studies.running import run_study
+from eyeline.core.formats.registry import format_named
 from eyeline.core.reporting import summary
+from eyeline.core.store.records import Result, Training
 
 QUICK = Settings(boxes="labels", copies=0, depth=1, mirror=False)
 
@@ -80,3 +86,35 @@ def test_a_model_scored_on_its_own_folder_has_no_figure(posed, command, tmp_path
     figures = json.loads(out)
     assert (figures["faces"], figures["yaw"]["mae"], figures["left_out"]["trained_on"]) == (0, None, 120)
     assert "Every labelled picture trained the model" in err
+
+
+@pytest.mark.parametrize("as_run", [True, False])
+@pytest.mark.parametrize("kind", ["json", "csv", "coco", "labelme", "cvat", "via", "dlib", "label-studio"])
+def test_an_exported_run_keeps_them_when_it_is_imported_again(project, add_run, tmp_path, kind, as_run):
+    run = add_run(project, "mine", lambda _, faces: faces)
+    states = {
+        image: (Training.YES, Training.UNKNOWN, Training.NO)[n % 3]
+        for n, image in enumerate(project.images())
+    }
+    project.store_results(run, [Result(i, project.faces(run, i), training=t) for i, t in states.items()])
+    out = tmp_path / f"out{format_named(kind, 'write').suffixes[0] if kind != 'labelme' else ''}"
+    export_layer(project, kind, out, ExportOptions(layer="mine"))
+    import_labels(project, out, ImportOptions(layer="back", as_run=as_run, check=False))
+    assert project.training_of(project.layer("back")) == project.training_of(run)
+    figures = score_layer(project, project.layer("back"))
+    assert (figures.faces, figures.left_out.trained_on, figures.maybe_trained_on) == (80, 40, 40)
+    assert not project.attributes()
+
+
+def test_a_format_without_marks_says_that_it_loses_them(project, settings, tmp_path):
+    run = run_estimator(project, "rvm-tree", settings, jobs=1)
+    notes = export_layer(project, "pts", tmp_path / "out", ExportOptions(layer=run.name)).note_lines()
+    assert any("trained the model" in line.lower() and line.endswith(": 40") for line in notes)
+
+
+def test_a_column_of_that_name_with_other_values_stays_an_attribute(project, tmp_path):
+    name = project.images()[0].path
+    (file := tmp_path / "p.csv").write_text(f"image,x,y,size,trained_on\n{name},30,30,30,300W-LP\n")
+    import_labels(project, file, ImportOptions(as_run=True, check=False))
+    assert not project.training_of(project.layer("p"))
+    assert [each.name for each in project.attributes()] == ["file_trained_on"]

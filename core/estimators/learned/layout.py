@@ -15,7 +15,7 @@ from eyeline.core.scheme import Scheme
 # In eye distances: the square that is the least that a face covers, whatever is labelled.
 _HEAD_SIDE, _HEAD_BELOW_EYES = 2.2, 0.45
 # In face sizes.
-_MOST_ASYMMETRY, _MOST_DRIFT, _LABEL_ERROR = 0.1, 0.04, 0.005
+_MOST_ASYMMETRY, _MOST_DRIFT, _LABEL_ERROR = 0.1, 0.07, 0.005
 _THINNEST, _MADE_UP_DISTANCE = 0.04, 0.4
 _GROSS_MISFIT, _GROSS_RATIO = 0.6, 3  # a profile among frontal faces is less, and swapped sides are more
 _MOST_AVERAGED = 200

@@ -60,6 +60,12 @@ def place(model: Model, picture: Pyramid, face: Aligned) -> Placed:
     read, errors = face.points.copy(), np.ones(len(face.points))
     reading = _read(model, fine, picture, face.frame, read)
     read[fine.points], errors[fine.points] = reading.places, _errors(reading, face.frame)
+    if model.guide and not close_ups:  # with no search and no close-ups, there is time for another look
+        frame = layout.frame_of(model.shapes.likeliest(read, errors))
+        again = _read(model, fine, picture, frame, read, layout.is_symmetric, _SHIFTS[1])
+        same = [layout.mirror[point] for point in fine.points]
+        read[same] = (read[same] + again.places) / 2
+        errors[same] = (errors[same] + _errors(again, frame)) / 2
     points = model.shapes.likeliest(read, errors)
     errors += np.abs(points - read) / face.frame.size / 2
     frame = layout.frame_of(points)

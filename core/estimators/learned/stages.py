@@ -14,7 +14,7 @@ MOST_CLOSE_UPS = 12  # with more points than this, only the eyes get close-ups
 _COARSE_TOKENS, _COARSE_SPAN, _COARSE_PARTS = 10, 1.45, 10
 # Its tokens and its margin. Few points need more around them, and their close-ups give the detail.
 _FINE_FOR_MANY, _FINE_FOR_FEW = (290, 0.125), (170, 0.18)
-_FINE_PARTS, _FINE_NARROWEST, _SHORTEST_FINE_TOKEN = 32, 0.55, 1 / 15
+_FINE_PARTS, _FINE_NARROWEST, _SHORTEST_FINE_TOKEN = 44, 0.55, 1 / 15
 _CLOSE_UP_TOKENS, _CLOSE_UP_ZOOM = 7, 2.5
 
 

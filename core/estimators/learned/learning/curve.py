@@ -16,9 +16,10 @@ from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.records import Image
 
 _FOLDS = 3
-_GRADING_IMAGES, _CHECKED_IMAGES = 8, 40  # in each fold
-_GAIN = 0.92  # more labels still help if the last doubling took the error below this share
-_ODD_RATIO, _ODD_ERROR = 4.0, 0.2
+_GRADING_IMAGES, _CHECKED_IMAGES = 8, 25  # in each fold
+_MOST_STEPS = 4
+_GAIN = 0.96  # more labels still help if each late doubling took the error below this share
+_ODD_RATIO, _ODD_ERROR = 6.0, 0.25
 
 
 class Step(NamedTuple):
@@ -44,7 +45,8 @@ class Curve(NamedTuple):
     def verdict(self) -> str:
         if len(self.steps) < 2:
             return "Label a few more images by hand to see whether more labels help."
-        if self.steps[-1].error < _GAIN * self.steps[-2].error or np.isinf(self.steps[-1].error):
+        first, *later = self.steps[-3:]
+        if later[-1].error < _GAIN ** len(later) * first.error or np.isinf(later[-1].error):
             return "More labels still help."
         return "More labels have helped little of late."
 
@@ -86,7 +88,7 @@ def _count(examples: Sequence[Example]) -> int:
 
 
 def _sizes(most: int) -> list[int]:
-    return sorted(most >> halvings for halvings in range(8) if most >> halvings >= FEWEST_FACES)
+    return sorted(most >> halvings for halvings in range(_MOST_STEPS) if most >> halvings >= FEWEST_FACES)
 
 
 def _errors(

@@ -148,7 +148,7 @@ def evaluate(
         if tables.files:
             methods = core.methods_table(project, evaluation, tables.groups, angles)
             for kind, file in tables.files.items():
-                write(to[kind], methods.text(file.suffix[1:].lower()), labelled)
+                write(to[kind], methods.text(file.suffix[1:].lower(), file.stem), labelled)
         if csv:
             write(to["figures"], summary.csv_text(summary.csv_rows(evaluation)), labelled)
         if faces:

@@ -46,6 +46,7 @@ class Estimator(Protocol):
 
     The first line of the class's docstring describes it to users. `version` changes whenever the same
     parameters would give other results. `Parameters` is a frozen dataclass of `parameter` fields.
+    A static `version_for(values)` may give the version for each set of parameters instead.
 
     An instance with a trained model may have `trained_on`: a frozenset of keys from `Project.picture_keys`,
     or None if they are unknown. Its results on those pictures are left out of its figures. It may have

@@ -30,7 +30,8 @@ class Recipe:
     def of(estimator: Choice, settings: Mapping[str, object]) -> "Recipe":
         name, settings = resolve(estimator, settings)
         kind, values = estimator_type(name), plain_values(name, settings)
-        version, files = kind.version, []
+        version = kind.version_for(values) if hasattr(kind, "version_for") else kind.version
+        files = []
         for key, refers in outside_parameters(name, values).items():
             if refers == "file":
                 files.append(file := Path(values[key]).expanduser().absolute())

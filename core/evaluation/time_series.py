@@ -39,3 +39,15 @@ def angles_through(followed: Sequence[Face | None]) -> Floats:
     """A row for each of roll, yaw and pitch, with NaN where there is none."""
     rows = [(face.roll, face.yaw, face.pitch) if face else (None,) * 3 for face in followed]
     return np.array(rows, dtype=float).reshape(-1, 3).T
+
+
+def angles_by_layer(
+    image_ids: Sequence[int], faces: Sequence[Mapping[int, list[Face]]], person: str = ""
+) -> list[Floats]:
+    """The first layer's faces are labels. The others' follow the labelled face where there is one."""
+    truth = follow(image_ids, faces[0], person)
+    truth = truth if any(truth) else follow(image_ids, faces[0])
+    return [
+        angles_through(truth),
+        *(angles_through(follow(image_ids, each, guide=truth)) for each in faces[1:]),
+    ]

@@ -102,7 +102,7 @@ def _by_value(result: StudyResult, title: str, y_label: str, *keys: str) -> Char
         )
 
     return Chart(
-        title.format(varied),
+        f"Recall by {varied}" if known == ["recall"] else title.format(varied),
         result.axis,
         y_label,
         list(map(series, known)),

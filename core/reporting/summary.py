@@ -214,7 +214,17 @@ def basis(evaluation: Evaluation) -> str:
     where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
     text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}."
     text += f" Left out: {', '.join(omitted) or 'nothing'}."
-    return " ".join(filter(None, [text, point_basis(evaluation), *cautions(evaluation)]))
+    return " ".join(filter(None, [text, point_basis(evaluation), *cautions(evaluation), _unlike(evaluation)]))
+
+
+def _unlike(evaluation: Evaluation) -> str:
+    first, *others = (pairs.misses[pairs["has_truth"]] for pairs in evaluation.pairs_by_layer)
+    if all((each == first).all() for each in others):
+        return ""
+    return (
+        "The layers miss different faces, and each one's errors are on those that it found. "
+        "The paired rows and the table of methods compare them on the same faces."
+    )
 
 
 def faces_left_out(evaluation: Evaluation) -> list[str]:

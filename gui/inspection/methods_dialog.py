@@ -96,4 +96,10 @@ class MethodsDialog(Dialog):
     def _save(self) -> None:
         if methods := self.methods:
             suffixes = [f".{kind}" for kind in TABLE_KINDS]
-            save_as(self._session, self, "methods", suffixes, lambda f, _: methods.text(f.suffix[1:].lower()))
+            save_as(
+                self._session,
+                self,
+                "methods",
+                suffixes,
+                lambda f, _: methods.text(f.suffix[1:].lower(), f.stem),
+            )

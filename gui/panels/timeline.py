@@ -1,15 +1,16 @@
 """The Timeline dock: play, step and scrub, above roll, yaw and pitch against time."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QIcon, QShowEvent
-from PySide6.QtWidgets import QLabel, QSpinBox, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QLabel, QMenu, QSpinBox, QStackedWidget, QToolButton
 
 from eyeline.core import ANGLES, Face, Layer, Project
-from eyeline.core.evaluation.time_series import angles_through, follow
+from eyeline.core.evaluation.time_series import angles_by_layer
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.labelling.carrying import is_carried
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
@@ -48,6 +49,7 @@ class TimelinePanel(QStackedWidget):
         self._faces: _FacesByLayer = {}
         self._stale: set[int] = set()
         self._person = ""
+        self._angles: dict[str, Floats] = {}
         self._task = TaskSlot(session.tasks)
         self._is_due = False
         self._recovery = Recovery(self, self._refresh, session.messages.say)
@@ -66,7 +68,15 @@ class TimelinePanel(QStackedWidget):
         self._cursors = [pg.InfiniteLine(pen=pg.mkPen("#888888")) for _ in ANGLES]
         steps = [_tool_button(commands[name], icon=icon) for name, icon in _BUTTONS.items()]
         carries = [_tool_button(commands[name], text) for name, text in _CARRY_BUTTONS.items()]
-        controls = row(*steps, self.scrubber, self._position, *carries, self.every, grow=self.scrubber)
+        self.save = described(QToolButton(), "Save a plot", "Save a plot as PDF, SVG or PNG")
+        self.save.setText("Save")
+        self.save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.save.setMenu(menu := QMenu(self.save))
+        keep_keys(self.save)
+        for name in ANGLES:
+            menu.addAction(name.capitalize(), partial(self._save, name))
+        ends = self._position, *carries, self.every, self.save
+        controls = row(*steps, self.scrubber, *ends, grow=self.scrubber)
         plots = row(*self.plots.values())
         clip = column(controls, plots, self._legend, grow=plots, margins=(4, 0, 4, 0), spacing=2)
         pages("Open a video, or choose Video > Numbered images are a clip.", clip, on=self)
@@ -97,6 +107,16 @@ class TimelinePanel(QStackedWidget):
         seconds, count = self._player.seconds, len(self._player.frames)
         return seconds if seconds is not None and len(seconds) == count else np.arange(count, dtype=float)
 
+    def _save(self, angle: str) -> None:
+        from eyeline.core.reporting.charts.timeline import timeline_charts
+        from eyeline.gui.charts.save_dialog import save_chart
+
+        charts = timeline_charts(self._angles, self._player.seconds, self._player.sampling.every)
+        if angle in charts:
+            save_chart(self._session, self, charts[angle])
+        else:
+            self._session.messages.say(f"No face in this clip has a {angle} to plot.")
+
     def _scrub(self, place: int) -> None:
         if place != self._player.place:
             self._player.pause()
@@ -107,7 +127,7 @@ class TimelinePanel(QStackedWidget):
         self._scrub(int(np.abs(self._times - time).argmin()))
 
     def _show_clip(self) -> None:
-        frames = self._player.frames
+        frames, self._angles = self._player.frames, {}
         self.setCurrentIndex(bool(frames))
         with QSignalBlocker(self.scrubber), QSignalBlocker(self.every):
             self.scrubber.setRange(0, max(0, len(frames) - 1))
@@ -162,6 +182,7 @@ class TimelinePanel(QStackedWidget):
 
     def _draw(self, tracks: _Tracks) -> None:
         self._faces, self.scrubber.kinds = tracks.faces, tracks.kinds
+        self._angles = {layer.name: angles for layer, angles in tracks.angles.items()}
         self._recovery.reset()
         self.scrubber.update()
         while item := self._legend.takeAt(0):
@@ -219,7 +240,5 @@ def _tracks(
             faces[layer.id].pop(image_id, None)
     labels = faces[layers[0].id]
     kinds = [(CARRIED if all(map(is_carried, labels[i])) else KEY) if i in labels else 0 for i in ids]
-    truth = follow(ids, labels, person)
-    truth = truth if any(truth) else follow(ids, labels)
-    runs = {run: angles_through(follow(ids, faces[run.id], guide=truth)) for run in layers[1:]}
-    return _Tracks(faces, np.array(kinds, np.uint8), {layers[0]: angles_through(truth), **runs})
+    angles = angles_by_layer(ids, [faces[layer.id] for layer in layers], person)
+    return _Tracks(faces, np.array(kinds, np.uint8), dict(zip(layers, angles, strict=True)))

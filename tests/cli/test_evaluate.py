@@ -116,7 +116,7 @@ def test_several_estimators_share_a_table_and_each_takes_its_own_settings(demo, 
     rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
     assert [row["method"] for row in rows] == ["eyenet (min_face=70)", "sweep (orientations=0, min_face=70)"]
     assert all(float(row["roll"]) < 5 and float(row["ms_per_face"]) > 0 for row in rows)
-    assert r"sweep (orientations=0, min\_face=70) &" in tex.read_text()
+    assert r"sweep (orientations=0, min\_face=70)\strut} &" in tex.read_text()
     assert "takes nope=1" in command(*arguments, "--set", "nope=1")[2]
     tex.write_text("edited")
     assert command(*arguments, "--table", tex)[0] == 1 and tex.read_text() == "edited"
@@ -161,3 +161,12 @@ def test_a_study_and_level_2_write_their_plots(demo, command, tmp_path):
     drawn = (plots / "02_roll-8-level2-1.svg").read_text("utf-8")
     assert f"Accepted: confidence {confidence}" in drawn and "true -8.0°" in drawn
     assert "Name one photo" in command("explain", demo)[2]
+
+
+def test_the_trees_path_is_told_and_plotted(demo, command, tmp_path):
+    _, out, _ = command(
+        "explain", demo / "02_roll-8.jpg", "--estimator", "rvm-tree", "--plots", tmp_path / "p"
+    )
+    assert float(re.match(r"1: at .* after each level: .*, (\S+)°\.\n", out)[1]) == pytest.approx(-8, abs=4)
+    assert "Closing on the" in (tmp_path / "p" / "02_roll-8-tree-1.svg").read_text("utf-8")
+    assert "sweep or rvm-tree" in command("explain", demo, "--estimator", "eyenet")[2]

@@ -73,9 +73,12 @@ class Eyenet:
         return Estimate(faces, trace)
 
     def detect(self, image: Pixels) -> list[Face]:
-        """Only each face's centre, size, coarse roll and score, for estimators that do the rest."""
+        """Only each face's centre, size, coarse pose and score, for estimators that do the rest."""
         _, heads = self._search(Pyramid(to_grey(image)), Context())
-        return [Face(**_box(head), roll=head.roll, confidence=head.score) for head in heads]
+        return [
+            Face(**_box(head), roll=head.roll, yaw=head.yaw, pitch=head.pitch, confidence=head.score)
+            for head in heads
+        ]
 
     def propose_at(self, image: Pixels, point: Point) -> Face | None:
         """The face that `point` lies on, whatever its size and roll, even if `estimate` passes it over."""

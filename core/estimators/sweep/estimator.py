@@ -27,6 +27,11 @@ class Sweep:
         self.parameters = parameters or SweepParameters()
         self._cascade = Cascade(self.parameters.cascade)
 
+    @staticmethod
+    def version_for(values: Mapping[str, object]) -> str:
+        """The two kinds of Level 1 are versioned apart, so a change to one keeps the other's runs."""
+        return f"4.{Eyenet.version}" if values["candidates"] == "eyenet" else Sweep.version
+
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
         """A face's confidence is in degrees. One that was reported early may give way to a stronger one.
 

@@ -1,6 +1,7 @@
 """Charts by what the true face is like: its roll, yaw, pitch and size."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,11 +56,12 @@ def detection_by(trait: str, evaluation: Evaluation, _: ChartOptions) -> Chart:
         ends = flag_interval(found > 0, clusters)
         return ends and (100 * ends[0], 100 * ends[1])
 
-    curve = _Curve(
-        EligiblePairs.labels, lambda pairs: 100.0 * pairs.matches, interval, "{:.1f}% found".format
-    )
+    def sought(pairs: EligiblePairs) -> Mask:
+        return np.asarray(pairs.labels() & (not pairs.borrowed))
+
+    curve = _Curve(sought, lambda pairs: 100.0 * pairs.matches, interval, "{:.1f}% found".format)
     blank = Chart(f"Detection rate by {TRAITS[trait]}", y_label="Found (%)")
-    if all(pairs.borrowed and not pairs.misses.any() for pairs in evaluation.pairs_by_layer):
+    if all(pairs.borrowed for pairs in evaluation.pairs_by_layer):
         return Chart(blank.title, empty="The faces' places are the labels' own, so none was detected.")
     return _means(trait, evaluation, blank, curve)
 
@@ -119,7 +121,9 @@ def _means(trait: str, evaluation: Evaluation, blank: Chart, curve: _Curve) -> C
             name, "marked line", bins.centres, means, colour, describe, interval=(low, high), counts=counts
         )
 
-    return _filled(blank, binned, [line(*layer) for layer in each_layer(evaluation)])
+    if not (series := [line(*layer) for layer in each_layer(evaluation) if binned.rows(layer[2]).any()]):
+        return Chart(blank.title, empty=_lacks(evaluation, trait))
+    return replace(_filled(blank, binned, series), is_comparison=len(evaluation.layers) > 1)
 
 
 def _filled(blank: Chart, binned: Binned, series: list[Series]) -> Chart:

@@ -38,7 +38,7 @@ class Series(NamedTuple):
     describe: Callable[[int], str] | None = None  # the hover text of one element
     opacity: float = 1.0
     interval: tuple[Column, Column] | None = None  # the low and high y of each element, or NaN
-    counts: Rows | None = None  # the faces behind each element. Those of the first such series are shown
+    counts: Rows | None = None  # the faces behind each element
 
     @property
     def has_line(self) -> bool:
@@ -69,6 +69,7 @@ class Chart:
     y_ticks: Sequence[tuple[float, str]] = ()  # in a saved plot
     y_from_zero: bool = True
     y_up_to: float = -np.inf  # at least
+    is_comparison: bool = False  # of several layers, so even one series is named
     is_diagram: bool = False  # it has no axes, and x and y have one scale
     # The faces in a box, or with only an x span where the chart has no points.
     select: Callable[[Span, Span], FaceSelection] | None = field(default=None, compare=False)
@@ -84,18 +85,17 @@ class Chart:
 
     @property
     def shown_counts(self) -> list[tuple[float, str]]:
-        """The x and the text of each count, to write along the top."""
-        for series in self.series:
-            if series.counts is not None:
-                return [
-                    (x, f"{n:,}") for x, n in zip(series.x.tolist(), series.counts.tolist(), strict=True) if n
-                ]
-        return []
+        """The x and the text of each count, to write along the top. It is a range where the series differ."""
+        if not (counted := [series for series in self.series if series.counts is not None]):
+            return []
+        counts = np.array([series.counts for series in counted])
+        ranges = zip(counted[0].x.tolist(), counts.min(axis=0), counts.max(axis=0), strict=True)
+        return [(x, f"{low:,}" if low == high else f"{low:,}–{high:,}") for x, low, high in ranges if high]
 
     @property
     def legend(self) -> list[Series]:
         named = [series for series in self.series if series.name]
-        return named if any(series.colour != COLOURS[0] for series in named) else []
+        return named if self.is_comparison or any(series.colour != COLOURS[0] for series in named) else []
 
     @property
     def back_to_front(self) -> list[Series]:

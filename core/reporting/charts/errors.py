@@ -43,7 +43,10 @@ def histogram(evaluation: Evaluation, options: ChartOptions, absolute: bool = Fa
     label = f"{title if absolute else 'Estimate − truth'} ({measure.unit.strip()})"
     if bins.open_below or bins.open_above:
         label += ", outliers in the end " + ("bars" if bins.open_below and bins.open_above else "bar")
-    return Chart(title, label, "Faces", series, bar_width=width, select=binned.select)
+    is_comparison = len(evaluation.layers) > 1
+    return Chart(
+        title, label, "Faces", series, bar_width=width, is_comparison=is_comparison, select=binned.select
+    )
 
 
 def coverage(evaluation: Evaluation, options: ChartOptions, limit: float = 0.0) -> Chart:
@@ -84,7 +87,7 @@ def coverage(evaluation: Evaluation, options: ChartOptions, limit: float = 0.0) 
         return FaceSelection(f"{measure.title} {measure.text(low)} to {measure.text(high)}", rows)
 
     labels = f"x ({measure.unit.strip()})", "Share of true faces (%)"
-    return Chart(title, *labels, series, y_up_to=100, select=select)
+    return Chart(title, *labels, series, y_up_to=100, is_comparison=len(evaluation.layers) > 1, select=select)
 
 
 def estimate_against_truth(evaluation: Evaluation, options: ChartOptions) -> Chart:
@@ -100,14 +103,17 @@ def estimate_against_truth(evaluation: Evaluation, options: ChartOptions) -> Cha
         lambda pairs: pairs[true] + pairs[measure.column],  # unwrapped: -179° for 179° is near the diagonal
         lambda pairs: pairs.rows(measure.column),
     )
-    series = [scatter.points(*layer) for layer in each_layer(evaluation)]
+    series = [scatter.points(*layer) for layer in each_layer(evaluation) if scatter.rows(layer[2]).any()]
     xs = np.concatenate([s.x for s in series])
     ends = np.array([xs.min(), xs.max()])
     series.insert(0, Series("", "guide", ends, ends, GREY))
     _, colour, pairs = next(each_layer(evaluation))
     series = highlighted(series, options, lambda rows: [scatter.points("", colour, pairs, rows)])
     labels = f"True {measure.name} (°)", f"Estimated {measure.name} (°)"
-    return Chart(title, *labels, series, y_from_zero=False, select=scatter.select)
+    is_comparison = len(evaluation.layers) > 1
+    return Chart(
+        title, *labels, series, y_from_zero=False, is_comparison=is_comparison, select=scatter.select
+    )
 
 
 def _reach(evaluation: Evaluation, options: ChartOptions) -> float:

@@ -38,7 +38,7 @@ def chart_pages(evaluation: Evaluation, progress: Progress = UNWATCHED) -> dict[
         return {_name(chart, subject): chart for chart in charts if not chart.empty}
 
     pages = {}
-    for measure in evaluation.measures:
+    for measure in sorted(evaluation.measures, key=lambda each: each is not evaluation.main_measure):
         makers = POINTS if measure is POINT else ERRORS + BREAKDOWN if measure.signed else ERRORS
         pages[measure.title] = made(makers, ChartOptions(measure), measure.name)
     pages["Detection"] = made(THRESHOLD + DETECTION, ChartOptions())

@@ -68,7 +68,9 @@ def by_threshold(evaluation: Evaluation, _: ChartOptions) -> Chart:
 
     lines = (line(name, colour_of(index), ys) for index, (name, ys) in enumerate(ratios.items()))
     labels = f"Confidence threshold of {evaluation.layers[0].name}", "Share (0 to 1)"
-    return Chart(TITLE, *labels, [each for each in lines if not np.isnan(each.y).all()], select=select)
+    series = [each for each in lines if not np.isnan(each.y).all()]
+    title = "Recall by threshold" if [each.name for each in series] == ["recall"] else TITLE
+    return Chart(title, *labels, series, select=select)
 
 
 def below(threshold: float) -> FaceSelection:

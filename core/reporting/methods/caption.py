@@ -9,6 +9,7 @@ from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.significance import RESAMPLES
 from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
+from eyeline.core.matching import REACH_IN_IPDS, REACH_IN_SIZES
 from eyeline.core.reporting import summary
 from eyeline.core.reporting.methods.columns import MethodColumn, beyond_aflw2000, missed_faces, scored_faces
 from eyeline.core.store.records import TRUTH
@@ -76,7 +77,11 @@ def _measures(evaluation: Evaluation, keys: set[str], convention: Convention) ->
     if keys & {"eye_error", "eyes_within_005"}:
         yield "The eye error is the worse eye's distance from its label, over the distance between the eyes."
     if "recall" in keys:
-        yield "A face is found if an estimate lies within twice its eye distance."
+        yield (
+            f"A face is found if an estimate's centre lies within {REACH_IN_IPDS:g} eye distances of it or, "
+            f"if it has a box of its own or lacks an eye, within {REACH_IN_SIZES:g} of its size. "
+            "Overlap is not measured."
+        )
     if "precision" in keys:
         yield "Precision and F1 are on the images whose faces are all labelled."
 

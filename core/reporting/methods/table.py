@@ -31,12 +31,14 @@ class MethodsTable:
     columns: Sequence[MethodColumn]
     caption: str
 
-    def text(self, kind: str) -> str:
-        """As `tex`, `md` or `csv`."""
+    def text(self, kind: str, name: str = "methods") -> str:
+        """As `tex`, `md` or `csv`. The name is for LaTeX's label."""
         markup.check_table_kind(kind)
         if kind == "csv":
             return summary.csv_text(markup.csv_rows(self.methods, self.columns, self.missed, self.caption))
-        return (markup.latex if kind == "tex" else markup.markdown)(self.methods, self.columns, self.caption)
+        if kind == "tex":
+            return markup.latex(self.methods, self.columns, self.caption, name)
+        return markup.markdown(self.methods, self.columns, self.caption)
 
 
 def methods_table(

@@ -1,5 +1,7 @@
 import csv
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from eyeline import core
 from eyeline.core.geometry.rotations import angles_of
+from eyeline.core.reporting import summary
+from eyeline.core.reporting.methods.columns import Cell, MethodColumn
+from eyeline.core.reporting.methods.table import MethodsTable
+from eyeline.core.store.records import Result
 
 AWKWARD = r"=a_b & [c]|*d* 5% \input{x} <i> $1 --"
 
@@ -151,3 +157,48 @@ def test_the_caption_says_which_angles_each_convention_leaves_out(project, add_r
     assert "Left out: none." in caption(2) and "convention of AFLW2000" in caption(2)
     assert "roll and pitch of 1 face" in caption(3) and "convention of Eyeline" in caption(3)
     assert "Left out: the angles of 1 face with an angle beyond ±99°." in caption(3, angles="aflw2000")
+
+
+def test_the_figures_and_plots_say_when_methods_found_different_faces(project, posed):
+    evaluation = posed({"all": off_by(1, 1, 1), "shy": lambda n, *true: [pose(*true)] if n % 2 else []})
+    assert "miss different faces" in summary.basis(evaluation)
+    counts = [text for _, text in core.evaluation_charts(evaluation)["yaw-mae-by-face-size"].shown_counts]
+    assert counts == ["10–20"]
+    assert "different faces" not in summary.basis(posed({"a": off_by(1, 1, 1), "b": off_by(2, 2, 2)}))
+
+
+def test_a_plot_names_only_the_methods_that_have_its_figure(project, add_run):
+    own = add_run(project, "own", lambda _, faces: faces)
+    given = project.add_layer(core.Layer(name="given", is_run=True, parameters={"faces": "truth"}))
+    project.store_results(given, [Result(i, project.faces(own, i)) for i in project.images()])
+    charts = core.evaluation_charts(core.Evaluation.load(project, [own, given]))
+    for name in ("detection-rate-by-true-roll", "eye-mae-by-face-size", "eye-coverage", "eye-error"):
+        assert [series.name for series in charts[name].legend] == ["own"]
+    assert [series.name for series in charts["roll-mae-by-face-size"].legend] == ["own", "given"]
+
+
+def wide_table(names, count):
+    cells = [Cell(88.88, (77.77, 99.99))] * len(names)
+    columns = [MethodColumn(f"c{n}", ("Yaw", "Within 10%")[n // 5 % 2], "%", cells) for n in range(count)]
+    return MethodsTable(names, [0] * len(names), [], columns, "A caption.")
+
+
+def test_columns_that_would_run_off_the_page_go_below():
+    text = wide_table(["a", "b"], 12).text("tex", "all of them")
+    assert text.count(r"\begin{tabular}") == 3 and text.count("88.88") == 24
+    assert r"\label{tab:all-of-them}" in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("options", ["onecolumn", "twocolumn", "12pt"])
+def test_latex_finds_no_table_too_wide(tmp_path, options):
+    names = "opentrack", "sweep (candidates=eyenet)", "rvm-tree (model=pose.npz, faces=truth)", "HopeNet_" * 9
+    tables = [
+        wide_table([name, AWKWARD[:9]], n).text("tex", f"{name}{n}") for name in names for n in range(1, 15)
+    ]
+    start = f"\\documentclass[{options}]{{article}}\\usepackage{{booktabs}}\\begin{{document}}"
+    (tmp_path / "paper.tex").write_text(start + r"\clearpage".join(tables) + r"\end{document}", "utf-8")
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert not re.findall(rb"Overfull \\hbox.*", run.stdout)

@@ -3,6 +3,7 @@ import math
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtWidgets import QFileDialog
 
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.labelling.carrying import is_carried
@@ -41,6 +42,15 @@ def test_a_video_takes_one_row_and_steps_scrubs_and_plays(viewer):
     viewer.press("V")
     viewer.wait(lambda: not viewer.window.player.is_playing)
     assert (viewer.session.images.current.frame, viewer.canvas.viewport.zoom) == (23, zoom)
+
+
+def test_a_plot_is_saved_for_print(viewer, monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "roll.svg"), ""))
+    carry_from_the_first_frame(viewer)
+    panel = viewer.panel("timeline")
+    viewer.wait(lambda: panel.scrubber.kinds.any())
+    panel.save.menu().actions()[0].trigger()
+    assert "Roll against time" in (tmp_path / "roll.svg").read_text("utf-8")
 
 
 def test_carrying_is_one_undo_step_and_is_plotted(viewer):

@@ -3,15 +3,19 @@ import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from eyeline.core.demo import portrait
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.estimators.base import Context
+from eyeline.core.estimators.eyenet import Eyenet
 from eyeline.core.estimators.memo import Memo
+from eyeline.core.estimators.recipes import Recipe
 from eyeline.core.estimators.registry import create_estimator, parameters_for
 from eyeline.core.estimators.sweep.cascade import Cascade
 from eyeline.core.estimators.sweep.estimator import _Judging, _Passed
@@ -21,6 +25,8 @@ from eyeline.core.estimators.sweep.scene import MASK_GREY, Square
 from eyeline.core.estimators.sweep.trace import Candidate, Decision, Trace
 from eyeline.core.geometry.pixels import to_grey
 from eyeline.core.geometry.plane import transform_point, wrap
+from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.geometry.rotations import angles_of
 from eyeline.core.geometry.warp import turn_image, upright_crop
 from eyeline.core.progress import Progress
 
@@ -138,6 +144,29 @@ def test_eyenet_can_give_the_candidates():
     assert len(replay.trace.orientations) == 1
     for face, truth in zip(sorted(faces, key=lambda face: face.x), truths, strict=True):
         assert abs(wrap(face.roll - truth.roll)) < 3
+
+
+def test_a_profile_from_eyenet_starts_upright_and_not_at_its_eye_line(monkeypatch):
+    pixels, _ = head()
+    _, [found] = Eyenet()._search(Pyramid(to_grey(pixels)), Context())
+    roll, yaw, pitch = angles_of(Rotation.from_euler("XY", [-20, -80], degrees=True))  # a nod, with no lean
+    profile = SimpleNamespace(
+        roll=roll,
+        yaw=yaw,
+        pitch=pitch,
+        score=1.0,
+        frame=found.frame,
+        right_eye=found.right_eye,
+        left_eye=found.left_eye,
+    )
+    monkeypatch.setattr(Eyenet, "_search", lambda *_: ([], [profile]))
+    [candidate] = replay_of(pixels, candidates="eyenet")[0].trace.candidates
+    assert abs(roll) > 55 and abs(candidate.square.roll) < 1
+
+
+def test_only_runs_with_eyenets_candidates_have_another_version_than_in_0_1_0():
+    versions = [Recipe.of("sweep", {"candidates": each}).version for each in ("cascade", "eyenet")]
+    assert versions == ["3.1", "4.1"]
 
 
 def test_a_face_that_waits_is_reported_early_too():

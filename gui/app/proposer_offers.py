@@ -52,7 +52,7 @@ def _propose_from(w: Workspace, run: Layer | None) -> None:
         check_proposer(project, chosen, layer)
         return chosen
 
-    if w.runner.may_use(run, run.parameters) and may_start(run.estimator, tasks):
+    if w.runner.may_use(run, run.parameters) and may_start(run.estimator, tasks, w):
         try:
             chosen = tasks.wait_for(checked, f"Loading {run.name}…", w, cancellable=False)
         except Cancelled:

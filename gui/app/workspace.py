@@ -31,7 +31,7 @@ class Workspace(QMainWindow):
         self.editor = Editor(self.session)
         self.attributes = Attributes(self.editor)
         self.runner = Runner(self.session, self)
-        self.teaching = Teaching(self.session)
+        self.teaching = Teaching(self.session, self)
         self.proposals = Proposals(self.session, self.teaching)
         self.navigator = Navigator(self.editor, self.proposals)
         self.player = Player(self.session)

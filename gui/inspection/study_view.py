@@ -106,7 +106,7 @@ class StudyView(InspectorView):
         except EyelineError as error:
             self.message.setText(str(error))
             return
-        if not may_start(name, self._session.tasks):
+        if not may_start(name, self._session.tasks, self):
             return
         started = time.monotonic()
 

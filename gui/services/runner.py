@@ -71,7 +71,7 @@ class Runner(QObject):
 
         The settings count as the user's own choice. For those of a stored run, use `start_like`.
         """
-        if may_start(estimator, self._session.tasks):
+        if may_start(estimator, self._session.tasks, self._window):
             self._jobs.append(Job(estimator, settings or {}, images, is_shown))
             self._next()
 

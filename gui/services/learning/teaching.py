@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from eyeline.core import EyelineError, Layer, Project
 from eyeline.core.labelling.teaching.live_run import LEARNED, find_live_run
@@ -28,9 +29,9 @@ class Teaching(QObject):
     changed = Signal()
     started = Signal()  # by the user
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session.document)
-        self._session = session
+        self._session, self._window = session, window
         self._task = TaskSlot(session.tasks)
         self._soon = Soon(self, _PAUSE_MS, self._update)
         self._reset()
@@ -71,7 +72,7 @@ class Teaching(QObject):
         return LiveProposer(project, taught) if project and taught else None
 
     def start(self) -> None:
-        if may_start(LEARNED, self._session.tasks):
+        if may_start(LEARNED, self._session.tasks, self._window):
             self._set_on(True)
             self._session.options.set("proposals", True)
             self.started.emit()

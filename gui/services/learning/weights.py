@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from eyeline.core import Cancelled, EyelineError
 from eyeline.core.labelling.teaching.live_run import LEARNED
@@ -17,13 +17,13 @@ def has_weights() -> bool:
     return install.is_installed()
 
 
-def may_start(estimator: str, tasks: Tasks) -> bool:
+def may_start(estimator: str, tasks: Tasks, parent: QWidget) -> bool:
     """Call it before any estimator starts. False if it lacks its weights, and the user did not get them."""
     if estimator != LEARNED:
         return True
     from eyeline.core.estimators.learned.backbone import install
 
-    parent, problem = QApplication.activeWindow(), ""
+    problem = ""
     question = f"Learning needs the pretrained model {install.REPOSITORY} ({install.MEGABYTES} MB), once."
     how = (
         f"Download it from the Hugging Face hub, or choose a folder that holds its {install.WEIGHTS}. "

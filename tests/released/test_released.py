@@ -15,6 +15,7 @@ from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import CLICKED, IMPORTED, Eye, Face, Origin, Source
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
+from eyeline.core.images import load_image
 from eyeline.core.scheme import built_in_scheme
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks, Training
@@ -139,3 +140,25 @@ def test_version_3_and_its_model_know_the_pictures_that_trained_it(tmp_path):
         assert (figures.faces, figures.left_out.trained_on) == (2, 22)
         keys = project.picture_keys([project.image("photo.jpg"), project.image("clip.mp4", 1)])
         assert create_estimator("rvm-tree", model=folder / "pose.npz").trained_on == set(keys.values())
+
+
+def test_a_json_in_another_convention_gives_the_same_pose(tmp_path):
+    with Project.open(shutil.copytree(Path(__file__).parent / "version-2", tmp_path / "copy")) as project:
+        import_labels(
+            project, Path(__file__).parent / "version-3" / "aflw2000.json", ImportOptions(layer="new")
+        )
+        [found], [wanted] = (
+            [face for face in project.faces(project.layer(name), project.image("photo.jpg")) if face.has_pose]
+            for name in ("new", None)
+        )
+    assert (found.yaw, found.pitch, found.roll) == pytest.approx(
+        (wanted.yaw, wanted.pitch, wanted.roll), abs=1e-3
+    )
+
+
+def test_the_first_learned_model_still_finds_its_subject(backbone):
+    folder = Path(__file__).parent / "learned-1"
+    estimator = create_estimator("learned", model=folder / "owls.model")
+    [face] = estimator.estimate(load_image(folder / "owl.jpg")).faces
+    assert np.ravel(face.visible_eyes) == pytest.approx([197.7, 129.5, 236.3, 127.7], abs=1)
+    assert len(estimator.trained_on) == 5

@@ -69,6 +69,7 @@ def main() -> None:
         show(f"Ours, noise {noise}°", noisy(OURS, noise))
     show("Ours, noise 5° and a bias of 10°", lambda: noisy(OURS, 5)() + random.normal(0, 10, 3))
     show("Ours, halved, noise 5°", lambda: noisy(OURS, 10)() / 2)
+    show("Ours, with a roll of 0°, noise 3°", lambda: noisy(OURS, 3)() * (1, 1, 0))
     show("Ours, of other faces", lambda: random.permutation(truth))
     show("eyenet's answers", lambda: eyenet)
     for words in WRONG:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyeline.core.geometry.conventions import OURS, YAW_PITCH_ROLL, Convention, matrices_of
+from eyeline.core.geometry.conventions import AFLW2000, OURS, YAW_PITCH_ROLL, Convention, matrices_of
 from eyeline.core.geometry.plane import Floats
 
 FEWEST_FACES = 2
@@ -23,6 +23,9 @@ _LEAST_GAIN = 0.03
 _LEAST_EVIDENCE = 12  # the sum of the gains, over faces and angles
 _LEAST_T, _SAME_T = 3.5, 1.5  # standard errors
 _MOST_OF_SPREAD = 0.85  # a fit must be nearer the references than their own middle is
+_LEAST_LOG_ODDS, _LEAST_LOG_ODDS_A_FACE = 8, 0.25  # of one usual order against the other
+_TAILS = 3  # the degrees of freedom of the errors' t distribution
+_LEAST_SPREAD = 0.5  # of a model's angle over the references'. With less, it hardly tells that angle
 _ORDER_COSTS = {"zyx": 0, "xyz": 1, "yxz": 3, "zxy": 4, "yzx": 4, "xzy": 4}
 _OTHER_AXES = (
     *("", ",axes=right-down-away", ",axes=left-up-away", ",axes=left-down-toward"),
@@ -71,7 +74,8 @@ def better_convention(given: ArrayLike, reference: ArrayLike, stated: Convention
     winners = (
         Misfit(each, float(_sizes(fit).mean()), float(_sizes(as_read).mean()), len(theirs))
         for each, fit, log in zip(candidates, residuals, logs, strict=True)
-        if _is_as_good(log, best) and _beats(fit, as_read, ours, len(shared))
+        if _is_as_good(log, best)
+        and (_beats(fit, as_read, ours, len(shared)) or _is_likelier_order(each, stated, theirs, ours))
     )
     return next(winners, None)
 
@@ -170,9 +174,44 @@ def _beats(fit: Floats, as_read: Floats, ours: Floats, angles: int) -> bool:
         return False
     if gains.mean() > _OVERWHELMING:
         return True
-    known = np.nan_to_num(ours)
-    middle = _residuals(OURS, np.broadcast_to(np.median(known, axis=0), known.shape), known)
-    if np.exp(np.mean(_logs(fit) - _logs(middle))) > _MOST_OF_SPREAD:
+    if not _is_informative(fit, ours):
         return False
     steady = _logs(_unbiased(as_read)) - _logs(_unbiased(fit))
     return _t_value(gains) > _LEAST_T and _t_value(steady) > _LEAST_T / 2 and steady.mean() > _LEAST_GAIN
+
+
+def _is_informative(fit: Floats, ours: Floats) -> bool:
+    known = np.nan_to_num(ours)
+    middle = _residuals(OURS, np.broadcast_to(np.median(known, axis=0), known.shape), known)
+    return bool(np.exp(np.mean(_logs(fit) - _logs(middle))) <= _MOST_OF_SPREAD)
+
+
+def _is_likelier_order(other: Convention, stated: Convention, theirs: Floats, ours: Floats) -> bool:
+    """Our order and AFLW2000's differ only on the few faces that are turned far, which a mean dilutes."""
+    if {other, stated} != {OURS, AFLW2000} or not _are_angles(theirs, stated) or np.isnan(theirs).any():
+        return False
+    if (
+        np.isnan(ours).any()
+        or (_spreads(theirs) < _LEAST_SPREAD * _spreads(other.named_from_ours(ours))).any()
+    ):
+        return False
+    fit, as_read = _residuals(other, theirs, ours), _residuals(stated, theirs, ours)
+    odds = min(
+        _log_likelihood(fit) - _log_likelihood(as_read),
+        _log_likelihood(_unbiased(fit)) - _log_likelihood(_unbiased(as_read)),
+    )
+    return odds > max(_LEAST_LOG_ODDS, _LEAST_LOG_ODDS_A_FACE * len(ours)) and _is_informative(fit, ours)
+
+
+def _spreads(angles: Floats) -> Floats:
+    return np.asarray(np.abs(_unbiased((angles + 180) % 360 - 180)).mean(axis=0))
+
+
+def _log_likelihood(residuals: Floats) -> float:
+    """Up to a constant, under the t distribution whose scale fits them best."""
+    squares = _sizes(residuals) ** 2
+    variance = np.median(squares) / 3 + _FLOOR**2
+    for _ in range(8):
+        variance = np.mean((_TAILS + 3) * squares / (_TAILS + squares / variance)) / 3 + _FLOOR**2
+    tails = (_TAILS + 3) / 2 * np.log1p(squares / _TAILS / variance)
+    return float(-np.sum(1.5 * np.log(variance) + tails))

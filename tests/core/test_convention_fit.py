@@ -68,3 +68,13 @@ def test_angles_that_only_one_side_has():
 
 def test_a_stated_convention_can_be_judged_too():
     assert better_convention(poses(30), poses(30), AFLW).convention == OURS
+
+
+def test_aflw2000_s_order_is_told_from_a_few_turned_faces_among_frontal_ones():
+    truth = np.vstack(
+        [poses(15, seed=2) / 3, AFLW.named_to_ours([[70, 25, 10], [-65, 20, -15], [60, -20, 5]])]
+    )
+    reference = truth + noise(len(truth), 3)
+    assert better_convention(AFLW.named_from_ours(truth), reference).convention == AFLW
+    assert better_convention(truth, reference) is None
+    assert better_convention(truth * (1, 1, 0), reference) is None

@@ -41,6 +41,10 @@ _SCORED = (
     *("landmark", "landmarks", "keypoint", "keypoints", "pred", "prediction", "model"),
 )
 _PREDICTED = ("pred", "predicted", "prediction", "est", "estimated")
+_NOT_PREDICTED = re.compile(
+    "gt|tru(e|th)|label|target|ref|actual|real|annot|err|diff|delta|^d$|abs|mae|loss|std|sigma|var|conf|score"
+    "|bin|class|gaze|eye|cam|body|rad|deg|rate|speed|vel"
+)
 _OF_ANGLES = ("head", "pose", "head pose", "angle", *_PREDICTED)
 _OTHER_NAMES = {
     "image": (
@@ -109,11 +113,22 @@ def positions_in(header: list[str], chosen: Mapping[str, str]) -> dict[str, int]
 
 
 def predicted_twin(header: list[str], positions: Mapping[str, int], angle: str) -> str:
-    """Another column that holds a prediction of this angle, such as `pred_yaw` beside `yaw`."""
-    names = {plain(name) for word in _PREDICTED for name in (word + angle, angle + word)}
-    return next(
-        (cell for at, cell in enumerate(header) if plain(cell) in names and at != positions[angle]), ""
-    )
+    """Another column that may hold this angle's prediction, such as `pred_yaw` or `yaw_hat` beside `yaw`.
+
+    One under an unknown name counts beside a bare name, if each of the table's angles has such a column.
+    """
+    others = {plain(cell): cell for at, cell in enumerate(header) if at not in positions.values()}
+    angles = [each for each in ANGLES if each in positions]
+    for name, cell in others.items():
+        before, found, after = name.partition(angle)
+        is_unknown = (
+            plain(header[positions[angle]]) == angle
+            and not _NOT_PREDICTED.search(before + after)
+            and all(before + each + after in others for each in angles)
+        )
+        if found and (before + after in _PREDICTED or (before + after and is_unknown)):
+            return cell
+    return ""
 
 
 def lacking_from(positions: Mapping[str, int], points_give_eyes: bool) -> list[str]:

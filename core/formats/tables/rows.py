@@ -42,6 +42,7 @@ from eyeline.core.formats.tables.point_columns import (
     is_placeholder,
 )
 from eyeline.core.formats.tables.point_states import PointStates
+from eyeline.core.formats.tables.printed_cells import Rows, with_plain_cells
 from eyeline.core.formats.tables.sheets import (
     decimal_marks,
     from_text,
@@ -79,11 +80,17 @@ def read_table(context: ImportContext) -> None:
         context.file, lambda name: is_known(name) or plain(name) in map(plain, chosen.values())
     )
     header, first = sheet.header.cells, list(islice(sheet.rows, _ROWS_SAMPLED))
+    lines: Rows = chain(first, sheet.rows)
+    if "eyes_source" not in header:  # our own cells stay as they are
+        header, lines = with_plain_cells(header, [cells for _, cells in first], lines)
+    first = list(islice(lines, _ROWS_SAMPLED))
     sample = [cells for _, cells in first]
     table = layout_of(context, header, sample)
     positions, points = table.positions, table.points
     is_ours = context.is_our_export = positions.keys() >= {"frame", "eyes_source", "review"}
     foreign = namesakes(positions, header, sample)
+    if not table.has_own_places and not table.box:
+        foreign -= set(ANGLES)  # they are all that a row has, so one that cannot be read is reported
     if "frame" in positions and not is_ours and all(image.frame is None for image in context.images):
         at = positions["frame"]  # stills that were cut from a video often keep their number
         if any(re.search("[1-9]", "".join(row[at : at + 1])) for row in sample):
@@ -95,7 +102,7 @@ def read_table(context: ImportContext) -> None:
     columns = PointColumns(points)
     time = [header.index(TIME)] if is_ours and TIME in header else []
     others = attribute_columns(header, {*positions.values(), *columns.places, *time, *table.taken})
-    rows = [_row(*row, len(header), positions, others, columns, table) for row in chain(first, sheet.rows)]
+    rows = [_row(*row, len(header), positions, others, columns, table) for row in chain(first, lines)]
     if is_ours and not time:
         context.is_version_1 = not any(row.cells.get("review") in ("0", "0.0") for row in rows)
     numbers = (cell for row in rows for name, cell in row.cells.items() if name in NUMBERS)
@@ -333,7 +340,12 @@ class _Reader:
     def _pose(self, row: _Row, values: Details) -> StatedPose | None:
         stated = stated_convention(self.context, row.convention)
         if (columns := self.table.rotation) and (numbers := columns.numbers(row.rotation, self.number)):
-            convention = columns.convention(stated, len(numbers))
+            try:
+                convention = columns.convention(stated, len(numbers))
+            except ValueError as error:
+                if not columns.form:  # the length of this row's list may be at fault
+                    raise
+                raise FormatError(self.context.file, f"{error}.") from error
             convention.to_ours(numbers)  # which refuses what is no rotation
             return StatedPose(numbers, convention, stated is None)
         if values.keys().isdisjoint(ANGLES):
@@ -345,7 +357,9 @@ class _Reader:
         if all(map(isnan, angles)):
             return None
         if stated and stated.form != "angles":
-            raise ValueError(f"the row has angles, and {stated} is a {stated.form}")
+            if row.convention:
+                raise ValueError(f"the row has angles, and {stated} is a {stated.form}")
+            raise FormatError(self.context.file, f"it has angles, and {stated} is a {stated.form}.")
         if stated and stated.radians:  # a column that states its unit is in degrees by now
             angles = [
                 radians(a) if name in self.units else a

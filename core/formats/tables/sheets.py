@@ -17,6 +17,10 @@ from eyeline.core.files.folder import MEDIA_SUFFIXES
 from eyeline.core.formats.annotation_files import FormatError, number, read_head, read_text
 
 _DELIMITERS = ",;\t|"
+# As NumPy's savetxt writes it. Other lists with spaces are formats of their own, so it has to name an angle.
+_SPACED_HEADER = re.compile(
+    r"(?:# *)?(?=.*(?:yaw|pitch|roll))(\w+(?: +\w+)+) *\r?\n(?![^\n]*[,;\t|])", re.IGNORECASE
+)
 _MOST_TITLE_ROWS = 50
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _TYPESET = str.maketrans({"−": "-", "–": "-", "°": None, **dict.fromkeys(" \xa0\u202f\u2009'’")})
@@ -49,6 +53,8 @@ def find_header(text: str, is_known: Callable[[str], bool]) -> Header:
                 names = [cell for cell in cells if any(map(str.isalpha, cell))]
                 if (score := (sum(map(is_known, names)), len(names))) > best_score:
                     best, best_score = Header(delimiter, row, [cell.strip() for cell in cells]), score
+    if best_score[0] < 2 and (spaced := _SPACED_HEADER.match(start)):
+        return Header(" ", 0, spaced[1].split())
     return best
 
 
@@ -59,7 +65,7 @@ def is_table(file: Path) -> bool:
     names_images = any(suffix in head.lower() for suffix in MEDIA_SUFFIXES)
     widths = Counter(map(len, islice(_reader(head, find_header(head, lambda _: False).delimiter), 200)))
     width, rows = widths.most_common(1)[0]
-    is_regular = width >= 4 and 2 * rows >= widths.total()
+    is_regular = (width >= 4 or bool(_SPACED_HEADER.match(head))) and 2 * rows >= widths.total()
     return file.suffix.lower() in (".csv", ".tsv", ".xlsx") or (names_images and is_regular)
 
 

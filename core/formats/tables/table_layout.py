@@ -29,6 +29,7 @@ from eyeline.core.formats.tables.sheets import find_header
 
 _MOST_STRAY_POINTS = 2  # in a table with no eyes and no box, where they are something else, such as a gaze
 _MOST_STRAY_NUMBERS = 3  # columns, in labels with angles alone: more may be eyes under unknown names
+_FEWEST_UNREAD_NUMBERS = 10  # five points
 
 Sample = Sequence[Sequence[str]]
 
@@ -82,6 +83,7 @@ def layout_of(context: ImportContext, header: list[str], sample: Sample) -> Tabl
             points = columns_of_points(header, {*used, *box.places}, sample)
         elif (has_angles or rotation) and _has_no_places(context, layout, header, sample):
             points = {}
+            _tell_unread_places(context, layout, header, sample)
         else:
             raise UnknownColumns(context.file, header, lacking)
         layout, lacking = layout._replace(positions=positions, points=points), lacking[: "image" in lacking]
@@ -141,6 +143,18 @@ def _has_no_places(context: ImportContext, layout: TableLayout, header: list[str
     others = (at for at in range(len(header)) if at not in {*layout.positions.values(), *layout.taken})
     numbers = sum(any(re.fullmatch(NUMBER, cell) for cell in _cells(sample, at)) for at in others)
     return context.options.as_run or numbers <= _MOST_STRAY_NUMBERS
+
+
+def _tell_unread_places(
+    context: ImportContext, layout: TableLayout, header: list[str], sample: Sample
+) -> None:
+    others = [at for at in range(len(header)) if at not in {*layout.positions.values(), *layout.taken}]
+    cells = ("".join(_cells(sample, at)[:1]) for at in others)
+    if (count := sum(len(re.findall(NUMBER, cell)) for cell in cells)) >= _FEWEST_UNREAD_NUMBERS:
+        context.warn(
+            f"a row's {count:,} other numbers are not read as points. "
+            "If they are points, name their columns x_0, y_0 and so on"
+        )
 
 
 def _has_part_of_box(positions: Mapping[str, int]) -> bool:

@@ -386,3 +386,55 @@ def test_a_pose_keeps_its_roll_beside_eyes_that_slope_otherwise(posed):
         export_layer(posed.project, kind.name, out, ExportOptions(layer="named"))
         assert posed.load(out.name, layer=kind.name).attributes == []
         assert posed.faces("5.jpg", kind.name)[0].roll == pytest.approx(pose[2], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["{}_hat", "my_{}", "{}.1", "pred_{}"])
+def test_the_truth_s_angles_are_never_scored_in_place_of_those_beside_them(posed, name):
+    header = ",".join(["yaw,pitch,roll", *map(name.format, ("yaw", "pitch", "roll"))])
+    with pytest.raises(EyelineError, match="could be the predicted"):
+        posed.load("p.csv", table(header, [pose * 2 for pose in POSES]), as_run=True)
+    posed.load(
+        "p.csv", table("yaw,pitch,roll,yaw_err,pitch_err,roll_err", [p * 2 for p in POSES]), as_run=True
+    )
+    assert_perfect(posed)
+
+
+@pytest.mark.parametrize(
+    "cell", ["tensor({})", "[{}]", "np.float32({})", "\"tensor([{}], device='cuda:0')\"", "array([[{}]])"]
+)
+def test_numbers_are_read_as_numpy_and_pytorch_print_them(posed, cell):
+    posed.load("p.csv", table("yaw,pitch,roll", [map(cell.format, pose) for pose in POSES]), as_run=True)
+    assert_perfect(posed)
+
+
+def test_angles_that_are_no_numbers_are_reported(posed):
+    assert len(posed.load("p.csv", table("yaw", [["left"]] * 10), as_run=True).problems) == 10
+
+
+@pytest.mark.parametrize("start", ["# ", ""])
+def test_a_table_may_have_spaces_between_its_cells(posed, start):
+    posed.load("p.txt", start + written_in("eyeline").replace(",", " "), as_run=True)
+    assert_perfect(posed)
+
+
+@pytest.mark.parametrize("printed", [np.ndarray.tolist, str, repr])
+def test_points_may_be_a_list_in_one_cell(posed, printed):
+    points = np.array([[88, 70], [112, 70], [100, 82], [90, 95], [110, 95.5]])
+    posed.load(
+        "p.csv", table("landmarks,yaw", [[f'"{printed(points)}"', 5], ["[]", ""]]), as_run=True, check=False
+    )
+    [face] = posed.faces("0.jpg", "p")
+    assert (face.points.xy.tolist(), face.yaw, posed.faces("1.jpg", "p")) == (points.tolist(), 5, [])
+
+
+def test_many_numbers_that_are_not_read_as_points_are_told(posed):
+    header = ",".join(["yaw", *map(str, range(10))])
+    plan = posed.load("p.csv", table(header, [[pose[0], *range(10)] for pose in POSES]), as_run=True)
+    assert "10 other numbers are not read" in str(plan.warnings[0])
+
+
+def test_a_convention_that_fits_no_row_stops_the_import(posed):
+    with pytest.raises(EyelineError, match="xyzw or wxyz"):
+        posed.load("p.csv", written_in("xyzw", "q0,q1,q2,q3"), as_run=True)
+    with pytest.raises(EyelineError, match="opencv is a vector"):
+        posed.load("p.csv", written_in("eyeline"), as_run=True, angles="opencv")

@@ -103,8 +103,9 @@ def evaluate(
             return labelled_images(project, against, where.narrow(project, against, images).images)
 
         def run_of(name: str, own: dict[str, object] | None = None) -> core.Layer:
-            # A model's file that states a convention keeps it where --angles is for the table.
-            is_taken = angles and takes_angles(name, own or {}, unless_stated=bool(tables.files))
+            # A model's file that states a convention keeps it where --angles may be meant for another.
+            is_shared = bool(tables.files) or len([*(estimators or ()), *(compare or ())]) > 1
+            is_taken = angles and takes_angles(name, own or {}, unless_stated=is_shared)
             chosen = estimator_settings(name, own or {}, angles if is_taken else None, truth)
             return core.run_for(project, name, chosen)
 
@@ -120,6 +121,14 @@ def evaluate(
             else:
                 first = [_named(project, layer, run_of)]
             layers = list(dict.fromkeys([*first, *others]))
+            if (
+                angles
+                and not tables.files
+                and all(each.parameters.get("angles") != angles for each in layers)
+            ):
+                say(
+                    "--angles is not used. A file's convention is given on import, and a model's in its file."
+                )
             files = {"figures": csv, "faces": faces, "report": report, **tables.files}
             to = {
                 kind: core.destination(project, file, kind, [against, *layers], images, overwrite)

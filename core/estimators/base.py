@@ -35,6 +35,7 @@ class Context:
     progress: Progress = UNWATCHED
     faces: Sequence[Face] | None = None  # from the layer that a parameter names
     memo: Memo | None = None  # lets the runs of a study share work on this image
+    on_timed: Callable[[float], None] = lambda seconds: None  # replaces the time that the caller measures
 
     def check(self) -> None:
         """Call between slow steps. Raises Cancelled if the work should stop."""

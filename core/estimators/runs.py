@@ -14,7 +14,7 @@ from eyeline.core.estimators.base import Estimator
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.recipes import Recipe, outside_parameters, plain_values
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, Choice, estimator_type
-from eyeline.core.estimators.sources import source_of
+from eyeline.core.estimators.sources import has_changed_files, source_of
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 
@@ -45,7 +45,7 @@ def recipe_of(project: Project, run: Layer) -> Recipe:
             "If you trust that, choose it yourself as the estimator."
         )
     recipe = _chosen_recipe(project, run) or Recipe.of(run.estimator, run.parameters)
-    if recipe.version != run.version:
+    if recipe.version != run.version or has_changed_files(project, run):
         raise EyelineError(f'"{run.name}" was made with another version of its model. Start a new run.')
     recipe.check_files()
     return recipe
@@ -89,12 +89,12 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
     wanted = Layer(
         name=name, is_run=True, estimator=recipe.estimator, parameters=stored, version=recipe.version
     )
-    for attempt in chain([wanted], (replace(wanted, name=f"{name} {n}") for n in count(2))):
-        layers = project.layers()
-        if found := next((layer for layer in layers if _is_run_of(layer, recipe)), None):
-            return found
-        if all(layer.name != attempt.name for layer in layers):
-            break
+    layers = project.layers()
+    for layer in layers:
+        if _is_run_of(layer, recipe) and not has_changed_files(project, layer):
+            return layer
+    attempts = chain([wanted], (replace(wanted, name=f"{name} {n}") for n in count(2)))
+    attempt = next(each for each in attempts if all(layer.name != each.name for layer in layers))
     # Bad settings leave no empty run behind.
     source, estimator = source_of(project, recipe.estimator, recipe.values), recipe.build()
     if source and getattr(estimator, "needs_labels", False) and not project.face_counts(source.layer):

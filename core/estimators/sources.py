@@ -1,11 +1,13 @@
-"""The layer whose faces an estimator is given, and which of its results those faces have outdated."""
+"""The faces and files that an estimator's results rest on, and which results their changes have outdated."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from eyeline.core.estimators.own.own_estimator import GIVEN, digest_of
+from eyeline.core.estimators.own.own_estimator import GIVEN, READ_FILES, digest_of
 from eyeline.core.estimators.parameters import describe
-from eyeline.core.estimators.registry import estimator_type
+from eyeline.core.estimators.registry import FUNCTION, estimator_type
+from eyeline.core.files.stamps import fingerprint
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 
@@ -26,6 +28,13 @@ def source_of(
         if parameter.refers == "layer" and values.get(name):
             return SourceLayer(project.layer(values[name]), is_needed=True)
     return None
+
+
+def has_changed_files(project: Project, run: Layer) -> bool:
+    """Whether a file that a function read has changed since. One that only its workers see cannot be told."""
+    traces = project.traces(run) if run.estimator == FUNCTION else ()
+    read = {pair for _, trace in traces if trace for pair in trace.get(READ_FILES, {}).items()}
+    return any(Path(file).is_file() and fingerprint(Path(file)) != digest for file, digest in read)
 
 
 def finished_ids(project: Project, run: Layer) -> set[int]:

@@ -76,8 +76,10 @@ def estimate_image(
             raise EyelineError(
                 f"{image}: at {pixels.shape[1]} × {pixels.shape[0]} pixels it is too small to hold a face"
             )
+        own_times: list[float] = []
+        context = replace(context or Context(), on_timed=own_times.append)
         started = time.perf_counter()
-        faces, trace = estimator.estimate(pixels, context or Context())
+        faces, trace = estimator.estimate(pixels, context)
     except Cancelled:
         raise
     except EstimateError as error:
@@ -86,7 +88,7 @@ def estimate_image(
         return _failure(image, str(error) or f"{image}: the estimator failed")
     except (Exception, SystemExit) as error:
         return _failure(image, f"{image}: the estimator failed ({_cause(error)})")
-    seconds = time.perf_counter() - started
+    seconds = sum(own_times) if own_times else time.perf_counter() - started
     training = _training(estimator, image, root)
     try:
         trace = json.loads(json.dumps(_without_numpy(trace)))

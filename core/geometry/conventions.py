@@ -157,6 +157,12 @@ class Convention:
         ours = np.where(is_missing.any(axis=-1, keepdims=True), _smaller(ours, _OUR_ORDER), ours)
         return np.where(is_missing, np.nan, ours)
 
+    def partial_to_ours(self, yaw_pitch_roll: ArrayLike, stand_ins: ArrayLike) -> Floats:
+        """As `named_to_ours`, but `stand_ins`, which are ours, count for the missing angles instead of 0."""
+        given = np.asarray(yaw_pitch_roll, dtype=float)
+        filled = np.where(np.isnan(given), self.named_from_ours(stand_ins), given)
+        return np.where(np.isnan(self.named_to_ours(given)), np.nan, self.named_to_ours(filled))
+
     def named_from_ours(self, yaw_pitch_roll: ArrayLike) -> Floats:
         """The inverse of `named_to_ours`. Of the two triples that give a rotation, this is the smaller."""
         self._need_angles()

@@ -15,6 +15,7 @@ from eyeline.core.scheme import Scheme
 
 GIVEN = "given"  # a trace's key for `digest_of` the faces that the result rests on, if it rests on any
 RAW_ANGLES = "raw_angles"  # a trace's key for each face's yaw, pitch and roll, if no convention was stated
+READ_FILES = "read_files"  # a trace's key for the fingerprints of files that a function has newly read
 LABELS_HELP = "The layer whose faces give the positions. By default it is the project's labels."
 
 RawAngles = Sequence[float | None]
@@ -31,21 +32,28 @@ class OwnEstimator:
     needs_labels = False
 
 
-def estimate_of(answers: Sequence[Answer], labels: Sequence[Face] | None) -> Estimate:
+def estimate_of(
+    answers: Sequence[Answer],
+    labels: Sequence[Face] | None,
+    read_files: Mapping[str, str | None] | None = None,
+) -> Estimate:
     """`labels` are given if the answers rest on them."""
     trace: dict[str, Any] = {"version": 1}
     if raw := {face.id: angles for face, angles in answers if angles}:
         trace[RAW_ANGLES] = raw
     if labels is not None:
         trace[GIVEN] = digest_of(labels)
+    if read_files:
+        trace[READ_FILES] = dict(read_files)
     return Estimate([answer.face for answer in answers], trace)
 
 
 def digest_of(faces: Sequence[Face]) -> str:
-    """It changes with where the faces are, and with nothing else about them."""
+    """It changes with where the faces are and how they are turned, and with nothing else about them."""
     digest = hashlib.sha256()
     for face in faces:
-        digest.update(repr((face.x, face.y, face.size, face.roll, face.yaw, face.ignored)).encode())
+        pose = face.roll, face.yaw, face.pitch
+        digest.update(repr((face.x, face.y, face.size, *pose, face.ignored)).encode())
         digest.update(face.points.packed if face.points else b"")
     return digest.hexdigest()[:16]
 

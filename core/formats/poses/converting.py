@@ -124,9 +124,9 @@ def _converted(
     if not convention.keeps_angles_apart and len(partial := np.flatnonzero(np.isnan(given).any(axis=1))):
         # The label stands in for the angles that a row lacks, so that they add nothing to its error.
         labels = np.array([angles_of(hosts[ids[at]]) if ids[at] in hosts else (nan,) * 3 for at in partial])
-        filled = np.where(np.isnan(given[partial]), convention.named_from_ours(labels), given[partial])
-        ours[partial] = np.where(np.isnan(ours[partial]), nan, convention.named_to_ours(filled))
-        is_guess = np.isnan(filled).any(axis=1) & ~np.isnan(filled[:, :2]).all(axis=1)
+        ours[partial] = convention.partial_to_ours(given[partial], labels)
+        unknown = np.isnan(given[partial]) & np.isnan(convention.named_from_ours(labels))
+        is_guess = unknown.any(axis=1) & ~unknown[:, :2].all(axis=1)
         if count := int(is_guess.sum()):
             reason = f"in {convention} each angle depends on the others. On {count_of(count, 'face')}"
             context.warnings.append(Problem(context.file, "", f"{reason}, a missing one counts as 0°"))

@@ -11,9 +11,9 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Context, Estimate, EstimateError
 from eyeline.core.estimators.own.function import host
-from eyeline.core.estimators.own.function.answers import Reading, read_answer
+from eyeline.core.estimators.own.function.answers import Reading, read_answer, with_stand_ins
 from eyeline.core.estimators.own.function.callables import AttachedCallable
-from eyeline.core.estimators.own.function.hosted import HostedFunction
+from eyeline.core.estimators.own.function.hosted import HostedFunction, Reply
 from eyeline.core.estimators.own.function.used_files import module_of, used_files
 from eyeline.core.estimators.own.own_estimator import (
     LABELS_HELP,
@@ -24,10 +24,12 @@ from eyeline.core.estimators.own.own_estimator import (
 )
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import Face
+from eyeline.core.files.stamps import fingerprint
 from eyeline.core.geometry.conventions import Convention
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import centre_of
 from eyeline.core.known_layouts import LAYOUTS
+from eyeline.core.matching import match_faces
 from eyeline.core.scheme import EYES, Scheme
 
 _FILLS_IMAGE = "It has no position, so it fills the image."
@@ -64,6 +66,7 @@ class Function(OwnEstimator):
         if isinstance(given, AttachedCallable) and parameters.python:
             raise EyelineError("Only a function given as FILE.py:FUNCTION can run in another Python.")
         self._hosted = None if self._local else HostedFunction(parameters.python, _request(parameters))
+        self._read_files: dict[str, str | None] = {}  # until a result takes them
 
     @staticmethod
     def further_files(parameters: FunctionParameters) -> list[Path]:
@@ -80,22 +83,32 @@ class Function(OwnEstimator):
         context = context or Context()
         rgb: Any = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else np.ascontiguousarray(image)
         if self._hosted:
-            problem, value = self._hosted.call(rgb, context.progress)
+            reply = self._hosted.call(rgb, context.progress)
         else:
             assert self._local
-            problem, value = host.call(self._local, rgb.copy())  # it may draw on its image
-        if problem:
-            raise EstimateError(problem)
+            reply = Reply(*host.call(self._local, rgb.copy()))  # it may draw on its image
+        self._read_files |= {file: fingerprint(Path(file)) for file in reply.files if Path(file).is_file()}
+        if reply.problem:
+            raise EstimateError(reply.problem)
+        context.on_timed(reply.seconds)
         try:
-            readings = read_answer(value, self._convention, self._stated)
+            readings = read_answer(reply.value, self._convention, self._stated)
         except EyelineError as error:
             raise EstimateError(f"the function's answer cannot be used: {error}") from error
         if readings and not self._stated:
             self.scheme = _scheme_of([reading.answer.face for reading in readings])
-        if all(reading.has_place for reading in readings):
-            return estimate_of([reading.answer for reading in readings], None)
-        face = _placed(readings, image, context.faces or ())
-        return estimate_of([readings[0].answer._replace(face=face)], context.faces or ())
+        answers, labels = [reading.answer for reading in readings], context.faces or ()
+        if lacks_place := not all(reading.has_place for reading in readings):
+            answers = [answers[0]._replace(face=_placed(readings, image, labels))]
+        if lacks_angles := any(reading.partial for reading in readings):
+            pairs = match_faces(labels, [answer.face for answer in answers])
+            hosts = {face.id: label for label, face in pairs if face}
+            answers = [
+                answer._replace(face=with_stand_ins(answer.face, reading.partial, hosts.get(answer.face.id)))
+                for answer, reading in zip(answers, readings, strict=True)
+            ]
+        read_files, self._read_files = self._read_files, {}
+        return estimate_of(answers, labels if lacks_place or lacks_angles else None, read_files)
 
 
 def _request(parameters: FunctionParameters) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The program that calls a user's function, in a process of its own.
 
 It may run in another environment, so it needs only NumPy and Python 3.8. It reads pickles of plain values,
-with each image's bytes after its shape, and answers each with a pickle of (problem, value).
+with each image's bytes after its shape, and answers each with a pickle of (problem, value, seconds, files).
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -30,13 +31,45 @@ class Problem(Exception):
     """Told without a traceback."""
 
 
-def call(function: Callable[..., object], image: object) -> tuple[str, Any]:
+class ReadFiles:
+    """The files that Python code here reads and does not write, other than those of installed libraries."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._new: set[str] = set()
+        self._not_own = (os.path.dirname(os.__file__), "/proc/", "/sys/", "/dev/")  # noqa: PTH120
+        sys.addaudithook(self._hear)
+
+    def take(self) -> list[str]:
+        """Those since the last time."""
+        new, self._new = self._new, set()
+        return sorted(path for path in new if not (path.startswith(self._not_own) or _is_installed(path)))
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "os.rename"):
+            return
+        with suppress(TypeError, OSError):  # a file may be opened by its number
+            path = os.path.abspath(os.fsdecode(arguments[0 if event == "open" else 1]))  # noqa: PTH100
+            if event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                self._new.discard(path)
+            elif path not in self._seen:
+                self._new.add(path)
+            self._seen.add(path)
+
+
+def _is_installed(path: str) -> bool:
+    return "-packages" in path or path.endswith(".pyc")
+
+
+def call(function: Callable[..., object], image: object) -> tuple[str, Any, float]:
+    """The time includes reading the answer, since a generator or a GPU may do its work only then."""
+    started = time.perf_counter()
     try:
-        return "", plain(function(image))
+        return "", plain(function(image)), time.perf_counter() - started
     except Problem as problem:
-        return str(problem), None
+        return str(problem), None, 0.0
     except (Exception, SystemExit) as error:
-        return f"the function raised {described(error)}", None
+        return f"the function raised {described(error)}", None, 0.0
 
 
 def plain(value: Any) -> Any:
@@ -140,15 +173,16 @@ def serve() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
 
-    def answer(problem: str, value: object = None) -> None:
+    def answer(problem: str, value: object = None, seconds: float = 0.0, files: object = ()) -> None:
         with suppress(OSError, ValueError):
             sys.stderr.flush()
-        answers.write(pickle.dumps((problem, value), PROTOCOL))
+        answers.write(pickle.dumps((problem, value, seconds, files), PROTOCOL))
         answers.flush()
 
     request = requests.get()
     if request["follows_parent"] and sys.platform == "linux":  # works while the interpreter lock is held
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL))
+    read_files = ReadFiles()
     try:
         function = _load(request)
         import numpy as np  # after the user's code, which may set NumPy's environment variables
@@ -159,7 +193,7 @@ def serve() -> None:
     answer("")
     while True:
         height, width, pixels = requests.get()
-        answer(*call(function, np.frombuffer(pixels, np.uint8).reshape(height, width, 3)))
+        answer(*call(function, np.frombuffer(pixels, np.uint8).reshape(height, width, 3)), read_files.take())
 
 
 if __name__ == "__main__":

@@ -7,9 +7,10 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.own.function import host
@@ -21,6 +22,13 @@ _SECONDS_BETWEEN_CHECKS = 0.05
 Process = subprocess.Popen[bytes]
 
 
+class Reply(NamedTuple):
+    problem: str
+    value: Any = None
+    seconds: float = 0.0  # of the call alone
+    files: Sequence[str] = ()  # that the function has read since the last reply
+
+
 class HostedFunction:
     """`request` tells `host` what to load. The process is started again after a crash."""
 
@@ -29,12 +37,12 @@ class HostedFunction:
         self._request = request | {"path": [] if python else list(map(str, sys.path))}
         self._start(UNWATCHED)
 
-    def call(self, image: Pixels, progress: Progress) -> tuple[str, Any]:
-        """A problem, or else the answer. The image is contiguous RGB."""
+    def call(self, image: Pixels, progress: Progress) -> Reply:
+        """The image is contiguous RGB."""
         if not self._close.alive:
             self._start(progress)
         reply = self._ask(progress, pickle.dumps(image.shape[:2], host.PROTOCOL), image.data)
-        return reply or (f"the function crashed or ran out of memory ({self._ending()})", None)
+        return reply or Reply(f"the function crashed or ran out of memory ({self._ending()})")
 
     def _start(self, progress: Progress) -> None:
         try:
@@ -48,13 +56,13 @@ class HostedFunction:
         request = self._request | {"follows_parent": threading.current_thread() is threading.main_thread()}
         if not (reply := self._ask(progress, pickle.dumps(request, host.PROTOCOL))):
             raise EyelineError(f"{self._python} ended while loading {request['file']} ({self._ending()}).")
-        if reply[0]:
+        if reply.problem:
             self._close()
-            raise EyelineError(reply[0])
+            raise EyelineError(reply.problem)
 
-    def _ask(self, progress: Progress, *parts: bytes | memoryview) -> tuple[str, Any] | None:
+    def _ask(self, progress: Progress, *parts: bytes | memoryview) -> Reply | None:
         """None if the process has died. A thread does the waiting, so that a hang can be cancelled."""
-        replies: list[tuple[str, Any]] = []
+        replies: list[Reply] = []
         exchange = threading.Thread(target=_exchange, args=(self._process, parts, replies), daemon=True)
         exchange.start()
         try:
@@ -75,12 +83,12 @@ class HostedFunction:
         return f"signal {-code}" if code < 0 else f"exit code {code}"
 
 
-def _exchange(process: Process, parts: tuple[bytes | memoryview, ...], replies: list[Any]) -> None:
+def _exchange(process: Process, parts: tuple[bytes | memoryview, ...], replies: list[Reply]) -> None:
     assert process.stdin and process.stdout
     with suppress(Exception):  # a pipe that breaks, or holds no pickle, raises errors of many kinds
         process.stdin.writelines(parts)
         process.stdin.flush()
-        replies.append(pickle.load(process.stdout))
+        replies.append(Reply(*pickle.load(process.stdout)))
 
 
 def _close(process: Process) -> None:

@@ -1,7 +1,9 @@
 """The user's own files that a Python file uses, found without running it."""
 
 import ast
+import glob
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import takewhile
@@ -12,6 +14,8 @@ _MODEL_SUFFIXES = (
     *(".onnx", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".pb", ".tflite", ".task"),
     *(".caffemodel", ".prototxt", ".dat", ".npz", ".npy", ".pkl", ".joblib", ".yaml", ".yml", ".toml"),
 )
+# Libraries open these outside Python, where `host` cannot see it. So part of a name counts as a pattern.
+_NATIVE_SUFFIXES = (".onnx", ".pb", ".tflite", ".task", ".caffemodel", ".prototxt", ".safetensors", ".h5")
 
 
 def module_of(file: Path) -> tuple[list[Path], str]:
@@ -50,7 +54,13 @@ def _named_in(source: Path, folders: list[Path]) -> Iterator[Path]:
         folders += [folder for folder in (*near, *source.parents[1:2]) if folder not in folders]
     for each in texts:
         if each.lower().endswith(_MODEL_SUFFIXES):
-            yield from filter(_is_file, (_joined(folder, each) for folder in near))
+            files = [file for folder in near if _is_file(file := _joined(folder, each))]
+            if not files and each.lower().endswith(_NATIVE_SUFFIXES):
+                ending = glob.escape(re.split(r"[}/\\]|%\w", each)[-1])
+                files = sorted(
+                    file for folder in near for file in folder.glob(f"*{ending}") if _is_file(file)
+                )
+            yield from files
     modules = [(folders, each) for each in texts if b"import_module" in text or b"__import__" in text]
     for node in nodes:
         if isinstance(node, ast.Import):

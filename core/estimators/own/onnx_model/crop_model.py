@@ -67,4 +67,5 @@ class CropModel:
             in_crop = Points.of(self.scheme, np.mean(shares, axis=0) * self._size - 0.5)
             found["points"] = in_crop.transformed(invert(crop.matrix))
         box: dict[str, Any] = {"x": face.x, "y": face.y, "size": face.size, "own_box": True}
-        return Answer(Face(**box, **found), raw)
+        answer = Face(**box, **found)
+        return Answer(answer.with_roll(found["roll"]) if settings.pose else answer, raw)

@@ -55,6 +55,10 @@ class ModelSettings:
             (len(self.shift) != 2, "shift needs two numbers: right and down"),
             (len(self.size) > 2 or any(n % 1 for n in self.size), "size needs one or two whole numbers"),
             (not all(self.std), "std cannot be 0"),
+            (
+                max(map(abs, self.std)) < 1,
+                "mean and std are for values from 0 to 255. Multiply those for values from 0 to 1 by 255",
+            ),
             (len(self.pose_outputs) not in (0, 1, 3), "pose names one output, or three"),
             (len(self.bins) != 2, "bins needs two numbers: the first bin's angle, and the step"),
             (len(set(self.range)) != 2 or len(self.range) != 2, "range needs two different numbers"),

@@ -15,6 +15,8 @@ from eyeline.core.estimators.own.own_estimator import LABELS_HELP, OwnEstimator,
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.geometry.pixels import Pixels
 
+_TURNED_BY_LABEL = "The label turned its crop upright, so the model's roll is left out."
+
 
 @dataclass(frozen=True)
 class OnnxParameters:
@@ -42,6 +44,7 @@ class OnnxModel(OwnEstimator):
         self.scheme = self._model.scheme
         self._detector = Eyenet() if description.settings.crops == "eyenet" else None
         self.needs_labels = not self._detector
+        self._is_roll_given = self.needs_labels and description.settings.upright
 
     @staticmethod
     def further_files(parameters: OnnxParameters) -> list[Path]:
@@ -68,6 +71,8 @@ class OnnxModel(OwnEstimator):
             except EyelineError as error:
                 raise EstimateError(str(error)) from error
             found = answer.face
+            if self._is_roll_given and found.has_pose:  # or a model that always says 0° would be perfect
+                found = replace(found, roll=None, roll_offset=0.0, note=_TURNED_BY_LABEL)
             found = replace(found, confidence=face.confidence) if self._detector else in_box_of(face, found)
             answers.append(answer._replace(face=found))
         return estimate_of(answers, None if self._detector else faces)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from eyeline.core.estimators.base import scheme_of
 from eyeline.core.estimators.batch import pending_images
 from eyeline.core.estimators.own.function.answers import read_answer
 from eyeline.core.estimators.own.function.used_files import used_files
+from eyeline.core.estimators.runs import recipe_of
 from eyeline.core.evaluation.studies.plan import plan_study
 from eyeline.core.evaluation.studies.running import run_study
 from eyeline.core.geometry.conventions import Convention
@@ -266,3 +268,94 @@ def test_a_study_takes_a_callable(project):
     assert [trial.figures.roll.mae for trial in result.trials] == pytest.approx([0, 30])
     assert result.trials[0].measures["recall"] is None
     assert result.basis.startswith("lambda on 1 ")
+
+
+LEVEL_EYES = {"right_eye_x": 40, "right_eye_y": 50, "left_eye_x": 60, "left_eye_y": 50}
+
+
+@pytest.mark.parametrize("angles", [None, "aflw2000", "-roll"])
+def test_a_pose_keeps_its_own_roll_beside_two_eyes(project, angles):
+    expected = pytest.approx(Convention.parse(angles or "eyeline").to_ours([40, 20, 10]))
+    row = LEVEL_EYES | {"yaw": 40, "pitch": 20, "roll": 10}
+    for value in (row, Face.from_eyes((40, 50), (60, 50), yaw=40, pitch=20).with_roll(10)):
+        face = only_face(value, angles)
+        assert (face.yaw, face.pitch, face.roll) == expected
+    image = project.image("a.png")
+    run = run_estimator(project, lambda _: row, {"angles": angles or "eyeline"}, [image], jobs=1)
+    assert [(face.yaw, face.pitch, face.roll) for face in project.faces(run, image)] == [expected]
+
+
+def test_a_lone_roll_that_the_eyes_overrule_is_noted():
+    face = only_face(LEVEL_EYES | {"roll": 10})
+    assert face.roll == 0 and "eyes give its roll" in face.note
+
+
+def test_a_dict_is_read_as_a_row_of_our_csv_is():
+    face = only_face(LEVEL_EYES | {"x": 50, "y": 70, "size": 90, "ignored": "0", "left_eye_hidden": "0"})
+    assert (face.x, face.y, face.size, face.ignored, face.left_eye.visible) == (50, 70, 90, False, True)
+    x, y, z, w = Convention.parse("xyzw").from_ours([30, 10, 5])
+    face = only_face({"qw": w, "qx": x, "qy": y, "qz": z}, "wxyz")
+    assert (face.yaw, face.pitch, face.roll) == pytest.approx((30, 10, 5))
+
+
+@pytest.mark.parametrize(
+    "row", [{"x1": 0.2, "y1": 0.2, "x2": 0.9, "y2": 1}, {"points": [[0.4, 0.5], [0.6, 0.5]]}]
+)
+def test_places_in_shares_of_the_image_are_refused(row):
+    with pytest.raises(EyelineError, match="shares of the image"):
+        only_face(row)
+
+
+def test_the_label_stands_in_for_the_angles_that_an_answer_lacks(project):
+    yaw, pitch, roll = Convention.parse("aflw2000").to_ours([50, 30, 20])
+    image, posed = project.image("a.png"), Face(x=50, y=50, size=40, yaw=yaw, pitch=pitch, roll=roll)
+    project.add_faces(project.layer(), image, [posed])
+    run = run_estimator(project, lambda _: {"yaw": 50}, {"angles": "aflw2000"}, [image], jobs=1)
+    assert [(face.yaw, face.pitch) for face in project.faces(run, image)] == [(pytest.approx(yaw), None)]
+    project.apply(Edit("Tilt", [FaceChange(project.layer().id, image.id, posed, replace(posed, pitch=0))]))
+    assert pending_images(project, run, [image]) == [image]
+
+
+def test_its_time_is_that_of_the_call_alone(project, write):
+    source = """
+        import time
+        def predict(image):
+            now = time.perf_counter()
+            time.perf_counter = lambda: now + 1000
+    """
+    results = []
+    run_estimator(project, write(source), images=project.images()[:1], jobs=1, on_stored=results.extend)
+    assert [result.seconds for result in results] == [pytest.approx(1000, rel=0.05)]
+
+
+def test_a_change_to_a_file_that_it_read_makes_a_new_run_and_its_own_log_does_not(project, write):
+    source = """
+        import json, pathlib
+        here = pathlib.Path(__file__).parent
+        name = json.loads((here / "config.json").read_text())["weights"]
+        def predict(image):
+            log = here / "log.txt"
+            log.write_text(log.read_text() + "call ")
+            return {"x": float((here / name).read_text()), "y": 9, "size": 9}
+    """
+    for name, text in (("log.txt", ""), ("a", "1"), ("b", "2"), ("config.json", '{"weights": "a"}')):
+        write(text, name)
+    choice = write(source)
+
+    def outcome():
+        run = run_estimator(project, choice, jobs=1)
+        return run.name, {face.x for faces in project.all_faces(run).values() for face in faces}
+
+    assert outcome() == outcome() == ("mine.predict", {1})
+    write('{"weights": "b"}', "config.json")
+    assert outcome() == ("mine.predict 2", {2})
+    write("3", "b")
+    with pytest.raises(EyelineError, match="another version"):
+        recipe_of(project, project.layer("mine.predict 2"))
+    assert outcome() == outcome() == ("mine.predict 3", {3})
+
+
+def test_a_model_whose_name_is_put_together_counts_among_its_files(write):
+    write("", "net-small.onnx")
+    file = Path(write('size = "small"; load(f"net-{size}.onnx")').removesuffix(":predict"))
+    assert [each.name for each in used_files(file)] == ["net-small.onnx"]

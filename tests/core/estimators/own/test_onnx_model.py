@@ -20,6 +20,7 @@ from eyeline.core.estimators.base import scheme_of
 from eyeline.core.estimators.batch import pending_images
 from eyeline.core.estimators.own.onnx_model.description import ModelSettings, read_description
 from eyeline.core.estimators.recipes import Recipe
+from eyeline.core.estimators.shared_settings import share_settings
 from eyeline.core.geometry.conventions import Convention
 
 IBUG = built_in_scheme("ibug68")
@@ -75,10 +76,40 @@ def test_quaternions_bins_and_several_models(onnx_model, describe):
     assert pose(answer(describe('pose = ["y", "p", "r"]; bins = [-10, 10]', both))) == (10, 0, -5)
 
 
-def test_an_upright_crop_s_answer_is_turned_back(onnx_model, describe):
-    onnx_model(angles=[[0, 0, 5]])
-    turned = Face(x=100, y=100, size=50, roll=70)
-    assert answer(describe('pose = "angles"; upright = true'), label=turned).roll == pytest.approx(75)
+def test_an_upright_crop_s_answer_is_turned_back_and_earns_no_roll_from_a_label(
+    project, onnx_model, describe
+):
+    onnx_model(angles=[[3, 0, 5]])
+    face = answer(
+        file := describe('pose = "angles"; upright = true'), label=Face(x=99, y=99, size=50, roll=70)
+    )
+    assert (face.yaw, face.roll) == (3, None) and "roll is left out" in face.note
+    image = project.pixels(project.images()[0])
+    [found] = create_estimator("eyenet").estimate(image).faces
+    [face] = create_estimator(file, crops="eyenet").estimate(image).faces
+    assert face.roll == pytest.approx(found.roll + 5, abs=2)
+
+
+def test_a_model_of_pose_and_points_keeps_its_own_roll(onnx_model, describe):
+    onnx_model(angles=[[30, 10, 12]], flat=[SHARES.ravel()])
+    face = answer(describe('pose = "angles"; points = "flat"'))
+    assert pose(face) == (30, 10, 12) and face.visible_eyes
+
+
+def test_a_mean_and_std_for_values_up_to_1_are_refused(onnx_model, describe):
+    onnx_model()
+    with pytest.raises(EyelineError, match="by 255"):
+        answer(describe('pose = "means"; mean = [0.485, 0.456, 0.406]; std = [0.229, 0.224, 0.225]'))
+
+
+def test_among_several_estimators_a_model_keeps_its_file_and_its_angles(onnx_model, describe):
+    onnx_model()
+    stated, settings = str(describe('pose = "means"; angles = "aflw2000"')), {"angles": "-yaw"}
+    assert share_settings([stated, "a.py:f"], settings) == {stated: {}, "a.py:f": settings}
+    assert share_settings([stated], settings) == {stated: settings}
+    assert share_settings([stated, "learned"], {"model": "m"}) == {stated: {}, "learned": {"model": "m"}}
+    with pytest.raises(EyelineError, match="keeps the angles"):
+        share_settings([stated, "eyenet"], settings)
 
 
 def test_points_come_back_in_the_image_and_earn_no_detection_score(project, onnx_model, describe):

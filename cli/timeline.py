@@ -38,11 +38,13 @@ def timeline(
         if not clips:
             raise EyelineError(f"There is no video in {inputs.folder}. For numbered stills, add --numbered.")
         files = plots.files(project, shown, images, overwrite)
+        where = core.Filter.parse(project, inputs.where)
         passing = {image.id for image in images} if inputs.where else None
         charts: dict[str, Chart] = {}
         for name, image in clips.items():
             ids = [frame.id for frame in project.clip_of(image)]
             faces = [_confirmed(project, layer, ids, passing) for layer in shown]
+            faces[0] = {each: list(filter(where.passes, here)) for each, here in faces[0].items()}
             if person and not any(face.person == person for here in faces[0].values() for face in here):
                 continue
             tracks = zip(shown, faces, angles_by_layer(ids, faces, person), strict=True)

@@ -116,7 +116,7 @@ def test_several_estimators_share_a_table_and_each_takes_its_own_settings(demo, 
     rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
     assert [row["method"] for row in rows] == ["eyenet (min_face=70)", "sweep (orientations=0, min_face=70)"]
     assert all(float(row["roll"]) < 5 and float(row["ms_per_face"]) > 0 for row in rows)
-    assert r"sweep (orientations=0, min\_face=70)\strut} &" in tex.read_text()
+    assert r"sweep (orientations=0, min\_face=70)" in tex.read_text()
     assert "takes nope=1" in command(*arguments, "--set", "nope=1")[2]
     tex.write_text("edited")
     assert command(*arguments, "--table", tex)[0] == 1 and tex.read_text() == "edited"

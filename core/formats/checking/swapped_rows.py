@@ -21,6 +21,8 @@ class Swapped(NamedTuple):
 
 def swapped_rows(looker: Looker, entries: list[ImportedImage], given: Placement) -> Swapped:
     rows = [(entry, face) for entry in entries for face in entry.faces if face.right_eye and face.left_eye]
+    total = len(rows)
+    rows = [(entry, face) for entry, face in rows if not (face.ignored or face.is_profile)]
     rolls = np.radians([face.roll or 0 for _, face in rows])
     axis = np.exp(2j * rolls).mean() if rows else 0j
     is_odd = np.cos(rolls - np.angle(axis) / 2) < 0
@@ -35,7 +37,7 @@ def swapped_rows(looker: Looker, entries: list[ImportedImage], given: Placement)
     if right > wrong or all(seen.is_blank for seen in sample):
         return Swapped()
     said = (
-        f"{len(odd):,} of its {len(rows):,} faces, such as on {rows[odd[0]][0].image.path}, are upside down "
+        f"{len(odd):,} of its {total:,} faces, such as on {rows[odd[0]][0].image.path}, are upside down "
         f"among the rest, and {'seem to' if wrong else 'may'} have their left and right swapped"
     )
     if not wrong and len(one_of_each_scene(sample)) < 2:  # as of an animal that runs to and fro

@@ -26,7 +26,7 @@ _LATEX = {
 # The points that a unit of `text_width` takes at most, in LaTeX's own font at \small and \scriptsize.
 _LARGE, _SMALL = 9.6 / TYPE_SIZE, 7.3 / TYPE_SIZE
 # In points. The article class has a column of 229 on a page of two, and of 345 on a page of one.
-_PADDING, _WIDEST_NAME, _PAGE_COLUMN, _PAGE = 6, 120, 229, 335
+_PADDING, _WIDEST_NAME, _PAGE_COLUMN, _PAGE = 6, 90, 229, 340
 
 
 def check_table_kind(kind: str) -> None:

@@ -215,6 +215,13 @@ def test_swapped_rows_of_unknown_subjects_are_counted(bench):
     assert "1 of its 10 faces" in bench.load("labels.csv", partly_swapped(truth, 1)).warnings[0].reason
 
 
+@pytest.mark.parametrize(("column", "odd", "usual"), [("ignored", 1, 0), ("yaw", 100, 5)])
+def test_a_profile_or_an_ignored_face_is_not_called_swapped(bench, column, odd, usual):
+    header, first, *rest = partly_swapped(pets(bench), 1).splitlines()
+    rows = f"{header},{column}", f"{first},{odd}", *(f"{row},{usual}" for row in rest)
+    assert not [each for each in bench.load("l.csv", "\n".join(rows)).warnings if "swapped" in each.reason]
+
+
 def test_a_corner_given_for_a_centre_stops_and_loose_boxes_pass(bench):
     photograph(bench)
 

@@ -202,3 +202,11 @@ def test_latex_finds_no_table_too_wide(tmp_path, options):
         ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=True
     )
     assert not re.findall(rb"Overfull \\hbox.*", run.stdout)
+
+
+def test_titles_and_the_caption_claim_only_what_was_measured(project, add_run):
+    boxes = add_run(project, "boxes", lambda *_: [core.Face(x=50, y=50, size=60)])
+    run = add_run(project, "mine", lambda *_: [core.Face(x=55, y=50, size=60, confidence=0.5)])
+    evaluation = core.Evaluation.load(project, [run], boxes, where="size>1")
+    assert "within 0.8 of its size" in core.methods_table(project, evaluation).caption
+    assert [s.name for s in core.evaluation_charts(evaluation)["recall-by-threshold"].series] == ["recall"]

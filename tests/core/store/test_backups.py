@@ -11,7 +11,7 @@ import pytest
 
 from eyeline.core.errors import SaveError
 from eyeline.core.face import Face
-from eyeline.core.formats.importing import import_labels, plan_import
+from eyeline.core.formats.importing import _plan, import_labels
 from eyeline.core.store import migrations, schema
 from eyeline.core.store.backups import ROUTINE_KEPT, backups_of
 from eyeline.core.store.project import Project
@@ -107,13 +107,13 @@ def test_one_import_started_twice_adds_its_faces_once(photos, monkeypatch):
     (file := photos / "in.csv").write_text("image,x,y,size\na.png,50,50,20\nb.png,50,50,20\n")
     with Project.open(photos) as first, Project.open(photos) as second, ThreadPoolExecutor(1) as pool:
 
-        def overtaken(*arguments):
-            plan = plan_import(*arguments)
+        def overtaken(*arguments, **keywords):
+            plan = _plan(*arguments, **keywords)
             monkeypatch.undo()
             pool.submit(import_labels, second, file).result()
             return plan
 
-        monkeypatch.setattr("eyeline.core.formats.importing.plan_import", overtaken)
+        monkeypatch.setattr("eyeline.core.formats.importing._plan", overtaken)
         assert import_labels(first, file).added == 0
     assert count(photos) == 2
 

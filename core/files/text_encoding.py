@@ -8,6 +8,9 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError
 
+# In the East Asian encodings, a character's later bytes may be ASCII digits, letters or signs from @ on.
+_FOREIGN_WORD = re.compile(rb"(?<![0-9@-\xff])[0-9@-\x7f]*+[\x80-\xff][0-9@-\xff]*")
+
 
 class Decoder:
     def __init__(self, encoding: str | None = None) -> None:
@@ -33,8 +36,8 @@ class Decoder:
         """Raises UnicodeError if the data is not in its encoding."""
         text = data.decode(name := self._encoding or _detected(data)).removeprefix("\ufeff")
         is_proven = self._encoding or text.isascii() or name.casefold().startswith("utf")
-        if not is_proven and (sample := re.search(r"\w{0,9}[^\0-\x7f]+\w{0,9}", text)):
-            doubt = f'If "{sample[0][:30]}" is wrong, give --encoding'
+        if not is_proven and (sample := re.search(r"\w{0,9}[^\0-\x7f]+[\w ]{0,20}", text)):
+            doubt = f'If "{sample[0][:30].strip()}" is wrong, give --encoding'
             self.assumed.setdefault(name, f"it is not UTF-8, and was read as {name}. {doubt}")
         return text
 
@@ -54,5 +57,13 @@ def _detected(data: bytes) -> str:
     import chardet  # slow to load
 
     era = chardet.EncodingEra.MODERN_WEB  # rarer encodings would often win on a short text
-    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
+    text = _telling_part(data)
+    found = chardet.detect(text, encoding_era=era, max_bytes=len(text) + 1, prefer_superset=True)
     return found["encoding"] or "utf-8"
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The words that are not ASCII. A file's numbers and English keys would outweigh them."""
+    if data.isascii() or b"\0" in data:  # UTF-16 is told by where its zeros are
+        return data
+    return b" ".join(dict.fromkeys(_FOREIGN_WORD.findall(data)))

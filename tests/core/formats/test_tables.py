@@ -94,7 +94,7 @@ def test_a_row_with_a_score_is_an_estimate(bench, score):
         ("gbk", "照片", "戴眼镜"),
         ("shift-jis", "写真表", "眼鏡ソ"),
         ("euc-kr", "사진", "안경"),
-        ("big5", "照片", "戴眼鏡"),
+        ("big5", "照片", "這個人戴著眼鏡"),
         ("cp1251", "фото", "в очках"),
         ("cp1250", "Łódź", "mężczyzna w żółtych okularach"),
         ("cp1252", "Zoë", "né"),
@@ -105,6 +105,26 @@ def test_a_sheet_in_a_common_encoding_is_read_and_the_encoding_is_said(bench, en
     plan = bench.images(f"{name}.jpg").load("l.csv", sheet.encode(encoding))
     assert bench.faces(f"{name}.jpg")[0].note == note
     assert name in plan.warnings[0].reason
+
+
+@pytest.mark.parametrize(
+    ("encoding", "note"),
+    [
+        ("gbk", "戴眼镜"),
+        ("gbk", "张三"),
+        ("cp932", "眼鏡あり"),
+        ("euc-kr", "안경 착용"),
+        ("cp1252", "lunettes très épaisses"),
+        ("cp1252", "Größe unscharf"),
+        ("cp1253", "γυαλιά"),
+        ("utf-16", "戴眼镜"),
+        ("utf-8-sig", "é"),
+    ],
+)
+def test_a_few_words_among_many_numbers_tell_the_encoding(bench, encoding, note):
+    rows = (f"a.jpg,{x}.25,60.5,{x + 8}.75,60.5,{note if x % 40 else ''}" for x in range(10, 180, 10))
+    bench.load("l.csv", "\n".join([f"{HEADER},note", *rows]).encode(encoding))
+    assert {face.note for face in bench.faces()} == {note, ""}
 
 
 def test_an_encoding_can_be_given(bench):

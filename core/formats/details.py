@@ -196,18 +196,23 @@ def marks_from(details: Mapping[str, Any]) -> tuple[Marks, Details]:
     foreign = {
         key: value for key, value in details.items() if value is not None and value != "" and key.strip()
     }
-    flags = dict.fromkeys(IMAGE_DETAILS[:3], False)
-    for key in flags.keys() & foreign.keys():
-        with suppress(ValueError):
-            flags[key] = flag(foreign[key], key)
-            del foreign[key]
-    done, flagged, review = flags.values()
+    done, flagged, review = [key in foreign and _take_flag(foreign, key) for key in IMAGE_DETAILS[:3]]
     training = Training.NO
     if TRAINED_ON in foreign:
         with suppress(ValueError):
             training = training_from(foreign[TRAINED_ON])
             del foreign[TRAINED_ON]
     return Marks(done, flagged, review, str(foreign.pop("image_note", "")), training=training), foreign
+
+
+def _take_flag(details: Details, key: str) -> bool:
+    """A value that is no flag stays among the details."""
+    try:
+        value = flag(details[key], key)
+    except ValueError:
+        return False
+    del details[key]
+    return value
 
 
 def flag(value: object, name: str) -> bool:

@@ -55,12 +55,14 @@ class ImageNames:
         The name may lack its suffix. `beside` is the annotation file's folder, and `is_label` says that
         the path is that file's own. Raises ValueError if there is no such image, or no best one.
         """
+        if (path := f"{folders[0]}/{name}".removeprefix(self._root)) in self._paths:  # the usual case
+            return NameMatch(path, EXACT, ())
         written = name.replace("\\", "/")
         spellings = dict.fromkeys((name, written, written.strip()))
         for folder in folders:
             for spelling in spellings:
-                if path := self.at(posixpath.join(folder, spelling)):
-                    return NameMatch(path, EXACT, ())
+                if exact := self.at(posixpath.join(folder, spelling)):
+                    return NameMatch(exact, EXACT, ())
         written = posixpath.normpath(written if self.with_stem(written) else written.strip())
         parts = _parts(written)
         if not self.with_stem(written):

@@ -226,7 +226,7 @@ class ImportContext:
 
     def _is_meant_beside(self, name: str) -> bool:
         """For a name that both the folder and the file's subfolder have."""
-        if self._beside == self._folder or not (self.has(name) and self.names.at(f"{self._beside}/{name}")):
+        if self._beside == self._folder or not (self.names.at(f"{self._beside}/{name}") and self.has(name)):
             return False
         if self._starts_beside is None:
             # Paths start at the top in our own exports, and in a file that names its own folder.
@@ -336,6 +336,9 @@ class ImportContext:
                 claims[entry.image.id].append(entry)
         kept = []
         for rivals in claims.values():
+            if len(rivals) == 1:
+                kept += rivals
+                continue
             best, *others = sorted(rivals, key=lambda entry: -entry.fit)
             if others and others[0].fit == best.fit:
                 others.append(best)

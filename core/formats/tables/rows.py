@@ -372,6 +372,8 @@ class _Reader:
         for key, cell in cells.items():
             if key in TEXTS:
                 row[key] = from_text(cell)
+            elif key in NUMBERS and cell[-1].isdigit() and not cell.lstrip()[0].isalpha():  # the usual case
+                row[key] = self.number(cell, key)
             elif (word := cell.strip().lower()) not in NOTHING or (
                 word == "nan" and key in EYE_COLUMNS + BOX
             ):

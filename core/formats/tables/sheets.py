@@ -99,10 +99,14 @@ def decimal_marks(cells: Iterable[str], delimiter: str) -> list[str]:
 def number_reader(marks: list[str]) -> Callable[[str, str], float]:
     """A function of a cell and its column's name, which reads numbers that have these decimal marks."""
 
+    has_points = marks == ["."]
+
     def read(cell: str, name: str) -> float:
-        if marks == ["."]:
-            with suppress(ValueError):
+        if has_points:
+            try:  # `suppress` would take longer than the number
                 return number(cell, name)
+            except ValueError:
+                pass
         plain = unicodedata.normalize("NFKC", cell).strip().translate(_TYPESET)
         if len(marks) != 1 and re.fullmatch(_MAYBE_THOUSANDS, plain):
             doubt = "which may be thousands or a fraction. Add a digit or drop the mark"

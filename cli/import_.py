@@ -75,7 +75,10 @@ def import_(
     ] = None,
     labelled_size: Annotated[
         str | None,
-        typer.Option(metavar="SIZE", help="Of the copies that were labelled: 640x480, or the longer side."),
+        typer.Option(
+            metavar="SIZE",
+            help="Of the copies that were labelled: 640x480, the longer side, or declared (by the file).",
+        ),
     ] = None,
     no_check: Annotated[
         bool, typer.Option("--no-check", help="Import even if the places or angles do not fit the faces.")

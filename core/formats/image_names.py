@@ -55,8 +55,8 @@ class ImageNames:
         The name may lack its suffix. `beside` is the annotation file's folder, and `is_label` says that
         the path is that file's own. Raises ValueError if there is no such image, or no best one.
         """
-        if (path := f"{folders[0]}/{name}".removeprefix(self._root)) in self._paths:  # the usual case
-            return NameMatch(path, EXACT, ())
+        if folders and (path := f"{folders[0]}/{name}".removeprefix(self._root)) in self._paths:
+            return NameMatch(path, EXACT, ())  # the usual case
         written = name.replace("\\", "/")
         spellings = dict.fromkeys((name, written, written.strip()))
         for folder in folders:

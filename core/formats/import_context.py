@@ -2,21 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
 from eyeline.core.face import Face
-from eyeline.core.files.folder import is_video
+from eyeline.core.files.folder import is_media, is_video
 from eyeline.core.files.stamps import stamp_at
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
 from eyeline.core.formats.details import marks_from
 from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch, folder_of
-from eyeline.core.formats.placement import Placement
+from eyeline.core.formats.placement import DECLARED, Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
 from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.progress import Progress
@@ -43,7 +45,9 @@ class ImportOptions:
     points: Scheme | Path | str | None = None  # what its unnamed points are: a scheme, its name or its file
     coordinates: str | None = None  # such as `yx` or `normalised`, if they are not as the format says
     scale: float | None = None  # what to multiply them by
-    labelled_size: str | None = None  # of the copies that were labelled: `640x480`, or the longer side
+    labelled_size: str | None = (
+        None  # of the copies that were labelled: `640x480`, the longer side or `declared`
+    )
     check: bool = True  # stop if the labels are consistently elsewhere than eyenet's faces
     first_frame: int | None = None  # the number in the name of a video's first per-frame file
     columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
@@ -64,6 +68,14 @@ class StatedPose(NamedTuple):
         return self.is_assumed and self.convention is OURS
 
 
+class Doubt(Enum):
+    """Why labels may be for another picture than the project's. `checking/doubts.py` settles it."""
+
+    SUFFIX = auto()
+    LISTED_TWICE = auto()
+    SIZE = auto()
+
+
 @dataclass(eq=False)
 class ImportedImage:
     """What the files say about one image."""
@@ -80,6 +92,7 @@ class ImportedImage:
     attributes: dict[str, Any] = field(default_factory=dict)
     is_answered: bool = True  # False if all that the file says of it had to be dropped
     damaged: bool = False  # a row was lost, so not every face is marked
+    declared_size: str | None = None  # such as `640x480`, if it is not the real one
 
     def take_marks(self, details: Mapping[str, Any]) -> None:
         """Its other details are attributes."""
@@ -103,6 +116,8 @@ class ImportContext:
         self.files = set(files)
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        # What is reported of each image unless the pictures remove the doubt.
+        self.doubts: dict[Doubt, dict[ImportedImage, list[Problem]]] = defaultdict(dict)
         self.passed_over: Counter[str] = Counter()
         self.labels: set[str] = set()  # every name that a point or a box had
         self.landmarks = Landmarks(
@@ -195,6 +210,9 @@ class ImportContext:
     def warn(self, reason: str) -> None:
         self.warnings.append(Problem(self.file, self._place, reason))
 
+    def doubt(self, kind: Doubt, entry: ImportedImage, reason: str) -> None:
+        self.doubts[kind].setdefault(entry, []).append(Problem(self.file, self._place, reason))
+
     def pass_over(self, what: str, count: int = 1) -> None:
         """Count what is not imported. `what` is a plural, such as 'polygons labelled "hair"'."""
         self.passed_over[what] += count
@@ -208,10 +226,28 @@ class ImportContext:
             folders = (self._beside, self._folder) if beside else (self._folder, self._beside)
             try:
                 match = self._matches[name] = self.names.find(name, folders, self._beside, is_label)
-            except ValueError:
+            except ValueError as error:
                 if place := self.frames.exported(name, folders):
                     return self.entry_at(*place)
-                raise
+                if not (converted := self._with_other_suffix(name, folders)):
+                    raise
+                entry = self._entry_for(converted, name, frame)
+                self.doubt(Doubt.SUFFIX, entry, str(error))
+                return entry
+        return self._entry_for(match, name, frame)
+
+    def _with_other_suffix(self, name: str, folders: tuple[str, str]) -> NameMatch | None:
+        """Sets are often converted between JPEG and PNG, while their lists keep the old names."""
+        if self.names.with_stem(self.file.stem):
+            return None  # a file for one image, which its own name tells
+        stem = name.strip().replace("\\", "/").rpartition(".")[0]
+        if is_media(f"_{name.strip()}") and not is_media(f"_{stem}") and not is_video(name.strip()):
+            with suppress(ValueError):
+                if not is_video(path := self.names.find(stem, folders, self._beside).path):
+                    return NameMatch(path, RENAMED, (name,))
+        return None
+
+    def _entry_for(self, match: NameMatch, name: str, frame: int | None) -> ImportedImage:
         shift = self._shift_from_version_1(match.path) if self.is_version_1 else None
         frame = shift.frame(frame) if shift else frame
         image = self._by_place.get((match.path, frame)) or self._by_place.get((match.path, frame or None))
@@ -292,7 +328,7 @@ class ImportContext:
     def check_size(
         self, entry: ImportedImage, width: object, height: object, *, in_shares: bool = False
     ) -> None:
-        """Raises ValueError if a declared size is not the image's, nor that of the copy in the options.
+        """Doubts or refuses the entry if a declared size is not the image's, nor the copy's in the options.
 
         Labels that are `in_shares` of the picture fit any copy of the same shape.
         """
@@ -306,25 +342,27 @@ class ImportContext:
         declared, options = (number(width, "the width"), number(height, "the height")), self.options
         if declared == real or min(declared) <= 1:  # converters write 0, 1 or -1 for a size they lack
             return
+        entry.declared_size = None if in_shares else "{:.0f}x{:.0f}".format(*declared)
         placement = Placement("", False, options.coordinates, options.scale, options.labelled_size)
-        if placement.moves and placement.explains(declared, real):
+        if options.labelled_size == DECLARED or (placement.moves and placement.explains(declared, real)):
             return
         reason = f"{entry.name} is declared as {width} × {height} but is {real[0]} × {real[1]}"
-        longer = f"{max(declared):.0f}"
-        has_shape = Placement("", labelled_size=longer).explains(declared, real)
-        if entry.fit != RENAMED and (not options.check or (in_shares and has_shape)):
+        has_shape = Placement("", labelled_size=f"{max(declared):.0f}").explains(declared, real)
+        is_rounding = max(abs(declared[0] - real[0]), abs(declared[1] - real[1])) <= 1
+        if is_rounding or (entry.fit != RENAMED and (not options.check or (in_shares and has_shape))):
             self.warn(reason)
-            return
-        self._resized.add(entry)
-        if entry.fit == RENAMED:
+        elif entry.fit == RENAMED or in_shares:
+            self._resized.add(entry)
+            if entry.fit != RENAMED:
+                raise ValueError(f"{reason}. If the picture was only stretched, add --no-check")
             reason += f", so its labels are for a resized copy of {entry.image.path}"
             raise ValueError(f"{reason}. See --labelled-size")
-        if in_shares:
-            raise ValueError(f"{reason}. If the picture was only stretched, add --no-check")
-        option = f"--labelled-size {longer if has_shape else '{:.0f}x{:.0f}'.format(*declared)}"
-        if declared == real[::-1]:
-            option = "--coordinates stored, turned-90 or turned-270"
-        raise ValueError(f"{reason}. If such a copy was labelled, give {option}, and otherwise --no-check")
+        else:
+            option = f"--labelled-size {DECLARED}"
+            if declared == real[::-1]:
+                option = "--coordinates stored, turned-90 or turned-270"
+            advice = f"If such a copy was labelled, give {option}, and otherwise --no-check"
+            self.doubt(Doubt.SIZE, entry, f"{reason}. {advice}")
 
     def entries(self) -> list[ImportedImage]:
         """One for each image. Where different paths led to the same image, only a best fit counts."""

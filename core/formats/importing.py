@@ -12,6 +12,7 @@ from eyeline.core.face import IMPORTED, Face
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import without_garbage_collection
+from eyeline.core.formats.checking.doubts import without_doubtful
 from eyeline.core.formats.checking.point_names import in_file_order, in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
 from eyeline.core.formats.checking.strays import settle_strays
@@ -22,7 +23,7 @@ from eyeline.core.formats.file_attributes import settle_attributes
 from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
 from eyeline.core.formats.import_plan import ImportPlan
 from eyeline.core.formats.import_scope import images_wanted, only_wanted, unlisted_images
-from eyeline.core.formats.placement import Placement
+from eyeline.core.formats.placement import DECLARED, Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.poses.angle_check import check_angles, sample_of
@@ -96,6 +97,9 @@ def _plan(
         context.pass_over(f"{other.format.name} files of other sets", len(other.files))
     _read(context, found)
     entries = context.entries()
+    if options.labelled_size == DECLARED:
+        _resize_from_declared(context, entries)
+    entries = without_doubtful(context, entries, progress)
     if not any(e.faces or e.placeless or e.done or any(e.marks) or e.attributes for e in entries):
         _explain_emptiness(context, found)
     if found.format.name != "csv":
@@ -196,6 +200,13 @@ def _labels_for(
     )
 
 
+def _resize_from_declared(context: ImportContext, entries: list[ImportedImage]) -> None:
+    for entry in entries:
+        if entry.declared_size:
+            resized = Placement("", labelled_size=entry.declared_size)
+            entry.faces = resized.on_picture(entry.faces, context.size_of(entry.image), 1)
+
+
 def _place(
     plan: ImportPlan,
     context: ImportContext,
@@ -214,6 +225,8 @@ def _place(
     if listed:
         for entry in labelled:
             entry.faces = [renamed(face, listed) for face in entry.faces]
+    if options.labelled_size == DECLARED:  # which has been applied
+        placement = replace(placement, labelled_size=None)
     for entry in spread(labelled, _FACES_SHOWN):
         with suppress(ImageError):
             [face] = placement.applied([max(entry.faces, key=lambda face: face.size)], project, entry.image)

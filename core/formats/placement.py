@@ -24,6 +24,7 @@ COORDINATES = {
     "turned-270": "made on a copy turned 90° anticlockwise",
     "letterboxed": "made on a copy padded to a square",
 }
+DECLARED = "declared"  # as a labelled size: the one that the file gives for each image
 USUAL_SCALES = (*(a / b for a in range(1, 6) for b in range(1, 6)), 8, 10, 1 / 8, 1 / 10)
 USUAL_SIDES = (*range(64, 513, 32), 100, 112, 200, 300, 500, 600, 640, 720, 768, 800, 1000, 1024, 1280, 1920)
 _UNITS = {"normalised": 1, "percent": 100}
@@ -56,8 +57,10 @@ class Placement:
             raise EyelineError(f"The coordinates must be one of: {', '.join(COORDINATES)}.")
         if self.scale is not None and not 1e-4 <= self.scale <= 1e4:
             raise EyelineError("The scale must be a number from 0.0001 to 10,000.")
-        if self.labelled_size is not None and not _SIZE.fullmatch(self.labelled_size):
-            raise EyelineError("Give the labelled size as 640x480, or its longer side as 640.")
+        if self.labelled_size not in (None, DECLARED) and not _SIZE.fullmatch(self.labelled_size or ""):
+            raise EyelineError(f"Give the labelled size as 640x480, its longer side as 640, or {DECLARED}.")
+        if self.labelled_size == DECLARED and self.coordinates:
+            raise EyelineError("With other coordinates, give the labelled size in numbers.")
         if sum(map(bool, (self.scale, self.labelled_size, self.coordinates in _UNITS))) > 1:
             raise EyelineError("Give only one of a scale, a labelled size and coordinates in other units.")
 

@@ -9,7 +9,7 @@ _LIST = NumberList("cmu6", (12,), lambda row: row.reshape(6, 2))
 
 def _read(context: ImportContext) -> None:
     _LIST.read(context)
-    if context.problems:
+    if context.problems or context.doubts:
         return  # an image without a row may be one whose row was lost
     # The sets include images with no face, which the list leaves out.
     listed = context.mentioned()

@@ -28,7 +28,7 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import Doubt, ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import (
     SENTINELS,
     Layout,
@@ -124,15 +124,18 @@ def _read(context: ImportContext) -> None:
     def name_of(image: dict[str, Any]) -> str:
         return _origin(image) if len(origins[str(image["file_name"])]) > 1 else str(image["file_name"])
 
-    twice = ListedTwice(context, ((name_of(image), str(image.get("id"))) for image in named))
+    twice = ListedTwice(context, ((name_of(image), index) for index, image in enumerate(named)))
+    first_names: dict[str, str] = {}
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
             key = str(image["id"])
-            is_repeat, entries[key] = key in entries, None
-            if is_repeat:
+            entries[key] = None
+            if first_names.setdefault(key, name := name_of(image)) != name:
+                first_names[key] = ""
                 raise ValueError(f"two images have the id {key}, so the faces of both are left out")
-            twice.check(name := name_of(image))
             entry = entries[key] = context.entry(name)
+            if reason := twice.reason_to_doubt(name):  # converters often list an image once for each face
+                context.doubt(Doubt.LISTED_TWICE, entry, reason)
             _count_unread(context, image, _OF_IMAGES, "image")
             context.check_size(entry, image.get("width"), image.get("height"))
             entry.take_marks(image.get("attributes") or {})

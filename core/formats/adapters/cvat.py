@@ -94,11 +94,10 @@ def _read(context: ImportContext) -> None:
         frames[element.get("frame")].append(element)
     path = video() if frames else ""
     size = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
-    for index, (number_text, elements) in enumerate(frames.items()):
+    for number_text, elements in frames.items():
         with context.at(line_of(elements[0])):
             entry = context.entry_at(path, int(number(number_text, "the frame")))
-            if not index:
-                context.check_size(entry, *size)
+            context.check_size(entry, *size)
             add(entry, elements)
 
 

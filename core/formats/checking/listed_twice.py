@@ -15,9 +15,14 @@ class ListedTwice:
         for name, key in images if context.options.check else ():
             self._keys[name].add(key)
 
+    def reason_to_doubt(self, name: str) -> str:
+        if (count := len(self._keys.get(name, ()))) < 2:
+            return ""
+        return (
+            f'{count} of its images are named "{name}", and may be different pictures. '
+            "Give each its path or, if they are one picture, add --no-check"
+        )
+
     def check(self, name: str) -> None:
-        if (count := len(self._keys.get(name, ()))) > 1:
-            raise ValueError(
-                f'{count} of its images are named "{name}", and may be different pictures. '
-                "Give each its path or, if they are one picture, add --no-check"
-            )
+        if reason := self.reason_to_doubt(name):
+            raise ValueError(reason)

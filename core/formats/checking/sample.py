@@ -39,6 +39,7 @@ class Seen:
     found: list[Face]
     grey: NDArray[np.uint8]  # the reduced copy
     neighbours: tuple[list[Face], list[Face]]  # the labels of the images before and after it in the file
+    declared_size: str | None  # if the file gives another than the real one
 
     @property
     def is_blank(self) -> bool:
@@ -54,9 +55,9 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 class Looker:
     """Looks at as many images as there is time for, in all its calls together."""
 
-    def __init__(self, project: Project, progress: Progress) -> None:
+    def __init__(self, project: Project, progress: Progress, share_of_time: float = 1) -> None:
         self._project, self._progress = project, progress
-        self._end = time.process_time() + _SECONDS
+        self._end = time.process_time() + share_of_time * _SECONDS
         self._longest = 0.0
 
     def look_at(self, entries: list[ImportedImage], most: int) -> Iterator[Seen]:
@@ -74,7 +75,7 @@ class Looker:
                     last, own, following = (_largest(entries[(at + n) % len(entries)]) for n in (-1, 0, 1))
                     grey = to_grey(self._project.pixels(image, _SIDE))
                     found = _faces_on(grey, entries[at], max(size))
-                    yield Seen(size, tags[at], own, found, grey, (last, following))
+                    yield Seen(size, tags[at], own, found, grey, (last, following), entries[at].declared_size)
             took = time.process_time() - before
             self._longest = max(self._longest, took) if self._longest else took / 2  # the first loads eyenet
 

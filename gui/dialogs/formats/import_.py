@@ -124,7 +124,7 @@ class ImportDialog(Dialog):
         self.coordinates = value_choice("Coordinates", "How the file's numbers relate to the picture", kinds)
         self.scale = QDoubleSpinBox(prefix="Scale ", decimals=4, minimum=0.0001, maximum=10_000, value=1)
         described(self.scale, "Scale", "What to multiply the coordinates by")
-        tip = "The size of the copies that were labelled, such as 640x480, or their longer side"
+        tip = "The size of the copies that were labelled: 640x480, their longer side, or 'declared'"
         self.labelled_size = described(QLineEdit(placeholderText="Labelled size"), "Labelled size", tip)
         self.no_check = check_box("No check", "Import even if the places or angles do not fit the faces")
         self.sample = ImportSample(self._session)

@@ -17,6 +17,7 @@ from eyeline.core.geometry.warp import warp
 from eyeline.core.scheme import built_in_scheme
 
 HEADER = "image,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
+DECLARED = "--labelled-size declared"
 FIVE = built_in_scheme("five")
 VIEWS = (  # the size, and the face's place, roll and size
     ((240, 160), (70, 60), 10, 60),
@@ -322,7 +323,7 @@ def test_faces_past_the_edge_are_kept_if_they_are_cut_by_it_or_ours_or_unchecked
 
 @pytest.mark.parametrize(
     ("declared", "option"),
-    [((400, 320), "--labelled-size 400"), ((640, 640), "--labelled-size 640x640"), ((160, 200), "turned-90")],
+    [((400, 320), DECLARED), ((640, 640), DECLARED), ((160, 200), "turned-90")],
 )
 def test_labels_for_another_declared_size_are_not_placed(bench, command, declared, option):
     eyes = np.array([(80.5, 60.5), (120.5, 60.5)]) * declared / (200, 160)
@@ -391,3 +392,73 @@ def test_swapping_gives_a_face_with_a_hidden_eye_the_same_roll(bench, roll):
 def test_bad_options_are_refused(bench, options):
     with pytest.raises(EyelineError, match=r"must be|Give"):
         bench.load("labels.csv", f"{HEADER}\na.jpg,80,60,120,60\n", **options)
+
+
+def coco_of(rows):
+    """An image entry for each row of a name, a size and eyes."""
+    images = [
+        {"id": i, "file_name": n, "width": int(s[0]), "height": int(s[1])} for i, (n, s, _) in enumerate(rows)
+    ]
+    points = (np.column_stack([eyes, (2, 2)]).ravel().tolist() for _, _, eyes in rows)
+    return {
+        "images": images,
+        "categories": [{"id": 1, "name": "face", "keypoints": ["right_eye", "left_eye"]}],
+        "annotations": [
+            {"image_id": i, "category_id": 1, "keypoints": each} for i, each in enumerate(points)
+        ],
+    }
+
+
+def assert_true_eyes(bench, truth):
+    for name, _, eyes in truth:
+        assert bench.eyes(name) == [pytest.approx(eyes.ravel(), abs=0.002)]
+
+
+@pytest.mark.parametrize("declare", [lambda size: size[::-1], lambda size: (640, 480), lambda size: size + 1])
+def test_right_labels_pass_with_a_wrong_declared_size(bench, declare):
+    truth = photograph(bench)
+    plan = bench.load("l.json", coco_of([(name, declare(size), eyes) for name, size, eyes in truth]))
+    assert "declare" in plan.warnings[0].reason and not plan.problems
+    assert_true_eyes(bench, truth)
+
+
+@pytest.mark.parametrize("factors", [(0.5, 2, 1, 3, 1.5), (1.03,) * 5])
+def test_copies_of_several_sizes_are_refused_and_one_option_mends_them(bench, factors):
+    truth = photograph(bench)
+    sizes = [np.round(size * factor) for (_, size, _), factor in zip(truth, factors, strict=True)]
+    rows = [
+        (n, copy, (eyes + 0.5) * copy / size - 0.5)
+        for (n, size, eyes), copy in zip(truth, sizes, strict=True)
+    ]
+    plan = bench.load("l.json", coco_of(rows), layer="plain")
+    assert plan.faces == factors.count(1) and all(DECLARED in each.reason for each in plan.problems)
+    assert not bench.load("l.json", labelled_size="declared").problems
+    assert_true_eyes(bench, truth)
+
+
+def test_a_list_fits_converted_images_if_its_labels_are_on_their_faces(bench):
+    truth = photograph(bench)
+    others = sheet(truth, lambda eyes, size: size - 1 - eyes[::-1]).replace(".jpg", ".png")
+    assert ["there is no image" in each.reason for each in bench.load("l.csv", others).problems] == [True] * 5
+    assert "5 images with another suffix" in str(
+        *bench.load("l.csv", sheet(truth).replace(".jpg", ".png")).warnings
+    )
+    assert_true_eyes(bench, truth)
+
+
+@pytest.mark.parametrize("repeats_ids", [False, True])
+def test_an_image_entry_for_each_face_passes_and_joined_sets_do_not(bench, repeats_ids):
+    truth, rows, joined = photograph(bench, views=VIEWS[:3]), [], []
+    for name, size, eyes in truth:
+        pixels = np.asarray(PIL.Image.open(bench.root / name))
+        PIL.Image.fromarray(np.hstack([pixels, pixels])).save(bench.root / f"two{name}")
+        rows += [(f"two{name}", size * (2, 1), eyes + np.array([shift, 0])) for shift in (0, size[0])]
+        joined += [(name, size, eyes), (name, size, eyes + 2)]
+    bench.project.scan()
+    documents = coco_of(rows), coco_of(joined)
+    for document in documents if repeats_ids else ():
+        for image, face in zip(document["images"], document["annotations"], strict=True):
+            image["id"] = face["image_id"] = image["id"] // 2
+    assert bench.load("l.json", documents[0]).added == 6
+    plan = bench.load("l.json", documents[1])
+    assert (plan.added, len(plan.problems)) == (0, 6)

@@ -154,7 +154,7 @@ def test_an_image_that_lost_a_row_is_not_done(bench):
 def test_coco_keeps_hidden_eyes_and_reports_lone_ones_and_a_wrong_size(bench):
     document = coco([[0, 0, 0, 90, 62, 1, 50, 60, 2], [0, 0, 0, 9, 9, 2, 0, 0, 0]], width=400)
     assert (
-        "--labelled-size 400x160" in bench.load("c.json", document).problems[0].reason and not bench.faces()
+        "--labelled-size declared" in bench.load("c.json", document).problems[0].reason and not bench.faces()
     )
     plan = bench.load("c.json", check=False)
     [face] = bench.faces()

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from eyeline.core.store.records import Image
 
@@ -25,6 +26,7 @@ _PLAIN_FOLDER = re.compile(
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation|set)?(?![a-z])")
 _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9a-z]{20,32}(?:\.\w+)?")
 _LABEL_STUDIO = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
+_URL = re.compile("https?://", re.IGNORECASE)
 _DATED = re.compile(r"[0-9]{8}")
 _MOST_COMPARED = 16  # among more namesakes than this, small differences of spelling settle nothing
 EXACT = 1000
@@ -63,6 +65,8 @@ class ImageNames:
             for spelling in spellings:
                 if exact := self.at(posixpath.join(folder, spelling)):
                     return NameMatch(exact, EXACT, ())
+        if _URL.match(written) and not self.with_stem(written):
+            written = unquote(re.split("[?#]", written)[0])
         written = posixpath.normpath(written if self.with_stem(written) else written.strip())
         parts = _parts(written)
         if not self.with_stem(written):

@@ -33,6 +33,7 @@ class ImportPlan:
     problems: list[Problem]  # not imported
     warnings: list[Problem]  # imported, but worth a look
     faces: int = 0
+    lacking_eyes: int = 0  # of those faces, how many have one eye or none
     added: int = 0
     replaced: int = 0
     points_lost: int = 0  # by the faces that are replaced
@@ -66,6 +67,8 @@ class ImportPlan:
         text = f'{self.format.name}: {what} for "{self.layer.name}" ({", ".join(outcomes)}).'
         if self.scheme != EYES:
             text += f" Points: {self.scheme.name} ({len(self.scheme)})."
+        if self.lacking_eyes:
+            text += f" Faces with one eye or none: {self.lacking_eyes:,}."
         if self.placed_by_labels:
             text += (
                 f" Rows with no position, given to their image's labelled face: {self.placed_by_labels:,}."
@@ -98,6 +101,7 @@ class ImportPlan:
         key = self.layer.id, entry.image.id
         merged = merge(present, incoming)
         self.faces += len(incoming)
+        self.lacking_eyes += len([face for face in incoming if not (face.right_eye and face.left_eye)])
         self.added += len(merged.new)
         self.changes += [FaceChange(*key, None, face) for face in merged.new]
         self.extended += len(merged.extended)

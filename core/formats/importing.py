@@ -295,9 +295,12 @@ def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[L
             raise FormatError(source, f"its content is {seen.name}, not {wanted.name}.")
         if not (wanted or seen) and (options.columns or is_table(source)):
             wanted = format_named("csv", "read")  # which asks what its columns mean
+        is_yaml = source.suffix.lower() in (".yaml", ".yml")
+        if not (wanted or seen) and is_yaml:  # older sets state no `kpt_shape`
+            wanted = format_named("yolo", "read")
         if not (kind := wanted or seen):
             raise why_unrecognised(source)
-        if source.suffix.lower() in (".yaml", ".yml"):  # it only describes the files around it
+        if is_yaml:  # it only describes the files around it
             found, others = _choose(source.parent, replace(options, format=kind.name), progress)
             files = [file for file in found.files if file.suffix.lower() not in (".yaml", ".yml")]
             return found._replace(files=[source, *files]), others

@@ -16,6 +16,7 @@ from eyeline.core.formats.export_context import ExportContext
 from eyeline.core.formats.face_boxes import CLEARLY_NEARER, Found, with_boxes_joined
 from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, Lines, is_sentinel, thinned
+from eyeline.core.formats.points.layout_shapes import share_with_shape
 from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
 from eyeline.core.formats.points.scores import full_score, state_of_score
 from eyeline.core.formats.shape_details import (
@@ -26,6 +27,7 @@ from eyeline.core.formats.shape_details import (
     take_hidden,
 )
 from eyeline.core.geometry.plane import Point, offset
+from eyeline.core.known_layouts import BY_COUNT
 from eyeline.core.points import VISIBLE, Landmark
 from eyeline.core.scheme import EYES
 
@@ -34,6 +36,7 @@ _LANDMARKS = re.compile(
     r"(?:fac(?:e|ial)[\W_]*(?:points|landmarks?|key_?points?)|landmarks?)[\W_]*\d*", re.IGNORECASE
 )
 _PART_OF_FACE = re.compile("mouth|lip|nose|brow|ear|jaw|chin|lid|hair|hand", re.IGNORECASE)
+_PUPIL = re.compile("pupil", re.IGNORECASE)
 _REACH = 2.5  # how far from the middle of two eyes a loose point may be theirs, in eye distances
 _MOST_LOOSE_EYES = 1000
 
@@ -54,6 +57,12 @@ class Shape(NamedTuple):
         return None if self.is_part else side_of(self.label)
 
 
+class _Joined(Box):
+    """The box of a face's points, which were drawn as one polygon or line."""
+
+    points: Sequence[Point]
+
+
 class Skeleton(NamedTuple):
     """A list of points that a file declares."""
 
@@ -72,8 +81,12 @@ def is_person(label: str) -> bool:
 def outlined(label: str, corners: Sequence[Point]) -> Eye | Box | None:
     """What a polygon or line stands for: an eye's centre, a face's box, or nothing of ours."""
     xy = np.array(list(dict.fromkeys(corners)))
+    box = _Joined(*xy.min(axis=0).tolist(), *xy.max(axis=0).tolist())
+    if (is_face(label) or _LANDMARKS.fullmatch(label)) and _has_known_layout(corners):
+        box.points = corners
+        return box
     if is_face(label):
-        return Box(*xy.min(axis=0).tolist(), *xy.max(axis=0).tolist())
+        return Box(*box)
     if not side_of(label):
         return None
     centre = xy.mean(axis=0)
@@ -83,6 +96,15 @@ def outlined(label: str, corners: Sequence[Point]) -> Eye | Box | None:
         centre += areas @ (here + following) / (3 * areas.sum())
     x, y = centre.tolist()
     return Eye(x, y)
+
+
+def _has_known_layout(points: Sequence[Point]) -> bool:
+    xy = np.array(points)
+    if len(xy) == 5:
+        return bool(share_with_shape("five", [xy]))
+    # A line through many landmarks doubles back, while an outline is no longer than the way around its box.
+    doubles_back = np.hypot(*np.diff(xy, axis=0).T).sum() > 1.2 * 2 * np.ptp(xy, axis=0).sum()
+    return doubles_back and any(share_with_shape(name, [xy]) for name in BY_COUNT.get(len(xy), ()))
 
 
 def is_whole_face(context: ImportContext, label: str, count: int) -> bool:
@@ -116,10 +138,20 @@ def add_shapes(
     context: ImportContext, entry: ImportedImage, shapes: Sequence[Shape], skeleton: Skeleton | None = None
 ) -> None:
     """They become faces in `make_faces`, since the scheme depends on the points of every image."""
+    shapes = [each for shape in shapes for each in _apart(shape)]
     if not any("eyes_source" in shape.details for shape in shapes):  # our exports have no sentinels
         shapes = [shape for shape in shapes if not _is_absent(shape)]
     is_stated = bool(skeleton or context.landmarks.described or context.landmarks.given)
     context.shapes.append((context.file, entry, (list(map(_as_eye, shapes)), skeleton, is_stated)))
+
+
+def _apart(shape: Shape) -> Sequence[Shape]:
+    if not isinstance(joined := shape.geometry, _Joined):
+        return (shape,)
+    group = id(joined) if shape.group is None else shape.group
+    return [
+        Shape(shape.place, f"p{at}", Eye(*xy), group, shape.details) for at, xy in enumerate(joined.points)
+    ]
 
 
 def _is_absent(shape: Shape) -> bool:
@@ -299,7 +331,7 @@ def _grouped(
             faces.append(group)  # the usual case
             continue
         if not (stated and all(isinstance(s.geometry, Box) or s.label in stated.names for s in group)):
-            group = _with_plain_labels(group)
+            group = _with_plain_labels(_with_each_eye_once(context, group))
         labels = [s.label for s in group if isinstance(s.geometry, Landmark)]
         is_one = len(set(labels)) == len(labels) >= len(group) - 1
         is_listed = labels and (stated and (set(labels) <= set(stated.names) or len(labels) == len(stated)))
@@ -325,6 +357,39 @@ def _is_plain(group: list[Shape]) -> bool:
     if len(group) == 3 and not isinstance(group[0].geometry, Box):
         return False
     return len(group) > 1 and (group[-2].label, group[-1].label) == EYES.names
+
+
+def _with_each_eye_once(context: ImportContext, group: list[Shape]) -> list[Shape]:
+    """Points with one eye's label are that eye if they are nearer to each other than to any other side's."""
+    rights, lefts = ([shape for shape in group if shape.side == side] for side in SIDES)
+    if not (rights and lefts and 2 < len(rights) + len(lefts) <= _MOST_LOOSE_EYES):
+        return group
+    boxes = [shape for shape in group if isinstance(shape.geometry, Box)]
+    standing_for: dict[int, Shape | None] = {}
+    for cluster in (*_clusters(rights, lefts), *_clusters(lefts, rights)):
+        if any(len({_holds(box, shape) for shape in cluster}) > 1 for box in boxes):
+            continue  # they are the only eyes of several profiles
+        pupils = [shape for shape in cluster if _PUPIL.search(shape.label)] if group[0].group is None else []
+        if len({shape.label for shape in pupils or cluster}) == 1:
+            first = (pupils or cluster)[0]
+            standing_for |= dict.fromkeys(map(id, cluster))
+            standing_for[id(first)] = first._replace(geometry=_mean_of(pupils or cluster))
+            context.pass_over("further marks of an eye, which is at their pupil or middle", len(cluster) - 1)
+    return [kept for shape in group if (kept := standing_for.get(id(shape), shape))]
+
+
+def _clusters(eyes: list[Shape], others: list[Shape]) -> list[list[Shape]]:
+    """Those of several points, to which the other side's nearest point is nearest too."""
+    xy, other_xy = (np.array([complex(*_centre(shape)) for shape in each]) for each in (eyes, others))
+    across = np.abs(xy[:, None] - other_xy)
+    to_other_side = across.min(axis=1)
+    are_near = np.abs(xy[:, None] - xy) < np.minimum.outer(to_other_side, to_other_side)
+    names = np.arange(len(eyes))
+    for first, second in np.argwhere(np.triu(are_near, 1)):
+        names[names == names[second]] = names[first]
+    paired = np.unique(names[names[across.argmin(axis=0)[across.argmin(axis=1)]] == names])
+    clusters = (np.flatnonzero(names == name).tolist() for name in paired)
+    return [[eyes[at] for at in cluster] for cluster in clusters if len(cluster) > 1]
 
 
 def _with_plain_labels(group: list[Shape]) -> list[Shape]:

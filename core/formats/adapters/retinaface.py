@@ -1,4 +1,7 @@
-"""RetinaFace's WIDER lists: `# path`, and then a row a face with its box and perhaps five points."""
+"""RetinaFace's WIDER lists: `# path`, and then a row a face with its box and perhaps five points.
+
+SCRFD's copy of them has the image's size after its path, and gives each box by its corners.
+"""
 
 import re
 from itertools import pairwise
@@ -17,10 +20,13 @@ from eyeline.core.geometry.plane import Floats
 from eyeline.core.scheme import built_in_scheme
 
 _COUNTS = 20, 19, 4
+_SIZE_AT_END = re.compile(r"\s([0-9]+)\s+([0-9]+)\s*$")
 
 
 def _path_in(line: str) -> str:
-    path = line.strip().removeprefix("#").strip()
+    if "#" not in line:
+        return ""
+    path = _SIZE_AT_END.sub("", line).strip().removeprefix("#").strip()
     return path if line.lstrip().startswith("#") and is_media(f"_{path}") else ""
 
 
@@ -31,7 +37,7 @@ def _recognises(_: Path, head: str) -> bool:
 
 
 def _read(context: ImportContext) -> None:
-    entry, has_path = None, False
+    entry, has_path, size = None, False, None
     for line, text in enumerate(read_text(context.file).splitlines(), 1):
         words = text.split()
         with context.at(line, entry):
@@ -39,6 +45,8 @@ def _read(context: ImportContext) -> None:
                 context.at(line)
                 entry, has_path = None, True
                 entry = context.entry(path, beside=True)
+                if size := _SIZE_AT_END.search(text):
+                    context.check_size(entry, *size.groups())
             elif words and (words[0].startswith("#") or not re.fullmatch(NUMBER, words[0])):
                 context.at(line)
                 entry = None  # it may be a damaged path, whose faces must not go to the image before
@@ -46,6 +54,8 @@ def _read(context: ImportContext) -> None:
                     raise ValueError("the line is neither an image's path nor a face")
             elif words and entry:
                 row = row_of(words, _COUNTS)
+                if size:
+                    row[2:4] -= row[:2]
                 if min(row[2:4]) == 0 and (row[6:19:3] == -1).all():
                     context.pass_over("boxes of no size")
                 else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import dist
 
 import numpy as np
 
@@ -102,7 +103,17 @@ def _is_stray_eye(eye: Landmark, size: Size) -> bool:
 def _stray_places(face: Face, size: Size) -> list[int]:
     xy = face.points.xy if face.points else np.empty((0, 2))
     outside = np.flatnonzero(((xy <= -1) | (xy > size)).any(axis=1)).tolist()
-    return [place for place in outside if _is_stray(tuple(xy[place].tolist()), size, _POINT_PAST_EDGE)]
+    points = ((place, tuple(xy[place].tolist())) for place in outside)
+    far = [(place, point) for place, point in points if _is_stray(point, size, _POINT_PAST_EDGE)]
+    eyes = {*face.points.scheme.right_eye, *face.points.scheme.left_eye} if face.points and far else set()
+    return [place for place, point in far if place in eyes or not _is_on(face, point)]
+
+
+def _is_on(face: Face, point: Point) -> bool:
+    """A close crop can leave the jaw far outside. A negative x that equals y is still a mark."""
+    is_mark = point[0] == point[1] < 0 or point == _MARK_INSIDE
+    has_size = bool(face.right_eye and face.left_eye)  # or else it may come from this very point
+    return has_size and not is_mark and dist(point, face.centre) < face.size
 
 
 def _is_stray(point: Point, size: Size, reach: float) -> bool:

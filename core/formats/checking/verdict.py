@@ -35,7 +35,8 @@ _MOST_IMAGES, _ENOUGH_FACES = 24, 30
 _ENOUGH_AGREEING, _CLOSELY = 8, 0.3  # images, and their usual misfit, to end the check early
 _MOST = 0.6
 _GAINED_PER_LOST = 5
-_FAR = 0.15  # of a face's size
+_FAR, _OFF_EYES = 0.15, 0.1  # of a face's size
+_TO_CORNER = 0.06  # of a face's size. An eye's corners are about 0.08 from its centre
 _CONVENTION, _NOTICEABLE = (
     0.04,
     0.022,
@@ -126,6 +127,9 @@ def _by_found_faces(sample: list[Seen], given: Placement, are_estimates: bool) -
     if best := _closer_placement(sample, given):
         where, advice = "the sampled eyes are steadily beside those that eyenet finds", given.advice(best)
         return Verdict(doubt=f"{where}. {advice}") if are_estimates else _stop(where, advice)
+    if corners := _eye_corners(pairs):
+        where = f"the sampled eyes seem to be the eyes' {corners} corners, and must be their centres"
+        return Verdict(doubt=where) if are_estimates else _stop(f"{where}.")
     if cause := shifted_rows(sample, given):
         return _stop(f"the sampled eyes are not where eyenet finds them. {cause}")
     if not are_estimates and (cause := unrelated_rows(sample, given)):
@@ -425,9 +429,22 @@ def _other_place(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | No
         return None
     usual = np.median(offsets.real, axis=0) + 1j * np.median(offsets.imag, axis=0)
     distance, scatter = np.abs(usual).max(), np.median(np.abs(offsets - usual).max(axis=1))
-    if distance < max(_FAR, 2 * scatter):
+    if distance < max(_OFF_EYES, 2 * scatter):
         return None
     return (
         "Their eyes are on the same other part of each face, so they seem to be other points. "
         "Say which is which with --points or --column, or name the --format."
     )
+
+
+def _eye_corners(pairs: list[tuple[Face, Face]]) -> str | None:
+    """Which corners, if on face after face the eyes are that much further apart or closer together."""
+    if len(offsets := _offsets(pairs)) < _LEAST_STEADY:
+        return None
+    outward = (offsets[:, 1] - offsets[:, 0]).real / 2
+    usual = np.median(outward)
+    is_level = np.median(np.abs(offsets.mean(axis=1))) < _CONVENTION
+    is_steady = np.quantile(np.abs(outward - usual), 0.75) < abs(usual) / 2
+    if not (is_level and is_steady and _TO_CORNER < abs(usual) < _FAR):
+        return None
+    return "outer" if usual > 0 else "inner"

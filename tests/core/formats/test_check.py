@@ -462,3 +462,12 @@ def test_an_image_entry_for_each_face_passes_and_joined_sets_do_not(bench, repea
     assert bench.load("l.json", documents[0]).added == 6
     plan = bench.load("l.json", documents[1])
     assert (plan.added, len(plan.problems)) == (0, 6)
+
+
+@pytest.mark.parametrize(("widening", "corners"), [(1.45, "outer"), (0.57, "inner")])
+def test_the_corners_of_eyes_do_not_pass_for_their_centres(bench, widening, corners):
+    rows = sheet(
+        photograph(bench), lambda eyes, size: eyes.mean(axis=0) + widening * (eyes - eyes.mean(axis=0))
+    )
+    with pytest.raises(Misplaced, match=f"{corners} corners"):
+        bench.load("l.csv", rows)

@@ -265,3 +265,101 @@ def test_cvat_exports_keep_frame_numbers(clip):
         for layer in (None, "back")
     )
     assert there == back
+
+
+@pytest.mark.parametrize("outline", [RING, RING[::3]])
+def test_several_points_with_one_eye_s_label_give_its_centre(bench, outline):
+    sides = {"right_eye": 80, "left_eye": 120}
+    points = (
+        shape(name, "point", [(x + a, y + b)])
+        for y in (40, 130)
+        for name, x in sides.items()
+        for a, b in outline
+    )
+    plan = labelme(bench, *points)
+    assert bench.eyes() == [*EYES, (80, 130, 120, 130)] and "further marks of an eye" in plan.summary()
+
+
+def test_a_pupil_stands_for_the_outline_around_it(bench):
+    outlines = shape("right_eye", "polygon", ring(82)), shape("left_eye", "polygon", ring(122))
+    labelme(
+        bench, *outlines, shape("right_pupil", "point", [(80, 40)]), shape("left_pupil", "point", [(120, 40)])
+    )
+    assert bench.eyes() == EYES
+
+
+def test_the_only_eyes_of_profiles_stay_apart(bench):
+    eyes = ("right_eye", 20), ("right_eye", 60), ("left_eye", 170)
+    boxes = (shape("face", "rectangle", [(x - 15, 30), (x + 15, 70)]) for _, x in eyes)
+    plan = labelme(bench, *boxes, *(shape(name, "point", [(x, 40)]) for name, x in eyes))
+    assert [(face.right_eye or face.left_eye).x for face in bench.faces()] == [20, 60, 170]
+    assert "Faces with one eye or none: 3." in plan.summary()
+
+
+@pytest.mark.parametrize("kind", ["polygon", "linestrip"])
+@pytest.mark.parametrize("layout", ["five", "ibug68"])
+def test_a_face_s_points_may_be_drawn_as_one_line(bench, kind, layout):
+    labelme(bench, shape("face", kind, np.array(known_layout(layout).shape) * 40 + (100, 40)))
+    [face] = bench.faces()
+    assert face.points.scheme.name == layout and bench.eyes() == [pytest.approx(EYES[0], abs=0.1)]
+
+
+@pytest.mark.parametrize("count", [5, 68])
+def test_a_face_s_outline_is_only_its_box(bench, count):
+    turns = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    labelme(
+        bench, shape("face", "polygon", np.column_stack([100 + 30 * np.cos(turns), 80 + 40 * np.sin(turns)]))
+    )
+    [face] = bench.faces()
+    assert not (face.points or face.right_eye) and face.y == pytest.approx(80)
+
+
+def test_a_close_crop_keeps_the_jaw_below_it(bench):
+    xy = np.array(known_layout("ibug68").shape) * 40 + (30, 10)
+    xy[0] = (5000, 20)
+    bench.images("a.jpg", size=(60, 20))
+    coco(bench, [np.column_stack([xy, np.ones(68)])])
+    [face] = bench.faces()
+    assert face.points.count == 67 and face.points[8].y > 60
+
+
+def test_a_yolo_description_need_not_state_its_points(bench):
+    bench.write(
+        "set/labels/a.txt",
+        f"0 0.5 0.4 0.4 0.5 {' '.join(map(str, ((np.array(FIVE) + 0.5) / (200, 160)).ravel()))}",
+    )
+    bench.load("set/data.yaml", "train: images\nnames: [face]")
+    assert bench.eyes() == EYES
+
+
+def test_scrfd_s_list_gives_boxes_by_their_corners(bench):
+    points = " ".join(f"{x} {y} 0" for x, y in FIVE)
+    bench.load("labelv2.txt", f"# a.jpg 200 160\n60 10 140 100 {points} 0.9\n150 100 180 140\n")
+    marked, boxed = bench.faces()
+    assert marked.visible_eyes == ((80, 40), (120, 40)) and (boxed.centre, boxed.size) == ((165, 120), 40)
+
+
+def test_an_address_may_have_escapes_and_a_query(bench):
+    bench.images("b c.jpg")
+    header = "image,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
+    bench.load("l.csv", f"{header}\nhttps://example.org/b%20c.jpg?token=a/b,80,40,120,40\n")
+    assert bench.eyes("b c.jpg") == EYES
+
+
+def test_every_frame_of_a_track_has_the_video_s_declared_size(bench):
+    encode(bench.root / "clip.mp4", [np.full((160, 200, 3), 40 * n, np.uint8) for n in range(3)])
+    bench.project.scan()
+    tracks = "".join(
+        f'<track label="{name}">'
+        + "".join(f'<points frame="{n}" points="{x},20.25"/>' for n in range(3))
+        + "</track>"
+        for name, x in (("right_eye", 40.25), ("left_eye", 60.25))
+    )
+    size = "<original_size><width>100</width><height>80</height></original_size>"
+    plan = bench.load(
+        "c.xml", f"<annotations><version>1.1</version><meta>{size}</meta>{tracks}</annotations>"
+    )
+    assert (plan.faces, len(plan.problems)) == (0, 3)
+    bench.load("c.xml", labelled_size="declared")
+    faces = bench.project.all_faces(bench.project.layer()).values()
+    assert [face.visible_eyes for [face] in faces] == [((80, 40), (120, 40))] * 3

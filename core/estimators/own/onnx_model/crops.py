@@ -9,7 +9,7 @@ import numpy as np
 from eyeline.core.estimators.own.onnx_model.description import ModelSettings
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Face
 from eyeline.core.geometry.pixels import Pixels, to_grey
-from eyeline.core.geometry.plane import Floats, centre_of, compose, similarity, slope
+from eyeline.core.geometry.plane import Floats, centre_of, compose, midpoint, similarity, slope
 from eyeline.core.geometry.rotations import axes_in_image
 from eyeline.core.geometry.warp import warp
 from eyeline.core.scheme import built_in_scheme
@@ -17,6 +17,7 @@ from eyeline.core.scheme import built_in_scheme
 _FEWEST_POINTS = 60  # layouts with so many run from the brows round the jaw
 # How far the jaw's ends lie behind the eyes, and the nose's tip before them, in sizes.
 _JAW_DEPTH, _NOSE_DEPTH = 0.45, 0.2
+_LEAST_FORESHORTENED = 0.25  # the share of the eyes' distance that is left, below which it tells no size
 
 
 class Crop(NamedTuple):
@@ -49,7 +50,12 @@ def _outline(face: Face, axes: Floats) -> Floats:
     """The face's own points, or else where a typical face in its pose would have them."""
     if face.points and face.points.count >= _FEWEST_POINTS:
         return face.points.xy
-    return np.asarray(face.centre + face.size * _typical_points() @ axes)
+    if face.own_box or not (face.right_eye and face.left_eye):
+        return np.asarray(face.centre + face.size * _typical_points() @ axes)
+    # Its size comes from its eyes, which a turn of the head brings closer together.
+    size = face.size / max(float(np.hypot(*axes[0])), _LEAST_FORESHORTENED)
+    between = midpoint(face.right_eye.point, face.left_eye.point)
+    return np.asarray(between + size * (_typical_points() - (0, CENTRE_BELOW_EYES, 0)) @ axes)
 
 
 @cache

@@ -18,6 +18,7 @@ from eyeline.core import (
 )
 from eyeline.core.estimators.base import scheme_of
 from eyeline.core.estimators.batch import pending_images
+from eyeline.core.estimators.own.onnx_model.crops import crop_of
 from eyeline.core.estimators.own.onnx_model.description import ModelSettings, read_description
 from eyeline.core.estimators.recipes import Recipe
 from eyeline.core.estimators.shared_settings import share_settings
@@ -63,6 +64,20 @@ def test_the_crop_is_the_points_box_scaled_and_shifted(onnx_model, describe):
     ramps = np.dstack([x, y, (abs(y - 110) < 50) * 100]).astype(np.uint8)
     face = answer(describe('pose = "means"; std = [2, 2, 1]; size = 100; scale = 2; shift = [0.1, 0]'), ramps)
     assert (face.yaw, face.pitch, face.roll) == pytest.approx((150 / 2, 110 / 2, 50), abs=1)
+
+
+def test_a_turned_head_with_only_two_eyes_gets_as_large_a_crop_as_a_frontal_one():
+    frontal, turned = (
+        crop_of(
+            COLOUR,
+            Face.from_eyes((200 - half, 90), (200 + half, 90), yaw=yaw),
+            ModelSettings(),
+            (64, 64),
+            False,
+        )
+        for half, yaw in ((20, 0), (10, 60))
+    )
+    assert turned.matrix[1, 1] == pytest.approx(frontal.matrix[1, 1], rel=0.1)
 
 
 def test_quaternions_bins_and_several_models(onnx_model, describe):

@@ -43,7 +43,7 @@ class InspectionWindow(InspectorView):
         charts = partial(ChartPage, inspector)
         self.points, self.groups = charts(pages.POINTS), GroupsView(inspector)
         for title, tip, page in (
-            ("Errors", "Histograms, coverage, and estimate against truth", charts(pages.ERRORS)),
+            ("Errors", "Histograms, coverage, and estimate against truth", charts(pages.ERRORS_ON_ONE_PAGE)),
             ("Figures", "Every figure, and paired comparisons", FiguresView(inspector)),
             ("Points", "The cumulative error curve, and each point's error", self.points),
             ("By value", "Every figure for each value of an attribute", self.groups),

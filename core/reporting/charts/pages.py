@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from eyeline.core.evaluation.evaluation import Evaluation
-from eyeline.core.evaluation.measures import POINT
+from eyeline.core.evaluation.measures import GEODESIC, POINT, YAW
 from eyeline.core.face import ANGLES
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting.charts import breakdowns, errors, points, threshold
@@ -27,6 +27,16 @@ DATA_SET: tuple[Maker, ...] = (
     breakdowns.miss_map,
 )
 THRESHOLD: tuple[Maker, ...] = (threshold.by_threshold,)
+
+
+def _with_yaw_for_a_sign(make: Maker, evaluation: Evaluation, options: ChartOptions) -> Chart:
+    chart = make(evaluation, options)
+    is_stuck = chart.empty and options.measure is GEODESIC
+    return make(evaluation, options._replace(measure=YAW)) if is_stuck else chart
+
+
+ERRORS_ON_ONE_PAGE: tuple[Maker, ...] = tuple(partial(_with_yaw_for_a_sign, make) for make in ERRORS)
+"""A pose set opens with the geodesic, which has no sign. Yaw then fills the charts that need one."""
 
 
 def chart_pages(evaluation: Evaluation, progress: Progress = UNWATCHED) -> dict[str, dict[str, Chart]]:

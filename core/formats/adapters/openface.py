@@ -43,8 +43,8 @@ def _recognises(_: Path, head: str) -> bool:
 
 
 def _pose(angles: list[float]) -> Details:
-    yaw, pitch, _ = _OPENFACE.to_ours(angles)
-    return {"yaw": yaw, "pitch": pitch, "pose_source": _SOURCE}
+    yaw, pitch, roll = _OPENFACE.to_ours(angles)
+    return {"roll": roll, "yaw": yaw, "pitch": pitch, "pose_source": _SOURCE}
 
 
 def _drawn_copies(context: ImportContext) -> list[str]:
@@ -126,7 +126,8 @@ def _read(context: ImportContext) -> None:
             if "face_id" in places:
                 details["face_id"] = f"face {row[places['face_id']].strip()}"
             xy, _ = columns.read(columns.pack(row), number, marks)
-            entry.faces.append(face_with(Points.of(scheme, xy), None, details))
+            face = face_with(Points.of(scheme, xy), None, details)
+            entry.faces.append(face.with_roll(details["roll"]) if "roll" in details else face)
 
 
 FORMAT = Format("openface", "OpenFace CSV files", [".csv"], _recognises, _read, per_image=True)

@@ -118,7 +118,7 @@ def test_a_binned_curve_has_each_bins_count_and_interval(crowd, make):
 
 def test_a_pose_set_fills_the_whole_page_of_errors():
     truth = box(roll=0, yaw=10, pitch=5)
-    evaluation = evaluated({1: [truth]}, {1: [box(roll=0, yaw=13, pitch=5)]})
+    evaluation = evaluated([[truth]], [[box(roll=0, yaw=13, pitch=5)]])
     charts = [make(evaluation, ChartOptions(evaluation.main_measure)) for make in pages.ERRORS_ON_ONE_PAGE]
     assert [chart.title for chart in charts[:2]] == ["Yaw error", "Geodesic error"]
     assert not any(chart.empty for chart in charts)

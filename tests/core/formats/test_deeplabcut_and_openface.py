@@ -7,6 +7,7 @@ from benchmarks.clips import encode
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin
 from eyeline.core.formats.exporting import export_layer
+from eyeline.core.geometry.conventions import Convention
 from eyeline.core.labelling.head_fit import _head, fit_head
 from eyeline.core.scheme import built_in_scheme
 
@@ -91,6 +92,8 @@ def test_the_pose_from_openface_is_that_of_a_head_fitted_to_its_points(bench, an
     plan = bench.load("processed")
     [face] = bench.faces()
     assert (face.roll, face.yaw, face.pitch) == pytest.approx(fit_head(face)[:3], abs=1)
+    stated = Convention.parse("openface,pitch,yaw,roll").to_ours(angles)
+    assert (face.yaw, face.pitch, face.roll) == pytest.approx(stated)
     assert (face.confidence, face.pose_source.origin) == (0.98, Origin.ACCEPTED)
     assert "columns of places in 3D (204); columns of action units (1)" in plan.summary()
 

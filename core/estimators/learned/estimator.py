@@ -14,6 +14,7 @@ from eyeline.core.estimators.learned.model import Model
 from eyeline.core.estimators.learned.model_file import FORMAT
 from eyeline.core.estimators.learned.placing import Aligned, place
 from eyeline.core.estimators.learned.search import Search
+from eyeline.core.estimators.learned.turned import with_turned_box
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import Face
 from eyeline.core.geometry.frame import as_xy
@@ -61,7 +62,7 @@ class Learned:
         search, answers = Search(self.model, picture, self.parameters.threshold, context.progress), []
         for found in search.everywhere(self.parameters.min_face):
             context.check()
-            answers.append((*self._face(picture, found), found.score))
+            answers.append((*self._face(picture, search, found), found.score))
             context.on_face(answers[-1][0])
         answers.sort(key=lambda answer: -(answer[0].confidence or 0))
         names = [self.scheme.names[point] for point in self.model.layout.points]
@@ -74,10 +75,11 @@ class Learned:
     @one_blas_thread()
     def propose_at(self, image: Pixels, point: Point) -> Face | None:
         """The face that `point` lies on, even if `estimate` passes it over."""
-        found = Search(self.model, picture := Pyramid(image), self.parameters.threshold).at(complex(*point))
-        return self._face(picture, found)[0] if found else None
+        search = Search(self.model, picture := Pyramid(image), self.parameters.threshold)
+        found = search.at(complex(*point))
+        return self._face(picture, search, found)[0] if found else None
 
-    def _face(self, picture: Pyramid, found: Aligned) -> tuple[Face, Floats]:
+    def _face(self, picture: Pyramid, search: Search, found: Aligned) -> tuple[Face, Floats]:
         """With the confidence of each point."""
         own = list(self.model.layout.points)
         placed = place(self.model, picture, found)
@@ -90,4 +92,5 @@ class Learned:
             face = Face.from_eyes(*map(tuple, xy.tolist()), confidence=confidence)
         else:
             face = Face(points=Points.of(self.scheme, xy), confidence=confidence)
+        face = with_turned_box(face, self.model.layout, placed.points, search.profile_on(found))
         return face, np.round(likeness / (1 + (errors / _EVEN_ODDS_ERROR) ** 2), 3)

@@ -27,6 +27,7 @@ class Match(NamedTuple):
 class Hint(NamedTuple):
     frame: Frame
     eyes: Complexes | None  # where the labels would have them
+    face: Face
 
 
 class Guide(NamedTuple):
@@ -45,7 +46,8 @@ class Guide(NamedTuple):
     def _hint(self, face: Face) -> Hint:
         frame = frame_of_box(face).holding(self.frame)
         has_eyes = self.eye_offsets and face.visible_eyes
-        return Hint(frame, _eyes_of(face) + frame.axis * np.array(self.eye_offsets) if has_eyes else None)
+        eyes = _eyes_of(face) + frame.axis * np.array(self.eye_offsets) if has_eyes else None
+        return Hint(frame, eyes, face)
 
 
 def faces_by_eyenet(pixels: Pixels, is_negative: bool) -> list[Face]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from eyeline.core.estimators.learned.backbone.tokens import Window, tokens_of
-from eyeline.core.estimators.learned.guide import Hint
+from eyeline.core.estimators.learned.guide import Hint, lies_on
 from eyeline.core.estimators.learned.heads import faces
 from eyeline.core.estimators.learned.model import TILT_STEP, Model
 from eyeline.core.estimators.learned.placing import SURE_SCORE, Aligned, align
 from eyeline.core.estimators.learned.windows import mean_side, token_size, windows_of
+from eyeline.core.face import Face
 from eyeline.core.geometry.frame import Complexes, Frame
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.pyramid import Pyramid
@@ -33,6 +34,7 @@ class Search:
     ) -> None:
         self._model, self._picture, self._threshold, self._progress = model, picture, threshold, progress
         self._found: list[Aligned] = []
+        self._by_eyenet: list[Face] = []
 
     def everywhere(self, min_face: float = 0) -> list[Aligned]:
         """Down to `min_face` pixels, or else to the sizes that the labels and the faces so far suggest."""
@@ -77,9 +79,16 @@ class Search:
             self._look_in(window, _DISCOUNT * self._threshold, point)
         return best()
 
+    def profile_on(self, found: Aligned) -> Face | None:
+        """`eyenet`'s face there, if it has a hidden eye."""
+        near = [face for face in self._by_eyenet if lies_on(face, found.frame)]
+        face = min(near, key=lambda each: abs(complex(*each.centre) - found.frame.centre), default=None)
+        return face if face and not face.visible_eyes else None
+
     def _follow(self, hints: Iterable[Hint]) -> None:
         threshold = self._threshold * (1 if self._model.habits.has_mistakes else _DISCOUNT)
-        for frame, eyes in hints:
+        for frame, eyes, face in hints:
+            self._by_eyenet.append(face)
             self._keep(self._align(frame, threshold), threshold, eyes)
 
     def _look_in(self, window: Window, threshold: float, click: complex | None = None) -> None:

@@ -1,8 +1,13 @@
+import math
+
 import cv2
 import numpy as np
 import pytest
 
-from eyeline.core import EyelineError, Learned, create_estimator
+from eyeline.core import Eye, EyelineError, Face, Learned, Points, create_estimator
+from eyeline.core.estimators.learned.turned import with_turned_box
+from eyeline.core.face import SIZE_PER_IPD
+from eyeline.core.geometry.frame import as_xy
 from tests.subjects import OWL, backdrop, draw_owl, owl_photo
 
 
@@ -52,6 +57,28 @@ def test_a_face_that_is_partly_covered_gets_less_confidence_there(owls):
     [covered], trace = Learned(model=owls.model).estimate(pixels)
     points = trace["faces"][0]["points"]
     assert covered.confidence < clear.confidence and points["left_eye"] < points["right_eye"]
+
+
+def turned(owls, eye_share, profile=None):
+    """An upright owl of size 100, with its eyes drawn together."""
+    layout = owls.model.layout
+    points = layout.shape * 100 / (SIZE_PER_IPD * abs(layout.shape[1] - layout.shape[0])) + 200 + 200j
+    points[:2] = points[:2].mean() + eye_share * (points[:2] - points[:2].mean())
+    return with_turned_box(Face(points=Points.of(OWL, as_xy(points))), layout, points, profile)
+
+
+def test_a_turned_head_keeps_the_size_that_its_other_points_show(owls):
+    frontal, profile = turned(owls, 1), turned(owls, 0.05)
+    assert frontal.size == pytest.approx(100) and not frontal.own_box
+    assert profile.size == pytest.approx(100, rel=0.15) and math.dist(profile.centre, frontal.centre) < 5
+
+
+def test_a_profile_takes_its_hidden_eye_and_its_way_up_from_eyenet(owls):
+    eyes = {"right_eye": Eye(199, 180, False), "left_eye": Eye(201, 182)}
+    profile = Face(x=200, y=200, size=110, roll=8, own_box=True, **eyes)
+    face = turned(owls, 0.05, profile)
+    assert (face.size, face.roll, face.right_eye.visible, face.left_eye.visible) == (110, 8, False, True)
+    assert turned(owls, 1, profile).visible_eyes
 
 
 @pytest.mark.parametrize("size", [(8, 8), (9, 3000), (2000, 11)])

@@ -1,5 +1,6 @@
 """The review grid: pages of proposals, least certain first, accepted a page at a time."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -19,6 +20,8 @@ from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import button, column, described, plain_label, row
 
+_MOST_NUMBERED = 12  # points
+_ROOM_FOR_NUMBERS = 1.25
 _HOW = (
     "Least certain first. X or a right click strikes out a false face. "
     "A double click or Enter opens one to correct it."
@@ -162,8 +165,13 @@ class ReviewGrid(QDialog):
     def _show_page(self, start: int) -> None:
         size = self.gallery.capacity
         self._start = max(0, start) if start < len(self.queue) else 0
+        chosen = None if (at := self.gallery.current_tile) is None else self.page[at].face.id
         self.page = self.queue[self._start : self._start + size]
         self.gallery.set_tiles(len(self.page), lambda number: self._tile(self.page[number]))
+        if self.page:  # X and Enter need a tile
+            self.gallery.set_current_tile(
+                next((n for n, p in enumerate(self.page) if p.face.id == chosen), 0)
+            )
         ahead = self.queue[self._start : self._start + 2 * size]
         self.gallery.crops.want(self.gallery.crop_key(self._tile(proposal)) for proposal in ahead)
         self.previous.setEnabled(self._start > 0)
@@ -189,13 +197,13 @@ class ReviewGrid(QDialog):
     def _tile(self, proposal: Proposal) -> Tile:
         image, face = proposal
         caption = f"{face.confidence or 0:.2f}  {image}"
-        return Tile(
-            image,
-            ((face, theme.PROPOSAL, self._session.faces.scene.scheme),),
-            caption,
-            face.id in self._struck,
-            frame_of(face),
-        )
+        scheme, frame = self._session.faces.scene.scheme, frame_of(face)
+        marks: tuple[str, ...] = ()
+        # Without eyes a crop is not turned upright, so only numbers show that two points have changed places.
+        if not scheme.right_eye and len(scheme) <= _MOST_NUMBERED:
+            marks = tuple(str(place + 1) for place in range(len(scheme)))
+            frame = replace(frame, size=_ROOM_FOR_NUMBERS * frame.size)
+        return Tile(image, ((face, theme.PROPOSAL, scheme),), caption, face.id in self._struck, frame, marks)
 
     def _strike(self, at: QPoint | None = None) -> None:
         number = self.gallery.current_tile

@@ -108,7 +108,7 @@ class FacePanel(QScrollArea):
             [self.on_face],
         ]
         face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
-        self._pages = pages("Click two eyes to make a face, or press Tab to select one.", face)
+        self._pages = pages("Click on the picture to mark a face, or press Tab to select one.", face)
         marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
         content = column(
             self._pages, marks, self.image_note, self.on_image, grow=self._pages, margins=(2, 4, 4, 4)

@@ -105,6 +105,16 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
     assert "No proposal is left" in grid.summary.text()
 
 
+def test_x_strikes_out_the_first_face_of_a_page_that_was_never_clicked(helped):
+    helped.press("G")
+    grid = helped.window.findChild(ReviewGrid)
+    helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
+    _, second = grid.page
+    helped.press("X", on=grid.gallery)
+    helped.wait(lambda: helped.click_on(grid.accept_page) or not grid.page)
+    assert helped.session.document.project.face_counts(helped.session.layers.labels) == {second.image.id: 1}
+
+
 def test_a_blind_sample_is_offered_and_goes_into_its_own_layer(helped, monkeypatch, new_user, photos):
     monkeypatch.setattr(blind_sample, "OFFER_AFTER_ACCEPTED", 1)
     helped.press("W")

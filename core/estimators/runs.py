@@ -18,6 +18,8 @@ from eyeline.core.estimators.sources import has_changed_files, source_of
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 
+LIVE_VERSION = "live "  # starts the version of a run whose model follows the labels in the window
+
 _chosen: dict[tuple[Path, int], Recipe] = {}  # by project file and run id
 
 
@@ -39,6 +41,11 @@ def recipe_of(project: Project, run: Layer) -> Recipe:
     """What carries on the run."""
     if not run.estimator:
         raise EyelineError(f'"{run.name}" was not made by an estimator, so it cannot be run.')
+    if run.version.startswith(LIVE_VERSION):
+        raise EyelineError(
+            f'"{run.name}" has only the results that the window computed. '
+            "Press Shift+R there for the rest, or save its model and run that."
+        )
     if names := unchosen_files(project, run):
         raise NotChosen(
             f'"{run.name}" is not carried on, since only the project names {" and ".join(names)}. '

@@ -1,5 +1,6 @@
 """Estimates offered as labels. A proposal never replaces or duplicates a label."""
 
+import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,6 +20,8 @@ from eyeline.core.store.records import Image, Layer, Marks
 
 BLIND_LAYER = "blind sample"
 
+_SAME_POINT = 0.15  # in face sizes
+
 
 class Proposal(NamedTuple):
     image: Image
@@ -31,7 +34,21 @@ def unlabelled(labels: Sequence[Face], estimates: Sequence[Face]) -> list[Face]:
     fresh = [estimate for estimate in estimates if estimate.id not in accepted_ids]
     estimate_ids = {estimate.id for estimate in estimates}
     pairs = match_faces([label for label in labels if label.id not in estimate_ids], fresh)
-    return [estimate for label, estimate in pairs if estimate and not label]
+    # A profile's two eyes, or the first few points of a face, give a box that is too small to be matched.
+    unmatched = [label for label, estimate in pairs if label and not estimate]
+    left = [estimate for label, estimate in pairs if estimate and not label]
+    return [estimate for estimate in left if not any(_has_points_of(label, estimate) for label in unmatched)]
+
+
+def _has_points_of(label: Face, estimate: Face) -> bool:
+    if math.dist(label.centre, estimate.centre) > estimate.size:
+        return False
+    schemes = [EYES, estimate.points.scheme] if estimate.points else [EYES]
+    gaps = np.linalg.norm(
+        np.vstack([label.points_in(s).xy - estimate.points_in(s).xy for s in schemes]), axis=1
+    )
+    gaps = gaps[~np.isnan(gaps)]
+    return bool(len(gaps) and np.median(gaps) < _SAME_POINT * estimate.box.size)
 
 
 def shown_in(scheme: Scheme, estimates: Iterable[Face]) -> list[Face]:

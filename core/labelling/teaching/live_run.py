@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import Any, NamedTuple
 
+from eyeline.core.estimators.runs import LIVE_VERSION
 from eyeline.core.face import Face
 from eyeline.core.labelling.proposals import unlabelled
 from eyeline.core.store.edits import Edit, LayerChange
@@ -13,7 +14,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result, Training
 
 LEARNED = "learned"
-_NAME, _VERSION_START, _TRACE_KEY = f"{LEARNED} (live)", "live ", "live"
+_NAME, _TRACE_KEY = f"{LEARNED} (live)", "live"
 _SAME_PLACE, _SAME_SIZE = 0.4, 2.0  # in face sizes, and as a ratio
 
 
@@ -27,7 +28,7 @@ class Making(NamedTuple):
 
 
 def is_live(run: Layer) -> bool:
-    return run.estimator == LEARNED and run.version.startswith(_VERSION_START)
+    return run.estimator == LEARNED and run.version.startswith(LIVE_VERSION)
 
 
 def find_live_run(layers: Sequence[Layer], labels: Layer) -> Layer | None:
@@ -59,13 +60,17 @@ def renewed(project: Project, run: Layer, layer: Layer, result: Result, making: 
     """The result that takes the place of the stored one, and undoes nothing that was decided.
 
     A face takes the id of the earlier one on its spot. One that was accepted or rejected stays as it was,
-    and so does every other if the result `was_held`.
+    and so does every other if the result `was_held`, unless the new one has more of the layer's points.
     """
     image, faces = result.image, list(result.faces)
     labels, earlier = project.faces(layer, image), project.faces(run, image)
     rejected = set(project.marks(layer, image).rejected.split())
     staying = rejected if making.is_whole else rejected | {label.id for label in labels}
-    kept = [face for face in earlier if making.was_held or face.id in staying or result.error]
+    kept = [
+        face
+        for face in earlier
+        if face.id in staying or result.error or (making.was_held and not _is_outgrown(face, faces, layer))
+    ]
     if not making.is_whole and result.training is Training.YES:  # they would only be drawn over the labels
         faces = unlabelled(labels, faces)
     free = [face for face in earlier if face not in kept]
@@ -88,12 +93,18 @@ def renewed(project: Project, run: Layer, layer: Layer, result: Result, making: 
 
 
 def _version(labels: Layer) -> str:
-    return f"{_VERSION_START}{labels.id}"
+    return f"{LIVE_VERSION}{labels.id}"
 
 
 def _rejected_elsewhere(project: Project, run: Layer, image: Image, ids: Collection[str]) -> list[Face]:
     others = [other for other in project.layers() if other.is_run and other.id != run.id] if ids else []
     return [face for other in others for face in project.faces(other, image) if face.id in ids]
+
+
+def _is_outgrown(face: Face, newer: Sequence[Face], layer: Layer) -> bool:
+    """Whether the model has learned points since, or the layer has taken others."""
+    most = max((each.points_in(layer.scheme).count for each in newer), default=0)
+    return face.points_in(layer.scheme).count < most
 
 
 def _is_same_spot(a: Face, b: Face) -> bool:

@@ -76,7 +76,8 @@ class Scout:
         """Among these images, and never the same twice. None if none is left."""
         self._spent |= {current.id} if current else set()
         if not (ranked := self._ranked(images)):
-            image = self._draw(images)
+            if image := self._draw(images):
+                self._spent.add(image.id)
             return image and Choice(image, "No image has been estimated yet, so this one is random.")
         best = self._best_of(ranked)
         self._chosen.append(best)

@@ -4,12 +4,14 @@ from dataclasses import replace
 import pytest
 
 from eyeline.core import CLICKED, EYES, Edit, Face, Layer, Marks, MarksChange, Project, Result, Scheme
-from eyeline.core.estimators.runs import run_for
+from eyeline.core.errors import EyelineError
+from eyeline.core.estimators.runs import recipe_of, run_for
 from eyeline.core.labelling.proposals import frame_of, open_proposals, shown_in, with_rejected
 from eyeline.core.labelling.teaching import teacher
 from eyeline.core.labelling.teaching.live_run import Making, live_run, renewed
 from eyeline.core.labelling.teaching.next_image import Scout
 from eyeline.core.labelling.teaching.offer import reason_to_learn
+from eyeline.core.points import Points
 from tests.subjects import OWL, owl_photo, write_owls
 
 
@@ -60,6 +62,34 @@ def test_a_new_result_brings_back_no_rejected_face_and_moves_no_held_one(project
     faces = renewed(project, run, layer, found, Making(was_held=True)).faces
     assert open_proposals([], marks, faces) == [open_, found.faces[3]]
     assert live_run(project, layer) == run
+
+
+@pytest.mark.parametrize("before", [("beak", "right_tuft"), ("chin", "crown")])
+def test_a_held_proposal_gives_way_to_one_with_more_of_the_layers_points(owls, before):
+    layer, image, owl = owls.layer(), owls.images()[0], owl_photo(0)[1]
+    run, points = live_run(owls, layer), Points.of(Scheme.named("before", before), owl.points.xy[2:4])
+    owls.store_results(run, [Result(image, [Face(x=owl.x, y=owl.y, size=owl.size, points=points)])])
+    [face] = renewed(owls, run, layer, Result(image, [owl]), Making(was_held=True)).faces
+    assert face.points == owl.points
+
+
+def test_a_live_run_says_why_a_command_cannot_carry_it_on(owls):
+    with pytest.raises(EyelineError, match="only the results that the window computed"):
+        recipe_of(owls, live_run(owls, owls.layer()))
+
+
+def test_a_label_with_a_small_box_hides_the_proposal_that_has_its_points():
+    profile = Face.from_eyes((100, 50), (104, 50), x=102, y=88, size=200, own_box=True)
+    assert open_proposals([Face.from_eyes((101, 52), (106, 51))], Marks(), [profile]) == []
+    assert open_proposals([Face.from_eyes((160, 10), (165, 10))], Marks(), [profile]) == [profile]
+    owl = owl_photo(0)[1]
+    begun = Face(points=Points.absent(OWL).with_points({3: owl.points[3]}))
+    assert open_proposals([begun], Marks(), [owl]) == []
+
+
+def test_random_choices_do_not_repeat_either(owls):
+    scout, images = Scout(owls, owls.layer(), seed=0), owls.images()
+    assert {scout.choose(images).image for _ in images} == set(images) and not scout.choose(images)
 
 
 def choices(project, confidences, count):

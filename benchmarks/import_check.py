@@ -90,6 +90,8 @@ CASES: dict[str, Change] = {
     "letterboxed": each_image(lambda e, size: (e + 0.5 + (max(size) - size) / 2) / max(size) * size - 0.5),
     "shifted by a row": lambda eyes, _: [eyes[-1], *eyes[:-1]],
     "shuffled": shuffled,
+    "outer corners": each_image(lambda eyes, _: eyes + 0.22 * (eyes - eyes[:, ::-1])),
+    "inner corners": each_image(lambda eyes, _: eyes - 0.22 * (eyes - eyes[:, ::-1])),
 }
 
 

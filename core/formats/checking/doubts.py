@@ -10,7 +10,7 @@ from eyeline.core.formats.placement import Placement
 from eyeline.core.progress import Progress
 from eyeline.core.wording import count_of
 
-_MOST_IMAGES, _LEAST_IMAGES, _FOR_EACH_AGAINST = 12, 3, 2
+_MOST_IMAGES, _LEAST_IMAGES, _FOR_EACH_AGAINST = 24, 3, 2
 _SHARE_OF_TIME = 0.5  # of what the check itself has
 _CLEARLY_WORSE = 0.5  # a difference of misfits
 _SAID = {
@@ -52,6 +52,8 @@ def _is_confirmed(
         if any(len(entry.faces) > len(context.doubts[doubt][entry]) for entry in entries):
             return False  # only a file with an entry for each face repeats a picture on purpose
         entries = [entry for entry in entries if len(entry.faces) > 1]
+    if doubt is Doubt.SIZE and any(_is_outside(entry, *context.size_of(entry.image)) for entry in entries):
+        return False  # some were labelled on larger copies, which a sample may miss
     options, votes = context.options, Counter[_Vote]()
     given = Placement("", options.swap_eyes, options.coordinates, options.scale, options.labelled_size)
     for seen in Looker(context.project, progress, _SHARE_OF_TIME).look_at(entries, _MOST_IMAGES):
@@ -59,6 +61,10 @@ def _is_confirmed(
             votes[_vote(doubt, seen, given)] += 1
     least = max(1, min(_LEAST_IMAGES, len(entries)), _FOR_EACH_AGAINST * votes[_Vote.AGAINST])
     return votes[_Vote.FOR] >= least and not votes[_Vote.DISPROOF]
+
+
+def _is_outside(entry: ImportedImage, width: int, height: int) -> bool:
+    return any(face.x > width or face.y > height for face in entry.faces)
 
 
 def _vote(doubt: Doubt, seen: Seen, given: Placement) -> _Vote:

@@ -471,3 +471,14 @@ def test_the_corners_of_eyes_do_not_pass_for_their_centres(bench, widening, corn
     )
     with pytest.raises(Misplaced, match=f"{corners} corners"):
         bench.load("l.csv", rows)
+
+
+def test_one_larger_copy_outside_the_sample_keeps_a_wrong_size_from_passing(bench, monkeypatch):
+    monkeypatch.setattr("eyeline.core.formats.checking.doubts._MOST_IMAGES", 3)
+    truth = photograph(bench)
+    for odd in range(len(truth)):
+        rows = [
+            (name, size * 4, (eyes + 0.5) * 4 - 0.5 if at == odd else eyes)
+            for at, (name, size, eyes) in enumerate(truth)
+        ]
+        assert bench.load("l.json", coco_of(rows)).faces == 0

@@ -1,5 +1,6 @@
 """The box of a turned head, whose eyes are too near each other to give one."""
 
+import math
 from dataclasses import replace
 
 from eyeline.core.estimators.learned.layout import Layout
@@ -25,5 +26,6 @@ def with_turned_box(face: Face, layout: Layout, points: Complexes, profile: Face
     for side in SIDES:
         if profile and (ours := face.eye(side)) and (theirs := profile.eye(side)):
             face = face.with_eye(side, ours._replace(visible=theirs.visible))
-    x, y = offset(midpoint(*eyes), tilt, down=CENTRE_BELOW_EYES * size)
+    # A label with no box of its own is matched only within two of its eye distances.
+    x, y = offset(midpoint(*eyes), tilt, down=min(CENTRE_BELOW_EYES * size, math.dist(*eyes)))
     return replace(face, x=x, y=y, size=size, roll=tilt, own_box=True)  # two visible eyes keep their own roll

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from eyeline.core import DEFAULT_ESTIMATOR, EYES, EyelineError, Face, Image, Layer, Point, Project
 from eyeline.core.estimators.runs import unchosen_files
-from eyeline.core.labelling.proposals import unlabelled
+from eyeline.core.labelling.proposals import shown_in, unlabelled
 from eyeline.core.labelling.teaching.live_run import LEARNED, find_live_run
 from eyeline.core.labelling.teaching.next_image import Scout
 from eyeline.core.labelling.teaching.proposers import LiveProposer, RunProposer, can_propose
@@ -108,6 +108,8 @@ class Proposals(QObject):
         proposer, marks = self.proposer, project.marks(scene.proposal_run, scene.image)
         if not proposer or self._is_due(proposer, scene.proposal_run, scene.image):
             return why  # a newer model may find what an earlier one missed
+        if (found := project.faces(scene.proposal_run, scene.image)) and not shown_in(scene.scheme, found):
+            return f'"{scene.proposal_run.name}" gives none of these points. Space marks the image done.'
         return "" if marks.done else marks.error or why
 
     def propose_at(self, point: Point | None) -> None:

@@ -190,6 +190,21 @@ def test_a_function_proposes_only_the_layers_points_and_needs_trust_again(
     assert str(file) in asked[0] and user.session.layers.proposal_run.name == name
 
 
+def test_w_does_not_finish_an_image_whose_faces_have_none_of_the_layers_points(new_user, photos, tmp_path):
+    (file := tmp_path / "mine.py").write_text(
+        "def find(image):\n    return dict(right_eye_x=20, right_eye_y=30, left_eye_x=60, left_eye_y=30)\n"
+    )
+    user = new_user(proposals=True).open(photos)
+    user.run(f"{file}:find")
+    choose_proposer(user, user.session.layers.run.name)
+    layer = user.session.layers.labels
+    user.window.editor.apply(Edit("scheme", [LayerChange(layer, replace(layer, scheme=EYELESS))]))
+    user.wait(lambda: user.session.faces.scene.scheme == EYELESS and not user.window.proposals.is_busy)
+    user.press("W")
+    assert "none of these points" in user.window.status.hint.text()
+    assert not user.session.document.project.done_ids(layer)
+
+
 def test_the_window_starts_without_the_learned_code(python):
     code = "import sys, eyeline.gui.app.window; print([m for m in sys.modules if '.learned' in m])"
     assert python("-c", code).stdout.strip() == "[]"

@@ -192,7 +192,10 @@ def annotator() -> None:
                 worst = int(np.hypot(*steps.T).argmax())
                 if np.hypot(*steps[worst]) <= 0.1 * truth.ipd:
                     break
-                face, clicks = pulling.dragged(face, scheme, worst, tuple(steps[worst])), clicks + 1
+                face, clicks = (
+                    pulling.dragged(face, scheme, worst, tuple(steps[worst]), not face.eyes_source),
+                    clicks + 1,
+                )
             labelled.append(Photo(pixels, [face or truth]))
         rows.append([clicks / len(scheme) / len(training), np.median(updates), np.percentile(updates, 95)])
     show("annotator on lfpw-test", rows, "share-of-clicks update-median update-95th")

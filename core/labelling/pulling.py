@@ -24,12 +24,12 @@ class Pulling:
         self._face_id = ""
         self._unchosen: set[tuple[int, float, float]] = set()
 
-    def dragged(self, face: Face, scheme: Scheme, place: int, step: Point) -> Face:
+    def dragged(self, face: Face, scheme: Scheme, place: int, step: Point, is_proposal: bool = False) -> Face:
         points, source = face.points_in(scheme), face.eyes_source
         if face.id != self._face_id:
             self._face_id, self._unchosen = face.id, set()
         now = [(n, x, y) for n, (x, y) in enumerate(points.xy.tolist())]
-        if not source or (source.origin is Origin.ACCEPTED and not source.edited):
+        if is_proposal or (source and source.origin is Origin.ACCEPTED and not source.edited):
             self._unchosen.update(now)
         loose = {each[0] for each in now if each in self._unchosen}.union(points.untouched) - {place}
         moved = with_points_moved(face, scheme, [place], step)

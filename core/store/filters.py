@@ -17,7 +17,7 @@ _IMAGES_AT_ONCE = 2000  # bounds the memory that faces with many points take
 # What csv files write or recognise, besides the built-in fields.
 _COLUMNS = (
     *("x", "y", "time", "own_box", "review", "eyes_source", "pose_source", "hidden", "eyeline"),
-    *("source", "score", "notes"),
+    *("source", "score", "notes", "trained_on", "angle_convention"),
     *(f"{side}_eye_{part}" for side in SIDES for part in ("x", "y", "hidden")),
     *("file", "file_name", "file_path", "image_name", "image_file", "image_path", "path", "photo"),
 )

@@ -31,34 +31,15 @@ def _from_version_1(connection: sqlite3.Connection) -> None:
 
 def _from_version_2(connection: sqlite3.Connection) -> None:
     """The models that users had trained until then do not say on which pictures."""
+    connection.execute("ALTER TABLE marks ADD COLUMN training INTEGER NOT NULL DEFAULT 0")
     connection.execute(
-        """CREATE TABLE training (
-        layer INTEGER NOT NULL REFERENCES layer ON DELETE CASCADE, image INTEGER NOT NULL REFERENCES image,
-        state INTEGER NOT NULL, PRIMARY KEY (layer, image)) WITHOUT ROWID"""
-    )
-    connection.execute(
-        """INSERT INTO training SELECT layer, image, 2 FROM marks JOIN layer ON layer.id = marks.layer
-           WHERE done AND estimator = 'rvm-tree'
-           AND json_extract(parameters, '$.model') NOT IN ('shipped', '')"""
+        """UPDATE marks SET training = 2 WHERE done AND layer IN (
+           SELECT id FROM layer WHERE estimator = 'rvm-tree'
+           AND json_extract(parameters, '$.model') NOT IN ('shipped', ''))"""
     )
 
 
-def _from_version_3(connection: sqlite3.Connection) -> None:
-    for statement in (
-        "ALTER TABLE marks ADD COLUMN training INTEGER NOT NULL DEFAULT 0",
-        """UPDATE marks SET training = (SELECT state FROM training AS old
-           WHERE old.layer = marks.layer AND old.image = marks.image)
-           WHERE (layer, image) IN (SELECT layer, image FROM training)""",
-        "DROP TABLE training",
-    ):
-        connection.execute(statement)
-
-
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
-    1: _from_version_1,
-    2: _from_version_2,
-    3: _from_version_3,
-}
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def version_of(connection: sqlite3.Connection) -> int:

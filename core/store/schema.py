@@ -9,7 +9,7 @@ from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.records import TRUTH, Layer, Marks, Training
 
 APPLICATION_ID = 0x4559454C  # "EYEL"
-VERSION = 4
+VERSION = 3
 
 Row = tuple[Any, ...]
 

@@ -98,7 +98,9 @@ class PictureView(QWidget):
         def moved(to: Point) -> Face:
             step = to[0] - x, to[1] - y
             if len(group) == 1 and self._does_pull:
-                return self.editor.points.pulling.dragged(face, scheme, place, step)
+                return self.editor.points.pulling.dragged(
+                    face, scheme, place, step, self.scene.is_proposal(face)
+                )
             return placing.with_points_moved(face, scheme, group, step)
 
         title = f"move {scheme.names[place] if len(group) == 1 else 'points'}"

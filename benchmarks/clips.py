@@ -1,10 +1,11 @@
 """Clips whose every frame is known, for the video benchmark and tests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
 from eyeline.core.demo import portrait
@@ -69,3 +70,23 @@ def moving_photo(
         scale = face_size / face.size * (1 + 0.2 * np.sin(number / 19))
         matrix = similarity(face.centre, at, 25 * np.sin(number / 17), scale)
         yield warp(pixels, matrix, size), face.transformed(matrix)
+
+
+def crossing(
+    portraits: Sequence[tuple[Pixels, Face]], paths: np.ndarray, size: tuple[int, int] = (480, 240)
+) -> Iterator[tuple[Pixels, list[Face]]]:
+    """Heads cut from portraits, with their true faces. The later ones pass in front of the earlier.
+
+    `paths` has x, y, size and roll for each frame and head.
+    """
+    masks = []
+    for pixels, face in portraits:
+        centre, axes = (round(face.x), round(face.y)), (round(0.55 * face.size), round(0.75 * face.size))
+        masks.append(cv2.ellipse(np.zeros_like(pixels), centre, axes, 0, 0, 360, (255, 255, 255), cv2.FILLED))
+    for places in paths:
+        frame, faces = np.full((size[1], size[0], 3), 110, np.uint8), []
+        for (pixels, face), mask, (x, y, side, roll) in zip(portraits, masks, places, strict=True):
+            matrix = similarity(face.centre, (x, y), roll, side / face.size)
+            frame = np.where(cv2.warpAffine(mask, matrix, size) > 127, warp(pixels, matrix, size), frame)
+            faces.append(face.transformed(matrix))
+        yield frame, faces

@@ -70,21 +70,26 @@ def speed(scratch: Path) -> None:
     window.close()
 
 
-def memory(scratch: Path, minutes: str = "60") -> None:
-    """Reads every frame of a 320 x 240 clip, made by repeating ten seconds without encoding them again."""
+def long_clip(scratch: Path, minutes: int) -> Path:
+    """A folder with a 320 x 240 clip, made by repeating ten seconds without encoding them again."""
     piece = encode(scratch / "piece.mkv", (pixels for pixels, _ in moving_photo(300)))
     (scratch / "long").mkdir()
     with av.open(str(piece)) as source, av.open(str(scratch / "long" / "clip.mkv"), "w") as output:
         stream = output.add_stream_from_template(source.streams.video[0])
         packets = [(bytes(p), p.pts, p.is_keyframe, p.time_base) for p in source.demux() if p.size]
-        for number in range(300 * 6 * int(minutes)):
+        for number in range(300 * 6 * minutes):
             content, pts, is_key, time_base = packets[number % 300]
             packet = av.Packet(content)
             packet.stream, packet.time_base, packet.is_keyframe = stream, time_base, is_key
             packet.pts, packet.dts = pts + number // 300 * 10_000, number * 100 // 3 - 200
             output.mux(packet)
-    began = time.perf_counter()
-    with Project.open(scratch / "long") as project:
+    return scratch / "long"
+
+
+def memory(scratch: Path, minutes: str = "60") -> None:
+    """Reads every frame of a long clip."""
+    folder, began = long_clip(scratch, int(minutes)), time.perf_counter()
+    with Project.open(folder) as project:
         frames = project.images()
         print(f"{len(frames):,} frames listed in {time.perf_counter() - began:.1f} s")
         for number, frame in enumerate(frames, 1):

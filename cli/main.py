@@ -12,7 +12,7 @@ from eyeline.core.errors import EyelineError, WouldOverwrite
 # Known without loading the commands, since any other first argument is a path for the window.
 COMMANDS = (
     *("open", "demo", "estimate", "estimators", "import", "export", "formats", "confirm", "restore"),
-    *("split", "evaluate", "study", "explain", "timeline", "train", "cross-validate", "fetch"),
+    *("split", "evaluate", "study", "explain", "timeline", "tracks", "train", "cross-validate", "fetch"),
 )
 
 
@@ -53,6 +53,7 @@ def _parse_and_run(arguments: list[str]) -> int:
         split,
         study,
         timeline,
+        tracks,
         train,
         window,
     )
@@ -62,7 +63,7 @@ def _parse_and_run(arguments: list[str]) -> int:
         *(window.open_window, window.demo, estimate.estimate, estimate.estimators, import_.import_),
         *(export.export, export.formats, confirm.confirm, restore.restore),
         *(split.split, evaluate.evaluate, study.study, explain.explain, timeline.timeline),
-        *(train.train, train.cross_validate, train.fetch),
+        *(tracks.tracks, train.train, train.cross_validate, train.fetch),
     )
     app = typer.Typer(
         help="Mark eye centres, estimate roll and head pose, and study the errors.",

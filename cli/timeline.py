@@ -7,6 +7,7 @@ import typer
 from eyeline import core
 from eyeline.cli.common import Inputs, Overwrite
 from eyeline.cli.plots import Plots
+from eyeline.cli.tracks import clips_of
 from eyeline.core.errors import EyelineError
 
 
@@ -20,50 +21,57 @@ def timeline(
         ),
     ] = None,
     person: Annotated[str, typer.Option(metavar="NAME", help="The labelled person to follow.")] = "",
+    track: Annotated[str, typer.Option(metavar="NAME", help="Instead, a track of the first run.")] = "",
+    smoothed: Annotated[bool, typer.Option("--smoothed", help="Add a smoothed line for each layer.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Plot a face's roll, yaw and pitch against time in each clip, from the labels and the stored runs."""
-    from eyeline.core.evaluation.time_series import angles_by_layer
+    from eyeline.core.evaluation.time_series import follow, named_angles
     from eyeline.core.reporting.charts.chart import Chart
     from eyeline.core.reporting.charts.timeline import timeline_charts
 
     if not plots.plots:
         raise typer.BadParameter("name the folder for the plots.", param_hint="--plots")
+    if person and track:
+        raise typer.BadParameter("give only one of --person and --track.")
     with inputs.opened() as (project, images):
         others = (
             [*map(project.layer, layers)] if layers else [each for each in project.layers() if each.is_run]
         )
         shown = list(dict.fromkeys([project.layer(), *others]))
-        clips = {name: image for image in images if (name := project.sampling.clip_name(image))}
-        if not clips:
-            raise EyelineError(f"There is no video in {inputs.folder}. For numbered stills, add --numbered.")
+        if track and len(shown) < 2:
+            raise EyelineError("The project has no run. Make one with `eyeline estimate`.")
+        clips, followed, lead = clips_of(project, images, inputs), person or track, 1 if track else 0
         files = plots.files(project, shown, images, overwrite)
         where = core.Filter.parse(project, inputs.where)
         passing = {image.id for image in images} if inputs.where else None
         charts: dict[str, Chart] = {}
-        for name, image in clips.items():
-            ids = [frame.id for frame in project.clip_of(image)]
-            faces = [_confirmed(project, layer, ids, passing) for layer in shown]
-            faces[0] = {each: list(filter(where.passes, here)) for each, here in faces[0].items()}
-            if person and not any(face.person == person for here in faces[0].values() for face in here):
+        for name, clip in clips.items():
+            tracks = [core.read_tracks(project, layer, clip) for layer in shown]
+            if passing is not None:
+                tracks = [
+                    _passing(project, each, passing, where if each is tracks[0] else None) for each in tracks
+                ]
+            if followed and followed not in tracks[lead].names:
                 continue
-            tracks = zip(shown, faces, angles_by_layer(ids, faces, person), strict=True)
-            angles = {layer.name: rows for layer, found, rows in tracks if found}
-            index = project.media.clip_index(image)
-            made = timeline_charts(angles, index.seconds if index else None, inputs.every)
+            pairs = zip(tracks, follow(tracks, followed, lead), strict=True)
+            series = {each.layer.name: found for each, found in pairs if len(each.places)}
+            angles = named_angles(series, clip.times if smoothed else None, inputs.every)
+            made = timeline_charts(angles, clip.seconds, inputs.every)
             charts |= {f"{name}-{angle}": chart for angle, chart in made.items()}
         if not charts:
-            whose = (
-                f'is labelled as "{person}"'
-                if person
-                else "has an angle. Label some, or use `eyeline estimate`"
-            )
+            whose = "has an angle. Label some, or use `eyeline estimate`"
+            if followed:
+                whose = f'is labelled as "{person}"' if person else f'is in "{track}" of "{shown[1].name}"'
             raise EyelineError(f"No face in those clips {whose}.")
         files.write(charts, images)
 
 
-def _confirmed(
-    project: "core.Project", layer: "core.Layer", ids: list[int], passing: set[int] | None
-) -> dict[int, list["core.Face"]]:
-    wanted = set(ids) - project.unconfirmed_ids(layer, ids)
-    return project.all_faces(layer, wanted if passing is None else wanted & passing)
+def _passing(
+    project: "core.Project", tracks: "core.Tracks", image_ids: set[int], where: "core.Filter | None"
+) -> "core.Tracks":
+    """The faces on these images that pass the filter."""
+    faces = project.all_faces(tracks.layer, image_ids.intersection(tracks.clip.ids.tolist()))
+    return tracks.only(
+        {(id_, face.id) for id_, here in faces.items() for face in here if not where or where.passes(face)}
+    )

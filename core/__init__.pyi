@@ -69,6 +69,11 @@ from .labelling.scene import Scene as Scene, read_scene as read_scene
 from .labelling.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
 from .labelling.splits.duplicates import find_duplicates as find_duplicates
 from .labelling.splits.planning import SplitSettings as SplitSettings, plan_split as plan_split
+from .labelling.tracks.accepting import accept_track as accept_track
+from .labelling.tracks.clip import Clip as Clip
+from .labelling.tracks.interpolating import interpolate_pose as interpolate_pose
+from .labelling.tracks.tracks import Tracks as Tracks, read_tracks as read_tracks
+from .labelling.tracks.uncertain import least_certain as least_certain
 from .matching import match_faces as match_faces
 from .points import Landmark as Landmark, Points as Points
 from .progress import Progress as Progress

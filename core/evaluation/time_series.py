@@ -1,53 +1,108 @@
 """One face's angles through a clip, for plotting against time."""
 
-import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from eyeline.core.face import Face
-from eyeline.core.geometry.plane import Floats
-from eyeline.core.matching import match_faces
+from eyeline.core.face import ANGLES
+from eyeline.core.face_table import Mask, Rows
+from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.labelling.tracks.tracks import Tracks
+
+SMOOTHING_SECONDS = 0.1  # the standard deviation of the weights
+_LOOSE_VOTE = 0.01  # of a face that is only near the one followed
+_MOST_NEIGHBOURS = 30  # on each side
 
 
-def follow(
-    image_ids: Sequence[int],
-    faces: Mapping[int, list[Face]],
-    person: str = "",
-    guide: Sequence[Face | None] = (),
-) -> list[Face | None]:
-    """In each frame: the named person, the face that matches `guide`, or the nearest to the last."""
-    followed: list[Face | None] = []
-    last = next((face for face in guide if face), None)
-    for place, image_id in enumerate(image_ids):
-        here = faces.get(image_id, [])
-        if person:
-            face = next((each for each in here if each.person == person), None)
-        elif guide and (truth := guide[place]):
-            face = match_faces([truth], here)[0].estimate
-        elif last:
-            centre = last.centre
-            face = min(here, key=lambda each: math.dist(each.centre, centre), default=None)
-        else:
-            face = max(here, key=lambda each: each.size, default=None)
-        followed.append(face)
-        last = face or last
-    return followed
+class Series(NamedTuple):
+    angles: Floats  # a row for each of roll, yaw and pitch, with a column a frame and NaN where there is none
+    tracks: Rows  # the number of each frame's track, or -1
+
+    def joined(self, known: Rows, every: int) -> Mask:
+        """For these frames, whether the next of them follows in the same track, at most `every` later."""
+        follows = (np.diff(known) <= every) & (np.diff(self.tracks[known]) == 0)
+        return np.append(follows, False)[: len(known)]
+
+    def smoothed(self, times: Floats, every: int = 1) -> "Series":
+        """Each value from a straight line through its neighbours, up to a gap or another track."""
+        angles = self.angles.copy()
+        for values in angles:
+            if len(known := np.flatnonzero(np.isfinite(values))) > 2:
+                joined = self.joined(known, min(every, int(np.median(np.diff(known)))))
+                values[known] = _smoothed(times[known], values[known], np.cumsum(np.append(0, ~joined[:-1])))
+        return Series(angles, self.tracks)
 
 
-def angles_through(followed: Sequence[Face | None]) -> Floats:
-    """A row for each of roll, yaw and pitch, with NaN where there is none."""
-    rows = [(face.roll, face.yaw, face.pitch) if face else (None,) * 3 for face in followed]
-    return np.array(rows, dtype=float).reshape(-1, 3).T
+def follow(layers: Sequence[Tracks], name: str = "", lead: int = 0) -> list[Series]:
+    """The track of that name in the `lead` layer, and the same face in each other layer.
+
+    Without a name it is the main track at each time.
+    """
+    guide = layers[lead]
+    if name:
+        guided = _laid(guide, [guide.names.index(name)] if name in guide.names else [])
+    else:
+        guided = _laid(guide, _by_prominence(guide))
+    series = []
+    for tracks in layers:
+        rows = guided if tracks is guide else _matching(tracks, guide, guided, is_named=bool(name))
+        angles = np.array([np.append(tracks.faces[angle], np.nan)[rows] for angle in ANGLES])
+        series.append(Series(angles, np.append(tracks.numbers, -1)[rows]))
+        if not name and (guided < 0).all():  # so that runs agree on the face where there are no labels
+            guide, guided = tracks, rows
+    return series
 
 
-def angles_by_layer(
-    image_ids: Sequence[int], faces: Sequence[Mapping[int, list[Face]]], person: str = ""
-) -> list[Floats]:
-    """The first layer's faces are labels. The others' follow the labelled face where there is one."""
-    truth = follow(image_ids, faces[0], person)
-    truth = truth if any(truth) else follow(image_ids, faces[0])
-    return [
-        angles_through(truth),
-        *(angles_through(follow(image_ids, each, guide=truth)) for each in faces[1:]),
-    ]
+def named_angles(series: Mapping[str, Series], times: Floats | None, every: int) -> dict[str, Floats]:
+    """For saved plots. With `times`, each layer's angles are followed by the same, smoothed."""
+    angles = {}
+    for name, each in series.items():
+        angles[name] = each.angles
+        if times is not None:
+            angles[f"{name}, smoothed"] = each.smoothed(times, every).angles
+    return angles
+
+
+def _matching(tracks: Tracks, guide: Tracks, guided: Rows, is_named: bool) -> Rows:
+    """In each frame the face that matches the guide's, and elsewhere the tracks of those faces."""
+    partners, own = guide.partners_in(tracks), guided[guided >= 0]
+    partners, is_close = partners[own], guide.lie_on(tracks, partners)[own]
+    votes = np.bincount(tracks.numbers[partners[partners >= 0]], (is_close + _LOOSE_VOTE)[partners >= 0])
+    matched = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)].tolist()
+    rows = _laid(tracks, matched if is_named else [*matched, *_by_prominence(tracks)])
+    rows[guided >= 0] = np.where(is_close | (partners == rows[guided >= 0]), partners, -1)
+    return rows
+
+
+def _by_prominence(tracks: Tracks) -> list[int]:
+    return list(np.argsort(-np.bincount(tracks.numbers, tracks.faces["size"]), kind="stable").tolist())
+
+
+def _laid(tracks: Tracks, numbers: Sequence[int]) -> Rows:
+    """Each frame's row, or -1. A track that shares time with an earlier one is another face, and left out."""
+    rows = np.full(len(tracks.clip.frames), -1, np.intp)
+    is_taken = np.zeros(len(rows), bool)
+    for number in numbers:
+        places = tracks.places[own := tracks.rows[number]]
+        if not (span := is_taken[places[0] : places[-1] + 1]).any():
+            rows[places], span[:] = own, True
+    return rows
+
+
+def _smoothed(times: Floats, values: Floats, stretches: Rows) -> Floats:
+    turns = np.unwrap(values, period=360)
+    total, (moment, spread, rise, slant) = np.ones(len(times)), np.zeros((4, len(times)))
+    for step in range(1, min(_MOST_NEIGHBOURS + 1, len(times))):
+        ahead, change = (times[step:] - times[:-step]) / SMOOTHING_SECONDS, turns[step:] - turns[:-step]
+        if not (is_near := (stretches[step:] == stretches[:-step]) & (ahead < 3)).any():
+            break
+        weight = np.where(is_near, np.exp(-(ahead**2) / 2), 0)
+        for side, sign in ((slice(-step), 1), (slice(step, None), -1)):
+            total[side] += weight
+            moment[side] += sign * weight * ahead
+            spread[side] += weight * ahead**2
+            rise[side] += sign * weight * change
+            slant[side] += weight * ahead * change
+    spread += 1e-9  # a lone value has none
+    return np.asarray(wrap(values + (spread * rise - moment * slant) / (total * spread - moment**2)))

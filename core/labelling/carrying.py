@@ -23,6 +23,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer
 
 TRACKED = Source(Origin.TRACKED)
+INTERPOLATED = Source(Origin.TRACKED, "key frames")  # of a pose
 _PLACE = ("x", "y", "size", "own_box", "right_eye", "left_eye", "roll", "points")
 _MOST_DISAGREEMENT = 0.25  # of the size, between a track and the key frame that it arrives at
 
@@ -77,6 +78,17 @@ def corrected_key(edit: Edit, image: Image) -> Face | None:
     return None
 
 
+def changed_pose(edit: Edit) -> FaceChange | None:
+    """The change, if the edit gives one label a pose, alters it or takes it away."""
+
+    def pose(face: Face | None) -> tuple[float | None, ...] | None:
+        is_key = face and face.has_pose and face.pose_source != INTERPOLATED
+        return (face.yaw, face.pitch, None if face.visible_eyes else face.roll) if face and is_key else None
+
+    changes = [change for change in edit.changes if isinstance(change, FaceChange)]
+    return changes[0] if len(changes) == 1 and pose(changes[0].before) != pose(changes[0].after) else None
+
+
 def rename_track(project: Project, layer: Layer, clip: Sequence[Image], person: str, name: str) -> Edit:
     faces = project.all_faces(layer, (frame.id for frame in clip))
     track = [(image_id, face) for image_id, here in faces.items() for face in here if face.person == person]
@@ -106,7 +118,7 @@ def carry(
 
     If it is cancelled, the frames tracked so far are returned.
     """
-    carried = Carried(face.person or _new_person(project, layer), keys={start: face})
+    carried = Carried(face.person or new_person(project, layer), keys={start: face})
     place = clip.index(start)
     route = clip[place:] if direction > 0 else clip[place::-1]
     _follow(project, layer, route, face, carried, progress)
@@ -203,6 +215,15 @@ def _between(a: Face, b: Face, share: float) -> Face:
     return replace(face, x=mixed(a.x, b.x), y=mixed(a.y, b.y), size=mixed(a.size, b.size), roll=roll)
 
 
-def _new_person(project: Project, layer: Layer) -> str:
+def track_name(number: int) -> str:
+    """Splits and intervals take a name of this form to mean nothing outside its clip."""
+    return f"track {number}"
+
+
+def is_track_name(name: str) -> bool:
+    return name.removeprefix("track ").isdecimal() and name.startswith("track ")
+
+
+def new_person(project: Project, layer: Layer) -> str:
     taken = project.people(layer)
-    return next(name for number in count(1) if (name := f"track {number}") not in taken)
+    return next(name for name in map(track_name, count(1)) if name not in taken)

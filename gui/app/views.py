@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from eyeline.gui.inspection.inspector import Inspector
     from eyeline.gui.inspection.stepper import Stepper
     from eyeline.gui.inspection.window import InspectionWindow
+    from eyeline.gui.services.video.track_editor import TrackEditor
 
 T = TypeVar("T")
 
@@ -29,6 +30,20 @@ def once(build: Callable[[Workspace], T]) -> Callable[[Workspace], T]:
         return cast(T, w.shared[build])
 
     return get
+
+
+@once
+def track_editor(w: Workspace) -> "TrackEditor":
+    from eyeline.gui.services.video.track_editor import TrackEditor
+
+    return TrackEditor(w.session, w.player.tracks, w.player.pause, w)
+
+
+def open_accept_track(w: Workspace) -> None:
+    from eyeline.gui.dialogs.accept_track import AcceptTrackDialog
+
+    if track := track_editor(w).selected_track():
+        AcceptTrackDialog(track_editor(w), *track, w.player.place or 0, w).open()
 
 
 def open_export(w: Workspace) -> None:

@@ -1,39 +1,54 @@
 """The Timeline dock: play, step and scrub, above roll, yaw and pitch against time."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QIcon, QShowEvent
+from PySide6.QtGui import QAction, QColor, QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSpinBox, QStackedWidget, QToolButton
 
-from eyeline.core import ANGLES, Face, Layer, Project
-from eyeline.core.evaluation.time_series import angles_by_layer
+from eyeline.core import ANGLES, Layer
+from eyeline.core.evaluation.time_series import Series, follow, named_angles
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.labelling.carrying import is_carried
+from eyeline.core.labelling.tracks.tracks import TrackCache
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
-from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
+from eyeline.gui.services.video.clip_tracks import Followed
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import Soon, column, described, keep_keys, pages, plain_label, row
+from eyeline.gui.widgets.builders import (
+    Soon,
+    check_box,
+    column,
+    described,
+    keep_keys,
+    pages,
+    plain_label,
+    row,
+)
 from eyeline.gui.widgets.plots import Plot, pg
 
-_BUTTONS = {"previous": "skip-previous", "play": "play-pause", "next": "skip-next"}
+_BUTTONS = {
+    "previous": "skip-previous",
+    "play": "play-pause",
+    "next": "skip-next",
+    "uncertain": "help-rhombus-outline",
+}
 _CARRY_BUTTONS = {"carry_back": "◂ Carry", "carry": "Carry ▸"}
 _RUN_COLOURS = [colour for colour in theme.SERIES if colour != COLOURS[KEY]]
 _MOST_DOTS = 2000
+_FAINT = 0.35
 
-_FacesByLayer = dict[int, dict[int, list[Face]]]  # by layer id, then image id
 
-
-class _Tracks(NamedTuple):
-    faces: _FacesByLayer
+class _Plotted(NamedTuple):
     kinds: np.ndarray
-    angles: dict[Layer, Floats]
+    followed: np.ndarray
+    raw: dict[Layer, Series]
+    smoothed: dict[Layer, Series]
+    titles: dict[Layer, str]
 
 
 class TimelinePanel(QStackedWidget):
@@ -46,20 +61,20 @@ class TimelinePanel(QStackedWidget):
     ) -> None:
         super().__init__()
         self._session, self._player = session, player
-        self._faces: _FacesByLayer = {}
-        self._stale: set[int] = set()
-        self._person = ""
-        self._angles: dict[str, Floats] = {}
+        self._series: dict[str, Series] = {}
         self._task = TaskSlot(session.tasks)
         self._is_due = False
         self._recovery = Recovery(self, self._refresh, session.messages.say)
         self._soon = Soon(self, 150, self._compute)
         self.scrubber = described(
-            Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames."
+            Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames. Orange: the track."
         )
         self.every = QSpinBox(prefix="Every ", minimum=1, maximum=10_000)
         self.every.setKeyboardTracking(False)
         described(self.every, "Every Nth frame", "Step through, estimate, score and export every Nth frame")
+        self.smooth = check_box(
+            "Smooth", "Draw smoothed angles over the raw ones", lambda *_: self._refresh()
+        )
         self._position, self._legend = QLabel(), row()
         self.plots = {
             name: Plot(f"{name.capitalize()} against time", "Time (s)", f"{name.capitalize()} (°)")
@@ -72,10 +87,10 @@ class TimelinePanel(QStackedWidget):
         self.save.setText("Save")
         self.save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.save.setMenu(menu := QMenu(self.save))
-        keep_keys(self.save)
+        keep_keys(self.save, self.smooth)
         for name in ANGLES:
             menu.addAction(name.capitalize(), partial(self._save, name))
-        ends = self._position, *carries, self.every, self.save
+        ends = self._position, *carries, self.every, self.smooth, self.save
         controls = row(*steps, self.scrubber, *ends, grow=self.scrubber)
         plots = row(*self.plots.values())
         clip = column(controls, plots, self._legend, grow=plots, margins=(4, 0, 4, 0), spacing=2)
@@ -93,9 +108,9 @@ class TimelinePanel(QStackedWidget):
                 plot.setXLink(self.plots[ANGLES[0]])
         self._player.clip_changed.connect(self._show_clip)
         self._session.images.current_changed.connect(self._show_place)
-        self._session.selection.changed.connect(self._follow_selection)
+        self._player.tracks.changed.connect(self._refresh)
         self._session.layers.changed.connect(self._refresh)
-        self._session.edits.written.connect(self._note_written)
+        self._session.edits.written.connect(lambda _: self._refresh())
         self._show_clip()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -111,7 +126,9 @@ class TimelinePanel(QStackedWidget):
         from eyeline.core.reporting.charts.timeline import timeline_charts
         from eyeline.gui.charts.save_dialog import save_chart
 
-        charts = timeline_charts(self._angles, self._player.seconds, self._player.sampling.every)
+        cache, every = self._player.tracks.cache, self._player.sampling.every
+        times = cache.clip.times if cache and self.smooth.isChecked() else None
+        charts = timeline_charts(named_angles(self._series, times, every), self._player.seconds, every)
         if angle in charts:
             save_chart(self._session, self, charts[angle])
         else:
@@ -127,7 +144,7 @@ class TimelinePanel(QStackedWidget):
         self._scrub(int(np.abs(self._times - time).argmin()))
 
     def _show_clip(self) -> None:
-        frames, self._angles = self._player.frames, {}
+        frames, self._series = self._player.frames, {}
         self.setCurrentIndex(bool(frames))
         with QSignalBlocker(self.scrubber), QSignalBlocker(self.every):
             self.scrubber.setRange(0, max(0, len(frames) - 1))
@@ -138,7 +155,8 @@ class TimelinePanel(QStackedWidget):
         widest = f"{len(frames)} of {len(frames)}, 0000.00 s"
         self._position.setFixedWidth(self.fontMetrics().horizontalAdvance(widest))
         self._show_place()
-        self._note_written(Changed())
+        self._task.abandon()
+        self._refresh()
 
     def _show_place(self) -> None:
         if (place := self._player.place) is not None and self.isVisible():
@@ -148,71 +166,63 @@ class TimelinePanel(QStackedWidget):
             for cursor in self._cursors:
                 cursor.setValue(self._times[place])
 
-    def _follow_selection(self) -> None:
-        if (face := self._session.selection.face) and face.person not in ("", self._person):
-            self._person = face.person
-            self._refresh()
-
-    def _note_written(self, changed: Changed) -> None:
-        if changed.image_ids is None:
-            self._task.abandon()
-            self._faces = {}
-        else:
-            self._stale.update(changed.image_ids)
-        self._refresh()
-
     def _refresh(self) -> None:
         self._is_due = True
         self._soon.ask()
 
     def _compute(self) -> None:
-        session = self._session
-        project, labels = session.document.project, session.layers.labels
-        if self._task or not (project and labels and self._player.frames and self.isVisible()):
+        visible, labels, tracks = (
+            self._session.layers.visible,
+            self._session.layers.labels,
+            self._player.tracks,
+        )
+        cache, followed = tracks.cache, tracks.followed
+        if self._task or not (cache and labels and self.isVisible()):
             return
-        layers = [labels, *(layer for layer in session.layers.visible if layer.is_run)]
-        ids = [frame.id for frame in self._player.frames]
-        job = project, layers, ids, self._faces, self._stale, self._person
-        self._stale, self._is_due = set(), False
-        self._task.start(lambda _: _tracks(*job), self._draw, self._fail)
+        layers = [labels, *(layer for layer in visible if layer.is_run)]
+        job = cache, layers, followed, self._player.sampling.every, self.smooth.isChecked()
+        self._is_due = False
+        self._task.start(lambda _: _plotted(*job), self._draw, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        self._faces = {}
         self._recovery.failed("The timeline is out of date.", error)
 
-    def _draw(self, tracks: _Tracks) -> None:
-        self._faces, self.scrubber.kinds = tracks.faces, tracks.kinds
-        self._angles = {layer.name: angles for layer, angles in tracks.angles.items()}
+    def _draw(self, plotted: _Plotted) -> None:
+        self.scrubber.set_marks(plotted.kinds, plotted.followed)
+        self._series = {layer.name: series for layer, series in plotted.raw.items()}
         self._recovery.reset()
-        self.scrubber.update()
         while item := self._legend.takeAt(0):
             if widget := item.widget():
                 widget.deleteLater()
         for plot, cursor in zip(self.plots.values(), self._cursors, strict=True):
             plot.clear()
             plot.addItem(cursor, ignoreBounds=True)
-        for number, (layer, angles) in enumerate(tracks.angles.items()):
+        for number, (layer, raw) in enumerate(plotted.raw.items()):
             colour = _RUN_COLOURS[(number - 1) % len(_RUN_COLOURS)] if layer.is_run else COLOURS[KEY]
-            name = QLabel(f"● {layer.name}", textFormat=Qt.TextFormat.PlainText)
+            name = QLabel(f"● {plotted.titles[layer]}", textFormat=Qt.TextFormat.PlainText)
             name.setStyleSheet(f"color: {colour}")
             self._legend.addWidget(name)
-            for plot, values in zip(self.plots.values(), angles, strict=True):
-                self._plot(plot, values, colour)
-        if not any(np.isfinite(angles).any() for angles in tracks.angles.values()):
+            pen = QColor(colour)
+            pen.setAlphaF(_FAINT if plotted.smoothed else 1)
+            self._plot(raw, pen)
+            if plotted.smoothed:
+                self._plot(plotted.smoothed[layer], QColor(colour))
+        if not any(np.isfinite(series.angles).any() for series in plotted.raw.values()):
             self._legend.addWidget(plain_label("Label a frame or run an estimator to fill the plots."), 1)
         self._legend.addStretch()
         if self._is_due:
             self._refresh()
 
-    def _plot(self, plot: Plot, values: Floats, colour: str) -> None:
-        known = np.flatnonzero(np.isfinite(values))
-        if not len(known):
-            return
-        joined = np.append(np.diff(known) <= self._player.sampling.every, False)
-        lone = known[~(joined | np.roll(joined, 1))][:_MOST_DOTS]
-        line = plot.plot(self._times[known], values[known], pen=colour, antialias=False, connect=joined)
-        line.curve.setCacheMode(line.curve.CacheMode.DeviceCoordinateCache)  # the cursor moves over it
-        plot.plot(self._times[lone], values[lone], pen=None, symbolPen=None, symbolBrush=colour, symbolSize=5)
+    def _plot(self, series: Series, colour: QColor) -> None:
+        for plot, values in zip(self.plots.values(), series.angles, strict=True):
+            if not len(known := np.flatnonzero(np.isfinite(values))):
+                continue
+            joined = series.joined(known, self._player.sampling.every)
+            joined[:-1] &= np.abs(np.diff(values[known])) < 180
+            times, lone = self._times, known[~(joined | np.roll(joined, 1))][:_MOST_DOTS]
+            line = plot.plot(times[known], values[known], pen=colour, antialias=False, connect=joined)
+            line.curve.setCacheMode(line.curve.CacheMode.DeviceCoordinateCache)  # the cursor moves over it
+            plot.plot(times[lone], values[lone], pen=None, symbolPen=None, symbolBrush=colour, symbolSize=5)
 
 
 def _tool_button(action: QAction, text: str = "", icon: str = "") -> QToolButton:
@@ -224,21 +234,24 @@ def _tool_button(action: QAction, text: str = "", icon: str = "") -> QToolButton
     return made
 
 
-def _tracks(
-    project: Project,
-    layers: list[Layer],
-    ids: list[int],
-    known: _FacesByLayer,
-    stale: Collection[int],
-    person: str,
-) -> _Tracks:
-    faces: _FacesByLayer = {}
-    for layer in layers:
-        kept = {i: here for i, here in known.get(layer.id, {}).items() if i not in stale}
-        faces[layer.id] = kept | project.all_faces(layer, stale if layer.id in known else ids)
-        for image_id in project.unconfirmed_ids(layer):
-            faces[layer.id].pop(image_id, None)
-    labels = faces[layers[0].id]
-    kinds = [(CARRIED if all(map(is_carried, labels[i])) else KEY) if i in labels else 0 for i in ids]
-    angles = angles_by_layer(ids, [faces[layer.id] for layer in layers], person)
-    return _Tracks(faces, np.array(kinds, np.uint8), dict(zip(layers, angles, strict=True)))
+def _plotted(
+    cache: TrackCache, layers: list[Layer], followed: Followed | None, every: int, smooth: bool
+) -> _Plotted:
+    tracks, clip = [cache.current(layer) for layer in layers], cache.clip
+    lead = next((at for at, layer in enumerate(layers) if followed and layer.id == followed.layer.id), None)
+    name = followed.name_in(tracks[lead]) if followed and lead is not None else ""
+    # Labels without a name are linked only while they are close in time, so one of them picks no person.
+    if lead is None or name not in tracks[lead].names or not (lead or (followed and followed.face.person)):
+        name, lead = "", 0
+    raw = dict(zip(layers, follow(tracks, name, lead), strict=True))
+    kinds = np.zeros(len(clip.frames), np.uint8)
+    kinds[tracks[0].places] = CARRIED
+    kinds[tracks[0].places[~tracks[0].faces["carried"]]] = KEY
+    titles = {}
+    for each, series in zip(tracks, raw.values(), strict=True):
+        shown = np.unique(series.tracks[series.tracks >= 0]).tolist()
+        which = each.names[shown[0]] if len(shown) == 1 else f"{len(shown)} tracks"
+        has_names = each.layer.is_run or name
+        titles[each.layer] = f"{each.layer.name}: {which}" if shown and has_names else each.layer.name
+    smoothed = {layer: series.smoothed(clip.times, every) for layer, series in raw.items() if smooth}
+    return _Plotted(kinds, (raw[layers[lead]].tracks >= 0) & bool(lead), raw, smoothed, titles)

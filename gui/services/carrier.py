@@ -1,4 +1,4 @@
-"""Carries the selected face through the clip, and redoes carried frames when a key frame is corrected."""
+"""Carries the selected face through the clip, and redoes what follows from a corrected key frame."""
 
 from concurrent.futures import wait
 from typing import NamedTuple
@@ -7,7 +7,14 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from eyeline.core import Edit, Face, Layer
-from eyeline.core.labelling.carrying import Carried, carry, carry_again, corrected_key, rename_track
+from eyeline.core.labelling.carrying import (
+    Carried,
+    carry,
+    carry_again,
+    changed_pose,
+    corrected_key,
+    rename_track,
+)
 from eyeline.core.wording import count_of
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.session import Session
@@ -31,6 +38,7 @@ class Carrier(QObject):
         self._redo: _Redo | None = None
         session.document.work_due.connect(self._finish_redo)
         session.edits.applied.connect(self._redo_around)
+        session.edits.applied.connect(self._interpolate_around)
 
     def carry(self, direction: int) -> None:
         session, frames, scene = self._session, self._player.frames, self._session.faces.scene
@@ -86,6 +94,20 @@ class Carrier(QObject):
         )
         self._redo = _Redo(face, layer, task)
         session.messages.say(_REDOING)
+
+    def _interpolate_around(self, edit: Edit) -> None:
+        session, place, change = self._session, self._player.place, changed_pose(edit)
+        project, layer, image = session.document.project, session.layers.labels, session.images.current
+        if not (project and layer and image and change and change.image_id == image.id) or place is None:
+            return
+        labels, face = self._player.tracks.current(layer), change.after or change.before
+        if face and labels.faces["interpolated"].any():
+            from eyeline.core.labelling.tracks.interpolating import interpolate_again  # SciPy is slow to load
+
+            again = interpolate_again(project, labels, face, place)
+            if again.changes and session.edits.apply(again):
+                session.edits.history.merge_last()
+                session.messages.say(f"Redid {count_of(len(again.changes), 'interpolated pose')}.")
 
     def _finish_redo(self, coming: Edit | None = None) -> None:
         session, redo, face = self._session, self._redo, self._corrected(coming)

@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from eyeline.core import Image, Project, Sampling
 from eyeline.core.geometry.plane import Floats
+from eyeline.core.labelling.tracks.clip import RATE_OF_STILLS, Clip
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
-
-_RATE_OF_STILLS = 25
+from eyeline.gui.services.video.clip_tracks import ClipTracks
 
 
 class Player(QObject):
@@ -22,6 +22,7 @@ class Player(QObject):
         self._session, self._images = session, session.images
         self.frames: list[Image] = []  # all of them, however they are sampled
         self.seconds: Floats | None = None  # numbered stills have no times
+        self.tracks = ClipTracks(session, self)
         self._places: dict[int, int] = {}
         self._name: str | None = None
         self._task = TaskSlot(session.tasks)
@@ -84,7 +85,7 @@ class Player(QObject):
         self._images.show(frame)
         place = self._places[frame.id]
         gaps = np.diff(self.seconds[place : place + 2] if self.seconds is not None else [0.0])
-        self._due = max(self._due + (gaps[0] if len(gaps) else 1 / _RATE_OF_STILLS), now)
+        self._due = max(self._due + (gaps[0] if len(gaps) else 1 / RATE_OF_STILLS), now)
 
     def _follow_image(self) -> None:
         image = self._images.current
@@ -112,6 +113,8 @@ class Player(QObject):
             self.pause()
         if warning:
             self._session.messages.say(warning)
+        is_timed = self.seconds is not None and len(self.seconds) == len(self.frames)
+        self.tracks.set_clip(Clip(self.frames, self.seconds if is_timed else None))
         self.clip_changed.emit()
 
 

@@ -1,0 +1,58 @@
+"""A clip's frames, and when each is shown."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eyeline.core.errors import EyelineError
+from eyeline.core.face_table import Column, Rows
+from eyeline.core.geometry.plane import Floats
+from eyeline.core.store.project import Project
+from eyeline.core.store.records import Image
+
+RATE_OF_STILLS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """All its frames, however they are sampled. A frame's *place* is its position among them."""
+
+    frames: list[Image]
+    seconds: Floats | None = None  # numbered stills have no times
+
+    @staticmethod
+    def of(project: Project, image: Image) -> "Clip":
+        if not (frames := project.clip_of(image)):
+            raise EyelineError(f"{image} is not part of a clip.")
+        return _timed(project, frames)
+
+    @cached_property
+    def times(self) -> Floats:
+        """In seconds, also for numbered stills."""
+        return np.arange(len(self.frames)) / RATE_OF_STILLS if self.seconds is None else self.seconds
+
+    @cached_property
+    def ids(self) -> Rows:
+        return np.array([frame.id for frame in self.frames], np.intp)
+
+    def places_of(self, image_ids: Column) -> Rows:
+        order = np.argsort(self.ids)
+        return np.asarray(order[self.ids[order].searchsorted(image_ids)])
+
+
+def clips_with(project: Project, images: Iterable[Image], everything: Iterable[Image]) -> dict[str, Clip]:
+    """By name, the whole clips that these images are in. `everything` is the project's images, unsampled."""
+    name_of, frames = project.sampling.clip_name, defaultdict(list)
+    if wanted := set(map(name_of, images)) - {None}:
+        for image in everything:
+            if not image.missing and (name := name_of(image)) and name in wanted:
+                frames[name].append(image)
+    return {name: _timed(project, each) for name, each in frames.items()}
+
+
+def _timed(project: Project, frames: list[Image]) -> Clip:
+    index = project.media.clip_index(frames[0])
+    return Clip(frames, index.seconds if index and len(index) == len(frames) else None)

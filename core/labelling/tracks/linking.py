@@ -1,0 +1,171 @@
+"""Which faces in a clip's frames are one person's, from their places and sizes alone.
+
+Faces that plainly continue one another form pieces. Each piece then continues the track whose motion fits it
+best. Distances are in face sizes, and times in seconds.
+"""
+
+import math
+from collections import deque
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.core.face_table import EYE_COLUMNS, Column, Rows
+from eyeline.core.matching import REACH_IN_SIZES, find_candidates
+
+LONGEST_GAP = 2.0
+
+_PLAIN_STEP, _PLAIN_GROWTH, _PLAIN_GAP = 0.12, 0.15, 0.2
+_FLICKER = 0.1  # for which an estimator may miss a face that is in sight
+_ALONE_WITHIN = 0.3
+_MOTION_SPAN, _LEAST_MOTION_SPAN = 0.3, 0.15  # over which a velocity is measured
+# How far a face usually is from where it was expected: always, per second unseen, and per size travelled.
+_JITTER, _WANDER, _WANDER_PER_TRAVEL = 0.15, 0.2, 0.25
+_UNKNOWN_SPEED, _MOST_UNKNOWN_TRAVEL = 3.0, 0.3
+_GROWTH_JITTER, _GROWTH_WANDER = 0.18, 0.05  # the same for the logarithm of its size
+_USUAL_SWERVE = 1.0  # a change of velocity
+_MOST_MISFIT = 3.0  # in those usual errors
+_YOUNG_COST, _YOUNG_FOR = 2.0, 0.3  # so that a stray second box on a face does not take its track over
+_UNLINKED_COST = 100.0
+
+
+class _Sighting(NamedTuple):
+    time: float
+    at: complex
+    size: float
+
+
+class _Piece(NamedTuple):
+    number: int
+    step: int
+    first: _Sighting
+    early: _Sighting  # a motion span after the first
+    late: _Sighting  # and before the last
+    last: _Sighting
+
+
+class _Track:
+    def __init__(self, number: int, piece: _Piece) -> None:
+        self.number, self.began = number, piece.first.time
+        self._recent: deque[_Sighting] = deque()
+        self.add(piece)
+
+    def add(self, piece: _Piece) -> None:
+        self.last, recent = piece.last, self._recent
+        recent.extend((piece.late, piece.last))
+        while self.last.time - recent[1].time >= _MOTION_SPAN:
+            recent.popleft()
+        self.velocity = _velocity(recent[0], self.last)
+
+    def cost(self, piece: _Piece) -> float:
+        """Of going on as this piece. Each end's motion must lead to the other, which a U-turn's does not."""
+        last, first = self.last, piece.first
+        gap, size = first.time - last.time, (first.size + last.size) / 2
+        velocities = [] if self.velocity is None else [self.velocity]
+        if piece.early.time - first.time >= _LEAST_MOTION_SPAN:
+            velocities.append((piece.early.at - first.at) / (piece.early.time - first.time))
+        travels = [velocity * gap / size for velocity in velocities]
+        spread = _JITTER + _WANDER * gap
+        if travels:
+            spread += _WANDER_PER_TRAVEL * abs(sum(travels)) / len(travels)
+        else:
+            spread += min(_UNKNOWN_SPEED * gap, _MOST_UNKNOWN_TRAVEL)
+        misses = [abs((first.at - last.at) / size - travel) ** 2 for travel in travels or [0]]
+        # The box of a half-hidden face is often of a wrong size, so sizes further from the gap count too.
+        growths = first.size / last.size, piece.early.size / self._recent[0].size
+        growth = min(abs(math.log(each)) for each in growths) / (_GROWTH_JITTER + _GROWTH_WANDER * gap)
+        misfit = sum(misses) / len(misses) / spread**2 + growth**2
+        if misfit > _MOST_MISFIT**2:
+            return _UNLINKED_COST
+        youth = _YOUNG_COST * math.exp((self.began - last.time) / _YOUNG_FOR)
+        swerve = abs(velocities[0] - velocities[-1]) / size if velocities else 0.0
+        return misfit / 2 + 2 * math.log(spread) + youth + math.log1p((swerve / _USUAL_SWERVE) ** 2)
+
+
+def link(places: Rows, times: Column, x: Column, y: Column, size: Column) -> Rows:
+    """Each face's track, numbered from 0 in order of appearance. `places` number their frames.
+
+    The order in which the faces are given does not matter.
+    """
+    if not len(places):
+        return np.zeros(0, np.intp)
+    order = np.lexsort([size, y, x, places])
+    steps = np.unique(places[order], return_inverse=True)[1]
+    # Frames can share a timestamp, and a track needs time to pass between its faces.
+    times, at, size = times[order] + 1e-6 * steps, (x + 1j * y)[order], size[order]
+    piece_of = _piece_numbers(steps, times, at, size)
+    gaps = np.diff(times)[np.diff(steps) > 0]
+    brief_gap = min(1.5 * float(np.median(gaps)) + _FLICKER, LONGEST_GAP) if len(gaps) else 0.0
+    for longest_gap in (brief_gap, LONGEST_GAP):  # so that the motion on both sides of a gap is known
+        piece_of = _track_numbers(_pieces(piece_of, steps, times, at, size), longest_gap)[piece_of]
+    tracks = np.empty(len(order), np.intp)
+    tracks[order] = piece_of
+    return tracks
+
+
+def _piece_numbers(steps: Rows, times: Column, at: Column, size: Column) -> Rows:
+    """A face continues one in the frame before if it has hardly moved, and neither has another near."""
+    faces = dict.fromkeys(EYE_COLUMNS, np.full(len(at), np.nan)) | {"x": at.real, "y": at.imag}
+    faces |= {"size": size * _ALONE_WITHIN / REACH_IN_SIZES, "own_box": np.ones(len(at), bool)}
+    batches = find_candidates(faces | {"image": steps + 1}, faces | {"image": steps})
+    before, after, distance = map(np.concatenate, zip(*batches, strict=True))
+    is_plain = (np.bincount(before)[before] == 1) & (np.bincount(after)[after] == 1)
+    is_plain &= (distance < _PLAIN_STEP * size[before]) & (times[after] - times[before] < _PLAIN_GAP)
+    is_plain &= np.abs(np.log(size[after] / size[before])) < _PLAIN_GROWTH
+    first = np.arange(len(at))
+    first[after[is_plain]] = before[is_plain]
+    while not np.array_equal(earlier := first[first], first):
+        first = earlier
+    return np.asarray((np.cumsum(first == np.arange(len(at))) - 1)[first])
+
+
+def _pieces(piece_of: Rows, steps: Rows, times: Column, at: Column, size: Column) -> list[_Piece]:
+    rows = np.argsort(piece_of, kind="stable")
+    last = np.cumsum(counts := np.bincount(piece_of)) - 1
+    first = last - counts + 1
+    keys = piece_of[rows] + 1j * times[rows]  # NumPy orders these by piece, and then by time
+    early = np.minimum(keys.searchsorted(keys[first] + 1j * _MOTION_SPAN), last)
+    late = np.maximum(keys.searchsorted(keys[last] - 1j * _MOTION_SPAN) - 1, first)
+    sightings = (
+        map(_Sighting, *(column[rows[each]].tolist() for column in (times, at, size)))
+        for each in (first, early, late, last)
+    )
+    return list(map(_Piece, range(len(first)), steps[rows[first]].tolist(), *sightings))
+
+
+def _track_numbers(pieces: list[_Piece], longest_gap: float) -> Rows:
+    numbers, count = np.empty(len(pieces), np.intp), 0
+    tracks: list[_Track] = []
+    for _, group in groupby(pieces, attrgetter("step")):
+        starting = list(group)
+        now = starting[0].first.time
+        tracks = [track for track in tracks if now - track.last.time <= longest_gap]
+        waiting = [track for track in tracks if track.last.time < now]
+        chosen = _cheapest([[track.cost(piece) for track in waiting] for piece in starting])
+        for row, piece in enumerate(starting):
+            if row in chosen:
+                (track := waiting[chosen[row]]).add(piece)
+            else:
+                tracks.append(track := _Track(count, piece))
+                count += 1
+            numbers[piece.number] = track.number
+    return numbers
+
+
+def _cheapest(costs: list[list[float]]) -> dict[int, int]:
+    """A column of its own for each row that can have one."""
+    best = {
+        row: each.index(min(each)) for row, each in enumerate(costs) if each and min(each) < _UNLINKED_COST
+    }
+    if len(set(best.values())) == len(best):
+        return best
+    from scipy.optimize import linear_sum_assignment  # slow to load
+
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {int(row): int(column) for row, column in pairs if costs[row][column] < _UNLINKED_COST}
+
+
+def _velocity(start: _Sighting, end: _Sighting) -> complex | None:
+    return (end.at - start.at) / (end.time - start.time) if end.time > start.time else None

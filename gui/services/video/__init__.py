@@ -1,0 +1,1 @@
+"""Following and labelling the tracks of the clip on show."""

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QLabel
+
+from benchmarks.clips import encode
+from eyeline import core
+from eyeline.gui.dialogs.accept_track import AcceptTrackDialog
+from eyeline.gui.services.edits import Changed
+
+
+def two_crossing(image, _):
+    """The second is hidden in frames 14 to 16."""
+    x, confidence = 10 + 10 * image.frame, 0.2 if image.frame == 35 else 0.9
+    faces = [
+        core.Face.from_eyes((at - 12, 90), (at + 12, 90), yaw=yaw, pitch=0, confidence=confidence)
+        for at, yaw in ((x, 10), (320 - x, -10))
+    ]
+    return faces[: 1 if 14 <= image.frame <= 16 else 2]
+
+
+@pytest.fixture
+def viewer(user, tmp_path, add_run):
+    (tmp_path / "clip").mkdir()
+    user.open(encode(tmp_path / "clip" / "a.mp4", [np.full((240, 420, 3), 99, np.uint8)] * 40))
+    user.wait(lambda: user.window.player.frames)
+    add_run(user.session.document.project, "mine", two_crossing)
+    user.session.edits.announce(Changed())
+    return user
+
+
+def labels(user):
+    return user.session.document.project.all_faces(user.session.layers.labels)
+
+
+def legend(panel):
+    return [label.text() for label in panel.findChildren(QLabel)]
+
+
+def accept_second_track(user, last):
+    user.press("Tab", "Tab", "Shift+W")
+    dialog = user.window.findChild(AcceptTrackDialog)
+    dialog.last.setValue(last)
+    user.click_on(dialog.go)
+    user.window.activateWindow()
+
+
+def test_a_selected_estimate_is_followed_through_a_crossing(viewer):
+    panel = viewer.panel("timeline")
+    viewer.press("Tab", "Tab")
+    viewer.wait(lambda: "● mine: track 2" in legend(panel))
+    assert np.flatnonzero(~panel.scrubber.followed).tolist() == [14, 15, 16]
+    viewer.press(*"D" * 20)
+    assert viewer.session.selection.face.yaw == -10
+    viewer.click_on(panel.smooth)
+    viewer.wait(lambda: len(panel.plots["yaw"].listDataItems()) == 4)
+    for line in panel.plots["yaw"].listDataItems()[::2]:
+        assert line.getData()[1] == pytest.approx([-10] * 37)
+    viewer.press("Esc", "D")
+    assert viewer.session.selection.face is None
+
+
+def test_a_stretch_is_accepted_in_one_undo_step(viewer):
+    accept_second_track(viewer, 24)
+    assert [face.x for [face] in labels(viewer).values()] == [
+        310 - 10 * n for n in (*range(14), *range(17, 25))
+    ]
+    assert 'Accepted 22 faces as "track 2"' in viewer.window.status.hint.text()
+    assert "meets another face 1 time, first at frame 13" in viewer.window.status.hint.text()
+    viewer.press("Ctrl+Z")
+    assert not labels(viewer)
+
+
+def test_interpolated_poses_follow_a_corrected_key_frame_in_the_same_step(viewer):
+    def set_yaw(frame, yaw):
+        viewer.window.player.go_to(frame)
+        viewer.window.editor.change_pose(
+            "turn", lambda f: replace(f, yaw=yaw, pitch=0, pose_source=core.CLICKED)
+        )
+
+    def yaws():
+        return [face.yaw for [face] in labels(viewer).values()]
+
+    accept_second_track(viewer, 4)
+    set_yaw(0, 0)
+    set_yaw(4, 40)
+    viewer.press("Shift+Y")
+    assert yaws() == pytest.approx([0, 10, 20, 30, 40])
+    set_yaw(2, 0)
+    assert yaws() == pytest.approx([0, 0, 0, 20, 40])
+    viewer.press("Ctrl+Z")
+    assert yaws() == pytest.approx([0, 10, 20, 30, 40])
+
+
+def test_the_least_certain_frames_are_visited_in_order_and_not_when_blind(viewer):
+    for key, frame in (("Ctrl+Down", 15), ("Ctrl+Down", 35), ("Ctrl+Up", 15)):
+        viewer.press(key)
+        assert viewer.session.images.current.frame == frame
+    assert "track 2 is lost for 3 frames" in viewer.window.status.hint.text()
+    viewer.session.layers.set_blind(True)
+    viewer.press("Ctrl+Down")
+    assert viewer.session.images.current.frame == 15

@@ -25,9 +25,11 @@ def interpolate_pose(project: Project, labels: Tracks, name: str) -> TrackEdit:
     if labels.layer.is_run:
         raise EyelineError(f'"{labels.layer.name}" is a run, and pose is interpolated in labels.')
     rows, faces = labels.rows_of(name), labels.faces
+    if len(twice := labels.places[rows[1:]][np.diff(labels.places[rows]) == 0]):
+        raise EyelineError(f'Two labels are named "{name}" in frame {twice[0]}. Rename one of them.')
     is_key = _is_key(labels, rows)
     keys, others = rows[is_key], rows[~is_key]
-    if len(np.unique(labels.places[keys])) < 2:
+    if len(keys) < 2:
         raise EyelineError(f'"{name}" needs a yaw and a pitch in two frames, and has them in {len(keys)}.')
     has_part = np.isfinite(faces["yaw"][others]) | np.isfinite(faces["pitch"][others])
     has_part |= np.isfinite(faces["roll"][others]) & ~faces["has_eye_line"][others]

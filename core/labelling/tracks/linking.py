@@ -6,6 +6,7 @@ best. Distances are in face sizes, and times in seconds.
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -29,6 +30,7 @@ _USUAL_SWERVE = 1.0  # a change of velocity
 _MOST_MISFIT = 3.0  # in those usual errors
 _YOUNG_COST, _YOUNG_FOR = 2.0, 0.3  # so that a stray second box on a face does not take its track over
 _UNLINKED_COST = 100.0
+_MOST_RIVALS = 12
 
 
 class _Sighting(NamedTuple):
@@ -143,7 +145,7 @@ def _track_numbers(pieces: list[_Piece], longest_gap: float) -> Rows:
         now = starting[0].first.time
         tracks = [track for track in tracks if now - track.last.time <= longest_gap]
         waiting = [track for track in tracks if track.last.time < now]
-        chosen = _cheapest([[track.cost(piece) for track in waiting] for piece in starting])
+        chosen = _cheapest(_costs(starting, waiting))
         for row, piece in enumerate(starting):
             if row in chosen:
                 (track := waiting[chosen[row]]).add(piece)
@@ -154,17 +156,36 @@ def _track_numbers(pieces: list[_Piece], longest_gap: float) -> Rows:
     return numbers
 
 
-def _cheapest(costs: list[list[float]]) -> dict[int, int]:
-    """A column of its own for each row that can have one."""
-    best = {
-        row: each.index(min(each)) for row, each in enumerate(costs) if each and min(each) < _UNLINKED_COST
-    }
+def _costs(pieces: list[_Piece], tracks: list[_Track]) -> list[dict[int, float]]:
+    """For each piece, by the tracks that it may continue. In a crowd, only the nearest are tried."""
+    rivals: Sequence[Sequence[int]] = [range(len(tracks))] * len(pieces)
+    if len(tracks) > _MOST_RIVALS:
+        from scipy.spatial import KDTree  # slow to load
+
+        now = pieces[0].first.time
+        expected = [track.last.at + (track.velocity or 0) * (now - track.last.time) for track in tracks]
+        tree = KDTree([(at.real, at.imag) for at in expected])
+        places = [(piece.first.at.real, piece.first.at.imag) for piece in pieces]
+        rivals = np.asarray(tree.query(np.array(places), _MOST_RIVALS)[1]).tolist()
+    return [
+        {rival: cost for rival in own if (cost := tracks[rival].cost(piece)) < _UNLINKED_COST}
+        for piece, own in zip(pieces, rivals, strict=True)
+    ]
+
+
+def _cheapest(costs: list[dict[int, float]]) -> dict[int, int]:
+    """A track of its own for each piece that can have one."""
+    best = {row: min(each, key=each.__getitem__) for row, each in enumerate(costs) if each}
     if len(set(best.values())) == len(best):
         return best
     from scipy.optimize import linear_sum_assignment  # slow to load
 
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(row): int(column) for row, column in pairs if costs[row][column] < _UNLINKED_COST}
+    column_of = {track: column for column, track in enumerate(sorted(set().union(*costs)))}
+    matrix, tracks = np.full((len(costs), len(column_of)), _UNLINKED_COST), list(column_of)
+    for row, each in enumerate(costs):
+        matrix[row, [column_of[track] for track in each]] = list(each.values())
+    pairs = zip(*linear_sum_assignment(matrix), strict=True)
+    return {int(row): tracks[column] for row, column in pairs if matrix[row, column] < _UNLINKED_COST}
 
 
 def _velocity(start: _Sighting, end: _Sighting) -> complex | None:

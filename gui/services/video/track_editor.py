@@ -10,6 +10,7 @@ from eyeline.core.labelling.tracks.accepting import TrackEdit, accept_track
 from eyeline.core.labelling.tracks.interpolating import interpolate_pose
 from eyeline.core.labelling.tracks.tracks import Tracks
 from eyeline.core.labelling.tracks.uncertain import APART, Uncertain, least_certain
+from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.video.clip_tracks import ClipTracks
 
@@ -21,6 +22,7 @@ class TrackEditor:
         self._session, self._tracks, self._pause, self._parent = session, tracks, pause, parent
         self._visited: list[Uncertain] = []
         self._visited_in: object = None
+        self._caveat = ""
 
     @property
     def _frames(self) -> list[Image]:
@@ -86,6 +88,9 @@ class TrackEditor:
         if not (project and layer):
             return
         labels, run = self._labels(), self._tracks.current(layer)
+        sampled = run.clip.ids[:: project.sampling.every].tolist()
+        lacking = len(set(sampled) - project.done_ids(layer))
+        self._caveat = f" The run has no result for {count_of(lacking, 'frame')}." if lacking else ""
         seen = run.clip.times[[each.place for each in self._visited]]
         ranked = least_certain(project, labels, run)
         if found := next(
@@ -96,7 +101,9 @@ class TrackEditor:
         else:
             further = "further " if self._visited else ""
             self._visited = []
-            self._session.messages.say(f'"{layer.name}" has no {further}uncertain frame in this clip.')
+            self._session.messages.say(
+                f'"{layer.name}" has no {further}uncertain frame in this clip.{self._caveat}'
+            )
 
     def previous_uncertain(self) -> None:
         if self._uncertain_run() and self._visited:
@@ -118,7 +125,7 @@ class TrackEditor:
         session.images.show(self._frames[found.place])
         if face := session.faces.scene.faces.get(found.face_id):
             session.selection.reveal(face)
-        session.messages.say(f"Least certain {len(self._visited)}: {found.reason}.")
+        session.messages.say(f"Least certain {len(self._visited)}: {found.reason}.{self._caveat}")
 
     def _labels(self) -> Tracks:
         self._pause()

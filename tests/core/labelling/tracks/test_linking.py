@@ -54,6 +54,11 @@ def test_a_face_that_goes_behind_another_does_not_take_its_place_after_a_miss():
     assert linked(front + [(frame, 84 - 1.5 * frame, 1) for frame in range(21)]) == [[0], [1]]
 
 
+def test_a_crowd_keeps_its_tracks_through_a_gap():
+    rows = [(frame, 90 * who + 8 * frame, who) for frame in (*range(9), *range(20, 29)) for who in range(40)]
+    assert linked(rows) == [[who] for who in range(40)]
+
+
 def test_a_second_box_on_a_face_does_not_take_its_track():
     assert linked([*((frame, 100, 0) for frame in range(60)), (30, 108, 1)]) == [[0], [1]]
 

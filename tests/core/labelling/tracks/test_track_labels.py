@@ -127,3 +127,10 @@ def test_interpolation_keeps_eyes_other_poses_and_other_people(filmed, run, trac
     filmed.apply(core.Edit("delete", [core.FaceChange(filmed.layer().id, filmed.images()[12].id, key, None)]))
     filmed.apply(interpolate_again(filmed, tracks_of(), key, 12))
     assert not any(face.has_pose or face.pose_source for face in labels_at(filmed, 7))
+
+
+def test_two_people_under_one_name_are_not_interpolated(filmed, tracks_of):
+    for frame, at in ((0, 100), (3, 100), (3, 300), (9, 100)):
+        label(filmed, frame, head(at=at, person="Ann", yaw=0, pitch=0))
+    with pytest.raises(core.EyelineError, match="in frame 3"):
+        core.interpolate_pose(filmed, tracks_of(), "Ann")

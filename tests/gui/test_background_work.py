@@ -136,7 +136,7 @@ def test_the_figures_come_after_an_error(fail_thrice, user, demo, add_run):
     assert len(said) == 1
 
 
-@pytest.mark.parametrize(("module", "name"), [(timeline, "_tracks"), (player, "_read")])
+@pytest.mark.parametrize(("module", "name"), [(timeline, "_plotted"), (player, "_read")])
 def test_the_timeline_fills_after_an_error(fail_thrice, user, photos, module, name):
     fail_thrice(module, name)
     said = hiccups_said(user)

@@ -98,7 +98,8 @@ def by_dlib(scheme: Scheme, training: list[Photo], testing: list[Photo]) -> list
         (file := Path(folder) / "job").write_bytes(
             pickle.dumps([list(map(boxed, s)) for s in (training, testing)])
         )
-        subprocess.run([ARGUMENTS.dlib, Path(__file__).with_name("learned_dlib.py"), file], check=True)
+        script = Path(__file__).with_name("learned_dlib.py")
+        subprocess.run([ARGUMENTS.dlib, script, file, ARGUMENTS.dlib_settings], check=True)
         answers, seconds = pickle.loads(file.read_bytes())
     pairs = zip(testing, answers, strict=True)
     return [*figures([errors_of(scheme, photo.faces[0], np.array(xy)) for photo, xy in pairs]), *seconds]
@@ -120,7 +121,7 @@ FIGURES = "eye-median eyes-within-0.1 points-median points-mean missed"
 
 
 def points() -> None:
-    for name, labels in CASES:
+    for name, labels in (case for case in CASES if case[1] <= ARGUMENTS.most_labels):
         scheme, photos = load(ARGUMENTS.data, name)
         ours, theirs = [], []
         for training, testing in draws(photos, labels):
@@ -225,6 +226,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--dlib", metavar="PYTHON")
+    parser.add_argument("--dlib-settings", choices=("default", "example"), default="default")
+    parser.add_argument("--most-labels", type=int, default=150)
     parser.add_argument("--no-faces", type=Path, metavar="FOLDER")
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--most-tested", type=int)

@@ -1,4 +1,4 @@
-"""dlib's shape trainer with its default settings, given the true boxes. benchmarks/learned.py runs this."""
+"""dlib's shape trainer, given the true boxes. benchmarks/learned.py runs this."""
 
 import os
 import pickle
@@ -12,6 +12,8 @@ file = Path(sys.argv[1])
 training, testing = pickle.loads(file.read_bytes())
 options = dlib.shape_predictor_training_options()
 options.num_threads = os.cpu_count()
+if sys.argv[2] == "example":  # what dlib's own example sets for a very small training set
+    options.oversampling_amount, options.nu, options.tree_depth = 300, 0.05, 2
 shapes = [
     [dlib.full_object_detection(dlib.rectangle(*box), [dlib.point(round(x), round(y)) for x, y in points])]
     for _, box, points in training

@@ -46,7 +46,7 @@ class Format:
     @property
     def holds_angles(self) -> bool:
         """Whether its export has yaw and pitch. Crops and overlays are only pictures."""
-        return Holds.DETAILS in self.holds and self.name not in ("crops", "overlays")
+        return Holds.DETAILS in self.holds and self.name not in ("crops", "overlays", "overlays-video")
 
 
 def text_like(start: str | tuple[str, ...], pattern: str = "") -> Callable[[Path, str], bool]:

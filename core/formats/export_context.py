@@ -93,6 +93,7 @@ class ExportContext:
     folder: Path  # that the files go into
     options: ExportOptions
     progress: Progress
+    prefix: str = ""  # of the project's paths, which the export's leave out
     items: list[ExportedImage] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     omitted: set[int] = field(default_factory=set)  # the ids of images out of scope, changed or unreadable

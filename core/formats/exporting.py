@@ -16,6 +16,8 @@ from eyeline.core.formats.details import image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions
 from eyeline.core.formats.poses.pose_details import can_convert
 from eyeline.core.formats.registry import format_named
+from eyeline.core.labelling.tracks.clip import clips_with
+from eyeline.core.labelling.tracks.tracks import with_tracks
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES
 from eyeline.core.store.destinations import destination
@@ -160,9 +162,11 @@ def _prepare(
     start = project.relative(folder if folder.is_dir() else folder.parent)
     prefix = "" if start == "." else f"{start}/"
     faces, marks, no_marks = project.all_faces(layer), project.all_marks(layer), Marks()
+    if layer.is_run:
+        faces = with_tracks(project, layer, clips_with(project, images, everything).values(), faces)
     values = project.all_image_attributes()
     out_folder = out if kind.per_image else out.parent
-    export = ExportContext(project, everything, layer, out, out_folder, options, progress)
+    export = ExportContext(project, everything, layer, out, out_folder, options, progress, prefix)
     if export.convention and not kind.holds_angles:
         raise EyelineError(f"{kind.name} holds no angles, so it takes no --angles.")
     export.omitted = {image.id for image in everything} - {image.id for image in images}
@@ -222,7 +226,7 @@ def _part_held(export: ExportContext, kind: Format, item: ExportedImage) -> Expo
     if not (item.faces or says_something or (kind.name == "overlays" and item.image.frame is None)):
         export.note("images with attributes but no labels, not written", bool(item.attributes))
         return None
-    if Holds.POINTS in holds and kind.name not in ("json", "overlays"):
+    if Holds.POINTS in holds and kind.name not in ("json", "overlays", "overlays-video"):
         item = item._replace(faces=[_without_untouched(export, face) for face in item.faces])
     if Holds.OTHER_POINTS not in holds:
         scheme = export.layer.scheme if Holds.POINTS in holds else EYES

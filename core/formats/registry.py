@@ -40,7 +40,7 @@ _ADAPTERS = (
     *(biwi, cat, retinaface, celeba, wflw, facepoint),
     *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays, straightened),
 )
-FORMATS: list[Format] = [*(adapter.FORMAT for adapter in _ADAPTERS), cvat.VIDEO_FORMAT]
+FORMATS: list[Format] = [*(adapter.FORMAT for adapter in _ADAPTERS), cvat.VIDEO_FORMAT, overlays.VIDEO_FORMAT]
 READABLE_FORMATS = [kind for kind in FORMATS if kind.read]
 WRITABLE_FORMATS = [kind for kind in FORMATS if kind.write]
 LABEL_SUFFIXES = tuple({suffix for kind in READABLE_FORMATS for suffix in kind.suffixes})

@@ -87,7 +87,7 @@ class FacePanel(QScrollArea):
         keep_keys(self.done, self.flagged, self.ignored, *self.hidden.values())
         self._lay_out()
         listen(return_focus, *(each.returnPressed for each in (self.person, self.face_note, self.image_note)))
-        self._session.selection.changed.connect(self._show)
+        listen(self._show, self._session.selection.changed, carrier.tracks.changed)
         self._show()
 
     def _lay_out(self) -> None:
@@ -159,6 +159,7 @@ class FacePanel(QScrollArea):
             widget.setEnabled(is_editable)
         self.ignored.setChecked(face.ignored)
         self.person.show_text(face.person)
+        self.person.setPlaceholderText(self._carrier.tracks.name_of(face) or "Person")
         self.face_note.show_text(face.note)
         self.summary.setText(f"{_roll_text(face)}\n{self._source_text(face)}")
 

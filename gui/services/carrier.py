@@ -35,6 +35,7 @@ class Carrier(QObject):
     def __init__(self, session: Session, player: Player, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._player, self._parent = session, player, parent
+        self.tracks = player.tracks
         self._redo: _Redo | None = None
         session.document.work_due.connect(self._finish_redo)
         session.edits.applied.connect(self._redo_around)
@@ -100,7 +101,7 @@ class Carrier(QObject):
         project, layer, image = session.document.project, session.layers.labels, session.images.current
         if not (project and layer and image and change and change.image_id == image.id) or place is None:
             return
-        labels, face = self._player.tracks.current(layer), change.after or change.before
+        labels, face = self.tracks.current(layer), change.after or change.before
         if face and labels.faces["interpolated"].any():
             from eyeline.core.labelling.tracks.interpolating import interpolate_again  # SciPy is slow to load
 

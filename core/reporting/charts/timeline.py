@@ -10,7 +10,7 @@ from eyeline.core.reporting.charts.chart import Chart, Series, colour_of
 
 
 def timeline_charts(angles: Mapping[str, Floats], seconds: Floats | None, every: int = 1) -> dict[str, Chart]:
-    """By angle, for those that some layer has. `angles` has each layer's rows, from `angles_by_layer`.
+    """By angle, for those that some layer has. `angles` has each layer's rows, from `named_angles`.
 
     A line joins frames that are at most `every` apart. Without `seconds`, the axis counts frames.
     """

@@ -92,7 +92,7 @@ class ExportDialog(Dialog):
             self._form.setRowVisible(widget, kind.name == "crops")
         self._form.setRowVisible(self.angles, kind.holds_angles)
         self._form.setRowVisible(self.tolerance, kind.name == "straightened")
-        self._form.setRowVisible(self.compare, kind.name == "overlays")
+        self._form.setRowVisible(self.compare, kind.name in ("overlays", "overlays-video"))
         if not self.out.isModified():
             self.out.setText(str(suggested_place(self._project, kind, self.layer.currentText())))
         self._say("")

@@ -23,7 +23,7 @@ from eyeline.core.store.records import Layer, Result
 FACE = Face.from_eyes((50, 60), (90, 62))
 OTHER = Face.from_eyes((150, 20), (170, 20))
 
-FOR_STILLS = [kind for kind in WRITABLE_FORMATS if kind.name != "cvat-video"]
+FOR_STILLS = [kind for kind in WRITABLE_FORMATS if not kind.name.endswith("-video")]
 
 
 @pytest.fixture

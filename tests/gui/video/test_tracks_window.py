@@ -51,6 +51,7 @@ def test_a_selected_estimate_is_followed_through_a_crossing(viewer):
     viewer.press("Tab", "Tab")
     viewer.wait(lambda: "● mine: track 2" in legend(panel))
     assert np.flatnonzero(~panel.scrubber.followed).tolist() == [14, 15, 16]
+    assert viewer.panel("face").person.placeholderText() == "track 2"
     viewer.press(*"D" * 20)
     assert viewer.session.selection.face.yaw == -10
     viewer.click_on(panel.smooth)

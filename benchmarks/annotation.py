@@ -23,7 +23,7 @@ from eyeline.core.demo import portrait
 from eyeline.core.face import CLICKED, Face
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.labelling.mean_shape import with_shape
-from eyeline.core.labelling.placing import with_points_kept
+from eyeline.core.labelling.points.placing import with_points_kept
 from eyeline.core.scheme import Scheme, built_in_scheme
 from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.project import Project

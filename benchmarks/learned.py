@@ -22,8 +22,8 @@ from eyeline.core.estimators.learned.examples import Example, Label
 from eyeline.core.estimators.learned.learning.learner import Learner
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.geometry.warp import turn_image
-from eyeline.core.labelling.placing import with_points_moved
-from eyeline.core.labelling.pulling import Pulling
+from eyeline.core.labelling.points.placing import with_points_moved
+from eyeline.core.labelling.points.pulling import Pulling
 from eyeline.core.matching import match_faces
 
 CASES = (

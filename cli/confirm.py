@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import Folder, Inputs, ProjectFile, Where, say
+from eyeline.cli.shared.common import Folder, Inputs, ProjectFile, Where, say
 from eyeline.core.wording import count_of
 
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import (
+from eyeline.cli.export import is_stream, write_out
+from eyeline.cli.shared.common import (
     AnswerAngles,
     EstimatorName,
     Inputs,
@@ -18,8 +19,7 @@ from eyeline.cli.common import (
     estimator_settings,
     parse_settings,
 )
-from eyeline.cli.export import is_stream, write_out
-from eyeline.cli.outputs import leaving_no_empty_run
+from eyeline.cli.shared.outputs import leaving_no_empty_run
 from eyeline.core.errors import EyelineError
 
 

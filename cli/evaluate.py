@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import (
+from eyeline.cli.shared.common import (
     ESTIMATOR_HELP,
     Inputs,
     Overwrite,
@@ -22,10 +22,10 @@ from eyeline.cli.common import (
     say,
     takes_angles,
 )
-from eyeline.cli.method_tables import MethodTables
-from eyeline.cli.outputs import check, leaving_no_empty_run, write
-from eyeline.cli.plots import Plots
-from eyeline.cli.tables import print_table
+from eyeline.cli.shared.method_tables import MethodTables
+from eyeline.cli.shared.outputs import check, leaving_no_empty_run, write
+from eyeline.cli.shared.plots import Plots
+from eyeline.cli.shared.tables import print_table
 
 TruthName = Annotated[
     str | None, typer.Option("--truth", metavar="NAME", help="The layer to score against; by default truth.")

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Overwrite, ProjectFile, Settings, Workers, complete, parse_settings
-from eyeline.cli.plots import Plots
+from eyeline.cli.shared.common import (
+    Inputs,
+    Overwrite,
+    ProjectFile,
+    Settings,
+    Workers,
+    complete,
+    parse_settings,
+)
+from eyeline.cli.shared.plots import Plots
 from eyeline.core.errors import EyelineError
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Overwrite, progress_bar, say
+from eyeline.cli.shared.common import Inputs, Overwrite, progress_bar, say
 
 
 def export(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Folder, Inputs, ProjectFile, say
+from eyeline.cli.shared.common import Folder, Inputs, ProjectFile, say
 from eyeline.core.errors import EyelineError
 
 _PROBLEMS_SHOWN = 20

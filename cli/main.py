@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from eyeline.cli.launch import launch
-from eyeline.cli.streams import prepare_streams, silence_streams
+from eyeline.cli.shared.streams import prepare_streams, silence_streams
 from eyeline.core.errors import EyelineError, WouldOverwrite
 
 # Known without loading the commands, since any other first argument is a path for the window.
@@ -57,7 +57,7 @@ def _parse_and_run(arguments: list[str]) -> int:
         train,
         window,
     )
-    from eyeline.cli.groups import with_groups
+    from eyeline.cli.shared.groups import with_groups
 
     commands: tuple[Callable[..., None], ...] = (
         *(window.open_window, window.demo, estimate.estimate, estimate.estimators, import_.import_),

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Folder, ProjectFile, say
-from eyeline.cli.tables import print_table
+from eyeline.cli.shared.common import Folder, ProjectFile, say
+from eyeline.cli.shared.tables import print_table
 from eyeline.core.errors import EyelineError
 
 

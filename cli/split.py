@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Pattern, People, progress_bar, say
+from eyeline.cli.shared.common import Inputs, Pattern, People, progress_bar, say
 from eyeline.core.wording import count_of
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import (
+from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName
+from eyeline.cli.shared.common import (
     AnswerAngles,
     EstimatorName,
     Inputs,
@@ -18,10 +19,9 @@ from eyeline.cli.common import (
     progress_bar,
     say,
 )
-from eyeline.cli.evaluate import AsJson, CsvFile, ReportFile, TruthName
-from eyeline.cli.outputs import check, write
-from eyeline.cli.plots import Plots
-from eyeline.cli.tables import print_table
+from eyeline.cli.shared.outputs import check, write
+from eyeline.cli.shared.plots import Plots
+from eyeline.cli.shared.tables import print_table
 
 
 def study(

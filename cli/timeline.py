@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Overwrite
-from eyeline.cli.plots import Plots
+from eyeline.cli.shared.common import Inputs, Overwrite
+from eyeline.cli.shared.plots import Plots
 from eyeline.cli.tracks import clips_of
 from eyeline.core.errors import EyelineError
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, say
+from eyeline.cli.shared.common import Inputs, say
 from eyeline.core.errors import EyelineError
 
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from eyeline import core
-from eyeline.cli.common import Inputs, Overwrite, Pattern, People, parse_settings, progress_bar, say
 from eyeline.cli.estimate import print_parameters
-from eyeline.cli.plots import Plots
+from eyeline.cli.shared.common import Inputs, Overwrite, Pattern, People, parse_settings, progress_bar, say
+from eyeline.cli.shared.plots import Plots
 from eyeline.cli.study import print_study
 from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from eyeline.cli.common import ProjectFile, say
 from eyeline.cli.launch import launch, require_display
+from eyeline.cli.shared.common import ProjectFile, say
 
 
 def open_window(

@@ -65,8 +65,8 @@ from .labelling.attribute_edits import (
 from .labelling.confirmation import confirmation as confirmation
 from .labelling.head_fit import fit_head as fit_head
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
+from .labelling.points.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
 from .labelling.scene import Scene as Scene, read_scene as read_scene
-from .labelling.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
 from .labelling.splits.duplicates import find_duplicates as find_duplicates
 from .labelling.splits.planning import SplitSettings as SplitSettings, plan_split as plan_split
 from .labelling.tracks.accepting import accept_track as accept_track

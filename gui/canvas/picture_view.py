@@ -9,7 +9,8 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePo
 from PySide6.QtWidgets import QWidget
 
 from eyeline.core import EYES, SIDES, EyelineError, Face, Point, Scene, Side
-from eyeline.core.labelling import clicks, placing
+from eyeline.core.labelling import clicks
+from eyeline.core.labelling.points import placing
 from eyeline.gui.canvas.drawing import render_picture, shows_points
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.services.editor import Editor

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from eyeline.core import SIDES, EyelineError, Face, Scheme, built_in_scheme
-from eyeline.core.labelling.scheme_draft import (
+from eyeline.core.labelling.points.scheme_draft import (
     OWN_NAME,
     DraftPoint,
     SchemeDraft,

@@ -6,7 +6,8 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QWidget
 
 from eyeline.core import EYES, Face
-from eyeline.core.labelling import clicks, placing
+from eyeline.core.labelling import clicks
+from eyeline.core.labelling.points import placing
 from eyeline.gui.canvas.close_up import PointCloseUp
 from eyeline.gui.canvas.diagram import Diagram
 from eyeline.gui.services.editor import Editor

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QStatusBar
 
 from eyeline.core import EYES, Face, Scheme
-from eyeline.core.labelling.placing import absent_points
+from eyeline.core.labelling.points.placing import absent_points
 from eyeline.core.wording import count_of
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.services.image_list import UNCONFIRMED, ImageList

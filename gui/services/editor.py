@@ -9,8 +9,9 @@ from PySide6.QtCore import QObject, Signal
 
 from eyeline.core import EYES, Edit, EyelineError, Face, Point, Scene, Side, confirmation
 from eyeline.core.geometry.plane import offset
-from eyeline.core.labelling import clicks, editing, placing, pose
+from eyeline.core.labelling import clicks, editing, pose
 from eyeline.core.labelling.confirmation import describe
+from eyeline.core.labelling.points import placing
 from eyeline.gui.services.point_editor import PointEditor
 from eyeline.gui.services.session import Session
 

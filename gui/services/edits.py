@@ -18,7 +18,7 @@ from eyeline.core import (
     LayerChange,
     SaveError,
 )
-from eyeline.core.labelling.placing import points_resumed
+from eyeline.core.labelling.points.placing import points_resumed
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from eyeline.core import Face, Point, Scheme
-from eyeline.core.labelling import clicks, mean_shape, placing
-from eyeline.core.labelling.pulling import Pulling
+from eyeline.core.labelling import clicks, mean_shape
+from eyeline.core.labelling.points import placing
+from eyeline.core.labelling.points.pulling import Pulling
 from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 

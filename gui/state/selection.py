@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, Signal
 
 from eyeline.core import EYES, Face, Landmark, Side
-from eyeline.core.labelling.placing import absent_points
+from eyeline.core.labelling.points.placing import absent_points
 from eyeline.gui.state.document import Document
 from eyeline.gui.state.faces import Faces
 from eyeline.gui.state.images import Images

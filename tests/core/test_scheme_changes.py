@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from eyeline.core import EyelineError, Face, Points, Scheme, built_in_scheme, fit_head
+from eyeline.core.labelling.points.scheme_draft import SchemeDraft
 from eyeline.core.labelling.pose import with_fitted_pose
-from eyeline.core.labelling.scheme_draft import SchemeDraft
 from eyeline.core.points import Landmark
 
 FIVE, IBUG = built_in_scheme("five"), built_in_scheme("ibug68")

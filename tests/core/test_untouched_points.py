@@ -9,7 +9,7 @@ from eyeline.core.face import CLICKED
 from eyeline.core.formats.exporting import export_layer
 from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.core.labelling.mean_shape import with_shape
-from eyeline.core.labelling.placing import with_points_kept
+from eyeline.core.labelling.points.placing import with_points_kept
 
 IBUG = built_in_scheme("ibug68")
 LAID = with_shape(Face.from_eyes((150, 150), (250, 150), eyes_source=CLICKED), IBUG)

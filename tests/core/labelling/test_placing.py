@@ -3,10 +3,11 @@ import pytest
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, IMPORTED, Face
-from eyeline.core.labelling import clicks, placing
+from eyeline.core.labelling import clicks
 from eyeline.core.labelling.editing import add_face
 from eyeline.core.labelling.head_fit import fit_head
 from eyeline.core.labelling.mean_shape import with_shape
+from eyeline.core.labelling.points import placing
 from eyeline.core.labelling.scene import Scene
 from eyeline.core.points import VISIBLE, Points
 from eyeline.core.scheme import EYES, Scheme, built_in_scheme

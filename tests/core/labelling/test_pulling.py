@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from eyeline.core.face import CLICKED, IMPORTED, Face
-from eyeline.core.labelling.placing import with_points_moved
+from eyeline.core.labelling.points.placing import with_points_moved
+from eyeline.core.labelling.points.pulling import Pulling
 from eyeline.core.labelling.proposals import accepted
-from eyeline.core.labelling.pulling import Pulling
 from eyeline.core.points import Points
 from eyeline.core.scheme import built_in_scheme
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from eyeline.core import EyelineError, Face, Points, Scheme, built_in_scheme, load_scheme, scheme_change
-from eyeline.core.labelling.scheme_draft import SchemeDraft, scheme_file_text
+from eyeline.core.labelling.points.scheme_draft import SchemeDraft, scheme_file_text
 from eyeline.core.scheme import BUILT_IN
 
 FIVE = built_in_scheme("five")

@@ -16,7 +16,7 @@ from eyeline.core.estimators.learned.tones import plain_grey
 from eyeline.core.geometry.pixels import shrink, to_grey
 from eyeline.core.geometry.plane import scaling
 from eyeline.core.geometry.warp import turn_image
-from eyeline.core.labelling.placing import with_point_at, with_points_moved, without_points
+from eyeline.core.labelling.points.placing import with_point_at, with_points_moved, without_points
 from eyeline.core.points import Points
 from eyeline.core.store.edits import Edit, FaceChange, MarksChange
 from eyeline.core.store.records import Marks

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from eyeline import core
-from eyeline.cli.common import say
-from eyeline.cli.outputs import check
+from eyeline.cli.shared.common import say
+from eyeline.cli.shared.outputs import check
 from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines, count_of
 

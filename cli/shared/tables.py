@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eyeline.cli.streams import printable
+from eyeline.cli.shared.streams import printable
 
 
 def print_table(blocks: Sequence[Sequence[Sequence[str]]]) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from eyeline.core.face import Face, Origin
 from eyeline.core.geometry.frame import as_complex
 from eyeline.core.geometry.plane import Point
-from eyeline.core.labelling.placing import with_points_moved
+from eyeline.core.labelling.points.placing import with_points_moved
 from eyeline.core.scheme import Scheme
 
 _REACH = 0.18  # in face sizes

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from eyeline import core
-from eyeline.cli.common import say
+from eyeline.cli.shared.common import say
 from eyeline.core.errors import EyelineError
 from eyeline.core.wording import count_lines
 

@@ -1,0 +1,1 @@
+"""What several commands use: options, output files, tables and the standard streams."""

@@ -1,0 +1,1 @@
+"""Labelling more points than two eyes."""

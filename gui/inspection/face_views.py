@@ -115,6 +115,9 @@ class FacesView(InspectorView):
         if not had_columns:
             for place, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
                 self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance(sample) + 10)
+        if not self.gallery and self.model.columnCount() > 2:  # a narrow dock would cut off the error
+            header = self.table.horizontalHeader()
+            header.moveSection(header.visualIndex(2), 1)
         if self.gallery:
             self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
         self._show_order()

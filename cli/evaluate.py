@@ -83,7 +83,7 @@ def evaluate(
     from eyeline.core.estimators.shared_settings import share_settings
     from eyeline.core.evaluation.scoring import labelled_images
     from eyeline.core.evaluation.shared_points import check_point_options
-    from eyeline.core.reporting import summary
+    from eyeline.core.reporting import basis, summary
     from eyeline.core.reporting.face_list import FaceList, ImageIndex
     from eyeline.core.reporting.group_tables import group_note
     from eyeline.core.store.filters import field_named
@@ -171,7 +171,7 @@ def evaluate(
             print(json.dumps(evaluation.as_dict(), allow_nan=False))
         else:
             _print(evaluation, images)
-        if advice := summary.advice(evaluation):
+        if advice := basis.advice(evaluation):
             say(advice)
         if note := group_note(evaluation):
             say(note)
@@ -205,11 +205,11 @@ def _complete(
 
 def _print(evaluation: "core.Evaluation", images: list["core.Image"]) -> None:
     from eyeline.core.evaluation.selection import SUSPECTS
-    from eyeline.core.reporting import summary
+    from eyeline.core.reporting import basis, summary
     from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex
     from eyeline.core.reporting.group_tables import MAIN_FIGURES, group_tables
 
-    print(summary.basis(evaluation))
+    print(basis.basis(evaluation))
     names = [layer.name for layer in evaluation.layers]
     if sections := summary.sections(evaluation):
         print_table([[[s.title, *names], *([line.label, *line.texts] for line in s.lines)] for s in sections])

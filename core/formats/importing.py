@@ -35,7 +35,8 @@ from eyeline.core.formats.poses.converting import (
 )
 from eyeline.core.formats.poses.placeless import find_hosts, in_box_of, with_pose_of
 from eyeline.core.formats.registry import format_named
-from eyeline.core.formats.shapes import is_face, make_faces
+from eyeline.core.formats.shape_faces import make_faces
+from eyeline.core.formats.shapes import is_face
 from eyeline.core.formats.tables.sheets import is_table
 from eyeline.core.labelling.merge_faces import count_doubled, without_repeats
 from eyeline.core.points import Points

@@ -7,6 +7,7 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.groups import Group
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.reporting import summary
+from eyeline.core.reporting.basis import NO_PRECISION
 from eyeline.core.reporting.summary import Line, Section
 
 # What fits the width of a terminal or a page. Intervals go with the figure of the same key.
@@ -57,7 +58,7 @@ def group_tables(
 
 def group_note(evaluation: Evaluation) -> str:
     """Empty unless the groups lack a precision that the whole has."""
-    return summary.NO_PRECISION if evaluation.scope.groups_faces and not evaluation.pairs.chosen else ""
+    return NO_PRECISION if evaluation.scope.groups_faces and not evaluation.pairs.chosen else ""
 
 
 def _table(

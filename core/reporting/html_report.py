@@ -22,7 +22,7 @@ from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.warp import upright_crop
 from eyeline.core.progress import UNWATCHED, Progress
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.core.reporting.charts.chart import Chart, colour_of
 from eyeline.core.reporting.charts.pages import chart_pages
 from eyeline.core.reporting.charts.svg import chart_svg
@@ -71,8 +71,8 @@ def report_html(
 def _about(project: Project, evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
-        "basis": summary.basis(evaluation),
-        "advice": summary.advice(evaluation),
+        "basis": basis.basis(evaluation),
+        "advice": basis.advice(evaluation),
         "headline": summary.headline(evaluation),
         "by": group_tables(evaluation, MAIN_FIGURES),
         "by_note": group_note(evaluation),

@@ -1,4 +1,4 @@
-"""The figures as a table with a column for each layer, and the sentences that go with it."""
+"""The figures as a table with a column for each layer."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
@@ -7,22 +7,15 @@ from typing import NamedTuple
 
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YAW, Measure
-from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, count, intervals_of
+from eyeline.core.evaluation.metrics import EYE_FIGURES, Figures, LeftOut, PointFigures, intervals_of
 from eyeline.core.evaluation.shared_points import NORMALISERS
-from eyeline.core.evaluation.significance import FEWEST_CLUSTERS, Interval
+from eyeline.core.evaluation.significance import Interval
 from eyeline.core.face import ANGLES
 from eyeline.core.wording import (
-    ALL_TRAINED,
-    HOW_TO_CONFIRM,
-    count_of,
     listed,
-    profiles_text,
-    unconfirmed_text,
-    unknown_training_text,
 )
 
 NO_VALUE = "–"
-NO_PRECISION = "Faces chosen by a value have no precision or F1, since a false positive has no true face."
 
 Value = float | str | Interval | None
 Style = Callable[[float], str]
@@ -196,138 +189,6 @@ def _with_intervals(found: list[Section], evaluation: Evaluation) -> list[Sectio
         return [line, line._replace(label=f"{line.label}, 95% interval", values=[i[key] for i in intervals])]
 
     return [s._replace(lines=[each for line in s.lines for each in with_interval(line)]) for s in found]
-
-
-def basis_and_advice(evaluation: Evaluation) -> str:
-    return f"{basis(evaluation)} {advice(evaluation)}".rstrip()
-
-
-def basis(evaluation: Evaluation) -> str:
-    """What the figures rest on, and what was left out."""
-    figures, omitted = evaluation.figures(), faces_left_out(evaluation)
-    independent = "face" if evaluation.truth.is_run else "independent label"
-    kind = "assisted label" if evaluation.assisted else independent
-    if figures.left_out.profiles:
-        omitted.append(profiles_text(figures.left_out.profiles))
-    if unlabelled := figures.left_out.unlabelled:
-        omitted.append(f"{count_of(unlabelled, 'unmatched estimate')} on images not marked done")
-    where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
-    text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}."
-    text += f" Left out: {', '.join(omitted) or 'nothing'}."
-    return " ".join(filter(None, [text, point_basis(evaluation), *cautions(evaluation), _unlike(evaluation)]))
-
-
-def _unlike(evaluation: Evaluation) -> str:
-    first, *others = (pairs.misses[pairs["has_truth"]] for pairs in evaluation.pairs_by_layer)
-    if all((each == first).all() for each in others):
-        return ""
-    return (
-        "The layers miss different faces, and each one's errors are on those that it found. "
-        "The paired rows and the table of methods compare them on the same faces."
-    )
-
-
-def faces_left_out(evaluation: Evaluation) -> list[str]:
-    """A phrase for each reason why true faces are in no figure."""
-    left_out = evaluation.figures().left_out
-    by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
-    reasons = (
-        (left_out.filtered, "face", " by the filter"),
-        (left_out.trained_on, "face", " on pictures that trained the model"),
-        (left_out.assisted, "assisted label", " (scored apart)"),
-        (left_out.assisted_poses, "assisted pose", " (scored apart)"),
-        (left_out.pending, "face", f" on images not yet processed by {by}"),
-        (left_out.failed, "face", " on images that failed or are missing"),
-        (left_out.ignored, "ignored face", ""),
-    )
-    parts = [count_of(count, noun) + why for count, noun, why in reasons if count]
-    if left_out.unconfirmed_images:
-        parts.insert(0, unconfirmed_text(left_out.unconfirmed, left_out.unconfirmed_images))
-    return parts
-
-
-def point_basis(evaluation: Evaluation) -> str:
-    """Empty where the layers share only eyes."""
-    if not (points := evaluation.scope.points):
-        return ""
-    figures = evaluation.figures().points
-    text = f"NME is over {points.normaliser.words}, on {count_of(len(points), 'shared point')}"
-    return f"{text}{_points_left_out(figures) if figures else ''}."
-
-
-def cautions(evaluation: Evaluation) -> list[str]:
-    """Sentences on how far the figures and their intervals can be trusted."""
-    found = [
-        unknown_training_text(layer.name)
-        for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
-        if (pairs.labels() & pairs["maybe_trained"]).any()
-    ]
-    layers = zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
-    if names := [layer.name for layer, pairs in layers if pairs.borrowed]:
-        takes, it_has = ("takes", "it has") if len(names) == 1 else ("take", "they have")
-        lack = f"{it_has} no eye or detection scores"
-        found.append(f"{listed(names)} {takes} each face's place from the labels, so {lack}.")
-    if clusters := evaluation.figures().clusters:
-        among = f"{clusters.count:,} {'clip or person' if clusters.count == 1 else 'clips or people'}"
-        if clusters.are_enough:
-            found.append(f"Intervals resample {among}, each as a whole.")
-        else:
-            found.append(
-                f"The faces come from {among}: too few for an interval, "
-                f"which takes {FEWEST_CLUSTERS} of a similar size."
-            )
-    return found
-
-
-def _points_left_out(points: PointFigures) -> str:
-    kinds = (
-        (points.hidden_points + points.absent_points, "true point", " hidden or absent"),
-        (points.faces_without_points, "face", " without points"),
-        (points.faces_without_normaliser, "face", " without that length"),
-    )
-    parts = [count_of(number, noun) + why for number, noun, why in kinds if number]
-    return f", and leaves out {', '.join(parts)}" if parts else ""
-
-
-def advice(evaluation: Evaluation) -> str:
-    """What to do when a headline figure cannot be computed or may mislead; otherwise empty."""
-    figures, left_out = evaluation.figures(), evaluation.figures().left_out
-    truth, names = evaluation.truth.name, " and ".join(layer.name for layer in evaluation.layers)
-    if not figures.faces:
-        if left_out.pending:
-            return f"No labelled image has been processed by {names} yet. Run it on them."
-        if left_out.trained_on:
-            return ALL_TRAINED
-        if left_out.filtered and not (left_out.assisted or left_out.failed or left_out.unconfirmed):
-            return "No label that could be scored passes the filter."
-        if left_out.unconfirmed_images:
-            return f"The faces to score are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
-        if evaluation.assisted:
-            return "No label here was accepted from an estimator. Choose the independent labels."
-        if left_out.assisted:
-            return "Every label is assisted, so none can grade an estimator. Label a random sample blind."
-        if left_out.failed:
-            return "Every labelled image failed. Check that the files can be read."
-        return f"{truth} has no labels to score. Click the eyes of some faces, or import some."
-    if left_out.assisted > figures.faces:
-        return "Most labels are assisted, and the rest may be the hard faces. Label a random sample blind."
-    if not figures.matched:
-        return (
-            "No estimate lies near a label, so there are no errors to measure. "
-            "Check that the labels fit these images, or try other settings."
-        )
-    if (
-        figures.points
-        and 2 * count(evaluation.pairs.matches & evaluation.pairs["mirrored"]) > figures.matched
-    ):
-        return "On most faces the two layers number their points as mirror images. Check which side is left."
-    if evaluation.pairs.chosen:
-        return NO_PRECISION
-    if figures.precision is None and not figures.borrowed:
-        which = "with assisted labels" if evaluation.assisted else "whose faces are all labelled"
-        how = " unassisted" if left_out.assisted else ""
-        return f"Precision and F1 need images {which}{how} and marked done."
-    return ""
 
 
 def _lines(columns: Sequence[object], specs: Sequence[_Spec]) -> list[Line]:

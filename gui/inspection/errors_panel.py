@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR, Evaluation
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.core.reporting.charts import errors
 from eyeline.core.reporting.charts.chart import Chart, ChartOptions
 from eyeline.gui.inspection.chart_pages import ChartPage
@@ -83,7 +83,7 @@ class SummaryView(InspectorView):
         self._show(summary.headline(evaluation, inspector.options.measure))
         title = f"assisted labels: {self._headline.title}" if evaluation.assisted else self._headline.title
         self.title.setText(f"{title.capitalize()} of {evaluation.layers[0].name}")
-        self.basis.setText(summary.basis_and_advice(evaluation))
+        self.basis.setText(basis.basis_and_advice(evaluation))
         for label in (self.title, self.basis):
             label.setToolTip(tooltip(label.text()))
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView
 
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
@@ -29,7 +29,7 @@ class FiguresView(InspectorView):
         if evaluation := self.inspector.evaluation:
             self._task.start(
                 lambda _: summary.sections(evaluation),
-                lambda sections: self._show(sections, summary.advice(evaluation)),
+                lambda sections: self._show(sections, basis.advice(evaluation)),
             )
         else:
             self._show([], self.inspector.status)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QHeaderView
 
 from eyeline.core.evaluation.selection import ALL, selection_for, within_group
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.reporting.group_tables import GroupTable, group_note, group_tables
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.inspection.inspector import Inspector
@@ -41,7 +41,7 @@ class GroupsView(InspectorView):
         else:
             self._task.start(
                 lambda task: group_tables(evaluation, progress=task),
-                lambda tables: self._show(tables, summary.advice(evaluation), group_note(evaluation)),
+                lambda tables: self._show(tables, basis.advice(evaluation), group_note(evaluation)),
             )
 
     def _show(self, tables: list[GroupTable], why_empty: str, note: str = "") -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from eyeline import core
 from eyeline.core.evaluation.selection import ALL, SUSPECTS
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.core.reporting.charts import pages
 from eyeline.core.reporting.study_tables import study_csv_rows
 from eyeline.gui.charts.save_dialog import save_as, save_table
@@ -76,7 +76,7 @@ class InspectionWindow(InspectorView):
 
     def refresh(self) -> None:
         evaluation = self.inspector.evaluation
-        self.basis.setText(summary.basis_and_advice(evaluation) if evaluation else self.inspector.problem)
+        self.basis.setText(basis.basis_and_advice(evaluation) if evaluation else self.inspector.problem)
         if evaluation:
             self.tabs.setTabVisible(self.tabs.indexOf(self.points), bool(evaluation.scope.points))
         self.run.setVisible(self.inspector.can_complete)

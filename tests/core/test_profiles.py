@@ -15,7 +15,7 @@ from eyeline.core.evaluation.suspects import Reason
 from eyeline.core.formats.adapters.crops import crop_transform
 from eyeline.core.geometry.plane import transform_point, turn_of
 from eyeline.core.geometry.rotations import angles_of, axes_in_image, geodesic, rotation_of
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
 from eyeline.core.store.records import Image
 from eyeline.core.strokes import strokes_of
@@ -89,7 +89,7 @@ def test_it_ranks_by_its_geodesic_is_counted_and_is_no_suspect():
     figures = evaluation.figures()
     assert (figures.roll.mae, figures.roll.within, figures.pitch.mae, figures.yaw.mae) == (0, 1, 0, 8)
     assert (figures.left_out.profiles, figures.rotation.aflw_count, figures.f1_within_9) == (1, 2, 1)
-    assert "the roll and pitch of 1 face beyond 60° of yaw" in summary.basis(evaluation)
+    assert "the roll and pitch of 1 face beyond 60° of yaw" in basis.basis(evaluation)
     assert not evaluation.suspects.any()
     half_turned = [head((-12, 55, 9))]
     assert not evaluated([head((0, 55, 0))], half_turned, half_turned).suspects.any()

@@ -10,9 +10,9 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import Measure
 from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
+from eyeline.core.reporting.basis import advice
 from eyeline.core.reporting.charts.bins import Bins
 from eyeline.core.reporting.charts.chart import FADED, ChartOptions, Kind, Series, Span, colour_of
-from eyeline.core.reporting.summary import advice
 from eyeline.core.wording import count_of
 
 RowsOf = Callable[[EligiblePairs], Mask]

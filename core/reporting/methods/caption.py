@@ -10,7 +10,7 @@ from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.significance import RESAMPLES
 from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.matching import REACH_IN_IPDS, REACH_IN_SIZES
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.reporting.methods.columns import MethodColumn, beyond_aflw2000, missed_faces, scored_faces
 from eyeline.core.store.records import TRUTH
 from eyeline.core.wording import count_of, listed, profiles_text
@@ -47,7 +47,7 @@ def _faces(set_name: str, evaluation: Evaluation, keys: set[str], convention: Co
     passing = f" with {where}" if where else ""
     yield f"Results on {set_name}: {count_of(count(scored_faces(pairs)), kind)}{layer}{passing}."
 
-    left_out, beyond = summary.faces_left_out(evaluation), beyond_aflw2000(pairs)
+    left_out, beyond = basis.faces_left_out(evaluation), beyond_aflw2000(pairs)
     limit = f"with an angle beyond ±{AFLW2000_MOST_DEGREES}°"
     scored_beyond = count(beyond & scored_faces(pairs))
     if keys & {"pitch", "roll"} and convention.keeps_angles_apart and pairs.profiles.any():
@@ -72,7 +72,7 @@ def _measures(evaluation: Evaluation, keys: set[str], convention: Convention) ->
     if "geodesic" in keys:
         yield "The geodesic error is the angle of the one turn from the true pose to the estimate."
     if keys & {"nme", "failures"} and (points := evaluation.scope.points):
-        yield summary.point_basis(evaluation)
+        yield basis.point_basis(evaluation)
         yield f"Failures and AUC are at an NME of {100 * points.failure_limit:g}%."
     if keys & {"eye_error", "eyes_within_005"}:
         yield "The eye error is the worse eye's distance from its label, over the distance between the eyes."
@@ -117,7 +117,7 @@ def _intervals(evaluation: Evaluation, columns: Sequence[MethodColumn]) -> Itera
         ways.append("Wilson's method for shares")
     if ways:
         yield f"Ranges are 95% intervals, by {listed(ways)}."
-    yield from summary.cautions(evaluation)
+    yield from basis.cautions(evaluation)
 
 
 def _times(evaluation: Evaluation, keys: set[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import GEODESIC
 from eyeline.core.geometry.conventions import AFLW2000, OURS, Convention
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.core.reporting.methods import columns as figures, markup
 from eyeline.core.reporting.methods.caption import caption_of
 from eyeline.core.reporting.methods.columns import MethodColumn
@@ -124,7 +124,7 @@ def _has_values(column: MethodColumn) -> bool:
 
 def _why_empty(group: str, evaluation: Evaluation, convention: Convention) -> str:
     if not figures.scored_faces(evaluation.pairs).any():
-        return f"There is nothing to put in a table. {summary.advice(evaluation)}"
+        return f"There is nothing to put in a table. {basis.advice(evaluation)}"
     needs = COLUMN_GROUPS["geodesic" if group == "pose" and not convention.keeps_angles_apart else group]
     within = f" in the convention {convention}" if group == "pose" else ""
     return f"The {group} columns{within} need faces that every method found, with {needs} on both sides."

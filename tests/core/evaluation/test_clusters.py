@@ -8,7 +8,7 @@ import pytest
 from eyeline.core import Evaluation, Face, Project, score_faces
 from eyeline.core.evaluation.clusters import cluster_numbers
 from eyeline.core.evaluation.significance import flag_interval, mean_interval
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 
 
 @pytest.mark.parametrize("clips", [6, 20])
@@ -62,4 +62,4 @@ def test_one_clip_gives_no_interval_or_verdict_and_says_why(tmp_path, add_run):
         evaluation = Evaluation.load(project, runs).updated(project, [project.images()[0].id])
     assert evaluation.figures().roll.mae_interval is None
     assert evaluation.differences[0]["roll"].verdict == "too few clips or people to tell"
-    assert "1 clip or person: too few for an interval" in summary.basis(evaluation)
+    assert "1 clip or person: too few for an interval" in basis.basis(evaluation)

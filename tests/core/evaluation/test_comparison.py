@@ -8,7 +8,7 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.core.face import Eye, Face, Origin, Source
 from eyeline.core.geometry.plane import similarity
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 from eyeline.core.reporting.face_list import IMAGE, FaceList, ImageIndex, Order
 from eyeline.core.store.edits import Edit, FaceChange
 from eyeline.core.store.records import Layer, Result
@@ -33,7 +33,7 @@ def test_pending_and_failed_images_hold_no_misses(labelled, add_run):
     labelled.store_results(run, [Result(images[5]), Result(images[6], error="unreadable")])
     evaluation = Evaluation.load(labelled, [run])
     assert (evaluation.figures().matched, evaluation.figures().missed) == (5, 1)
-    assert summary.basis(evaluation) == (
+    assert basis.basis(evaluation) == (
         "On 6 independent labels in truth. "
         "Left out: 24 faces on images not yet processed by part, 1 face on images that failed or are missing."
     )
@@ -77,7 +77,7 @@ def test_updating_some_images_equals_loading_afresh(labelled, add_run, places):
 
 def test_each_way_of_having_no_figures_says_what_to_do(labelled, add_run):
     def advice(run, truth=None, images=None):
-        return summary.advice(Evaluation.load(labelled, [run], truth, images))
+        return basis.advice(Evaluation.load(labelled, [run], truth, images))
 
     good, first = add_run(labelled, "good", turned_by(1)), labelled.images()[0]
     assert advice(good) == ""

@@ -8,7 +8,7 @@ from eyeline.core.evaluation.reading import Scope
 from eyeline.core.evaluation.scoring import pair_faces
 from eyeline.core.evaluation.shared_points import shared_points
 from eyeline.core.face import BORROWED
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis, summary
 
 FIVE = built_in_scheme("five")
 BOX, EYES = Face(x=50, y=50, size=60), Face.from_eyes((40, 40), (60, 40))
@@ -65,7 +65,7 @@ def test_a_face_in_the_labels_place_earns_no_eye_or_detection_score():
         None,
     )
     assert not {"Recall", "False positives", "Within 0.1"} & shown(evaluation).keys()
-    assert "takes each face's place from the labels" in summary.basis(evaluation)
+    assert "takes each face's place from the labels" in basis.basis(evaluation)
 
 
 def test_nor_does_an_estimator_that_is_given_the_true_faces(posed):

@@ -11,10 +11,10 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.selection import SUSPECTS
 from eyeline.core.face import Source
 from eyeline.core.points import HIDDEN, VISIBLE
+from eyeline.core.reporting.basis import basis
 from eyeline.core.reporting.charts import points as charts
 from eyeline.core.reporting.charts.chart import ChartOptions
 from eyeline.core.reporting.face_list import FaceList, ImageIndex
-from eyeline.core.reporting.summary import basis
 from eyeline.core.store.edits import Edit, FaceChange
 
 IBUG, FIVE, WFLW = map(built_in_scheme, ("ibug68", "five", "wflw98"))

@@ -22,7 +22,7 @@ from eyeline.core import (
 from eyeline.core.evaluation.studies.plan import plan_study
 from eyeline.core.evaluation.studies.running import run_study
 from eyeline.core.formats.registry import format_named
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.store.records import Result, Training
 
 QUICK = Settings(boxes="labels", copies=0, depth=1, mirror=False)
@@ -51,7 +51,7 @@ def test_they_are_left_out_of_every_compared_layer_even_once_the_model_is_gone(
     evaluation = Evaluation.load(project, [copy, run])
     assert [(f.yaw.count, f.left_out.trained_on) for f in map(evaluation.figures, (0, 1))] == [(80, 40)] * 2
     assert evaluation.differences[0]["yaw"].count == 80
-    assert "Left out: 40 faces on pictures that trained the model." in summary.basis(evaluation)
+    assert "Left out: 40 faces on pictures that trained the model." in basis.basis(evaluation)
     assert score_layer(project, copy).faces == 120
 
 

@@ -15,7 +15,7 @@ from eyeline.core.evaluation.studies.running import run_study, study_images
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import similarity
 from eyeline.core.progress import Progress
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.store.project import Project
 
 TWO = "2 unconfirmed faces on 2 images that changed (see `eyeline confirm`)"
@@ -44,9 +44,9 @@ def test_an_image_unconfirmed_in_any_layer_is_counted_and_not_scored(labelled, a
         figures = evaluation.figures()
         assert (figures.matched, figures.missed, figures.false_positives) == (29, 0, 0)
         assert figures.roll.mae == pytest.approx(0, abs=1e-9)
-        assert summary.basis(evaluation).endswith(f"Left out: {TWO}.")
+        assert basis.basis(evaluation).endswith(f"Left out: {TWO}.")
         assert not evaluation.suspects.any()
-    assert "eyeline confirm" in summary.advice(Evaluation.load(labelled, runs, images=changed))
+    assert "eyeline confirm" in basis.advice(Evaluation.load(labelled, runs, images=changed))
     labelled.apply(edit.inverted())
     assert score_layer(labelled, runs[0]).false_positives == 2
 

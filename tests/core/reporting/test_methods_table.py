@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from eyeline import core
 from eyeline.core.geometry.rotations import angles_of
-from eyeline.core.reporting import summary
+from eyeline.core.reporting import basis
 from eyeline.core.reporting.methods.columns import Cell, MethodColumn
 from eyeline.core.reporting.methods.table import MethodsTable
 from eyeline.core.store.records import Result
@@ -161,10 +161,10 @@ def test_the_caption_says_which_angles_each_convention_leaves_out(project, add_r
 
 def test_the_figures_and_plots_say_when_methods_found_different_faces(project, posed):
     evaluation = posed({"all": off_by(1, 1, 1), "shy": lambda n, *true: [pose(*true)] if n % 2 else []})
-    assert "miss different faces" in summary.basis(evaluation)
+    assert "miss different faces" in basis.basis(evaluation)
     counts = [text for _, text in core.evaluation_charts(evaluation)["yaw-mae-by-face-size"].shown_counts]
     assert counts == ["10–20"]
-    assert "different faces" not in summary.basis(posed({"a": off_by(1, 1, 1), "b": off_by(2, 2, 2)}))
+    assert "different faces" not in basis.basis(posed({"a": off_by(1, 1, 1), "b": off_by(2, 2, 2)}))
 
 
 def test_a_plot_names_only_the_methods_that_have_its_figure(project, add_run):

@@ -12,6 +12,8 @@ Values = Mapping[str, Value]  # never changed in place. An attribute that is not
 Holder = Literal["face", "image"]
 
 SPLIT = "split"
+EYE_OPENNESS = {"right": "right_eye_open", "left": "left_eye_open"}
+"""Numbers on an estimate: 0 is shut and 1 an ordinary alert look. An eye that cannot be seen has none."""
 _FLAGS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 
 

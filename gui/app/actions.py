@@ -228,7 +228,7 @@ ACTIONS = (
            ("X",), enabled=lambda w: w.session.faces.scene.proposals),
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
-    Action("review", "Estimate 2", "Review proposals in a grid…", lambda w: views.review_grid(w).start(),
+    Action("review", "Estimate 2", "Review proposals in a grid…", lambda w: views.review_grid(w).show(),
            ("G",), "view-grid-outline"),
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),

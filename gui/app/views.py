@@ -11,10 +11,10 @@ from eyeline.gui.app.attribute_keys import free_keys
 from eyeline.gui.app.workspace import Workspace
 
 if TYPE_CHECKING:
-    from eyeline.gui.dialogs.review import ReviewGrid
     from eyeline.gui.inspection.inspector import Inspector
     from eyeline.gui.inspection.stepper import Stepper
     from eyeline.gui.inspection.window import InspectionWindow
+    from eyeline.gui.review.view import ReviewView
     from eyeline.gui.services.video.track_editor import TrackEditor
 
 T = TypeVar("T")
@@ -99,10 +99,14 @@ def focus_head(w: Workspace) -> None:
 
 
 @once
-def review_grid(w: Workspace) -> "ReviewGrid":
-    from eyeline.gui.dialogs.review import ReviewGrid
+def review_grid(w: Workspace) -> "ReviewView":
+    from eyeline.gui.review.view import ReviewView
 
-    return ReviewGrid(w.editor, w.runner, w.proposals, w)
+    view = ReviewView(w.editor, w.runner, w.proposals, w)
+    view.setWindowFlag(Qt.WindowType.Window)
+    view.resize(1010, 640)
+    view.opened.connect(view.hide)
+    return view
 
 
 def save_model(w: Workspace) -> None:

@@ -16,9 +16,9 @@ from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.labelling.teaching import proposers
 from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
-from eyeline.gui.dialogs import review
 from eyeline.gui.dialogs.formats import export
 from eyeline.gui.panels import timeline
+from eyeline.gui.review import view as review
 from eyeline.gui.services import lazy_cache, player, runner, tasks
 from eyeline.gui.services.edits import Changed
 
@@ -152,7 +152,7 @@ def test_the_review_grid_fills_after_an_error(fail_thrice, new_user, photos):
     user.wait(lambda: user.session.faces.scene.proposals)
     to_come = fail_thrice(review, "review_queue")
     user.press("G")
-    user.wait(lambda: len(user.window.findChild(review.ReviewGrid).queue) == 2 and not to_come)
+    user.wait(lambda: len(user.window.findChild(review.ReviewView).queue) == 2 and not to_come)
 
 
 def test_the_next_run_goes_ahead_after_one_has_failed(fail_thrice, user, photos, qtbot):

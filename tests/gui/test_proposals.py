@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.gui.dialogs import blind_sample
-from eyeline.gui.dialogs.review import ReviewGrid
+from eyeline.gui.review.view import ReviewView
 
 RIGHT, LEFT = (203.3, 100.6), (246.4, 102.8)
 
@@ -89,7 +89,7 @@ def test_eyes_clicked_over_a_proposal_do_not_grade_the_estimator(helped):
 
 def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped):
     helped.press("G")
-    grid = helped.window.findChild(ReviewGrid)
+    grid = helped.window.findChild(ReviewView)
     helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
     doubtful, certain = grid.page
     assert doubtful.face.confidence <= certain.face.confidence
@@ -107,7 +107,7 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
 
 def test_x_strikes_out_the_first_face_of_a_page_that_was_never_clicked(helped):
     helped.press("G")
-    grid = helped.window.findChild(ReviewGrid)
+    grid = helped.window.findChild(ReviewView)
     helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
     _, second = grid.page
     helped.press("X", on=grid.gallery)

@@ -1,11 +1,12 @@
 """The review grid: pages of proposals, least certain first, accepted a page at a time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QImage, QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QImage, QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from eyeline.core import DEFAULT_ESTIMATOR
 from eyeline.core.labelling.proposals import Proposal, frame_of, review_edit, review_queue
@@ -28,11 +29,15 @@ _HOW = (
 )
 
 
-class ReviewGrid(QDialog):
-    def __init__(self, editor: Editor, runner: Runner, proposals: Proposals, parent: QWidget) -> None:
+class ReviewView(QWidget):
+    """It starts work when it is shown, and stops when it is hidden. With the focus, it takes its own keys."""
+
+    opened = Signal()  # a face is now current and selected, and the canvas should come into sight
+
+    def __init__(
+        self, editor: Editor, runner: Runner, proposals: Proposals, parent: QWidget | None = None
+    ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Review proposals")
-        self.resize(1010, 640)
         session = self._session = editor.session
         self._editor, self._runner, self._proposals = editor, runner, proposals
         # A model that keeps learning proposes a batch of images at a time. These are their ids.
@@ -52,27 +57,38 @@ class ReviewGrid(QDialog):
         self.next = button("Skip", "Leave this page undecided (D)", self._skip, "Next page")
         tip = "Accept these faces, and reject those struck out (W)"
         self.accept_page = button("Accept page", tip, self._decide_page)
-        buttons = {"A": self.previous, "D": self.next, "W": self.accept_page}
-        for key, each in buttons.items():
-            each.setShortcut(QKeySequence(key))
-            each.setAutoDefault(False)
-        bottom = row(self.summary, *buttons.values(), grow=self.summary)
+        self._keys: dict[int, Callable[[], object]] = {
+            Qt.Key.Key_A: self.previous.click,
+            Qt.Key.Key_D: self.next.click,
+            Qt.Key.Key_W: self.accept_page.click,
+            Qt.Key.Key_X: self._strike,
+        }
+        self.setFocusProxy(self.gallery)
+        bottom = row(self.summary, self.previous, self.next, self.accept_page, grow=self.summary)
         column(plain_label(_HOW), self.gallery, bottom, grow=self.gallery, on=self)
 
         self.gallery.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.gallery.customContextMenuRequested.connect(self._strike)
         self.gallery.tile_opened.connect(self._open)
-        QShortcut(QKeySequence("X"), self, self._strike)
-        QShortcut(QKeySequence("Ctrl+Z"), self, session.edits.undo)
-        session.document.changed.connect(self.close)
+        self.gallery.installEventFilter(self)
+        session.document.changed.connect(self._forget_batch)
         session.layers.changed.connect(self.reload)
         session.edits.written.connect(self._follow_labels)
         runner.progressed.connect(self._follow_run)
 
-    def start(self) -> None:
-        self.show()
-        self.activateWindow()
-        self.gallery.setFocus()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The window has the same keys, for the image on the canvas."""
+        if not (isinstance(event, QKeyEvent) and event.key() in self._keys and not event.modifiers()):
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self._keys[event.key()]()
+        return True
+
+    def _forget_batch(self) -> None:
+        self._batch, self._passed = None, set()
+
+    def _start_work(self) -> None:
         proposer = self._proposals.proposer if self._session.layers.may_propose else None
         is_back, self._is_away = self._is_away, False
         if not isinstance(proposer, LiveProposer):
@@ -89,6 +105,8 @@ class ReviewGrid(QDialog):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._proposals.set_paused(True)
+        if not event.spontaneous():
+            self._start_work()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -214,8 +232,8 @@ class ReviewGrid(QDialog):
     def _open(self, number: int) -> None:
         self._session.images.show(self.page[number].image)
         self._session.selection.reveal(self.page[number].face)
-        self.hide()
         self._is_away = True
+        self.opened.emit()
         self._session.messages.say("Drag a point to correct and accept this face. G goes back to the grid.")
 
     def _decide_page(self) -> None:

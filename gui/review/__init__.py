@@ -1,0 +1,1 @@
+"""The Review workspace: many faces at once, and then each whole image."""

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from eyeline.core import DEFAULT_ESTIMATOR, EYES
 from eyeline.gui.app import views
+from eyeline.gui.app.appearance import choose_theme
 from eyeline.gui.app.attribute_keys import keyed_attributes
 from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
@@ -14,6 +15,7 @@ from eyeline.gui.app.import_offer import open_import
 from eyeline.gui.app.proposer_offers import open_proposer_dialog
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
+from eyeline.gui.widgets import theme
 
 Handler = Callable[[Workspace], object]
 
@@ -72,6 +74,14 @@ def _option(name: str, menu: str, text: str, *keys: str) -> Action:
         w.session.options.set(name, not is_on(w))
 
     return Action(name, menu, text, toggle, keys, enabled=always, checked=is_on)
+
+
+def _theme(choice: str, text: str) -> Action:
+    def is_chosen(w: Workspace) -> bool:
+        return theme.chosen() == choice
+
+    name = f"{choice}_theme"
+    return Action(name, "View 8", text, lambda w: choose_theme(choice), enabled=always, checked=is_chosen)
 
 
 def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Action:
@@ -262,6 +272,9 @@ ACTIONS = (
     _option("loupe", "View 3", "Loupe", "L"),
     _option("pose", "View 3", "Pose axes", "O"),
     _option("circles", "View 3", "Matching circles", "C"),
+    _theme("system", "Follow the system’s theme"),
+    _theme("light", "Light theme"),
+    _theme("dark", "Dark theme"),
     Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",), enabled=always),
     Action("reset_layout", "View 9", "Reset the panels", arrange, enabled=always),
 

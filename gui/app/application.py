@@ -10,6 +10,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core import Cancelled, EyelineError
+from eyeline.gui.app.appearance import restore_theme
 from eyeline.gui.app.window import MainWindow
 from eyeline.gui.services.garbage_collector import GarbageCollector
 from eyeline.gui.widgets.builders import show_problem
@@ -19,7 +20,7 @@ from eyeline.resources import RESOURCES
 def create_application() -> QApplication:
     application = QApplication(["eyeline"])
     application.setApplicationName("Eyeline")
-    application.setStyle("Fusion")  # follows the system's light or dark scheme everywhere
+    restore_theme()
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     # Each Qt call waits for the interpreter lock again, so background threads must hand it over quickly.
     sys.setswitchinterval(0.0005)

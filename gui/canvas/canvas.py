@@ -58,6 +58,7 @@ class Canvas(PictureView):
         session.pictures.changed.connect(self.reframe)
         session.faces.changed.connect(self._drop_overlay)
         session.selection.zoom_requested.connect(self.zoom_to)
+        theme.follow(self, self._drop_overlay)
         listen(self.update, session.images.all_changed, session.options.changed, editor.first_eye_changed)
 
     # The view

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
@@ -64,6 +64,7 @@ class PictureView(QWidget):
         self.setMouseTracking(True)
         listen(self.update, session.display.changed, session.pictures.changed, session.selection.changed)
         session.images.current_changed.connect(self.cancel_drag)
+        theme.follow(self, self._recolour)
 
     @property
     def scene(self) -> Scene:
@@ -167,9 +168,9 @@ class PictureView(QWidget):
         self.viewport = replace(self.viewport, size=(max(self.width(), 1), max(self.height(), 1)))
         self.reframe()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._rendered = None
+    def _recolour(self) -> None:
+        self._rendered = None
+        self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         drag, position = self.drag, self.pointer(event)

@@ -2,7 +2,7 @@
 
 import html
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedLayout, QToolButton, QWidget
 
 from eyeline.core.reporting.charts.chart import Chart
@@ -12,7 +12,6 @@ from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import NO_MARGINS, bold_font, column, described, plain_label, row
 
-_SAVE_ICON = "content-save-outline"
 _HOW = (
     "Click or drag in the plot to list those faces, and click again to list all.\n"
     "The wheel zooms, the middle button pans, and a double click shows the whole plot."
@@ -31,17 +30,13 @@ class ChartFrame(QWidget):
         self.save = described(
             QToolButton(autoRaise=True), "Save the plot", "Save this plot as PDF, SVG or PNG"
         )
-        self.save.setIcon(theme.icon(_SAVE_ICON))
+        self.save.setIcon(theme.icon("content-save-outline"))
         self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
         self._stack = QStackedLayout()
         self._stack.addWidget(self.message)
         self._stack.addWidget(self.plot)
         heading = row(self.title, self.save, grow=self.title)
         column(heading, self._stack, self.legend, grow=self._stack, on=self, margins=NO_MARGINS, spacing=0)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.save.setIcon(theme.icon(_SAVE_ICON))
 
     def set_chart(self, chart: Chart) -> None:
         self.title.setText(chart.title)

@@ -55,7 +55,7 @@ class OnnxModelDialog(Dialog):
         self.form = ParameterForm(ModelSettings, is_for_set=False)
         self.shapes, self.caption, self.problem = plain_label(_INVITATION), plain_label(), plain_label()
         self.shapes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.problem.setStyleSheet(f"color: {theme.PROBLEM}")
+        theme.styled(self.problem, "problem")
         self.crop, self.answer = _picture("The crop that the model gets"), _picture("The model's answer")
         choose = button("Choose a model…", _INVITATION, self._choose)
         self.next_face = button("Next face", "Try the model on another image", partial(self._search, 1))

@@ -24,7 +24,7 @@ class RunDialog(Dialog):
         self.preset = choice("Preset", "Fill in a named set of parameters")
         self._summary, self._scroll = plain_label(), scrolling()
         self.problem = plain_label()
-        self.problem.setStyleSheet(f"color: {theme.PROBLEM}")
+        theme.styled(self.problem, "problem")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.this_image = button("This image", clicked=lambda: self._start(False), name="Run on this image")
         self.all_images = button("All images", clicked=lambda: self._start(True), name="Run on all images")

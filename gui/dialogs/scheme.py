@@ -254,7 +254,7 @@ class SchemeDialog(Dialog):
 
     def _say(self, text: str, is_problem: bool = False) -> None:
         self.status.setText(text)
-        self.status.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
+        theme.styled(self.status, "problem" if is_problem else "")
 
     def _load(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "Load a scheme", "", "Schemes (*.json)")[0]:

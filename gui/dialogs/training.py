@@ -141,4 +141,4 @@ class TrainingDialog(Dialog):
 
     def _say(self, text: str, is_problem: bool = False) -> None:
         self.status.setText(text)
-        self.status.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
+        theme.styled(self.status, "problem" if is_problem else "")

@@ -9,7 +9,8 @@ from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
 
 from eyeline.core import EYES, EyelineError
-from eyeline.core.reporting.charts.chart import COLOURS, Chart, Series
+from eyeline.core.colours import SERIES
+from eyeline.core.reporting.charts.chart import Chart, Series
 from eyeline.core.wording import count_of
 from eyeline.gui.charts.chart_plot import ChartPlot
 from eyeline.gui.services.learning.teaching import Teaching
@@ -180,6 +181,6 @@ def _chart(curve: "Curve | None") -> Chart:
         "Learning curve",
         "Faces learned",
         "Error (eye distances)",
-        [Series("", "marked line", x, y, COLOURS[0], describe)] if steps else [],
+        [Series("", "marked line", x, y, SERIES[0], describe)] if steps else [],
         x_ticks=[(at, f"{step.faces:,}") for at, step in zip(x.tolist(), steps, strict=True)],
     )

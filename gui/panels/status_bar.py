@@ -30,7 +30,7 @@ class StatusBar(QStatusBar):
         self.unconfirmed = button("", tip, lambda: image_list.set_filter(UNCONFIRMED), "Unconfirmed images")
         self.unconfirmed.setFixedHeight(20)
         keep_keys(self.unconfirmed)
-        self.unconfirmed.setStyleSheet(f"color: {theme.PROBLEM}")
+        theme.styled(self.unconfirmed, "problem")
         self.unconfirmed.hide()
         image_list.statuses_changed.connect(self._show_unconfirmed)
         self._position = QLabel()

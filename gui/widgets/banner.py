@@ -5,16 +5,18 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame, QWidget
 
 from eyeline.gui.widgets.builders import button, described, plain_label, row
+from eyeline.gui.widgets.theme import styled
 
 
 class Banner(QFrame):
     def __init__(self, focus_after: QWidget) -> None:
-        super().__init__(frameShape=QFrame.Shape.StyledPanel)
+        super().__init__()
+        styled(self, "notice")
         self._focus_after = focus_after
         self._take: Callable[[], object] = lambda: None
         self._leave: Callable[[], object] = lambda: None
         self.text = plain_label()
-        self.accept = button("Take the offer", clicked=self._accept)
+        self.accept = styled(button("Take the offer", clicked=self._accept), "primary")
         self.decline = button("Not now", "Close this offer", self._decline)
         row(self.text, self.accept, self.decline, grow=self.text, on=self, margins=(8, 4, 8, 4))
         self.hide()

@@ -2,8 +2,6 @@
 
 import pyqtgraph as pg
 import PySide6.QtWidgets  # noqa: F401 - pyqtgraph takes the binding that is loaded already
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QGuiApplication, QPalette
 
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
@@ -25,14 +23,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.setLabel(side, label)
             self.getAxis(side).enableAutoSIPrefix(False)
         self._follow_theme()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.__dict__.get("plotItem"):
-            self._follow_theme()
-        super().changeEvent(event)
+        theme.follow(self, self._follow_theme)
 
     def _follow_theme(self) -> None:
-        self.setBackground(QGuiApplication.palette().color(QPalette.ColorRole.Base))
-        for side in ("bottom", "left"):
-            self.plotItem.getAxis(side).setPen(theme.text_colour())
-            self.plotItem.getAxis(side).setTextPen(theme.text_colour())
+        self.setBackground(theme.colours().surface)
+        for side in ("bottom", "left", "top"):
+            self.plotItem.getAxis(side).setPen(theme.colours().outline)
+            self.plotItem.getAxis(side).setTextPen(theme.colours().quiet)

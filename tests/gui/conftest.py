@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from eyeline.gui.app.window import MainWindow
 from eyeline.gui.services.garbage_collector import GarbageCollector
+from eyeline.gui.widgets import theme
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -92,7 +93,7 @@ class User:
 
 @pytest.fixture(autouse=True)
 def private_settings(qapp, tmp_path, monkeypatch):
-    qapp.setStyle("Fusion")
+    theme.choose("system")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr("eyeline.core.demo.demo_folder", lambda: tmp_path / "first start")
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyeline.core.colours import GREY
 from eyeline.core.evaluation.eligible_pairs import EligiblePairs
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.pairs import Outcome
 from eyeline.core.evaluation.significance import Interval, flag_interval, quick_interval
 from eyeline.core.face_table import Column, Mask, Rows
 from eyeline.core.reporting.charts.bins import Bins
-from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Series, colour_of
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Series, colour_of
 from eyeline.core.reporting.charts.series import (
     Binned,
     RowsOf,

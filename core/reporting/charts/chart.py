@@ -6,13 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from eyeline.core.colours import GREY, SERIES
 from eyeline.core.evaluation.measures import ROLL, Measure
 from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask, Rows
 
-# Okabe and Ito's colours, which stay apart under every common colour blindness.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-GREY = "#8c8c8c"
 BAR_FILL = 0.94  # of a bar's width, which leaves a gap to the next
 FADED = 0.3  # the opacity of what is not selected
 
@@ -95,7 +93,7 @@ class Chart:
     @property
     def legend(self) -> list[Series]:
         named = [series for series in self.series if series.name]
-        return named if self.is_comparison or any(series.colour != COLOURS[0] for series in named) else []
+        return named if self.is_comparison or any(series.colour != SERIES[0] for series in named) else []
 
     @property
     def back_to_front(self) -> list[Series]:
@@ -131,4 +129,4 @@ class Chart:
 
 
 def colour_of(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
+    return SERIES[index % len(SERIES)]

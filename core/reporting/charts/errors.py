@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from eyeline.core.colours import GREY
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import round_step
 from eyeline.core.evaluation.metrics import count
 from eyeline.core.evaluation.selection import FaceSelection
 from eyeline.core.face_table import Column, Mask
 from eyeline.core.reporting.charts.bins import Bins
-from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Kind, Series, Span, colour_of
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Kind, Series, Span, colour_of
 from eyeline.core.reporting.charts.series import Binned, Scatter, each_layer, highlighted, why_no_errors
 
 _COVERAGE_STEPS = 200

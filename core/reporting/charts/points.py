@@ -5,13 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from eyeline.core.colours import GREY
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.measures import POINT
 from eyeline.core.evaluation.selection import ALL, FaceSelection
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face_table import Column
 from eyeline.core.reporting.charts import errors
-from eyeline.core.reporting.charts.chart import GREY, Chart, ChartOptions, Series, Span
+from eyeline.core.reporting.charts.chart import Chart, ChartOptions, Series, Span
 from eyeline.core.reporting.charts.series import why_empty, why_no_errors
 from eyeline.core.wording import count_of
 

@@ -10,9 +10,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from eyeline.core.colours import GREY
 from eyeline.core.evaluation.measures import round_step
 from eyeline.core.face_table import Column
-from eyeline.core.reporting.charts.chart import BAR_FILL, GREY, Chart, Series, Span
+from eyeline.core.reporting.charts.chart import BAR_FILL, Chart, Series, Span
 from eyeline.core.reporting.charts.lettering import FONTS, LINE_HEIGHT, TYPE_SIZE, text_width, wrapped
 
 SCREEN_WIDTH = 520

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from eyeline.core.colours import GREY, SERIES
 from eyeline.core.estimators.sweep.level2 import Verdict
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import wrap
-from eyeline.core.reporting.charts.chart import COLOURS, GREY, Chart, Kind, Series
+from eyeline.core.reporting.charts.chart import Chart, Kind, Series
 
-_HIT, _RUN, _TRUTH, _MEAN = COLOURS[0], COLOURS[1], COLOURS[2], "#222222"
+_HIT, _RUN, _TRUTH, _MEAN = SERIES[0], SERIES[1], SERIES[2], "#222222"
 _MISS_HEIGHT, _LINE_HEIGHT = 0.06, 1.15  # of the tallest bar
 _TICK_STEP, _MOST_TICKS = 15, 8
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from eyeline.core.colours import GREY
 from eyeline.core.estimators.rvm_tree.trace import Walk
 from eyeline.core.estimators.rvm_tree.tree import OUTPUTS
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import wrap
-from eyeline.core.reporting.charts.chart import GREY, Chart, Series, colour_of
+from eyeline.core.reporting.charts.chart import Chart, Series, colour_of
 
 
 def closing_chart(walk: Walk, truth: Face | None) -> Chart:

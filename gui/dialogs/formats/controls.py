@@ -18,7 +18,7 @@ class StatusLabel(QLabel):
 
     def say(self, text: str, is_problem: bool = False) -> None:
         self.setText(text)
-        self.setStyleSheet(f"color: {theme.PROBLEM}" if is_problem else "")
+        theme.styled(self, "problem" if is_problem else "")
 
 
 def value_choice(name: str, tip: str, values: Mapping[str, object]) -> QComboBox:

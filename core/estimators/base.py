@@ -35,6 +35,7 @@ class Context:
     progress: Progress = UNWATCHED
     faces: Sequence[Face] | None = None  # from the layer that a parameter names
     memo: Memo | None = None  # lets the runs of a study share work on this image
+    shrink: int = 1  # how many times smaller than the picture the image is, as a `GreyReader` allowed
     on_timed: Callable[[float], None] = lambda seconds: None  # replaces the time that the caller measures
 
     def check(self) -> None:
@@ -71,6 +72,41 @@ class Proposer(Protocol):
     """An estimator whose faces have eyes, which the window offers as proposals."""
 
     def propose_at(self, image: Pixels, point: Point) -> Face | None: ...
+
+
+@runtime_checkable
+class GreyReader(Protocol):
+    """An estimator that needs no colour. A run decodes its pictures straight to grey, which is quicker."""
+
+    def most_shrink(self, width: int, height: int) -> float:
+        """How many times smaller a photo of this size may be decoded, with no loss to the estimate.
+
+        `Context.shrink` says what was done. The faces are still to be given in the whole picture's pixels.
+        """
+
+
+class Sighting(Protocol):
+    """The faces in one frame, in whatever form their estimator follows them."""
+
+    def __len__(self) -> int: ...
+
+    def estimate(self) -> Estimate:
+        """Not called for frames that only lead up to a wanted one."""
+
+    def follow(self, image: Pixels) -> "Sighting | None":
+        """The same faces in the next frame, or None if any of them is lost."""
+
+
+@runtime_checkable
+class Follower(Protocol):
+    """An estimator that can follow faces through a video. `following.py` decides when it must search."""
+
+    @property
+    def search_every(self) -> float:
+        """The most seconds between two searches."""
+
+    def search(self, image: Pixels, context: Context) -> Sighting:
+        """What `estimate` finds."""
 
 
 def scheme_of(estimator: Estimator) -> Scheme | None:

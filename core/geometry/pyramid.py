@@ -18,11 +18,13 @@ class Pyramid:
     """Each level averages 2 x 2 blocks of the one before, and is made on first use.
 
     An odd last row or column is dropped. With `rounds_size`, OpenCV rounds the halved size instead.
+    `pixels` may be `shrink` times smaller than the image, a power of two. There is then no finer level.
     """
 
-    def __init__(self, pixels: Pixels, rounds_size: bool = False) -> None:
+    def __init__(self, pixels: Pixels, rounds_size: bool = False, shrink: int = 1) -> None:
         self.pixels, self._levels, self._rounds_size = pixels, [pixels], rounds_size
-        self.height, self.width = pixels.shape[:2]
+        self._first = shrink.bit_length() - 1
+        self.height, self.width = pixels.shape[0] * shrink, pixels.shape[1] * shrink
         self.shortest_side: int = min(self.height, self.width)
         self._last_rendered = int(math.log2(max(1, self.shortest_side / _SMALLEST_RENDERED)))
 
@@ -31,16 +33,18 @@ class Pyramid:
         return sum(level.nbytes for level in self._levels)
 
     def level(self, index: int) -> Pixels:
-        while len(self._levels) <= index:
+        if index < self._first:
+            raise IndexError(f"The finest level is {self._first}.")
+        while len(self._levels) <= index - self._first:
             last = self._levels[-1]
             if not self._rounds_size:
                 last = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
             self._levels.append(cast(Pixels, cv2.resize(last, None, None, 0.5, 0.5, cv2.INTER_AREA)))
-        return self._levels[index]
+        return self._levels[index - self._first]
 
     def octave(self, shrink: float) -> tuple[Pixels, int]:
-        """The smallest level that is at most `shrink` times smaller, and how much smaller it is."""
-        index = int(math.log2(max(1, min(shrink, self.shortest_side))))
+        """The smallest level that is at most `shrink` times smaller, or the finest, and how much smaller."""
+        index = max(self._first, int(math.log2(max(1, min(shrink, self.shortest_side)))))
         return self.level(index), 2**index
 
     def prepared(self) -> Self:

@@ -10,6 +10,8 @@ from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.eyenet.at_click import head_at
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Guess, find_candidates
 from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
+from eyeline.core.estimators.eyenet.following import Heads
+from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN
 from eyeline.core.estimators.eyenet.refiner import Head, refine
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
@@ -41,6 +43,9 @@ class EyenetParameters:
     threshold: float = parameter(
         0.9, "How sure the refiner must be of a face. Lower finds more, with more mistakes", 0.05, 0.999
     )
+    search_every: float = parameter(
+        0.5, "In a video, the most seconds between searches for new faces. 0 searches every frame", 0, 0.5
+    )
 
 
 class Eyenet:
@@ -55,15 +60,26 @@ class Eyenet:
 
     def __init__(self, parameters: EyenetParameters | None = None) -> None:
         self.parameters = parameters or EyenetParameters()
+        self.search_every = self.parameters.search_every
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
-        pyramid = Pyramid(to_grey(image))
-        candidates, heads = self._search(pyramid, context or Context())
+        return self.search(image, context or Context()).estimate()
+
+    def search(self, image: Pixels, context: Context) -> Heads:
+        pyramid = Pyramid(to_grey(image), shrink=context.shrink)
+        return Heads(pyramid, *self._search(pyramid, context), self.parameters.threshold, self._describe)
+
+    def most_shrink(self, width: int, height: int) -> float:
+        """The eye network looks closest, and the smallest face must still fill its patch."""
+        return self._smallest(min(width, height)) * EYE_SPAN / EYE_PIXELS
+
+    def _describe(self, found: Heads) -> Estimate:
+        pyramid, candidates, heads = found.pyramid, found.candidates, found.heads
         heads = sorted((sharpen_eyes(pyramid, head) for head in heads), key=_confidence, reverse=True)
         faces = [_face(head) for head in heads]
         trace = {
             "version": TRACE_VERSION,
-            "smallest_face": self._smallest(pyramid),
+            "smallest_face": self._smallest(pyramid.shortest_side),
             "candidates": [_traced(*candidate) for candidate in candidates[:_TRACED_CANDIDATES]],
             "faces": [
                 {"id": face.id, **_traced(head.frame, head.score), "eye_error": round(head.eye_error, 2)}
@@ -86,11 +102,11 @@ class Eyenet:
         head = head_at(pyramid, complex(*point))
         return _face(sharpen_eyes(pyramid, head)) if head else None
 
-    def _smallest(self, pyramid: Pyramid) -> float:
-        return max(self.parameters.min_face, self.parameters.min_face_share * pyramid.shortest_side)
+    def _smallest(self, shortest_side: int) -> float:
+        return max(self.parameters.min_face, self.parameters.min_face_share * shortest_side)
 
     def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Guess], list[Head]]:
-        smallest = self._smallest(pyramid)
+        smallest = self._smallest(pyramid.shortest_side)
         candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.progress)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)

@@ -1,4 +1,4 @@
-"""MediaPipe from a folder or a video to a CSV of eyes. `whole_process.py` runs this in MediaPipe's environment.
+"""MediaPipe from a folder or a video to a CSV of eyes. `whole_process.py` runs this in its environment.
 
 python benchmarks/whole_process_peer.py FOLDER|VIDEO OUT.csv
 """

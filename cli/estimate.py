@@ -1,6 +1,7 @@
 """`eyeline estimate` and `eyeline estimators`."""
 
 import math
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,8 @@ def estimate(
     overwrite: Overwrite = False,
 ) -> None:
     """Run an estimator on every image, and print the faces as CSV."""
+    # This process does no algebra. Idle threads would spin, and would keep it from forking its workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from eyeline.core.formats.exporting import export_destination
 
     if out and out.suffix.lower() in (".json", ".xml"):

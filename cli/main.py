@@ -1,5 +1,6 @@
 """The table of subcommands, and the one place where a failure becomes a line and an exit code."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from eyeline.cli.launch import launch
 from eyeline.cli.shared.streams import prepare_streams, silence_streams
 from eyeline.core.errors import EyelineError, WouldOverwrite
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting takes a tenth of the start
 # Known without loading the commands, since any other first argument is a path for the window.
 COMMANDS = (
     *("open", "demo", "estimate", "estimators", "import", "export", "formats", "confirm", "restore"),
@@ -106,6 +108,8 @@ def main() -> None:
     # The window has nothing to clean up, and Qt's loop would hold back a handler.
     has_window = not arguments or arguments[0] not in set(COMMANDS) - {"open"} or arguments == ["demo"]
     received = [] if has_window else _stop_like_ctrl_c()
+    if not has_window:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         code = run(arguments)
         print(end="", flush=True)
@@ -114,4 +118,5 @@ def main() -> None:
     except BrokenPipeError:
         silence_streams()
         code = 1
+    gc.freeze()  # or Python would look through every object on its way out
     sys.exit(128 + received[0] if received else code)

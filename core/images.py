@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
@@ -24,16 +24,21 @@ from PIL import (
 )
 
 from eyeline.core.errors import ImageError
-from eyeline.core.geometry.pixels import MAX_PIXELS, Pixels, shrink
+from eyeline.core.geometry.pixels import MAX_PIXELS, Pixels, shrink, to_grey
 from eyeline.core.pictures.heif import Heif
 from eyeline.core.pictures.orientation import as_shown, as_stored, has_exif_orientation, orientation_of
 from eyeline.core.pictures.picture_id import PictureId
+
+MostShrink = Callable[[int, int], float]
+"""From a picture's upright width and height to how many times smaller it may be decoded."""
 
 OUT_OF_MEMORY = "there is not enough memory to read it"
 _PIXELS_PER_STRIP = 200_000
 _BYTES_TO_DECODE_A_PIXEL = 12
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _TURNED_BY_THE_DECODER = ("TIFF", "HEIF")
+_JPEG_SHRINKS, _FEWEST_REDUCED = (8, 4, 2), 64
+_COUNTED_FROM_THE_END = {2: [0], 3: [0, 1], 4: [1], 6: [1], 7: [0, 1], 8: [0]}  # stored sides, by orientation
 _JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 _FRAME_HEADERS, _END_OF_IMAGE, _FIRST_METADATA, _EXIF_OR_XMP = (0xC0, 0xC1, 0xC2), 0xD9, 0xE0, 0xE1
 
@@ -61,6 +66,26 @@ def load_image(path: Path | str, longest_side: int | None = None) -> Pixels:
         pixels, is_turned = _decoded(still)
         pixels = shrink(pixels, longest_side) if longest_side else pixels
         return pixels if is_turned else as_shown(pixels, still.orientation)
+
+
+def load_grey(path: Path | str, most_shrink: MostShrink = lambda width, height: 1) -> tuple[Pixels, int]:
+    """The still in grey, and how many times smaller it is. Each pixel stands for a whole square of them.
+
+    A JPEG gives its own brightness, which is quick, and can differ slightly from that of its colours.
+    """
+    with _opened(path) as still:
+        image, reduction = still.image, 1
+        stored = width, height = image.size
+        if image.format in ("JPEG", "MPO"):
+            most = min(most_shrink(*_upright_size(still)), min(stored) / _FEWEST_REDUCED)
+            # The squares start at the first stored pixel, and must also start at the first that is shown.
+            flipped = [stored[side] for side in _COUNTED_FROM_THE_END.get(still.orientation, ())]
+            reduction = next((n for n in _JPEG_SHRINKS if n <= most and not any(s % n for s in flipped)), 1)
+            image.draft("L", (width // reduction, height // reduction))
+        pixels, is_turned = _decoded(still)
+        if reduction > 1:
+            pixels = pixels[: height // reduction, : width // reduction]
+        return to_grey(pixels) if is_turned else as_shown(to_grey(pixels), still.orientation), reduction
 
 
 def image_size(path: Path | str) -> tuple[int, int]:

@@ -145,16 +145,30 @@ def takes_angles(estimator: str, settings: dict[str, object], unless_stated: boo
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator["core.Progress"]:
+def progress_bar(title: str, waits: bool = False) -> Iterator["core.Progress"]:
+    """One that `waits` appears with the first report. Its thread would keep a run from forking."""
+    if not sys.stderr.isatty():
+        yield core.Progress()
+        return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(escape(title), total=None)
-        yield core.Progress(lambda done, total: bar.update(task, completed=done, total=total))
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task(escape(title), total=None)
+
+    def show(done: float, total: float | None) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()
+
+    try:
+        if not waits:
+            show(0, None)
+        yield core.Progress(show)
+    finally:
+        bar.stop()
 
 
 def complete(
@@ -170,7 +184,7 @@ def complete(
                 shown.add(frames)
                 say(traceback)
 
-    with progress_bar(run.name) as progress:
+    with progress_bar(run.name, waits=True) as progress:
         core.run_estimator(
             project, run, images=images, progress=progress, on_stored=name_failures, **asdict(workers)
         )

@@ -103,10 +103,16 @@ class Follower(Protocol):
 
     @property
     def search_every(self) -> float:
-        """The most seconds between two searches."""
+        """The most seconds between two searches. With 0, each frame goes to `estimate`."""
 
     def search(self, image: Pixels, context: Context) -> Sighting:
-        """What `estimate` finds."""
+        """The faces that `estimate` finds."""
+
+
+def offers(estimator: Estimator, method: str) -> bool:
+    """A subclass that has its own `estimate` does not inherit the methods that would go around it."""
+    kinds = (vars(kind) for kind in type(estimator).__mro__)
+    return next((method in own for own in kinds if method in own or "estimate" in own), False)
 
 
 def scheme_of(estimator: Estimator) -> Scheme | None:

@@ -11,7 +11,7 @@ from eyeline.core.estimators.executor import execute
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, Choice
 from eyeline.core.estimators.runs import recipe_of, run_for
 from eyeline.core.estimators.sources import finished_ids, source_of
-from eyeline.core.estimators.work import Question, RunWorker, Workload, estimate_image
+from eyeline.core.estimators.work import Question, RunWorker, Workload
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.progress import UNWATCHED, Progress
@@ -89,15 +89,14 @@ def run_estimator(
             check.see(results, are_last=done == total)
             on_stored(project.store_results(run, results))
 
-    if on_show and (first := next((image for image in pending if image.id == on_show.image.id), None)):
-        _, faces, refusal = question(first)
-        # An image that failed before may crash this process, so it goes to a worker.
-        if not refusal and not project.marks(run, first).error:
-            context = Context(on_show.on_face, progress, faces[0])
-            finished.append(estimate_image(recipe.build(), first, on_show.load, context, project.root))
-            pending.remove(first)
-            done += 1
-            store()
+    first = next((image for image in pending if image.id == on_show.image.id), None) if on_show else None
+    # An image that failed before may crash this process, so it goes to a worker.
+    if on_show and first and not project.marks(run, first).error:
+        worker = RunWorker(project.root, [recipe.build()], project.media)
+        finished.append(worker(question(first), Context(on_show.on_face, progress), on_show.load))
+        pending.remove(first)
+        done += 1
+        store()
     if pending:
         workload = Workload(RunWorker, project.root, (recipe,), run.name)
         pending = check.sample_first(pending)

@@ -1,17 +1,16 @@
 """The one way to spread a workload's images over workers. A worker that crashes costs only its image."""
 
+from bisect import bisect
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.estimators.cluster import STILLS_PER_PIECE, cluster_answers
-from eyeline.core.estimators.processes import local_answers
 from eyeline.core.estimators.work import Answer, Question, Workload
+from eyeline.core.estimators.workers.cluster import STILLS_PER_PIECE, cluster_answers
+from eyeline.core.estimators.workers.processes import local_answers
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Result
 from eyeline.core.threads import core_count
-
-_FEWEST_FRAMES = 64  # in a piece, or a reader would decode through another worker's frames
 
 
 def execute(
@@ -48,18 +47,11 @@ def pieces(project: Project, images: Iterable[Image], stills: int) -> Iterator[l
     for video, group in groupby(images, lambda image: None if image.frame is None else image.path):
         members = list(group)
         if video:
-            yield from _between_key_frames(project, members)
+            yield from _sections(project, members)
         else:
             yield from (members[start : start + stills] for start in range(0, len(members), stills))
 
 
-def _between_key_frames(project: Project, frames: list[Image]) -> Iterator[list[Image]]:
-    index = project.media.clip_index(frames[0])
-    part: list[Image] = []
-    for _, group in groupby(frames, lambda image: index and index.key_frame_before(image.frame or 0)):
-        following = list(group)
-        if part and (following[0].frame or 0) - (part[0].frame or 0) >= _FEWEST_FRAMES:
-            yield part
-            part = []
-        part += following
-    yield part
+def _sections(project: Project, frames: list[Image]) -> Iterator[list[Image]]:
+    starts = index.section_starts if (index := project.media.clip_index(frames[0])) else []
+    return (list(group) for _, group in groupby(frames, lambda image: bisect(starts, image.frame or 0)))

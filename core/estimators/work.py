@@ -4,13 +4,23 @@ import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from eyeline.core.errors import Cancelled, EyelineError
-from eyeline.core.estimators.base import Context, EstimateError, Estimator
+from eyeline.core.estimators.base import (
+    Context,
+    Estimate,
+    EstimateError,
+    Estimator,
+    Follower,
+    GreyReader,
+    offers,
+)
+from eyeline.core.estimators.following import Following
 from eyeline.core.estimators.recipes import Recipe
 from eyeline.core.face import Face, new_face_id
 from eyeline.core.geometry.pixels import Pixels
@@ -22,6 +32,8 @@ from eyeline.core.store.records import Image, Result, Training
 _SMALLEST_SIDE = 8
 
 Answer = TypeVar("Answer")
+Load = Callable[[Image], Pixels]
+Timed = tuple[Estimate, float]  # with its seconds
 
 
 class Question(NamedTuple):
@@ -47,39 +59,80 @@ class Workload(Generic[Answer]):
 
 
 class RunWorker:
-    def __init__(self, root: Path, estimators: list[Estimator]) -> None:
-        [self._estimator], self._media = estimators, Media(root)
+    """A run's results. The window uses it too, so that it reads and follows pictures as a worker does."""
 
-    def __call__(self, question: Question) -> Result:
+    def __init__(self, root: Path, estimators: list[Estimator], media: Media | None = None) -> None:
+        [estimator], self._media = estimators, media or Media(root, steps_back=False)
+        self._estimator = estimator
+        self._reader = (
+            estimator if isinstance(estimator, GreyReader) and offers(estimator, "most_shrink") else None
+        )
+        self._following = None
+        if isinstance(estimator, Follower) and offers(estimator, "search") and estimator.search_every:
+            self._following = Following(estimator, self._media, self._frame)
+
+    def __call__(
+        self, question: Question, context: Context | None = None, load: Load | None = None
+    ) -> Result:
+        """`load` may have the picture at hand already."""
         image, faces, refusal = question
         if refusal:
             return _failure(image, refusal)
-        return estimate_image(
-            self._estimator, image, self._media.pixels, Context(faces=faces[0]), self._media.root
+        context = replace(context, faces=faces[0]) if context else Context(faces=faces[0])
+        return _result(
+            self._estimator, image, partial(self._estimate, image, load), context, self._media.root
         )
+
+    def _estimate(self, image: Image, load: Load | None, context: Context) -> Timed:
+        if self._following and image.frame is not None:
+            return self._following.estimate(image, context)
+        if self._reader:
+            pixels, shrink = self._media.grey(image, self._reader.most_shrink)
+            return _timed(self._estimator, image, pixels, replace(context, shrink=shrink))
+        return _timed(self._estimator, image, (load or self._media.pixels)(image), context)
+
+    def _frame(self, image: Image) -> Pixels:
+        return _checked(image, self._media.grey(image)[0] if self._reader else self._media.pixels(image))
 
 
 def estimate_image(
     estimator: Estimator,
     image: Image,
-    load: Callable[[Image], Pixels],
+    load: Load,
     context: Context | None = None,
     root: Path | None = None,
 ) -> Result:
-    """One image's result. A failure becomes the result's error, so that the other images go on.
+    """The result for exactly the pixels that `load` gives.
 
     It takes `root`, the project's folder, to tell whether the picture trained the estimator's model.
     """
+    return _result(estimator, image, lambda own: _timed(estimator, image, load(image), own), context, root)
+
+
+def _checked(image: Image, pixels: Pixels) -> Pixels:
+    if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+        raise EyelineError(
+            f"{image}: at {pixels.shape[1]} × {pixels.shape[0]} pixels it is too small to hold a face"
+        )
+    return pixels
+
+
+def _timed(estimator: Estimator, image: Image, pixels: Pixels, context: Context) -> Timed:
+    started = time.perf_counter()
+    return estimator.estimate(_checked(image, pixels), context), time.perf_counter() - started
+
+
+def _result(
+    estimator: Estimator,
+    image: Image,
+    work: Callable[[Context], Timed],
+    context: Context | None,
+    root: Path | None,
+) -> Result:
+    """A failure becomes the result's error, so that the other images go on."""
+    own_times: list[float] = []
     try:
-        pixels = load(image)
-        if min(pixels.shape[:2]) < _SMALLEST_SIDE:
-            raise EyelineError(
-                f"{image}: at {pixels.shape[1]} × {pixels.shape[0]} pixels it is too small to hold a face"
-            )
-        own_times: list[float] = []
-        context = replace(context or Context(), on_timed=own_times.append)
-        started = time.perf_counter()
-        faces, trace = estimator.estimate(pixels, context)
+        (faces, trace), seconds = work(replace(context or Context(), on_timed=own_times.append))
     except Cancelled:
         raise
     except EstimateError as error:
@@ -88,11 +141,10 @@ def estimate_image(
         return _failure(image, str(error) or f"{image}: the estimator failed")
     except (Exception, SystemExit) as error:
         return _failure(image, f"{image}: the estimator failed ({_cause(error)})")
-    seconds = sum(own_times) if own_times else time.perf_counter() - started
+    seconds = sum(own_times) if own_times else seconds
     training = _training(estimator, image, root)
     try:
-        trace = json.loads(json.dumps(_without_numpy(trace)))
-        return Result(image, _plain_faces(faces), trace, seconds, training=training)
+        return Result(image, _plain_faces(faces), _plain_trace(trace), seconds, training=training)
     except Exception as error:
         return _failure(image, f"{image}: the estimator's answer cannot be stored ({_cause(error)})")
 
@@ -116,8 +168,17 @@ def _plain_faces(faces: Iterable[Face]) -> list[Face]:
         texts: dict[str, Any] = {n: str.encode(getattr(face, n)).decode() for n in ("id", "person", "note")}
         if texts["id"] in plain:
             texts["id"] = new_face_id()
-        plain[texts["id"]] = replace(face_from(face_row(0, 0, face), face.points), **texts)
+        stored = face_from(face_row(0, 0, face), face.points)
+        is_plain = texts["id"] == face.id and all(type(getattr(face, name)) is str for name in texts)
+        plain[texts["id"]] = stored if is_plain else replace(stored, **texts)
     return list(plain.values())
+
+
+def _plain_trace(trace: Any) -> Any:
+    try:
+        return json.loads(json.dumps(trace))
+    except TypeError:  # looking through it for NumPy's values takes several times as long
+        return json.loads(json.dumps(_without_numpy(trace)))
 
 
 def _without_numpy(value: Any) -> Any:

@@ -42,7 +42,7 @@ class Display(NamedTuple):
             pixels = cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
         if (width, height) != (self.width, self.height):
             bars = (top, self.height - height - top), (left, self.width - width - left), (0, 0)
-            pixels = np.pad(pixels, bars)
+            pixels = np.pad(pixels, bars[: pixels.ndim])
         return pixels.copy() if self.orientation == 1 else as_shown(pixels, self.orientation)
 
 

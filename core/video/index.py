@@ -6,7 +6,8 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
@@ -41,6 +42,8 @@ _USUAL_RATE = 25
 _MOST_REORDERING = 32  # packets; no encoder holds a picture back for longer
 _PICTURES_CHECKED = 3
 _MOST_KEPT = 32
+_FEWEST_IN_SECTION = 64  # frames, or a reader would decode through another worker's
+MOST_IN_STRETCH = 16  # frames, all of which a jump to the last must decode
 
 _kept: OrderedDict[tuple[Path, Stamp], "ClipIndex"] = OrderedDict()
 _kept_lock = threading.Lock()
@@ -78,6 +81,25 @@ class ClipIndex:
 
     def key_frame_before(self, frame: int) -> int:
         return int(self.key_frames[self.key_before(frame)])
+
+    @cached_property
+    def section_starts(self) -> list[int]:
+        """The key frames at which the clip is shared out among workers."""
+        starts = [0]
+        for frame in self.key_frames.tolist():
+            if frame - starts[-1] >= _FEWEST_IN_SECTION:
+                starts.append(frame)
+        return starts
+
+    def stretch_starts(self, seconds: float) -> list[int]:
+        """Each section is cut into stretches, whose frames all begin within that time of their first."""
+        later = self.seconds.searchsorted(self.seconds + (seconds - 1e-6)).tolist()
+        starts = []
+        for start, end in pairwise([*self.section_starts, len(self)]):
+            while start < end:
+                starts.append(start)
+                start = min(max(later[start], start + 1), start + MOST_IN_STRETCH)
+        return starts
 
 
 def clip_index(file: Path, stamp: Stamp, progress: Progress = UNWATCHED) -> ClipIndex:

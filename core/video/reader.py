@@ -25,18 +25,18 @@ from eyeline.core.video.container import (
     video_stream,
     whole_packets,
 )
-from eyeline.core.video.index import ClipIndex, clip_index
+from eyeline.core.video.index import MOST_IN_STRETCH, ClipIndex, clip_index
 
 _BYTES_KEPT = 200_000_000  # of decoded frames, which is what makes stepping back quick
 _FEWEST_KEPT = 8
 _NEAR = 48  # frames; nearer than this, decoding on is better than seeking
-_KEPT_BEFORE_A_JUMP = 16
+_KEPT_BEFORE_A_JUMP = MOST_IN_STRETCH
 _MOST_READERS = 3
 
 
 class ClipReader:
-    def __init__(self, file: Path, stamp: Stamp) -> None:
-        self.file, self.stamp = file, stamp
+    def __init__(self, file: Path, stamp: Stamp, steps_back: bool = True) -> None:
+        self.file, self.stamp, self._bytes_kept = file, stamp, _BYTES_KEPT if steps_back else 0
         self.wanted = 0  # the frame last asked for
         self._lock = threading.RLock()
         self._container: InputContainer | None = None
@@ -44,12 +44,13 @@ class ClipReader:
         self._position = -1  # the frame last decoded
         self._skip_before = 0
         self._kept: OrderedDict[int, av.VideoFrame] = OrderedDict()
-        self._converter = VideoReformatter()
+        self._converters = {"rgb24": VideoReformatter(), "gray": VideoReformatter()}
 
-    def read(self, number: int, is_jump: bool) -> Pixels:
+    def read(self, number: int, is_jump: bool, is_grey: bool = False) -> Pixels:
         with self._lock, video_errors(self.file):
-            pixels = self._converter.reformat(self.picture(number, is_jump), format="rgb24").to_ndarray()
-            return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels))
+            picture, form = self.picture(number, is_jump), "gray" if is_grey else "rgb24"
+            pixels = self._converters[form].reformat(picture, format=form, threads=1 if is_grey else None)
+            return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels.to_ndarray()))
 
     def picture(self, number: int, is_jump: bool = False) -> av.VideoFrame:
         """As the decoder gives it."""
@@ -92,7 +93,7 @@ class ClipReader:
     def _keep(self, number: int, frame: av.VideoFrame) -> None:
         self._kept[number] = frame
         self._kept.move_to_end(number)
-        room = max(_FEWEST_KEPT, _BYTES_KEPT // sum(plane.buffer_size for plane in frame.planes))
+        room = max(_FEWEST_KEPT, self._bytes_kept // sum(plane.buffer_size for plane in frame.planes))
         while len(self._kept) > room:
             self._kept.popitem(last=False)
 
@@ -148,12 +149,13 @@ class ClipReader:
 class ClipReaders:
     """A few readers, so that a batch run and a user who scrubs the same clip each keep their place."""
 
-    def __init__(self) -> None:
+    def __init__(self, steps_back: bool = True) -> None:
+        self._steps_back = steps_back
         self._readers: list[ClipReader] = []
         self._sizes: dict[tuple[Path, Stamp], tuple[int, int]] = {}  # outlive the few indexes that are kept
         self._lock = threading.Lock()
 
-    def read(self, file: Path, number: int) -> Pixels:
+    def read(self, file: Path, number: int, is_grey: bool = False) -> Pixels:
         stamp = _stamp_of(file)
         with self._lock:
             near = [
@@ -163,13 +165,13 @@ class ClipReaders:
             ]
             reader = min(near, key=lambda r: abs(r.wanted - number), default=None)
             if reader is None:
-                reader = ClipReader(file, stamp)
+                reader = ClipReader(file, stamp, self._steps_back)
             reader.wanted = number
             self._readers = [other for other in self._readers if other is not reader] + [reader]
             idle = self._readers.pop(0) if len(self._readers) > _MOST_READERS else None
         if idle:
             idle.close()
-        return reader.read(number, is_jump=not near and number > _NEAR)
+        return reader.read(number, not near and number > _NEAR, is_grey)
 
     def index_of(self, file: Path) -> ClipIndex | None:
         try:

@@ -100,15 +100,15 @@ def test_work_that_cannot_be_cancelled_ignores_escape_and_closing(user):
 
 
 def test_proposals_go_on_when_their_run_is_deleted_under_them(new_user, photos, monkeypatch):
-    user, real, deleted = new_user(proposals=True), proposers.estimate_image, []
+    user, real, deleted = new_user(proposals=True), proposers.RunWorker.__call__, []
 
-    def estimate(estimator, image, *rest):
-        if image.path == "b.png" and not deleted:
+    def estimate(worker, question, *rest):
+        if question.image.path == "b.png" and not deleted:
             deleted.append(user.session.layers.proposal_run)
             user.session.document.project.delete_run(deleted[0])
-        return real(estimator, image, *rest)
+        return real(worker, question, *rest)
 
-    monkeypatch.setattr(proposers, "estimate_image", estimate)
+    monkeypatch.setattr(proposers.RunWorker, "__call__", estimate)
     session = user.open(photos).session
     user.wait(
         lambda: (

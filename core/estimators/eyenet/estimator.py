@@ -63,9 +63,12 @@ class Eyenet:
         self.search_every = self.parameters.search_every
 
     def estimate(self, image: Pixels, context: Context | None = None) -> Estimate:
-        return self.search(image, context or Context()).estimate()
+        return self._heads(image, context or Context()).estimate()
 
     def search(self, image: Pixels, context: Context) -> Heads:
+        return self._heads(image, context).settled()
+
+    def _heads(self, image: Pixels, context: Context) -> Heads:
         pyramid = Pyramid(to_grey(image), shrink=context.shrink)
         return Heads(pyramid, *self._search(pyramid, context), self.parameters.threshold, self._describe)
 

@@ -10,9 +10,10 @@ from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.pyramid import Pyramid
 
-# A look that moves its frame by more than this share of a size was cut too far from the face to be exact.
-_SETTLED = 0.1
-_MOST_LOOKS = 3
+# A look that moves its frame by more face sizes than this was cut too far off, and is followed by another.
+_MOST_MOVES = (0.02, 0.1, 0.1)
+# A frame's size and tilt take only this share of a small change, since a steady patch gives steady angles.
+_AXIS_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,35 @@ class Heads:
     def estimate(self) -> Estimate:
         return self.describe(self)
 
+    def settled(self) -> "Heads":
+        """After one more look, so that a searched frame does not stand out from the followed ones."""
+        heads = self._found_in(self.pyramid)
+        return self if heads is None else replace(self, heads=heads)
+
     def follow(self, image: Pixels) -> "Heads | None":
-        pyramid, frames = Pyramid(to_grey(image)), [head.frame for head in self.heads]
-        settled: list[Head] = []
-        for _ in range(_MOST_LOOKS):
-            looks = list(zip(frames, look(pyramid, frames, mirror_too=True), strict=True))
-            settled += [head for frame, head in looks if _is_settled(frame, head.frame)]
-            if not (frames := [head.frame for frame, head in looks if not _is_settled(frame, head.frame)]):
-                break
-        if frames or any(head.score < self.threshold for head in settled):
+        heads = self._found_in(pyramid := Pyramid(to_grey(image)))
+        return None if heads is None else replace(self, pyramid=pyramid, candidates=(), heads=heads)
+
+    def _found_in(self, pyramid: Pyramid) -> list[Head] | None:
+        """A face under the threshold was let through on other evidence, which only a search has."""
+        if any(head.score < self.threshold for head in self.heads):
             return None
-        if len(settled) > 1 and len(distinct(settled, same_face)) < len(settled):
-            return None  # one has passed behind another
-        return replace(self, pyramid=pyramid, candidates=(), heads=settled)
+        frames, heads = [head.frame for head in self.heads], []
+        for most_move in _MOST_MOVES:
+            looks, frames = zip(frames, look(pyramid, frames, mirror_too=True), strict=True), []
+            for frame, head in looks:
+                if _move(frame, head.frame) < most_move:
+                    axis = frame.axis + _AXIS_SHARE * (head.frame.axis - frame.axis)
+                    heads.append(head._replace(frame=Frame(head.frame.centre, axis)))
+                else:
+                    frames.append(head.frame)
+            if not frames:
+                break
+        if frames or any(head.score < self.threshold for head in heads):
+            return None
+        has_merged = len(heads) > 1 and len(distinct(heads, same_face)) < len(heads)
+        return None if has_merged else heads
 
 
-def _is_settled(before: Frame, after: Frame) -> bool:
-    return abs(after.centre - before.centre) + abs(after.axis - before.axis) / 2 < _SETTLED * before.size
+def _move(before: Frame, after: Frame) -> float:
+    return (abs(after.centre - before.centre) + abs(after.axis - before.axis) / 2) / before.size

@@ -9,7 +9,7 @@ from eyeline.core.estimators.base import Context, Estimator, Proposer, scheme_of
 from eyeline.core.estimators.batch import question_for
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, create_estimator
 from eyeline.core.estimators.runs import estimator_of, run_for
-from eyeline.core.estimators.work import estimate_image
+from eyeline.core.estimators.work import Load, RunWorker, estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
@@ -22,8 +22,6 @@ from eyeline.core.store.records import Image, Layer, Marks, Result
 
 if TYPE_CHECKING:
     from eyeline.core.labelling.teaching.teacher import Taught
-
-Load = Callable[[Image], Pixels]
 
 REVIEW_BATCH = 48  # proposals
 _UNDER_CLICK = 0.7  # in face sizes
@@ -47,7 +45,7 @@ class RunProposer:
 
     def __init__(self, project: Project, chosen: Layer | None = None) -> None:
         self._project, self.chosen = project, chosen
-        self._estimator: Estimator | None = None
+        self._worker: RunWorker | None = None
 
     def run(self) -> Layer:
         return self.chosen or run_for(self._project, DEFAULT_ESTIMATOR)
@@ -59,13 +57,9 @@ class RunProposer:
         self, run: Layer, image: Image, load: Load, progress: Progress, is_held: Callable[[], bool]
     ) -> None:
         project = self._project
-        self._estimator = self._estimator or self._new_estimator()
+        self._worker = self._worker or RunWorker(project.root, [self._new_estimator()], project.media)
         if not project.marks(run, image).done:
-            _, faces, refusal = question_for(project, run)(image)
-            result = Result(image, error=refusal)
-            if not refusal:
-                context = Context(progress=progress, faces=faces[0])
-                result = estimate_image(self._estimator, image, load, context, project.root)
+            result = self._worker(question_for(project, run)(image), Context(progress=progress), load)
             project.store_results(run, [result])
 
     def propose_at(self, pixels: Pixels, point: Point) -> Face | None:

@@ -230,7 +230,7 @@ with Project.open({str(many)!r}) as project:
 
 def test_a_cluster_without_workers_gets_one_line(many, start_cluster, python):
     arguments = ["estimate", str(many), "--estimator", "middle", "--scheduler", start_cluster(workers=0)[0]]
-    impatient = "from eyeline.core.estimators import cluster; cluster._SECONDS_WITHOUT_WORKERS = 0.5"
+    impatient = "from eyeline.core.estimators.workers import cluster; cluster._SECONDS_WITHOUT_WORKERS = 0.5"
     done = python("-c", f"{impatient}; from eyeline.cli.main import run; exit(run({arguments}))")
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and "no workers" in done.stderr
 
@@ -254,3 +254,12 @@ def test_a_bad_scheduler_address_gets_one_line(many, middle, python):
         "-m", "eyeline.cli", "estimate", many, "--estimator", "middle", "--scheduler", "no://127.0.0.1:1"
     )
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and "no Dask scheduler" in done.stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_crash_among_many_quick_images_costs_the_command_only_that_image(many, middle, python, jobs):
+    Image.new("L", (30, 30)).save(many / "77.png")
+    chosen = "--estimator", "middle", "--set", "on_grey=crash", "--set", "chatty=true", "--jobs", str(jobs)
+    done = python("-m", "eyeline.cli", "estimate", many, *chosen)
+    assert done.stdout.count("\n") == 120 and "hello" not in done.stdout
+    assert done.stderr.count("Skipped") == 1 and "77.png: its worker crashed" in done.stderr

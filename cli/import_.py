@@ -14,13 +14,24 @@ _PROBLEMS_SHOWN = 20
 
 def import_(
     folder: Folder,
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A file, or a folder of per-image files.")],
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SOURCE", help="A file, a folder of per-image files, or another project's file."
+        ),
+    ],
     format: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="See `eyeline formats`. By default, told from the content."),
     ] = None,
     layer: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Made if need be. By default, truth.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Made if need be. By default truth, or for a project file a new one."
+        ),
+    ] = None,
+    from_layer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which layer of a project file, if it has several.")
     ] = None,
     run: Annotated[bool, typer.Option("--run", help="These are predictions, to be scored as a run.")] = False,
     only_listed: Annotated[
@@ -95,7 +106,7 @@ def import_(
     ] = False,
     project_file: ProjectFile = None,
 ) -> None:
-    """Import labels or predictions from annotation files."""
+    """Import labels or predictions from annotation files, or from a colleague's project file."""
     from eyeline.core.formats.tables.columns import UnknownColumns
 
     if not source.exists():
@@ -105,6 +116,7 @@ def import_(
     options = core.ImportOptions(
         format=format,
         layer=layer,
+        from_layer=from_layer,
         as_run=run,
         only_listed=only_listed,
         where=where,

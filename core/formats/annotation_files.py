@@ -62,7 +62,8 @@ def _read_bytes(file: Path, most: int = -1) -> bytes:
             raise FormatError(file, "it is not an ordinary file.")
         with file.open("rb") as stream:
             limit = MAX_OWN_JSON_MEGABYTES if stream.peek().startswith(_OWN_JSON) else MAX_MEGABYTES
-            if status.st_size > limit * 10**6:
+            is_project_head = most == HEAD_BYTES and stream.peek().startswith(b"SQLite format 3")
+            if status.st_size > limit * 10**6 and not is_project_head:
                 raise FormatError(file, f"it is over the limit of {limit} MB. Split it into parts.")
             return stream.read(most)
     except OSError as error:

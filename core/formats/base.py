@@ -42,6 +42,10 @@ class Format:
     has_images: bool = False  # an export is a folder with pictures in it
     is_data_set: bool = False  # its files make sense only together, so a narrower export cannot join them
     marks_every_face: bool = False
+    is_exact: bool = (
+        False  # it leaves nothing to be misread, so an import is not checked against the pictures
+    )
+    unplaced: str = "row"  # what each of an import's problems is about
 
     @property
     def holds_angles(self) -> bool:

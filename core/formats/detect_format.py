@@ -24,7 +24,6 @@ _OTHER_KINDS = {
     "PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV or .xlsx",
     "ÐÏ\x11à": "an old Excel workbook. Save the sheet as .xlsx or CSV",
     "<View": "a Label Studio labelling config. Import the JSON file of tasks",
-    "SQLite format": "a database or a project, not an annotation file",
     "version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
 }
 

@@ -25,7 +25,7 @@ from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Marks
+from eyeline.core.store.records import Image, Layer, Marks
 
 # What a reader raises on a document whose structure is not as its format says.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
@@ -34,7 +34,10 @@ _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
     format: str | None = None  # by default, told from the content
-    layer: str | None = None  # made if the project lacks it; by default the truth
+    layer: str | None = (
+        None  # made if the project lacks it; by default the truth, or for a project file a new one
+    )
+    from_layer: str | None = None  # which layer of another project's file, where it has several
     as_run: bool = False  # someone's predictions rather than labels
     only_listed: bool = False  # a run answers for the images in the file, and not for every labelled one
     where: str | None = None  # a filter on the truth, such as `split=test`: the images that are imported
@@ -112,7 +115,7 @@ class ImportContext:
         self, project: Project, files: list[Path], options: ImportOptions, progress: Progress
     ) -> None:
         folder = project.root / project.relative(options.folder or ".")
-        self.project, self.options, self._progress = project, options, progress
+        self.project, self.options, self.progress = project, options, progress
         self.files = set(files)
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
@@ -134,6 +137,7 @@ class ImportContext:
             Path, bool
         ] = {}  # the same of other formats, for the files that were asked about
         self.lists_all_it_processed = False  # as the `json` of a run does
+        self.own_layer: Layer | None = None  # for a source that goes into a layer of its own by default
         self.attributes: dict[str, Attribute] = {}  # as the file defines them
         self.shapes: list[tuple[Path, ImportedImage, Any]] = []  # to be made into faces once all are read
         self.cache: dict[Path, Any] = {}  # for a reader to keep things between files
@@ -176,7 +180,7 @@ class ImportContext:
     def at(self, place: int | str = "", entry: ImportedImage | None = None) -> Self:
         """`with context.at(line):` turns a failure in the block into a problem at that line."""
         self._place, self._current = place, entry
-        self._progress.check()
+        self.progress.check()
         return self
 
     def __enter__(self) -> None:
@@ -310,6 +314,10 @@ class ImportContext:
     def entry_at(self, path: str, frame: int | None = None) -> ImportedImage:
         """The image with this path in the project."""
         return self.entry(f"{self.project.root.as_posix()}/{path}", frame)
+
+    def entry_of(self, image: Image) -> ImportedImage:
+        """For a reader that has found the image by other means than a name."""
+        return self._entry_for(NameMatch(image.path, EXACT, ()), image.path, image.frame)
 
     def mentioned(self) -> set[Image]:
         return {entry.image for entry in self._entries.values()}

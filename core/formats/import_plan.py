@@ -32,6 +32,7 @@ class ImportPlan:
     images: int
     problems: list[Problem]  # not imported
     warnings: list[Problem]  # imported, but worth a look
+    is_own_layer: bool = False  # it is made from this project file, now or earlier
     faces: int = 0
     lacking_eyes: int = 0  # of those faces, how many have one eye or none
     added: int = 0
@@ -87,7 +88,7 @@ class ImportPlan:
         if self.done and not self.layer.is_run:
             text += f" {count_of(self.done, 'image')} newly done."
         if self.problems:
-            text += f" {count_of(len(self.problems), 'row')} cannot be placed."
+            text += f" {count_of(len(self.problems), self.format.unplaced)} cannot be placed."
         if kinds := (+self.passed_over).most_common():
             listed = "; ".join(f"{what} ({count:,})" for what, count in kinds[:_KINDS_SHOWN])
             if len(kinds) > _KINDS_SHOWN:
@@ -115,10 +116,11 @@ class ImportPlan:
                     self.points_lost += max(0, old.points.count - face.points_in(old.points.scheme).count)
         else:
             self.kept += len(merged.differing)
-        if self.layer.is_run:  # two files' predictions for one image would count as false positives
+        # Two files' predictions for one image would count as false positives.
+        if self.layer.is_run or (overwrite and self.is_own_layer):
             self.removed += len(merged.others)
             self.changes += [FaceChange(*key, old, None) for old in merged.others]
-        elif merged.new:
+        elif merged.new or self.is_own_layer:
             self.left_beside += len(merged.others)
 
     def add_pose(self, entry: ImportedImage, label: Face, posed: Face, overwrite: bool) -> None:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from eyeline.core.errors import EyelineError, ImageError, Outdated
 from eyeline.core.face import IMPORTED, Face
+from eyeline.core.files.folder import PROJECT_FILE
 from eyeline.core.files.text_encoding import Decoder
+from eyeline.core.formats.adapters import eyeline_project
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import without_garbage_collection
 from eyeline.core.formats.checking.doubts import without_doubtful
@@ -85,11 +87,8 @@ def _plan(
     options = options or ImportOptions()
     with Decoder(options.encoding).in_use():
         found, passed_over = _choose(Path(os.path.abspath(source)), options, progress)  # noqa: PTH100
-    name = options.layer or (found.source.stem if options.as_run else project.layer().name)
-    state = project.state_of(name)
-    layer, is_new = _layer_for(project, name, options)
-    if options.only_listed and not layer.is_run:
-        raise EyelineError("--only-listed is for predictions. Add --run.")
+    if options.from_layer is not None and found.format is not eyeline_project.FORMAT:
+        raise EyelineError("--from-layer is for another project's file.")
     if listed := scheme_listed(options.points):
         options = replace(options, points=listed)
     context = ImportContext(project, found.files, options, progress)
@@ -97,6 +96,8 @@ def _plan(
     for other in passed_over:
         context.pass_over(f"{other.format.name} files of other sets", len(other.files))
     _read(context, found)
+    layer, is_new = _layer_for(context, found.source)
+    state = project.state_of(layer.name)
     entries = context.entries()
     if options.labelled_size == DECLARED:
         _resize_from_declared(context, entries)
@@ -114,6 +115,7 @@ def _plan(
     convert_poses(context, entries, labels, hosts)
     plan = ImportPlan(found.format, layer, state, len(entries), context.problems, context.warnings)
     plan.passed_over = context.passed_over
+    plan.is_own_layer = context.own_layer is not None and layer.parameters == context.own_layer.parameters
 
     def warn(reason: str) -> None:
         plan.warnings.append(Problem(found.source, "", reason))
@@ -139,7 +141,7 @@ def _plan(
     for entry in entries if hosts else ():
         entry.faces += [in_box_of(row, hosts[row.id], layer.is_run) for row in entry.placeless]
     plan.placed_by_labels = len(hosts) if labels else 0
-    if context.poses and found.format.name != "json":
+    if context.poses and not found.format.is_exact:
         check_angles(context, entries, labels, found.source, progress)
     _settle_scheme(plan, context, entries, not faces, warn)
     definitions = settle_attributes(project, entries, context.attributes, warn) if entries else []
@@ -158,7 +160,9 @@ def _plan(
             warn(f"{lose}. To add to a run, give --only-listed")
     upside_down = doubled = 0
     for entry in progress.each(entries):
-        incoming = [_prepared(face, layer) for face in without_repeats(entry.faces)]
+        incoming = without_repeats(entry.faces)
+        if layer.is_run or not context.own_layer:  # another project's labels keep the sources that they have
+            incoming = [_prepared(face, layer) for face in incoming]
         doubled += 0 if layer.is_run else count_doubled(incoming)
         upside_down += sum(abs(face.roll or 0) > 135 for face in incoming)
         if entry.placeless and faces and not layer.is_run:
@@ -232,7 +236,7 @@ def _place(
         with suppress(ImageError):
             [face] = placement.applied([max(entry.faces, key=lambda face: face.size)], project, entry.image)
             plan.sample.append((entry.image, in_file_order(face, orders)))
-    if options.check and plan.format.name != "json":  # which leaves nothing to be misread
+    if options.check and not plan.format.is_exact:
         cause, doubt = check_placement(project, labelled, placement, are_estimates, progress)
         if cause and orders:  # the advice must count the points as the file does
             labelled = [replace(e, faces=[in_file_order(face, orders) for face in e.faces]) for e in labelled]
@@ -307,6 +311,8 @@ def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[L
             return found._replace(files=[source, *files]), others
         return LabelSet(kind, source, [source]), []
     sets = [found for found in find_labels(source, progress) if wanted in (None, found.format)]
+    if not sets and (source / PROJECT_FILE).is_file():
+        return _choose(source / PROJECT_FILE, options, progress)
     if not sets:
         raise EyelineError(f"There are no {name or 'annotation'} files in {source}.")
     if len(sets) > 1 and depth_of(sets[0]) == depth_of(sets[1]):
@@ -315,9 +321,20 @@ def _choose(source: Path, options: ImportOptions, progress: Progress) -> tuple[L
     return sets[0], sets[1:]
 
 
-def _layer_for(project: Project, name: str, options: ImportOptions) -> tuple[Layer, bool]:
-    if not (layer := project.find_layer(name)):
-        return Layer(name=name, is_run=options.as_run), True
+def _layer_for(context: ImportContext, source: Path) -> tuple[Layer, bool]:
+    """And whether it is new."""
+    project, options = context.project, context.options
+    usual = context.own_layer or Layer(name=source.stem if options.as_run else project.layer().name)
+    layer = project.find_layer(name := options.layer or usual.name)
+    if options.only_listed and not (options.as_run or (layer and layer.is_run)):
+        raise EyelineError("--only-listed is for predictions. Add --run.")
+    if not layer:
+        return Layer(name=name, is_run=options.as_run, parameters=usual.parameters), True
+    if context.own_layer and not options.layer and layer.parameters != usual.parameters:
+        raise EyelineError(
+            f'There is already a layer named "{name}", which did not come from this file. '
+            "Name a new layer with --layer, or name that one to add to it."
+        )
     if layer.estimator:
         raise EyelineError(f'"{name}" holds the results of an estimator. Choose another layer name.')
     if options.as_run and not layer.is_run:

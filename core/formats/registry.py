@@ -17,6 +17,7 @@ from eyeline.core.formats.adapters import (
     dlib,
     eyeline_csv,
     eyeline_json,
+    eyeline_project,
     facepoint,
     label_studio,
     labelme,
@@ -35,7 +36,7 @@ from eyeline.core.formats.base import Format
 
 # In the order of recognition: those that are easiest to mistake come last.
 _ADAPTERS = (
-    *(deeplabcut, openface),
+    *(eyeline_project, deeplabcut, openface),
     *(aflw2000, eyeline_json, labelme, label_studio, via, coco, cvat, dlib),
     *(biwi, cat, retinaface, celeba, wflw, facepoint),
     *(bioid, pts, pointing04, eyeline_csv, yolo, mtfl, cmu, crops, overlays, straightened),

@@ -227,6 +227,23 @@ class Database:
         return f"{self.file} is damaged ({cause}) and was left as it is.{advice}"
 
 
+class ForeignDatabase(Database):
+    """A private copy of someone else's project file. An upgrade changes only the copy."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file, read_only=True)
+
+    def _prepare(self) -> None:
+        # Eyeline makes neither of these, and SQLite would run the statements in them.
+        query = "SELECT type FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        if found := self._connection.execute(query).fetchone():
+            raise ProjectError(f"{self.file} is not as Eyeline wrote it, since it holds an SQL {found[0]}.")
+        super()._prepare()
+
+    def _damage_message(self, cause: str) -> str:
+        return f"{self.file} is damaged ({cause}). Ask for another copy."
+
+
 def _is_writable(file: Path) -> bool:
     """The journal goes beside the file."""
     return os.access(file, os.W_OK) and os.access(file.resolve().parent, os.W_OK)

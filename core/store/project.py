@@ -54,11 +54,15 @@ class Project(ImageFolder):
         return project
 
     @property
+    def created(self) -> float:
+        """As a Julian day. A copy of the file has the same."""
+        return float(self.database.read("SELECT min(created) FROM layer")[0][0])
+
+    @property
     def identity(self) -> str:
         """Its file and its age, which tells it from what was there before it was made or restored."""
-        [(created,)] = self.database.read("SELECT min(created) FROM layer")
         restored = self.database.values("SELECT value FROM setting WHERE name = 'restored'")
-        return " ".join(map(str, (self.file.resolve(), created, *restored)))
+        return " ".join(map(str, (self.file.resolve(), self.created, *restored)))
 
     def back_up(self) -> None:
         """If anything has changed since the last backup."""

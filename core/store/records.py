@@ -10,6 +10,7 @@ from eyeline.core.face import Face
 from eyeline.core.scheme import EYES, Scheme
 
 TRUTH = "truth"
+IMPORTED_FROM = "imported from"  # a parameter of a layer that came from another project, which it tells apart
 
 
 class Image(NamedTuple):

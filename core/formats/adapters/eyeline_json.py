@@ -136,4 +136,6 @@ def _write(export: ExportContext) -> Iterator[OutputFile]:
 
 
 _recognises = text_like("{", r'"format"\s*:\s*"eyeline"')
-FORMAT = Format("json", "Eyeline JSON", [".json"], _recognises, _read, _write, Holds.EVERYTHING)
+FORMAT = Format(
+    "json", "Eyeline JSON", [".json"], _recognises, _read, _write, Holds.EVERYTHING, is_exact=True
+)

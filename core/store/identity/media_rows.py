@@ -2,13 +2,14 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.store.database import Database
 from eyeline.core.store.identity.content import Content
 from eyeline.core.store.identity.move_labels import LABELLED_IMAGES
-from eyeline.core.store.schema import Row
+from eyeline.core.store.schema import AMONG, Row
 
 MEDIA = "SELECT id, path, missing, bytes, modified, changed, fingerprint, picture, is_new FROM media"
 
@@ -30,6 +31,12 @@ def known_from(row: Row) -> Known:
 
 def known_media(database: Database, condition: str, *arguments: object) -> list[Known]:
     return [known_from(row) for row in database.read(f"{MEDIA} WHERE {condition}", *arguments)]
+
+
+def media_by_image(database: Database, image_ids: Collection[int]) -> dict[int, Known]:
+    owners = dict(database.read(f"SELECT id, media FROM image WHERE id {AMONG}", list(image_ids)))
+    rows = {row.id: row for row in known_media(database, f"id {AMONG}", list(set(owners.values())))}
+    return {image_id: rows[media_id] for image_id, media_id in owners.items()}
 
 
 def labelled_media(database: Database) -> set[int]:

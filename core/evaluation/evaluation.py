@@ -13,7 +13,7 @@ from eyeline.core.evaluation.groups import Group, groups_of
 from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YAW, Measure
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, count, figures_of, intervals_of
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.reading import Scope, read_pairs
+from eyeline.core.evaluation.reading import Scope, are_people, read_pairs
 from eyeline.core.evaluation.shared_points import shared_points
 from eyeline.core.evaluation.significance import Difference, differences_between
 from eyeline.core.evaluation.suspects import suspect_reasons
@@ -85,6 +85,16 @@ class Evaluation:
     def has_schemes_of(self, project: Project) -> bool:
         """A run takes its scheme from its first points, and must then be loaded anew."""
         return tuple(_schemes(project, self.layers)) == self.scope.schemes
+
+    @property
+    def compares_people(self) -> bool:
+        """Whether all the layers hold labels. Assisted labels then count like any others."""
+        return are_people(self.truth, self.layers)
+
+    @property
+    def assisted_included(self) -> int:
+        """Between people: the faces in the figures on which either's label began as an estimate."""
+        return count(self.pairs.labels() & self.pairs["either_assisted"]) if self.compares_people else 0
 
     @property
     def measures(self) -> list[Measure]:
@@ -171,6 +181,8 @@ class Evaluation:
         scored = {**described(0), "compared": others}
         if self.is_group:
             return scored
+        if self.compares_people:
+            scored["assisted_included"] = self.assisted_included
         if self.scope.where.text:
             scored["where"] = self.scope.where.text
         if self.scope.by:

@@ -15,6 +15,7 @@ over. Its columns:
     geodesic                        where both faces have all three angles
     aflw_ANGLE_error                the same, where the true face is within that set's protocol
     assisted, roll_assisted, pose_assisted    whether that part of the label came from an estimator
+    either_assisted                 between two people those three are false, and this says if either label did
     done, image_assisted            whether the image is done, and whether it holds an assisted label
     ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
                                     estimates choose first: a pairing that holds at every threshold
@@ -116,6 +117,8 @@ def pair_table(
         pairs[f"{angle}_error"] = wrap(estimate[angle] - truth[angle])
     pairs["profile"] = np.abs(wrap(truth["yaw"])) > PROFILE_YAW
     pairs["roll_error"][pairs["profile"]] = pairs["pitch_error"][pairs["profile"]] = np.nan
+    if "was_assisted" in truth:
+        pairs["either_assisted"] = truth["was_assisted"] | estimate["was_assisted"]
     if points and scheme:
         pairs |= points.errors(truths, t, estimates, e, scheme)
     else:

@@ -45,6 +45,11 @@ def takes_places_from(truth: Layer, parameters: Mapping[str, object]) -> bool:
     return any(value == truth.name for key, value in parameters.items() if key != "labels")
 
 
+def are_people(truth: Layer, layers: Sequence[Layer]) -> bool:
+    """Then no estimator is graded, and every label counts."""
+    return not any(layer.is_run for layer in (truth, *layers))
+
+
 def read_pairs(
     project: Project,
     truth: Layer,
@@ -103,6 +108,9 @@ def _read_piece(
         unconfirmed |= to_confirm
     failed |= {each for each in ids if images[each].missing} - processed  # no run can get to them
 
+    if are_people(truth, layers):
+        for faces in (truths, *(each[0] for each in estimates)):
+            _count_as_independent(faces)
     true_faces = truths.pop("face", ())
     filtered = {each for holds in where.on_images for each in ids if not holds(facts[each])}
     truths["filtered"] = np.isin(truths["image"], list(filtered))
@@ -126,6 +134,12 @@ def _read_piece(
             else:
                 table["by"] = values[np.searchsorted(ids, table["image"])]
     return tables
+
+
+def _count_as_independent(faces: Table) -> None:
+    faces["was_assisted"] = faces["assisted"] | faces["pose_assisted"]
+    for name in ("assisted", "roll_assisted", "pose_assisted"):
+        faces[name] = np.zeros(len(faces["image"]), bool)
 
 
 def _values(by: Field, subjects: Sequence[object] | Column) -> Column:

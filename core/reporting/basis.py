@@ -1,8 +1,11 @@
 """The sentences that go with the figures: what they rest on, what is left out, and what to do next."""
 
+from itertools import permutations
+
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import PointFigures, count
 from eyeline.core.evaluation.significance import FEWEST_CLUSTERS
+from eyeline.core.store.records import MERGED_FROM
 from eyeline.core.wording import (
     ALL_TRAINED,
     HOW_TO_CONFIRM,
@@ -23,16 +26,30 @@ def basis_and_advice(evaluation: Evaluation) -> str:
 def basis(evaluation: Evaluation) -> str:
     """What the figures rest on, and what was left out."""
     figures, omitted = evaluation.figures(), faces_left_out(evaluation)
-    independent = "face" if evaluation.truth.is_run else "independent label"
+    independent = "face" if evaluation.truth.is_run or evaluation.compares_people else "independent label"
     kind = "assisted label" if evaluation.assisted else independent
     if figures.left_out.profiles:
         omitted.append(profiles_text(figures.left_out.profiles))
     if unlabelled := figures.left_out.unlabelled:
-        omitted.append(f"{count_of(unlabelled, 'unmatched estimate')} on images not marked done")
+        noun = "unmatched face" if evaluation.compares_people else "unmatched estimate"
+        omitted.append(f"{count_of(unlabelled, noun)} on images not marked done")
     where = f" with {evaluation.scope.where.text}" if evaluation.scope.where.text else ""
     text = f"On {count_of(figures.faces, kind)} in {evaluation.truth.name}{where}."
     text += f" Left out: {', '.join(omitted) or 'nothing'}."
     return " ".join(filter(None, [text, point_basis(evaluation), *cautions(evaluation), _unlike(evaluation)]))
+
+
+def _between_people(evaluation: Evaluation) -> list[str]:
+    found = ["People are compared, so all their labels count, assisted ones too."]
+    if assisted := evaluation.assisted_included:
+        found.append(
+            f"On {count_of(assisted, 'face')}, a label began as an estimate. "
+            "Two people who accept the same proposal agree better than they would unaided."
+        )
+    for a, b in permutations((evaluation.truth, *evaluation.layers), 2):
+        if b.id in a.parameters.get(MERGED_FROM, ()):
+            found.append(f"{a.name} was merged from {b.name}, so the two are not independent.")
+    return found
 
 
 def _unlike(evaluation: Evaluation) -> str:
@@ -49,12 +66,13 @@ def faces_left_out(evaluation: Evaluation) -> list[str]:
     """A phrase for each reason why true faces are in no figure."""
     left_out = evaluation.figures().left_out
     by = "every compared layer" if len(evaluation.layers) > 1 else evaluation.layers[0].name
+    not_yet = "labelled in" if evaluation.compares_people else "processed by"
     reasons = (
         (left_out.filtered, "face", " by the filter"),
         (left_out.trained_on, "face", " on pictures that trained the model"),
         (left_out.assisted, "assisted label", " (scored apart)"),
         (left_out.assisted_poses, "assisted pose", " (scored apart)"),
-        (left_out.pending, "face", f" on images not yet processed by {by}"),
+        (left_out.pending, "face", f" on images not yet {not_yet} {by}"),
         (left_out.failed, "face", " on images that failed or are missing"),
         (left_out.ignored, "ignored face", ""),
     )
@@ -80,6 +98,8 @@ def cautions(evaluation: Evaluation) -> list[str]:
         for layer, pairs in zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
         if (pairs.labels() & pairs["maybe_trained"]).any()
     ]
+    if evaluation.compares_people:
+        found += _between_people(evaluation)
     layers = zip(evaluation.layers, evaluation.pairs_by_layer, strict=True)
     if names := [layer.name for layer, pairs in layers if pairs.borrowed]:
         takes, it_has = ("takes", "it has") if len(names) == 1 else ("take", "they have")
@@ -112,6 +132,8 @@ def advice(evaluation: Evaluation) -> str:
     figures, left_out = evaluation.figures(), evaluation.figures().left_out
     truth, names = evaluation.truth.name, " and ".join(layer.name for layer in evaluation.layers)
     if not figures.faces:
+        if left_out.pending and evaluation.compares_people:
+            return f"No image is labelled in both {truth} and {names}. Deal some images to both people."
         if left_out.pending:
             return f"No labelled image has been processed by {names} yet. Run it on them."
         if left_out.trained_on:
@@ -120,6 +142,8 @@ def advice(evaluation: Evaluation) -> str:
             return "No label that could be scored passes the filter."
         if left_out.unconfirmed_images:
             return f"The faces to score are unconfirmed, since their images changed. {HOW_TO_CONFIRM}"
+        if evaluation.assisted and evaluation.compares_people:
+            return "Between people, assisted labels are not scored apart. Choose the independent labels."
         if evaluation.assisted:
             return "No label here was accepted from an estimator. Choose the independent labels."
         if left_out.assisted:

@@ -34,7 +34,9 @@ def known_media(database: Database, condition: str, *arguments: object) -> list[
 
 
 def media_by_image(database: Database, image_ids: Collection[int]) -> dict[int, Known]:
-    owners = dict(database.read(f"SELECT id, media FROM image WHERE id {AMONG}", list(image_ids)))
+    owners: dict[int, int] = dict(
+        database.read(f"SELECT id, media FROM image WHERE id {AMONG}", list(image_ids))
+    )
     rows = {row.id: row for row in known_media(database, f"id {AMONG}", list(set(owners.values())))}
     return {image_id: rows[media_id] for image_id, media_id in owners.items()}
 

@@ -15,6 +15,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting takes a ten
 COMMANDS = (
     *("open", "demo", "estimate", "estimators", "import", "export", "formats", "confirm", "restore"),
     *("split", "evaluate", "study", "explain", "timeline", "tracks", "train", "cross-validate", "fetch"),
+    *("deal", "hand-over", "merge"),
 )
 
 
@@ -45,6 +46,7 @@ def _parse_and_run(arguments: list[str]) -> int:
     import typer
 
     from eyeline.cli import (
+        colleagues,
         confirm,
         estimate,
         evaluate,
@@ -66,6 +68,7 @@ def _parse_and_run(arguments: list[str]) -> int:
         *(export.export, export.formats, confirm.confirm, restore.restore),
         *(split.split, evaluate.evaluate, study.study, explain.explain, timeline.timeline),
         *(tracks.tracks, train.train, train.cross_validate, train.fetch),
+        *(colleagues.deal, colleagues.hand_over, colleagues.merge),
     )
     app = typer.Typer(
         help="Mark eye centres, estimate roll and head pose, and study the errors.",

@@ -64,9 +64,14 @@ from .labelling.attribute_edits import (
 )
 from .labelling.confirmation import confirmation as confirmation
 from .labelling.head_fit import fit_head as fit_head
+from .labelling.merging.differences import MergeSettings as MergeSettings
+from .labelling.merging.layer_merge import LayerMerge as LayerMerge
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
 from .labelling.points.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
 from .labelling.scene import Scene as Scene, read_scene as read_scene
+from .labelling.shares.dealing import DealSettings as DealSettings, plan_deal as plan_deal
+from .labelling.shares.hand_over import hand_over as hand_over
+from .labelling.shares.shares import shares_of as shares_of
 from .labelling.splits.duplicates import find_duplicates as find_duplicates
 from .labelling.splits.planning import SplitSettings as SplitSettings, plan_split as plan_split
 from .labelling.tracks.accepting import accept_track as accept_track

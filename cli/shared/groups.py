@@ -14,6 +14,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     }
     parameters = [parameter for name, parameter in own.parameters.items() if name not in groups]
     parameters += [each for group in groups.values() for each in signature(group).parameters.values()]
+    parameters.sort(key=lambda parameter: parameter.name != "folder")  # it is always the first argument
 
     def flat(**values: Any) -> None:
         for name, group in groups.items():

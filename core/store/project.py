@@ -155,9 +155,9 @@ class Project(ImageFolder):
         rows = self.database.read("SELECT * FROM marks WHERE layer = ? AND image = ?", layer.id, image.id)
         return schema.marks_from(rows[0]) if rows else Marks()
 
-    def all_marks(self, layer: Layer) -> dict[int, Marks]:
+    def all_marks(self, layer: Layer, image_ids: Iterable[int] | None = None) -> dict[int, Marks]:
         """By image id, for the images that have any."""
-        rows = self.database.read("SELECT * FROM marks WHERE layer = ?", layer.id)
+        rows = self._read_among("SELECT * FROM marks WHERE layer = ?", layer, image_ids)
         return {row[1]: schema.marks_from(row) for row in rows}
 
     def done_ids(self, layer: Layer) -> set[int]:

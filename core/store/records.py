@@ -11,6 +11,8 @@ from eyeline.core.scheme import EYES, Scheme
 
 TRUTH = "truth"
 IMPORTED_FROM = "imported from"  # a parameter of a layer that came from another project, which it tells apart
+MERGED_FROM = "merged from"  # a parameter of a layer that a merge made: the ids of its two sources
+RECEIPT = "="  # starts the record of a label that has been merged into a layer
 
 
 class Image(NamedTuple):
@@ -60,9 +62,13 @@ class Marks(NamedTuple):
     review: bool = False
     note: str = ""
     error: str = ""
-    rejected: str = ""  # ids of the proposals turned down, separated by spaces
+    rejected: str = ""  # ids of the proposals turned down, and a merge's receipts, separated by spaces
     made_on: str = ""  # while unconfirmed, the content that they go back to if it returns
     training: Training = Training.NO
+
+    @property
+    def rejected_ids(self) -> set[str]:
+        return {each for each in self.rejected.split() if not each.startswith(RECEIPT)}
 
     def confirmed(self) -> "Marks":
         return self._replace(review=False, made_on="")

@@ -73,7 +73,7 @@ def read_examples(
     """Beyond the limits, the images whose ids are `preferred` are taken first, and then a fixed sample."""
     wanted, counts, marks = Filter.parse(project, where), project.face_counts(layer), project.all_marks(layer)
     images, notes = wanted.narrow(project, layer, images)
-    telling = {id_ for id_, each in marks.items() if each.done or each.rejected} | counts.keys()
+    telling = {id_ for id_, each in marks.items() if each.done or each.rejected_ids} | counts.keys()
     images = project.catch_up([image for image in images if image.id in telling])
     if changed := [counts.get(i.id, 0) for i in images if i.id in marks and marks[i.id].review]:
         notes.append(f"Left out: {unconfirmed_text(sum(changed), len(changed))}.")
@@ -105,7 +105,7 @@ def read_examples(
                 labels.append(label)
                 room -= 1
         own = marks.get(image.id, Marks())
-        if labels or ((own.done or own.rejected) and (empty := empty + 1) <= MOST_EMPTY_IMAGES):
+        if labels or ((own.done or own.rejected_ids) and (empty := empty + 1) <= MOST_EMPTY_IMAGES):
             rejected = _rejected(project, image, own, faces)
             examples.append(Example(image, tuple(labels), own.done, tuple(unsure), rejected))
     notes += [f"Left out: {count_of(count, 'face')} {why}." for why, count in left_out.items() if count]
@@ -117,7 +117,7 @@ def read_examples(
 
 def _rejected(project: Project, image: Image, marks: Marks, labels: Sequence[Face]) -> tuple[Face, ...]:
     """One that has been labelled since was a face after all, with poor points."""
-    if not (ids := set(marks.rejected.split())):
+    if not (ids := marks.rejected_ids):
         return ()
     runs = [layer for layer in project.layers() if layer.is_run]
     faces = [face for run in runs for face in project.faces(run, image) if face.id in ids]

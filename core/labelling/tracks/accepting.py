@@ -79,7 +79,7 @@ def accept_track(
             left_out[f'on frames that have "{person}" elsewhere'] += 1
         elif not found:
             left_out["no longer in the run"] += 1
-        elif marks.rejected and _is_rejected(project, image, marks, found[0]):
+        elif marks.rejected_ids and _is_rejected(project, image, marks, found[0]):
             left_out["rejected"] += 1
         elif marks.done:
             left_out["on done frames"] += 1
@@ -125,7 +125,7 @@ def _meetings(run: Tracks, rows: Rows) -> Rows:
 
 def _is_rejected(project: Project, image: Image, marks: Marks, face: Face) -> bool:
     """In any run. A rejection whose face no run has any more could be of this one, so it counts too."""
-    ids, is_rejected = set(marks.rejected.split()), False
+    ids, is_rejected = marks.rejected_ids, False
     lost = set(ids)
     for run in (layer for layer in project.layers() if layer.is_run):
         faces = project.faces(run, image)

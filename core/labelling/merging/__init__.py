@@ -1,0 +1,1 @@
+"""Merging two people's labels face by face."""

@@ -1,0 +1,1 @@
+"""Dealing images out to people, and handing each person theirs."""

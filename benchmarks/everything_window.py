@@ -100,8 +100,9 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
     window.image_list.set_search("")
     for name in ("pose", "layers", "tree", "timeline"):
         yield f"{name} panel", watched(window.docks[name].reveal)
-    yield "inspection window", watched(actions["inspect"].trigger, inspector_is_current())
-    showing("InspectionWindow").close()
+    yield "Review", watched(actions["review"].trigger)
+    yield "Inspect", watched(actions["inspect"].trigger, inspector_is_current())
+    yield "Label", watched(actions["label"].trigger)
     QFileDialog.getSaveFileName = lambda *_, **__: (str(scratch / "window.html"), "")
     yield "report", watched(actions["report"].trigger, (scratch / "window.html").exists)
 

@@ -200,7 +200,7 @@ def measure_window(folder: Path) -> None:
     main.resize(1366, 768)
     main.show()
     main.opener.open([folder])
-    window = views.open_inspection(main)
+    window = views.open_errors(main)
     session, inspector = main.session, window.inspector
 
     def settle(is_ready: Callable[[], object] = lambda: True) -> None:
@@ -232,7 +232,7 @@ def measure_window(folder: Path) -> None:
         settle()
 
     def scroll(repeat: int) -> None:
-        bar = window.faces.gallery.verticalScrollBar()
+        bar = main.docks["faces"].content().gallery.verticalScrollBar()
         bar.setValue(bar.maximum() * (repeat + 1) // (REPEATS + 1))
         settle()
 

@@ -22,6 +22,7 @@ from eyeline.core.store.records import Marks
 from eyeline.resources import RESOURCES
 
 ESTIMATORS = ("sweep", "eyenet", "rvm-tree")  # the window runs these when it opens the demo
+FIRST_TO_LABEL, GROUP = "27_to_label.jpg", "23_group.jpg"
 
 _EYES = {
     "astronaut": ((203.3, 100.6), (246.4, 102.8)),

@@ -25,7 +25,7 @@ import PIL.ImageFont
 import PIL.ImageQt
 from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from eyeline.core import Edit, LayerChange, Point, Project, Scheme
 from eyeline.gui.app import views
@@ -73,16 +73,16 @@ class Film:
         for name, dock in self.window.docks.items():
             dock.setVisible(name == "images")
         self.window.resize(*SIZE)
-        self.window.teaching.started.connect(self.window.docks["learning"].hide)
+        self.window.teaching.started.connect(self.window.docks["learning"].close)
         for option in ("loupe", "pose", "proposals"):
             self.session.options.set(option, False)
         wait(lambda: self.session.images.all and self.session.pictures.current)
         pause(1)
 
-    def shoot(self, milliseconds: int, widget: QWidget | None = None) -> None:
+    def shoot(self, milliseconds: int) -> None:
         pause(0.1)
         frame = PIL.Image.new("RGB", (SIZE[0], SIZE[1] + CAPTION_HEIGHT), "#1b2733")
-        frame.paste(PIL.ImageQt.fromqpixmap((widget or self.window).grab()), (0, CAPTION_HEIGHT))
+        frame.paste(PIL.ImageQt.fromqpixmap(self.window.grab()), (0, CAPTION_HEIGHT))
         middle, font = (SIZE[0] / 2, CAPTION_HEIGHT / 2), PIL.ImageFont.load_default(22)
         PIL.ImageDraw.Draw(frame).text(middle, self.caption, "white", font, "mm")
         self.frames.append((frame, milliseconds))
@@ -146,12 +146,11 @@ def record(film: Film) -> None:
         film.command("accept")
         film.settle()
     film.caption = "Then accept its proposals a page at a time"
-    (grid := views.review_grid(window)).resize(*SIZE)
+    grid = views.review_grid(window)
     film.command("review")
     wait(lambda: grid.page)
     pause(1)
-    film.shoot(2600, grid)
-    grid.close()
+    film.shoot(2600)
 
 
 def main(portraits: Path, table: Path, out: Path, scratch: Path) -> None:

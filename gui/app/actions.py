@@ -9,11 +9,11 @@ from eyeline.core import DEFAULT_ESTIMATOR, EYES
 from eyeline.gui.app import views
 from eyeline.gui.app.appearance import choose_theme
 from eyeline.gui.app.attribute_keys import keyed_attributes
-from eyeline.gui.app.docks import arrange, toggle_panels
 from eyeline.gui.app.help import show_about, show_shortcuts
 from eyeline.gui.app.import_offer import open_import
 from eyeline.gui.app.proposer_offers import open_proposer_dialog
 from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.workspaces import INSPECT, LABEL, REVIEW
 from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 from eyeline.gui.widgets import theme
 
@@ -21,11 +21,37 @@ Handler = Callable[[Workspace], object]
 
 
 @dataclass(frozen=True)
+class Need:
+    """A condition for an action, and what to tell the user while it is not met."""
+
+    lack: str
+    is_met: Handler
+
+    def __call__(self, w: Workspace) -> object:
+        return self.is_met(w)
+
+
+has_image = Need("Open a folder first.", lambda w: w.session.images.current)
+has_editable_face = Need("Select a label or a proposal first.", lambda w: w.session.selection.editable)
+has_scheme = Need(
+    "This layer has only eyes. See Face > Choose the points.", lambda w: w.session.faces.scene.scheme != EYES
+)
+has_points = Need("Select a face that has points.", lambda w: has_scheme(w) and has_editable_face(w))
+is_on_clip = Need("Open a video first.", lambda w: w.player.is_on_clip)
+
+_PICTURE_MENUS = ("Image", "Face", "Points", "Video")
+_ALSO_ON_THE_PICTURE = {
+    *("run_image", "accept", "reject", "propose_here", "next_to_teach", "blind_sample"),
+    *("fit", "actual", "zoom_in", "zoom_out", "turn_left", "turn_right", "panels"),
+}
+
+
+@dataclass(frozen=True)
 class Action:
     """`menu` is a menu's title, and a number after it starts a new group there.
 
-    An action with an icon is on the toolbar. Keys `on_canvas` work only while the picture has the focus,
-    since other controls need them.
+    Keys `on_canvas` work only while the picture has the focus, since other controls need them. `also` holds
+    other words by which Ctrl+K finds the action.
     """
 
     name: str
@@ -34,11 +60,21 @@ class Action:
     run: Handler
     keys: tuple[str, ...] = ()
     icon: str = ""
-    enabled: Handler = lambda w: w.session.images.current
+    enabled: Handler = has_image
     checked: Handler | None = None
     on_canvas: bool = False
     in_menu: bool = True
     repeats: bool = False
+    also: str = ""
+
+    def obstacle(self, w: Workspace) -> str:
+        """Why it cannot be used now, if it cannot."""
+        is_on_the_picture = self.menu.startswith(_PICTURE_MENUS) or self.name in _ALSO_ON_THE_PICTURE
+        if is_on_the_picture and w.workspaces.current == REVIEW:
+            return "Go to Label first: this works on the image there."
+        if self.enabled(w):
+            return ""
+        return self.enabled.lack if isinstance(self.enabled, Need) else "There is nothing to do this to yet."
 
     @property
     def key_text(self) -> str:
@@ -50,20 +86,28 @@ def always(w: Workspace) -> bool:
     return True
 
 
-def has_editable_face(w: Workspace) -> bool:
-    return w.session.selection.editable is not None
+def _workspace(name: str, text: str, *keys: str, also: str) -> Action:
+    def show(w: Workspace) -> None:
+        w.workspaces.show(name)
+
+    def is_shown(w: Workspace) -> bool:
+        return w.workspaces.current == name
+
+    return Action(
+        name, "View 0", text, show, keys, enabled=always, checked=is_shown, also=f"workspace {also}"
+    )
 
 
-def has_scheme(w: Workspace) -> bool:
-    return w.session.faces.scene.scheme != EYES
+def _once_chosen(run: Handler) -> Handler:
+    """For keys that are often pressed by mistake: they pass over a face that has selected itself."""
 
+    def guarded(w: Workspace) -> None:
+        if w.session.selection.chosen:
+            run(w)
+        else:
+            w.session.messages.say("Nothing was changed. Press Tab or click a point first, to pick the face.")
 
-def has_points(w: Workspace) -> bool:
-    return has_scheme(w) and has_editable_face(w)
-
-
-def is_on_clip(w: Workspace) -> bool:
-    return w.player.is_on_clip
+    return guarded
 
 
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
@@ -89,7 +133,7 @@ def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Ac
         f"nudge {modifier}{key}",
         "Face 9",
         f"Nudge the selection by {pixels:g} px",
-        lambda w: w.editor.nudge(across * pixels, down * pixels, w.canvas.upright_roll),
+        _once_chosen(lambda w: w.editor.nudge(across * pixels, down * pixels, w.canvas.upright_roll)),
         (modifier + key,),
         enabled=has_editable_face,
         on_canvas=True,
@@ -103,8 +147,31 @@ def _turn(w: Workspace, degrees: float) -> None:
 
 
 def _escape(w: Workspace) -> None:
+    if w.workspaces.current == REVIEW:
+        w.workspaces.show(LABEL)
+    elif w.workspaces.current == INSPECT and not (w.editor.is_placing or w.session.selection.eye):
+        views.list_all_faces(w)
+    else:
+        w.editor.cancel()
     w.canvas.setFocus()
-    w.editor.cancel()
+
+
+def _find_action(w: Workspace) -> None:
+    from eyeline.gui.dialogs.find_action import Entry, FindAction
+
+    entries = [
+        Entry(x.text, x.menu.split()[0], x.key_text, w.commands[x.name].trigger, x.obstacle(w), x.also)
+        for x in ACTIONS
+        if x.in_menu and x.name != "find"
+    ]
+    entries += [Entry(f"{dock.windowTitle()} panel", "View", "", dock.reveal) for dock in w.docks.values()]
+    FindAction(entries, w).show()
+
+
+def _welcome(w: Workspace) -> None:
+    w.session.options.set("welcome", True)
+    w.workspaces.show(LABEL)
+    w.opener.open_demo()
 
 
 def _run_again(w: Workspace, everything: bool) -> None:
@@ -126,6 +193,19 @@ _ARROWS = (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1))
 
 MENUS = ("File", "Edit", "Image", "Face", "Points", "Video", "Estimate", "Inspect", "View", "Help")
 CONTEXT_MENU = ("turn_over", "hide_eye", "ignore", "delete", "reject", "fit")
+_HISTORY, _RUN = {"undo": "Undo", "redo": "Redo"}, {"run_dialog": "Estimate"}
+_FILES = {"open_folder": "Open", "export": "Export"}
+# Groups of actions, with the word on each one's button.
+TOOLBARS = {
+    LABEL: (
+        _FILES,
+        _HISTORY,
+        {"previous": "Previous", "next": "Next", "done_next": "Done", "accept": "Accept"},
+        _RUN | {"blind": "Blind", "fit": "Fit"},
+    ),
+    REVIEW: (_FILES, _HISTORY, _RUN),
+    INSPECT: (_RUN,),
+}
 
 # fmt: off
 ACTIONS = (
@@ -146,7 +226,7 @@ ACTIONS = (
     Action("cancel", "Edit 2", "Cancel the click, drag or selection", _escape, ("Esc",)),
     Action("attributes", "Edit 3", "Attributes…", views.open_attributes),
     Action("set_value", "Edit 3", "Set an attribute on the selected images…", views.open_set_value,
-           enabled=lambda w: w.attributes.all and w.session.images.current),
+           enabled=Need("Define one under Edit > Attributes first.", lambda w: w.attributes.all)),
     Action("split", "Edit 3", "Split into train, val and test…", views.open_split),
     _option("advance", "Edit 4", "Advance after the second click"),
 
@@ -182,7 +262,7 @@ ACTIONS = (
            lambda w: w.editor.toggle_hidden(w.canvas.pointed_at), ("H",), enabled=has_editable_face),
     Action("ignore", "Face 2", "Ignored", lambda w: w.editor.toggle_ignored(), ("I",),
            enabled=has_editable_face, checked=lambda w: (face := w.session.selection.face) and face.ignored),
-    Action("delete", "Face 2", "Delete the points or the face", lambda w: w.editor.delete(),
+    Action("delete", "Face 2", "Delete the points or the face", _once_chosen(lambda w: w.editor.delete()),
            ("Del", "Backspace"), enabled=has_editable_face),
     Action("scheme", "Face 8", "Choose the points…", views.open_scheme),
     Action("label_pose", "Face 3", "Turn the wire head", views.focus_head, ("T",)),
@@ -200,7 +280,8 @@ ACTIONS = (
            enabled=has_points, on_canvas=True),
     Action("lay_shape", "Points 2", "Lay down or refit the mean shape", lambda w: w.editor.points.lay_shape(),
            ("Shift+S",), enabled=has_scheme),
-    Action("keep_points", "Points 2", "Keep untouched points as labels", lambda w: w.editor.points.keep(),
+    Action("keep_points", "Points 2", "Keep untouched points as labels",
+           _once_chosen(lambda w: w.editor.points.keep()),
            ("Return", "Enter"), enabled=has_points, on_canvas=True),
     Action("space_points", "Points 2", "Space evenly along the line",
            lambda w: w.editor.points.space_evenly(), ("Shift+E",), enabled=has_points),
@@ -222,24 +303,22 @@ ACTIONS = (
            lambda w: w.player.set_sampling(numbered=not w.player.sampling.numbered),
            checked=lambda w: w.player.sampling.numbered),
 
-    Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "tune"),
+    Action("run_dialog", "Estimate", "Run an estimator…", views.open_run_dialog, ("Ctrl+R",), "play-outline"),
     Action("onnx_model", "Estimate", "Describe an ONNX model…", views.open_model_dialog),
-    Action("run_image", "Estimate", "Run on this image", lambda w: _run_again(w, everything=False), ("R",),
-           "play-outline"),
-    Action("run_all", "Estimate", "Run on all images", lambda w: _run_again(w, everything=True), ("Shift+R",),
-           "fast-forward-outline"),
+    Action("run_image", "Estimate", "Run on this image", lambda w: _run_again(w, everything=False), ("R",)),
+    Action("run_all", "Estimate", "Run on all images", lambda w: _run_again(w, everything=True),
+           ("Shift+R",)),
     Action("stop", "Estimate", "Cancel the run", lambda w: w.runner.cancel(), ("Ctrl+.",),
-           enabled=lambda w: w.runner.progress),
+           enabled=Need("No estimator is running.", lambda w: w.runner.progress)),
     _option("proposals", "Estimate 2", "Propose labels"),
     Action("proposer", "Estimate 2", "Choose what proposes…", open_proposer_dialog),
     Action("accept", "Estimate 2", "Accept proposals, done and next",
            lambda w: w.navigator.finish(accept=True), ("W",), "check-all"),
     Action("reject", "Estimate 2", "Reject the selected proposal, or all", lambda w: w.editor.reject(),
-           ("X",), enabled=lambda w: w.session.faces.scene.proposals),
+           ("X",),
+           enabled=Need("This image has no proposal.", lambda w: w.session.faces.scene.proposals)),
     Action("propose_here", "Estimate 2", "Propose the face under the pointer",
            lambda w: w.proposals.propose_at(w.canvas.pointed_at), ("P",), in_menu=False),
-    Action("review", "Estimate 2", "Review proposals in a grid…", lambda w: views.review_grid(w).show(),
-           ("G",), "view-grid-outline"),
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
@@ -249,19 +328,29 @@ ACTIONS = (
            checked=lambda w: w.teaching.is_on),
     Action("next_to_teach", "Estimate 4", "Next image to teach", lambda w: w.proposals.show_most_telling(),
            ("Shift+N",)),
-    Action("save_model", "Estimate 4", "Save model…", views.save_model, enabled=lambda w: w.teaching.taught),
+    Action("save_model", "Estimate 4", "Save model…", views.save_model,
+           enabled=Need("Choose Estimate > Learn from my labels first.", lambda w: w.teaching.taught)),
     Action("train", "Estimate 5", "Train a pose model…", views.open_training),
     Action("cross_validate", "Estimate 5", "Cross-validate a pose model…", views.open_validation),
 
-    Action("inspect", "Inspect", "Figures and plots…", views.open_inspection, ("Ctrl+J",), "chart-bar"),
-    Action("suspects", "Inspect", "Suspect labels…", lambda w: views.open_inspection(w).show_suspects()),
-    Action("studies", "Inspect", "Studies…", lambda w: views.open_inspection(w).show_studies()),
+    Action("histograms", "Inspect", "Error histograms", lambda w: views.open_errors(w).show_histograms(),
+           also="figures plots score evaluate"),
+    Action("level2", "Inspect", "Level 2 sequence", views.open_level2, also="sweep why explain"),
+    Action("suspects", "Inspect", "Suspect labels", views.list_suspects, also="mistakes wrong"),
+    Action("studies", "Inspect", "Studies", lambda w: views.open_errors(w).show_studies(), also="parameter"),
+    Action("enlarge", "Inspect", "Enlarge the plots",
+           lambda w: w.workspaces.enlarge_plots(not w.workspaces.are_plots_enlarged),
+           enabled=Need("Go to Inspect first.", lambda w: w.workspaces.current == INSPECT),
+           checked=lambda w: w.workspaces.are_plots_enlarged),
     Action("next_listed", "Inspect 2", "Next listed face, worst first",
-           lambda w: views.stepper(w).step(1), ("J",), repeats=True),
+           lambda w: views.step_through_faces(w, 1), ("J",), repeats=True),
     Action("previous_listed", "Inspect 2", "Previous listed face",
-           lambda w: views.stepper(w).step(-1), ("K",), repeats=True),
+           lambda w: views.step_through_faces(w, -1), ("K",), repeats=True),
     Action("report", "Inspect 3", "Save a report…", views.export_report),
 
+    _workspace(LABEL, "Label", "Ctrl+1", also="mark annotate"),
+    _workspace(REVIEW, "Review", "Ctrl+2", "G", also="grid proposals"),
+    _workspace(INSPECT, "Inspect", "Ctrl+3", "Ctrl+J", also="figures plots errors"),
     Action("fit", "View", "Fit the window", lambda w: w.canvas.fit(), ("Ctrl+F",), "fit-to-screen-outline"),
     Action("actual", "View", "Actual pixels", lambda w: w.canvas.show_actual_pixels(), ("Ctrl+0",)),
     Action("zoom_in", "View", "Zoom in", lambda w: w.canvas.zoom_by(1.5), ("+", "=", "Ctrl++"), repeats=True),
@@ -275,10 +364,16 @@ ACTIONS = (
     _theme("system", "Follow the system’s theme"),
     _theme("light", "Light theme"),
     _theme("dark", "Dark theme"),
-    Action("panels", "View 9", "Hide or show the panels", toggle_panels, ("Z",), enabled=always),
-    Action("reset_layout", "View 9", "Reset the panels", arrange, enabled=always),
+    Action("panels", "View 9", "Hide or show the panels", lambda w: w.workspaces.toggle_panels(), ("Z",),
+           enabled=always),
+    _option("movable", "View 9", "Let the panels be moved"),
+    Action("reset_layout", "View 9", "Reset this workspace’s layout", lambda w: w.workspaces.reset(),
+           enabled=always, also="panels docks"),
 
-    Action("shortcuts", "Help", "Keys and mouse", _show_shortcuts, ("F1", "?"), "keyboard-outline", always),
+    Action("find", "Help", "Find an action…", _find_action, ("Ctrl+K",), "magnify", always),
+    Action("shortcuts", "Help", "Keys and mouse", _show_shortcuts, ("F1", "?"), enabled=always,
+           also="shortcuts"),
+    Action("welcome", "Help", "Welcome", _welcome, enabled=always, also="demo start"),
     Action("about", "Help", "About Eyeline", show_about, enabled=always),
 )
 # fmt: on

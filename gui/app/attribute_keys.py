@@ -47,6 +47,8 @@ class AttributeKeys(QObject):
         self._window.addActions(self._actions)
 
     def _press(self, attribute: Attribute) -> None:
+        if not self._window.canvas.isVisible():
+            return
         self._window.canvas.cancel_drag()
         self._window.player.pause()
         if attribute.is_typed:

@@ -2,17 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.app import views
 from eyeline.gui.app.workspace import Workspace
-from eyeline.gui.widgets.lazy_dock import LazyDock
-
-LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
-_LEAST_WIDTHS = {LEFT: 200, RIGHT: 260}
-_FIRST_SIZES = {LEFT: 230, RIGHT: 280, BOTTOM: 250}
+from eyeline.gui.widgets.builders import listen
+from eyeline.gui.widgets.lazy_dock import LazyDock, LazyWidget
 
 
 def _images(w: Workspace) -> QWidget:
@@ -60,10 +55,12 @@ def _tree(w: Workspace) -> QWidget:
     return TreePanel(w.session, w.runner)
 
 
-def _errors(w: Workspace) -> QWidget:
-    from eyeline.gui.inspection.errors_panel import ErrorsPanel
+def _faces(w: Workspace) -> QWidget:
+    from eyeline.gui.inspection.face_views import FacesView
 
-    return ErrorsPanel(views.inspector(w), views.stepper(w), w.commands["inspect"])
+    faces = FacesView(views.inspector(w), views.stepper(w))
+    faces.opened.connect(w.commands["label"].trigger)
+    return faces
 
 
 def _learning(w: Workspace) -> QWidget:
@@ -78,51 +75,54 @@ def _timeline(w: Workspace) -> QWidget:
     return TimelinePanel(w.session, w.player, w.commands, w.canvas.setFocus)
 
 
-# Panels in one area share it as tabs.
-PANELS = {
-    LEFT: {"images": _images},
-    RIGHT: {"face": _face, "pose": _pose, "layers": _layers, "view": _view},
-    BOTTOM: {"sweep": _sweep, "tree": _tree, "errors": _errors, "timeline": _timeline, "learning": _learning},
+_PANELS = {"images": _images, "face": _face, "pose": _pose, "layers": _layers, "view": _view}
+_WITH_PLOTS = {
+    "errors": views.errors_panel,
+    "faces": _faces,
+    "sweep": _sweep,
+    "tree": _tree,
+    "timeline": _timeline,
+    "learning": _learning,
 }
 
 
-def add_docks(window: Workspace) -> None:
-    for area, panels in PANELS.items():
+def import_slow_modules() -> None:
+    """For another thread, since these take the GUI thread half a second."""
+    import qtawesome  # noqa: F401
+
+    from eyeline.gui.explain import sweep_panel, tree_panel  # noqa: F401
+    from eyeline.gui.inspection import controls, errors_panel, face_views  # noqa: F401
+    from eyeline.gui.panels import timeline  # noqa: F401
+    from eyeline.gui.review import view  # noqa: F401
+
+
+def add_docks(w: Workspace) -> None:
+    for panels, queue in ((_PANELS, w.panel_queue), (_WITH_PLOTS, w.plot_queue)):
         for name, build in panels.items():
-            dock = window.docks[name] = LazyDock(name, partial(build, window), window)
-            dock.setMinimumWidth(_LEAST_WIDTHS.get(area, 0))
-            window.started.connect(dock.allow_building)
+            w.docks[name] = LazyDock(name, LazyWidget(partial(build, w), queue), w)
+    w.session.options.changed.connect(partial(_allow_moving, w))
+    _allow_moving(w)
 
 
-def arrange(window: Workspace) -> None:
-    """The layout of a first start."""
-    window.setCorner(Qt.Corner.BottomRightCorner, RIGHT)
-    for area, size in _FIRST_SIZES.items():
-        docks = [window.docks[name] for name in PANELS[area]]
-        for dock in docks:
-            dock.setFloating(False)
-            window.addDockWidget(area, dock)
-            dock.show()
-            if dock is not docks[0]:
-                window.tabifyDockWidget(docks[0], dock)
-        docks[0].raise_()
-        direction = Qt.Orientation.Vertical if area == BOTTOM else Qt.Orientation.Horizontal
-        window.resizeDocks(docks[:1], [size], direction)
-    hide_spare_tab_bars(window)
+def start_workspaces(w: Workspace) -> None:
+    session, has_clip = w.session, False
+
+    def note_clips() -> None:
+        """Of the whole project, so that the canvas keeps its size from image to image."""
+        nonlocal has_clip
+        has_clip = bool(w.player.frames) or any(image.frame is not None for image in session.images.all)
+        w.workspaces.follow_content()
+
+    has_content = {
+        "timeline": lambda: has_clip or (session.images.current and w.player.sampling.numbered),
+        "learning": lambda: w.teaching.is_on,
+        "tree": lambda: any(layer.estimator == "rvm-tree" for layer in session.layers.all),
+    }
+    w.workspaces.start(w.docks, has_content)
+    listen(note_clips, session.images.all_changed, w.player.clip_changed)
+    listen(w.workspaces.follow_content, session.layers.changed, w.teaching.changed)
 
 
-def hide_spare_tab_bars(window: Workspace) -> None:
-    """Qt leaves the bars of earlier layouts showing through the docks. It brings back those it needs."""
-    for bar in window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
-        bar.hide()
-
-
-def toggle_panels(window: Workspace) -> None:
-    layout, window.hidden_layout = window.hidden_layout, None
-    if layout:
-        window.restoreState(layout)
-        hide_spare_tab_bars(window)
-    else:
-        window.hidden_layout = window.saveState()
-        for dock in window.docks.values():
-            dock.hide()
+def _allow_moving(w: Workspace) -> None:
+    for dock in w.docks.values():
+        dock.set_movable(w.session.options["movable"])

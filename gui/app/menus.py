@@ -1,4 +1,4 @@
-"""Turns the action table into menus, a toolbar and shortcuts, and keeps their state current."""
+"""Turns the action table into menus and shortcuts, and keeps their state current."""
 
 from itertools import groupby
 
@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMenu
 from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.state import settings
-from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import listen
 
 
@@ -19,9 +18,6 @@ class Menus(QObject):
         self._window = window
         self.actions = window.commands
         self.actions.update({action.name: self._create(action) for action in ACTIONS})
-        self._toolbar = window.addToolBar("Toolbar")
-        self._toolbar.setObjectName("toolbar")
-        self._toolbar.setMovable(False)
         self._recent = QMenu("Open recent", window)
         self._recent.aboutToShow.connect(self._list_recent)
         for title in MENUS:
@@ -35,28 +31,22 @@ class Menus(QObject):
         )
         window.player.clip_changed.connect(self.refresh)
         window.canvas.menu_requested.connect(self._context.popup)
-        window.started.connect(self.set_icons)
+        window.workspaces.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
         for action in ACTIONS:
-            self.actions[action.name].setEnabled(bool(action.enabled(self._window)))
+            self.actions[action.name].setEnabled(not action.obstacle(self._window))
             if action.checked:
                 self.actions[action.name].setChecked(bool(action.checked(self._window)))
         history = self._window.session.edits.history
         for name, steps in (("undo", history.undoable), ("redo", history.redoable)):
             self.actions[name].setText(f"{name.capitalize()} {steps[-1].title if steps else ''}".strip())
 
-    def set_icons(self) -> None:
-        for action in ACTIONS:
-            if action.icon:
-                self.actions[action.name].setIcon(theme.icon(action.icon))
-
     def _create(self, action: Action) -> QAction:
         created = QAction(action.text, self, checkable=action.checked is not None, autoRepeat=action.repeats)
         created.setShortcuts([QKeySequence(key) for key in action.keys])
         created.setToolTip(f"{action.text} ({action.key_text})" if action.keys else action.text)
-        created.setIconText(" ")  # until the icons load
         created.setIconVisibleInMenu(False)
         created.triggered.connect(lambda: self._trigger(action))
         if action.on_canvas:
@@ -83,12 +73,6 @@ class Menus(QObject):
             menu.addActions([self.actions[action.name] for action in members])
             if group == "File":
                 menu.addMenu(self._recent)
-        for action in (with_icons := [action for action in actions if action.icon]):
-            self._toolbar.addAction(self.actions[action.name])
-            if button := self._toolbar.widgetForAction(self.actions[action.name]):
-                button.setAccessibleName(action.text)
-        if with_icons and title != MENUS[-1]:
-            self._toolbar.addSeparator()
 
     def _list_recent(self) -> None:
         self._recent.clear()

@@ -87,7 +87,8 @@ class Opener(QObject):
             self.open_demo()
 
     def open_demo(self) -> None:
-        self.open([demo.write_demo(demo.demo_folder())])
+        folder = demo.demo_folder()
+        self._session.tasks.start(lambda _: demo.write_demo(folder), lambda _: self.open([folder]))
 
     def choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Open a folder", self._start_folder()):
@@ -162,7 +163,8 @@ class Opener(QObject):
             start: Path | None = (path := project.root / project.relative(path))
         except EyelineError:  # the user gave up opening it
             return
-        last = project.root / settings.recall(project.root, "image")
+        first = demo.FIRST_TO_LABEL if project.root == demo.demo_folder() else ""
+        last = project.root / (settings.recall(project.root, "image") or first)
         if path.is_dir():
             if path != project.root:
                 self._list.set_search(project.relative(path) + "/")

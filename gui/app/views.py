@@ -5,15 +5,16 @@ from functools import wraps
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.app.attribute_keys import free_keys
 from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.workspaces import INSPECT
 
 if TYPE_CHECKING:
+    from eyeline.gui.inspection.controls import Controls
+    from eyeline.gui.inspection.errors_panel import ErrorsPanel
     from eyeline.gui.inspection.inspector import Inspector
     from eyeline.gui.inspection.stepper import Stepper
-    from eyeline.gui.inspection.window import InspectionWindow
     from eyeline.gui.review.view import ReviewView
     from eyeline.gui.services.video.track_editor import TrackEditor
 
@@ -103,9 +104,7 @@ def review_grid(w: Workspace) -> "ReviewView":
     from eyeline.gui.review.view import ReviewView
 
     view = ReviewView(w.editor, w.runner, w.proposals, w)
-    view.setWindowFlag(Qt.WindowType.Window)
-    view.resize(1010, 640)
-    view.opened.connect(view.hide)
+    view.opened.connect(w.commands["label"].trigger)
     return view
 
 
@@ -141,36 +140,62 @@ def stepper(w: Workspace) -> "Stepper":
     from eyeline.gui.inspection.stepper import Stepper
 
     made = Stepper(inspector(w))
-    made.stepped.connect(lambda: _bring_to_front(w))
-    made.panel_wanted.connect(lambda name: w.docks[name].reveal())
+    made.panel_wanted.connect(
+        lambda name: None if w.workspaces.are_plots_enlarged else w.docks[name].reveal()
+    )
     return made
 
 
 @once
-def inspection(w: Workspace) -> "InspectionWindow":
-    from eyeline.gui.inspection.window import InspectionWindow
+def scoring_bar(w: Workspace) -> "Controls":
+    from eyeline.gui.inspection.controls import Controls
 
-    window = InspectionWindow(inspector(w), stepper(w), w.commands)
-    window.faces.opened.connect(lambda: _bring_to_front(w))
-    window.faces.opened.connect(lambda: w.canvas.setFocus())
-    w.destroyed.connect(window.deleteLater)
-    return window
+    return Controls(inspector(w))
 
 
-def open_inspection(w: Workspace) -> "InspectionWindow":
-    window = inspection(w)
-    window.showNormal() if window.isMinimized() else window.show()
-    _bring_to_front(window)
-    return window
+@once
+def errors_panel(w: Workspace) -> "ErrorsPanel":
+    from eyeline.gui.inspection.errors_panel import ErrorsPanel
+
+    panel = ErrorsPanel(inspector(w), w.commands)
+    panel.room_wanted.connect(w.workspaces.enlarge_plots)
+    return panel
+
+
+def open_errors(w: Workspace) -> "ErrorsPanel":
+    w.docks["errors"].reveal()
+    return errors_panel(w)
+
+
+def open_level2(w: Workspace) -> None:
+    from eyeline.gui.explain.sweep_panel import SweepPanel
+
+    w.workspaces.show(INSPECT)
+    if isinstance(panel := w.docks["sweep"].reveal(), SweepPanel):
+        panel.setCurrentIndex(0)
+
+
+def list_suspects(w: Workspace) -> None:
+    from eyeline.core.evaluation.selection import SUSPECTS
+
+    w.docks["faces"].reveal()
+    inspector(w).select(SUSPECTS)
+
+
+def list_all_faces(w: Workspace) -> None:
+    from eyeline.core.evaluation.selection import ALL
+
+    inspector(w).select(ALL)
+
+
+def step_through_faces(w: Workspace, by: int) -> None:
+    w.workspaces.show(INSPECT)
+    stepper(w).step(by)
 
 
 def export_report(w: Workspace) -> None:
-    inspector(w).when_current(lambda: inspection(w).save_report(w))
-
-
-def _bring_to_front(window: QWidget) -> None:
-    window.raise_()
-    window.activateWindow()
+    w.docks["errors"].content()
+    inspector(w).when_current(errors_panel(w).save_report)
 
 
 def open_model_dialog(w: Workspace) -> None:

@@ -4,28 +4,35 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabWidget
 
-from eyeline.core import Face, demo
+from eyeline.core import Face
+from eyeline.gui.app import views
 from eyeline.gui.app.attribute_keys import AttributeKeys
-from eyeline.gui.app.docks import add_docks, arrange, hide_spare_tab_bars
+from eyeline.gui.app.docks import add_docks, import_slow_modules, start_workspaces
+from eyeline.gui.app.first_start import FirstStart
 from eyeline.gui.app.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.menus import Menus
 from eyeline.gui.app.proposer_offers import ProposerOffers
+from eyeline.gui.app.toolbar import Toolbar
 from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.workspaces import INSPECT, LABEL, REVIEW
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
+from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.settings import settings
-from eyeline.gui.widgets.builders import NO_MARGINS, column, widget_of
+from eyeline.gui.widgets.stage import Stage
 
 _ROOMY_HEIGHT = 800
 _LONGEST_WAIT_FOR_A_PICTURE_MS = 500
+_HINTS = {
+    REVIEW: "Esc goes back to Label.",
+    INSPECT: "Click a figure or a bar to list its faces, and a face to see why. J and K step through them.",
+}
 
 
 class MainWindow(Workspace):
     has_started = False
-    _is_demo_filled = False
-    _had_clip = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,8 +43,13 @@ class MainWindow(Workspace):
         ImportOffer(self)
         ProposerOffers(self)
 
-        centre = column(self.banner, self.canvas, grow=self.canvas, margins=NO_MARGINS, spacing=0)
-        self.setCentralWidget(widget_of(centre))
+        self.welcome = FirstStart(self).welcome
+        self._loading, self._stage = Tasks(self), Stage(self.canvas, top=self.welcome, bottom=self.banner)
+        self._centre = QStackedWidget()
+        self._centre.addWidget(self._stage)
+        self.setCentralWidget(self._centre)
+        self.toolbar = Toolbar(self)
+        self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
@@ -49,9 +61,8 @@ class MainWindow(Workspace):
         self.session.document.changed.connect(self.banner.dismiss)
         self.session.pictures.changed.connect(self._start_after_picture)
         self.canvas.proposal_requested.connect(self.proposals.propose_at)
-        self.session.images.all_changed.connect(self._fill_the_demo)
-        self.player.clip_changed.connect(self._show_timeline)
-        self.teaching.started.connect(self.docks["learning"].reveal)
+        self.workspaces.changed.connect(self._show_centre)
+        self.teaching.started.connect(self._show_learning)
         self.runner.set_live_lookup(self.teaching.proposer_for)
         self.canvas.engaged.connect(self.player.pause)
         self.editor.up_unknown.connect(self._ask_which_way_is_up)
@@ -61,7 +72,8 @@ class MainWindow(Workspace):
     def finish_starting(self) -> None:
         if not self.has_started:
             self.has_started = True
-            self.started.emit()
+            self.panel_queue.open()
+            self._loading.start(lambda _: import_slow_modules(), lambda _: self.plot_queue.open())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -75,20 +87,35 @@ class MainWindow(Workspace):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().setValue("window/geometry", self.saveGeometry())
-        settings().setValue("window/state", self.hidden_layout or self.saveState())
+        self.workspaces.save()
+        self._loading.abandon_all()
         self.session.document.set_project(None)
 
     def _restore_layout(self) -> None:
         screen = self.screen()
         self.resize(screen.availableSize().boundedTo(self.size().expandedTo(screen.size() * 0.9)))
-        arrange(self)
-        geometry, state = settings().value("window/geometry"), settings().value("window/state")
-        if isinstance(geometry, QByteArray) and isinstance(state, QByteArray):
+        if isinstance(geometry := settings().value("window/geometry"), QByteArray):
             self.restoreGeometry(geometry)
-            self.restoreState(state)
         elif self.height() < _ROOMY_HEIGHT:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-            hide_spare_tab_bars(self)
+        start_workspaces(self)
+
+    def _show_centre(self) -> None:
+        current = self.workspaces.current
+        centre = views.review_grid(self) if current == REVIEW else self._stage
+        if self._centre.indexOf(centre) < 0:
+            self._centre.addWidget(centre)
+        # A page that is out of sight would otherwise set the least size of the centre.
+        for page in filter(None, map(self._centre.widget, range(self._centre.count()))):
+            policy = QSizePolicy.Policy.Preferred if page is centre else QSizePolicy.Policy.Ignored
+            page.setSizePolicy(policy, policy)
+        self._centre.setCurrentWidget(centre)
+        centre.setFocus()
+        self.status.set_standing_hint(_HINTS.get(current, ""))
+
+    def _show_learning(self) -> None:
+        if self.workspaces.current == LABEL:
+            self.docks["learning"].reveal()
 
     def _show_title(self) -> None:
         image = self.session.images.current
@@ -98,20 +125,6 @@ class MainWindow(Workspace):
         if not self.has_started and self.session.pictures.current:
             self.canvas.repaint()
             QTimer.singleShot(0, self, self.finish_starting)
-
-    def _fill_the_demo(self) -> None:
-        """So that every panel has something to show."""
-        session, project = self.session, self.session.document.project
-        is_demo = project and project.root == demo.demo_folder()
-        if is_demo and session.images.all and not self.runner.progress and not self._is_demo_filled:
-            self._is_demo_filled = True
-            for name in demo.ESTIMATORS:
-                self.runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
-
-    def _show_timeline(self) -> None:
-        if self.player.frames and not self._had_clip:
-            self._had_clip = True
-            self.docks["timeline"].reveal()
 
     def _ask_which_way_is_up(self, face: Face) -> None:
         if picture := self.session.pictures.current:

@@ -1,10 +1,10 @@
 """The parts of the main window, which actions and docks pass on to the views."""
 
-from PySide6.QtCore import QByteArray, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow
 
 from eyeline.gui.app.opener import Opener
+from eyeline.gui.app.workspaces import Workspaces
 from eyeline.gui.canvas.canvas import Canvas
 from eyeline.gui.dialogs.blind_sample import BlindSample
 from eyeline.gui.services.attributes import Attributes
@@ -18,13 +18,10 @@ from eyeline.gui.services.proposals import Proposals
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets.banner import Banner
-from eyeline.gui.widgets.lazy_dock import LazyDock
+from eyeline.gui.widgets.lazy_dock import BuildQueue, LazyDock
 
 
 class Workspace(QMainWindow):
-    started = Signal()  # the first picture is up, so slower parts may load
-    hidden_layout: QByteArray | None = None  # while the panels are hidden
-
     def __init__(self) -> None:
         super().__init__()
         self.session = Session(self)
@@ -41,6 +38,9 @@ class Workspace(QMainWindow):
         self.canvas = Canvas(self.editor)
         self.banner = Banner(self.canvas)
         self.blind_sample = BlindSample(self.editor, self.image_list, self.banner)
+        self.workspaces = Workspaces(self)
+        # The first opens when the first picture is up, and the second when the plots' library has loaded.
+        self.panel_queue, self.plot_queue = BuildQueue(self), BuildQueue(self)
         self.docks: dict[str, LazyDock] = {}
         self.commands: dict[str, QAction] = {}  # by their names in the table of actions
         self.shared: dict[object, object] = {}  # what `views.once` has built

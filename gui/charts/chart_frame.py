@@ -33,10 +33,10 @@ class ChartFrame(QWidget):
         self.save.setIcon(theme.icon("content-save-outline"))
         self.save.clicked.connect(lambda: save_chart(session, self, self.plot.chart))
         self._stack = QStackedLayout()
-        self._stack.addWidget(self.message)
-        self._stack.addWidget(self.plot)
         heading = row(self.title, self.save, grow=self.title)
         column(heading, self._stack, self.legend, grow=self._stack, on=self, margins=NO_MARGINS, spacing=0)
+        for page in (self.message, self.plot):  # any sooner, and the first would flash up as a window
+            self._stack.addWidget(page)
 
     def set_chart(self, chart: Chart) -> None:
         self.title.setText(chart.title)

@@ -24,7 +24,7 @@ from eyeline.gui.widgets.builders import (
 )
 
 _PLAY_MS_PER_DEGREE = 30
-_SIDE_WIDTH = 290
+_SIDE_WIDTH = 330
 
 
 class Level2View(QWidget):

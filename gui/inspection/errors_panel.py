@@ -1,118 +1,129 @@
-"""The Errors panel: the headline figures, the error histogram, and the faces in a bar of it."""
+"""The Errors panel: the headline figures, the pages of plots and tables, and what they rest on."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QTabWidget
 
-from eyeline.core import DEFAULT_ESTIMATOR, Evaluation
+from eyeline import core
+from eyeline.core import DEFAULT_ESTIMATOR
 from eyeline.core.reporting import basis, summary
-from eyeline.core.reporting.charts import errors
-from eyeline.core.reporting.charts.chart import Chart, ChartOptions
-from eyeline.gui.inspection.chart_pages import ChartPage
-from eyeline.gui.inspection.face_views import FacesView
+from eyeline.core.reporting.charts import pages
+from eyeline.core.reporting.study_tables import study_csv_rows
+from eyeline.gui.charts.save_dialog import save_as, save_table
+from eyeline.gui.inspection.chart_pages import ChartPage, HistogramPage, ThresholdPage
+from eyeline.gui.inspection.figures_view import FiguresView
+from eyeline.gui.inspection.groups_view import GroupsView
+from eyeline.gui.inspection.headline import HeadlineView
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
-from eyeline.gui.inspection.stepper import Stepper
-from eyeline.gui.widgets.builders import (
-    NO_MARGINS,
-    bold_font,
-    button,
-    column,
-    described,
-    native_keys,
-    plain_label,
-    row,
-    splitter,
-    tooltip,
-)
+from eyeline.gui.inspection.study_view import StudyView
+from eyeline.gui.widgets.builders import button, column, described, keep_keys, plain_label, row
+from eyeline.gui.widgets.theme import styled
 
-_SHORT = {"MAE if always 0°": "Always 0°", "F1 within ±9°": "F1 in ±9°", "AFLW2000 MAE": "AFLW2000"}
-_FEWEST_ROWS = 4
+_TRAIT_PAIRS = "Roll and yaw", "Pitch and size"
 
 
-class ErrorsPanel(QWidget):
-    def __init__(self, inspector: Inspector, stepper: Stepper, inspect: QAction) -> None:
-        super().__init__()
-        self.summary, self.histogram = SummaryView(inspector, inspect), ChartPage(inspector, [_histogram])
-        self.histogram.grid.setContentsMargins(0, 0, 0, 0)
-        self.faces = FacesView(inspector, stepper, with_gallery=False)
-        lists = splitter({self.histogram: 400, self.faces: 340})
-        row(self.summary, lists, grow=lists, on=self, margins=(6, 2, 4, 4))
+class ErrorsPanel(InspectorView):
+    room_wanted = Signal(bool)
 
-
-class SummaryView(InspectorView):
-    """The headline figures, what they rest on, and the run that would complete them."""
-
-    def __init__(self, inspector: Inspector, inspect: QAction) -> None:
+    def __init__(self, inspector: Inspector, commands: Mapping[str, QAction]) -> None:
         super().__init__(inspector)
-        self.title, self.basis = plain_label(), plain_label()
-        self.title.setFont(bold_font())
-        self.title.setWordWrap(False)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.basis.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.basis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.values: dict[str, QToolButton] = {}  # those on show, by their label
-        self._headline = summary.Headline("", [], [])
-        self._cells: list[tuple[QLabel, QToolButton]] = []
-        self._grid = grid = QGridLayout()
-        grid.setSpacing(1)
-        grid.setColumnMinimumWidth(2, 8)
-        self.run = button("Run", "Run the estimator on the images that it lacks", inspector.complete_runs)
-        self.more = button(
-            "Inspect…", native_keys("Every figure and plot, and studies (Ctrl+J)"), inspect.trigger
-        )
-        column(
-            self.title,
-            grid,
-            self.basis,
-            row(self.run, self.more),
-            grow=self.basis,
-            on=self,
-            margins=NO_MARGINS,
-        )
+        self._commands, self._showed_studies = commands, False
+        self.headline, self.tabs = HeadlineView(inspector), QTabWidget()
+        self.tabs.setAccessibleName("Pages")
+        charts = partial(ChartPage, inspector)
+        self.histograms, self.groups = HistogramPage(inspector), GroupsView(inspector)
+        self.points = charts(pages.POINTS, ("Curve and face", "Histogram"))
+        self.study = StudyView(inspector, inspector.session, inspector.runner)
+        breakdown, detection = charts(pages.BREAKDOWN, _TRAIT_PAIRS), charts(pages.DETECTION, _TRAIT_PAIRS)
+        data_set = charts(pages.DATA_SET, ("Roll and yaw", "Pitch and misses"))
+        for title, tip, page in (
+            ("Errors", "Histograms, coverage, and estimate against truth", self.histograms),
+            ("Figures", "Every figure, and paired comparisons", FiguresView(inspector)),
+            ("Points", "The cumulative error curve, and each point's error", self.points),
+            ("By value", "Every figure for each value of an attribute", self.groups),
+            ("By pose and size", "MAE by true roll, yaw, pitch and size", breakdown),
+            ("Detection", "The share found, by true roll, yaw, pitch and size", detection),
+            ("Threshold", "Precision, recall and F1 against the confidence", ThresholdPage(inspector)),
+            ("Data set", "The true angles, and where the misses lie", data_set),
+            ("Studies", "Vary a parameter, the resolution or the spin", self.study),
+        ):
+            self.tabs.setTabToolTip(self.tabs.addTab(page, title), tip)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.points), False)
+        self.basis = styled(plain_label(), "quiet")
+        tip = "Run the estimators on the images that they lack"
+        self.run = styled(button("Run", tip, inspector.complete_runs), "primary")
+        enlarge = commands["enlarge"]
+        self.enlarge = button("Enlarge", "Give the plots the whole height of the window", enlarge.trigger)
+        self.enlarge.setCheckable(True)
+        enlarge.toggled.connect(self.enlarge.setChecked)
+        self.export = button("Export", "Save the report or a table")
+        self.export.setMenu(menu := QMenu(self))
+        keep_keys(self.run, self.enlarge, self.export)
+        footer = row(self.basis, self.run, self.enlarge, self.export, grow=self.basis, spacing=6)
+        column(self.headline, self.tabs, footer, grow=self.tabs, on=self, margins=(8, 4, 4, 4), spacing=2)
+        described(self.tabs.tabBar(), "Pages")
+
+        menu.aboutToShow.connect(self._list_exports)
+        self.tabs.currentChanged.connect(self._make_room_for_studies)
 
     def refresh(self) -> None:
         inspector, evaluation = self.inspector, self.inspector.evaluation
+        self.basis.setText(basis.basis_and_advice(evaluation) if evaluation else inspector.problem)
+        if evaluation:
+            self.tabs.setTabVisible(self.tabs.indexOf(self.points), bool(evaluation.scope.points))
         self.run.setVisible(inspector.can_complete)
         self.run.setText("Run on the rest" if inspector.layers else f"Run {DEFAULT_ESTIMATOR}")
-        if not evaluation:
-            self.title.setText("Errors")
-            self.basis.clear()
-            self._show(summary.Headline("", [], []))
-            return
-        self._show(summary.headline(evaluation, inspector.options.measure))
-        title = f"assisted labels: {self._headline.title}" if evaluation.assisted else self._headline.title
-        self.title.setText(f"{title.capitalize()} of {evaluation.layers[0].name}")
-        self.basis.setText(basis.basis_and_advice(evaluation))
-        for label in (self.title, self.basis):
-            label.setToolTip(tooltip(label.text()))
 
-    def _show(self, headline: summary.Headline) -> None:
-        if len(headline.lines) != len(self._cells):
-            self._lay_out(len(headline.lines))
-        self._headline, self.values = headline, {}
-        for line, (name, value) in zip(headline.lines, self._cells, strict=True):
-            name.setText(_SHORT.get(line.label, line.label))
-            value.setText(line.texts[0])
-            self.values[line.label] = described(value, line.label, f"{line.help}. Click for the faces")
+    def show_histograms(self) -> None:
+        self.tabs.setCurrentWidget(self.histograms)
+        self.histograms.show_pair(0)
 
-    def _lay_out(self, count: int) -> None:
-        for cell in self._cells:
-            for widget in cell:
-                widget.hide()
-                widget.deleteLater()
-        self._cells = [(QLabel(), QToolButton(autoRaise=True)) for _ in range(count)]
-        for index, (name, value) in enumerate(self._cells):
-            value.clicked.connect(lambda _=False, index=index: self._list_faces(index))
-            value.setMinimumWidth(self.fontMetrics().horizontalAdvance("88.88°") + 12)
-            value.setFixedHeight(self.fontMetrics().height() + 4)
-            across, down = divmod(index, max(_FEWEST_ROWS, (count + 1) // 2))
-            self._grid.addWidget(name, down, 3 * across)
-            self._grid.addWidget(value, down, 3 * across + 1)
+    def show_studies(self) -> None:
+        self.tabs.setCurrentWidget(self.study)
 
-    def _list_faces(self, index: int) -> None:
-        self.inspector.select_figure(self._headline.lines[index].key, self._headline.measures[index])
+    def save_report(self) -> None:
+        session, evaluation = self.inspector.session, self.inspector.evaluation
+        studies, html = [] if session.layers.blind else self.study.results, core.report_html
+        if (project := session.document.project) and (evaluation or studies):
+            save_as(
+                session,
+                self.window(),
+                "report",
+                [".html"],
+                lambda _, task: html(project, evaluation, studies, task),
+            )
+        else:
+            session.messages.say(self.inspector.status)
 
+    def _make_room_for_studies(self) -> None:
+        shows_studies = self.tabs.currentWidget() is self.study
+        if shows_studies != self._showed_studies:
+            self._showed_studies = shows_studies
+            self.room_wanted.emit(shows_studies)
 
-def _histogram(evaluation: Evaluation, options: ChartOptions) -> Chart:
-    return errors.histogram(evaluation, options, absolute=not options.measure.signed)
+    def _list_exports(self) -> None:
+        session, evaluation, faces = self.inspector.session, self.inspector.evaluation, self.inspector.faces
+        menu, studies = self.export.menu(), [] if session.layers.blind else self.study.results
+        tables = {
+            "figures": evaluation and (lambda: summary.csv_rows(evaluation)),
+            "listed faces": faces and faces.csv_rows,
+            "study": studies and (lambda: study_csv_rows(studies[-1])),
+        }
+        menu.clear()
+        menu.addAction("Report as HTML…", self._commands["report"].trigger).setEnabled(any(tables.values()))
+        for name, rows in tables.items():
+            entry = menu.addAction(f"{name.capitalize()} as CSV…")
+            entry.setEnabled(bool(rows))
+            entry.triggered.connect(lambda _=False, n=name, r=rows: save_table(session, self, n, r))
+        menu.addAction("Table of methods…", self._show_methods).setEnabled(bool(evaluation))
+
+    def _show_methods(self) -> None:
+        from eyeline.gui.inspection.methods_dialog import MethodsDialog  # the panel opens sooner without it
+
+        session, evaluation = self.inspector.session, self.inspector.evaluation
+        if (project := session.document.project) and evaluation:
+            MethodsDialog(self, session, project, evaluation).show()

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHeaderView, QSplitter, QTableView
+from PySide6.QtWidgets import QComboBox, QHeaderView, QStackedWidget, QTableView
 
 from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
@@ -20,7 +20,6 @@ from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (
-    NO_MARGINS,
     choice,
     column,
     described,
@@ -29,9 +28,10 @@ from eyeline.gui.widgets.builders import (
     row,
     tooltip,
 )
+from eyeline.gui.widgets.switch import Switch
 
-_TILES_KEPT = 500
-_HOW = "Click a face to open it. J and K step through the list"
+_TILE_SIDE, _TILES_KEPT = 80, 500
+_HOW = "Click a face to see it, or double-click to correct it in Label. J and K step through the list"
 # Looked up once, since the view asks for every role of every cell.
 _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
 _ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
@@ -66,11 +66,11 @@ class FaceModel(QAbstractTableModel):
 
 
 class FacesView(InspectorView):
-    opened = Signal()  # by a double click or Enter, which asks for the canvas
+    opened = Signal()  # by a double click or Enter, which asks for the large canvas
 
-    def __init__(self, inspector: Inspector, stepper: Stepper, with_gallery: bool) -> None:
+    def __init__(self, inspector: Inspector, stepper: Stepper) -> None:
         super().__init__(inspector)
-        self._stepper, self._explains = stepper, with_gallery
+        self._stepper = stepper
         self._shown: object = None
         self._read: dict[ListedFace, tuple[Face | None, Face | None]] = {}  # so that a repaint reads no file
         tip = "Which faces to list. A click in a plot picks some"
@@ -81,16 +81,19 @@ class FacesView(InspectorView):
         self.count.setWordWrap(False)
         self.model, self.table = FaceModel(self), described(QTableView(), "Faces", _HOW)
         self._set_up_table()
-        self.gallery = described(Gallery(inspector.session, 96), "Face crops", _HOW) if with_gallery else None
-        self._lists = QSplitter(Qt.Orientation.Vertical)
-        if self.gallery:
-            self._lists.addWidget(self.gallery)
-            self.gallery.tile_clicked.connect(self._open)
-            self.gallery.tile_opened.connect(partial(self._open, fully=True))
+        self.gallery = described(Gallery(inspector.session, _TILE_SIDE), "Face crops", _HOW)
+        self.gallery.tile_clicked.connect(self._open)
+        self.gallery.tile_opened.connect(partial(self._open, fully=True))
+        self._lists = QStackedWidget()
+        self._lists.addWidget(self.gallery)
         self._lists.addWidget(self.table)
-        self._lists.setSizes([360, 240])
-        heading = row(self.chooser, self.count, grow=self.chooser)
-        column(heading, self._lists, grow=self._lists, on=self, margins=NO_MARGINS).addWidget(self.message, 1)
+        self.form = Switch(
+            {"Crops": "Show the faces as pictures", "Table": "Show the faces as sortable rows"}
+        )
+        self.form.chosen.connect(self._lists.setCurrentIndex)
+        layout = column(self.chooser, self._lists, grow=self._lists, on=self, margins=(0, 4, 4, 4), spacing=4)
+        layout.addWidget(self.message, 1)
+        layout.addLayout(row(self.form, None, theme.styled(self.count, "quiet")))
         stepper.moved.connect(self._show_current)
         inspector.session.edits.written.connect(self._forget)
         inspector.choices_changed.connect(lambda: self._forget(Changed()))
@@ -108,18 +111,17 @@ class FacesView(InspectorView):
         self._lists.setVisible(bool(faces))
 
         before, self._shown = self._shown, inspector.list_key
-        views = [view for view in (self.table, self.gallery) if view]
+        views = self.table, self.gallery
         scrolled = [view.verticalScrollBar().value() if before == self._shown else 0 for view in views]
         had_columns = self.model.columnCount()
         self.model.set_faces(faces)
         if not had_columns:
             for place, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
                 self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance(sample) + 10)
-        if not self.gallery and self.model.columnCount() > 2:  # a narrow dock would cut off the error
+        if self.model.columnCount() > 2:  # a narrow dock would cut off the error
             header = self.table.horizontalHeader()
             header.moveSection(header.visualIndex(2), 1)
-        if self.gallery:
-            self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
+        self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
         self._show_order()
         self._show_current()
         for view, position in zip(views, scrolled, strict=True):
@@ -157,7 +159,7 @@ class FacesView(InspectorView):
 
     def _open(self, place: int, fully: bool = False) -> None:
         if self.model.faces:
-            self._stepper.open(self.model.faces, place, explain=fully or self._explains)
+            self._stepper.open(self.model.faces, place)
             if fully:
                 self.opened.emit()
 
@@ -165,8 +167,7 @@ class FacesView(InspectorView):
         faces, current = self.model.faces, self._stepper.current
         if faces and current and (place := faces.place_of(current)) is not None:
             self.table.selectRow(place)
-            if self.gallery:
-                self.gallery.set_current_tile(place)
+            self.gallery.set_current_tile(place)
 
     def _tile(self, faces: FaceList | None, place: int) -> Tile:
         assert faces

@@ -21,7 +21,7 @@ class FiguresView(InspectorView):
         self._rows: list[tuple[summary.Section, str]] = []
         self.message = plain_label(centred=True)
         self._task = TaskSlot(inspector.session.tasks)
-        column(self.table, self.message, on=self)
+        column(self.table, self.message, on=self, margins=(0, 4, 0, 0))
         self.table.hide()
 
     def refresh(self) -> None:

@@ -1,11 +1,13 @@
 """The figures for each value of an attribute."""
 
 from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QComboBox, QHeaderView
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QHeaderView, QLabel
 
 from eyeline.core.evaluation.selection import ALL, selection_for, within_group
 from eyeline.core.reporting import basis
 from eyeline.core.reporting.group_tables import GroupTable, group_note, group_tables
+from eyeline.core.store.filters import fields_of
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
@@ -16,6 +18,10 @@ from eyeline.gui.widgets.builders import choice, column, plain_label, row, toolt
 class GroupsView(InspectorView):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector)
+        self.by = choice("By", "Give every figure for each value of this")
+        self.by.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.by.setMinimumContentsLength(14)
+        self.by.activated.connect(lambda: inspector.ask(by=self.by.currentData()))
         self.section = choice("Which figures", "The kind of figure to show for each value")
         self.section.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.section.activated.connect(self._choose)
@@ -27,11 +33,28 @@ class GroupsView(InspectorView):
         self._tables: list[GroupTable] = []
         self._chosen = ""
         self._task = TaskSlot(inspector.session.tasks)
-        column(row(self.section, self.note, grow=self.note), self.table, grow=self.table, on=self).addWidget(
-            self.message, 1
-        )
+        choices = row(QLabel("By"), self.by, self.section, None)
+        layout = column(choices, self.table, self.note, grow=self.table, on=self, margins=(0, 6, 0, 0))
+        layout.addWidget(self.message, 1)
+        inspector.session.edits.written.connect(self._list_fields)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._list_fields()
+
+    def _list_fields(self) -> None:
+        project = self.inspector.session.document.project
+        if not self.isVisible():
+            return
+        names = ["", *(fields_of(project) if project else ())]
+        if names != [self.by.itemData(index) for index in range(self.by.count())]:
+            self.by.clear()
+            for name in names:
+                self.by.addItem(name or "Nothing", name)
+        self.by.setCurrentIndex(self.by.findData(self.inspector.question.by))
 
     def refresh(self) -> None:
+        self._list_fields()
         self._task.abandon()
         evaluation = self.inspector.evaluation
         if not evaluation:

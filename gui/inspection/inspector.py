@@ -1,4 +1,4 @@
-"""What is being inspected. The Errors panel and the inspection window both show this one state."""
+"""What is being inspected. Every part of the Inspect workspace shows this one state."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -15,7 +15,6 @@ class Stepper(QObject):
     """
 
     moved = Signal()  # `current`
-    stepped = Signal()  # by a key, which asks for the main window
     panel_wanted = Signal(str)
 
     def __init__(self, inspector: Inspector) -> None:
@@ -32,8 +31,8 @@ class Stepper(QObject):
         else:
             self._inspector.when_current(lambda: self._begin(by))
 
-    def open(self, faces: FaceList, place: int, explain: bool = False) -> None:
-        """`explain` also asks for the panel that says how the estimator got its answer."""
+    def open(self, faces: FaceList, place: int) -> None:
+        """It also asks for the panel that says how the estimator got its answer."""
         session, layers = self._session, self._session.layers
         assert session.document.project
         self.current, self._position = faces.entry(place), (faces, place)
@@ -47,7 +46,7 @@ class Stepper(QObject):
         session.messages.say(
             f"{faces.selection.title}: {place + 1:,} of {len(faces):,}, {faces.caption(place)}"
         )
-        if explain and (panel := _EXPLAINING_PANELS.get(wanted[1].estimator)):
+        if panel := _EXPLAINING_PANELS.get(wanted[1].estimator):
             self.panel_wanted.emit(panel)
         self.moved.emit()
 
@@ -60,8 +59,7 @@ class Stepper(QObject):
 
     def _go(self, faces: FaceList, place: int) -> None:
         if 0 <= place < len(faces):
-            self.open(faces, place, explain=True)
-            self.stepped.emit()
+            self.open(faces, place)
         else:
             end = "has no faces" if not len(faces) else "starts here" if place < 0 else "ends here"
             self._session.messages.say(f'The list "{faces.selection.title}" {end}.')

@@ -38,9 +38,10 @@ class StudyView(InspectorView):
         self.message, self.imported = plain_label(_INVITATION), plain_label()
         self.outcome = StudyOutcome(session, "Double-click a value to keep it as a run, and see its faces")
 
-        varying = QLabel("Vary"), self.varied, QLabel("over"), self.values
-        choices = row(self.estimator, self.preset, *varying, QLabel("Images"), self.sample, self.run)
-        layout = column(choices, self.imported, self.message, self.progress, self.outcome, None, on=self)
+        what = row(self.estimator, self.preset, None, QLabel("Images"), self.sample)
+        varying = row(QLabel("Vary"), self.varied, QLabel("over"), self.values, self.run, grow=self.values)
+        results = self.imported, self.message, self.progress, self.outcome
+        layout = column(what, varying, *results, None, on=self, margins=(0, 6, 0, 0), spacing=6)
         layout.setStretchFactor(self.outcome, 100)
         self.progress.hide()
 

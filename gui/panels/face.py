@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
 from eyeline.core import EYES, SIDES, Face, Side
 from eyeline.core.labelling import clicks
 from eyeline.gui.canvas.close_up import CloseUp
+from eyeline.gui.panels.face_chooser import FaceChooser
 from eyeline.gui.panels.point import CoordinateBox, PointPanel
 from eyeline.gui.services.carrier import Carrier
 from eyeline.gui.services.editor import Editor
@@ -20,7 +21,6 @@ from eyeline.gui.widgets.builders import (
     grid,
     keep_keys,
     listen,
-    pages,
     plain_label,
     row,
     widget_of,
@@ -108,7 +108,9 @@ class FacePanel(QScrollArea):
             [self.on_face],
         ]
         face = grid(rows, stretches=(3, 2), margins=NO_MARGINS)
-        self._pages = pages("Click on the picture to mark a face, or press Tab to select one.", face)
+        self.chooser, self._pages = FaceChooser(self._session), QStackedWidget()
+        self._pages.addWidget(self.chooser)
+        self._pages.addWidget(widget_of(face))
         marks = row(self.done, self.flagged, margins=(0, 6, 0, 0))
         content = column(
             self._pages, marks, self.image_note, self.on_image, grow=self._pages, margins=(2, 4, 4, 4)

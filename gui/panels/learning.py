@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
 
@@ -26,7 +27,6 @@ from eyeline.gui.widgets.builders import (
     keep_keys,
     listen,
     plain_label,
-    row,
     scrolling,
     widget_of,
 )
@@ -34,7 +34,7 @@ from eyeline.gui.widgets.builders import (
 if TYPE_CHECKING:
     from eyeline.core.estimators.learned.learning.curve import Curve
 
-_PAUSE_MS = 500
+_PAUSE_MS, _PLOT_HEIGHT = 500, 190
 _INVITATION = (
     "Label three faces or more, with any points. Eyeline can then learn from them and propose the rest."
 )
@@ -48,16 +48,17 @@ class LearningPanel(QStackedWidget):
     ) -> None:
         super().__init__()
         self._session, self._teaching, self._proposals = session, teaching, proposals
+        self.setContentsMargins(0, 4, 0, 0)  # `visibleRegion` is empty if the scroll area covers everything
         self._task = TaskSlot(session.tasks)
         self.curve: Curve | None = None
         self._stamp = ""  # of the labels that the curve is for
         self.status, self.verdict, self.notes = plain_label(), plain_label(), plain_label()
         self.verdict.setFont(bold_font())
         self.plot, self._doubts_title = ChartPlot(), plain_label()
-        policy = self.plot.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.plot.setSizePolicy(policy)
+        self.plot.setFixedHeight(_PLOT_HEIGHT)
         self.doubts = described(QListWidget(), "Labels that disagree", "Click one to see it")
+        self.doubts.setWordWrap(True)
+        self.doubts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.start = button("Learn from my labels", clicked=teaching.start)
         tip = "Go to the image that would teach the model most (Shift+N)"
         self.next = button("Next to teach", tip, commands["next_to_teach"].trigger)
@@ -66,18 +67,14 @@ class LearningPanel(QStackedWidget):
         keep_keys(self.start, self.next, self.save, self.doubts)
 
         invitation = plain_label(_INVITATION, centred=True)
-        self.addWidget(widget_of(column(None, invitation, row(None, self.start, None), None)))
-        texts = scrolling(
-            widget_of(column(self.status, self.verdict, self.notes, None, margins=(0, 0, 0, 0)))
+        self.addWidget(widget_of(column(None, invitation, self.start, None)))
+        parts = column(
+            *(self.status, self.verdict, self.plot, self.notes, self._doubts_title, self.doubts),
+            *(self.next, self.save),
+            grow=self.doubts,
+            margins=(6, 2, 2, 4),
         )
-        parts = row(
-            column(texts, row(self.next, self.save, None), grow=texts),
-            self.plot,
-            column(self._doubts_title, self.doubts),
-        )
-        for place in range(parts.count()):
-            parts.setStretch(place, 1)
-        self.addWidget(widget_of(parts))
+        self.addWidget(scrolling(widget_of(parts)))
 
         self._soon = Soon(self, _PAUSE_MS, self._measure)
         teaching.changed.connect(self._follow)

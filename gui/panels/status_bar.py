@@ -33,7 +33,7 @@ class StatusBar(QStatusBar):
         theme.styled(self.unconfirmed, "problem")
         self.unconfirmed.hide()
         image_list.statuses_changed.connect(self._show_unconfirmed)
-        self._position = QLabel()
+        self._position, self._standing_hint = QLabel(), ""
         self._message = Soon(self, _MESSAGE_MILLISECONDS, self._show_hint)
         self.addWidget(self.hint, 1)
         for widget in (self.unconfirmed, self.bar, self.cancel, self._position):
@@ -47,6 +47,12 @@ class StatusBar(QStatusBar):
         self._show_progress()
         self._show_hint()
 
+    def set_standing_hint(self, text: str) -> None:
+        """For a workspace in which the next step is always the same."""
+        self._standing_hint = text
+        self._show_position()
+        self._show_hint()
+
     def _show_message(self, text: str) -> None:
         self.hint.setText(text)
         self._message.start()
@@ -57,9 +63,11 @@ class StatusBar(QStatusBar):
 
     def _next_step(self) -> str:
         session = self._canvas.session
-        scene, face = session.faces.scene, session.selection.face
+        scene, face = session.faces.scene, session.selection.chosen
         if not session.images.current:
             return "Open a folder of photos: Ctrl+O."
+        if self._standing_hint and not self._canvas.editor.is_placing:
+            return self._standing_hint
         if session.pictures.error:
             return "This image cannot be shown. D goes to the next."
         if self._canvas.editor.first_eye:
@@ -88,6 +96,8 @@ class StatusBar(QStatusBar):
             return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."
         if scene.marks.done:
             return "This image is done. D goes to the next image, N to the next that is not done."
+        if len(scene.labels) == 1:
+            return "Drag a point to correct it, or click to mark another face. Space: done and next."
         if not scene.scheme.right_eye:
             return f"Click {scene.scheme.names[0]}, or hold Shift and drag a box. Space: done and next."
         return "Click the centre of one eye, then the other. Space marks the image done and moves on."
@@ -114,7 +124,7 @@ class StatusBar(QStatusBar):
         parts = [f"x {point[0]:.1f}  y {point[1]:.1f}"] if (point := canvas.pointed_at) else []
         parts += [f"turned {canvas.viewport.turn:+.0f}°"] if canvas.viewport.turn else []
         parts.append(f"{canvas.viewport.zoom * canvas.devicePixelRatioF():.0%}")
-        self._position.setText("    ".join(parts))
+        self._position.setText("    ".join(parts) if canvas.isVisible() else "")
         # Growing only, since each change of width lays the whole bar out again.
         self._position.setMinimumWidth(max(self._position.minimumWidth(), self._position.sizeHint().width()))
 

@@ -47,11 +47,11 @@ class Attributes(QObject):
             self._editor.apply(Edit(title, [ImageChange(image.id, before, with_value(before, name, value))]))
 
     def press(self, attribute: Attribute) -> None:
-        """What its key does. An image's only label need not be selected."""
+        """What its key does. An image's only label need not be selected, but a proposal must be."""
         selection, labels = self.session.selection, self.session.faces.scene.labels
-        if attribute.holder == "face" and not selection.face and len(labels) == 1:
+        if attribute.holder == "face" and not selection.chosen and len(labels) == 1:
             selection.select(labels[0])
-        if attribute.holder == "face" and not selection.editable:
+        if attribute.holder == "face" and not (selection.chosen and selection.editable):
             self.session.messages.say("Select a face first: press Tab.")
         elif attribute.is_typed:
             self.typing_wanted.emit(attribute.name)

@@ -184,7 +184,7 @@ class Proposals(QObject):
         self._held, self._is_sample_ready = None, False
 
     def _hold_if_selected(self) -> None:
-        if self._session.selection.face:
+        if self._session.selection.chosen:
             self._held = self._session.images.current
 
     def _follow_teaching(self) -> None:

@@ -12,6 +12,8 @@ from eyeline.gui.state.images import Images
 
 
 class Selection(QObject):
+    """An image's only label or proposal selects itself, until the user selects anything else, or nothing."""
+
     changed = Signal()  # also during a drag, and whenever the faces change
     zoom_requested = Signal(object)  # a Face
 
@@ -23,11 +25,17 @@ class Selection(QObject):
         self.eye: Side | None = None
         self.points: tuple[int, ...] = ()  # places in the layer's scheme; the `eyes` scheme uses `eye`
         self._scheme = EYES
+        self._is_users_choice = False
         self._followed: tuple[str, Side | None, tuple[int, ...]] = "", None, ()
         document.resetting.connect(self._leave)
         images.entering.connect(self._leave)
         images.current_changed.connect(self._find_person)
         faces.changed.connect(self._follow_scene)
+
+    @property
+    def chosen(self) -> Face | None:
+        """The selected face, unless it selected itself."""
+        return self.face if self._is_users_choice else None
 
     @property
     def editable(self) -> Face | None:
@@ -49,6 +57,7 @@ class Selection(QObject):
 
     def select(self, face: Face | None, eye: Side | None = None, points: Iterable[int] = ()) -> None:
         self._document.save_text()
+        self._is_users_choice = True
         self.face = self._saved = face and self._faces.scene.faces.get(face.id)
         self.eye, self.points = eye, tuple(sorted(points)) if self.face else ()
         if eye and self.face and self._scheme != EYES and len(self._scheme.eye(eye)) == 1:
@@ -92,10 +101,10 @@ class Selection(QObject):
         self.select(self.face, self.eye, self.points)
 
     def _leave(self) -> None:
-        person = self.face.person if self.face and self._images.is_same_clip else ""
+        person = self.chosen.person if self.chosen and self._images.is_same_clip else ""
         self._followed = person, self.eye, self.points if self.next_point is None else ()
         self.face = self._saved = self.eye = None
-        self.points = ()
+        self.points, self._is_users_choice = (), False
 
     def _find_person(self) -> None:
         """The same person stays selected from frame to frame."""
@@ -104,7 +113,13 @@ class Selection(QObject):
             self.select(face, eye, points)
 
     def _follow_scene(self) -> None:
-        now = self.face and self._faces.scene.faces.get(self.face.id)
+        scene = self._faces.scene
+        now = self.face and scene.faces.get(self.face.id)
+        if self.face and not now:  # the user's choice has gone, for example with its layer
+            self._is_users_choice, self.eye = False, None
+        if not (self._is_users_choice or (now and scene.is_label(now))):
+            faces = [*scene.labels, *scene.proposals]
+            now, self.points = faces[0] if len(faces) == 1 else None, ()
         if now != self._saved or not now:  # otherwise a drag in progress carries on
             self.face = self._saved = now
         if not now or self._scheme != self._faces.scene.scheme:

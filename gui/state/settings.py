@@ -7,7 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 RECENT_PROJECTS = 10
-_DEFAULT_OPTIONS = {"loupe": True, "advance": False, "proposals": True, "pose": True, "circles": False}
+_DEFAULT_OPTIONS = {
+    **dict.fromkeys(("loupe", "proposals", "pose", "welcome"), True),
+    **dict.fromkeys(("advance", "circles", "movable"), False),
+}
 
 
 def settings() -> QSettings:
@@ -33,10 +36,14 @@ class Options(QObject):
         self.changed.emit()
 
 
+def recall_list(key: str) -> list[str]:
+    stored = settings().value(key, [], list)
+    return [str(each) for each in stored] if isinstance(stored, list) else []
+
+
 def recent_projects() -> list[Path]:
     """Newest first."""
-    stored = settings().value("recent", [], list)
-    return [Path(root) for root in stored] if isinstance(stored, list) else []
+    return [Path(root) for root in recall_list("recent")]
 
 
 def add_recent_project(root: Path) -> None:

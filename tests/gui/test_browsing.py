@@ -23,14 +23,6 @@ def status(user, name):
     return user.panel("images").rows.status(next(i for i in user.session.images.all if i.path == name))[0]
 
 
-def test_the_first_start_opens_the_labelled_demo_with_runs(user):
-    user.window.opener.open_last()
-    user.wait(lambda: len(user.session.images.all) == 30 and user.session.faces.scene.estimates)
-    assert user.window.windowTitle() == "01_roll+12.jpg – Eyeline"
-    assert user.saved[0].roll == pytest.approx(12)
-    user.wait(lambda: user.panel("images").count.text() == "26 of 30 done")
-
-
 def test_reopening_returns_to_the_same_image_and_layout(user, new_user, photos):
     user.open(photos).press("D", "D")
     user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.window.docks["images"])

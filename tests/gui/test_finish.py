@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from eyeline.gui.app import views
+
 CONTROLS = QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit
 QTS_OWN = QHeaderView, QScrollBar
 HOLDS_QTS_OWN = *CONTROLS, QTabBar, QMenuBar
@@ -36,14 +38,19 @@ def undescribed(root):
 
 def test_every_control_in_the_docks_has_a_tooltip_and_an_accessible_name(user, demo):
     user.open(demo).run("sweep")
-    for name in user.window.docks:
-        user.panel(name)
+    views.scoring_bar(user.window)
+    for show in (
+        *(dock.reveal for dock in user.window.docks.values()),
+        user.window.commands["review"].trigger,
+    ):
+        show()
+        QApplication.processEvents()
+        assert user.window.minimumSizeHint().width() <= 1366
+        assert user.window.minimumSizeHint().height() <= 700
     assert undescribed(user.window) == []
-    assert user.window.minimumSizeHint().width() <= 1366
-    assert user.window.minimumSizeHint().height() <= 700
 
 
-@pytest.mark.parametrize("action", ["run_dialog", "import", "export", "review", "train", "studies"])
+@pytest.mark.parametrize("action", ["run_dialog", "import", "export", "train"])
 def test_every_dialog_is_described_and_fits_a_small_screen(user, demo, action):
     user.open(demo).window.menus.actions[action].trigger()
     [dialog] = [w for w in QApplication.topLevelWidgets() if w.isVisible() and w is not user.window]

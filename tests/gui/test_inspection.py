@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
 from eyeline.core import Edit, ImageChange, Points, built_in_scheme
+from eyeline.core.colours import SERIES, rgb
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.selection import ALL
 from eyeline.core.face import Face
@@ -19,7 +20,6 @@ from eyeline.gui.app import views
 from eyeline.gui.inspection.errors_panel import ErrorsPanel
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.methods_dialog import MethodsDialog
-from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
@@ -45,19 +45,18 @@ def scored(user, demo, add_run):
         add_run(project, "mine", mine)
         add_run(project, "other", lambda _, faces: [turned(face, 2.5) for face in faces])
     user.open(demo)
-    user.errors = user.panel("errors")
+    user.errors, user.faces = user.panel("errors"), user.panel("faces")
+    user.controls = views.scoring_bar(user.window)
     user.inspector = views.inspector(user.window)
     user.wait(lambda: user.inspector.evaluation)
+    drawn(user.errors.histograms)
     QApplication.processEvents()
     return user
 
 
 @pytest.fixture
 def inspection(scored):
-    scored.press("Ctrl+J")
-    scored.qtbot.waitExposed(window := views.inspection(scored.window))
-    QApplication.processEvents()
-    return window
+    return scored.errors
 
 
 @pytest.fixture
@@ -67,6 +66,15 @@ def save_to(monkeypatch, tmp_path):
         return tmp_path / name
 
     return choose
+
+
+def drawn(page, index=0):
+    """The page's plots are made one at a time."""
+    while not (len(page.frames) > index and page.frames[index].isVisible()):
+        assert page.isVisible()
+        QTest.qWait(1)
+    QApplication.processEvents()
+    return page.frames[index]
 
 
 def click_plot(plot, x, y=1):
@@ -106,7 +114,7 @@ def texts(table):
 
 def test_the_panel_shows_the_figures_of_the_command_line(scored, demo, command):
     figures = json.loads(command("evaluate", demo, "--layer", "mine", "--json")[1])
-    shown = {name: label.text() for name, label in scored.errors.summary.values.items()}
+    shown = {name: label.text() for name, label in scored.errors.headline.values.items()}
     assert [shown[name] for name in ("MAE", "RMSE", "STD")] == [
         f"{figures['roll'][k]:.2f}°" for k in ("mae", "rmse", "std")
     ]
@@ -119,10 +127,11 @@ def test_the_panel_shows_the_figures_of_the_command_line(scored, demo, command):
 
 
 def test_a_bar_lists_its_faces_and_a_click_on_one_opens_it(scored):
-    plot, faces = scored.errors.histogram.frames[0].plot, scored.errors.faces
+    plot, faces = scored.errors.histograms.frames[0].plot, scored.faces
     assert listed(faces)[:2] == ["10", "12"]
     click_plot(plot, 4.3)
     assert listed(faces) == ["06", "04"]
+    scored.click_on(faces.form.buttons[1])
     QTest.mouseClick(
         faces.table.viewport(), LEFT, pos=faces.table.visualRect(faces.model.index(1, 0)).center()
     )
@@ -135,7 +144,7 @@ def test_a_bar_lists_its_faces_and_a_click_on_one_opens_it(scored):
 
 
 def test_hovering_over_a_bar_gives_its_count(scored):
-    plot = scored.errors.histogram.frames[0].plot
+    plot = scored.errors.histograms.frames[0].plot
     QTest.mouseMove(plot.viewport(), plot.position_of(4.3, 5))
     assert "4° to 4.5°: 2 faces" in QToolTip.text()
     QTest.mouseMove(plot.viewport(), QPoint(1, 1))
@@ -143,7 +152,7 @@ def test_hovering_over_a_bar_gives_its_count(scored):
 
 
 def test_stepping_goes_worst_first_and_keeps_its_place_through_corrections(scored):
-    drag_plot(scored.errors.histogram.frames[0].plot, (3, 5), (4.9, 5))
+    drag_plot(scored.errors.histograms.frames[0].plot, (3, 5), (4.9, 5))
     scored.press("J")
     assert scored.session.images.current.path.startswith("02")
     scored.press("Del")
@@ -164,7 +173,7 @@ def test_stepping_brings_up_the_estimators_own_view(scored):
 
 
 def test_figures_follow_an_edit_and_its_undo(scored):
-    mae = scored.errors.summary.values["MAE"]
+    mae = scored.errors.headline.values["MAE"]
     scored.go_to("01")
     scored.press("Tab", "U")
     scored.wait(lambda: mae.text() == "6.96°")
@@ -175,94 +184,96 @@ def test_figures_follow_an_edit_and_its_undo(scored):
 def test_hidden_panels_do_no_work_and_catch_up_when_shown(scored, monkeypatch):
     calls, updated = [], Evaluation.updated
     monkeypatch.setattr(Evaluation, "updated", lambda *a: calls.append(a) or updated(*a))
-    scored.window.docks["errors"].hide()
+    scored.press("Ctrl+1")
     scored.press("Tab", "U")
     QTest.qWait(50)
     assert not calls
     scored.panel("errors")
-    scored.wait(lambda: scored.errors.summary.values["MAE"].text() == "6.96°")
+    scored.wait(lambda: scored.errors.headline.values["MAE"].text() == "6.96°")
 
 
 def test_blind_mode_hides_every_figure_and_face(scored, inspection):
     scored.press("B", "J")
-    assert not scored.errors.summary.values
-    assert not listed(scored.errors.faces) and not listed(inspection.faces)
+    assert not scored.errors.headline.values
+    assert not listed(scored.faces)
     assert "Blind mode" in inspection.tabs.currentWidget().frames[0].message.text()
     scored.press("B")
-    scored.wait(lambda: listed(inspection.faces))
+    scored.wait(lambda: listed(scored.faces))
 
 
 def test_with_no_run_or_no_labels_the_panel_says_what_to_do(user, photos, add_run):
     panel = user.open(photos).panel("errors")
-    assert "Run an estimator" in panel.histogram.frames[0].message.text() and panel.summary.run.isVisible()
+    assert "Run an estimator" in drawn(panel.histograms).message.text() and panel.run.isVisible()
     add_run(user.session.document.project, "run", lambda *_: [Face(x=9, y=9, size=9)])
     user.session.layers.reload()
-    user.wait(lambda: "Click the eyes" in panel.histogram.frames[0].message.text())
-    assert not panel.summary.values
+    user.wait(lambda: "Click the eyes" in panel.histograms.frames[0].message.text())
+    assert not panel.headline.values
 
 
 def test_a_box_of_points_fills_the_gallery_whose_crops_open_on_the_canvas(scored, inspection):
-    drag_plot(inspection.tabs.currentWidget().frames[3].plot, (120, 110), (187, 190))
-    assert sorted(listed(inspection.faces)) == ["18", "22", "24"]
-    gallery = inspection.faces.gallery
+    scored.click_on(inspection.histograms.pairs.buttons[1])
+    drag_plot(drawn(inspection.histograms, 3).plot, (120, 110), (187, 190))
+    assert sorted(listed(scored.faces)) == ["18", "22", "24"]
+    gallery = scored.faces.gallery
     QTest.mouseClick(gallery.viewport(), LEFT, pos=gallery.tile_rect(2).center())
-    assert scored.session.images.current.path[:2] == listed(inspection.faces)[2]
+    assert scored.session.images.current.path[:2] == listed(scored.faces)[2]
     scored.press("Esc", on=gallery)
     assert scored.inspector.selection is ALL
 
 
-def test_a_header_sorts_the_table_and_a_third_click_restores_worst_first(inspection):
-    header, firsts = inspection.faces.table.horizontalHeader(), []
+def test_a_header_sorts_the_table_and_a_third_click_restores_worst_first(scored):
+    scored.click_on(scored.faces.form.buttons[1])
+    header, firsts = scored.faces.table.horizontalHeader(), []
     for _ in range(3):
         QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(2) + 20, 8))
-        firsts.append(listed(inspection.faces)[0])
+        firsts.append(listed(scored.faces)[0])
     assert firsts == ["08", "02", "10"]
 
 
 def test_a_second_run_overlays_the_plots_and_joins_the_table(scored, inspection):
-    inspection.controls.others.aboutToShow.emit()
-    inspection.controls.others.actions()[0].trigger()
+    scored.controls.others.aboutToShow.emit()
+    scored.controls.others.actions()[0].trigger()
     scored.wait(lambda: scored.inspector.evaluation)
     assert [s.name for s in inspection.tabs.currentWidget().frames[0].plot.chart.legend] == ["mine", "other"]
     table = turn_to(inspection, "Figures").table
     scored.wait(table.rowCount)
     assert ["MAE", "0.99°", "2.50°"] in texts(table) and ["Verdict", "–", "worse"] in texts(table)
-    choose(inspection.controls.truth, "other")
+    choose(scored.controls.truth, "other")
     scored.wait(lambda: ["Bias (mean shift)", "-1.74°"] in texts(table))
 
 
 def test_a_click_on_a_figure_lists_the_faces_behind_it(scored, inspection):
-    scored.click_on(scored.errors.summary.values["F1"])
-    assert listed(scored.errors.faces) == ["10", "12"]
-    inspection.controls.tolerance.setValue(4.3)
+    scored.click_on(scored.errors.headline.values["F1"])
+    assert listed(scored.faces) == ["10", "12"]
+    scored.controls.scoring.tolerance.setValue(4.3)
     table = turn_to(inspection, "Figures").table
     scored.wait(lambda: ["Within ±4.3°", "90.3%"] in texts(table))
     cell = table.item([row[0] for row in texts(table)].index("Within ±4.3°"), 1)
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(cell).center())
-    assert listed(inspection.faces) == ["10", "02", "06"]
+    assert listed(scored.faces) == ["10", "02", "06"]
 
 
 def test_the_bin_width_can_be_typed(inspection):
-    inspection.controls.bin_width.selectAll()
-    QTest.keyClicks(inspection.controls.bin_width, "2\r")
+    inspection.histograms.bin_width.selectAll()
+    QTest.keyClicks(inspection.histograms.bin_width, "2\r")
     assert list(inspection.tabs.currentWidget().frames[0].plot.chart.series[0].y) == [1, 0, 26, 0, 3]
 
 
-def test_dragging_the_threshold_reads_the_figures_and_lists_what_it_drops(inspection):
+def test_dragging_the_threshold_reads_the_figures_and_lists_what_it_drops(scored, inspection):
     page = turn_to(inspection, "Threshold")
-    drag_plot(page.frames[0].plot, (0.2, 0.5), (0.6, 0.5))
+    drag_plot(drawn(page).plot, (0.2, 0.5), (0.6, 0.5))
     assert "precision 1.000, recall 0.968" in page.sentence.text()
-    assert listed(inspection.faces) == ["12"]
+    assert listed(scored.faces) == ["12"]
 
 
 def test_suspect_labels_bring_in_a_second_run_and_leave_the_list_once_corrected(scored, inspection):
     scored.go_to("05")
     scored.press("Tab", "U")
-    choose(inspection.faces.chooser, "Suspect labels")
-    scored.wait(lambda: listed(inspection.faces) == ["05"])
-    assert inspection.faces.model.index(0, 1).data() == "swapped eyes"
+    choose(scored.faces.chooser, "Suspect labels")
+    scored.wait(lambda: listed(scored.faces) == ["05"])
+    assert scored.faces.model.index(0, 1).data() == "swapped eyes"
     scored.press("D", "J", "U")
-    scored.wait(lambda: "agree against no label" in inspection.faces.message.text())
+    scored.wait(lambda: "agree against no label" in scored.faces.message.text())
 
 
 def test_a_study_runs_in_the_window_and_bad_values_are_named(scored, inspection):
@@ -287,7 +298,7 @@ def test_plots_tables_and_the_report_are_saved(scored, inspection, save_to):
         scored.click_on(frame.save)
     assert "Estimate − truth (°)" in file.read_text("utf-8")
     assert file.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
-    assert (0, 114, 178) in {c for _, c in PIL.Image.open(file.with_suffix(".png")).getcolors(10**6)}
+    assert rgb(SERIES[0]) in {c for _, c in PIL.Image.open(file.with_suffix(".png")).getcolors(10**6)}
     click_plot(frame.plot, 4.3)
     menu = inspection.export.menu()
     menu.aboutToShow.emit()
@@ -305,7 +316,7 @@ def test_the_table_of_methods_is_previewed_copied_and_saved(scored, inspection, 
     menu = inspection.export.menu()
     menu.aboutToShow.emit()
     menu.actions()[-1].trigger()
-    dialog = inspection.findChild(MethodsDialog)
+    dialog = scored.window.findChild(MethodsDialog)
     scored.wait(lambda: dialog.methods)
     assert {row[0]: row[1][:4] for row in texts(dialog.table)} == {"mine": "0.99", "other": "2.50"}
     assert "1 by mine" in dialog.caption.text()
@@ -323,7 +334,7 @@ def test_the_table_of_methods_is_previewed_copied_and_saved(scored, inspection, 
 
 
 def test_the_errors_panel_counts_unconfirmed_labels_until_they_are_confirmed(scored, unconfirm):
-    session, basis = scored.session, scored.errors.summary.basis
+    session, basis = scored.session, scored.errors.basis
     edit = unconfirm(session.document.project, session.layers.labels, session.images.all[:1])
     session.edits.announce(Changed(edit.layer_ids, edit.image_ids))
     scored.wait(lambda: "On 30 independent labels in truth. Left out: 1 unconfirmed face" in basis.text())
@@ -337,9 +348,9 @@ def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
     session.document.set_project(project)
     session.images.set_all(project.images())
     inspector = Inspector(session, Runner(session, user.window))
-    user.qtbot.addWidget(panel := ErrorsPanel(inspector, Stepper(inspector), QAction()))
+    user.qtbot.addWidget(panel := ErrorsPanel(inspector, {"enlarge": QAction()}))
     panel.show()
-    user.wait(lambda: headline(panel.summary).get("MAE") == "2.00°")
+    user.wait(lambda: headline(panel.headline).get("MAE") == "2.00°")
     session.document.set_project(None)
     assert inspector.evaluation is None
 
@@ -349,14 +360,14 @@ def click_cell(table, row, column):
 
 
 def test_a_filter_narrows_the_figures_and_a_wrong_one_says_why(scored, inspection):
-    where, inspector = inspection.controls.question.where, scored.inspector
+    where, inspector = scored.controls.where, scored.inspector
     assert not inspection.tabs.isTabVisible(inspection.tabs.indexOf(inspection.points))
     QTest.keyClicks(where, "hat=1\r")
     scored.wait(lambda: 'no attribute "hat"' in inspection.basis.text())
     where.selectAll()
     QTest.keyClicks(where, "image~02_\r")
     scored.wait(lambda: "On 1 independent label in truth with image~02_" in inspection.basis.text())
-    assert listed(inspection.faces) == ["02"]
+    assert listed(scored.faces) == ["02"]
     where.clear()
     scored.wait(lambda: inspector.evaluation.figures().faces == 31)
 
@@ -369,13 +380,13 @@ def test_groups_lead_to_their_faces_and_follow_an_images_attribute(scored, inspe
         session.edits.apply(Edit("set", [ImageChange(image.id, {}, {"split": "test"})]))
 
     set_split("02")
-    choose(inspection.controls.question.by, "split")
+    choose(turn_to(inspection, "By value").by, "split")
     scored.wait(lambda: table.isVisible() and table.rowCount() == 2)
     assert texts(table)[0][:3] == ["test", "1", "4.60°"]
     click_cell(table, 0, 0)
     set_split("04")
     scored.wait(lambda: texts(table)[0][:3] == ["test", "2", "4.40°"])
-    assert listed(inspection.faces) == ["02", "04"]
+    assert listed(scored.faces) == ["02", "04"]
 
 
 def test_a_click_on_the_face_diagram_ranks_the_faces_by_that_point(user, photos, add_run):
@@ -390,18 +401,15 @@ def test_a_click_on_the_face_diagram_ranks_the_faces_by_that_point(user, photos,
             project.add_faces(project.layer(), image, [Face(points=Points.of(five, xy))])
         add_run(project, "mine", estimate)
     user.open(photos)
-    summary = user.panel("errors").summary
+    summary = (window := user.panel("errors")).headline
     user.wait(lambda: list(headline(summary).values())[:3] == ["2.00%", "0.8000", "0.00%"])
-    user.press("Ctrl+J")
-    user.qtbot.waitExposed(window := views.inspection(user.window))
-    QApplication.processEvents()
     x, y = five.shape[2]
-    click_plot(turn_to(window, "Points").frames[1].plot, x, -y)
+    click_plot(drawn(turn_to(window, "Points"), 1).plot, x, -y)
     faces = window.inspector.faces
     assert (faces.selection.title, faces.caption(0), faces.caption(2)) == ("Error at nose", "15.00%", "5.00%")
-    choose(window.controls.question.normaliser, "the outer eye corners")
+    choose(views.scoring_bar(user.window).scoring.normaliser, "the outer eye corners")
     user.wait(lambda: "no outer eye corners" in window.basis.text())
-    choose(window.controls.question.normaliser, "the face's size")
+    choose(views.scoring_bar(user.window).scoring.normaliser, "the face's size")
     user.wait(lambda: headline(summary).get("NME") == "0.78%")
 
 
@@ -410,8 +418,8 @@ def test_a_pose_set_opens_on_the_geodesic_and_a_click_turns_to_one_angle(user, p
         add_run(project, "mine", lambda _, faces: [replace(face, roll=face.roll + 4) for face in faces])
     user.open(posed)
     panel = user.panel("errors")
-    user.wait(lambda: headline(panel.summary).get("Geodesic") == "4.00°")
-    assert panel.summary.title.text() == "Pose error and detection of mine"
-    assert panel.faces.model.faces.measure.name == "geodesic"
-    user.click_on(panel.summary.values["Yaw MAE"])
-    user.wait(lambda: panel.faces.model.faces.caption(0) == "+0.00°")
+    user.wait(lambda: headline(panel.headline).get("Geodesic") == "4.00°")
+    assert panel.headline.accessibleName() == "Pose error and detection"
+    assert panel.inspector.faces.measure.name == "geodesic"
+    user.click_on(panel.headline.values["Yaw MAE"])
+    user.wait(lambda: panel.inspector.faces.caption(0) == "+0.00°")

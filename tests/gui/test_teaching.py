@@ -125,7 +125,7 @@ def test_a_scheme_without_eyes_is_labelled_learned_and_proposed(backbone, new_us
     grid = views.review_grid(user.window)
     user.wait(lambda: grid.page)
     assert grid.gallery.model().tile(0).marks == ("1", "2", "3")
-    grid.close()
+    user.press("Esc", on=grid.gallery)
     user.press("W")
     [label] = user.saved
     assert error_of(label, truths[3], EYELESS) < 0.3 and label.is_assisted and not label.right_eye

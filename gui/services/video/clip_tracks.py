@@ -84,7 +84,7 @@ class ClipTracks(QObject):
             self.set_clip(self.cache.clip)
 
     def _follow_selection(self) -> None:
-        face, before, cache = self._session.selection.face, self.followed, self.cache
+        face, before, cache = self._session.selection.chosen, self.followed, self.cache
         if not (cache and face and (now := self._on_show(face))):
             self._stays_selected &= not self._is_selected
             self._is_selected = False
@@ -107,7 +107,7 @@ class ClipTracks(QObject):
         scene, followed = self._session.faces.scene, self.followed
         if not (self._stays_selected and self.cache and followed and followed.layer.is_run and scene.image):
             return
-        if not self._session.selection.face and (tracks := self.cache.last_known(followed.layer)):
+        if not self._session.selection.chosen and (tracks := self.cache.last_known(followed.layer)):
             name, here = followed.name_in(tracks), tracks.on_frame(scene.image.id)
             if face := next((each for each in scene.faces.values() if here.get(each.id) == name), None):
                 self._session.selection.select(face)

@@ -1,0 +1,89 @@
+"""What happens when the demo opens: its estimators run, and a welcome offers three things to try."""
+
+from PySide6.QtCore import QObject
+
+from eyeline.core import demo
+from eyeline.gui.app import views
+from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.workspaces import LABEL, REVIEW
+from eyeline.gui.panels.welcome import Welcome
+from eyeline.gui.widgets.builders import listen
+
+_HOW_TO_MARK = "Click the centre of one eye in the photo below, and then the other."
+_MARKED = "That is saved. Drag an eye to correct it, or press Space to go on to the next photo."
+
+
+class FirstStart(QObject):
+    def __init__(self, window: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self._has_run = self._is_marking = False
+        trials = {
+            "Mark a face": self._mark,
+            "Check many at once": self._review,
+            "See the errors": self._inspect,
+        }
+        self.welcome = Welcome(window.opener.choose_folder, trials)
+        self.welcome.dismissed.connect(lambda: self._session.options.set("welcome", False))
+        window.editor.face_clicked.connect(self._show_outcome)
+        ends = self._session.images.current_changed, self._session.document.closing, self.welcome.dismissed
+        listen(self._end_marking, *ends, window.workspaces.changed)
+        self._session.images.all_changed.connect(self._run_estimators)
+        listen(
+            self._show,
+            self._session.document.changed,
+            self._session.options.changed,
+            window.workspaces.changed,
+        )
+
+    @property
+    def _is_demo(self) -> bool:
+        project = self._session.document.project
+        return project is not None and project.root == demo.demo_folder()
+
+    def _show(self) -> None:
+        is_wanted = self._session.options["welcome"] and self._window.workspaces.current == LABEL
+        self.welcome.setVisible(self._is_demo and is_wanted)
+
+    def _run_estimators(self) -> None:
+        """So that every panel has something to show."""
+        session, runner = self._session, self._window.runner
+        if self._is_demo and session.images.all and not runner.progress and not self._has_run:
+            self._has_run = True
+            for name in demo.ESTIMATORS:
+                runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
+
+    def _mark(self) -> None:
+        """Blind, since a suggested eye would lie just where the user is asked to click."""
+        session = self._session
+        if session.faces.scene.labels or session.faces.scene.marks.done:
+            self._window.navigator.next_not_done()
+        self._is_marking = True
+        session.layers.set_blind(True)
+        self._window.canvas.setFocus()
+        self.welcome.say(_HOW_TO_MARK)
+
+    def _show_outcome(self) -> None:
+        if self._is_marking:
+            self._end_marking()
+            self.welcome.say(_MARKED)
+
+    def _end_marking(self) -> None:
+        if self._is_marking:
+            self._is_marking = False
+            self._session.layers.set_blind(False)
+        self.welcome.say()
+
+    def _review(self) -> None:
+        self._session.layers.set_blind(False)
+        self._session.options.set("proposals", True)
+        self._window.workspaces.show(REVIEW)
+
+    def _inspect(self) -> None:
+        self._session.layers.set_blind(False)
+        session = self._session
+        if image := next((each for each in session.images.all if each.path == demo.GROUP), None):
+            session.images.show(image)
+            session.selection.select(next(iter(session.faces.scene.labels), None))
+        views.open_errors(self._window).show_histograms()
+        views.open_level2(self._window)

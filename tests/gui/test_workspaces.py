@@ -1,0 +1,215 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QToolButton
+
+from benchmarks.clips import encode, moving_photo
+from eyeline.core import Face, Project
+from eyeline.gui.app import views
+from eyeline.gui.app.actions import ACTIONS
+from eyeline.gui.dialogs.find_action import FindAction
+
+EYES = (203.3, 100.6), (246.4, 102.8)
+
+
+def in_sight(user):
+    """Qt puts a dock that is behind another's tab outside the window."""
+    QApplication.processEvents()
+    return {name for name, dock in user.window.docks.items() if dock.isVisible() and dock.x() >= 0}
+
+
+def place_of_canvas(user):
+    QApplication.processEvents()
+    return user.canvas.mapToGlobal(user.canvas.rect().topLeft()), user.canvas.size()
+
+
+@pytest.fixture
+def lone(user, photos):
+    """On an image with one label."""
+    with Project.open(photos) as project:
+        project.add_faces(project.layer(), project.images()[0], [Face.from_eyes(*EYES)])
+    return user.open(photos)
+
+
+@pytest.fixture
+def newcomer(new_user):
+    user = new_user(proposals=True)
+    user.window.opener.open_last()
+    user.wait(lambda: len(user.session.images.all) == 30 and user.session.pictures.current)
+    return user
+
+
+@pytest.mark.parametrize("panel", ["face", "pose", "layers", "view", "learning"])
+def test_the_canvas_has_60_percent_of_a_small_window(lone, panel):
+    lone.panel("images")
+    lone.panel(panel)
+    QApplication.processEvents()
+    assert lone.window.size().toTuple() == (1366, 768)
+    assert lone.canvas.width() * lone.canvas.height() >= 0.6 * 1366 * 768
+
+
+def test_the_canvas_holds_still_through_clicks_offers_and_images(lone):
+    lone.panel("images")
+    lone.panel("face")
+    place = place_of_canvas(lone)
+    for step in (
+        lambda: lone.press("D"),
+        lone.wait_for_picture,
+        lambda: lone.click(EYES[0]),
+        lambda: lone.window.banner.offer("An offer", "Take it", lambda: None),
+        lambda: lone.click(EYES[1]),
+        lambda: lone.press("D"),
+    ):
+        step()
+        assert place_of_canvas(lone) == place
+    assert lone.window.banner.isVisible() and lone.window.banner.width() > 500
+
+
+def test_each_workspace_is_a_key_away_and_shows_its_own_panels(lone):
+    assert in_sight(lone) == {"images", "face"}
+    lone.press("Ctrl+J")
+    assert in_sight(lone) == {"errors", "faces", "sweep"} and lone.canvas.isVisible()
+    lone.press("G")
+    grid = views.review_grid(lone.window)
+    assert in_sight(lone) == set() and grid.isVisible() and not lone.canvas.isVisible()
+    lone.press("Esc", on=grid.gallery)
+    assert in_sight(lone) == {"images", "face"} and lone.canvas.hasFocus()
+
+
+def test_keys_in_review_leave_the_image_that_is_out_of_sight_alone(lone):
+    lone.press("Tab", "Ctrl+2")
+    lone.press("Del", "U", "F", "Space", on=views.review_grid(lone.window).gallery)
+    assert lone.session.images.current.path == "a.png" and not lone.session.edits.history.undoable
+
+
+def test_each_workspace_remembers_its_layout_until_it_is_reset(lone, new_user, photos):
+    lone.panel("layers")
+    lone.press("Ctrl+3")
+    lone.window.docks["sweep"].close()
+    lone.press("Ctrl+1")
+    assert in_sight(lone) == {"images", "layers"}
+    lone.window.close()
+    again = new_user().open(photos)
+    assert in_sight(again) == {"images", "layers"}
+    again.press("Ctrl+3")
+    assert in_sight(again) == {"errors", "faces"}
+    again.window.commands["reset_layout"].trigger()
+    assert in_sight(again) == {"errors", "faces", "sweep"}
+    again.press("Ctrl+1")
+    assert in_sight(again) == {"images", "layers"}
+
+
+def test_the_timeline_is_there_only_for_clips_and_stays_closed_once_closed(lone, tmp_path):
+    (folder := tmp_path / "clips").mkdir()
+    clip = encode(folder / "clip.mp4", [pixels for pixels, _ in moving_photo(3)])
+    photos = lone.session.document.project.root
+    assert "timeline" in in_sight(lone.open(clip))
+    assert "timeline" not in in_sight(lone.open(photos))
+    lone.open(clip).window.docks["timeline"].toggleViewAction().trigger()
+    assert "timeline" not in in_sight(lone.open(photos).open(clip))
+
+
+def test_enlarged_plots_are_all_in_sight_and_the_level_2_view_comes_back(lone):
+    errors = lone.panel("errors")
+    lone.click_on(errors.enlarge)
+    lone.wait(lambda: sum(frame.isVisible() for frame in errors.histograms.frames) == 4)
+    assert in_sight(lone) == {"errors", "faces"}
+    lone.click_on(errors.enlarge)
+    lone.wait(lambda: sum(frame.isVisible() for frame in errors.histograms.frames) == 2)
+    assert "sweep" in in_sight(lone)
+
+
+def test_a_panel_has_a_title_bar_only_while_it_may_be_moved(lone):
+    dock = lone.window.docks["face"]
+    assert dock.widget().y() == 0
+    lone.window.commands["movable"].trigger()
+    lone.wait(lambda: dock.widget().y() > 10)
+
+
+def test_a_lone_face_selects_itself_but_stray_keys_do_not_change_it(lone):
+    [face] = lone.saved
+    assert lone.session.selection.face == face and lone.panel("face").upright.isVisible()
+    lone.press("Right", "Del", "Backspace")
+    assert lone.saved == [face]
+    lone.press("Tab", "Right")
+    assert lone.saved[0].right_eye.x == pytest.approx(face.right_eye.x + 1)
+    lone.press("Esc", "F")
+    assert lone.session.selection.face is None
+
+
+def test_two_clicks_beside_a_lone_face_make_another_and_then_the_panel_offers_both(lone):
+    lone.click((60, 200), (100, 200))
+    assert len(lone.saved) == 2
+    lone.press("D", "A")
+    assert lone.session.selection.face is None
+    gallery = lone.panel("face").chooser.gallery
+    lone.click_on(gallery.viewport(), gallery.tile_rect(1).center())
+    assert lone.session.selection.face.right_eye.point == pytest.approx(EYES[0])
+
+
+def test_a_lone_proposal_selects_itself_and_an_arrow_does_not_accept_it(new_user, photos):
+    user = new_user(proposals=True).open(photos)
+    user.wait(lambda: user.session.faces.scene.proposals)
+    assert [user.session.selection.face] == user.session.faces.scene.proposals
+    user.press("Right")
+    assert user.saved == []
+
+
+def test_every_toolbar_button_has_a_word_and_is_in_sight(lone):
+    for workspace in ("label", "review", "inspect"):
+        lone.window.commands[workspace].trigger()
+        QApplication.processEvents()
+        bar = lone.window.toolbar
+        buttons = [w for entry in bar.actions() if isinstance(w := bar.widgetForAction(entry), QToolButton)]
+        assert len(buttons) > 3 and all(each.text().strip() and each.isVisible() for each in buttons)
+
+
+def find(user, text):
+    user.press("Ctrl+K")
+    finder = QApplication.activePopupWidget()
+    assert isinstance(finder, FindAction)
+    QTest.keyClicks(finder.search, text)
+    return finder
+
+
+def test_ctrl_k_finds_an_action_shows_its_key_and_does_it(lone):
+    finder = find(lone, "")
+    assert {x.text for x in ACTIONS if x.in_menu} - {x.text for x in finder.found} == {"Find an action…"}
+    QTest.keyClicks(finder.search, "face over")
+    assert (finder.found[0].text, finder.found[0].keys) == ("Turn the face over", "U")
+    QTest.keyClick(finder.search, Qt.Key.Key_Return)
+    assert abs(lone.saved[0].roll) > 170 and not QApplication.activePopupWidget()
+
+
+def test_ctrl_k_says_why_an_action_cannot_be_used(lone):
+    finder = find(lone, "carry\r")
+    assert finder.isVisible() and finder.note.text() == "Open a video first."
+    QTest.keyClick(finder.search, Qt.Key.Key_Escape)
+    assert not QApplication.activePopupWidget()
+
+
+def test_the_first_start_shows_an_image_to_mark_under_the_welcome(newcomer, new_user):
+    window = newcomer.window
+    assert window.windowTitle() == "27_to_label.jpg – Eyeline" and window.welcome.isVisible()
+    newcomer.click_on(window.welcome.trials[0])
+    assert not newcomer.session.faces.scene.proposals
+    newcomer.click((239, 212), (308, 200))
+    assert not newcomer.saved[0].is_assisted and not newcomer.session.layers.blind
+    newcomer.click_on(window.welcome.dismiss)
+    window.close()
+    again = new_user()
+    again.window.opener.open_last()
+    again.wait(lambda: again.session.images.all)
+    assert not again.window.welcome.isVisible()
+
+
+def test_the_welcome_leads_to_the_grid_and_to_the_errors_and_stays_with_the_demo(newcomer, photos):
+    window = newcomer.window
+    newcomer.click_on(window.welcome.trials[1])
+    newcomer.wait(lambda: len(views.review_grid(window).page) >= 4)
+    window.commands["label"].trigger()
+    newcomer.click_on(window.welcome.trials[2])
+    assert in_sight(newcomer) == {"errors", "faces", "sweep"}
+    newcomer.wait(lambda: newcomer.panel("sweep").level2.verdict and newcomer.panel("errors").headline.values)
+    window.commands["label"].trigger()
+    assert not newcomer.open(photos).window.welcome.isVisible()

@@ -13,7 +13,7 @@ from eyeline.core.evaluation.groups import Group, groups_of
 from eyeline.core.evaluation.measures import GEODESIC, MEASURES, POINT, ROLL, YAW, Measure
 from eyeline.core.evaluation.metrics import TOLERANCE, Figures, count, figures_of, intervals_of
 from eyeline.core.evaluation.pairs import Outcome
-from eyeline.core.evaluation.reading import Scope, are_people, read_pairs
+from eyeline.core.evaluation.reading import Scope, read_pairs
 from eyeline.core.evaluation.shared_points import shared_points
 from eyeline.core.evaluation.significance import Difference, differences_between
 from eyeline.core.evaluation.suspects import suspect_reasons
@@ -89,7 +89,7 @@ class Evaluation:
     @property
     def compares_people(self) -> bool:
         """Whether all the layers hold labels. Assisted labels then count like any others."""
-        return are_people(self.truth, self.layers)
+        return "either_assisted" in self.tables[0]
 
     @property
     def assisted_included(self) -> int:

@@ -15,7 +15,7 @@ over. Its columns:
     geodesic                        where both faces have all three angles
     aflw_ANGLE_error                the same, where the true face is within that set's protocol
     assisted, roll_assisted, pose_assisted    whether that part of the label came from an estimator
-    either_assisted                 between two people those three are false, and this says if either label did
+    either_assisted                 between people, where those three are false: if either label did
     done, image_assisted            whether the image is done, and whether it holds an assisted label
     ranked, ranked_assisted         the estimate's Outcome, and its label's kind, if the most confident
                                     estimates choose first: a pairing that holds at every threshold

@@ -45,11 +45,6 @@ def takes_places_from(truth: Layer, parameters: Mapping[str, object]) -> bool:
     return any(value == truth.name for key, value in parameters.items() if key != "labels")
 
 
-def are_people(truth: Layer, layers: Sequence[Layer]) -> bool:
-    """Then no estimator is graded, and every label counts."""
-    return not any(layer.is_run for layer in (truth, *layers))
-
-
 def read_pairs(
     project: Project,
     truth: Layer,
@@ -108,7 +103,7 @@ def _read_piece(
         unconfirmed |= to_confirm
     failed |= {each for each in ids if images[each].missing} - processed  # no run can get to them
 
-    if are_people(truth, layers):
+    if not any(layer.is_run for layer in (truth, *layers)):  # no estimator is graded, so every label counts
         for faces in (truths, *(each[0] for each in estimates)):
             _count_as_independent(faces)
     true_faces = truths.pop("face", ())

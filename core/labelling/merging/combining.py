@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from eyeline.core.face import ANGLES, SIDES, Face, Source
 from eyeline.core.geometry.plane import mean_angle, midpoint
 from eyeline.core.geometry.rotations import angles_of, rotation_of
@@ -94,7 +96,7 @@ def _with_mean_pose(face: Face, mine: Face, theirs: Face) -> Face:
     means = {name: mean_angle(both) for name, *both in zip(ANGLES, *poses, strict=True) if None not in both}
     is_profile = len(means) == len(ANGLES) and (mine.is_profile or theirs.is_profile)
     if is_profile:  # there, very different rolls and pitches can be nearly one rotation
-        means = dict(zip(ANGLES, angles_of(rotation_of(poses).mean()).tolist(), strict=True))
+        means = dict(zip(ANGLES, angles_of(rotation_of(np.array(poses)).mean()).tolist(), strict=True))
     if mine.has_pose and theirs.has_pose:
         source = _mixed(mine.pose_source, theirs.pose_source)
         face = replace(

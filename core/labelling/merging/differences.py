@@ -180,7 +180,10 @@ def placed_points(face: Face, scheme: Scheme) -> dict[int, Landmark]:
     """By place. A point that a mean shape laid down is no label."""
     points = face.points_in(scheme)
     xy, states = points.xy.tolist(), points.states.tolist()
-    return {place: Landmark(*xy[place], states[place] == VISIBLE) for place in points.placed.tolist()}
+    return {
+        place: Landmark(xy[place][0], xy[place][1], states[place] == VISIBLE)
+        for place in points.placed.tolist()
+    }
 
 
 def shared_places(mine: Face, theirs: Face, scheme: Scheme) -> list[int]:

@@ -101,9 +101,9 @@ class LayerMerge:
         settings: MergeSettings | None = None,
     ) -> None:
         self.project, self.mine, self.theirs = project, project.layer(mine), project.layer(theirs)
-        origin = {MERGED_FROM: sorted([self.mine.id, self.theirs.id])}
-        self.into = project.find_layer(into) or Layer(name=into, parameters=origin)
-        self._check(is_from_these=self.into.parameters == origin)
+        sources = [self.mine.id, self.theirs.id]
+        self.into = project.find_layer(into) or Layer(name=into, parameters={MERGED_FROM: sources})
+        self._check(is_from_these=set(self.into.parameters.get(MERGED_FROM, ())) == set(sources))
         if self.into.scheme == EYES:
             scheme = self.theirs.scheme if self.mine.scheme == EYES else self.mine.scheme
             self.into = replace(self.into, scheme=scheme)
@@ -173,14 +173,11 @@ class LayerMerge:
             edit, disagreements, counts["agreeing"], counts["identical"], counts["unopposed"], notes
         )
 
-    def disagreements_on(self, images: Iterable[Image]) -> list[Disagreement]:
-        """Those that are open now, in no particular order."""
-        return [
-            Disagreement(merge.image, case, differences)
-            for merge in self._read(images)
-            for case in merge.cases
-            if (differences := self._differences(case))
-        ]
+    def disagreements_on(self, images: Iterable[Image]) -> list[Disagreement] | None:
+        """After an edit of a few images, those that are open there. None if a new plan has more to merge."""
+        cases = [(merge.image, case) for merge in self._read(images) for case in merge.cases]
+        found = [Disagreement(image, case, self._differences(case)) for image, case in cases]
+        return found if all(each.differences for each in found) else None
 
     def decide(self, disagreements: Sequence[Disagreement], choice: Choice | str) -> Edit:
         """One undo step. Raises Outdated if one of them has been decided or changed since it was listed."""

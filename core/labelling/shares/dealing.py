@@ -111,7 +111,7 @@ class _Dealer:
         self._free: list[Group] = []
         for clip in sorted(clips, key=lambda clip: clip.draw(seed)):
             for image in clip.images:
-                if len(holders := kept.get(image.id, ())) == 1 and holders[0] in people:
+                if len(holders := kept.get(image.id, [])) == 1 and holders[0] in people:
                     self._begun_by[clip.name] = holders[0]
             if rest := [image for image in clip.images if image.id not in kept]:
                 self._free.append(Group(clip.name, rest))

@@ -24,14 +24,17 @@ def parameter(
     maximum: float = math.inf,
     choices: Iterable[str] = (),
     refers: Refers = "",
+    main: bool = False,
 ) -> T:
     """A field of type bool, int, float, str or tuple[float, ...].
 
     Text may refer to a "file" (its `choices` are then built-in names, and any path is allowed too), to a
     "program", or to a "layer", whose faces reach the estimator as `Context.faces`. "labels" is a layer too,
     by default the project's labels, for an estimator that may do without them.
+
+    If some parameters are `main`, a dialog shows those and folds the others away.
     """
-    details = {"help": help, "minimum": minimum, "maximum": maximum, "refers": refers}
+    details = {"help": help, "minimum": minimum, "maximum": maximum, "refers": refers, "main": main}
     return field(default=default, metadata={**details, "choices": tuple(choices)})
 
 
@@ -54,6 +57,7 @@ class Parameter:
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     refers: Refers = ""
+    main: bool = False
 
     def parse(self, given: object) -> Value:
         """The checked value, from text or from a value."""

@@ -17,11 +17,15 @@ class StudyOutcome(QSplitter):
         self._session, self._charts = session, row(margins=NO_MARGINS)
         self.frames: list[ChartFrame] = []
         self.table = TextTable("Trials", tip)
-        self.addWidget(widget_of(self._charts))
+        self._plots = widget_of(self._charts)
+        self.addWidget(self._plots)
+        self._plots.hide()
         self.addWidget(self.table)
-        self.setSizes([340, 220])
 
     def show_result(self, result: StudyResult) -> None:
+        if self._plots.isHidden():
+            self._plots.show()
+            self.setSizes([340, 220])
         for index, chart in enumerate(study_charts(result)):
             if index == len(self.frames):
                 self.frames.append(ChartFrame(self._session))

@@ -44,7 +44,7 @@ class Subject(NamedTuple):
 
 class OnnxModelDialog(Dialog):
     def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent, "Describe an ONNX model", (1020, 560))
+        super().__init__(parent, "Describe an ONNX model", (1080, 500))
         self._session, self._runner = session, runner
         self._description: Description | None = None
         self._networks: list[Network] = []
@@ -53,9 +53,9 @@ class OnnxModelDialog(Dialog):
         self.shown = Preview()
 
         self.form = ParameterForm(ModelSettings, is_for_set=False)
-        self.shapes, self.caption, self.problem = plain_label(_INVITATION), plain_label(), plain_label()
+        self.shapes, self.caption = plain_label(_INVITATION), plain_label()
+        self.problem = theme.styled(plain_label(), "problem")
         self.shapes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        theme.styled(self.problem, "problem")
         self.crop, self.answer = _picture("The crop that the model gets"), _picture("The model's answer")
         choose = button("Choose a model…", _INVITATION, self._choose)
         self.next_face = button("Next face", "Try the model on another image", partial(self._search, 1))
@@ -68,7 +68,7 @@ class OnnxModelDialog(Dialog):
             each.setAutoDefault(False)
         pictures = row(*(column(QLabel(p.accessibleName()), p) for p in (self.crop, self.answer)))
         right = column(pictures, self.caption, row(self.next_face, None), self.problem, None)
-        middle = row(settings := scrolling(self.form), right, grow=settings)
+        middle = row(settings := scrolling(self.form), right, grow=settings, spacing=16)
         column(row(choose, self.shapes, grow=self.shapes), middle, buttons, grow=middle, on=self)
 
         self._soon = Soon(self, 120, self._refresh)
@@ -188,8 +188,7 @@ class OnnxModelDialog(Dialog):
 def _picture(name: str) -> QLabel:
     label = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), name)
     label.setFixedSize(_SIDE, _SIDE)
-    label.setFrameShape(QLabel.Shape.StyledPanel)
-    return label
+    return theme.styled(label, "card")
 
 
 def _subject(

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from eyeline.core import EyelineError, Filter, Image
 from eyeline.core.estimators import registry
@@ -11,33 +11,38 @@ from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import Dialog, button, choice, plain_label, scrolling
+from eyeline.gui.widgets.builders import (
+    Dialog,
+    Note,
+    Part,
+    button,
+    choice,
+    column,
+    form,
+    plain_label,
+    rule,
+    scrolling,
+)
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 
 class RunDialog(Dialog):
     def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent, "Run an estimator", (520, 580))
+        super().__init__(parent, "Run an estimator", (560, 0))
         self._session, self._runner, layers = session, runner, session.layers
         self.scope = ImageScope(session.images)
         self.estimator = choice("Estimator", items=registry.estimator_entries())
         self.preset = choice("Preset", "Fill in a named set of parameters")
-        self._summary, self._scroll = plain_label(), scrolling()
-        self.problem = plain_label()
-        theme.styled(self.problem, "problem")
+        self._summary, self._scroll = Note(), scrolling()
+        self.problem = theme.styled(plain_label(), "problem")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.this_image = button("This image", clicked=lambda: self._start(False), name="Run on this image")
         self.all_images = button("All images", clicked=lambda: self._start(True), name="Run on all images")
         for start in (self.this_image, self.all_images):
             buttons.addButton(start, buttons.ButtonRole.ActionRole)
-        layout = QFormLayout(self)
-        layout.addRow("Estimator", self.estimator)
-        layout.addRow(self._summary)
-        layout.addRow("Preset", self.preset)
-        layout.addRow(self._scroll)
-        layout.addRow("Only where", self.scope)
-        for widget in (self.problem, buttons):
-            layout.addRow(widget)
+        rows: dict[str, Part] = {"Estimator": self.estimator, "": self._summary, "Only where": self.scope}
+        self._choices = form({**rows, "Preset": self.preset})
+        column(self._choices, rule(), self._scroll, self.problem, buttons, grow=self._scroll, on=self)
         self.all_images.setDefault(True)
 
         run = layers.run if layers.run and layers.run.estimator in registry.estimator_entries() else None
@@ -60,7 +65,9 @@ class RunDialog(Dialog):
         self.preset.clear()
         self.preset.addItems(["default", *kind.presets])
         self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers.all))
+        self._choices.setRowVisible(self.preset, bool(kind.presets))
         self._scroll.setWidget(self.form)
+        self.fit_height_soon()
 
     def _fill_preset(self, preset: str) -> None:
         parameters = registry.parameters_for(self.estimator.currentText(), {"preset": preset})

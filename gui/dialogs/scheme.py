@@ -90,7 +90,7 @@ class ExampleFace(QWidget):
                 path.lineTo(at[b])
             stroke(painter, path, theme.LABEL, 1.0)
             for point, place in at.items():
-                draw_eye(painter, place, "#ffffff" if point in self._selected else theme.LABEL, 4.0)
+                draw_eye(painter, place, theme.SELECTED if point in self._selected else theme.LABEL, 4.0)
 
 
 class SchemeDialog(Dialog):
@@ -109,6 +109,7 @@ class SchemeDialog(Dialog):
         self.table = described(QTableWidget(0, 3), "Points", "Double-click a cell to change it")
         self.table.setHorizontalHeaderLabels(["Point", "In eye (right or left)", "Mirror pair"])
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)

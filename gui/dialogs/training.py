@@ -27,14 +27,15 @@ from eyeline.gui.widgets.builders import (
     plain_label,
     row,
     scrolling,
-    widget_of,
 )
 from eyeline.gui.widgets.parameter_form import ParameterForm
+
+_SETTINGS_LETTERS = 48
 
 
 class TrainingDialog(Dialog):
     def __init__(self, session: Session, runner: Runner, parent: QWidget) -> None:
-        super().__init__(parent, "Train and validate rvm-tree", (1220, 660))
+        super().__init__(parent, "Train and validate rvm-tree", (1180, 560))
         self._session = session
         self.task: Task | None = None
         self.preset = choice("Preset", "Fill in our settings, or the paper's", PRESETS)
@@ -51,11 +52,10 @@ class TrainingDialog(Dialog):
         self.stop = button("Stop", "Stop the work. Nothing is written")
         close = button("Close", "Close this window, and stop any work", self.reject)
 
-        fields = form({"Preset": self.preset})
-        fields.addRow(self.form)
-        self._settings = scrolling(settings := widget_of(fields))
-        self._settings.setFixedWidth(settings.sizeHint().width() + 16)
-        top = row(self._settings, self.pages)
+        self.form.put_first("Preset", self.preset)
+        self._settings = scrolling(self.form)
+        self._settings.setFixedWidth(_SETTINGS_LETTERS * self.fontMetrics().averageCharWidth())
+        top = row(self._settings, self.pages, spacing=16)
         footer = row(self.status, self.progress, self.start, self.stop, close, grow=self.status)
         column(top, form({"Only where": self.scope}), footer, grow=top, on=self)
         self.start.setDefault(True)

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QWidget
 
 from eyeline.core import Cancelled, EyelineError, Progress, Settings, StudyResult, WouldOverwrite, train
 from eyeline.core.estimators.rvm_tree.model_file import FORMAT
@@ -21,12 +21,23 @@ from eyeline.gui.charts.study_outcome import StudyOutcome
 from eyeline.gui.charts.text_table import TextTable
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
-from eyeline.gui.widgets.builders import button, choice, column, described, may_replace, plain_label, row
+from eyeline.gui.widgets.builders import (
+    browse_button,
+    button,
+    choice,
+    column,
+    described,
+    may_replace,
+    plain_label,
+    row,
+    scrolling,
+)
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 Work = Callable[[Sequence[Labelled], Load, Settings, Progress], Any]
 
 _MOST_NOTES = 4
+_CHOICES_LETTERS = 46
 _NODE_HEADER = ("Yaw range", "Faces", "Vectors", "Yaw noise", "Pitch noise", "Roll noise")
 
 
@@ -36,15 +47,14 @@ class TrainPage(QWidget):
         self._session, self._runner = session, runner
         self._trained: Path | None = None
         self.file = described(QLineEdit(), "Model file", "Where the trained model is written")
-        browse = described(QToolButton(), "Choose the model file")
-        browse.setText("…")
+        browse = browse_button("Choose the model file", self._browse)
         self.summary = plain_label("Press Start to train a model on the faces that have yaw and pitch.")
         self.nodes = TextTable("Nodes", "The trained tree, each node above its children")
         tip = "Make a run of this model on the detected faces"
         self.on_detected = button("Run on all images", tip, lambda: self._run(on_labels=False))
         tip = "Make a run at the labelled boxes. Its figures leave out the pictures that trained it"
         self.on_labels = button("Run on the labelled faces", tip, lambda: self._run(on_labels=True))
-        browse.clicked.connect(self._browse)
+        self.nodes.set_texts(_NODE_HEADER, [])
         for run in (self.on_detected, self.on_labels):
             run.setEnabled(False)
             run.setAutoDefault(False)
@@ -119,8 +129,12 @@ class StudyPage(QWidget):
         self.save.setEnabled(False)
         self.save.setAutoDefault(False)
         self.save.clicked.connect(lambda: save_table(session, self, "rvm study", lambda: self._rows))
-        choices = column(self.study, self.plan, self.notes, None, self.save)
-        row(choices, self.outcome, grow=self.outcome, on=self)
+        self.study.setSizeAdjustPolicy(self.study.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.plan.put_first("Study", self.study)
+        choices = scrolling(self.plan)
+        choices.setFixedWidth(_CHOICES_LETTERS * self.fontMetrics().averageCharWidth())
+        results = column(self.outcome, row(self.notes, self.save, grow=self.notes), grow=self.outcome)
+        row(choices, results, grow=results, on=self)
 
     def prepare(self) -> Work:
         name, plan = list(STUDIES)[self.study.currentIndex()], self.plan.parameters()

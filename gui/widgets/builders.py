@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, SignalInstance
+from PySide6.QtCore import QObject, QSize, Qt, QTimer, SignalInstance
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFormLayout,
+    QFrame,
     QGridLayout,
     QLabel,
     QLayout,
@@ -24,10 +25,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from eyeline.gui.widgets.theme import Role, styled
+
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout
 Margins = tuple[int, int, int, int]  # left, top, right, bottom
 NO_MARGINS = (0, 0, 0, 0)
+_ROOM_FOR_A_FRAME = 48
 
 
 class Dialog(QDialog):
@@ -37,8 +41,28 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setContentsMargins(4, 4, 4, 4)
+        self._least_height = size[1] if size else 0
         if size:
             self.resize(*size)
+
+    def fit_height_soon(self, may_shrink: bool = True) -> None:
+        """As tall as its content needs, within the screen, once the layouts know of a change."""
+        QTimer.singleShot(0, self, lambda: self._fit_height(may_shrink))
+
+    def _fit_height(self, may_shrink: bool) -> None:
+        if not (layout := self.layout()) or self.isMaximized():
+            return
+        for widget in self.findChildren(QScrollArea):
+            widget.updateGeometry()
+        layout.activate()
+        wanted = layout.totalHeightForWidth(self.width()) if layout.hasHeightForWidth() else 0
+        room = self.screen().availableGeometry()
+        least = self._least_height if may_shrink else self.height()
+        height = max(wanted or layout.totalSizeHint().height(), least)
+        self.resize(self.width(), min(height, room.height() - _ROOM_FOR_A_FRAME))
+        if self.isVisible() and (beyond := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(self.x(), self.y() - beyond)
 
 
 class Soon(QTimer):
@@ -70,6 +94,23 @@ def plain_label(text: str = "", centred: bool = False) -> QLabel:
     if centred:
         label.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return label
+
+
+class Note(QLabel):
+    """A label that wraps in a form. There, Qt's own would keep the height that it needs when narrow."""
+
+    def __init__(self, text: str = "", role: Role = "quiet") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        styled(self, role)
+
+    def sizeHint(self) -> QSize:
+        return QSize(super().sizeHint().width(), self.fontMetrics().height())
+
+
+def browse_button(name: str, clicked: Callable[[], object]) -> QPushButton:
+    made = button("Choose…", clicked=clicked, name=name)
+    made.setAutoDefault(False)
+    return made
 
 
 def button(
@@ -148,8 +189,14 @@ def form(rows: Mapping[str, Part], on: QWidget | None = None) -> QFormLayout:
     return layout
 
 
+def rule() -> QFrame:
+    """A line between two parts of a column."""
+    line = styled(QFrame(), "rule")
+    line.setFixedHeight(1)
+    return line
+
+
 def bold_font() -> QFont:
-    """A style sheet would keep a label from following the theme."""
     font = QFont()
     font.setBold(True)
     return font
@@ -193,8 +240,19 @@ def widget_of(layout: QLayout) -> QWidget:
     return widget
 
 
+class _ScrollArea(QScrollArea):
+    def sizeHint(self) -> QSize:
+        """All of its content as it is now. Qt's own hint is taken once, and is at most 24 lines."""
+        if not (widget := self.widget()):
+            return super().sizeHint()
+        hint = widget.sizeHint()
+        return (
+            QSize(hint.width(), widget.heightForWidth(self.width())) if widget.hasHeightForWidth() else hint
+        )
+
+
 def scrolling(widget: QWidget | None = None) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
+    area = _ScrollArea(widgetResizable=True)
     area.setFrameShape(QScrollArea.Shape.NoFrame)
     if widget:
         area.setWidget(widget)

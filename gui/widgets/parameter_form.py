@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal, SignalInstance
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from eyeline.core.estimators.parameters import Parameter, build, describe, format_value
-from eyeline.gui.widgets.builders import described, row
+from eyeline.gui.widgets.builders import Note, Part, browse_button, column, described, row
+from eyeline.gui.widgets.fold import Fold, change_signal
 
 
 class ParameterForm(QWidget):
@@ -20,21 +22,30 @@ class ParameterForm(QWidget):
         super().__init__()
         self._type = parameters_type
         self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
-        form = QFormLayout(self)
+        form = self._form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
-        for name, parameter in describe(parameters_type).items():
+        parameters, folded = describe(parameters_type), dict[str, Part]()
+        has_main = any(parameter.main for parameter in parameters.values())
+        for name, parameter in parameters.items():
             label = name.replace("_", " ").capitalize()
             tip = f"{parameter.help}\n--set {name}=…" if is_for_set else parameter.help
             field = self.fields[name] = described(_field(parameter, layer_names), label, tip)
-            _change_signal(field).connect(self.changed)
+            change_signal(field).connect(self.changed)
             line = row(field, grow=field)
             if parameter.refers in ("file", "program"):
-                browse = described(QToolButton(), f"Choose a file for {label}")
-                browse.setText("…")
-                browse.clicked.connect(lambda _=False, name=name: self._browse(name))
-                line.addWidget(browse)
-            form.addRow(label, line)
+                line.addWidget(browse_button(f"Choose a file for {label}", partial(self._browse, name)))
+            if has_main and not parameter.main:
+                folded[label] = line
+            elif parameter.help:
+                form.addRow(label, column(line, Note(_sentence(parameter.help)), spacing=2))
+            else:
+                form.addRow(label, line)
         self.set_values(asdict(parameters_type()))
+        self.fold = Fold(form, folded) if folded else None
+
+    def put_first(self, label: str, part: Part) -> None:
+        """A dialog's own row, in line with the others."""
+        self._form.insertRow(0, label, part)
 
     def set_values(self, values: Mapping[str, object]) -> None:
         for name, field in self.fields.items():
@@ -76,10 +87,8 @@ def _field(parameter: Parameter, layer_names: tuple[str, ...]) -> QCheckBox | QC
     return box
 
 
-def _change_signal(field: QCheckBox | QComboBox | QLineEdit) -> SignalInstance:
-    if isinstance(field, QCheckBox):
-        return field.toggled
-    return field.textChanged if isinstance(field, QLineEdit) else field.currentTextChanged
+def _sentence(help_text: str) -> str:
+    return help_text.replace("`", "").removesuffix(".") + "."
 
 
 def _value(field: QCheckBox | QComboBox | QLineEdit) -> object:

@@ -27,6 +27,7 @@ Role = Literal[
     "problem",  # any text that says what is wrong
     "card",  # a QFrame that groups
     "notice",  # a QFrame that offers something
+    "rule",  # a QFrame that divides
     "primary",  # the QPushButton to press next; a dialog's default button has this look anyway
     "segment",  # one of a row of checkable QToolButtons
     "fold",  # the QToolButton that opens a fold

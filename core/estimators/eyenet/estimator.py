@@ -36,12 +36,18 @@ _GOOD_EYE_ERROR = 0.02
 
 @dataclass(frozen=True)
 class EyenetParameters:
-    min_face: int = parameter(SMALLEST_FACE, "The smallest face, forehead to chin, in pixels", 8, 10_000)
+    min_face: int = parameter(
+        SMALLEST_FACE, "The smallest face, forehead to chin, in pixels", 8, 10_000, main=True
+    )
     min_face_share: float = parameter(
         0.015, "The smallest face as a share of the image's shorter side. The larger limit holds", 0, 1
     )
     threshold: float = parameter(
-        0.9, "How sure the refiner must be of a face. Lower finds more, with more mistakes", 0.05, 0.999
+        0.9,
+        "How sure the refiner must be of a face. Lower finds more, with more mistakes",
+        0.05,
+        0.999,
+        main=True,
     )
     search_every: float = parameter(
         0.5, "In a video, the most seconds between searches for new faces. 0 searches every frame", 0, 0.5

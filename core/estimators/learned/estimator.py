@@ -33,9 +33,13 @@ _EVEN_ODDS_ERROR = 0.04  # in face sizes: a point that is likely to be this far 
 
 @dataclass(frozen=True)
 class LearnedParameters:
-    model: str = parameter("", "A file from `eyeline train --estimator learned`.", refers="file")
+    model: str = parameter("", "A file from `eyeline train --estimator learned`.", refers="file", main=True)
     threshold: float = parameter(
-        0.45, "How like the labelled faces a face must be. Lower finds more, with more mistakes", 0.05, 0.95
+        0.45,
+        "How like the labelled faces a face must be. Lower finds more, with more mistakes",
+        0.05,
+        0.95,
+        main=True,
     )
     min_face: int = parameter(0, "The smallest face in pixels, or 0 for what the labels suggest", 0, 10_000)
 

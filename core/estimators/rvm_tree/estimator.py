@@ -21,13 +21,18 @@ SHIPPED = "shipped"
 @dataclass(frozen=True)
 class RvmTreeParameters:
     model: str = parameter(
-        SHIPPED, "The shipped model, or a file from `eyeline train`.", choices=(SHIPPED,), refers="file"
+        SHIPPED,
+        "The shipped model, or a file from `eyeline train`.",
+        choices=(SHIPPED,),
+        refers="file",
+        main=True,
     )
     detector: str = parameter("eyenet", "The estimator that finds the faces.", choices=DETECTORS)
     faces: str = parameter(
         "",
         "Take the faces from this layer, not from the detector. Their roll is perturbed by up to 15°.",
         refers="layer",
+        main=True,
     )
 
 

@@ -19,6 +19,7 @@ class Settings:
         "gradients",
         "Histograms of gradient direction, or the paper's grid of mean intensities.",
         choices=("gradients", "grid"),
+        main=True,
     )
     grid: int = parameter(15, "Cells along each side of the intensity grid.", 2, 40)
     cells: int = parameter(9, "Cells along each side for gradient histograms.", 2, 14)
@@ -28,7 +29,7 @@ class Settings:
     kernel: str = parameter("gaussian", "How a face is compared with a relevance vector.", choices=KERNELS)
     width: float = parameter(13.0, "The kernel's width. Two faces are typically 10 to 20 apart.", 0.5, 200)
     max_vectors: int = parameter(400, "The most relevance vectors that a node may keep.", 1, 2000)
-    depth: int = parameter(3, "Levels of the tree. 1 is a single machine.", 1, 5)
+    depth: int = parameter(3, "Levels of the tree. 1 is a single machine.", 1, 5, main=True)
     branching: int = parameter(3, "Children of each node below the root, which has two.", 2, 5)
     root_split: str = parameter(
         "middle", "The root divides at the middle of the labels' yaws, or at 0°.", choices=("middle", "zero")
@@ -44,6 +45,7 @@ class Settings:
         "both",
         "Crop at the labelled boxes, at the detector's, or at both. Use the boxes that the model will meet.",
         choices=("both", "labels", "detector"),
+        main=True,
     )
     detector: str = parameter("eyenet", "The estimator whose boxes those are.", choices=DETECTORS)
     copies: int = parameter(1, "Further crops of each face, slightly shifted, scaled and turned.", 0, 8)

@@ -9,8 +9,10 @@ CASCADES = ("alt2", "alt", "default", "alt_tree")
 
 @dataclass(frozen=True)
 class SweepParameters:
-    step: float = parameter(3.0, "Degrees between the angles of Level 2", 0.25, 45)
-    threshold: float = parameter(21.0, "The confidence that accepts a face: degrees of unbroken hits", 0, 180)
+    step: float = parameter(3.0, "Degrees between the angles of Level 2", 0.25, 45, main=True)
+    threshold: float = parameter(
+        21.0, "The confidence that accepts a face: degrees of unbroken hits", 0, 180, main=True
+    )
     reach: float = parameter(39.0, "Level 2 sweeps from minus this angle to plus this angle", 5, 90)
     cascade: str = parameter(
         "alt2", "One of OpenCV's frontal face cascades, or a cascade file", choices=CASCADES, refers="file"
@@ -26,7 +28,7 @@ class SweepParameters:
         -180,
         180,
     )
-    min_face: int = parameter(20, "The smallest face that Level 1 looks for, in pixels", 10, 5000)
+    min_face: int = parameter(20, "The smallest face that Level 1 looks for, in pixels", 10, 5000, main=True)
     min_face_share: float = parameter(
         1 / 80, "The smallest face as a share of the image's longer side. The larger limit applies", 0, 1
     )

@@ -20,10 +20,13 @@ SPLITS = ("folds", "75/25", "25/75")
 @dataclass(frozen=True)
 class FoldPlan:
     split: str = parameter(
-        "folds", "Test on each fold in turn, or train and test once on these shares.", choices=SPLITS
+        "folds",
+        "Test on each fold in turn, or train and test once on these shares.",
+        choices=SPLITS,
+        main=True,
     )
-    folds: int = parameter(4, "The number of folds.", 2, 100)
-    people: str = parameter("column", SOURCE_HELP, choices=PEOPLE_SOURCES)
+    folds: int = parameter(4, "The number of folds.", 2, 100, main=True)
+    people: str = parameter("column", SOURCE_HELP, choices=PEOPLE_SOURCES, main=True)
     pattern: str = parameter("", PATTERN_HELP)
     shuffled: bool = parameter(False, "Shuffle faces as the paper does, so a person can be on both sides.")
     chunk: int = parameter(

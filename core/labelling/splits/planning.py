@@ -22,9 +22,11 @@ _MOST_MISS = 0.05  # between a share and what was asked, before the cause is giv
 
 @dataclass(frozen=True)
 class SplitSettings:
-    shares: tuple[float, ...] = parameter((80, 10, 10), "Of train, val and test, in any unit.", 0, 10**9)
+    shares: tuple[float, ...] = parameter(
+        (80, 10, 10), "Of train, val and test, in any unit.", 0, 10**9, main=True
+    )
     seed: int = parameter(0, "Another seed gives another split.", 0, 2**32)
-    people: str = parameter("column", SOURCE_HELP, choices=PEOPLE_SOURCES)
+    people: str = parameter("column", SOURCE_HELP, choices=PEOPLE_SOURCES, main=True)
     pattern: str = parameter("", PATTERN_HELP)
     redo: bool = parameter(False, "Also split the images that have a split already.")
 

@@ -17,7 +17,7 @@ from eyeline.core.reporting.charts.series import why_empty, why_no_errors
 from eyeline.core.wording import count_of
 
 # From the smallest error to the largest. Each can be seen on both white and dark grey.
-_RAMP = ("#2c7bb6", "#5fb8b0", "#e6c229", "#f17c1d", "#d7191c")
+RAMP = ("#2c7bb6", "#5fb8b0", "#e6c229", "#e8701a", "#c2152e")
 
 
 def cumulative_error(evaluation: Evaluation, _: ChartOptions) -> Chart:
@@ -68,7 +68,7 @@ def face_diagram(evaluation: Evaluation, options: ChartOptions) -> Chart:
         inside = (shape.real >= x[0]) & (shape.real <= x[1]) & (shape.imag >= y[0]) & (shape.imag <= y[1])
         return at_points([names[place] for place in np.flatnonzero(inside)]) if inside.any() else ALL
 
-    classes = zip(pairwise(_edges(np.nanmin(means), np.nanmax(means))), _RAMP, strict=True)
+    classes = zip(pairwise(_edges(np.nanmin(means), np.nanmax(means))), RAMP, strict=True)
     series = [each for ends, colour in classes if len((each := dots(*ends, colour)).x)]
     return Chart(
         title, series=[*_outline(points), *series], y_from_zero=False, is_diagram=True, select=select
@@ -93,8 +93,8 @@ def at_points(names: list[str]) -> FaceSelection:
 def _edges(least: float, most: float) -> Column:
     """Of a class for each colour, in whole tenths of a percent, which between them hold both ends."""
     first, end = np.floor(10 * least - 1e-6), np.floor(10 * most + 1e-6) + 1
-    step = np.ceil((end - max(first, 0)) / len(_RAMP))
-    return np.asarray((max(first, 0) + step * np.arange(len(_RAMP) + 1)) / 10)
+    step = np.ceil((end - max(first, 0)) / len(RAMP))
+    return np.asarray((max(first, 0) + step * np.arange(len(RAMP) + 1)) / 10)
 
 
 def _outline(points: SharedPoints) -> list[Series]:

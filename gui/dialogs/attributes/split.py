@@ -9,7 +9,7 @@ from eyeline.core.wording import count_of
 from eyeline.gui.dialogs.formats.controls import StatusLabel
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
-from eyeline.gui.widgets.builders import Dialog, button, column, described, form, row
+from eyeline.gui.widgets.builders import Dialog, button, column, described, row
 from eyeline.gui.widgets.parameter_form import ParameterForm
 
 _PATH = Qt.ItemDataRole.UserRole
@@ -17,7 +17,7 @@ _PATH = Qt.ItemDataRole.UserRole
 
 class SplitDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "Split into train, val and test", (640, 620))
+        super().__init__(parent, "Split into train, val and test", (640, 480))
         self._session = session
         self.plan: SplitPlan | None = None
         self._planned_for: object = None
@@ -28,8 +28,8 @@ class SplitDialog(Dialog):
         self.preview = button("Preview", "Look for near-duplicates and work out the split", self._work_out)
         self.store = button("Split", "Store the split, as one undo step", self._store)
         buttons = row(None, self.preview, self.store, button("Close", clicked=self.reject))
-        parts = self.form, form({"Only where": self.scope}), self.outcome, self.findings, buttons
-        column(*parts, grow=self.findings, on=self)
+        self.form.put_first("Only where", self.scope)
+        column(self.form, self.outcome, self.findings, buttons, grow=self.findings, on=self)
         self.preview.setDefault(True)
         self.findings.currentItemChanged.connect(self._show_file)
         session.document.changed.connect(self.reject)

@@ -19,7 +19,19 @@ from eyeline.gui.dialogs.formats.controls import (
 from eyeline.gui.dialogs.image_scope import ImageScope
 from eyeline.gui.services.session import Session
 from eyeline.gui.state import settings
-from eyeline.gui.widgets.builders import Dialog, button, choice, described, form, listen, may_replace, row_of
+from eyeline.gui.widgets.builders import (
+    Dialog,
+    Part,
+    button,
+    choice,
+    column,
+    described,
+    form,
+    listen,
+    may_replace,
+    row_of,
+)
+from eyeline.gui.widgets.fold import Fold
 
 _ALL, _DONE, _SELECTED = range(3)
 
@@ -68,31 +80,34 @@ class ExportDialog(Dialog):
         self.outcome = StatusLabel()
         close = QDialogButtonBox.StandardButton.Close
         buttons, self.go = dialog_buttons(self, close, "Export", "", self._export)
-        rows: dict[str, QWidget] = {
+        rows: dict[str, Part] = {
             "Format": self.format,
             "Layer": self.layer,
             "Images": self.which_images,
+            "Crop size": self.crop_size,
+            "To": row_of(self.out, self.browse),
+        }
+        folded: dict[str, Part] = {
             "Only where": self.scope,
             "Angles": self.angles,
-            "Crop size": self.crop_size,
             "Between the eyes": self.eye_distance,
             "Top to the eyes": self.eye_height,
             "Roll that may stay": self.tolerance,
             "Also draw": self.compare,
         }
-        self._form = form(rows, on=self)
-        self._form.addRow("To", row_of(self.out, self.browse))
-        self._form.addRow(self.outcome)
-        self._form.addRow(buttons)
+        self._form = form(rows)
+        self.fold = Fold(self._form, folded)
+        column(self._form, self.outcome, None, buttons, on=self)
         self.go.setDefault(True)
 
     def _show_format(self) -> None:
         kind = self._kind
-        for widget in (self.crop_size, self.eye_distance, self.eye_height):
-            self._form.setRowVisible(widget, kind.name == "crops")
-        self._form.setRowVisible(self.angles, kind.holds_angles)
-        self._form.setRowVisible(self.tolerance, kind.name == "straightened")
-        self._form.setRowVisible(self.compare, kind.name in ("overlays", "overlays-video"))
+        self._form.setRowVisible(self.crop_size, kind.name == "crops")
+        for widget in (self.eye_distance, self.eye_height):
+            self.fold.offer(widget, kind.name == "crops")
+        self.fold.offer(self.angles, kind.holds_angles)
+        self.fold.offer(self.tolerance, kind.name == "straightened")
+        self.fold.offer(self.compare, kind.name in ("overlays", "overlays-video"))
         if not self.out.isModified():
             self.out.setText(str(suggested_place(self._project, kind, self.layer.currentText())))
         self._say("")
@@ -149,8 +164,7 @@ class ExportDialog(Dialog):
 
     def _say(self, text: str, is_problem: bool = False) -> None:
         self.outcome.say(text, is_problem)
-        self._form.activate()
-        self.resize(self.width(), self._form.totalHeightForWidth(self.width()))
+        self.fit_height_soon()
 
 
 def _percentage(name: str, share: float) -> QSpinBox:

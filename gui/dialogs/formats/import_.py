@@ -28,7 +28,9 @@ from eyeline.gui.dialogs.formats.import_sample import ImportSample
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
 from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
     Dialog,
+    Part,
     button,
     check_box,
     choice,
@@ -37,7 +39,10 @@ from eyeline.gui.widgets.builders import (
     form,
     listen,
     row_of,
+    scrolling,
+    widget_of,
 )
+from eyeline.gui.widgets.fold import Fold
 
 _ENCODINGS = (
     *("windows-1252", "gb18030", "cp932", "cp949", "cp950", "euc-jp", "windows-1250", "windows-1251"),
@@ -55,7 +60,7 @@ _DONE_CHOICES = {
 
 class ImportDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, start: LabelSet | Path | None = None) -> None:
-        super().__init__(parent, "Import labels", (980, 680))
+        super().__init__(parent, "Import labels", (980, 460))
         assert session.document.project and session.layers.labels
         self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
@@ -99,7 +104,7 @@ class ImportDialog(Dialog):
         tip = "Leave out the labelled images that the file lacks. Otherwise their faces are misses"
         self.only_listed = check_box("Only the listed images", tip)
         tip = "Import only the images that pass this filter, such as split=test"
-        self.where = described(QLineEdit(placeholderText="Only where"), "Only where", tip)
+        self.where = described(QLineEdit(placeholderText="Such as split=test"), "Only where", tip)
         self.angles = convention_choice("As the file says, or else Eyeline's")
         self.take_angles = button(
             "Use", "Read the angles in the convention that fits them", self._take_angles
@@ -134,19 +139,25 @@ class ImportDialog(Dialog):
         buttons, self.go = dialog_buttons(self, cancel, "Import", "Import, as one undo step", self._import)
         self.go.setEnabled(False)
 
-        options = form(
-            {"From": row_of(self.source, file, folder), "Format": row_of(self.format, self.encoding)}
-        )
-        options.addRow("Into layer", row_of(self.layer, self.as_run, self.only_listed, self.where))
-        options.addRow("Images", row_of(self.marks_all, self.replace, self.swap))
-        options.addRow("Angles", row_of(self.angles, self.take_angles))
-        options.addRow("Points", row_of(self.points, scheme))
-        options.addRow("Coordinates", row_of(self.coordinates, self.scale, self.labelled_size, self.no_check))
-        options.addRow("First frame", self.first_frame)
-        options.setRowVisible(self.first_frame, any(image.frame for image in self._session.images.all))
-        layout = column(
-            options, self.columns, self.sample, self.summary, self.problems, None, buttons, on=self
-        )
+        options = form({"From": row_of(self.source, file, folder)})
+        options.addRow("Into layer", row_of(self.layer, self.as_run))
+        folded: dict[str, Part] = {
+            "Format": row_of(self.format, self.encoding),
+            "Only where": row_of(self.where, self.only_listed),
+            "Images": row_of(self.marks_all, self.replace, self.swap),
+            "Angles": self.angles,
+            "Points": row_of(self.points, scheme),
+            "Coordinates": row_of(self.coordinates, self.scale, self.labelled_size, self.no_check),
+            "First frame": self.first_frame,
+            "Columns": self.columns,
+        }
+        self.fold = Fold(options, folded)
+        self.fold.offer(self.first_frame, any(image.frame for image in self._session.images.all))
+        self.fold.offer(self.columns, False)
+        verdict = row_of(self.summary, self.take_angles)
+        options.setContentsMargins(*NO_MARGINS)
+        settings = scrolling(widget_of(options))  # for a low screen
+        layout = column(settings, self.sample, verdict, self.problems, None, buttons, on=self)
         layout.setStretchFactor(self.problems, 100)
         self.go.setDefault(True)
 
@@ -217,7 +228,11 @@ class ImportDialog(Dialog):
     def _source_changed(self) -> None:
         path, name = self.source.currentData()
         self.format.setCurrentIndex(max(0, self.format.findData(name)))
-        self.columns.set_header(*table_columns(path))
+        header, recognised = table_columns(path)
+        self.columns.set_header(header, recognised)
+        self.fold.offer(self.columns, bool(header))
+        for part in (self.format, self.columns):
+            self.fold.take_as_default(part)
         self._start_planning()
 
     def _plan_soon(self) -> None:
@@ -270,13 +285,16 @@ class ImportDialog(Dialog):
         self.summary.say(plan.summary() if plan.changes else f"{plan.summary()} There is nothing to change.")
         self.problems.show_problems(plan.problems, plan.warnings)
         self.go.setEnabled(bool(plan.changes))
+        self.fit_height_soon(may_shrink=False)
         if plan.problems and not plan.sample:
+            self.fold.open()
             self._show_unnamed(plan.problems[0].reason)
 
     def _show_failure(self, error: Exception) -> None:
         if not isinstance(error, EyelineError | Cancelled):
             raise error
         self.summary.say(str(error), is_problem=True)
+        self.fold.open()  # most remedies are there
         self.sample.show_faces(error.sample if isinstance(error, Misplaced) else [])
         self.problems.show_problems([], [])
         self._show_unnamed(str(error))

@@ -1,7 +1,7 @@
 """Saying what a table's columns mean."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QGroupBox, QLabel
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QWidget
 
 from eyeline.core import SIDES
 from eyeline.gui.widgets.builders import choice
@@ -14,14 +14,16 @@ _ROWS = (
 )
 
 
-class ColumnMapper(QGroupBox):
+class ColumnMapper(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__("Columns: the image, and the subject's eyes, a centre and size, or angles")
+        super().__init__()
+        self.setToolTip("Needed: the image, and the subject's eyes, a centre and size, or angles")
         self.choices: dict[str, QComboBox] = {}
         self._recognised: dict[str, str] = {}
         layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
         for row, titles in enumerate(_ROWS):
             for column, (name, title) in enumerate(titles.items()):
                 box = choice(f"{title} column", f"The column that holds: {title.lower()}")
@@ -31,16 +33,13 @@ class ColumnMapper(QGroupBox):
                 layout.addWidget(box, row, 2 * column + 1)
                 layout.setColumnStretch(2 * column + 1, 1)
                 self.choices[name] = box
-        self.hide()
 
     def set_header(self, header: list[str], recognised: dict[str, str]) -> None:
-        """An empty header hides the mapper."""
         self._recognised = recognised
         for name, box in self.choices.items():
             box.clear()
             box.addItems(["", *header])
             box.setCurrentText(recognised.get(name, ""))
-        self.setVisible(bool(header))
 
     def mapping(self) -> dict[str, str]:
         """Only what the user changed."""

@@ -37,8 +37,10 @@ _FILLS_IMAGE = "It has no position, so it fills the image."
 
 @dataclass(frozen=True)
 class FunctionParameters:
-    file: str = parameter("", "The Python file.", refers="file")
-    function: str = parameter("", "The function's name. It takes an RGB array and returns a list of faces.")
+    file: str = parameter("", "The Python file.", refers="file", main=True)
+    function: str = parameter(
+        "", "The function's name. It takes an RGB array and returns a list of faces.", main=True
+    )
     python: str = parameter("", "Another environment's Python or folder, to run it in.", refers="program")
     angles: str = parameter("", "The convention of its angles, such as aflw2000. By default Eyeline's.")
     points: str = parameter(

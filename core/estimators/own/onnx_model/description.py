@@ -20,8 +20,10 @@ CROP_SOURCES = ("labels", "eyenet")
 
 @dataclass(frozen=True)
 class ModelSettings:
-    crops: str = parameter("labels", "Whose faces are cropped.", choices=CROP_SOURCES)
-    scale: float = parameter(1.2, "The crop over the box of the face's points, brows to chin.", 0.1, 10)
+    crops: str = parameter("labels", "Whose faces are cropped.", choices=CROP_SOURCES, main=True)
+    scale: float = parameter(
+        1.2, "The crop over the box of the face's points, brows to chin.", 0.1, 10, main=True
+    )
     shift: tuple[float, ...] = parameter((0.0, 0.0), "Right and down, as shares of the box.", -2, 2)
     square: bool = parameter(True, "Use the box's longer side. Otherwise the box is stretched to fit.")
     upright: bool = parameter(False, "Turn the face upright first, and turn the answer back.")
@@ -36,12 +38,12 @@ class ModelSettings:
         (0.0,), "The input is (value - mean) / std, for values from 0 to 255."
     )
     std: tuple[float, ...] = parameter((255.0,), "One number, or one for each channel.")
-    pose: str = parameter("", "The output with the rotation, or three outputs with an angle each.")
-    angles: str = parameter("", "The rotation's convention, such as aflw2000 or opentrack.")
+    pose: str = parameter("", "The output with the rotation, or three outputs with an angle each.", main=True)
+    angles: str = parameter("", "The rotation's convention, such as aflw2000 or opentrack.", main=True)
     bins: tuple[float, ...] = parameter(
         (0.0, 0.0), "For angles given as scores of bins: the first's angle, and the step."
     )
-    points: str = parameter("", "The output with the points, as coordinates or heatmaps.")
+    points: str = parameter("", "The output with the points, as coordinates or heatmaps.", main=True)
     scheme: str = parameter(
         "",
         "Their scheme or its file. By default their number tells it.",

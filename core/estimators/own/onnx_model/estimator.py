@@ -20,7 +20,7 @@ _TURNED_BY_LABEL = "The label turned its crop upright, so the model's roll is le
 
 @dataclass(frozen=True)
 class OnnxParameters:
-    model: str = parameter("", "The TOML file that describes the model.", refers="file")
+    model: str = parameter("", "The TOML file that describes the model.", refers="file", main=True)
     crops: str = parameter(
         "", "Whose faces are cropped, if not as the file says.", choices=("", *CROP_SOURCES)
     )

@@ -14,7 +14,7 @@ Segment = tuple[Point, Point]
 Up = Literal["roof", "roof and tick", "tick", "top edge"]
 
 _ROOF = (-0.1, -0.5), (0, -0.6), (0.1, -0.5)  # in face sizes from the centre
-_TICK, _AXIS = 0.1, 0.3  # in face sizes
+_TICK, _AXIS, _ARM = 0.1, 0.3, 0.25  # in face sizes
 
 
 @dataclass
@@ -28,12 +28,20 @@ class Strokes:
     lines: list[Segment] = field(default_factory=list)  # the scheme's, between visible points
     hidden_lines: list[Segment] = field(default_factory=list)
 
-    @property
-    def segments(self) -> list[Segment]:
-        """All that is straight and visible, for drawing with one pen."""
+    def sides(self, is_estimate: bool = False) -> list[Segment]:
+        """The outline. An estimate has only its corners and roof, so that it differs in more than colour."""
+        if not is_estimate:
+            return list(pairwise([*self.outline, self.outline[0]]))
+        first, *roof, second, third, fourth = self.outline
+        ends = [way for a, b in pairwise([first, second, third, fourth, first]) for way in ((a, b), (b, a))]
+        arms = [((x, y), (x + _ARM * (to_x - x), y + _ARM * (to_y - y))) for (x, y), (to_x, to_y) in ends]
+        return [*arms, *pairwise(roof)]
+
+    def frame(self, is_estimate: bool = False) -> list[Segment]:
+        """All that is straight and visible, but for the scheme's lines."""
         is_seen = all(eye.visible for eye in self.eyes.values())
         eye_line = [self.eye_line] if self.eye_line and is_seen else []
-        return [*pairwise([*self.outline, self.outline[0]]), *eye_line, *self.lines, *self.up]
+        return [*self.sides(is_estimate), *eye_line, *self.up]
 
 
 def strokes_of(face: Face, up: Up = "roof", scheme: Scheme | None = None) -> Strokes:
@@ -67,7 +75,7 @@ def _add_points(strokes: Strokes, points: Points) -> None:
     }
     for start, end in (pair for line in scheme.lines for pair in pairwise(line)):
         if (a := present.get(start)) and (b := present.get(end)):
-            (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a.point, b.point))
+            (strokes.lines if a.visible and b.visible else strokes.hidden_lines).append((a[:2], b[:2]))
     eyes = [places[0] for places in map(scheme.eye, SIDES) if len(places) == 1]
     strokes.points = {place: point for place, point in present.items() if place not in eyes}
     strokes.untouched = points.untouched

@@ -13,6 +13,7 @@ import jinja2
 import PIL.Image
 from markupsafe import Markup
 
+from eyeline.core.colours import ESTIMATE, LABEL
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import format_value
 from eyeline.core.evaluation import selection
@@ -63,6 +64,7 @@ def report_html(
         side=CROP_SIDE,
         colour_of=colour_of,
         strokes_of=strokes_of,
+        colours={"LABEL": LABEL, "ESTIMATE": ESTIMATE},
         studies=[(s.study.varied, s.basis, study_texts(s), _drawn(study_charts(s))) for s in studies],
         **(_about(project, evaluation, progress) if evaluation else {}),
     )

@@ -220,13 +220,16 @@ class Canvas(PictureView):
             self._overlay = Overlay(self.scene, self.session.layers.all, face)
         self._paint_unselected(painter, self._overlay)
         if face:
-            self._overlay.draw_selected(painter, viewport, face, self.active, options["pose"])
+            room = self._overlay.draw_selected(painter, viewport, face, self.active, options["pose"])
             places, scheme = self.selection.points, self.scene.scheme
             if len(places) == 1 and (point := face.points_in(scheme)[places[0]]):
-                drawing.draw_name(painter, viewport.to_widget(point.point), scheme.names[places[0]])
+                drawing.draw_name(
+                    painter, viewport.to_widget(point.point), scheme.names[places[0]], room=room
+                )
             for handle in _box_handles(face) if self.selection.editable else ():
                 grip = QRectF(0, 0, 7, 7)
                 grip.moveCenter(viewport.to_widget(handle.point))
+                painter.fillRect(grip.adjusted(-1, -1, 1, 1), Qt.GlobalColor.black)
                 painter.fillRect(grip, Qt.GlobalColor.white)
 
     def _paint_unselected(self, painter: QPainter, overlay: Overlay) -> None:

@@ -1,24 +1,38 @@
 """Painting pictures and faces through a viewport."""
 
+import cmath
 import math
 from collections.abc import Collection
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
+from eyeline.core.captions import Area, CaptionRoom
+from eyeline.core.colours import FURTHER_LAYERS
 from eyeline.core.face import Face, Side
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.pictures.tone import Tone
 from eyeline.core.scheme import EYES, Scheme
-from eyeline.core.strokes import Strokes, pose_axes, strokes_of
+from eyeline.core.strokes import Segment, Strokes, pose_axes, strokes_of
 from eyeline.gui.canvas.viewport import Viewport
 from eyeline.gui.widgets import theme
 
 _SMALLEST_WITH_POINTS = 24  # screen pixels, below which a face's points would be one blot
 _MANY_POINTS = 12
 _NARROWEST_DOT, _WIDEST_DOT = 1.5, 5.0
-_SHADE = QColor(0, 0, 0, 140)
-_AXIS_COLOURS = ("#ff6e54", "#7ddc5b", "#5b9dff")
+_SHADE = QColor(0, 0, 0, 200)
+_EDGE = 1.8  # how much wider a mark's dark edge is than the mark
+_MOST_BOLD_LINES = 600  # in a crowd's sketch
+_SOLID, _DASHED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine
+# Marks differ in more than colour. A label is solid, and an estimate has corners and diamonds.
+_STYLES = {
+    theme.PROPOSAL: _DASHED,
+    theme.IGNORED: Qt.PenStyle.DotLine,
+    **dict.fromkeys(FURTHER_LAYERS, Qt.PenStyle.DashDotLine),
+}
 
 
 def render_picture(
@@ -39,21 +53,26 @@ def render_picture(
 
 
 def stroke(
-    painter: QPainter, path: QPainterPath, colour: str, width: float = 1.3, dashed: bool = False
+    painter: QPainter, path: QPainterPath, colour: str, width: float = 1.5, dashed: bool = False
 ) -> None:
     """A line with a dark edge, which shows on any photo."""
-    pen = QPen(QColor(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
-    painter.strokePath(path, QPen(_SHADE, width + 1.5))
-    painter.strokePath(path, pen)
+    painter.strokePath(path, QPen(_SHADE, width + _EDGE))
+    painter.strokePath(path, QPen(QColor(colour), width, _DASHED if dashed else _SOLID))
 
 
-def draw_box(
-    painter: QPainter, viewport: Viewport, face: Face, colour: str, width: float = 1.3, dashed: bool = False
+def stroke_lines(
+    painter: QPainter, lines: list[QLineF], colour: str, width: float, style: Qt.PenStyle = _SOLID
 ) -> None:
-    path = QPainterPath()
-    path.addPolygon(_outline(viewport, face))
-    path.closeSubpath()
-    stroke(painter, path, colour, width, dashed)
+    """As `stroke`, and ten times as quick."""
+    painter.setPen(QPen(_SHADE, width + _EDGE))
+    painter.drawLines(lines)
+    painter.setPen(QPen(QColor(colour), width, style))
+    painter.drawLines(lines)
+
+
+def draw_box(painter: QPainter, viewport: Viewport, face: Face, colour: str, width: float = 1.5) -> None:
+    sides = strokes_of(face, scheme=EYES).sides(colour == theme.ESTIMATE)
+    stroke_lines(painter, _on_screen(viewport, sides), colour, width, _STYLES.get(colour, _SOLID))
 
 
 def shows_points(face: Face, zoom: float) -> bool:
@@ -67,10 +86,9 @@ def draw_points(
     face: Face,
     scheme: Scheme,
     colour: str,
-    dashed: bool = False,
     active: Collection[Side | int] = (),
 ) -> None:
-    """Eyes are rings that leave the pupil in sight, and other points are dots. Hidden ones are crosses.
+    """Eyes are rings or diamonds round the pupil, and other points are dots. Hidden ones are crosses.
 
     `active` holds the selected eye, or the places of the selected points.
     """
@@ -85,14 +103,12 @@ def draw_points(
         place = scheme.eye(name)[0] if len(scheme.eye(name)) == 1 else None
         ink = theme.UNTOUCHED if place in strokes.untouched else colour
         ink = theme.SELECTED if name in active or place in active else ink
-        draw_eye(painter, viewport.to_widget(eye.point), ink, radius, eye.visible)
-    path = QPainterPath()
+        draw_eye(painter, viewport.to_widget(eye.point), ink, radius, eye.visible, colour == theme.ESTIMATE)
     line = QLineF(*map(viewport.to_widget, strokes.eye_line or ()))
     if line.length() > 2 * radius and len(strokes.points) <= _MANY_POINTS:
         gap = radius / line.length()
-        path.moveTo(line.pointAt(gap))
-        path.lineTo(line.pointAt(1 - gap))
-    stroke(painter, path, colour, 1.0, dashed)
+        between = QLineF(line.pointAt(gap), line.pointAt(1 - gap))
+        stroke_lines(painter, [between], colour, 1.2, _STYLES.get(colour, _SOLID))
 
 
 def _draw_scheme(
@@ -104,97 +120,137 @@ def _draw_scheme(
     active: Collection[Side | int],
 ) -> None:
     """`side` is the face's size on the screen. Where dots would run together, the lines stand for them."""
-    for segments, style in (
-        (strokes.lines, Qt.PenStyle.SolidLine),
-        (strokes.hidden_lines, Qt.PenStyle.DotLine),
-    ):
-        painter.setPen(QPen(QColor(colour), 0, style))
-        painter.drawLines([viewport.transform.map(QLineF(*start, *end)) for start, end in segments])
+    hair = 1 / painter.device().devicePixelRatioF()
+    painter.save()
+    painter.setTransform(viewport.transform, True)
+    for segments, style in ((strokes.lines, _SOLID), (strokes.hidden_lines, Qt.PenStyle.DotLine)):
+        lines = [QLineF(*start, *end) for start, end in segments]
+        for pen in (QPen(_SHADE, (hair + _EDGE) / viewport.zoom), QPen(QColor(colour), 0, style)):
+            painter.setPen(pen)
+            painter.drawLines(lines)
+    painter.restore()
     width = min(0.13 * side / math.sqrt(len(strokes.points)), _WIDEST_DOT)
     is_crowded = width < _NARROWEST_DOT and strokes.lines and not strokes.untouched
     width = max(width, _NARROWEST_DOT)
     dots: dict[str, list[QPointF]] = {colour: [], theme.UNTOUCHED: []}
-    for place, point in strokes.points.items():
-        at, ink = viewport.to_widget(point.point), theme.UNTOUCHED if place in strokes.untouched else colour
+    for place, (x, y, visible) in strokes.points.items():
+        ink = theme.UNTOUCHED if place in strokes.untouched else colour
         if place in active:
-            draw_eye(painter, at, theme.SELECTED, width + 2, point.visible)
-        elif not point.visible and not is_crowded:
-            draw_eye(painter, at, ink, width + 1, visible=False)
+            draw_eye(painter, viewport.to_widget((x, y)), theme.SELECTED, width + 2, visible)
+        elif not visible and not is_crowded:
+            draw_eye(painter, viewport.to_widget((x, y)), ink, width + 1, visible=False)
         elif not is_crowded:
-            dots[ink].append(at)
+            dots[ink].append(QPointF(x, y))
     for ink, points in dots.items():
         cap = Qt.PenCapStyle.RoundCap if ink == colour else Qt.PenCapStyle.SquareCap
-        for pen in (QPen(_SHADE, width + 1.5), QPen(QColor(ink), width)):
+        on_screen = viewport.transform.map(QPolygonF(points))
+        for pen in (QPen(_SHADE, width + _EDGE), QPen(QColor(ink), width)) if points else ():
             pen.setCapStyle(cap)
             painter.setPen(pen)
-            painter.drawPoints(QPolygonF(points))
+            painter.drawPoints(on_screen)
 
 
-def draw_name(painter: QPainter, at: QPointF, name: str, gap: float = 12) -> None:
-    """Below and to the right of a point, clear of the loupe."""
-    box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, -1, 4, 1)
-    box.moveTopLeft(at + QPointF(gap, gap))
-    _draw_text(painter, box, name, theme.SELECTED)
-
-
-def draw_eye(painter: QPainter, at: QPointF, colour: str, radius: float = 7.0, visible: bool = True) -> None:
-    path = QPainterPath()
-    if visible:
-        path.addEllipse(at, radius, radius)
-        if radius > 4:
-            path.addEllipse(at, 0.3, 0.3)
-    else:
-        for arm in (QPointF(radius, radius) * 0.7, QPointF(radius, -radius) * 0.7):
-            path.moveTo(at - arm)
-            path.lineTo(at + arm)
-    stroke(painter, path, colour)
-
-
-def draw_pose(painter: QPainter, viewport: Viewport, face: Face) -> None:
-    """The head's axes: red to its left, green up, blue out of the nose."""
-    for (start, end), colour in zip(pose_axes(face), _AXIS_COLOURS, strict=False):
-        path = QPainterPath(viewport.to_widget(start))
-        path.lineTo(viewport.to_widget(end))
-        stroke(painter, path, colour, 1.6)
-
-
-def draw_caption(
-    painter: QPainter, viewport: Viewport, face: Face, text: str, colour: str, above: bool
+def draw_name(
+    painter: QPainter, at: QPointF, name: str, gap: float = 12, room: CaptionRoom | None = None
 ) -> None:
-    bounds = _outline(viewport, face).boundingRect()
-    if not bounds.intersects(QRectF(0, 0, *viewport.size)):
-        return
-    box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
-    edge = bounds.top() - box.height() / 2 - 2 if above else bounds.bottom() + box.height() / 2 + 2
-    box.moveCenter(QPointF(bounds.center().x(), min(max(edge, 10), viewport.size[1] - 10)))
-    _draw_text(painter, box, text, colour)
+    """Below and to the right of a point, clear of the loupe. With `room`, it makes way for captions."""
+    (width, height), x, y = _caption_size(painter, name), at.x() + gap, at.y()
+    area = room and room.take(width, height, Area(x, y - gap, x + width, y + gap), above=False)
+    draw_caption(painter, area or Area(x, y + gap, x + width, y + gap + height), name, theme.SELECTED)
 
 
-def _draw_text(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
-    painter.fillRect(box, QColor(0, 0, 0, 170))
+def draw_eye(
+    painter: QPainter,
+    at: QPointF,
+    colour: str,
+    radius: float = 7.0,
+    visible: bool = True,
+    is_estimate: bool = False,
+) -> None:
+    painter.translate(at)
+    stroke_lines(painter, _eye_lines(round(radius, 1), visible, is_estimate), colour, 1.3)
+    painter.translate(-at)
+
+
+@lru_cache(256)
+def _eye_lines(radius: float, visible: bool, is_estimate: bool) -> list[QLineF]:
+    """About the origin. A ring is a polygon, since Qt strokes a curve slowly."""
+    if not visible:
+        return [QLineF(-0.7 * radius, y, 0.7 * radius, -y) for y in (0.7 * radius, -0.7 * radius)]
+    count, reach = (4, 1.2 * radius) if is_estimate else (16, radius)
+    corners = [cmath.rect(reach, math.tau * step / count) for step in range(count + 1)]
+    lines = [QLineF(a.real, a.imag, b.real, b.imag) for a, b in pairwise(corners)]
+    return [*lines, QLineF(-0.1, 0, 0.1, 0)] if radius > 4 else lines
+
+
+def draw_pose(painter: QPainter, viewport: Viewport, face: Face, colour: str) -> None:
+    """Thin axes to the head's left and up, and a thick one out of its nose. An estimate's are dashed."""
+    if axes := _on_screen(viewport, pose_axes(face)):
+        *others, nose = axes
+        is_estimate = colour == theme.ESTIMATE
+        style = _DASHED if is_estimate else _STYLES.get(colour, _SOLID)
+        stroke_lines(painter, others, colour, 1.2, style)
+        stroke_lines(painter, [nose], colour, 2.4, style)
+        draw_eye(painter, nose.p2(), colour, 2.5, is_estimate=is_estimate)
+
+
+def place_caption(
+    painter: QPainter, viewport: Viewport, room: CaptionRoom, face: Face, text: str, above: bool
+) -> Area | None:
+    """None if the face is out of sight, or there is no room near it."""
+    outline = QPolygonF([QPointF(*point) for point in strokes_of(face, scheme=EYES).outline])
+    bounds = viewport.transform.map(outline).boundingRect()
+    beside = Area(bounds.left(), bounds.top(), bounds.right(), bounds.bottom())
+    is_seen = beside.overlaps(Area(0, 0, *viewport.size))
+    return room.take(*_caption_size(painter, text), beside, above) if is_seen else None
+
+
+def draw_caption(painter: QPainter, area: Area, text: str, colour: str) -> None:
+    box = QRectF(QPointF(area.left, area.top), QPointF(area.right, area.bottom))
+    painter.fillRect(box, QColor(0, 0, 0, 220))
     painter.setPen(QColor(colour))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def sketch(face: Face, scheme: Scheme) -> list[QLineF]:
-    """Its lines in image coordinates, for drawing a crowd in one call."""
+def _caption_size(painter: QPainter, text: str) -> tuple[int, int]:
+    metrics = painter.fontMetrics()
+    return metrics.horizontalAdvance(text) + 8, metrics.height() + 2
+
+
+class Sketch(NamedTuple):
+    """Lines in image coordinates, for drawing a crowd in a few calls."""
+
+    frames: list[QLineF]
+    details: list[QLineF]
+
+
+def sketch(face: Face, scheme: Scheme, colour: str) -> Sketch:
     strokes, arm = strokes_of(face, "roof and tick", scheme), 0.03 * face.size
-    lines = [QLineF(*a, *b) for a, b in strokes.segments]
+    details = [QLineF(*a, *b) for a, b in strokes.lines]
     if len(strokes.points) <= _MANY_POINTS or not strokes.lines:  # otherwise the lines stand for the points
         for x, y, _ in strokes.points.values():
-            lines += QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)
-    return lines
+            details += QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)
+    return Sketch([QLineF(*a, *b) for a, b in strokes.frame(colour == theme.ESTIMATE)], details)
 
 
-def draw_sketch(
-    painter: QPainter, viewport: Viewport, lines: list[QLineF], colour: str, dashed: bool
-) -> None:
+def draw_sketch(painter: QPainter, viewport: Viewport, lines: Sketch, colour: str) -> None:
+    """In a large crowd the lines are thinner and their edges are not smoothed, which is much quicker."""
+    is_bold, style = len(lines.frames) <= _MOST_BOLD_LINES, _STYLES.get(colour, _SOLID)
+    pixel = 1 / viewport.zoom
     painter.save()
     painter.setTransform(viewport.transform, True)
-    painter.setPen(QPen(QColor(colour), 0, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
-    painter.drawLines(lines)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_bold)
+    painter.setPen(
+        QPen(_SHADE, (1.5 + _EDGE) * pixel) if is_bold else QPen(Qt.GlobalColor.black, 2.6 * pixel)
+    )
+    painter.drawLines(lines.frames)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(colour), 1.5 * pixel if is_bold else 0, style))
+    painter.drawLines(lines.frames)
+    painter.setPen(QPen(QColor(colour), 0, style))
+    painter.drawLines(lines.details)
     painter.restore()
 
 
-def _outline(viewport: Viewport, face: Face) -> QPolygonF:
-    return QPolygonF([viewport.to_widget(point) for point in strokes_of(face, scheme=EYES).outline])
+def _on_screen(viewport: Viewport, segments: list[Segment]) -> list[QLineF]:
+    return [viewport.transform.map(QLineF(*start, *end)) for start, end in segments]

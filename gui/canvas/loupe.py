@@ -1,13 +1,16 @@
 """The crosshair and the magnifier that follow the pointer."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from eyeline.core import Point
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.pictures.tone import Tone
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
+from eyeline.gui.widgets import theme
 
 SIDE = 132
 MAGNIFICATION = 4
@@ -39,9 +42,8 @@ def draw_loupe(painter: QPainter, picture: Pyramid, viewport: Viewport, tone: To
     magnified = Viewport((SIDE, SIDE), point, max(MAGNIFICATION * viewport.zoom, 1.0), viewport.turn)
     ratio = painter.device().devicePixelRatioF()
     painter.drawImage(rect.topLeft(), drawing.render_picture(picture, magnified, tone, ratio))
-    path = QPainterPath()
-    path.addRect(rect)
+    corners = rect.topLeft(), rect.topRight(), rect.bottomRight(), rect.bottomLeft(), rect.topLeft()
+    lines = [QLineF(*ends) for ends in pairwise(corners)]
     for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
-        path.moveTo(rect.center() + arm * 4)
-        path.lineTo(rect.center() + arm * 16)
-    drawing.stroke(painter, path, "#ffffff", 1.0)
+        lines.append(QLineF(rect.center() + arm * 4, rect.center() + arm * 16))
+    drawing.stroke_lines(painter, lines, theme.SELECTED, 1.0)

@@ -222,7 +222,7 @@ def _drawn(subject: Subject, answer: Face | None) -> QPixmap:
                 painter, viewport, moved, moved.points.scheme if moved.points else EYES, theme.ESTIMATE
             )
             if moved.has_pose:
-                drawing.draw_pose(painter, viewport, moved)
+                drawing.draw_pose(painter, viewport, moved, theme.ESTIMATE)
     return picture
 
 

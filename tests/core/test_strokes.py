@@ -22,13 +22,13 @@ def test_the_top_is_marked_only_on_a_face_with_a_roll(up, corners, marks):
     strokes = strokes_of(FACE, up)
     np.testing.assert_allclose(strokes.up, marks, atol=1e-9)
     assert len(strokes.outline) == corners
-    assert len(strokes_of(Face(x=0, y=0, size=100), up).segments) == 4
+    assert len(strokes_of(Face(x=0, y=0, size=100), up).frame()) == 4
 
 
 def test_a_line_to_a_hidden_point_is_kept_apart():
-    assert ((-20, -20), (20, -20)) in strokes_of(FACE).segments
+    assert ((-20, -20), (20, -20)) in strokes_of(FACE).frame()
     strokes = strokes_of(FACE.with_eye("left", Eye(20, -20, visible=False)))
-    assert strokes.eye_line == ((-20, -20), (20, -20)) and strokes.eye_line not in strokes.segments
+    assert strokes.eye_line == ((-20, -20), (20, -20)) and strokes.eye_line not in strokes.frame()
     assert [eye.visible for eye in strokes.eyes.values()] == [True, False]
 
 

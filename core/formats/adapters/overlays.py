@@ -11,46 +11,14 @@ from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
+from eyeline.core.formats.face_drawing import Drawn, draw_faces
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.geometry.plane import Point
 from eyeline.core.labelling.tracks.clip import RATE_OF_STILLS, Clip, clips_with
 from eyeline.core.labelling.tracks.tracks import with_tracks
-from eyeline.core.scheme import Scheme
 from eyeline.core.store.records import Layer, Marks
-from eyeline.core.strokes import strokes_of
 
 _LONGEST_JPEG_SIDE = 65_500
-LABEL_COLOUR, ESTIMATE_COLOUR, IGNORED_COLOUR = (0, 220, 130), (255, 150, 0), (160, 160, 160)
-_FRACTION_BITS = 4
-
-
-def _draw(
-    canvas: Pixels, face: Face, scheme: Scheme, colour: tuple[int, int, int], text_above: bool, name: str
-) -> None:
-    def fine(point: Point) -> tuple[int, int]:
-        return round(point[0] * 2**_FRACTION_BITS), round(point[1] * 2**_FRACTION_BITS)
-
-    size = min(face.box.size, max(canvas.shape))
-    width, strokes = max(1, round(size / 110)), strokes_of(face, "tick", scheme)
-    pen = 1 / 3 if strokes.points else 1  # finer, so that close points stay apart
-    for start, end in strokes.segments:
-        cv2.line(
-            canvas, fine(start), fine(end), colour, max(1, round(pen * width)), cv2.LINE_AA, _FRACTION_BITS
-        )
-    for points, pixels in ((strokes.eyes, max(1.5, pen * size / 50)), (strokes.points, max(1.0, size / 130))):
-        radius = round(pixels * 2**_FRACTION_BITS)
-        for point in points.values():
-            thickness = cv2.FILLED if point.visible else 1
-            cv2.circle(canvas, fine(point.point), radius, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
-    angle = face.tilt if face.is_profile else face.roll
-    if text := " ".join(filter(None, (name, "" if angle is None else f"{angle:+z.1f}"))):
-        scale, font = max(0.35, size / 260), cv2.FONT_HERSHEY_SIMPLEX
-        (across, high), _ = cv2.getTextSize(text, font, scale, width)
-        heights = [y for _, y in strokes.outline]
-        y = min(heights) - size / 8 if text_above else max(heights) + size / 8 + high
-        place = round(face.x - across / 2), round(min(max(y, high + 2), canvas.shape[0] - 3))
-        cv2.putText(canvas, text, place, font, scale, (0, 0, 0), width + 2, cv2.LINE_AA)
-        cv2.putText(canvas, text, place, font, scale, colour, width, cv2.LINE_AA)
+_NO_ROOM = "captions that would cover another, left out"
 
 
 def _second_layer(export: ExportContext) -> Layer | None:
@@ -77,27 +45,29 @@ def _drawn(
     second: Layer | None,
     others: Mapping[int, list[Face]],
     names: bool,
-) -> Pixels:
+) -> tuple[Pixels, int]:
+    """The picture, and the number of captions that found no room on it."""
     pixels = export.project.pixels(item.image)
     canvas = cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)) if pixels.ndim == 2 else pixels.copy()
+    drawn = []
     for faces, is_second in ((item.faces, False), (others.get(item.image.id, []), True)):
-        is_label = export.layer.is_run == is_second
         layer = second if second and is_second else export.layer
-        for face in faces:
-            colour = IGNORED_COLOUR if face.ignored else LABEL_COLOUR if is_label else ESTIMATE_COLOUR
-            _draw(canvas, face, layer.scheme, colour, is_label, face.person if names else "")
-    return canvas
+        is_estimate = export.layer.is_run != is_second
+        drawn += [Drawn(face, layer.scheme, is_estimate, face.person if names else "") for face in faces]
+    return canvas, draw_faces(canvas, drawn)
 
 
 def _write(export: ExportContext) -> Iterator[OutputFile]:
     others = _second_faces(export, second := _second_layer(export))
 
-    def render(item: ExportedImage) -> OutputFile:
-        canvas = _drawn(export, item, second, others, names=False)
+    def render(item: ExportedImage) -> tuple[OutputFile, int]:
+        canvas, uncaptioned = _drawn(export, item, second, others, names=False)
         suffix = ".jpg" if max(canvas.shape[:2]) <= _LONGEST_JPEG_SIDE else ".png"
-        return item.file(export.stem(item) + suffix, encoded(canvas, suffix))
+        return item.file(export.stem(item) + suffix, encoded(canvas, suffix)), uncaptioned
 
-    return (output for _, output in export.rendered(render))
+    for _, (output, uncaptioned) in export.rendered(render):
+        export.note(_NO_ROOM, uncaptioned)
+        yield output
 
 
 def _write_videos(export: ExportContext) -> Iterator[OutputFile]:
@@ -128,7 +98,9 @@ def _write_videos(export: ExportContext) -> Iterator[OutputFile]:
         ):
             export.progress.report(done := done + 1, len(export.items))
             try:
-                writer.add(_drawn(export, item, second, others, names=True), start, end)
+                canvas, uncaptioned = _drawn(export, item, second, others, names=True)
+                export.note(_NO_ROOM, uncaptioned)
+                writer.add(canvas, start, end)
             except ImageError:
                 export.omitted.add(item.image.id)
                 export.note("frames that are unreadable, left out")

@@ -8,7 +8,7 @@ from PIL import Image
 
 from benchmarks.clips import encode, number_in, with_number
 from eyeline import core
-from eyeline.core.formats.adapters.overlays import ESTIMATE_COLOUR
+from eyeline.core.colours import ESTIMATE, rgb
 
 FRAMES = [with_number(np.full((120, 160, 3), 60, np.uint8), number) for number in range(12)]
 
@@ -46,7 +46,7 @@ def test_an_overlay_video_has_every_frame_at_its_time(filmed, every):
     times, pictures = zip(*decoded(out / "a.mov.mp4"), strict=True)
     assert times == pytest.approx([time for time, _ in decoded(filmed.root / "a.mov")][::every], abs=1e-4)
     assert list(map(number_in, pictures)) == list(range(0, 12, every))
-    assert pictures[0][60, 100].tolist() == pytest.approx(ESTIMATE_COLOUR, abs=70)
+    assert pictures[0][60, 100].tolist() == pytest.approx(rgb(ESTIMATE), abs=70)
     assert len(filmed.catch_up()) == len(pictures)  # the video does not join the project
 
 

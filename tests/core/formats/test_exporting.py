@@ -6,9 +6,9 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from eyeline.core.colours import ESTIMATE, LABEL, rgb
 from eyeline.core.errors import Cancelled, EyelineError, WouldOverwrite
 from eyeline.core.face import Eye, Face
-from eyeline.core.formats.adapters.overlays import ESTIMATE_COLOUR, LABEL_COLOUR
 from eyeline.core.formats.exporting import ExportOptions, export_layer
 from eyeline.core.formats.registry import FORMATS
 from eyeline.core.images import load_image
@@ -182,8 +182,8 @@ def test_overlays_show_the_labels_and_the_latest_run(bench, export):
     )
     export("overlays", "out")
     pixels = load_image(bench.folder / "out/a.jpg")
-    assert pixels[62, 90].tolist() == pytest.approx(LABEL_COLOUR, abs=70)
-    assert pixels[120, 160].tolist() == pytest.approx(ESTIMATE_COLOUR, abs=30)
+    assert pixels[62, 90].tolist() == pytest.approx(rgb(LABEL), abs=70)
+    assert pixels[120, 160].tolist() == pytest.approx(rgb(ESTIMATE), abs=30)
 
 
 def test_the_manual_lists_every_format_as_the_registry_has_it():

@@ -228,6 +228,8 @@ ACTIONS = (
     Action("set_value", "Edit 3", "Set an attribute on the selected images…", views.open_set_value,
            enabled=Need("Define one under Edit > Attributes first.", lambda w: w.attributes.all)),
     Action("split", "Edit 3", "Split into train, val and test…", views.open_split),
+    Action("deal", "Edit 3", "Deal images to people…", views.open_deal),
+    Action("merge", "Edit 3", "Merge two layers…", views.open_merge),
     _option("advance", "Edit 4", "Advance after the second click"),
 
     Action("previous", "Image", "Previous image", lambda w: w.navigator.step(-1), ("A",), "chevron-left",

@@ -72,6 +72,24 @@ def open_set_value(w: Workspace) -> None:
     SetValueDialog(w.attributes, w).open()
 
 
+def open_deal(w: Workspace) -> object:
+    from eyeline.gui.dialogs.colleagues.deal import DealDialog
+
+    (dialog := DealDialog(w.session, w.image_list, w)).open()
+    return dialog
+
+
+def open_merge(w: Workspace) -> object:
+    from eyeline.gui.dialogs.colleagues.merge import MergeDialog
+
+    if not isinstance(dialog := w.shared.get(MergeDialog), MergeDialog):
+        dialog = w.shared[MergeDialog] = MergeDialog(w.session, w)
+        dialog.finished.connect(lambda: w.shared.pop(MergeDialog, None))
+    dialog.show()
+    dialog.activateWindow()
+    return dialog
+
+
 def open_split(w: Workspace) -> None:
     from eyeline.gui.dialogs.attributes.split import SplitDialog
 

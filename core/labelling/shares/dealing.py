@@ -22,7 +22,7 @@ _SLACK = 0.1  # how far a share, or the overlap, may be from its size so that a 
 
 @dataclass(frozen=True)
 class DealSettings:
-    overlap: float = parameter(10.0, "The percentage of the images that everyone labels.", 0, 100)
+    overlap: float = parameter(10.0, "The percentage of the images that everyone labels.", 0, 100, main=True)
     seed: int = parameter(0, "Another seed gives other shares.", 0, 2**32)
     redo: bool = parameter(False, "Also deal the images that someone has already.")
 

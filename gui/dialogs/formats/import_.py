@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from eyeline.core import READABLE_FORMATS, Cancelled, EyelineError
+from eyeline.core.formats.adapters.eyeline_project import WhichLayer
 from eyeline.core.formats.checking.verdict import Misplaced
 from eyeline.core.formats.detect_format import LabelSet, find_labels, table_columns
 from eyeline.core.formats.importing import ImportOptions, ImportPlan, plan_import
@@ -15,6 +16,7 @@ from eyeline.core.formats.placement import COORDINATES
 from eyeline.core.formats.points.landmarks import count_asked_about
 from eyeline.core.formats.poses.angle_check import OtherConvention
 from eyeline.core.known_layouts import LAYOUTS
+from eyeline.core.store.identity.root import is_project_file
 from eyeline.gui.dialogs.formats.controls import (
     StatusLabel,
     convention_choice,
@@ -65,7 +67,7 @@ class ImportDialog(Dialog):
         self._session, self._project = session, session.document.project
         self._plan: ImportPlan | None = None
         self._planning: Task | None = None
-        self._fitting_angles = ""
+        self._fitting_angles, self._is_project = "", False
         self._asked: tuple[Path, ImportOptions]
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._build()
@@ -100,6 +102,9 @@ class ImportDialog(Dialog):
         self.layer = choice("Layer", "Choose a layer, or type a name for a new one")
         self.layer.setEditable(True)
         self.layer.setCompleter(None)  # type: ignore[arg-type]
+        self.from_layer = choice("Their layer", "Which of that project's layers to import")
+        self.from_layer.setPlaceholderText("Choose their layer")
+        self.from_layer.hide()
         self.as_run = check_box("These are predictions", "Import a run, to be scored")
         tip = "Leave out the labelled images that the file lacks. Otherwise their faces are misses"
         self.only_listed = check_box("Only the listed images", tip)
@@ -139,7 +144,7 @@ class ImportDialog(Dialog):
         buttons, self.go = dialog_buttons(self, cancel, "Import", "Import, as one undo step", self._import)
         self.go.setEnabled(False)
 
-        options = form({"From": row_of(self.source, file, folder)})
+        options = form({"From": row_of(self.source, self.from_layer, file, folder)})
         options.addRow("Into layer", row_of(self.layer, self.as_run))
         folded: dict[str, Part] = {
             "Format": row_of(self.format, self.encoding),
@@ -162,6 +167,7 @@ class ImportDialog(Dialog):
         self.go.setDefault(True)
 
         self.source.activated.connect(self._source_changed)
+        self.from_layer.activated.connect(self._plan_soon)
         self.as_run.toggled.connect(self._list_layers)
         listen(self._plan_soon, self.format.activated, self.marks_all.activated, self.first_frame.activated)
         listen(
@@ -198,6 +204,10 @@ class ImportDialog(Dialog):
         self.layer.clear()
         self.layer.addItems([x.name for x in layers.all if x.is_run == as_run and not x.estimator])
         self.layer.setCurrentText("predictions" if as_run or not layers.labels else layers.labels.name)
+        if self._is_project:  # it names its own layer
+            self.layer.setCurrentText("")
+        self.from_layer.clear()
+        self.from_layer.hide()
         self.marks_all.setEnabled(not as_run)
         self.replace.setEnabled(not as_run)
         self.only_listed.setEnabled(as_run)
@@ -233,6 +243,9 @@ class ImportDialog(Dialog):
         self.fold.offer(self.columns, bool(header))
         for part in (self.format, self.columns):
             self.fold.take_as_default(part)
+        was_project, self._is_project = self._is_project, is_project_file(path)
+        if was_project or self._is_project:
+            self._list_layers()
         self._start_planning()
 
     def _plan_soon(self) -> None:
@@ -255,6 +268,7 @@ class ImportDialog(Dialog):
         options = ImportOptions(
             format=self.format.currentData(),
             layer=self.layer.currentText().strip() or None,
+            from_layer=self.from_layer.currentText() or None,
             as_run=self.as_run.isChecked(),
             only_listed=self.as_run.isChecked() and self.only_listed.isChecked(),
             where=self.where.text().strip() or None,
@@ -281,6 +295,8 @@ class ImportDialog(Dialog):
 
     def _show_plan(self, plan: ImportPlan) -> None:
         self._plan = plan
+        if field := self.layer.lineEdit():
+            field.setPlaceholderText(plan.layer.name)
         self.sample.show_faces(plan.sample)
         self.summary.say(plan.summary() if plan.changes else f"{plan.summary()} There is nothing to change.")
         self.problems.show_problems(plan.problems, plan.warnings)
@@ -298,6 +314,11 @@ class ImportDialog(Dialog):
         self.sample.show_faces(error.sample if isinstance(error, Misplaced) else [])
         self.problems.show_problems([], [])
         self._show_unnamed(str(error))
+        if isinstance(error, WhichLayer):
+            self.summary.say("That project has several layers. Choose one beside the file's name.")
+            self.from_layer.clear()
+            self.from_layer.addItems(error.names)
+            self.from_layer.show()
         if isinstance(error, OtherConvention):
             self._fitting_angles = str(error.convention)
             self.take_angles.setText(f"Use {error.convention}")
@@ -317,6 +338,9 @@ class ImportDialog(Dialog):
     def _import(self) -> None:
         session, plan = self._session, self._plan
         if plan and session.edits.apply(plan.edit):
-            session.layers.choose(plan.layer)
+            if plan.is_own_layer and not plan.layer.is_run:  # a colleague's labels are shown, and not edited
+                session.layers.set_further({*session.layers.further_ids, plan.layer.id})
+            else:
+                session.layers.choose(plan.layer)
             session.messages.say(f"Imported {plan.summary()}")
             self.accept()

@@ -1,0 +1,1 @@
+"""Sharing work between people: dealing images out, and merging two layers."""

@@ -17,7 +17,9 @@ def deal(
     inputs: Inputs,
     to: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAMES", help="The people, as in ana,ben. Without it, the shares are listed."),
+        typer.Option(
+            metavar="NAMES", help="The people, with commas between. Without it, the shares are listed."
+        ),
     ] = None,
     overlap: Annotated[
         float, typer.Option(metavar="PERCENT", help="Of the images, for everyone to label.")
@@ -42,7 +44,9 @@ def deal(
             say(*plan.notes, f"{'Would deal' if dry_run else 'Dealt'} {dealt}.")
             shares = plan.shares
         elif not (shares := core.shares_of(project)):
-            raise core.EyelineError("No image is dealt yet. Name the people with --to, as in --to ana,ben.")
+            raise core.EyelineError(
+                "No image is dealt yet. Name the people with --to, as in --to me,colleague."
+            )
     rows = [[each.person, f"{len(each.images):,}", f"{each.overlap:,}", each.filter] for each in shares]
     print_table([[["Person", "Images", "In the overlap", "Filter"], *rows]])
 

@@ -64,6 +64,7 @@ def test_merging_by_keys_worst_first_with_undo_and_a_break(user, two_people):
     decide(user, dialog, "2")
     assert left_eyes(user) == [[90.5, 294], [94, 340], [90]]
     assert dialog.summary.text().startswith("Nothing is left to decide")
+    assert dialog.finish.isVisible()
     for _ in range(4):
         user.session.edits.undo()
     user.wait(dialog.start.isVisible)

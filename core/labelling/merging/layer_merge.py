@@ -1,5 +1,6 @@
 """Merging two label layers: agreements at once, and each disagreement as someone decides it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from eyeline.core.attributes import Kind
 from eyeline.core.errors import EyelineError, Outdated
 from eyeline.core.face import Face
+from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
 from eyeline.core.labelling.merging.combining import agreed, completed, mean_face
 from eyeline.core.labelling.merging.differences import (
     LONE_FACE,
@@ -54,10 +56,13 @@ class Disagreement(NamedTuple):
     @property
     def choices(self) -> list[Choice]:
         mine, theirs = self.case.mine, self.case.theirs
-        if not (mine and theirs):
-            return [Choice.MINE, Choice.THEIRS]
-        has_mean = any(each.has_mean for each in self.differences) and not is_swapped(mine, theirs)
-        return [choice for choice in Choice if has_mean or choice is not Choice.MEAN]
+        choices = [Choice.MINE, Choice.THEIRS]
+        if mine and theirs and not is_swapped(mine, theirs):
+            if any(each.has_mean for each in self.differences):
+                choices.append(Choice.MEAN)
+            if math.dist(mine.centre, theirs.centre) > SAME_FACE_WITHIN * min(mine.size, theirs.size):
+                choices.append(Choice.BOTH)
+        return choices
 
     def can_be_left_to(self, choice: Choice | str) -> bool:
         """Whether the choice settles it unseen. The mean does only if every difference has one."""

@@ -86,7 +86,7 @@ def _checked(people: Sequence[str], earlier: list[str]) -> list[str]:
     spellings = {person.casefold(): person for person in earlier}
     names = [] if isinstance(people, str) else [name.strip() for name in people if name.strip()]
     if not names:
-        raise EyelineError("Name the people to deal to, as a list such as ana, ben.")
+        raise EyelineError("Name the people to deal to, as a list of names.")
     if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
         raise EyelineError(f'"{twice[0]}" is named twice.')
     return sorted((spellings.get(name.casefold(), name) for name in names), key=str.casefold)

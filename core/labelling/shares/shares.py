@@ -1,4 +1,4 @@
-"""Who has which images. A person's share is an image flag such as `dealt_to_ana`, so any filter can ask."""
+"""Who has which images. A person's share is an image flag named `dealt_to_NAME`, so any filter can ask."""
 
 from collections import defaultdict
 from typing import NamedTuple

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
@@ -12,7 +11,7 @@ from eyeline.core import EYES, SIDES, Face, Point, Scheme
 from eyeline.core.attributes import values_in_words
 from eyeline.core.geometry.plane import midpoint, wrap
 from eyeline.core.geometry.pyramid import Pyramid
-from eyeline.core.labelling.merging.differences import Spot
+from eyeline.core.labelling.merging.differences import Spot, is_swapped
 from eyeline.core.labelling.merging.layer_merge import Disagreement
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.viewport import Viewport
@@ -110,7 +109,6 @@ def _line() -> QLabel:
     label = plain_label()
     label.setWordWrap(False)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
     return label
 
 
@@ -126,11 +124,13 @@ def _framing_of(faces: list[Face]) -> _Framing:
 
 def _spots(disagreement: Disagreement, faces: list[Face]) -> list[Spot]:
     """The eyes, and the other points that differ most."""
-    eyes = []
+    eyes, whose = [], "the"
+    if is_swapped(faces[0], faces[-1]):
+        faces, whose = [faces[0], faces[-1].with_sides_swapped()], "my"
     for side in SIDES:
         if points := [eye.point for face in faces if (eye := face.eye(side))]:
             eyes.append(
-                Spot(f"the {side} eye", midpoint(points[0], points[-1]), math.dist(points[0], points[-1]))
+                Spot(f"{whose} {side} eye", midpoint(points[0], points[-1]), math.dist(points[0], points[-1]))
             )
     differing = [each.spot for each in disagreement.differences if each.spot]
     wanted = list({spot.name: spot for spot in (*differing, *eyes)})[:_CLOSE_UPS]

@@ -44,6 +44,7 @@ class DealDialog(Dialog):
         parts = self.form, row(self.outcome, self.deal, grow=self.outcome), self.table, bottom
         column(*parts, grow=self.table, on=self)
         self.deal.setDefault(True)
+        self.people.setFocus()
         self.table.itemDoubleClicked.connect(self._show_share)
         session.document.changed.connect(self.reject)
         session.edits.written.connect(self._follow)

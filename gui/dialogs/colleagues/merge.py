@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractItemView, QListView, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QListView, QPushButton, QStackedWidget, QWidget
 
 from eyeline.core import Cancelled, EyelineError, Image, LayerMerge
 from eyeline.core.geometry.pyramid import Pyramid
@@ -27,9 +27,9 @@ from eyeline.gui.widgets.builders import (
     button,
     column,
     described,
-    pages,
     plain_label,
     row,
+    widget_of,
 )
 
 _CHOICES = {
@@ -92,7 +92,10 @@ class MergeDialog(Dialog):
         show = self._keyed("S", "Show on the canvas", tip, self._show_on_canvas)
         buttons = row(*self.choices.values(), None, back, skip, show)
         view = column(self.reason, self.comparison, buttons, grow=self.comparison)
-        self.pages = pages("", row(self.list, view, grow=view, margins=NO_MARGINS))
+        self.finish = button("Show the result", "Close this, and go to the merged layer", self._show_result)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(widget_of(column(None, row(None, self.finish, None), None)))
+        self.pages.addWidget(widget_of(row(self.list, view, grow=view, margins=NO_MARGINS)))
         status = row(self.summary, self.start, grow=self.summary)
         column(self.setup, status, self.pages, grow=self.pages, on=self)
         self.start.setDefault(True)
@@ -239,6 +242,8 @@ class MergeDialog(Dialog):
             return f"{self._plan.summary()} Press Merge to take all but the disagreements."
         if self.disagreements:
             return f"{count_of(len(self.disagreements), 'disagreement')} to decide. You can stop at any time."
+        if merge.into not in self._session.layers.all:
+            return "These layers have no labels that can be merged."
         return f'Nothing is left to decide. The result is the layer "{merge.into.name}".'
 
     def _enable(self) -> None:
@@ -247,6 +252,8 @@ class MergeDialog(Dialog):
         for choice, each in self.choices.items():
             each.setEnabled(bool(current and is_seen and choice in current.choices))
         self.start.setVisible(bool(self._plan))
+        is_merged = self._merge and not self._plan and self._merge.into in self._session.layers.all
+        self.finish.setVisible(bool(is_merged))
 
     def _decide(self, choice: Choice) -> None:
         if self._merge and self.current:
@@ -255,6 +262,12 @@ class MergeDialog(Dialog):
             except EyelineError as error:
                 self._session.messages.say(str(error))
                 self._plan_soon()
+
+    def _show_result(self) -> None:
+        if self._merge:
+            self._session.layers.choose(self._merge.into)
+            self._session.layers.set_further(set())
+            self.accept()
 
     def _show_on_canvas(self) -> None:
         if not ((current := self.current) and (merge := self._merge)):

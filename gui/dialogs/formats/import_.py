@@ -297,7 +297,7 @@ class ImportDialog(Dialog):
         self._plan = plan
         if field := self.layer.lineEdit():
             field.setPlaceholderText(plan.layer.name)
-        self.sample.show_faces(plan.sample)
+        self.sample.show_faces([] if self._is_project else plan.sample)  # which has no points to name
         self.summary.say(plan.summary() if plan.changes else f"{plan.summary()} There is nothing to change.")
         self.problems.show_problems(plan.problems, plan.warnings)
         self.go.setEnabled(bool(plan.changes))

@@ -25,8 +25,8 @@ def timeline(
     smoothed: Annotated[bool, typer.Option("--smoothed", help="Add a smoothed line for each layer.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Plot a face's roll, yaw and pitch against time in each clip, from the labels and the stored runs."""
-    from eyeline.core.evaluation.time_series import follow, named_angles
+    """Plot a face's angles and eye openness against time in each clip, from the labels and the runs."""
+    from eyeline.core.evaluation.time_series import follow, with_smoothed
     from eyeline.core.reporting.charts.chart import Chart
     from eyeline.core.reporting.charts.timeline import timeline_charts
 
@@ -56,8 +56,8 @@ def timeline(
                 continue
             pairs = zip(tracks, follow(tracks, followed, lead), strict=True)
             series = {each.layer.name: found for each, found in pairs if len(each.places)}
-            angles = named_angles(series, clip.times if smoothed else None, inputs.every)
-            made = timeline_charts(angles, clip.seconds, inputs.every)
+            series = with_smoothed(series, clip.times if smoothed else None, inputs.every)
+            made = timeline_charts(series, clip.seconds, inputs.every)
             charts |= {f"{name}-{angle}": chart for angle, chart in made.items()}
         if not charts:
             whose = "has an angle. Label some, or use `eyeline estimate`"

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
@@ -11,6 +12,7 @@ import typer
 from eyeline import core
 from eyeline.cli.shared.common import Inputs, say
 from eyeline.core.errors import EyelineError
+from eyeline.core.wording import count_of
 
 
 def tracks(
@@ -85,7 +87,7 @@ def _listing(
     clips: dict[str, "core.Clip"],
     uncertain: int | None,
 ) -> Iterator[tuple[object, ...]]:
-    yield ("clip", "frame", "reason") if uncertain else ("clip", "track", "first", "last", "faces")
+    yield ("clip", "frame", "reason") if uncertain else ("clip", "track", "first", "last", "faces", "blinks")
     processed = project.done_ids(run)
     for name, clip in clips.items():
         sampled = clip.ids[:: project.sampling.every].tolist()
@@ -96,5 +98,17 @@ def _listing(
             ranked = core.least_certain(project, core.read_tracks(project, labels, clip), found)
             yield from ((name, each.place, each.reason) for each in islice(ranked, uncertain))
         else:
-            for track, rows in zip(found.names, found.rows, strict=True):
-                yield name, track, *found.places[rows[[0, -1]]], len(rows)
+            yield from ((name, *row) for row in _track_rows(name, found))
+
+
+def _track_rows(clip: str, tracks: "core.Tracks") -> Iterator[tuple[object, ...]]:
+    from eyeline.core.labelling.tracks.blinks import has_openness
+
+    uncounted = Counter[str]()
+    for name, rows in zip(tracks.names, tracks.rows, strict=True):
+        blinks = core.find_blinks(tracks, name)
+        uncounted[blinks.unknown] += 1
+        yield name, *tracks.places[rows[[0, -1]]], len(rows), None if blinks.unknown else len(blinks.rows)
+    for why, count in uncounted.items():
+        if why and has_openness(tracks):
+            say(f"Blinks are not counted in {count_of(count, 'track')} of {clip}: {why}.")

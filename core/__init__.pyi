@@ -75,9 +75,14 @@ from .labelling.shares.shares import shares_of as shares_of
 from .labelling.splits.duplicates import find_duplicates as find_duplicates
 from .labelling.splits.planning import SplitSettings as SplitSettings, plan_split as plan_split
 from .labelling.tracks.accepting import accept_track as accept_track
+from .labelling.tracks.blinks import find_blinks as find_blinks
 from .labelling.tracks.clip import Clip as Clip
 from .labelling.tracks.interpolating import interpolate_pose as interpolate_pose
-from .labelling.tracks.tracks import Tracks as Tracks, read_tracks as read_tracks
+from .labelling.tracks.tracks import (
+    Tracks as Tracks,
+    read_tracks as read_tracks,
+    tracked_faces as tracked_faces,
+)
 from .labelling.tracks.uncertain import least_certain as least_certain
 from .matching import match_faces as match_faces
 from .points import Landmark as Landmark, Points as Points

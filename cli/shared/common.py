@@ -69,7 +69,9 @@ class Inputs:
         self, project: "core.Project", layer: "core.Layer", images: list["core.Image"]
     ) -> list["core.Image"]:
         """Says what the filter leaves out. Work on faces must still apply its conditions on faces."""
-        images, notes = core.Filter.parse(project, self.where).narrow(project, layer, images)
+        wanted = core.Filter.parse(project, self.where)
+        given = core.tracked_faces(project, layer, images) if layer.is_run and wanted.on_faces else None
+        images, notes = wanted.narrow(project, layer, images, given)
         say(*notes)
         return images
 

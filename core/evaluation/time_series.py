@@ -1,4 +1,4 @@
-"""One face's angles through a clip, for plotting against time."""
+"""One face's angles and eyes through a clip, for plotting against time."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,8 +8,11 @@ import numpy as np
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import Mask, Rows
 from eyeline.core.geometry.plane import Floats, wrap
+from eyeline.core.labelling.tracks.blinks import find_blinks, openness_of
 from eyeline.core.labelling.tracks.tracks import Tracks
 
+EYES_OPEN = "eyes"
+AXES = {angle: f"{angle.capitalize()} (°)" for angle in ANGLES} | {EYES_OPEN: "Eye openness"}
 SMOOTHING_SECONDS = 0.1  # the standard deviation of the weights
 _LOOSE_VOTE = 0.01  # of a face that is only near the one followed
 _MOST_NEIGHBOURS = 30  # on each side
@@ -18,6 +21,16 @@ _MOST_NEIGHBOURS = 30  # on each side
 class Series(NamedTuple):
     angles: Floats  # a row for each of roll, yaw and pitch, with a column a frame and NaN where there is none
     tracks: Rows  # the number of each frame's track, or -1
+    openness: Floats = np.zeros(0)  # of the eyes, by frame
+    blinks: Rows = np.zeros(0, np.intp)  # the frame at the lowest point of each
+
+    def line(self, quantity: str, every: int) -> tuple[Rows, Floats, Mask]:
+        """The frames that have one of `AXES`, its values there, and whether a line goes on from each."""
+        values = self.openness if quantity == EYES_OPEN else self.angles[ANGLES.index(quantity)]
+        known = np.flatnonzero(np.isfinite(values))
+        joined = self.joined(known, every)
+        joined[:-1] &= np.abs(np.diff(values[known])) < 180
+        return known, values[known], joined
 
     def joined(self, known: Rows, every: int) -> Mask:
         """For these frames, whether the next of them follows in the same track, at most `every` later."""
@@ -25,13 +38,20 @@ class Series(NamedTuple):
         return np.append(follows, False)[: len(known)]
 
     def smoothed(self, times: Floats, every: int = 1) -> "Series":
-        """Each value from a straight line through its neighbours, up to a gap or another track."""
+        """Each angle from a straight line through its neighbours, up to a gap or another track.
+
+        It has no openness, since smoothing would hide blinks.
+        """
         angles = self.angles.copy()
         for values in angles:
             if len(known := np.flatnonzero(np.isfinite(values))) > 2:
                 joined = self.joined(known, min(every, int(np.median(np.diff(known)))))
                 values[known] = _smoothed(times[known], values[known], np.cumsum(np.append(0, ~joined[:-1])))
         return Series(angles, self.tracks)
+
+
+def title_of(quantity: str) -> str:
+    return AXES[quantity].removesuffix(" (°)")
 
 
 def follow(layers: Sequence[Tracks], name: str = "", lead: int = 0) -> list[Series]:
@@ -47,21 +67,28 @@ def follow(layers: Sequence[Tracks], name: str = "", lead: int = 0) -> list[Seri
     series = []
     for tracks in layers:
         rows = guided if tracks is guide else _matching(tracks, guide, guided, is_named=bool(name))
-        angles = np.array([np.append(tracks.faces[angle], np.nan)[rows] for angle in ANGLES])
-        series.append(Series(angles, np.append(tracks.numbers, -1)[rows]))
+        series.append(_series(tracks, rows))
         if not name and (guided < 0).all():  # so that runs agree on the face where there are no labels
             guide, guided = tracks, rows
     return series
 
 
-def named_angles(series: Mapping[str, Series], times: Floats | None, every: int) -> dict[str, Floats]:
-    """For saved plots. With `times`, each layer's angles are followed by the same, smoothed."""
-    angles = {}
+def with_smoothed(series: Mapping[str, Series], times: Floats | None, every: int) -> dict[str, Series]:
+    """For saved plots. With `times`, each layer's series is followed by the same, smoothed."""
+    named = {}
     for name, each in series.items():
-        angles[name] = each.angles
+        named[name] = each
         if times is not None:
-            angles[f"{name}, smoothed"] = each.smoothed(times, every).angles
-    return angles
+            named[f"{name}, smoothed"] = each.smoothed(times, every)
+    return named
+
+
+def _series(tracks: Tracks, rows: Rows) -> Series:
+    angles = np.array([np.append(tracks.faces[angle], np.nan)[rows] for angle in ANGLES])
+    numbers, openness = np.append(tracks.numbers, -1)[rows], np.append(openness_of(tracks), np.nan)[rows]
+    names = (tracks.names[number] for number in np.unique(numbers[np.isfinite(openness)]).tolist())
+    blinks = [row for name in names for row in find_blinks(tracks, name).rows.tolist()]
+    return Series(angles, numbers, openness, np.flatnonzero(np.isin(rows, blinks)))
 
 
 def _matching(tracks: Tracks, guide: Tracks, guided: Rows, is_named: bool) -> Rows:

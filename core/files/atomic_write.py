@@ -118,11 +118,15 @@ class _LockedWrite:
             for name, content, images in files:
                 if name in records:
                     raise EyelineError("Two images would be written under one name. Rename one of them.")
-                digest = hashlib.sha256(data := as_bytes(content)).hexdigest()
+                source = content if isinstance(content, Path) else as_bytes(content)
+                digest = _digest_of(source)
                 records[name] = Record(name, digest, to.kind, to.owner, to.filter, images)
                 if self.must_write(name, digest):
                     copies[name] = staging / str(len(copies))
-                    copies[name].write_bytes(data)
+                    if isinstance(source, Path):
+                        shutil.copyfile(source, copies[name])
+                    else:
+                        copies[name].write_bytes(source)
             if not (to.overwrite or any(record.images for record in records.values())) and any(
                 record.images and self._is_unchanged(record) for record in self._ledger.records
             ):
@@ -274,6 +278,12 @@ def _is_project_file(file: Path, exists: bool) -> bool:
 def _digest(file: Path) -> str | None:
     with suppress(OSError):
         if file.is_file():
-            with file.open("rb") as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
+            return _digest_of(file)
     return None
+
+
+def _digest_of(source: bytes | Path) -> str:
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    with source.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

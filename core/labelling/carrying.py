@@ -11,6 +11,7 @@ from itertools import count
 
 import numpy as np
 
+from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.face import SIDES, Face, Origin, Source, new_face_id
 from eyeline.core.geometry.plane import wrap
@@ -52,9 +53,10 @@ class Carried:
         for image, face in self.faces.items():
             now = same_face(project.faces(layer, image), face, self.person)
             if now is None or (is_carried(now) and now.person == self.person):
-                # Pose and notes belong to the frame that they were given on.
+                # Pose, notes and the eyes' openness belong to the frame that they were given on.
+                lasting = {k: v for k, v in face.attributes.items() if k not in EYE_OPENNESS.values()}
                 own = now or Face(
-                    id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored, attributes=face.attributes
+                    id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored, attributes=lasting
                 )
                 place = {name: getattr(face, name) for name in _PLACE}
                 moved = replace(own, **place, person=self.person, eyes_source=TRACKED)

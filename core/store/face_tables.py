@@ -34,6 +34,21 @@ def read_table(
     return table, done, failed, unconfirmed
 
 
+def read_numbers(project: Project, layer: Layer, table: Table, names: Sequence[str]) -> Table:
+    """A column for each of these attributes, for the faces of a table. NaN stands for any but a number."""
+    numbers = {name: np.full(len(table["id"]), np.nan) for name in names}
+    cells = ", ".join(["json_extract(attributes, ?)"] * len(names))
+    query = f"SELECT image, id, {cells} FROM face WHERE layer = ? AND image {AMONG} AND attributes NOT NULL"
+    paths, images = (f'$."{name}"' for name in names), table["image"].tolist()
+    if found := {row[:2]: row[2:] for row in project.database.read(query, *paths, layer.id, images)}:
+        rows = [
+            found.get(key, (None,) * len(names)) for key in zip(images, table["id"].tolist(), strict=True)
+        ]
+        for name, values in zip(names, zip(*rows, strict=True), strict=True):
+            numbers[name][:] = [None if isinstance(value, str) else value for value in values]
+    return numbers
+
+
 def count_faces(project: Project, layers: Sequence[Layer], ids: list[int]) -> dict[int, int]:
     """By image, in all these layers together."""
     query = f"SELECT image, count(*) FROM face WHERE layer {AMONG} AND image {AMONG} GROUP BY image"

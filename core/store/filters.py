@@ -26,6 +26,8 @@ _CONDITION = re.compile(r'\s*("[^"]+"|[^"=!<>~,]+?)\s*(!=|<=|>=|==?|<|>|~)((?:"[
 _MISTYPED = re.compile(r"^'.*'$|[\s&;].*[=<>~]")
 _ALTERNATIVE = re.compile(r'(?:^|\|)\s*(?:"([^"]*)"|([^|]*))')
 
+Faces = dict[int, list[Face]]
+
 
 class ImageFacts(NamedTuple):
     """What a filter can ask of an image, in one layer."""
@@ -91,12 +93,17 @@ class Filter:
         """Those that pass. Under a condition on faces, that takes a face in the layer that passes."""
         return self._passing(project, layer, project.images() if among is None else list(among))[0]
 
-    def narrow(self, project: Project, layer: Layer, among: Iterable[Image] | None = None) -> Narrowed:
-        """As `images`, for work that says what it leaves out, and cannot go on with nothing."""
+    def narrow(
+        self, project: Project, layer: Layer, among: Iterable[Image] | None = None, given: Faces | None = None
+    ) -> Narrowed:
+        """As `images`, for work that says what it leaves out, and cannot go on with nothing.
+
+        The faces that are `given`, by image id, are judged instead of the stored ones.
+        """
         among = project.images() if among is None else list(among)
         if not self.text:
             return Narrowed(among, [])
-        (images, faces), counts = self._passing(project, layer, among), project.face_counts(layer)
+        (images, faces), counts = self._passing(project, layer, among, given), project.face_counts(layer)
         if not images:
             judged = f' Conditions on faces are read from "{layer.name}".' if self.on_faces else ""
             raise EyelineError(f'The filter "{self.text}" leaves no image of {len(among):,}.{judged}')
@@ -108,7 +115,9 @@ class Filter:
             left_out += f' and {all_faces - faces:,} of {count_of(all_faces, "face")} in "{layer.name}"'
         return Narrowed(images, [f'The filter "{self.text}" leaves out {left_out}.'])
 
-    def _passing(self, project: Project, layer: Layer, images: list[Image]) -> tuple[list[Image], int | None]:
+    def _passing(
+        self, project: Project, layer: Layer, images: list[Image], given: Faces | None = None
+    ) -> tuple[list[Image], int | None]:
         """The images and, under a condition on faces, how many of their faces pass."""
         if self.on_images:
             facts = image_facts(project, layer, images)
@@ -119,7 +128,8 @@ class Filter:
             return images, None
         counts: dict[int, int] = {}
         for start in range(0, len(images), _IMAGES_AT_ONCE):
-            faces = project.all_faces(layer, [image.id for image in images[start : start + _IMAGES_AT_ONCE]])
+            ids = [image.id for image in images[start : start + _IMAGES_AT_ONCE]]
+            faces = project.all_faces(layer, ids) if given is None else {i: given.get(i, []) for i in ids}
             counts |= {image_id: sum(map(self.passes, some)) for image_id, some in faces.items()}
         return [image for image in images if counts.get(image.id)], sum(counts.values())
 

@@ -1,7 +1,7 @@
 """Encoding pictures as an MP4 file in which each is shown at its own time."""
 
-import io
 from fractions import Fraction
+from pathlib import Path
 from typing import cast
 
 import av
@@ -18,9 +18,8 @@ _BT_601 = 6  # the colour matrix that FFmpeg converts with, which players must b
 class ClipWriter:
     """Frames are fitted into the size of the first. H.264 needs even sides, so an odd one gains a pixel."""
 
-    def __init__(self, rate: float) -> None:
-        self._bytes = io.BytesIO()
-        self._output = av.open(self._bytes, "w", format="mp4")
+    def __init__(self, file: Path, rate: float) -> None:
+        self._output = av.open(str(file), "w", format="mp4")
         options = {"crf": "20", "preset": "veryfast", "bf": "0"}  # reordering would spoil uneven durations
         usual_rate = Fraction(rate).limit_denominator(1001)
         self._stream = self._output.add_stream("libx264", usual_rate, options)
@@ -43,12 +42,15 @@ class ClipWriter:
         self._durations[self._tick] = max(1, round(end * _TICKS) - self._tick)
         self._mux(self._stream.encode(frame))
 
-    def finish(self) -> bytes:
-        """Empty if no picture was added."""
+    def finish(self) -> bool:
+        """Whether any picture was added."""
         if self._display:
             self._mux(self._stream.encode())
+        self.close()
+        return self._display is not None
+
+    def close(self) -> None:
         self._output.close()
-        return self._bytes.getvalue()
 
     def _mux(self, packets: list[Packet]) -> None:
         for packet in packets:

@@ -1,4 +1,4 @@
-"""The Timeline dock: play, step and scrub, above roll, yaw and pitch against time."""
+"""The Timeline dock: play, step and scrub, above the angles and eye openness against time."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,9 +10,11 @@ from PySide6.QtGui import QAction, QColor, QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSpinBox, QStackedWidget, QToolButton
 
 from eyeline.core import ANGLES, Layer
-from eyeline.core.evaluation.time_series import Series, follow, named_angles
+from eyeline.core.evaluation.time_series import AXES, EYES_OPEN, Series, follow, title_of, with_smoothed
+from eyeline.core.face_table import Rows
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.labelling.tracks.tracks import TrackCache
+from eyeline.core.wording import count_of
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.session import Session
@@ -77,10 +79,9 @@ class TimelinePanel(QStackedWidget):
         )
         self._position, self._legend = QLabel(), row()
         self.plots = {
-            name: Plot(f"{name.capitalize()} against time", "Time (s)", f"{name.capitalize()} (°)")
-            for name in ANGLES
+            name: Plot(f"{title_of(name)} against time", "Time (s)", label) for name, label in AXES.items()
         }
-        self._cursors = [pg.InfiniteLine(pen=pg.mkPen("#888888")) for _ in ANGLES]
+        self._cursors = [pg.InfiniteLine(pen=pg.mkPen("#888888")) for _ in AXES]
         steps = [_tool_button(commands[name], icon=icon) for name, icon in _BUTTONS.items()]
         carries = [_tool_button(commands[name], text) for name, text in _CARRY_BUTTONS.items()]
         self.save = described(QToolButton(), "Save a plot", "Save a plot as PDF, SVG or PNG")
@@ -88,8 +89,8 @@ class TimelinePanel(QStackedWidget):
         self.save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.save.setMenu(menu := QMenu(self.save))
         keep_keys(self.save, self.smooth)
-        for name in ANGLES:
-            menu.addAction(name.capitalize(), partial(self._save, name))
+        for name in AXES:
+            menu.addAction(title_of(name), partial(self._save, name))
         ends = self._position, *carries, self.every, self.smooth, self.save
         controls = row(*steps, self.scrubber, *ends, grow=self.scrubber)
         plots = row(*self.plots.values())
@@ -106,6 +107,8 @@ class TimelinePanel(QStackedWidget):
             plot.scene().sigMouseClicked.connect(lambda event, plot=plot: self._go_to_click(plot, event))
             if plot is not self.plots[ANGLES[0]]:
                 plot.setXLink(self.plots[ANGLES[0]])
+        self.plots[EYES_OPEN].setLimits(minYRange=1, yMin=-0.05)
+        self.plots[EYES_OPEN].hide()
         self._player.clip_changed.connect(self._show_clip)
         self._session.images.current_changed.connect(self._show_place)
         self._player.tracks.changed.connect(self._refresh)
@@ -122,17 +125,17 @@ class TimelinePanel(QStackedWidget):
         seconds, count = self._player.seconds, len(self._player.frames)
         return seconds if seconds is not None and len(seconds) == count else np.arange(count, dtype=float)
 
-    def _save(self, angle: str) -> None:
+    def _save(self, quantity: str) -> None:
         from eyeline.core.reporting.charts.timeline import timeline_charts
         from eyeline.gui.charts.save_dialog import save_chart
 
         cache, every = self._player.tracks.cache, self._player.sampling.every
         times = cache.clip.times if cache and self.smooth.isChecked() else None
-        charts = timeline_charts(named_angles(self._series, times, every), self._player.seconds, every)
-        if angle in charts:
-            save_chart(self._session, self, charts[angle])
+        charts = timeline_charts(with_smoothed(self._series, times, every), self._player.seconds, every)
+        if quantity in charts:
+            save_chart(self._session, self, charts[quantity])
         else:
-            self._session.messages.say(f"No face in this clip has a {angle} to plot.")
+            self._session.messages.say(f"No face in this clip has any {title_of(quantity).lower()} to plot.")
 
     def _scrub(self, place: int) -> None:
         if place != self._player.place:
@@ -202,27 +205,34 @@ class TimelinePanel(QStackedWidget):
             name = QLabel(f"● {plotted.titles[layer]}", textFormat=Qt.TextFormat.PlainText)
             name.setStyleSheet(f"color: {colour}")
             self._legend.addWidget(name)
-            pen = QColor(colour)
-            pen.setAlphaF(_FAINT if plotted.smoothed else 1)
-            self._plot(raw, pen)
-            if plotted.smoothed:
-                self._plot(plotted.smoothed[layer], QColor(colour))
+            for quantity in AXES:
+                pen = QColor(colour)
+                if plotted.smoothed and quantity in ANGLES:
+                    self._plot(quantity, plotted.smoothed[layer], QColor(colour))
+                    pen.setAlphaF(_FAINT)
+                self._plot(quantity, raw, pen)
+            self._dot(EYES_OPEN, raw.blinks, raw.openness[raw.blinks], QColor(colour), "t1", 9)
+        self.plots[EYES_OPEN].setVisible(any(np.isfinite(raw.openness).any() for raw in plotted.raw.values()))
         if not any(np.isfinite(series.angles).any() for series in plotted.raw.values()):
             self._legend.addWidget(plain_label("Label a frame or run an estimator to fill the plots."), 1)
         self._legend.addStretch()
         if self._is_due:
             self._refresh()
 
-    def _plot(self, series: Series, colour: QColor) -> None:
-        for plot, values in zip(self.plots.values(), series.angles, strict=True):
-            if not len(known := np.flatnonzero(np.isfinite(values))):
-                continue
-            joined = series.joined(known, self._player.sampling.every)
-            joined[:-1] &= np.abs(np.diff(values[known])) < 180
-            times, lone = self._times, known[~(joined | np.roll(joined, 1))][:_MOST_DOTS]
-            line = plot.plot(times[known], values[known], pen=colour, antialias=False, connect=joined)
+    def _plot(self, quantity: str, series: Series, colour: QColor) -> None:
+        known, values, joined = series.line(quantity, self._player.sampling.every)
+        if len(known):
+            times, lone = self._times[known], ~(joined | np.roll(joined, 1))
+            line = self.plots[quantity].plot(times, values, pen=colour, antialias=False, connect=joined)
             line.curve.setCacheMode(line.curve.CacheMode.DeviceCoordinateCache)  # the cursor moves over it
-            plot.plot(times[lone], values[lone], pen=None, symbolPen=None, symbolBrush=colour, symbolSize=5)
+            self._dot(quantity, known[lone], values[lone], colour, "o", 5)
+
+    def _dot(
+        self, quantity: str, places: Rows, values: Floats, colour: QColor, shape: str, size: int
+    ) -> None:
+        if len(places):
+            look = {"symbol": shape, "symbolPen": None, "symbolBrush": colour, "symbolSize": size}
+            self.plots[quantity].plot(self._times[places[:_MOST_DOTS]], values[:_MOST_DOTS], pen=None, **look)
 
 
 def _tool_button(action: QAction, text: str = "", icon: str = "") -> QToolButton:
@@ -253,5 +263,7 @@ def _plotted(
         which = each.names[shown[0]] if len(shown) == 1 else f"{len(shown)} tracks"
         has_names = each.layer.is_run or name
         titles[each.layer] = f"{each.layer.name}: {which}" if shown and has_names else each.layer.name
+        if len(series.blinks):
+            titles[each.layer] += f", {count_of(len(series.blinks), 'blink')}"
     smoothed = {layer: series.smoothed(clip.times, every) for layer, series in raw.items() if smooth}
     return _Plotted(kinds, (raw[layers[lead]].tracks >= 0) & bool(lead), raw, smoothed, titles)

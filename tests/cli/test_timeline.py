@@ -2,6 +2,7 @@ import numpy as np
 
 from benchmarks.clips import encode
 from eyeline import core
+from eyeline.core.evaluation.time_series import Series
 from eyeline.core.reporting.charts.timeline import timeline_charts
 
 
@@ -27,6 +28,11 @@ def test_each_clip_gets_a_plot_of_each_angle_that_it_has(photos, command, add_ru
 def test_a_line_breaks_at_a_gap_and_where_the_roll_wraps():
     rolls = np.array([1, np.nan, 2, np.nan, np.nan, np.nan, 179, -179, -178])
     angles = np.vstack([rolls, np.full((2, 9), np.nan)])
-    line, dots = timeline_charts({"a": angles}, None, every=2)["roll"].series
+    line, dots = timeline_charts({"a": Series(angles, np.zeros(9, int))}, None, every=2)["roll"].series
     np.testing.assert_array_equal(line.y, [1, 2, np.nan, 179, np.nan, -179, -178])
     assert (dots.x.tolist(), dots.y.tolist()) == ([6], [179])
+
+
+def test_a_line_breaks_where_another_track_takes_over():
+    [line] = timeline_charts({"a": Series(np.ones((3, 4)), np.array([0, 0, 1, 1]))}, None)["yaw"].series
+    np.testing.assert_array_equal(line.y, [1, 1, np.nan, 1, 1])

@@ -26,8 +26,8 @@ def clips(tmp_path, add_run):
 
 def test_tracks_and_uncertain_frames_are_listed_for_each_clip(clips, command):
     lines = command("tracks", clips, "--numbered")[1].splitlines()
-    assert lines[:3] == ["clip,track,first,last,faces", "a.mp4,track 1,0,5,6", "a.mp4,track 2,0,5,6"]
-    assert lines[-1] == "f#.png,track 2,0,3,4"
+    assert lines[:3] == ["clip,track,first,last,faces,blinks", "a.mp4,track 1,0,5,6,", "a.mp4,track 2,0,5,6,"]
+    assert lines[-1] == "f#.png,track 2,0,3,4,"
     assert "b.mp4,0,track 1 has a confidence of 0.55" in command("tracks", clips, "--uncertain", "1")[1]
 
 
@@ -44,3 +44,11 @@ def test_a_stretch_of_one_clip_is_accepted(clips, command):
 def test_a_track_is_plotted_with_its_smoothed_line(clips, command, tmp_path):
     assert command("timeline", clips, "--plots", tmp_path / "p", "--track", "track 2", "--smoothed")[0] == 0
     assert ">mine, smoothed<" in (tmp_path / "p" / "a.mp4-roll.svg").read_text("utf-8")
+
+
+def test_an_export_is_limited_to_one_track(clips, command):
+    export = "export", clips / "a.mp4", "--layer", "mine", "--format", "csv", "-o", "-", "--where"
+    _, table, said = command(*export, "person=track 2")
+    assert [line.split(",")[2] for line in table.splitlines()[1:]] == ["50.0"] * 6
+    assert "6 of 12 faces" in said
+    assert "leaves no image" in command(*export, "person=track 3")[2]

@@ -1,6 +1,9 @@
 """Images or videos with their labels drawn on in green, and estimates in orange."""
 
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import cast
 
 import cv2
@@ -92,21 +95,23 @@ def _write_videos(export: ExportContext) -> Iterator[OutputFile]:
     others = with_tracks(export.project, second, clips.values(), others) if second and others else others
     done = 0
     for name, clip in clips.items():
-        writer, ids = ClipWriter(1 / _usual_duration(clip)), [item.image.id for item in items[name]]
-        for item, start, end in zip(
-            items[name], *_spans(clip, ids, export.project.sampling.every), strict=True
+        ids, path = [item.image.id for item in items[name]], name.removeprefix(export.prefix)
+        spans = zip(items[name], *_spans(clip, ids, export.project.sampling.every), strict=True)
+        with (
+            tempfile.TemporaryDirectory(prefix="eyeline-") as folder,
+            closing(ClipWriter(video := Path(folder, "video.mp4"), 1 / _usual_duration(clip))) as writer,
         ):
-            export.progress.report(done := done + 1, len(export.items))
-            try:
-                canvas, uncaptioned = _drawn(export, item, second, others, names=True)
-                export.note(_NO_ROOM, uncaptioned)
-                writer.add(canvas, start, end)
-            except ImageError:
-                export.omitted.add(item.image.id)
-                export.note("frames that are unreadable, left out")
-        if video := writer.finish():
-            path = name.removeprefix(export.prefix)
-            yield OutputFile(path if path.lower().endswith(".mp4") else f"{path}.mp4", video, ids)
+            for item, start, end in spans:
+                export.progress.report(done := done + 1, len(export.items))
+                try:
+                    canvas, uncaptioned = _drawn(export, item, second, others, names=True)
+                    export.note(_NO_ROOM, uncaptioned)
+                    writer.add(canvas, start, end)
+                except ImageError:
+                    export.omitted.add(item.image.id)
+                    export.note("frames that are unreadable, left out")
+            if writer.finish():
+                yield OutputFile(path if path.lower().endswith(".mp4") else f"{path}.mp4", video, ids)
 
 
 def _usual_duration(clip: Clip) -> float:

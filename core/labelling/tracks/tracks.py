@@ -9,17 +9,18 @@ from itertools import count, islice
 
 import numpy as np
 
+from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.face_table import Mask, Rows, Table, replace_images, take
 from eyeline.core.labelling.carrying import INTERPOLATED, is_carried, track_name
 from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
-from eyeline.core.labelling.tracks.clip import Clip
+from eyeline.core.labelling.tracks.clip import Clip, clips_with
 from eyeline.core.labelling.tracks.linking import link
 from eyeline.core.matching import find_partners
-from eyeline.core.store.face_tables import read_table
+from eyeline.core.store.face_tables import read_numbers, read_table
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer
+from eyeline.core.store.records import Image, Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,16 @@ def with_tracks(
     return faces
 
 
+def tracked_faces(
+    project: Project, layer: Layer, images: Iterable[Image] | None = None
+) -> dict[int, list[Face]]:
+    """As `project.all_faces`, but a run's faces in a clip have their track as their `person`."""
+    everything = project.images(sampled=False)
+    images = everything if images is None else list(images)
+    faces = project.all_faces(layer, [image.id for image in images])
+    return with_tracks(project, layer, clips_with(project, images, everything).values(), faces)
+
+
 class TrackCache:
     """One clip's tracks in any layer, which reads again only the frames that have changed."""
 
@@ -160,8 +171,12 @@ class TrackCache:
 
 
 def _read(project: Project, layer: Layer, ids: list[int]) -> Table:
-    """Without unconfirmed frames. Labels get the columns `carried`, `interpolated` and `has_eye_line`."""
+    """With each eye's openness, and without unconfirmed frames.
+
+    Labels get the columns `carried`, `interpolated` and `has_eye_line`.
+    """
     table, _, _, unconfirmed = read_table(project, layer, ids, with_faces=not layer.is_run)
+    table |= read_numbers(project, layer, table, list(EYE_OPENNESS.values()))
     if not layer.is_run:
         labels = table.pop("face").tolist()
         table["carried"] = np.array([is_carried(face) for face in labels], bool)

@@ -69,6 +69,12 @@ def test_eyes_follow_a_known_path_both_ways_and_keep_one_identity(clip):
     assert faces[0].is_assisted
 
 
+def test_attributes_are_carried_but_not_how_open_the_eyes_were(clip):
+    click(clip, len(TRUTH) - 2, replace(TRUTH[-2], attributes={"glasses": True, "left_eye_open": 0.1}))
+    carry_from(clip, len(TRUTH) - 2)
+    assert labels(clip)[-1][0].attributes == {"glasses": True}
+
+
 def test_a_clicked_frame_is_never_overwritten_and_the_track_bends_to_it(clip):
     click(clip, 0)
     key = click(clip, 20, shifted(TRUTH[20], None, (2, 0)))

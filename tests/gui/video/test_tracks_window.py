@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QLabel
 
 from benchmarks.clips import encode
 from eyeline import core
+from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.gui.dialogs.accept_track import AcceptTrackDialog
+from eyeline.gui.panels.attribute_fields import AttributeFields
 from eyeline.gui.services.edits import Changed
 
 
@@ -55,8 +57,8 @@ def test_a_selected_estimate_is_followed_through_a_crossing(viewer):
     viewer.press(*"D" * 20)
     assert viewer.session.selection.face.yaw == -10
     viewer.click_on(panel.smooth)
-    viewer.wait(lambda: len(panel.plots["yaw"].listDataItems()) == 4)
-    for line in panel.plots["yaw"].listDataItems()[::2]:
+    viewer.wait(lambda: len(panel.plots["yaw"].listDataItems()) == 2)
+    for line in panel.plots["yaw"].listDataItems():
         assert line.getData()[1] == pytest.approx([-10] * 37)
     viewer.press("Esc", "D")
     assert viewer.session.selection.face is None
@@ -102,3 +104,25 @@ def test_the_least_certain_frames_are_visited_in_order_and_not_when_blind(viewer
     viewer.session.layers.set_blind(True)
     viewer.press("Ctrl+Down")
     assert viewer.session.images.current.frame == 15
+
+
+def test_an_estimates_eyes_are_plotted_with_their_blinks_and_shown_in_the_face_panel(viewer, add_run):
+    def blinking(image, _):
+        openness = dict.fromkeys(EYE_OPENNESS.values(), 0.125 if image.frame in (20, 21) else 0.875)
+        return [core.Face.from_eyes((100, 180), (130, 180), attributes=openness)]
+
+    panel, session = viewer.panel("timeline"), viewer.session
+    viewer.wait(lambda: panel.plots["yaw"].listDataItems())
+    assert panel.plots["eyes"].isHidden()
+    session.document.project.delete_run(session.document.project.layer("mine"))
+    run = add_run(session.document.project, "eyes", blinking)
+    session.edits.announce(Changed())
+    session.layers.choose(run)
+    viewer.click_on(panel.smooth)
+    viewer.wait(lambda: "● eyes: track 1, 1 blink" in legend(panel))
+    line, blinks = panel.plots["eyes"].listDataItems()
+    assert panel.plots["eyes"].isVisible() and line.getData()[1].min() == 0.125
+    assert blinks.getData()[0] == pytest.approx([20 / 30])
+    session.selection.select(session.document.project.faces(run, session.images.current)[0])
+    [fields] = (each.fields for each in viewer.panel("face").findChildren(AttributeFields) if each.fields)
+    assert [field.text() for field in fields.values()] == ["0.875"] * 2

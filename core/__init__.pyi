@@ -67,6 +67,8 @@ from .labelling.head_fit import fit_head as fit_head
 from .labelling.merging.differences import MergeSettings as MergeSettings
 from .labelling.merging.layer_merge import LayerMerge as LayerMerge
 from .labelling.opening import open_for_work as open_for_work, opening_notices as opening_notices
+from .labelling.operations.on_layers import delete_layer as delete_layer
+from .labelling.operations.planning import plan_edit as plan_edit
 from .labelling.points.scheme_draft import load_scheme as load_scheme, scheme_change as scheme_change
 from .labelling.scene import Scene as Scene, read_scene as read_scene
 from .labelling.shares.dealing import DealSettings as DealSettings, plan_deal as plan_deal

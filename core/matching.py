@@ -39,13 +39,22 @@ def matching_circle(truth: Face) -> tuple[Point, float]:
 
 def match_faces(truths: Sequence[Face], estimates: Sequence[Face]) -> list[Pair]:
     """A pair for each true face, in order, and then one for each estimate left over."""
-    if not (truths and estimates):
-        return [Pair(t, None) for t in truths] + [Pair(None, e) for e in estimates]
-    partners = find_partners(table_of([truths]), table_of([estimates])).tolist()
-    pairs = [
-        Pair(t, None if e == NO_PARTNER else estimates[e]) for t, e in zip(truths, partners, strict=True)
-    ]
-    return pairs + [Pair(None, estimates[e]) for e in sorted(set(range(len(estimates))) - set(partners))]
+    return match_each([(truths, estimates)])[0]
+
+
+def match_each(images: Sequence[tuple[Sequence[Face], Sequence[Face]]]) -> list[list[Pair]]:
+    """As `match_faces` for the true faces and the estimates of many images, at the cost of about one."""
+    with_both = [image for image in images if all(image)]
+    tables = [table_of(faces) for faces in zip(*with_both, strict=True)]
+    partners = iter(find_partners(tables[0], tables[1]).tolist() if tables else ())
+    matched, first = [], 0
+    for truths, estimates in images:
+        free, pairs = dict(enumerate(estimates, first)), []
+        for truth in truths:
+            pairs.append(Pair(truth, free.pop(next(partners), None) if estimates else None))
+        first += len(estimates) if truths else 0
+        matched.append(pairs + [Pair(None, estimate) for estimate in free.values()])
+    return matched
 
 
 def find_partners(truths: Table, estimates: Table, priority: Column | None = None) -> Rows:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from eyeline.core.attributes import Attribute, Kind, Value, Values, value_text, with_value
 from eyeline.core.errors import EyelineError
+from eyeline.core.labelling.operations import on_faces, on_images
+from eyeline.core.labelling.operations.planning import Operation, plan_edit
 from eyeline.core.store.edits import AttributeChange, Change, Edit, FaceChange, ImageChange
 from eyeline.core.store.filters import Filter, reason_against
 from eyeline.core.store.project import Project
@@ -65,21 +67,17 @@ def set_attribute(
 
     None or "" clears the value.
     """
-    attribute, wanted = attribute_named(project, name), Filter.parse(project, where)
-    layer, value = layer or project.layer(), parsed(attribute, value)
+    operation = value_operation(attribute_named(project, name), value)
+    wanted, layer = Filter.parse(project, where), layer or project.layer()
     images = wanted.narrow(project, layer, images).images
-    changes: list[Change] = []
-    if attribute.holder == "image":
-        for image in images:
-            if (before := project.image_attributes(image)).get(name) != value:
-                changes.append(ImageChange(image.id, before, with_value(before, name, value)))
-    else:
-        for image_id, faces in project.all_faces(layer, [image.id for image in images]).items():
-            for face in faces:
-                if wanted.passes(face) and face.attributes.get(name) != value:
-                    after = replace(face, attributes=with_value(face.attributes, name, value))
-                    changes.append(FaceChange(layer.id, image_id, face, after))
-    return Edit(f"set {name}", changes)
+    wanted = replace(wanted, on_images=()) if operation.noun == "face" else Filter()
+    return plan_edit(project, operation, images, layer=layer, where=wanted).edit
+
+
+def value_operation(attribute: Attribute, given: Value | None) -> Operation:
+    """Raises EyelineError if the value does not fit."""
+    set_value = on_faces.set_value if attribute.holder == "face" else on_images.set_value
+    return set_value(attribute, parsed(attribute, given))
 
 
 def parsed(attribute: Attribute, given: Value | None) -> Value | None:

@@ -65,17 +65,36 @@ def reject_proposals(scene: Scene, proposals: Sequence[Face]) -> Edit:
     return scene_edit(scene, "reject proposal", marks=with_rejected(scene.marks, proposals))
 
 
-def finish_image(scene: Scene, accept: bool = False) -> Edit:
-    """Mark it done, which also confirms its labels. With `accept`, its proposals become labels.
-
-    Accepting is a word on the proposals alone, so it is refused while the labels are unconfirmed.
-    """
-    if accept and scene.marks.review:
+def accept_proposals(scene: Scene, proposals: Sequence[Face]) -> Edit:
+    """Accepting is a word on the proposals alone, so it is refused while the labels are unconfirmed."""
+    if scene.marks.review:
         raise EyelineError("These labels were made on another picture. Check and confirm them first.")
-    faces = [(None, _accepted(scene, face)) for face in scene.proposals] if accept else []
-    title = "accept proposals" if faces else "mark done"
-    return scene_edit(scene, title, faces, scene.marks.confirmed()._replace(done=True))
+    return scene_edit(scene, "accept proposals", [(None, _accepted(scene, face)) for face in proposals])
+
+
+def finish_image(scene: Scene, accept: bool = False) -> Edit:
+    """Mark it done, which also confirms its labels. With `accept`, its proposals become labels."""
+    added = accept_proposals(scene, scene.proposals).changes if accept else []
+    done = scene_edit(scene, "mark done", marks=scene.marks.confirmed()._replace(done=True))
+    return Edit("accept proposals", [*added, *done.changes]) if added else done
+
+
+def reason_not_done(scene: Scene, accept: bool = False) -> str:
+    """Why the image needs the canvas before it is done, or "" if it does not."""
+    if scene.image and scene.image.missing:
+        return "Its file is missing."
+    if scene.marks.review:
+        return "Its labels are unconfirmed."
+    if scene.proposals and not accept:
+        return "It has undecided proposals."
+    return "It has untouched points of the mean shape." if untouched_label(scene) else ""
+
+
+def untouched_label(scene: Scene) -> Face | None:
+    """One with points that are still where the mean shape put them. They keep its image from being done."""
+    return next((f for f in scene.labels if f.points and f.points_in(scene.scheme).untouched), None)
 
 
 def _accepted(scene: Scene, proposal: Face) -> Face:
-    return accepted(proposal, scene.proposal_run.estimator if scene.proposal_run else "")
+    run = scene.proposal_run
+    return accepted(proposal, run.estimator or run.name if run else "")

@@ -11,6 +11,7 @@ from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import match_faces
 
 LIMITS = {"yaw": 180.0, "pitch": 90.0, "roll": 180.0}
+NO_ESTIMATE = "The current run has no pose for this face. Run rvm-tree or eyenet."
 SIDES_SWAPPED = "No head fits. Left and right may be swapped, which U mends."
 
 

@@ -4,40 +4,42 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Source
 from eyeline.core.geometry.frame import as_complex, box_around
-from eyeline.core.matching import match_faces
+from eyeline.core.matching import Pair, match_each
 from eyeline.core.points import ABSENT
 from eyeline.core.scheme import EYES, Scheme
-from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, MarksChange
+from eyeline.core.store.edits import Change, Edit, LayerChange, MarksChange
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.core.store.records import Layer, Marks
 
 BLIND_LAYER = "blind sample"
 
 _SAME_POINT = 0.15  # in face sizes
 
 
-class Proposal(NamedTuple):
-    image: Image
-    face: Face
-
-
 def unlabelled(labels: Sequence[Face], estimates: Sequence[Face]) -> list[Face]:
     """The estimates that no label accounts for."""
-    accepted_ids = {label.id for label in labels}
-    fresh = [estimate for estimate in estimates if estimate.id not in accepted_ids]
-    estimate_ids = {estimate.id for estimate in estimates}
-    pairs = match_faces([label for label in labels if label.id not in estimate_ids], fresh)
-    # A profile's two eyes, or the first few points of a face, give a box that is too small to be matched.
-    unmatched = [label for label, estimate in pairs if label and not estimate]
-    left = [estimate for label, estimate in pairs if estimate and not label]
-    return [estimate for estimate in left if not any(_has_points_of(label, estimate) for label in unmatched)]
+    return _unlabelled_on_each([(labels, estimates)])[0]
+
+
+def _unlabelled_on_each(images: Iterable[tuple[Sequence[Face], Sequence[Face]]]) -> list[list[Face]]:
+    def others(faces: Sequence[Face], namesakes: Sequence[Face]) -> Sequence[Face]:
+        ids = {face.id for face in namesakes}
+        return [face for face in faces if face.id not in ids] if ids else faces
+
+    def left_over(pairs: list[Pair]) -> list[Face]:
+        # A profile's two eyes, or the first few points of a face, give a box that is too small to be matched.
+        unmatched = [label for label, estimate in pairs if label and not estimate]
+        left = [estimate for label, estimate in pairs if estimate and not label]
+        return [each for each in left if not any(_has_points_of(label, each) for label in unmatched)]
+
+    # A label that was accepted has its proposal's id.
+    return list(map(left_over, match_each([(others(a, b), others(b, a)) for a, b in images])))
 
 
 def _has_points_of(label: Face, estimate: Face) -> bool:
@@ -79,8 +81,14 @@ def frame_of(face: Face) -> Face:
 
 def open_proposals(labels: Sequence[Face], marks: Marks, estimates: Sequence[Face]) -> list[Face]:
     """What is left to decide on an image. A done image has all its faces, so it gets none."""
-    rejected = set(marks.rejected.split())
-    return [] if marks.done else [face for face in unlabelled(labels, estimates) if face.id not in rejected]
+    return open_on_each([(labels, marks, estimates)])[0]
+
+
+def open_on_each(images: Sequence[tuple[Sequence[Face], Marks, Sequence[Face]]]) -> list[list[Face]]:
+    """As `open_proposals`, for many images."""
+    left = _unlabelled_on_each(((), ()) if marks.done else (labels, found) for labels, marks, found in images)
+    rejected = (set(marks.rejected.split()) for _, marks, _ in images)
+    return [[f for f in faces if f.id not in ids] for faces, ids in zip(left, rejected, strict=True)]
 
 
 def accepted(proposal: Face, estimator: str) -> Face:
@@ -94,44 +102,6 @@ def accepted(proposal: Face, estimator: str) -> Face:
 
 def with_rejected(marks: Marks, proposals: Iterable[Face]) -> Marks:
     return marks._replace(rejected=" ".join(sorted({*marks.rejected.split(), *(p.id for p in proposals)})))
-
-
-def review_queue(project: Project, layer: Layer, run: Layer) -> list[Proposal]:
-    """Every open proposal in the project, least certain first."""
-    labels, marks, estimates = project.all_faces(layer), project.all_marks(layer), project.all_faces(run)
-    queue = [
-        Proposal(image, face)
-        for image in project.images()
-        if image.id in estimates and not image.missing
-        for face in open_proposals(
-            labels.get(image.id, []),
-            marks.get(image.id, Marks()),
-            shown_in(layer.scheme, estimates[image.id]),
-        )
-    ]
-    return sorted(queue, key=lambda proposal: proposal.face.confidence or 0.0)
-
-
-def review_edit(
-    project: Project, layer: Layer, run: Layer, accept: Iterable[Proposal], reject: Iterable[Proposal] = ()
-) -> Edit:
-    """One step that decides proposals on many images, leaving out any that has been labelled meanwhile.
-
-    It marks no image done, since crops cannot show a face that was missed.
-    """
-    changes: list[Change] = []
-    for image, face in accept:
-        labels, marks = project.faces(layer, image), project.marks(layer, image)
-        # By its id, since a live run may have moved it a little after it was shown.
-        if any(face.id == each.id for each in open_proposals(labels, marks, project.faces(run, image))):
-            changes.append(FaceChange(layer.id, image.id, None, accepted(face, run.estimator or run.name)))
-    rejected: dict[Image, list[Face]] = {}
-    for image, face in reject:
-        rejected.setdefault(image, []).append(face)
-    for image, faces in rejected.items():
-        marks = project.marks(layer, image)
-        changes.append(MarksChange(layer.id, image.id, marks, with_rejected(marks, faces)))
-    return Edit("review proposals", changes)
 
 
 def blind_sample(project: Project, count: int, seed: int | None = None) -> tuple[Layer, Edit]:

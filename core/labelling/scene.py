@@ -1,7 +1,7 @@
 """The faces that a labeller sees on one image."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,11 +9,14 @@ import numpy as np
 
 from eyeline.core.face import Face
 from eyeline.core.geometry.plane import Floats, Point
-from eyeline.core.labelling.proposals import open_proposals, shown_in, unlabelled
-from eyeline.core.matching import match_faces
+from eyeline.core.labelling.proposals import open_on_each, open_proposals, shown_in, unlabelled
+from eyeline.core.matching import Pair, match_each, match_faces
+from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Marks
+
+IMAGES_AT_ONCE = 500  # bounds the memory, and how long other threads wait
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,7 @@ class Scene:
     @cached_property
     def truth_of(self) -> dict[str, Face]:
         """The label that each estimate matches, by the estimate's id."""
-        pairs = match_faces(self.labels, self.estimates)
-        return {found.id: truth for truth, found in pairs if truth and found}
+        return _truth_of(match_faces(self.labels, self.estimates))
 
     def estimate_of(self, face: Face) -> Face | None:
         """The estimate that matches a label, or that the face itself is."""
@@ -110,3 +112,46 @@ def read_scene(
         estimates = [face for face in estimates if face.id not in gone]
     others = [(other, faces(other)) for other in further]
     return Scene(image, layer, run, proposal_run, labels, marks, proposals, estimates, others)
+
+
+def read_scenes(
+    project: Project,
+    images: Sequence[Image],
+    layer: Layer,
+    run: Layer | None = None,
+    proposal_run: Layer | None = None,
+    *,
+    with_labels: bool = True,
+    progress: Progress = UNWATCHED,
+) -> Iterator[Scene]:
+    """Of many images, for editing and not for drawing: the estimates include those that were rejected."""
+    no_marks = Marks()
+    for start in range(0, len(images), IMAGES_AT_ONCE):
+        progress.report(start, len(images))
+        some = images[start : start + IMAGES_AT_ONCE]
+        stored = project.all_marks(layer, ids := [image.id for image in some])
+        marks = [stored.get(id_, no_marks) for id_ in ids]
+        undone = [id_ for id_, each in zip(ids, marks, strict=True) if not each.done]
+        labels, estimates, found = (
+            _faces_on(project, of, ids, among)
+            for of, among in ((layer if with_labels else None, ids), (run, ids), (proposal_run, undone))
+        )
+        proposals = found
+        if any(found):
+            shown = [shown_in(layer.scheme, faces) for faces in found]
+            proposals = open_on_each(list(zip(labels, marks, shown, strict=True)))
+        pairs = match_each(list(zip(labels, estimates, strict=True))) if run else None
+        for n, image in enumerate(some):
+            scene = Scene(image, layer, run, proposal_run, labels[n], marks[n], proposals[n], estimates[n])
+            if pairs:
+                vars(scene)["truth_of"] = _truth_of(pairs[n])  # fills the cache, which is slow one by one
+            yield scene
+
+
+def _faces_on(project: Project, layer: Layer | None, ids: list[int], among: list[int]) -> list[list[Face]]:
+    faces = project.all_faces(layer, among) if layer else {}
+    return [faces.get(id_, []) for id_ in ids]
+
+
+def _truth_of(pairs: list[Pair]) -> dict[str, Face]:
+    return {found.id: truth for truth, found in pairs if truth and found}

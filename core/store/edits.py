@@ -10,6 +10,8 @@ from eyeline.core.face import Face
 from eyeline.core.store.identity.content import Seen
 from eyeline.core.store.records import Layer, Marks
 
+LAST_LAYER = "A project needs one label layer. Add another before deleting this one."
+
 
 class FaceChange(NamedTuple):
     """Adds a face when `before` is None, and removes it when `after` is None."""
@@ -65,14 +67,16 @@ class Edit:
     """One undo step. The title completes "Undo ...", such as "move eye".
 
     An edit that merges faces into a layer gives the state that it was `planned_on`. It is then refused if the
-    layer has changed, and the project is backed up before it. `seen` holds the picture that each image had
-    when the edit was first applied, so that an undo or a redo can tell when it meets another.
+    layer has changed, and the project is backed up before it: for good, if it gives a `backup_reason`.
+    `seen` holds the picture that each image had when the edit was first applied, so that an undo or a redo
+    can tell when it meets another.
     """
 
     title: str
     changes: Sequence[Change]
     planned_on: LayerState | None = None
     seen: dict[int, Seen] = field(default_factory=dict, compare=False)
+    backup_reason: str = ""
 
     def inverted(self) -> "Edit":
         swapped = [c._replace(before=c.after, after=c.before) for c in reversed(self.changes)]  # type: ignore[arg-type]

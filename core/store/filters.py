@@ -38,18 +38,27 @@ class ImageFacts(NamedTuple):
     faces: int
 
 
+class Gap(NamedTuple):
+    """How a face differs from the same face in another layer. It is empty where that layer does not say."""
+
+    other: Face | None = None
+    disagreement: float | None = None  # in percent of the eye distance; infinite if the other has no face
+    pose_disagreement: float | None = None  # in degrees
+
+
 class Field(NamedTuple):
-    """An attribute or a built-in value. `read` takes a Face or an ImageFacts, as the holder says."""
+    """An attribute or a built-in value. `read` takes a Face or ImageFacts, as the holder says, or a Gap."""
 
     attribute: Attribute
     read: Callable[[Any], Value | None]
+    is_of_gap: bool = False
 
 
 class Condition(NamedTuple):
     field: Field
     holds_for: Callable[[Value | None], bool]
 
-    def __call__(self, subject: Face | ImageFacts) -> bool:
+    def __call__(self, subject: Face | ImageFacts | Gap) -> bool:
         return self.holds_for(self.field.read(subject))
 
 
@@ -65,28 +74,41 @@ class Filter:
     text: str = ""
     on_images: tuple[Condition, ...] = ()
     on_faces: tuple[Condition, ...] = ()
+    on_gaps: tuple[Condition, ...] = ()
 
     @staticmethod
-    def parse(project: Project, text: str | None) -> "Filter":
+    def parse(project: Project, text: str | None, compares: bool = False) -> "Filter":
+        """`compares` if faces will come with their Gap from another layer."""
         conditions, rest = [], (text or "").strip()
         while rest:
             if not (found := _CONDITION.match(rest)):
                 raise EyelineError(f'"{rest}" is no condition. Write one such as split=test or size>40.')
-            conditions.append(_condition(field_named(project, found[1].strip('"')), found[2], found[3]))
+            field = field_named(project, found[1].strip('"'), compares)
+            conditions.append(_condition(field, found[2], found[3]))
             rest = rest[found.end() :].strip()
+        on_gaps = tuple(c for c in conditions if c.field.is_of_gap)
         on = {
-            holder: tuple(c for c in conditions if c.field.attribute.holder == holder)
+            holder: tuple(c for c in conditions if c.field.attribute.holder == holder and c not in on_gaps)
             for holder in ("image", "face")
         }
-        return Filter((text or "").strip(), on["image"], on["face"])
+        return Filter((text or "").strip(), on["image"], on["face"], on_gaps)
+
+    @staticmethod
+    def of_person(name: str) -> "Filter":
+        """Exactly this name, whatever signs it holds."""
+        return Filter(
+            f'person="{name}"', on_faces=(Condition(_BUILT_IN["person"], lambda each: each == name),)
+        )
 
     @staticmethod
     def is_meant_by(text: str) -> bool:
         """As opposed to plain words to search for."""
         return any(sign in text for sign in "=<>~")
 
-    def passes(self, face: Face) -> bool:
+    def passes(self, face: Face, gap: Gap | None = None) -> bool:
         """The conditions on faces alone."""
+        if self.on_gaps and not all(condition(gap or Gap()) for condition in self.on_gaps):
+            return False
         return all(condition(face) for condition in self.on_faces)
 
     def images(self, project: Project, layer: Layer, among: Iterable[Image] | None = None) -> list[Image]:
@@ -146,15 +168,18 @@ def image_facts(project: Project, layer: Layer, images: Iterable[Image]) -> list
     ]
 
 
-def fields_of(project: Project) -> dict[str, Field]:
+def fields_of(project: Project, compares: bool = False) -> dict[str, Field]:
     """By name. The project's attributes come first, and hide a built-in field of the same name."""
     fields = {each.name: Field(each, _attribute_reader(each)) for each in project.attributes()}
-    return fields | {name: field for name, field in _BUILT_IN.items() if name not in fields}
+    built_in = _BUILT_IN | _OF_GAPS if compares else _BUILT_IN
+    return fields | {name: field for name, field in built_in.items() if name not in fields}
 
 
-def field_named(project: Project, name: str) -> Field:
-    fields = fields_of(project)
+def field_named(project: Project, name: str, compares: bool = False) -> Field:
+    fields = fields_of(project, compares)
     if not (field := fields.get(name) or {k.casefold(): v for k, v in fields.items()}.get(name.casefold())):
+        if name.casefold() in _OF_GAPS:
+            raise EyelineError(f"{name} needs another layer. Choose one under Compare with, in Review.")
         raise EyelineError(f'There is no attribute "{name}". Choose from: {", ".join(fields)}.')
     return field
 
@@ -224,4 +249,8 @@ _BUILT_IN = {
         Field(Attribute("ignored", "face", Kind.FLAG), lambda face: face.ignored),
         Field(Attribute("assisted", "face", Kind.FLAG), lambda face: face.is_assisted),
     )
+}
+_OF_GAPS = {
+    name: Field(Attribute(name, "face", Kind.NUMBER), operator.attrgetter(name), is_of_gap=True)
+    for name in ("disagreement", "pose_disagreement")
 }

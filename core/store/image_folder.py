@@ -168,11 +168,13 @@ class ImageFolder:
         picture = self._recorded_picture(image)
         return (int(picture[1]), int(picture[2])) if picture else self.media.size_of(image)
 
-    def recorded_sizes(self) -> dict[int, tuple[int, int]]:
+    def recorded_sizes(self, image_ids: Collection[int] | None = None) -> dict[int, tuple[int, int]]:
         """By image id, the upright sizes of the pictures that have been identified, as of the last scan."""
-        rows = self.database.read(
-            f"SELECT image.id, picture FROM {_JOINED} WHERE picture NOT NULL AND NOT missing"
-        )
+        query = f"SELECT image.id, picture FROM {_JOINED} WHERE picture NOT NULL AND NOT missing"
+        if image_ids is None:
+            rows = self.database.read(query)
+        else:
+            rows = self.database.read(f"{query} AND image.id {AMONG}", list(image_ids))
         return {id_: (int(fields[1]), int(fields[2])) for id_, picture in rows if (fields := picture.split())}
 
     def identify(self, image_ids: Collection[int]) -> None:

@@ -56,7 +56,8 @@ class Project(ImageFolder):
     @property
     def created(self) -> float:
         """As a Julian day. A copy of the file has the same."""
-        return float(self.database.read("SELECT min(created) FROM layer")[0][0])
+        query = "SELECT created FROM layer UNION SELECT value FROM setting WHERE name = 'created'"
+        return float(min(self.database.values(query)))
 
     @property
     def identity(self) -> str:
@@ -148,6 +149,9 @@ class Project(ImageFolder):
         rows = self.database.read("SELECT image, count(*) FROM face WHERE layer = ? GROUP BY image", layer.id)
         return dict(rows)
 
+    def has_faces(self, layer: Layer) -> bool:
+        return bool(self.database.read("SELECT 1 FROM face WHERE layer = ? LIMIT 1", layer.id))
+
     def people(self, layer: Layer) -> set[str]:
         return self.database.values("SELECT DISTINCT person FROM face WHERE layer = ?", layer.id)
 
@@ -160,8 +164,9 @@ class Project(ImageFolder):
         rows = self._read_among("SELECT * FROM marks WHERE layer = ?", layer, image_ids)
         return {row[1]: schema.marks_from(row) for row in rows}
 
-    def done_ids(self, layer: Layer) -> set[int]:
-        return self.database.values("SELECT image FROM marks WHERE layer = ? AND done", layer.id)
+    def done_ids(self, layer: Layer, among: Iterable[int] | None = None) -> set[int]:
+        query = "SELECT image FROM marks WHERE layer = ? AND done"
+        return {id_ for (id_,) in self._read_among(query, layer, among)}
 
     def unconfirmed_ids(self, layer: Layer | None = None, among: Collection[int] | None = None) -> set[int]:
         """The images on which the layer's labels (by default any layer's) were made for other pixels."""
@@ -197,7 +202,7 @@ class Project(ImageFolder):
         seen = edit.seen or self.pictures_of(edit.image_ids)
         self.scan_if_changed(edit.image_ids)
         if edit.planned_on and not edit.seen:
-            self.database.back_up()
+            self.database.back_up(edit.backup_reason)
         with self.database.transaction() as connection:
             now = self.pictures_of(edit.image_ids)
             if not edit.seen:

@@ -40,6 +40,7 @@ class Layer:
     parameters: dict[str, Any] = field(default_factory=dict, hash=False)
     version: str = ""
     scheme: Scheme = EYES
+    created: float | None = field(default=None, compare=False)  # as stored, so that an undo keeps its place
 
 
 class Training(IntEnum):

@@ -76,7 +76,16 @@ def marks_from(row: Row) -> Marks:
 
 def layer_row(layer: Layer) -> Row:
     parameters, scheme = json.dumps(layer.parameters), scheme_text(layer.scheme)
-    return layer.id, layer.name, layer.is_run, layer.estimator, parameters, layer.version, scheme
+    return (
+        layer.id,
+        layer.name,
+        layer.is_run,
+        layer.estimator,
+        parameters,
+        layer.version,
+        layer.created,
+        scheme,
+    )
 
 
 def layer_from(row: Row) -> Layer:
@@ -87,6 +96,7 @@ def layer_from(row: Row) -> Layer:
         estimator=row[3],
         parameters=json.loads(row[4]),
         version=row[5],
+        created=row[6],
         scheme=scheme_from(row[7]),
     )
 

@@ -14,6 +14,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.store import schema
 from eyeline.core.store.edits import (
+    LAST_LAYER,
     AttributeChange,
     Change,
     FaceChange,
@@ -78,6 +79,8 @@ def write_edit(
         raise EyelineError("That layer has been deleted from the project.") from error
     define_implied(connection, "image", (c.after for c in changes if isinstance(c, ImageChange)))
     for key, made_on in strays.items():
+        if not connection.execute("SELECT 1 FROM layer WHERE id = ?", key[:1]).fetchone():
+            continue  # the edit has deleted it
         marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
         connection.execute(schema.PUT_MARKS, (*key, *marks))
 
@@ -178,19 +181,24 @@ def _write_layer(connection: sqlite3.Connection, change: LayerChange) -> None:
         before, after = change.before or change.after, change.after
         try:
             connection.execute(
-                """INSERT INTO layer (id, name, is_run, estimator, parameters, version, scheme)
-                   VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+                """INSERT INTO layer (id, name, is_run, estimator, parameters, version, created, scheme)
+                   VALUES (?, ?, ?, ?, ?, ?, ifnull(?, julianday('now')), ?) ON CONFLICT (id) DO UPDATE
                    SET name = iif(?, excluded.name, name), scheme = iif(?, excluded.scheme, scheme)""",
                 (*schema.layer_row(after), before.name != after.name, before.scheme != after.scheme),
             )
         except sqlite3.IntegrityError as error:
             raise EyelineError(f'There is already a layer named "{after.name}".') from error
     elif change.before:
+        # The project's age is that of its oldest layer, and must outlast it.
+        connection.execute("INSERT OR IGNORE INTO setting SELECT 'created', min(created) FROM layer")
         connection.execute(
             """DELETE FROM layer WHERE id = :id AND NOT EXISTS (SELECT 1 FROM face WHERE layer = :id)
-               AND NOT EXISTS (SELECT 1 FROM marks WHERE layer = :id)""",
+               AND NOT EXISTS (SELECT 1 FROM marks
+                               WHERE layer = :id AND (done OR flagged OR note || error || rejected != ''))""",
             {"id": change.before.id},
         )
+        if not connection.execute("SELECT 1 FROM layer WHERE NOT is_run").fetchone():
+            raise EyelineError(LAST_LAYER)
 
 
 _WRITERS: dict[type, Callable[[sqlite3.Connection, Any], None]] = {

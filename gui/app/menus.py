@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from eyeline.gui.app import views
 from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.state import settings
@@ -22,15 +23,15 @@ class Menus(QObject):
         self._recent.aboutToShow.connect(self._list_recent)
         for title in MENUS:
             self._add_menu(title)
-        self._context = QMenu(window)
-        self._context.addActions([self.actions[name] for name in CONTEXT_MENU])
         session = window.session
         listen(self.refresh, session.selection.changed, session.edits.written, session.options.changed)
         listen(
             self.refresh, window.editor.first_eye_changed, window.runner.progressed, window.teaching.changed
         )
         window.player.clip_changed.connect(self.refresh)
-        window.canvas.menu_requested.connect(self._context.popup)
+        own = [self.actions[name] for name in CONTEXT_MENU]
+        window.canvas.menu_requested.connect(lambda at: views.show_canvas_menu(window, own, at))
+        session.many.menu_requested.connect(lambda request: views.show_many_menu(window, request))
         window.workspaces.changed.connect(self.refresh)
         self.refresh()
 

@@ -1,14 +1,16 @@
 """Opens dialogs and windows. Each function imports its view, so that it loads only when first used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
 
 from eyeline.gui.app.attribute_keys import free_keys
 from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.app.workspaces import INSPECT
+from eyeline.gui.state.many import MenuRequest
 
 if TYPE_CHECKING:
     from eyeline.gui.inspection.controls import Controls
@@ -45,6 +47,19 @@ def open_accept_track(w: Workspace) -> None:
 
     if track := track_editor(w).selected_track():
         AcceptTrackDialog(track_editor(w), *track, w.player.place or 0, w).open()
+
+
+def show_many_menu(w: Workspace, request: MenuRequest) -> None:
+    from eyeline.gui.dialogs.many.menu import show_menu
+
+    show_menu(request, w.editor, w.runner, w)
+
+
+def show_canvas_menu(w: Workspace, own: Sequence[QAction], at: QPoint) -> None:
+    from eyeline.gui.canvas.scopes import scopes_on
+
+    scopes = scopes_on(w.session.faces.scene, w.canvas.viewport, w.session.selection.editable)
+    show_many_menu(w, MenuRequest(at, None, scopes, own))
 
 
 def open_export(w: Workspace) -> None:

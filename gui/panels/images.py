@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QWidget
 
+from eyeline.core import Image
+from eyeline.core.wording import count_of
 from eyeline.gui.panels.image_rows import ROW_HEIGHT, ImageRows, RowPainter
 from eyeline.gui.services.image_list import FILTERS, ImageList
 from eyeline.gui.services.session import Session
+from eyeline.gui.state.many import MenuRequest, Picked, Scope
 from eyeline.gui.widgets.builders import choice, column, described, listen, plain_label, row
 
 
 class ImagesPanel(QWidget):
     def __init__(self, session: Session, image_list: ImageList, return_focus: Callable[[], object]) -> None:
         super().__init__()
-        self._images, self._list = session.images, image_list
+        self._images, self._list, self._many = session.images, image_list, session.many
         self.search = QLineEdit(placeholderText="Search or filter", clearButtonEnabled=True)
         described(self.search, "Search", "Text in a path or a note, or a filter such as split=test, size>40")
         self.filter = choice("Status filter", "List the images with this status", FILTERS)
@@ -26,6 +29,7 @@ class ImagesPanel(QWidget):
         # A table, because a list view asks the model about every row before it shows one.
         self.table = described(QTableView(showGrid=False), "Images")
         self.table.setTabKeyNavigation(False)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.setModel(self.rows)
         self.table.setItemDelegate(RowPainter(self.rows))
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -41,6 +45,7 @@ class ImagesPanel(QWidget):
         self.filter.textActivated.connect(image_list.set_filter)
         self.table.selectionModel().currentRowChanged.connect(self._open)
         self.table.selectionModel().selectionChanged.connect(self._note_chosen)
+        self.table.customContextMenuRequested.connect(self._offer_menu)
         listen(
             lambda: return_focus(), self.search.returnPressed, self.filter.textActivated, self.table.clicked
         )
@@ -60,6 +65,19 @@ class ImagesPanel(QWidget):
     def _note_chosen(self) -> None:
         spans = sorted(self.table.selectionModel().selection().toList(), key=lambda span: span.top())
         self._images.set_chosen([i for span in spans for i in self.rows.images_in(span.top(), span.bottom())])
+
+    def _offer_menu(self, at: QPoint) -> None:
+        chosen, listed, on_faces = self._images.chosen, self._images.listed, self._list.face_filter
+        passing = f", faces with {on_faces.text}" if on_faces.on_faces else ""
+
+        def scope(title: str, images: list[Image]) -> Scope:
+            return Scope(title + passing, lambda: Picked(images, where=on_faces))
+
+        noun = "image" if len(listed) == len(self._images.all) else "listed image"
+        others = [scope(f"All {count_of(len(listed), noun)}", listed)] if len(chosen) < len(listed) else []
+        selected = scope(count_of(len(chosen), "selected image"), chosen) if chosen else None
+        if selected or others:
+            self._many.request_menu(MenuRequest(self.table.viewport().mapToGlobal(at), selected, others))
 
     def _show_rows(self) -> None:
         if self.search.text() != self._list.search:

@@ -8,8 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
-from eyeline.core import EYES, Edit, Layer, LayerChange
+from eyeline.core import EYES, Edit, EyelineError, Layer, LayerChange
 from eyeline.core.estimators.parameters import format_value
+from eyeline.core.labelling.operations.on_layers import consequences_of_deleting, delete_layer
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
@@ -100,11 +101,12 @@ class LayersPanel(QWidget):
         self.runs = described(LayerList(session, of_runs=True), "Runs")
         self.add = button("Add", "For a second person's labels", self._add, "Add a label layer")
         self.rename = button("Rename", clicked=self.labels.rename_current, name="Rename the label layer")
+        self.delete = button("Delete", clicked=self._delete_layer, name="Delete the label layer")
         self.points = button("Points…", "Choose the points that its faces have", choose_points)
         self.new_run = button("New…", clicked=open_run_dialog, name="Run an estimator")
         self.rename_run = button("Rename", clicked=self.runs.rename_current, name="Rename the run")
         self.delete_run = button("Delete", clicked=self._delete_run, name="Delete the run")
-        labels = QLabel("Label layers"), self.labels, row(self.add, self.rename, self.points)
+        labels = QLabel("Label layers"), self.labels, row(self.add, self.rename, self.delete), self.points
         runs = QLabel("Runs"), self.runs, row(self.new_run, self.rename_run, self.delete_run)
         hint = plain_label("Click a name to work with it. Tick others to draw them too.")
         column(*labels, *runs, hint, on=self, margins=(2, 4, 4, 4))
@@ -124,6 +126,29 @@ class LayersPanel(QWidget):
         if self._session.edits.apply(Edit("add layer", [LayerChange(None, layer)])):
             self._session.layers.choose(layer)
             self.labels.rename_current()
+
+    def _delete_layer(self) -> None:
+        session = self._session
+        project, layer = session.document.project, session.layers.labels
+        if not (project and layer):
+            return
+        session.document.finish_input()
+        try:
+            edit, said = session.tasks.wait_for(
+                lambda _: (delete_layer(project, layer), consequences_of_deleting(project, layer)),
+                "Reading the layer…",
+                self,
+                cancellable=False,
+                is_often_quick=True,
+            )
+        except EyelineError as error:
+            session.messages.say(str(error))
+            return
+        way_back = "Undo brings it back. Later, File > Restore a backup does, since a backup is kept."
+        question, more = f'Delete the layer "{layer.name}"?', "\n\n".join([" ".join(said), way_back])
+        is_empty = not edit.image_ids
+        if (is_empty or ask(self, question, more, "Delete", is_final=True)) and session.edits.apply(edit):
+            session.messages.say(f'Deleted the layer "{layer.name}". Undo brings it back.')
 
     def _delete_run(self) -> None:
         project, run = self._session.document.project, self._session.layers.run

@@ -16,6 +16,7 @@ from eyeline.core.geometry.plane import Floats
 from eyeline.core.labelling.tracks.tracks import TrackCache
 from eyeline.core.wording import count_of
 from eyeline.gui.panels.scrubber import CARRIED, COLOURS, KEY, Scrubber
+from eyeline.gui.panels.stretch import Stretch
 from eyeline.gui.services.player import Player
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
@@ -71,6 +72,7 @@ class TimelinePanel(QStackedWidget):
         self.scrubber = described(
             Scrubber(), "Frame", "Drag to scrub. Green: key frames. Blue: carried frames. Orange: the track."
         )
+        self.stretch = Stretch(self.scrubber, session, player)
         self.every = QSpinBox(prefix="Every ", minimum=1, maximum=10_000)
         self.every.setKeyboardTracking(False)
         described(self.every, "Every Nth frame", "Step through, estimate, score and export every Nth frame")

@@ -1,12 +1,10 @@
 """The project's attributes, and their values on the current image and the selected face."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core import Attribute, Edit, EyelineError, ImageChange
-from eyeline.core.attributes import Holder, Value, Values, value_text, with_value
-from eyeline.core.labelling.attribute_edits import next_value, parsed
+from eyeline.core import Attribute, EyelineError
+from eyeline.core.attributes import Holder, Value, Values, value_text
+from eyeline.core.labelling.attribute_edits import next_value, value_operation
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets.builders import listen
 
@@ -33,18 +31,10 @@ class Attributes(QObject):
         return self._image_values or {}
 
     def set(self, attribute: Attribute, given: Value | None) -> None:
-        name, image, title = attribute.name, self.session.images.current, f"set {attribute.name}"
         try:
-            value = parsed(attribute, given)
+            self._editor.perform(value_operation(attribute, given))
         except EyelineError as error:
             self.session.messages.say(str(error))
-            return
-        if attribute.holder == "face":
-            self._editor.change_selected(
-                title, lambda face: replace(face, attributes=with_value(face.attributes, name, value))
-            )
-        elif image and (before := self.values("image")).get(name) != value:
-            self._editor.apply(Edit(title, [ImageChange(image.id, before, with_value(before, name, value))]))
 
     def press(self, attribute: Attribute) -> None:
         """What its key does. An image's only label need not be selected, but a proposal must be."""

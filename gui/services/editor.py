@@ -1,19 +1,29 @@
 """Turns the user's clicks and keys into edits of the current image. The rules are in `core.labelling`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
-from eyeline.core import EYES, Edit, EyelineError, Face, Point, Scene, Side, confirmation
+from eyeline.core import EYES, Edit, EyelineError, Face, Filter, Point, Progress, Scene, Side, confirmation
 from eyeline.core.geometry.plane import offset
 from eyeline.core.labelling import clicks, editing, pose
 from eyeline.core.labelling.confirmation import describe
+from eyeline.core.labelling.operations import on_faces, on_images
+from eyeline.core.labelling.operations.planning import Needs, Operation, Plan, Subject, plan_edit, plan_on
 from eyeline.core.labelling.points import placing
 from eyeline.gui.services.point_editor import PointEditor
 from eyeline.gui.services.session import Session
+from eyeline.gui.state.many import Scope
+from eyeline.gui.widgets.builders import ask
+
+
+def inside(point: Point, size: tuple[int, int]) -> Point:
+    """The nearest point of a picture of this width and height."""
+    return min(max(point[0], -0.5), size[0] - 0.5), min(max(point[1], -0.5), size[1] - 0.5)
 
 
 class Editor(QObject):
@@ -28,7 +38,7 @@ class Editor(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session.document)
         self.session, self._selection, self._say = session, session.selection, session.messages.say
-        self.points = PointEditor(session, self.change_selected, self._finish_face)
+        self.points = PointEditor(session, self.change_selected, self.perform, self._finish_face)
         session.images.current_changed.connect(self._set_first_eye)
         session.selection.changed.connect(self._forget_unfinished)
 
@@ -108,9 +118,8 @@ class Editor(QObject):
             self.session.edits.undo()
 
     def inside_picture(self, point: Point) -> Point:
-        if not (picture := self.session.pictures.current):
-            return point
-        return min(max(point[0], -0.5), picture.width - 0.5), min(max(point[1], -0.5), picture.height - 0.5)
+        picture = self.session.pictures.current
+        return inside(point, (picture.width, picture.height)) if picture else point
 
     def _set_first_eye(self, point: Point | None = None) -> None:
         self.first_eye = point
@@ -143,7 +152,7 @@ class Editor(QObject):
             self.change_selected("nudge", lambda face: clicks.shifted(face, self._selection.eye, step))
 
     def turn_over(self) -> None:
-        self.change_selected("turn face over", clicks.turned_over)
+        self.perform(on_faces.turn_over())
 
     def set_hidden(self, side: Side, hidden: bool) -> None:
         title = "hide eye" if hidden else "show eye"
@@ -161,15 +170,16 @@ class Editor(QObject):
             self._say("Choose a point first: click it, or step to it with the comma and full stop keys.")
 
     def toggle_ignored(self) -> None:
-        self.change_selected("ignore face", lambda face: replace(face, ignored=not face.ignored))
+        if face := self._selection.editable:
+            self.perform(on_faces.set_ignored(not face.ignored))
 
     def delete(self) -> None:
         """The selected points, or the face if none is selected."""
         self._last_click = None
         if self._selection.points:
             self.points.remove()
-        elif face := self._selection.editable:
-            self._apply_and_select(editing.delete_face(self._scene, face), None)
+        elif self.perform(on_faces.delete()):
+            self._selection.select(None)
 
     # Its pose
 
@@ -191,12 +201,15 @@ class Editor(QObject):
         if not (face := self.posed_face):
             self._say("Select a face first: press Tab.")
         elif not (found := pose.estimated_pose(self._scene, face)):
-            self._say("The current run has no pose for this face. Run rvm-tree or eyenet.")
+            self._say(pose.NO_ESTIMATE)
         elif self._scene.is_editable(face):
-            self.change_pose("accept pose", lambda label: pose.with_pose_of(label, *found))
+            if face is not self._selection.face:
+                self._selection.select(face)
+            self.perform(on_faces.accept_pose())
         else:
             label = pose.label_from(*found)
-            self._apply_and_select(editing.scene_edit(self._scene, "accept pose", [(None, label)]), label)
+            if self.apply(editing.scene_edit(self._scene, "accept pose", [(None, label)])):
+                self._selection.select(label)
 
     # Proposals and the image as a whole
 
@@ -204,7 +217,8 @@ class Editor(QObject):
         """The selected proposal, or all of them if none is selected."""
         face, scene = self._selection.face, self._scene
         rejected = [face] if face and scene.is_proposal(face) else scene.proposals
-        self._apply_and_select(editing.reject_proposals(scene, rejected), None)
+        if self.perform(on_faces.reject(), rejected):
+            self._selection.select(None)
 
     def finish_image(self, accept: bool) -> bool:
         """Whether to move on. An image that cannot be shown is passed over, and is not done."""
@@ -218,12 +232,12 @@ class Editor(QObject):
 
     def toggle_done(self) -> None:
         if self._scene.marks.done:
-            self.set_marks("mark done", done=False)
+            self.perform(on_images.mark_not_done())
         elif not self.points.show_untouched():
             self.apply(editing.finish_image(self._scene))
 
     def toggle_flagged(self) -> None:
-        self.set_marks("flag image", flagged=not self._scene.marks.flagged)
+        self.perform(on_images.set_flagged(not self._scene.marks.flagged))
 
     def set_marks(self, title: str, **marks: Any) -> None:
         self.apply(editing.scene_edit(self._scene, title, marks=self._scene.marks._replace(**marks)))
@@ -239,13 +253,55 @@ class Editor(QObject):
             more = f" Show and check {describe(project, rest)} too." if rest.changes else ""
             self._say(("Confirmed." if edit.changes else "Nothing on show is unconfirmed.") + more)
 
+    # Any operation
+
+    def perform(self, operation: Operation, faces: Sequence[Face] | None = None) -> bool:
+        """On the current image, or on these faces of it, by default the selected one."""
+        project, scene = self.session.document.project, self._scene
+        if faces is None:
+            faces = [face] if (face := self._selection.editable) else []
+        if not (project and scene.image and (faces or operation.noun == "image")):
+            return False
+        values = project.image_attributes(scene.image) if Needs.VALUES in operation.needs else {}
+        plan = plan_on(operation, [Subject(scene, faces, values)])
+        if plan.skipped:
+            self._say(" ".join(plan.skipped))
+        return self.apply(plan.edit, plan.accepted) and not plan.skipped
+
+    def perform_on(self, scope: Scope, operation: Operation, parent: QWidget) -> Plan | None:
+        """As one undo step, saying what was done and skipped. None if it was declined or not saved."""
+        project, layers = self.session.document.project, self.session.layers
+        layer, run, proposal_run = layers.labels, layers.visible_run, layers.proposal_run
+        if not project:
+            return None
+
+        def planned(progress: Progress) -> Plan:
+            images, faces, where = scope.pick()
+            if operation.noun == "image" and scope.holds == "images":
+                where = Filter()  # it narrows their faces, and the images are those that the user saw listed
+            return plan_edit(
+                project,
+                operation,
+                images,
+                layer=layer,
+                where=where,
+                faces=faces,
+                run=run,
+                proposal_run=proposal_run,
+                progress=progress,
+            )
+
+        self.session.document.finish_input()
+        plan = self.session.tasks.wait_for(planned, "Reading…", parent, is_often_quick=True)
+        if plan.question and not ask(parent, plan.question, plan.left_out):
+            return None
+        if not self.apply(plan.edit, plan.accepted):
+            return None
+        self._say(plan.summary())
+        return plan
+
     def apply(self, edit: Edit, accepted: int = 0) -> bool:
         """`accepted` counts the proposals that the edit makes labels of."""
         if (is_saved := self.session.edits.apply(edit)) and accepted:
             self.proposals_accepted.emit(accepted)
-        return is_saved
-
-    def _apply_and_select(self, edit: Edit, face: Face | None) -> bool:
-        if is_saved := self.apply(edit):
-            self._selection.select(face)
         return is_saved

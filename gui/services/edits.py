@@ -22,7 +22,7 @@ from eyeline.core.labelling.points.placing import points_resumed
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
-_CHANGES_WRITTEN_AT_ONCE = 1000  # more than this would hold the GUI thread
+_CHANGES_WRITTEN_AT_ONCE = 500  # more than this would hold the GUI thread
 
 
 class Changed(NamedTuple):
@@ -65,7 +65,7 @@ class Edits(QObject):
         """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
         if edit.changes:
             self._state.document.finish_work(edit)
-            if not self._write(lambda: self.history.apply(edit), len(edit.changes)):
+            if not self._write(lambda: self.history.apply(edit), edit):
                 return False
             self.applied.emit(edit)
         return True
@@ -87,7 +87,7 @@ class Edits(QObject):
 
     def _retrace(self, verb: str, steps: Sequence[Edit], take: Callable[[], Edit]) -> None:
         self._state.document.finish_input()
-        if steps and (edit := self._write(take, len(steps[-1].changes))):
+        if steps and (edit := self._write(take, steps[-1])):
             self._state.messages.say(f"{verb} {edit.title}.")
             self._go_to(edit)
 
@@ -114,18 +114,26 @@ class Edits(QObject):
             else:
                 selection.select(change.after, selection.eye)
 
-    def _write(self, take: Callable[[], Edit], size: int) -> Edit | None:
+    def _is_quick(self, step: Edit) -> bool:
+        """A new edit decodes each still that had none before, and one with a plan backs the project up."""
+        project, images = self._state.document.project, self._state.images
+        if len(step.changes) > _CHANGES_WRITTEN_AT_ONCE or (step.planned_on and not step.seen):
+            return False
+        seen = project.pictures_of(step.image_ids) if project and len(step.image_ids) > 1 else {}
+        return sum(not s.content.picture and images.by_id(id_).frame is None for id_, s in seen.items()) <= 1
+
+    def _write(self, take: Callable[[], Edit], step: Edit) -> Edit | None:
         def work(_: object = None) -> tuple[Edit, Changed]:
             edit = take()
             return edit, Changed.by(edit)
 
         while True:
             try:
-                if size <= _CHANGES_WRITTEN_AT_ONCE:
+                if self._is_quick(step):
                     edit, changed = work()
                 else:
                     window = QApplication.activeWindow()
-                    edit, changed = self._tasks.wait_for(work, "Saving…", window, cancellable=False)
+                    edit, changed = self._tasks.wait_for(work, "Saving…", window, False, is_often_quick=True)
                 break
             except EyelineError as error:
                 if not (isinstance(error, SaveError) and self.recover(error)):

@@ -1,7 +1,7 @@
 """Which images the list shows, and the status of each."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -84,6 +84,7 @@ class ImageList(QObject):
     def _reset(self) -> None:
         self.search, self.filter = "", "All"
         self.search_problem = ""
+        self.face_filter = Filter()  # the search's conditions on faces
         self._passing: set[int] | None = None  # the ids, while the search is a filter
         self.statuses = Statuses()
         self._unreadable: dict[int, str] = {}
@@ -107,10 +108,11 @@ class ImageList(QObject):
             self._filter(keep)
 
         self._searching.abandon()
-        self.search_problem = ""
+        self.search_problem, self.face_filter = "", Filter()
         if project and layer and Filter.is_meant_by(self.search):
             try:
                 wanted = Filter.parse(project, self.search)
+                self.face_filter = replace(wanted, on_images=())
                 self._searching.start(lambda _: {i.id for i in wanted.images(project, layer, images)}, take)
                 return
             except EyelineError as error:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from eyeline.core import Face, Point, Scheme
-from eyeline.core.labelling import clicks, mean_shape
+from eyeline.core.labelling.editing import untouched_label
+from eyeline.core.labelling.operations import on_faces
+from eyeline.core.labelling.operations.planning import Operation
 from eyeline.core.labelling.points import placing
 from eyeline.core.labelling.points.pulling import Pulling
 from eyeline.core.wording import count_of
@@ -16,10 +18,14 @@ class PointEditor:
     """While one absent point is selected, the next click places it."""
 
     def __init__(
-        self, session: Session, change_selected: ChangeSelected, finished: Callable[[], object]
+        self,
+        session: Session,
+        change_selected: ChangeSelected,
+        perform: Callable[[Operation], bool],
+        finished: Callable[[], object],
     ) -> None:
         self._session, self._selection, self._say = session, session.selection, session.messages.say
-        self._change_selected, self._finished = change_selected, finished
+        self._change_selected, self._perform, self._finished = change_selected, perform, finished
         self.pulling = Pulling()
 
     @property
@@ -48,10 +54,11 @@ class PointEditor:
             self._finished()
 
     def move(self, step: Point) -> None:
-        self._change("nudge", placing.with_points_moved, step)
+        places = self._selection.points
+        self._change_selected("nudge", lambda f: placing.with_points_moved(f, self._scheme, places, step))
 
     def set_hidden(self, hidden: bool) -> None:
-        self._change("hide point" if hidden else "show point", placing.with_points_hidden, hidden)
+        self._perform(on_faces.set_hidden(self._selection.points, hidden))
 
     def toggle_hidden(self, pointed_at: Point | None) -> None:
         """A point that is still to be placed goes under the pointer, as hidden."""
@@ -65,10 +72,10 @@ class PointEditor:
             self._say("Point at where it would be, then press H. S skips it.")
 
     def remove(self) -> None:
-        self._change("remove point", placing.without_points)
+        self._perform(on_faces.remove_points(self._selection.points))
 
     def space_evenly(self) -> None:
-        self._change("space points evenly", placing.spaced_evenly)
+        self._perform(on_faces.space_evenly(self._selection.points))
 
     def keep(self) -> None:
         """The selected points, or all if none is. After a single one, go on to the next untouched."""
@@ -80,12 +87,8 @@ class PointEditor:
             self._selection.select_points([n for n in untouched if n > selected[0]][:1] or untouched[:1])
 
     def lay_shape(self) -> None:
-        def laid(face: Face) -> Face:
-            shaped = mean_shape.with_shape(face, self._scheme)
-            return face if shaped == face else clicks.edited(shaped)
-
         if self._face_to_complete():
-            self._change_selected("lay down the shape", laid)
+            self._perform(on_faces.lay_shape())
 
     def _face_to_complete(self) -> Face | None:
         """The selected face, or else the leftmost that lacks a point, which is then selected."""
@@ -100,16 +103,11 @@ class PointEditor:
 
     def show_untouched(self) -> bool:
         """Select a label's untouched points and say what to do about them. False if there are none."""
-        for face in self._session.faces.scene.labels:
-            if face.points and (untouched := face.points_in(self._scheme).untouched):
-                self._selection.select(face, points=untouched)
-                self._say(
-                    f"Not done: {count_of(len(untouched), 'point')} of the mean shape, untouched. "
-                    "Enter keeps the selected points as labels, and Del makes them absent."
-                )
-                return True
-        return False
-
-    def _change(self, title: str, change: Callable[..., Face], *arguments: object) -> None:
-        places = self._selection.points
-        self._change_selected(title, lambda face: change(face, self._scheme, places, *arguments))
+        if not (face := untouched_label(self._session.faces.scene)):
+            return False
+        self._selection.select(face, points=(untouched := face.points_in(self._scheme).untouched))
+        self._say(
+            f"Not done: {count_of(len(untouched), 'point')} of the mean shape, untouched. "
+            "Enter keeps the selected points as labels, and Del makes them absent."
+        )
+        return True

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -18,6 +18,7 @@ from eyeline.gui.widgets.builders import Soon
 T = TypeVar("T")
 
 _STEPS = 1000
+_SECONDS_WITHOUT_A_DIALOG = 0.02
 _FIRST_PAUSE_MS, _LONGEST_PAUSE_MS = 500, 30_000
 
 
@@ -80,11 +81,20 @@ class Tasks(QObject):
         return task
 
     def wait_for(
-        self, work: Callable[[Task], T], title: str, parent: QWidget | None, cancellable: bool = True
+        self,
+        work: Callable[[Task], T],
+        title: str,
+        parent: QWidget | None,
+        cancellable: bool = True,
+        is_often_quick: bool = False,
     ) -> T:
-        """Run `work` behind a modal progress dialog, and return its result or raise what it raised."""
+        """Run `work` behind a modal progress dialog, and return its result or raise what it raised.
+
+        Work that `is_often_quick` gets a moment to end first, so that no dialog flashes.
+        """
         task = self.start(work, failed=lambda error: None)
-        self.wait(task, title, parent, cancellable)
+        if not (is_often_quick and wait([task.outcome], _SECONDS_WITHOUT_A_DIALOG).done):
+            self.wait(task, title, parent, cancellable)
         if task.is_abandoned:
             raise Cancelled
         return cast(T, task.outcome.result())

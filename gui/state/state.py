@@ -7,6 +7,7 @@ from eyeline.gui.state.document import Document
 from eyeline.gui.state.faces import Faces
 from eyeline.gui.state.images import Images
 from eyeline.gui.state.layers import Layers
+from eyeline.gui.state.many import Many
 from eyeline.gui.state.messages import Messages
 from eyeline.gui.state.selection import Selection
 from eyeline.gui.state.settings import Options
@@ -18,6 +19,7 @@ class State:
     def __init__(self, parent: QObject | None = None) -> None:
         self.options = Options(parent)
         self.messages = Messages(parent)
+        self.many = Many(parent)
         self.display = DisplaySettings(parent)
         self.document = Document(parent)
         self.images = Images(self.document)

@@ -13,12 +13,12 @@ from shiboken6 import isValid
 from benchmarks.clips import encode, moving_photo
 from eyeline.core.errors import Cancelled, EyelineError, ProjectError
 from eyeline.core.evaluation.evaluation import Evaluation
+from eyeline.core.labelling.review import queue
 from eyeline.core.labelling.teaching import proposers
 from eyeline.gui.app import views
 from eyeline.gui.app.help import mouse_help
 from eyeline.gui.dialogs.formats import export
 from eyeline.gui.panels import timeline
-from eyeline.gui.review import view as review
 from eyeline.gui.services import lazy_cache, player, runner, tasks
 from eyeline.gui.services.edits import Changed
 
@@ -150,9 +150,9 @@ def test_the_timeline_fills_after_an_error(fail_thrice, user, photos, module, na
 def test_the_review_grid_fills_after_an_error(fail_thrice, new_user, photos):
     user = new_user(proposals=True).open(photos)
     user.wait(lambda: user.session.faces.scene.proposals)
-    to_come = fail_thrice(review, "review_queue")
+    to_come = fail_thrice(queue, "_items_on")
     user.press("G")
-    user.wait(lambda: len(user.window.findChild(review.ReviewView).queue) == 2 and not to_come)
+    user.wait(lambda: len(views.review_grid(user.window).queue) == 2 and not to_come)
 
 
 def test_the_next_run_goes_ahead_after_one_has_failed(fail_thrice, user, photos, qtbot):

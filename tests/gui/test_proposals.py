@@ -92,17 +92,17 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
     grid = helped.window.findChild(ReviewView)
     helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
     doubtful, certain = grid.page
-    assert doubtful.face.confidence <= certain.face.confidence
+    assert doubtful.faces[0].confidence <= certain.faces[0].confidence
     helped.click_on(grid.gallery.viewport(), grid.gallery.tile_rect(1).center())
     helped.press("Return", on=grid.gallery)
-    assert (helped.session.selection.face, grid.isVisible()) == (certain.face, False)
+    assert (helped.session.selection.face, grid.isVisible()) == (certain.faces[0], False)
     helped.press("G")
     helped.wait(lambda: len(grid.page) == 2 and grid.accept_page.isEnabled())
     helped.click_on(grid.gallery.viewport(), grid.gallery.tile_rect(0).center())
     helped.press("X", on=grid.gallery)
     helped.wait(lambda: helped.click_on(grid.accept_page) or not grid.page)
     assert helped.session.document.project.face_counts(helped.session.layers.labels) == {certain.image.id: 1}
-    assert "No proposal is left" in grid.summary.text()
+    assert "No proposal is left" in grid.message.text()
 
 
 def test_x_strikes_out_the_first_face_of_a_page_that_was_never_clicked(helped):

@@ -13,7 +13,8 @@ from eyeline.core.estimators.work import Load, RunWorker, estimate_image
 from eyeline.core.face import Face
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Point
-from eyeline.core.labelling.proposals import open_proposals, review_queue
+from eyeline.core.labelling.proposals import open_proposals
+from eyeline.core.labelling.review.queue import Order, ReviewQueue, Source
 from eyeline.core.labelling.teaching.live_run import Making, live_run, making_of, renewed
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.scheme import Scheme
@@ -127,7 +128,8 @@ class LiveProposer(NamedTuple):
         """
         project, layer, run = self.project, self.taught.layer, self.run()
         done, batch, found = project.done_ids(layer), set(), 0
-        known = [proposal.image for proposal in review_queue(project, layer, run)]
+        queue = ReviewQueue.read(project, Source("proposals", layer, run), Order(by="confidence"))
+        known = [item.image for item in queue]
         labelled = project.face_counts(layer)
         for image in dict.fromkeys([*known, *sorted(project.images(), key=lambda i: i.id in labelled)]):
             if image.missing or image.id in done or image.id in passed:

@@ -5,7 +5,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
-from eyeline.core import WRITABLE_FORMATS, Cancelled, EyelineError, Format, WouldOverwrite, format_named
+from eyeline.core import (
+    WRITABLE_FORMATS,
+    Cancelled,
+    EyelineError,
+    Format,
+    Image,
+    WouldOverwrite,
+    format_named,
+)
 from eyeline.core.formats.adapters.crops import SIZES
 from eyeline.core.formats.exporting import ExportOptions, ExportReport, export_layer, suggested_place
 from eyeline.core.wording import count_of
@@ -37,17 +45,18 @@ _ALL, _DONE, _SELECTED = range(3)
 
 
 class ExportDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget, only: list[Image] | None = None) -> None:
         super().__init__(parent, "Export")
         assert session.document.project and session.layers.labels
         self.setMinimumWidth(640)
         self._project, self._tasks, self._messages = session.document.project, session.tasks, session.messages
         images = session.images
         self._all = images.all if self._project.sampling.every > 1 else None
-        self._selected = images.chosen or ([images.current] if images.current else [])
+        self._selected = only or images.chosen or ([images.current] if images.current else [])
         self.scope = ImageScope(images)
         self._build([layer.name for layer in session.layers.all])
         self.layer.setCurrentText(session.layers.labels.name)
+        self.which_images.setCurrentIndex(_SELECTED if only else _ALL)
         last_format = settings.recall(self._project.root, "export") or "csv"
         self.format.setCurrentIndex(self.format.findData(last_format))
         self._show_format()

@@ -1,7 +1,7 @@
 from eyeline.core.face import Eye, Face
 from eyeline.core.labelling import clicks
-from eyeline.core.labelling.proposals import accepted, blind_sample, open_proposals, review_edit, review_queue
-from eyeline.core.store.records import Layer, Marks, Result
+from eyeline.core.labelling.proposals import accepted, blind_sample, open_proposals
+from eyeline.core.store.records import Marks
 
 
 def face_at(x, **details):
@@ -25,22 +25,6 @@ def test_an_accepted_face_stays_assisted_however_it_is_edited():
 def test_accepting_stores_no_pose_that_nobody_has_seen():
     label = accepted(face_at(10, yaw=5, pitch=2), "eyenet")
     assert (label.yaw, label.pitch, label.pose_source) == (None, None, None)
-
-
-def test_review_goes_least_certain_first_and_never_doubles_a_label(project):
-    truth, run = project.layer(), project.add_layer(Layer(name="run", is_run=True))
-    a, b = project.image("a.png"), project.image("b.png")
-    faces = [face_at(10, confidence=0.9), face_at(200, confidence=0.2), face_at(10, confidence=0.5)]
-    project.store_results(run, [Result(a, faces[:2]), Result(b, faces[2:])])
-    doubtful, labelled_meanwhile, certain = queue = review_queue(project, truth, run)
-    assert [proposal.face.confidence for proposal in queue] == [0.2, 0.5, 0.9]
-    project.add_faces(truth, b, [clicked := face_at(11)])
-    project.apply(edit := review_edit(project, truth, run, [labelled_meanwhile, certain], [doubtful]))
-    assert project.faces(truth, a) == [accepted(faces[0], "run")]
-    assert project.faces(truth, b) == [clicked]
-    assert review_queue(project, truth, run) == []
-    project.apply(edit.inverted())
-    assert review_queue(project, truth, run) == [doubtful, certain]
 
 
 def test_a_second_blind_sample_adds_other_images(project):

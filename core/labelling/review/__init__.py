@@ -1,0 +1,1 @@
+"""Going through many faces, and then through their whole images."""

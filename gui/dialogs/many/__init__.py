@@ -1,0 +1,1 @@
+"""The context menu for many images or faces, and what its commands ask."""

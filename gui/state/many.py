@@ -1,0 +1,43 @@
+"""Many images or faces at once, and the context menu that any view can ask for on them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QObject, QPoint, Signal
+from PySide6.QtGui import QAction
+
+from eyeline.core import Face, Filter, Image
+
+
+class Picked(NamedTuple):
+    """Images, and their faces: those in `faces` by image id, or else all that pass `where`."""
+
+    images: Sequence[Image]
+    faces: Mapping[int, Sequence[Face]] | None = None
+    where: Filter = Filter()
+
+
+class Scope(NamedTuple):
+    """`pick` runs on another thread, and only once something is to be done."""
+
+    title: str
+    pick: Callable[[], Picked]
+    holds: Literal["images", "labels", "proposals"] = "images"
+
+    @staticmethod
+    def of_images(title: str, images: Sequence[Image]) -> "Scope":
+        return Scope(title, lambda: Picked(images))
+
+
+class MenuRequest(NamedTuple):
+    at: QPoint  # on the screen
+    chosen: Scope | None  # its commands are in the menu itself
+    others: Sequence[Scope] = ()  # each has a submenu
+    own: Sequence[QAction] = ()  # the view's own, which come first
+
+
+class Many(QObject):
+    menu_requested = Signal(object)  # a MenuRequest
+
+    def request_menu(self, request: MenuRequest) -> None:
+        self.menu_requested.emit(request)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject
 from eyeline.core import demo
 from eyeline.gui.app import views
 from eyeline.gui.app.workspace import Workspace
-from eyeline.gui.app.workspaces import LABEL, REVIEW
+from eyeline.gui.app.workspaces import REVIEW
 from eyeline.gui.panels.welcome import Welcome
 from eyeline.gui.widgets.builders import listen
 
@@ -29,12 +29,8 @@ class FirstStart(QObject):
         ends = self._session.images.current_changed, self._session.document.closing, self.welcome.dismissed
         listen(self._end_marking, *ends, window.workspaces.changed)
         self._session.images.all_changed.connect(self._run_estimators)
-        listen(
-            self._show,
-            self._session.document.changed,
-            self._session.options.changed,
-            window.workspaces.changed,
-        )
+        listen(self._show, self._session.document.changed, self._session.options.changed)
+        window.runner.progressed.connect(self._hush)
 
     @property
     def _is_demo(self) -> bool:
@@ -42,8 +38,7 @@ class FirstStart(QObject):
         return project is not None and project.root == demo.demo_folder()
 
     def _show(self) -> None:
-        is_wanted = self._session.options["welcome"] and self._window.workspaces.current == LABEL
-        self.welcome.setVisible(self._is_demo and is_wanted)
+        self.welcome.setVisible(self._is_demo and self._session.options["welcome"])
 
     def _run_estimators(self) -> None:
         """So that every panel has something to show."""
@@ -52,6 +47,11 @@ class FirstStart(QObject):
             self._has_run = True
             for name in demo.ESTIMATORS:
                 runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
+
+    def _hush(self) -> None:
+        """A newcomer is better served by the next step than by news of runs that they did not start."""
+        if self.welcome.isVisible() and not self._window.runner.progress:
+            self._session.messages.say("")
 
     def _mark(self) -> None:
         """Blind, since a suggested eye would lie just where the user is asked to click."""

@@ -106,8 +106,8 @@ class ProposerOffers(QObject):
         w = self._window
         if not reason or layer != self._session.layers.labels or w.teaching.is_on:
             return
-        # The banner moves the picture, so it waits for the end of a click or a drag.
-        if w.banner.isVisible() or w.editor.is_placing or QApplication.mouseButtons():
+        # The banner could come under the pointer, so it waits for the end of a click or a drag.
+        if not w.banner.isHidden() or w.editor.is_placing or QApplication.mouseButtons():
             self._soon.start()
             return
         self._settled.add(layer.id)

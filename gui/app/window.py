@@ -110,6 +110,7 @@ class MainWindow(Workspace):
             policy = QSizePolicy.Policy.Preferred if page is centre else QSizePolicy.Policy.Ignored
             page.setSizePolicy(policy, policy)
         self._centre.setCurrentWidget(centre)
+        self._stage.set_cards_in_sight(current == LABEL)
         centre.setFocus()
         self.status.set_standing_hint(_HINTS.get(current, ""))
 

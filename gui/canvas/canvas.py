@@ -53,6 +53,7 @@ class Canvas(PictureView):
         self._press: _Press | None = None
         self._hover: QPointF | None = None
         self._is_fitted = True
+        self._framed: Face | None = None  # it fills the view at any size, until the user pans or zooms
         session = editor.session
         session.images.current_changed.connect(self._start_image)
         session.pictures.changed.connect(self.reframe)
@@ -64,7 +65,7 @@ class Canvas(PictureView):
     # The view
 
     def set_viewport(self, viewport: Viewport, is_fitted: bool = False) -> None:
-        self.viewport, self._is_fitted = viewport, is_fitted
+        self.viewport, self._is_fitted, self._framed = viewport, is_fitted, None
         self.update()
         self.view_changed.emit()
 
@@ -84,6 +85,7 @@ class Canvas(PictureView):
 
     def zoom_to(self, face: Face) -> None:
         self.set_viewport(self.viewport.framing(face.box.centre, _FACE_FRAMING * face.box.size))
+        self._framed = face
 
     def set_turn(self, turn: float) -> None:
         self.set_viewport(replace(self.viewport, turn=wrap(turn)), self._is_fitted)
@@ -105,6 +107,8 @@ class Canvas(PictureView):
     def reframe(self) -> None:
         if self._is_fitted and (picture := self.pictures.current):
             self.set_viewport(self.viewport.fitted(picture.width, picture.height), is_fitted=True)
+        elif self._framed and not self._is_fitted:
+            self.zoom_to(self._framed)
         self.update()
 
     # The mouse

@@ -55,12 +55,12 @@ class ChartPage(InspectorView):
         if self._wanted != self._in_sight:
             self._lay_out()
         inspector, evaluation, picked = self.inspector, self.inspector.evaluation, self._picked
+        said: set[str] = set()  # why a chart is empty is said once
         for index in self._in_sight:
-            frame, blank = (
-                self.frames[index],
-                Chart("", empty=" " if index > self._in_sight[0] else inspector.status),
-            )
-            frame.set_chart(self._makers[index](evaluation, inspector.chart_options) if evaluation else blank)
+            frame, make = self.frames[index], self._makers[index]
+            chart = make(evaluation, inspector.chart_options) if evaluation else Chart("", empty=inspector.status)
+            frame.set_chart(Chart("", empty=" ") if chart.empty and chart.empty in said else chart)
+            said.add(chart.empty)
             frame.plot.mark(picked[2] if picked and picked[:2] == (frame, inspector.selection) else None)
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QStackedWidget, QTableView
 
-from eyeline.core.evaluation.selection import STANDARD, SUSPECTS
+from eyeline.core.evaluation.selection import ALL, STANDARD, SUSPECTS
 from eyeline.core.evaluation.suspects import witnesses
 from eyeline.core.face import Face
 from eyeline.core.reporting.face_list import FaceList, ListedFace, Order
@@ -78,6 +78,7 @@ class FacesView(InspectorView):
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.chooser.activated.connect(self._choose)
         self.count, self.message = plain_label(), plain_label(centred=True)
+        self.message.setMargin(12)
         self.count.setWordWrap(False)
         self.model, self.table = FaceModel(self), described(QTableView(), "Faces", _HOW)
         self._set_up_table()
@@ -188,6 +189,8 @@ class FacesView(InspectorView):
 
     def _why_empty(self) -> str:
         layers = self.inspector.layers
+        if self.inspector.selection is ALL:
+            return "Faces are listed here once there are labels and estimates to compare."
         if self.inspector.selection is not SUSPECTS:
             return "No faces here. Choose another list above, or click in a plot."
         if self.inspector.evaluation and self.inspector.evaluation.scope.points:

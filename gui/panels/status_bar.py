@@ -55,7 +55,7 @@ class StatusBar(QStatusBar):
 
     def _show_message(self, text: str) -> None:
         self.hint.setText(text)
-        self._message.start()
+        self._message.start(_MESSAGE_MILLISECONDS if text else 0)
 
     def _show_hint(self) -> None:
         if not self._message.isActive():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLabel
 
 from eyeline.gui.widgets.builders import button, column, keep_keys, plain_label, row
@@ -17,7 +17,7 @@ class Welcome(QFrame):
     def __init__(self, open_folder: Callable[[], object], trials: Mapping[str, Callable[[], object]]) -> None:
         """`trials` start the things to try, by the text of their buttons."""
         super().__init__()
-        styled(self, "card").setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        styled(self, "card")
         self.text = plain_label(_ABOUT)
         self.open = styled(button("Open your folder…", "Of photos or videos", open_folder), "primary")
         self.trials = [button(text, clicked=start) for text, start in trials.items()]

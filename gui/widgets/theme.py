@@ -5,8 +5,10 @@ Whatever paints itself reads `colours()` as it paints. Whatever stores a colour 
 """
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from string import Template
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -186,9 +188,17 @@ def legible(colour: str, contrast: float = 4.5) -> str:
 
 def icon(name: str) -> QIcon:
     """A Material Design icon in the text colour of whichever theme is on show."""
-    import qtawesome  # loads its fonts, which can wait until the first picture is up
+    return QIcon(_icon_font().icon(f"mdi6.{name}", color=_icon_ink, color_disabled=_disabled_icon_ink))
 
-    return QIcon(qtawesome.icon(f"mdi6.{name}", color=_icon_ink, color_disabled=_disabled_icon_ink))
+
+@cache
+def _icon_font() -> Any:
+    """`qtawesome.icon` would load twelve fonts, which holds the window up."""
+    import qtawesome
+
+    fonts = Path(qtawesome.__file__).parent / "fonts"
+    files = (next(fonts.glob(f"materialdesignicons6-*.{kind}")).name for kind in ("ttf", "json"))
+    return qtawesome.iconic_font.IconicFont(("mdi6", *files))
 
 
 def swatch(colour: str) -> QIcon:

@@ -301,6 +301,8 @@ ACTIONS = (
            lambda w: views.track_editor(w).next_uncertain(), ("Ctrl+Down",), enabled=is_on_clip),
     Action("uncertain_back", "Video 4", "Previous least certain frame",
            lambda w: views.track_editor(w).previous_uncertain(), ("Ctrl+Up",), enabled=is_on_clip),
+    Action("clip_plots", "Video 5", "Show or hide the plots against time",
+           lambda w: w.workspaces.fold_or_unfold("timeline"), enabled=is_on_clip, also="timeline"),
     Action("numbered", "Video 5", "Numbered images are a clip",
            lambda w: w.player.set_sampling(numbered=not w.player.sampling.numbered),
            checked=lambda w: w.player.sampling.numbered),

@@ -88,6 +88,7 @@ _WITH_PLOTS = {
 
 def import_slow_modules() -> None:
     """For another thread, since these take the GUI thread half a second."""
+    import numpy.ma  # noqa: F401 - np.unique needs it
     import qtawesome  # noqa: F401
 
     from eyeline.gui.explain import sweep_panel, tree_panel  # noqa: F401
@@ -105,21 +106,24 @@ def add_docks(w: Workspace) -> None:
 
 
 def start_workspaces(w: Workspace) -> None:
-    session, has_clip = w.session, False
+    session, images = w.session, w.session.images
+    has_clip = is_one_video = False
 
     def note_clips() -> None:
         """Of the whole project, so that the canvas keeps its size from image to image."""
-        nonlocal has_clip
-        has_clip = bool(w.player.frames) or any(image.frame is not None for image in session.images.all)
+        nonlocal has_clip, is_one_video
+        has_clip = any(image.frame is not None for image in images.all or filter(None, [images.current]))
+        is_one_video = has_clip and bool(images.all) and images.all[0].path == images.all[-1].path
         w.workspaces.follow_content()
 
     has_content = {
-        "timeline": lambda: has_clip or (session.images.current and w.player.sampling.numbered),
+        "images": lambda: not is_one_video,
+        "timeline": lambda: has_clip or (images.current and w.player.sampling.numbered),
         "learning": lambda: w.teaching.is_on,
         "tree": lambda: any(layer.estimator == "rvm-tree" for layer in session.layers.all),
     }
     w.workspaces.start(w.docks, has_content)
-    listen(note_clips, session.images.all_changed, w.player.clip_changed)
+    listen(note_clips, images.all_changed, w.player.clip_changed)
     listen(w.workspaces.follow_content, session.layers.changed, w.teaching.changed)
 
 

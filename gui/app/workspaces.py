@@ -14,6 +14,7 @@ LABEL, REVIEW, INSPECT = "label", "review", "inspect"
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 _SMALL_WINDOW = 1366, 768
+_ROOMY, _LEAST = 240, 1  # heights; Qt raises the second to what the panel needs
 
 
 class Group(NamedTuple):
@@ -30,7 +31,7 @@ LAYOUTS = {
     LABEL: (
         Group(LEFT, 192, ("images", "learning")),
         Group(RIGHT, 236, _ABOUT_THE_FACE),
-        Group(BOTTOM, 190, ("timeline",), ("sweep", "tree")),
+        Group(BOTTOM, _LEAST, ("timeline",), ("sweep", "tree")),
     ),
     REVIEW: (),
     INSPECT: (
@@ -98,6 +99,13 @@ class Workspaces(QObject):
                 is_offered = any(name in group.shown for group in LAYOUTS[self.current])
                 if is_offered or not has:
                     self._docks[name].setVisible(has and self._key(name) not in self._closed)
+
+    def fold_or_unfold(self, panel: str) -> None:
+        """A bottom panel, between its least height and a roomy one."""
+        dock = self._docks[panel]
+        is_roomy = panel in panels_of(self.current) and dock.isVisible() and dock.height() > _ROOMY // 2
+        dock.reveal()
+        self._window.resizeDocks([dock], [_LEAST if is_roomy else _ROOMY], Qt.Orientation.Vertical)
 
     # Setting panels aside
 
@@ -181,6 +189,10 @@ class Workspaces(QObject):
         elif self._aside and panel in self._aside.panels:
             self._set_aside(())
         self._closed.discard(self._key(panel))
+        dock = self._docks[panel]
+        if dock.isHidden() and any(x.area == BOTTOM and panel in x.spare for x in LAYOUTS[self.current]):
+            dock.show()
+            self._window.resizeDocks([dock], [_ROOMY], Qt.Orientation.Vertical)
 
     def _note_closed(self, panel: str) -> None:
         self._closed.add(self._key(panel))

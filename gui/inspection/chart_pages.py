@@ -58,7 +58,9 @@ class ChartPage(InspectorView):
         said: set[str] = set()  # why a chart is empty is said once
         for index in self._in_sight:
             frame, make = self.frames[index], self._makers[index]
-            chart = make(evaluation, inspector.chart_options) if evaluation else Chart("", empty=inspector.status)
+            chart = (
+                make(evaluation, inspector.chart_options) if evaluation else Chart("", empty=inspector.status)
+            )
             frame.set_chart(Chart("", empty=" ") if chart.empty and chart.empty in said else chart)
             said.add(chart.empty)
             frame.plot.mark(picked[2] if picked and picked[:2] == (frame, inspector.selection) else None)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QShowEvent
-from PySide6.QtWidgets import QLabel, QMenu, QSpinBox, QStackedWidget, QToolButton
+from PySide6.QtGui import QAction, QColor, QIcon, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QSpinBox, QStackedWidget, QToolButton
 
 from eyeline.core import ANGLES, Layer
 from eyeline.core.evaluation.time_series import AXES, EYES_OPEN, Series, follow, title_of, with_smoothed
@@ -23,6 +23,7 @@ from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.services.video.clip_tracks import Followed
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
     Soon,
     check_box,
     column,
@@ -31,6 +32,7 @@ from eyeline.gui.widgets.builders import (
     pages,
     plain_label,
     row,
+    widget_of,
 )
 from eyeline.gui.widgets.plots import Plot, pg
 
@@ -44,6 +46,7 @@ _CARRY_BUTTONS = {"carry_back": "◂ Carry", "carry": "Carry ▸"}
 _RUN_COLOURS = [colour for colour in theme.SERIES if colour != COLOURS[KEY]]
 _MOST_DOTS = 2000
 _FAINT = 0.35
+_LEAST_HEIGHT_FOR_PLOTS = 110
 
 
 class _Plotted(NamedTuple):
@@ -95,8 +98,12 @@ class TimelinePanel(QStackedWidget):
             menu.addAction(title_of(name), partial(self._save, name))
         ends = self._position, *carries, self.every, self.smooth, self.save
         controls = row(*steps, self.scrubber, *ends, grow=self.scrubber)
+        self.unfold = _tool_button(commands["clip_plots"], "Plots")
+        controls.addWidget(self.unfold)
         plots = row(*self.plots.values())
-        clip = column(controls, plots, self._legend, grow=plots, margins=(4, 0, 4, 0), spacing=2)
+        self._lower = widget_of(column(plots, self._legend, grow=plots, margins=NO_MARGINS, spacing=2))
+        self._lower.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        clip = column(controls, self._lower, grow=self._lower, margins=(4, 0, 4, 0), spacing=0)
         pages("Open a video, or choose Video > Numbered images are a clip.", clip, on=self)
 
         self.scrubber.valueChanged.connect(self._scrub)
@@ -117,6 +124,10 @@ class TimelinePanel(QStackedWidget):
         self._session.layers.changed.connect(self._refresh)
         self._session.edits.written.connect(lambda _: self._refresh())
         self._show_clip()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A low panel has only the controls."""
+        self._lower.setVisible(self.height() >= _LEAST_HEIGHT_FOR_PLOTS)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show_place()

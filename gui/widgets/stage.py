@@ -37,4 +37,6 @@ class Stage(QWidget):
         for card in (self._top, self._bottom):
             height = max(card.heightForWidth(width), card.minimumSizeHint().height())
             top = _GAP if card is self._top else self.height() - height - _GAP
-            card.setGeometry((self.width() - width) // 2, top if self._shows_cards else -height, width, height)
+            card.setGeometry(
+                (self.width() - width) // 2, top if self._shows_cards else -height, width, height
+            )

@@ -9,6 +9,8 @@ from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.widgets.builders import listen
 from eyeline.gui.widgets.lazy_dock import LazyDock, LazyWidget
 
+_TIMELINE_HEIGHT = 30  # kept for it before it is built, so that the canvas holds still
+
 
 def _images(w: Workspace) -> QWidget:
     from eyeline.gui.panels.images import ImagesPanel
@@ -101,6 +103,7 @@ def add_docks(w: Workspace) -> None:
     for panels, queue in ((_PANELS, w.panel_queue), (_WITH_PLOTS, w.plot_queue)):
         for name, build in panels.items():
             w.docks[name] = LazyDock(name, LazyWidget(partial(build, w), queue), w)
+    w.docks["timeline"].widget().setMinimumHeight(_TIMELINE_HEIGHT)
     w.session.options.changed.connect(partial(_allow_moving, w))
     _allow_moving(w)
 

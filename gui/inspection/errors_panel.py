@@ -23,8 +23,6 @@ from eyeline.gui.inspection.study_view import StudyView
 from eyeline.gui.widgets.builders import button, column, described, keep_keys, plain_label, row
 from eyeline.gui.widgets.theme import styled
 
-_TRAIT_PAIRS = "Roll and yaw", "Pitch and size"
-
 
 class ErrorsPanel(InspectorView):
     room_wanted = Signal(bool)
@@ -38,7 +36,11 @@ class ErrorsPanel(InspectorView):
         self.histograms, self.groups = HistogramPage(inspector), GroupsView(inspector)
         self.points = charts(pages.POINTS, ("Curve and face", "Histogram"))
         self.study = StudyView(inspector, inspector.session, inspector.runner)
-        breakdown, detection = charts(pages.BREAKDOWN, _TRAIT_PAIRS), charts(pages.DETECTION, _TRAIT_PAIRS)
+        # Yaw and pitch go together, since many sets have neither.
+        breakdown, detection = (
+            charts((roll, size, yaw, pitch), ("Roll and size", "Yaw and pitch"))
+            for roll, yaw, pitch, size in (pages.BREAKDOWN, pages.DETECTION)
+        )
         data_set = charts(pages.DATA_SET, ("Roll and yaw", "Pitch and misses"))
         for title, tip, page in (
             ("Errors", "Histograms, coverage, and estimate against truth", self.histograms),

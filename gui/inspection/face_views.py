@@ -30,11 +30,12 @@ from eyeline.gui.widgets.builders import (
 )
 from eyeline.gui.widgets.switch import Switch
 
-_TILE_SIDE, _TILES_KEPT = 80, 500
+_TILE_SIDE, _TILES_KEPT = 82, 500
 _HOW = "Click a face to see it, or double-click to correct it in Label. J and K step through the list"
 # Looked up once, since the view asks for every role of every cell.
 _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
 _ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class FaceModel(QAbstractTableModel):
@@ -53,8 +54,11 @@ class FaceModel(QAbstractTableModel):
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        is_title = role == _DISPLAY and orientation == Qt.Orientation.Horizontal
-        return self.faces.fields[section].title if self.faces and is_title else None
+        if not self.faces or orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == _ALIGNMENT:
+            return RIGHT if section > 1 else _LEFT
+        return self.faces.fields[section].title if role == _DISPLAY else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _ALIGNMENT:
@@ -114,14 +118,10 @@ class FacesView(InspectorView):
         before, self._shown = self._shown, inspector.list_key
         views = self.table, self.gallery
         scrolled = [view.verticalScrollBar().value() if before == self._shown else 0 for view in views]
-        had_columns = self.model.columnCount()
+        had_columns = self.model.columns
         self.model.set_faces(faces)
-        if not had_columns:
-            for place, sample in enumerate(("a_photo_01234.jpg", "unlabelled face")):
-                self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance(sample) + 10)
-        if self.model.columnCount() > 2:  # a narrow dock would cut off the error
-            header = self.table.horizontalHeader()
-            header.moveSection(header.visualIndex(2), 1)
+        if faces and self.model.columns != had_columns:
+            self._fit_columns(faces)
         self.gallery.set_tiles(len(faces or ()), partial(self._tile, faces))
         self._show_order()
         self._show_current()
@@ -135,13 +135,19 @@ class FacesView(InspectorView):
         set_up_rows(table)
         table.setTextElideMode(Qt.TextElideMode.ElideLeft)
         table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Geodesic error") + 14)
         header.setToolTip("Click to sort. A third click puts the worst first again")
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._sort)
         table.clicked.connect(lambda index: self._open(index.row()))
         table.activated.connect(lambda index: self._open(index.row(), fully=True))
+
+    def _fit_columns(self, faces: FaceList) -> None:
+        header = self.table.horizontalHeader()
+        samples = "a_photo_01.jpg", "false positive", *(field.title for field in faces.fields[2:])
+        for place, sample in enumerate(samples):
+            header.resizeSection(place, self.fontMetrics().horizontalAdvance(sample) + 14)
+        header.moveSection(header.visualIndex(2), 1)  # the error, which a narrow panel would cut off
 
     def _choose(self, index: int) -> None:
         if index < len(STANDARD):

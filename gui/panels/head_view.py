@@ -13,7 +13,7 @@ from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
 
-_FRAMING = 1.9
+_FRAMING = 1.6
 _DEGREES_ACROSS = 120  # for a drag over the whole view
 _Key = Qt.Key
 _ARROWS = {_Key.Key_Left: (1, 0), _Key.Key_Right: (-1, 0), _Key.Key_Up: (0, 1), _Key.Key_Down: (0, -1)}

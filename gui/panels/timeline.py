@@ -97,7 +97,7 @@ class TimelinePanel(QStackedWidget):
         for name in AXES:
             menu.addAction(title_of(name), partial(self._save, name))
         ends = self._position, *carries, self.every, self.smooth, self.save
-        controls = row(*steps, self.scrubber, *ends, grow=self.scrubber)
+        controls = row(*steps, self.scrubber, *ends, grow=self.scrubber, spacing=4)
         self.unfold = _tool_button(commands["clip_plots"], "Plots")
         controls.addWidget(self.unfold)
         plots = row(*self.plots.values())

@@ -103,10 +103,23 @@ def test_the_timeline_is_there_only_for_clips_and_stays_closed_once_closed(lone,
     (folder := tmp_path / "clips").mkdir()
     clip = encode(folder / "clip.mp4", [pixels for pixels, _ in moving_photo(3)])
     photos = lone.session.document.project.root
-    assert "timeline" in in_sight(lone.open(clip))
-    assert "timeline" not in in_sight(lone.open(photos))
+    assert in_sight(lone.open(clip)) == {"face", "timeline"}
+    timeline = lone.panel("timeline")
+    assert lone.canvas.width() * lone.canvas.height() >= 0.6 * 1366 * 768
+    lone.click_on(timeline.unfold)
+    lone.wait(timeline.plots["roll"].isVisible)
+    assert in_sight(lone.open(photos)) == {"face", "images"}
     lone.open(clip).window.docks["timeline"].toggleViewAction().trigger()
     assert "timeline" not in in_sight(lone.open(photos).open(clip))
+
+
+def test_a_face_that_fills_the_small_canvas_fills_the_large_one(lone):
+    lone.press("Ctrl+3", "Tab")
+    side = min(place_of_canvas(lone)[1].toTuple())
+    share = lone.canvas.viewport.zoom / side
+    lone.press("Ctrl+1")
+    side = min(place_of_canvas(lone)[1].toTuple())
+    assert side > 600 and lone.canvas.viewport.zoom / side == pytest.approx(share)
 
 
 def test_enlarged_plots_are_all_in_sight_and_the_level_2_view_comes_back(lone):

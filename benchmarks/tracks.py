@@ -49,7 +49,7 @@ def paths_of(kind: str, random: np.random.Generator) -> Floats:
 
 
 def found_in(portraits: str, clips: int, seed: int) -> Iterator[tuple[str, Floats]]:
-    """For each clip, `eyenet`'s faces: frame, x, y, size, and the head whose eyes are nearest, or -1."""
+    """For each clip, `eyenet`'s faces: frame, x, y, size, angles, and the nearest head, or -1."""
     estimator, random = core.create_estimator("eyenet"), np.random.default_rng(seed)
     files = sorted(Path(portraits).iterdir())
     for kind in KINDS * (clips // len(KINDS)):
@@ -60,7 +60,8 @@ def found_in(portraits: str, clips: int, seed: int) -> Iterator[tuple[str, Float
             for face in estimator.estimate(pixels).faces:
                 # Where two heads coincide, it is the one in front that can be seen.
                 apart = [math.dist(face.centre, t.centre) / t.size - 0.1 * at for at, t in enumerate(truths)]
-                rows.append((number, face.x, face.y, face.size, np.argmin(apart) if min(apart) < 0.3 else -1))
+                head = np.argmin(apart) if min(apart) < 0.3 else -1
+                rows.append((number, face.x, face.y, face.size, face.roll, face.yaw, face.pitch, head))
         yield kind, np.array(rows)
 
 
@@ -78,10 +79,9 @@ def crossings(_: Path, portraits: str, clips: str = "50", seed: str = "2") -> No
     totals = {(kind, every): Counter[str]() for kind in KINDS for every in (1, 5)}
     for kind, rows in found_in(portraits, int(clips), int(seed)):
         for every in (1, 5):
-            frames, x, y, size, people = rows[rows[:, 0] % every == 0].T
-            totals[kind, every].update(
-                count_faults(people, link(frames.astype(int), frames / RATE, x, y, size))
-            )
+            frames, x, y, size, *angles, people = rows[rows[:, 0] % every == 0].T
+            tracks = link(frames.astype(int), frames / RATE, x, y, size, np.column_stack(angles))
+            totals[kind, every].update(count_faults(people, tracks))
     for (kind, every), total in totals.items():
         print(f"{kind}, every {every}:", ", ".join(f"{count} {what}" for what, count in total.items()))
 

@@ -36,12 +36,20 @@ Numbers = NDArray[np.intp]
 
 NO_TIME = np.iinfo(np.int64).min
 _PACKET = np.dtype(
-    [("position", "i8"), ("time", "i8"), ("is_key", "?"), ("is_discard", "?"), ("is_hidden", "?")]
+    [
+        ("position", "i8"),
+        ("time", "i8"),
+        ("is_key", "?"),
+        ("is_discard", "?"),
+        ("is_hidden", "?"),
+        ("bytes", "i4"),
+    ]
 )
 _USUAL_RATE = 25
 _MOST_REORDERING = 32  # packets; no encoder holds a picture back for longer
 _PICTURES_CHECKED = 3
 _MOST_KEPT = 32
+_FRESH_SHARE = 0.4
 _FEWEST_IN_SECTION = 64  # frames, or a reader would decode through another worker's
 MOST_IN_STRETCH = 16  # frames, all of which a jump to the last must decode
 
@@ -91,6 +99,14 @@ class ClipIndex:
                 starts.append(frame)
         return starts
 
+    @cached_property
+    def fresh_frames(self) -> Numbers:
+        """Those that take a good share of the bytes of the last key frame, as the first after a cut does."""
+        sizes, numbers = self.packets["bytes"], np.arange(len(self.packets))
+        last_key = np.maximum.accumulate(np.where(self.packets["is_key"], numbers, 0))
+        frames = self.frame_of_packet[sizes >= _FRESH_SHARE * sizes[last_key]]
+        return np.sort(frames[frames >= 0])
+
     def stretch_starts(self, seconds: float) -> list[int]:
         """Each section is cut into stretches, whose frames all begin within that time of their first."""
         later = self.seconds.searchsorted(self.seconds + (seconds - 1e-6)).tolist()
@@ -127,7 +143,7 @@ def _read_index(file: Path, progress: Progress) -> ClipIndex:
             progress.check()
             digest.update(packet)
             is_hidden = is_vp8 and not memoryview(packet)[0] & 0x10  # only for others to refer to
-            rows.append((*_place(packet), packet.is_keyframe, packet.is_discard, is_hidden))
+            rows.append((*_place(packet), packet.is_keyframe, packet.is_discard, is_hidden, packet.size))
             last_length = packet.duration or 0
         packets = np.array(rows, _PACKET)
         times = np.sort(packets["time"][packets["time"] != NO_TIME]) * tick

@@ -12,6 +12,7 @@ from eyeline.core.face_table import Rows, take
 from eyeline.core.labelling.carrying import is_track_name, new_person
 from eyeline.core.labelling.pose import with_pose_of
 from eyeline.core.labelling.proposals import accepted, shown_in, unlabelled
+from eyeline.core.labelling.tracks.jumps import find_jumps
 from eyeline.core.labelling.tracks.linking import LONGEST_GAP
 from eyeline.core.labelling.tracks.tracks import Tracks
 from eyeline.core.matching import find_candidates
@@ -95,6 +96,10 @@ def accept_track(
     if changes and len(met := _meetings(run, rows)):
         times = f"{count_of(len(met), 'time')}, first at frame {met[0]}"
         outcome += f" It meets another face {times}: check that it stays one person."
+    jumps = find_jumps(take(run.faces, rows), places[rows], run.numbers[rows], run.clip)[1]
+    if changes and len(jumps):
+        times = f"{count_of(len(jumps), 'time')}, first at frame {places[rows[jumps[0]]]}"
+        outcome += f" Its face changes suddenly {times}: check that it stays one person."
     return TrackEdit(Edit("accept track", changes), outcome, dict(left_out))
 
 

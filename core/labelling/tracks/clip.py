@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from eyeline.core.errors import EyelineError
-from eyeline.core.face_table import Column, Rows
+from eyeline.core.face_table import Column, Mask, Rows
 from eyeline.core.geometry.plane import Floats
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 
 RATE_OF_STILLS = 25
+_CODED_AHEAD = 3  # frames; an encoder may code a new shot in a later frame, and refer back to that
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Clip:
 
     frames: list[Image]
     seconds: Floats | None = None  # numbered stills have no times
+    fresh: Rows | None = None  # as `ClipIndex.fresh_frames`. Every still is
 
     @staticmethod
     def of(project: Project, image: Image) -> "Clip":
@@ -42,6 +44,14 @@ class Clip:
         order = np.argsort(self.ids)
         return np.asarray(order[self.ids[order].searchsorted(image_ids)])
 
+    def may_cut_between(self, before: Rows, after: Rows) -> Mask:
+        """For each pair of places, whether the way that the video is coded allows for a cut there."""
+        if self.fresh is None:
+            return np.ones(len(before), bool)
+        return self.fresh.searchsorted(after + _CODED_AHEAD, "right") > self.fresh.searchsorted(
+            before, "right"
+        )
+
 
 def clips_with(project: Project, images: Iterable[Image], everything: Iterable[Image]) -> dict[str, Clip]:
     """By name, the whole clips that these images are in. `everything` is the project's images, unsampled."""
@@ -55,4 +65,8 @@ def clips_with(project: Project, images: Iterable[Image], everything: Iterable[I
 
 def _timed(project: Project, frames: list[Image]) -> Clip:
     index = project.media.clip_index(frames[0])
-    return Clip(frames, index.seconds if index and len(index) == len(frames) else None)
+    return (
+        Clip(frames, index.seconds, index.fresh_frames)
+        if index and len(index) == len(frames)
+        else Clip(frames)
+    )

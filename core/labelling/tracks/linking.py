@@ -1,4 +1,4 @@
-"""Which faces in a clip's frames are one person's, from their places and sizes alone.
+"""Which faces in a clip's frames are one person's, from their places, sizes and angles.
 
 Faces that plainly continue one another form pieces. Each piece then continues the track whose motion fits it
 best. Distances are in face sizes, and times in seconds.
@@ -27,6 +27,7 @@ _JITTER, _WANDER, _WANDER_PER_TRAVEL = 0.15, 0.2, 0.25
 _UNKNOWN_SPEED, _MOST_UNKNOWN_TRAVEL = 3.0, 0.3
 _GROWTH_JITTER, _GROWTH_WANDER = 0.18, 0.05  # the same for the logarithm of its size
 _USUAL_SWERVE = 1.0  # a change of velocity
+_USUAL_TURN = 8.0  # in degrees. Heads can turn far, so it only decides between rivals
 _MOST_MISFIT = 3.0  # in those usual errors
 _YOUNG_COST, _YOUNG_FOR = 2.0, 0.3  # so that a stray second box on a face does not take its track over
 _UNLINKED_COST = 100.0
@@ -37,6 +38,7 @@ class _Sighting(NamedTuple):
     time: float
     at: complex
     size: float
+    angles: list[float]
 
 
 class _Piece(NamedTuple):
@@ -83,13 +85,17 @@ class _Track:
             return _UNLINKED_COST
         youth = _YOUNG_COST * math.exp((self.began - last.time) / _YOUNG_FOR)
         swerve = abs(velocities[0] - velocities[-1]) / size if velocities else 0.0
-        return misfit / 2 + 2 * math.log(spread) + youth + math.log1p((swerve / _USUAL_SWERVE) ** 2)
+        turn = min(_turn(last, first), _turn(self._recent[0], piece.early))
+        unusual = math.log1p((swerve / _USUAL_SWERVE) ** 2) + math.log1p((turn / _USUAL_TURN) ** 2)
+        return misfit / 2 + 2 * math.log(spread) + youth + unusual
 
 
-def link(places: Rows, times: Column, x: Column, y: Column, size: Column) -> Rows:
+def link(
+    places: Rows, times: Column, x: Column, y: Column, size: Column, angles: Column | None = None
+) -> Rows:
     """Each face's track, numbered from 0 in order of appearance. `places` number their frames.
 
-    The order in which the faces are given does not matter.
+    `angles` has a row for each face, with NaN for what it lacks. Their order does not matter.
     """
     if not len(places):
         return np.zeros(0, np.intp)
@@ -97,11 +103,12 @@ def link(places: Rows, times: Column, x: Column, y: Column, size: Column) -> Row
     steps = np.unique(places[order], return_inverse=True)[1]
     # Frames can share a timestamp, and a track needs time to pass between its faces.
     times, at, size = times[order] + 1e-6 * steps, (x + 1j * y)[order], size[order]
+    angles = np.zeros((len(order), 0)) if angles is None else angles[order]
     piece_of = _piece_numbers(steps, times, at, size)
     gaps = np.diff(times)[np.diff(steps) > 0]
     brief_gap = min(1.5 * float(np.median(gaps)) + _FLICKER, LONGEST_GAP) if len(gaps) else 0.0
     for longest_gap in (brief_gap, LONGEST_GAP):  # so that the motion on both sides of a gap is known
-        piece_of = _track_numbers(_pieces(piece_of, steps, times, at, size), longest_gap)[piece_of]
+        piece_of = _track_numbers(_pieces(piece_of, steps, times, at, size, angles), longest_gap)[piece_of]
     tracks = np.empty(len(order), np.intp)
     tracks[order] = piece_of
     return tracks
@@ -123,7 +130,9 @@ def _piece_numbers(steps: Rows, times: Column, at: Column, size: Column) -> Rows
     return np.asarray((np.cumsum(first == np.arange(len(at))) - 1)[first])
 
 
-def _pieces(piece_of: Rows, steps: Rows, times: Column, at: Column, size: Column) -> list[_Piece]:
+def _pieces(
+    piece_of: Rows, steps: Rows, times: Column, at: Column, size: Column, angles: Column
+) -> list[_Piece]:
     rows = np.argsort(piece_of, kind="stable")
     last = np.cumsum(counts := np.bincount(piece_of)) - 1
     first = last - counts + 1
@@ -131,7 +140,7 @@ def _pieces(piece_of: Rows, steps: Rows, times: Column, at: Column, size: Column
     early = np.minimum(keys.searchsorted(keys[first] + 1j * _MOTION_SPAN), last)
     late = np.maximum(keys.searchsorted(keys[last] - 1j * _MOTION_SPAN) - 1, first)
     sightings = (
-        map(_Sighting, *(column[rows[each]].tolist() for column in (times, at, size)))
+        map(_Sighting, *(column[rows[each]].tolist() for column in (times, at, size, angles)))
         for each in (first, early, late, last)
     )
     return list(map(_Piece, range(len(first)), steps[rows[first]].tolist(), *sightings))
@@ -186,6 +195,11 @@ def _cheapest(costs: list[dict[int, float]]) -> dict[int, int]:
         matrix[row, [column_of[track] for track in each]] = list(each.values())
     pairs = zip(*linear_sum_assignment(matrix), strict=True)
     return {int(row): tracks[column] for row, column in pairs if matrix[row, column] < _UNLINKED_COST}
+
+
+def _turn(before: _Sighting, after: _Sighting) -> float:
+    changes = ((b - a + 180) % 360 - 180 for a, b in zip(before.angles, after.angles, strict=True))
+    return math.hypot(*(change for change in changes if not math.isnan(change)))
 
 
 def _velocity(start: _Sighting, end: _Sighting) -> complex | None:

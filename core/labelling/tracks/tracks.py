@@ -11,11 +11,12 @@ import numpy as np
 
 from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.core.errors import EyelineError
-from eyeline.core.face import Face
+from eyeline.core.face import ANGLES, Face
 from eyeline.core.face_table import Mask, Rows, Table, replace_images, take
 from eyeline.core.labelling.carrying import INTERPOLATED, is_carried, track_name
 from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
 from eyeline.core.labelling.tracks.clip import Clip, clips_with
+from eyeline.core.labelling.tracks.jumps import split_at_cuts
 from eyeline.core.labelling.tracks.linking import link
 from eyeline.core.matching import find_partners
 from eyeline.core.store.face_tables import read_numbers, read_table
@@ -45,8 +46,11 @@ class Tracks:
         if (numbers < 0).any():
             rows = np.flatnonzero(numbers < 0) if layer.is_run else np.arange(len(places))
             linked = np.full(len(places), -1, np.intp)
-            boxes = (faces[name][rows] for name in ("x", "y", "size"))
-            linked[rows] = link(places[rows], clip.times[places[rows]], *boxes)
+            x, y, size = (faces[name][rows] for name in ("x", "y", "size"))
+            angles = np.column_stack([faces[name][rows] for name in ANGLES])
+            linked[rows] = link(places[rows], clip.times[places[rows]], x, y, size, angles)
+            if layer.is_run:
+                linked[rows] = split_at_cuts(take(faces, rows), places[rows], linked[rows], clip)
             if given and not layer.is_run:
                 _share_names(numbers, linked, places)
             numbers[numbers < 0] = len(given) + np.unique(linked[numbers < 0], return_inverse=True)[1]

@@ -1,96 +1,33 @@
 """Every action, once. Menus, the toolbar, keys and the shortcut sheet are all built from this table."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from PySide6.QtGui import QKeySequence
-
-from eyeline.core import DEFAULT_ESTIMATOR, EYES
+from eyeline.core import DEFAULT_ESTIMATOR
 from eyeline.gui.app import views
+from eyeline.gui.app.action import (
+    Action,
+    Handler,
+    Need,
+    always,
+    has_editable_face,
+    has_points,
+    has_scheme,
+    is_on_clip,
+)
 from eyeline.gui.app.appearance import choose_theme
 from eyeline.gui.app.attribute_keys import keyed_attributes
 from eyeline.gui.app.help import show_about, show_shortcuts
-from eyeline.gui.app.import_offer import open_import
-from eyeline.gui.app.proposer_offers import open_proposer_dialog
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.offers.import_offer import open_import
+from eyeline.gui.app.offers.proposer_offers import open_proposer_dialog
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.app.workspaces import INSPECT, LABEL, REVIEW
 from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 from eyeline.gui.widgets import theme
 
-Handler = Callable[[Workspace], object]
-
-
-@dataclass(frozen=True)
-class Need:
-    """A condition for an action, and what to tell the user while it is not met."""
-
-    lack: str
-    is_met: Handler
-
-    def __call__(self, w: Workspace) -> object:
-        return self.is_met(w)
-
-
-has_image = Need("Open a folder first.", lambda w: w.session.images.current)
-has_editable_face = Need("Select a label or a proposal first.", lambda w: w.session.selection.editable)
-has_scheme = Need(
-    "This layer has only eyes. See Face > Choose the points.", lambda w: w.session.faces.scene.scheme != EYES
-)
-has_points = Need("Select a face that has points.", lambda w: has_scheme(w) and has_editable_face(w))
-is_on_clip = Need("Open a video first.", lambda w: w.player.is_on_clip)
-
-_PICTURE_MENUS = ("Image", "Face", "Points", "Video")
-_ALSO_ON_THE_PICTURE = {
-    *("run_image", "accept", "reject", "propose_here", "next_to_teach", "blind_sample"),
-    *("fit", "actual", "zoom_in", "zoom_out", "turn_left", "turn_right", "panels"),
-}
-
-
-@dataclass(frozen=True)
-class Action:
-    """`menu` is a menu's title, and a number after it starts a new group there.
-
-    Keys `on_canvas` work only while the picture has the focus, since other controls need them. `also` holds
-    other words by which Ctrl+K finds the action.
-    """
-
-    name: str
-    menu: str
-    text: str
-    run: Handler
-    keys: tuple[str, ...] = ()
-    icon: str = ""
-    enabled: Handler = has_image
-    checked: Handler | None = None
-    on_canvas: bool = False
-    in_menu: bool = True
-    repeats: bool = False
-    also: str = ""
-
-    def obstacle(self, w: Workspace) -> str:
-        """Why it cannot be used now, if it cannot."""
-        is_on_the_picture = self.menu.startswith(_PICTURE_MENUS) or self.name in _ALSO_ON_THE_PICTURE
-        if is_on_the_picture and w.workspaces.current == REVIEW:
-            return "Go to Label first: this works on the image there."
-        if self.enabled(w):
-            return ""
-        return self.enabled.lack if isinstance(self.enabled, Need) else "There is nothing to do this to yet."
-
-    @property
-    def key_text(self) -> str:
-        native = QKeySequence.SequenceFormat.NativeText
-        return ", ".join(QKeySequence(key).toString(native) for key in self.keys)
-
-
-def always(w: Workspace) -> bool:
-    return True
-
 
 def _workspace(name: str, text: str, *keys: str, also: str) -> Action:
-    def show(w: Workspace) -> None:
+    def show(w: WindowParts) -> None:
         w.workspaces.show(name)
 
-    def is_shown(w: Workspace) -> bool:
+    def is_shown(w: WindowParts) -> bool:
         return w.workspaces.current == name
 
     return Action(
@@ -101,7 +38,7 @@ def _workspace(name: str, text: str, *keys: str, also: str) -> Action:
 def _once_chosen(run: Handler) -> Handler:
     """For keys that are often pressed by mistake: they pass over a face that has selected itself."""
 
-    def guarded(w: Workspace) -> None:
+    def guarded(w: WindowParts) -> None:
         if w.session.selection.chosen:
             run(w)
         else:
@@ -111,17 +48,17 @@ def _once_chosen(run: Handler) -> Handler:
 
 
 def _option(name: str, menu: str, text: str, *keys: str) -> Action:
-    def is_on(w: Workspace) -> bool:
+    def is_on(w: WindowParts) -> bool:
         return w.session.options[name]
 
-    def toggle(w: Workspace) -> None:
+    def toggle(w: WindowParts) -> None:
         w.session.options.set(name, not is_on(w))
 
     return Action(name, menu, text, toggle, keys, enabled=always, checked=is_on)
 
 
 def _theme(choice: str, text: str) -> Action:
-    def is_chosen(w: Workspace) -> bool:
+    def is_chosen(w: WindowParts) -> bool:
         return theme.chosen() == choice
 
     name = f"{choice}_theme"
@@ -142,21 +79,21 @@ def _nudge(key: str, across: int, down: int, modifier: str, pixels: float) -> Ac
     )
 
 
-def _turn(w: Workspace, degrees: float) -> None:
+def _turn(w: WindowParts, degrees: float) -> None:
     w.canvas.set_turn(w.canvas.viewport.turn + degrees)
 
 
-def _escape(w: Workspace) -> None:
+def _escape(w: WindowParts) -> None:
     if w.workspaces.current == REVIEW:
         w.workspaces.show(LABEL)
-    elif w.workspaces.current == INSPECT and not (w.editor.is_placing or w.session.selection.eye):
+    elif w.workspaces.current == INSPECT and not (w.editor.is_placing or w.session.selection.landmark):
         views.list_all_faces(w)
     else:
         w.editor.cancel()
     w.canvas.setFocus()
 
 
-def _find_action(w: Workspace) -> None:
+def _find_action(w: WindowParts) -> None:
     from eyeline.gui.dialogs.find_action import Entry, FindAction
 
     entries = [
@@ -168,13 +105,13 @@ def _find_action(w: Workspace) -> None:
     FindAction(entries, w).show()
 
 
-def _welcome(w: Workspace) -> None:
+def _welcome(w: WindowParts) -> None:
     w.session.options.set("welcome", True)
     w.workspaces.show(LABEL)
     w.opener.open_demo()
 
 
-def _run_again(w: Workspace, everything: bool) -> None:
+def _run_again(w: WindowParts, everything: bool) -> None:
     """With the current run's estimator and parameters."""
     run, image = w.session.layers.run, w.session.images.current
     images = [image] if image and not everything else None
@@ -184,7 +121,7 @@ def _run_again(w: Workspace, everything: bool) -> None:
         w.runner.start(DEFAULT_ESTIMATOR, images=images)
 
 
-def _show_shortcuts(w: Workspace) -> None:
+def _show_shortcuts(w: WindowParts) -> None:
     keys = {attribute.name: key for key, attribute in keyed_attributes(w).items()}
     show_shortcuts(w, shortcut_sections() | ({"Attributes": keys} if keys else {}))
 

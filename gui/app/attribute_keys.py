@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 
 from eyeline.core import Attribute
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 
 _OFFERED = (
     *digits[1:],
@@ -18,19 +18,19 @@ _OFFERED = (
 )
 
 
-def free_keys(window: Workspace) -> list[str]:
+def free_keys(window: WindowParts) -> list[str]:
     taken = {key.toString() for action in window.commands.values() for key in action.shortcuts()}
     return [key for key in _OFFERED if key not in taken]
 
 
-def keyed_attributes(window: Workspace) -> dict[str, Attribute]:
+def keyed_attributes(window: WindowParts) -> dict[str, Attribute]:
     """By key. One that came with a file and is not free does nothing."""
     wanted = {QKeySequence(x.shortcut).toString(): x for x in reversed(window.attributes.all) if x.shortcut}
     return {key: wanted[key] for key in free_keys(window) if key in wanted}
 
 
 class AttributeKeys(QObject):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window = window
         self._actions: list[QAction] = []

@@ -5,20 +5,20 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from eyeline.gui.app import views
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.widgets.builders import listen
 from eyeline.gui.widgets.lazy_dock import LazyDock, LazyWidget
 
 _TIMELINE_HEIGHT = 30  # kept for it before it is built, so that the canvas holds still
 
 
-def _images(w: Workspace) -> QWidget:
+def _images(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.images import ImagesPanel
 
     return ImagesPanel(w.session, w.image_list, w.canvas.setFocus)
 
 
-def _face(w: Workspace) -> QWidget:
+def _face(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.attribute_fields import AttributeFields
     from eyeline.gui.panels.face import FacePanel
 
@@ -27,37 +27,37 @@ def _face(w: Workspace) -> QWidget:
     return FacePanel(w.editor, w.carrier, w.canvas.setFocus, on_face, on_image)
 
 
-def _pose(w: Workspace) -> QWidget:
+def _pose(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.pose import PosePanel
 
     return PosePanel(w.editor, w.canvas.setFocus)
 
 
-def _layers(w: Workspace) -> QWidget:
+def _layers(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.layers import LayersPanel
 
     return LayersPanel(w.session, w.runner, w.commands["run_dialog"].trigger, w.commands["scheme"].trigger)
 
 
-def _view(w: Workspace) -> QWidget:
+def _view(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.view import ViewPanel
 
     return ViewPanel(w.session.display, w.canvas)
 
 
-def _sweep(w: Workspace) -> QWidget:
+def _sweep(w: WindowParts) -> QWidget:
     from eyeline.gui.explain.sweep_panel import SweepPanel
 
     return SweepPanel(w.session, w.runner)
 
 
-def _tree(w: Workspace) -> QWidget:
+def _tree(w: WindowParts) -> QWidget:
     from eyeline.gui.explain.tree_panel import TreePanel
 
     return TreePanel(w.session, w.runner)
 
 
-def _faces(w: Workspace) -> QWidget:
+def _faces(w: WindowParts) -> QWidget:
     from eyeline.gui.inspection.face_views import FacesView
 
     faces = FacesView(views.inspector(w), views.stepper(w))
@@ -65,13 +65,13 @@ def _faces(w: Workspace) -> QWidget:
     return faces
 
 
-def _learning(w: Workspace) -> QWidget:
+def _learning(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.learning import LearningPanel
 
     return LearningPanel(w.session, w.teaching, w.proposals, w.commands)
 
 
-def _timeline(w: Workspace) -> QWidget:
+def _timeline(w: WindowParts) -> QWidget:
     from eyeline.gui.panels.timeline import TimelinePanel
 
     return TimelinePanel(w.session, w.player, w.commands, w.canvas.setFocus)
@@ -88,18 +88,7 @@ _WITH_PLOTS = {
 }
 
 
-def import_slow_modules() -> None:
-    """For another thread, since these take the GUI thread half a second."""
-    import numpy.ma  # noqa: F401 - np.unique needs it
-    import qtawesome  # noqa: F401
-
-    from eyeline.gui.explain import sweep_panel, tree_panel  # noqa: F401
-    from eyeline.gui.inspection import controls, errors_panel, face_views  # noqa: F401
-    from eyeline.gui.panels import timeline  # noqa: F401
-    from eyeline.gui.review import view  # noqa: F401
-
-
-def add_docks(w: Workspace) -> None:
+def add_docks(w: WindowParts) -> None:
     for panels, queue in ((_PANELS, w.panel_queue), (_WITH_PLOTS, w.plot_queue)):
         for name, build in panels.items():
             w.docks[name] = LazyDock(name, LazyWidget(partial(build, w), queue), w)
@@ -108,7 +97,7 @@ def add_docks(w: Workspace) -> None:
     _allow_moving(w)
 
 
-def start_workspaces(w: Workspace) -> None:
+def start_workspaces(w: WindowParts) -> None:
     session, images = w.session, w.session.images
     has_clip = is_one_video = False
 
@@ -130,6 +119,6 @@ def start_workspaces(w: Workspace) -> None:
     listen(w.workspaces.follow_content, session.layers.changed, w.teaching.changed)
 
 
-def _allow_moving(w: Workspace) -> None:
+def _allow_moving(w: WindowParts) -> None:
     for dock in w.docks.values():
         dock.set_movable(w.session.options["movable"])

@@ -7,14 +7,15 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from eyeline.gui.app import views
-from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS, Action
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.action import Action
+from eyeline.gui.app.actions import ACTIONS, CONTEXT_MENU, MENUS
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.state import settings
 from eyeline.gui.widgets.builders import listen
 
 
 class Menus(QObject):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window = window
         self.actions = window.commands

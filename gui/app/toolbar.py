@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
 from eyeline.gui.app import views
 from eyeline.gui.app.actions import ACTIONS, TOOLBARS
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.app.workspaces import INSPECT, LAYOUTS
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.lazy_dock import LazyWidget
@@ -15,7 +15,7 @@ _ICON_SIZE = QSize(18, 18)
 
 
 class Toolbar(QToolBar):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__("Toolbar", movable=False, iconSize=_ICON_SIZE)
         self.setObjectName("toolbar")
         self._window, self._shown = window, ""

@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabWidget
 from eyeline.core import Face
 from eyeline.gui.app import views
 from eyeline.gui.app.attribute_keys import AttributeKeys
-from eyeline.gui.app.docks import add_docks, import_slow_modules, start_workspaces
-from eyeline.gui.app.first_start import FirstStart
-from eyeline.gui.app.import_offer import ImportOffer, open_dropped
+from eyeline.gui.app.docks import add_docks, start_workspaces
 from eyeline.gui.app.menus import Menus
-from eyeline.gui.app.proposer_offers import ProposerOffers
+from eyeline.gui.app.offers.first_start import FirstStart
+from eyeline.gui.app.offers.import_offer import ImportOffer, open_dropped
+from eyeline.gui.app.offers.proposer_offers import ProposerOffers
+from eyeline.gui.app.parts import WindowParts
+from eyeline.gui.app.preloader import Preloader
 from eyeline.gui.app.toolbar import Toolbar
-from eyeline.gui.app.workspace import Workspace
 from eyeline.gui.app.workspaces import INSPECT, LABEL, REVIEW
 from eyeline.gui.dialogs.which_way_up import UpDialog
 from eyeline.gui.panels.status_bar import StatusBar
-from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.settings import settings
 from eyeline.gui.widgets.stage import Stage
 
@@ -31,7 +31,7 @@ _HINTS = {
 }
 
 
-class MainWindow(Workspace):
+class MainWindow(WindowParts):
     has_started = False
 
     def __init__(self) -> None:
@@ -44,7 +44,8 @@ class MainWindow(Workspace):
         ProposerOffers(self)
 
         self.welcome = FirstStart(self).welcome
-        self._loading, self._stage = Tasks(self), Stage(self.canvas, top=self.welcome, bottom=self.banner)
+        self._preloader = Preloader(self, self.plot_queue.open)
+        self._stage = Stage(self.canvas, top=self.welcome, bottom=self.banner)
         self._centre = QStackedWidget()
         self._centre.addWidget(self._stage)
         self.setCentralWidget(self._centre)
@@ -73,7 +74,7 @@ class MainWindow(Workspace):
         if not self.has_started:
             self.has_started = True
             self.panel_queue.open()
-            self._loading.start(lambda _: import_slow_modules(), lambda _: self.plot_queue.open())
+            self._preloader.start()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -88,7 +89,7 @@ class MainWindow(Workspace):
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().setValue("window/geometry", self.saveGeometry())
         self.workspaces.save()
-        self._loading.abandon_all()
+        self._preloader.stop()
         self.session.document.set_project(None)
 
     def _restore_layout(self) -> None:

@@ -1,1 +1,1 @@
-"""From any figure to the faces behind it: the Errors panel and the inspection window."""
+"""From any figure to the faces behind it: the panels of the Inspect workspace."""

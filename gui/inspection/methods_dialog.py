@@ -41,7 +41,7 @@ class MethodsDialog(Dialog):
         with_angles = (name for name in NAMED if Convention.parse(name).form == "angles")
         self.angles = choice("Angles", "The convention that errors are measured in", [_USUAL, *with_angles])
         self.angles.activated.connect(self._compute)
-        self.table = TextTable("Methods", "Add methods with Compare, in the inspection window")
+        self.table = TextTable("Methods", "Add methods with Compare, in the toolbar")
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.caption = plain_label()
         self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -21,7 +21,7 @@ from eyeline.gui.widgets.banner import Banner
 from eyeline.gui.widgets.lazy_dock import BuildQueue, LazyDock
 
 
-class Workspace(QMainWindow):
+class WindowParts(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.session = Session(self)

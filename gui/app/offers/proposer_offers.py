@@ -9,7 +9,7 @@ from eyeline.core import DEFAULT_ESTIMATOR, Cancelled, EyelineError, Layer, Proj
 from eyeline.core.labelling.teaching.live_run import is_live
 from eyeline.core.labelling.teaching.offer import reason_to_learn
 from eyeline.core.labelling.teaching.proposers import check_proposer
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.learning.weights import may_start
 from eyeline.gui.services.tasks import Task, TaskSlot
@@ -20,7 +20,7 @@ _IMAGES_JUDGED = 20
 _FROM_LABELS = "A model that learns from my labels"
 
 
-def open_proposer_dialog(w: Workspace) -> None:
+def open_proposer_dialog(w: WindowParts) -> None:
     runs = [run for run in w.session.layers.all if run.estimator and not is_live(run)]
     choices: dict[str, Layer | None] = {DEFAULT_ESTIMATOR: None}
     choices |= {run.name: run for run in runs if run.name != DEFAULT_ESTIMATOR}
@@ -40,7 +40,7 @@ def open_proposer_dialog(w: Workspace) -> None:
     dialog.open()
 
 
-def _propose_from(w: Workspace, run: Layer | None) -> None:
+def _propose_from(w: WindowParts, run: Layer | None) -> None:
     project, layer, tasks = w.session.document.project, w.session.layers.labels, w.session.tasks
     if not (project and layer and run):
         w.proposals.choose(None)
@@ -65,7 +65,7 @@ def _propose_from(w: Workspace, run: Layer | None) -> None:
 
 
 class ProposerOffers(QObject):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self._task = TaskSlot(self._session.tasks)

@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QObject
 
-from eyeline.core import demo
+from eyeline.core import DEFAULT_ESTIMATOR, demo
 from eyeline.gui.app import views
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.app.workspaces import REVIEW
 from eyeline.gui.panels.welcome import Welcome
 from eyeline.gui.widgets.builders import listen
@@ -14,7 +14,7 @@ _MARKED = "That is saved. Drag an eye to correct it, or press Space to go on to 
 
 
 class FirstStart(QObject):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self._has_run = self._is_marking = False
@@ -28,7 +28,7 @@ class FirstStart(QObject):
         window.editor.face_clicked.connect(self._show_outcome)
         ends = self._session.images.current_changed, self._session.document.closing, self.welcome.dismissed
         listen(self._end_marking, *ends, window.workspaces.changed)
-        self._session.images.all_changed.connect(self._run_estimators)
+        listen(self._run_estimators, self._session.images.all_changed, window.workspaces.changed)
         listen(self._show, self._session.document.changed, self._session.options.changed)
         window.runner.progressed.connect(self._hush)
 
@@ -43,7 +43,8 @@ class FirstStart(QObject):
     def _run_estimators(self) -> None:
         """So that every panel has something to show."""
         session, runner = self._session, self._window.runner
-        if self._is_demo and session.images.all and not runner.progress and not self._has_run:
+        is_due = not self._has_run and self._window.workspaces.current != REVIEW
+        if is_due and self._is_demo and session.images.all:
             self._has_run = True
             for name in demo.ESTIMATORS:
                 runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
@@ -77,6 +78,10 @@ class FirstStart(QObject):
     def _review(self) -> None:
         self._session.layers.set_blind(False)
         self._session.options.set("proposals", True)
+        if (runner := self._window.runner).progress:  # the other estimators can wait
+            runner.cancel()
+            runner.start(DEFAULT_ESTIMATOR, is_shown=False)
+            self._has_run = False
         self._window.workspaces.show(REVIEW)
 
     def _inspect(self) -> None:

@@ -9,21 +9,21 @@ from PySide6.QtCore import QObject
 
 from eyeline.core import Project
 from eyeline.core.labelling.nested_projects import nested_labels
-from eyeline.gui.app.workspace import Workspace
+from eyeline.gui.app.parts import WindowParts
 from eyeline.gui.services.tasks import Task
 
 if TYPE_CHECKING:
     from eyeline.core.formats.detect_format import LabelSet
 
 
-def open_import(window: Workspace, found: "LabelSet | Path | None" = None) -> None:
+def open_import(window: WindowParts, found: "LabelSet | Path | None" = None) -> None:
     from eyeline.gui.dialogs.formats.import_ import ImportDialog
 
     window.banner.dismiss()
     ImportDialog(window.session, window, found).open()
 
 
-def open_dropped(window: Workspace, paths: list[Path]) -> None:
+def open_dropped(window: WindowParts, paths: list[Path]) -> None:
     """An annotation file that is dropped on an open project is imported, and anything else opened."""
     from eyeline.core.formats.registry import LABEL_SUFFIXES
 
@@ -34,7 +34,7 @@ def open_dropped(window: Workspace, paths: list[Path]) -> None:
 
 
 class ImportOffer(QObject):
-    def __init__(self, window: Workspace) -> None:
+    def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self._forget()

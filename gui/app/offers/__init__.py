@@ -1,0 +1,1 @@
+"""What the window offers of its own accord, over the picture."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from eyeline.core import Face
 from eyeline.gui.app import views
@@ -47,6 +47,8 @@ class MainWindow(WindowParts):
         self._preloader = Preloader(self, self.plot_queue.open)
         self._stage = Stage(self.canvas, top=self.welcome, bottom=self.banner)
         self._centre = QStackedWidget()
+        # Review's larger least size would widen the window as the panels of another workspace come back.
+        self._centre.setMinimumSize(self.canvas.minimumSize())
         self._centre.addWidget(self._stage)
         self.setCentralWidget(self._centre)
         self.toolbar = Toolbar(self)
@@ -106,10 +108,6 @@ class MainWindow(WindowParts):
         centre = views.review_grid(self) if current == REVIEW else self._stage
         if self._centre.indexOf(centre) < 0:
             self._centre.addWidget(centre)
-        # A page that is out of sight would otherwise set the least size of the centre.
-        for page in filter(None, map(self._centre.widget, range(self._centre.count()))):
-            policy = QSizePolicy.Policy.Preferred if page is centre else QSizePolicy.Policy.Ignored
-            page.setSizePolicy(policy, policy)
         self._centre.setCurrentWidget(centre)
         self._stage.set_cards_in_sight(current == LABEL)
         centre.setFocus()

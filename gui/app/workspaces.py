@@ -143,7 +143,6 @@ class Workspaces(QObject):
         for name, dock in self._docks.items():
             dock.toggleViewAction().setVisible(name in here)
             if name not in here:
-                dock.setFloating(False)
                 self._window.removeDockWidget(dock)
         if not (isinstance(layout, QByteArray) and self._restore(layout)):
             self._arrange()

@@ -30,7 +30,7 @@ class ChartPage(InspectorView):
         self._makers = makers
         self.frames: list[ChartFrame] = []
         self._picked: tuple[ChartFrame, FaceSelection, tuple[Span, Span]] | None = None
-        self._in_sight: Sequence[int] = ()
+        self._in_sight: list[int] = []
         self._soon = Soon(self, 1, self.refresh)
         self._grid, self.pairs = QGridLayout(), Switch({name: f"Show {name.lower()}" for name in pair_names})
         self.pairs.chosen.connect(self.refresh)
@@ -41,7 +41,7 @@ class ChartPage(InspectorView):
         self.pairs.buttons[index].click()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._wanted != self._in_sight:
+        if list(self._wanted) != self._in_sight:
             self._soon.ask()
 
     def refresh(self) -> None:
@@ -52,17 +52,20 @@ class ChartPage(InspectorView):
             self._add_frame()
             self._soon.ask()
             return
-        if self._wanted != self._in_sight:
-            self._lay_out()
         inspector, evaluation, picked = self.inspector, self.inspector.evaluation, self._picked
-        said: set[str] = set()  # why a chart is empty is said once
-        for index in self._in_sight:
-            frame, make = self.frames[index], self._makers[index]
-            chart = (
-                make(evaluation, inspector.chart_options) if evaluation else Chart("", empty=inspector.status)
-            )
-            frame.set_chart(Chart("", empty=" ") if chart.empty and chart.empty in said else chart)
-            said.add(chart.empty)
+        self.pairs.setVisible(len(self._wanted) < len(self._makers))
+        blank = Chart("", empty=inspector.status)
+        charts = {
+            index: self._makers[index](evaluation, inspector.chart_options) if evaluation else blank
+            for index in self._wanted
+        }
+        first, *others = charts.values()
+        if first.empty and all(chart.empty == first.empty for chart in others):  # one notice is enough
+            charts = {min(charts): Chart("", empty=first.empty)}
+        if list(charts) != self._in_sight:
+            self._lay_out(list(charts))
+        for index, chart in charts.items():
+            (frame := self.frames[index]).set_chart(chart)
             frame.plot.mark(picked[2] if picked and picked[:2] == (frame, inspector.selection) else None)
 
     @property
@@ -76,9 +79,8 @@ class ChartPage(InspectorView):
         frame.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         frame.plot.picked.connect(lambda x, y: self._pick(frame, x, y))
 
-    def _lay_out(self) -> None:
-        shown = self._in_sight = self._wanted
-        self.pairs.setVisible(len(shown) < len(self._makers))
+    def _lay_out(self, shown: list[int]) -> None:
+        self._in_sight = shown
         for index, frame in enumerate(self.frames):
             self._grid.removeWidget(frame)
             if index in shown:

@@ -122,7 +122,20 @@ def test_a_face_that_fills_the_small_canvas_fills_the_large_one(lone):
     assert side > 600 and lone.canvas.viewport.zoom / side == pytest.approx(share)
 
 
-def test_enlarged_plots_are_all_in_sight_and_the_level_2_view_comes_back(lone):
+def test_a_floating_panel_stays_with_its_workspace_and_the_window_keeps_its_size(lone):
+    lone.press("Ctrl+2")
+    lone.panel("errors")
+    lone.window.docks["errors"].setFloating(True)
+    for workspace, is_there in (("review", False), ("inspect", True), ("label", False)):
+        lone.window.commands[workspace].trigger()
+        QApplication.processEvents()
+        assert lone.window.docks["errors"].isVisible() == is_there
+        assert lone.window.size().toTuple() == (1366, 768)
+
+
+def test_enlarged_plots_are_all_in_sight_and_the_level_2_view_comes_back(lone, add_run):
+    add_run(lone.session.document.project, "same", lambda _, faces: faces)
+    lone.session.layers.reload()
     errors = lone.panel("errors")
     lone.click_on(errors.enlarge)
     lone.wait(lambda: sum(frame.isVisible() for frame in errors.histograms.frames) == 4)

@@ -150,9 +150,10 @@ class Workspaces(QObject):
         self.changed.emit()
 
     def _restore(self, layout: QByteArray) -> bool:
-        is_restored = self._window.restoreState(layout)
-        self._hide_spare_tab_bars()
-        return is_restored
+        # Qt makes new tab bars, and would leave the present ones showing through the docks.
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            bar.hide()
+        return self._window.restoreState(layout)
 
     def _arrange(self) -> None:
         window, is_inspecting = self._window, self.current == INSPECT
@@ -177,12 +178,6 @@ class Workspaces(QObject):
             window.resizeDocks(
                 docks, [round(size * max(scale, 1)) if is_inspecting else size] * len(docks), direction
             )
-        self._hide_spare_tab_bars()
-
-    def _hide_spare_tab_bars(self) -> None:
-        """Qt leaves the bars of earlier layouts showing through the docks. It brings back those it needs."""
-        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
-            bar.hide()
 
     def _make_room(self, panel: str) -> None:
         if panel not in panels_of(self.current):

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QToolButton
+from PySide6.QtWidgets import QApplication, QTabBar, QToolButton
 
 from benchmarks.clips import encode, moving_photo
 from eyeline.core import Face, Project
@@ -74,6 +74,20 @@ def test_each_workspace_is_a_key_away_and_shows_its_own_panels(lone):
     assert in_sight(lone) == set() and grid.isVisible() and not lone.canvas.isVisible()
     lone.press("Esc", on=grid.gallery)
     assert in_sight(lone) == {"images", "face"} and lone.canvas.hasFocus()
+
+
+def test_the_tabs_of_the_panels_come_and_go_with_them(lone):
+    def tabs_after(command):
+        lone.window.commands[command].trigger()
+        QApplication.processEvents()
+        bars = lone.window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        return [
+            bar.tabText(i) for bar in bars if bar.isVisible() and bar.x() >= 0 for i in range(bar.count())
+        ]
+
+    for away, back in 2 * [("inspect", "label"), ("review", "label"), ("panels", "panels")]:
+        assert tabs_after(away) == []
+        assert tabs_after(back) == tabs_after("reset_layout") == ["Face", "Pose", "Layers", "View"]
 
 
 def test_keys_in_review_leave_the_image_that_is_out_of_sight_alone(lone):

@@ -143,14 +143,14 @@ class Workspaces(QObject):
         for name, dock in self._docks.items():
             dock.toggleViewAction().setVisible(name in here)
             if name not in here:
-                self._window.removeDockWidget(dock)
+                dock.hide()
         if not (isinstance(layout, QByteArray) and self._restore(layout)):
             self._arrange()
         self.follow_content()
         self.changed.emit()
 
     def _restore(self, layout: QByteArray) -> bool:
-        # Qt makes new tab bars, and would leave the present ones showing through the docks.
+        # Qt makes new tab bars, and the present ones would show through the docks until they are deleted.
         for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             bar.hide()
         return self._window.restoreState(layout)

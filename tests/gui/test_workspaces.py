@@ -67,13 +67,14 @@ def test_the_canvas_holds_still_through_clicks_offers_and_images(lone):
 
 def test_each_workspace_is_a_key_away_and_shows_its_own_panels(lone):
     assert in_sight(lone) == {"images", "face"}
-    lone.press("Ctrl+J")
-    assert in_sight(lone) == {"errors", "faces", "sweep"} and lone.canvas.isVisible()
-    lone.press("G")
-    grid = views.review_grid(lone.window)
-    assert in_sight(lone) == set() and grid.isVisible() and not lone.canvas.isVisible()
-    lone.press("Esc", on=grid.gallery)
-    assert in_sight(lone) == {"images", "face"} and lone.canvas.hasFocus()
+    for _ in range(2):  # the second time, from the layouts that were saved
+        lone.press("Ctrl+J")
+        assert in_sight(lone) == {"errors", "faces", "sweep"} and lone.canvas.isVisible()
+        lone.press("G")
+        grid = views.review_grid(lone.window)
+        assert in_sight(lone) == set() and grid.isVisible() and not lone.canvas.isVisible()
+        lone.press("Esc", on=grid.gallery)
+        assert in_sight(lone) == {"images", "face"} and lone.canvas.hasFocus()
 
 
 def test_the_tabs_of_the_panels_come_and_go_with_them(lone):

@@ -128,7 +128,8 @@ class ImageFolder:
 
     def cut_off_videos(self) -> dict[str, str]:
         """A sentence for each video that ends early, by its path."""
-        rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND NOT missing")
+        # With `NOT missing`, SQLite would go through that index, which takes ten times as long.
+        rows = self.database.read("SELECT path, frames FROM media WHERE cut_off AND missing = 0")
         counts = {os.fsdecode(path): frames for path, frames in rows}
         return {path: f"{path} is cut off, and gives its first {n:,} frames." for path, n in counts.items()}
 

@@ -109,7 +109,9 @@ def _asserts_something(change: FaceChange | MarksChange) -> bool:
     """Whether it says anything of the pixels, as opposed to a deletion, a flag, a note or an attribute."""
     if isinstance(change, FaceChange):
         before, after = change.before, change.after
-        return after is not None and not (before and replace(before, attributes=after.attributes) == after)
+        if not (before and after):
+            return after is not None
+        return replace(before, attributes=after.attributes, note=after.note, person=after.person) != after
     return change.after.done > change.before.done or change.after.review < change.before.review
 
 

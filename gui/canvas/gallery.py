@@ -50,6 +50,7 @@ class Tile(NamedTuple):
     frame: Face | None = None
     marks: tuple[str, ...] = ()  # written beside the first face's points
     is_whole: bool = False  # the whole image in place of a crop
+    shows_pose: bool = False
 
 
 class Gallery(QTableView):
@@ -253,6 +254,8 @@ class _TilePainter(QStyledItemDelegate):
             if gallery.boxes or tile.is_whole or not (face.right_eye or face.left_eye):
                 drawing.draw_box(painter, viewport, face, colour, 1.0)
             drawing.draw_points(painter, viewport, face, scheme, colour)
+            if tile.shows_pose and colour != theme.PROPOSAL:
+                drawing.draw_pose(painter, viewport, face, colour)
         for place, mark in enumerate(tile.marks):
             face, _, scheme = tile.faces[0]
             if point := face.points_in(scheme)[place]:

@@ -28,7 +28,8 @@ class ImageRows(QAbstractListModel):
     def __init__(self, session: Session, image_list: ImageList) -> None:
         super().__init__(image_list)
         self._session, self._image_list = session, image_list
-        self._group()
+        self._listed = session.images.listed_indexed
+        self._clip_statuses: dict[str, tuple[str, bool]] = {}
         self.thumbnails: LazyCache[Image, QImage] = LazyCache(
             session.tasks, self._load_thumbnail, self._thumbnail_ready, _THUMBNAILS_KEPT
         )
@@ -37,27 +38,27 @@ class ImageRows(QAbstractListModel):
         image_list.rows_changed.connect(self._take_rows)
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's signature
-        return len(self.images)
+        return len(self._listed.starts) - 1
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
-            return self.images[index.row()].path
+            return self.image_at(index.row()).path
         if role == Qt.ItemDataRole.ToolTipRole:
-            image = self.images[index.row()]
+            image = self.image_at(index.row())
             lines = image.path, self.status(image)[0], self._image_list.statuses.marks_of(image).note
             return tooltip("\n".join(filter(None, lines)))
         return None
 
-    def status(self, image: Image) -> tuple[str, str | None]:
-        """The text, and its colour if it needs attention."""
+    def status(self, image: Image) -> tuple[str, bool]:
+        """The text, and whether it needs attention."""
         statuses = self._image_list.statuses
         if image.frame is not None and not image.missing and image.id not in statuses.errors:
             return self._clip_status(image)
         marks, count = statuses.marks_of(image), statuses.counts.get(image.id, 0)
         if image.missing:
-            return "missing; labels kept", theme.PROBLEM
+            return "missing; labels kept", True
         if error := statuses.errors.get(image.id):
-            return error.partition(": ")[2] or error, theme.PROBLEM
+            return error.partition(": ")[2] or error, True
         is_unconfirmed = image.id in statuses.unconfirmed
         parts = (
             "unconfirmed" if is_unconfirmed else "",
@@ -67,25 +68,22 @@ class ImageRows(QAbstractListModel):
             "note" if marks.note else "",
         )
         text = " · ".join(filter(None, parts)) or "not labelled"
-        return self._with_values(text, [image]), theme.PROBLEM if is_unconfirmed else None
+        return self._with_values(text, [image]), is_unconfirmed
+
+    def image_at(self, row: int) -> Image:
+        """A video takes one row, which stands for its first listed frame."""
+        return self._listed.images[self._listed.starts[row]]
 
     def row_of(self, image: Image | None) -> int | None:
-        row = self._session.images.row_of(image)
-        return None if row is None else bisect_right(self._starts, row) - 1
+        place = self._listed.places.get(image.id) if image else None
+        return None if place is None else bisect_right(self._listed.starts, place) - 1
 
     def images_in(self, first_row: int, last_row: int) -> list[Image]:
         """The images behind these rows, with every listed frame of a video."""
-        return self._listed[self._starts[first_row] : self._starts[last_row + 1]]
+        images, _, starts = self._listed
+        return images[starts[first_row] : starts[last_row + 1]]
 
-    def _group(self) -> None:
-        """A video takes one row."""
-        listed = self._listed = self._session.images.listed
-        starts = [n for n, i in enumerate(listed) if i.frame is None or not n or listed[n - 1].path != i.path]
-        self.images = [listed[start] for start in starts]
-        self._starts = [*starts, len(listed)]
-        self._clip_statuses: dict[str, tuple[str, str | None]] = {}
-
-    def _clip_status(self, image: Image) -> tuple[str, str | None]:
+    def _clip_status(self, image: Image) -> tuple[str, bool]:
         if image.path not in self._clip_statuses:
             statuses, row = self._image_list.statuses, self.row_of(image) or 0
             frames = self.images_in(row, row)
@@ -94,10 +92,7 @@ class ImageRows(QAbstractListModel):
             if any(frame.id in statuses.unconfirmed for frame in frames):
                 problems.append("unconfirmed")
             text = " · ".join([*problems, f"{labelled:,} of {count_of(len(frames), 'frame')} labelled"])
-            self._clip_statuses[image.path] = (
-                self._with_values(text, frames),
-                theme.PROBLEM if problems else None,
-            )
+            self._clip_statuses[image.path] = self._with_values(text, frames), bool(problems)
         return self._clip_statuses[image.path]
 
     def _with_values(self, status: str, images: list[Image]) -> str:
@@ -109,7 +104,7 @@ class ImageRows(QAbstractListModel):
 
     def _take_rows(self) -> None:
         self.beginResetModel()
-        self._group()
+        self._listed, self._clip_statuses = self._session.images.listed_indexed, {}
         self.endResetModel()
 
     def _load_thumbnail(self, image: Image) -> QImage:
@@ -129,7 +124,7 @@ class RowPainter(QStyledItemDelegate):
         self._rows = rows
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        image, rect, palette = self._rows.images[index.row()], option.rect, option.palette
+        image, rect, palette = self._rows.image_at(index.row()), option.rect, option.palette
         is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
         if is_selected:
@@ -143,12 +138,12 @@ class RowPainter(QStyledItemDelegate):
             painter.drawImage(target, thumbnail)
         role = QPalette.ColorRole.HighlightedText if is_selected else QPalette.ColorRole.Text
         ink = palette.color(QPalette.ColorGroup.Active, role)
-        status, warning = self._rows.status(image)
+        status, is_problem = self._rows.status(image)
         faint = QColor(ink.red(), ink.green(), ink.blue(), 170)
         line = QRect(rect.x() + ROW_HEIGHT + 4, rect.y() + 4, rect.width() - ROW_HEIGHT - 6, side // 2 - 2)
         for text, colour, cut in (
             (image.path, ink, Qt.TextElideMode.ElideMiddle),
-            (status, QColor(warning) if warning and not is_selected else faint, Qt.TextElideMode.ElideRight),
+            (status, QColor(theme.colours().problem) if is_problem else faint, Qt.TextElideMode.ElideRight),
         ):
             painter.setPen(colour)
             elided = option.fontMetrics.elidedText(text, cut, line.width())

@@ -18,11 +18,12 @@ class ImagesPanel(QWidget):
     def __init__(self, session: Session, image_list: ImageList, return_focus: Callable[[], object]) -> None:
         super().__init__()
         self._images, self._list, self._many = session.images, image_list, session.many
-        self.search = QLineEdit(placeholderText="Search or filter", clearButtonEnabled=True)
+        self._say = session.messages.say
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         described(self.search, "Search", "Text in a path or a note, or a filter such as split=test, size>40")
         self.filter = choice("Status filter", "List the images with this status", FILTERS)
         self.filter.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.filter.setMinimumContentsLength(7)
+        self.filter.setMinimumContentsLength(4)
         self.filter.view().setMinimumWidth(190)
         self.count = plain_label()
         self.rows = ImageRows(session, image_list)
@@ -60,13 +61,16 @@ class ImagesPanel(QWidget):
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid() and index.row() != self.rows.row_of(self._images.current):
-            self._images.show(self.rows.images[index.row()])
+            self._images.show(self.rows.image_at(index.row()))
 
     def _note_chosen(self) -> None:
         spans = sorted(self.table.selectionModel().selection().toList(), key=lambda span: span.top())
         self._images.set_chosen([i for span in spans for i in self.rows.images_in(span.top(), span.bottom())])
 
     def _offer_menu(self, at: QPoint) -> None:
+        if self._list.is_narrowing:
+            self._say("Wait until the list has been filtered.")
+            return
         chosen, listed, on_faces = self._images.chosen, self._images.listed, self._list.face_filter
         passing = f", faces with {on_faces.text}" if on_faces.on_faces else ""
 

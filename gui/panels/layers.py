@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPixmap
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
 from eyeline.core import EYES, Edit, EyelineError, Layer, LayerChange
@@ -57,10 +57,9 @@ class LayerList(QListWidget):
             item = self.item(line) or QListWidgetItem(self)
             is_current = layer in (layers.run, layers.labels)
             own_colour = theme.ESTIMATE if layer.is_run else theme.LABEL
-            swatch = QPixmap(12, 12)
-            swatch.fill(QColor(own_colour if is_current else theme.further_colour(layers.all.index(layer))))
+            colour = own_colour if is_current else theme.further_colour(layers.all.index(layer))
             item.setText(layer.name)
-            item.setIcon(swatch)
+            item.setIcon(theme.swatch(colour))
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             is_drawn = is_current or layer.id in layers.further_ids
             item.setCheckState(Qt.CheckState.Checked if is_drawn else Qt.CheckState.Unchecked)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QToolButton, QWidget
 
 from eyeline.core import EyelineError, Filter, Layer
@@ -11,7 +11,7 @@ from eyeline.core.store.filters import fields_of
 from eyeline.gui.review.listing import Listing
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import NO_MARGINS, choice, described, keep_keys, row
+from eyeline.gui.widgets.builders import NO_MARGINS, button, choice, described, keep_keys, row
 
 _STAGES: dict[Stage, tuple[str, str]] = {
     "proposals": ("Proposals", "The faces that were found and are not labelled yet"),
@@ -40,8 +40,7 @@ class ReviewControls(QWidget):
         self.filter = QLineEdit(placeholderText="Filter, such as abs_yaw>45", clearButtonEnabled=True)
         described(self.filter, "Filter", _FILTER_TIP)
         self.sort = choice("Sort by", "Faces without a value come last")
-        self.descending = described(QToolButton(), "Highest first", "Turn the order round")
-        self.descending.setCheckable(True)
+        self.descending = button("", "Turn the order round", self._reverse, "Order")
         self.against = choice("Compare with", "Draws that layer's face too, and measures the disagreement")
         for box in (self.layer, self.sort, self.against):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -56,7 +55,6 @@ class ReviewControls(QWidget):
         self.filter.returnPressed.connect(self._choose_filter)
         self.filter.textChanged.connect(lambda text: None if text else self._choose_filter())
         self.sort.textActivated.connect(self._choose_sort)
-        self.descending.clicked.connect(lambda on: self._choose(self._order._replace(descending=on)))
         self.against.activated.connect(self._choose_against)
         session.document.changed.connect(self._reset)
         session.layers.changed.connect(self._show)
@@ -111,6 +109,9 @@ class ReviewControls(QWidget):
         """The worst first: a low confidence, or a high disagreement or angle."""
         self._choose(self._order._replace(by=name, descending="disagreement" in name or "abs_" in name))
 
+    def _reverse(self) -> None:
+        self._choose(self._order._replace(descending=not self._order.descending))
+
     def _choose_against(self, line: int) -> None:
         against = self._against[self._listing.stage] = self._listing.comparable[line - 1] if line else None
         order = self._order
@@ -152,10 +153,7 @@ class ReviewControls(QWidget):
         names = [n for n, f in fields.items() if listing.stage != "images" or f.attribute.holder == "image"]
         first = [name for name in _FIRST_IN_THE_LIST if name in names]
         _fill(self.sort, list(dict.fromkeys([*first, *names])), self._order.by)
-        self.descending.setChecked(self._order.descending)
-        self.descending.setArrowType(
-            Qt.ArrowType.DownArrow if self._order.descending else Qt.ArrowType.UpArrow
-        )
+        self.descending.setText("Highest first" if self._order.descending else "Lowest first")
         names = [each.name for each in layers.all if not each.is_run]
         _fill(self.layer, names, layers.labels.name if layers.labels else "")
         self.layer.setVisible(len(names) > 1)

@@ -10,6 +10,7 @@ from eyeline.core.labelling.review.queue import Order, ReviewQueue, Source, Stag
 from eyeline.core.labelling.teaching.proposers import REVIEW_BATCH, LiveProposer, RunProposer
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.services.garbage_collector import Discarder
 from eyeline.gui.services.proposals import Proposals
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
@@ -17,6 +18,7 @@ from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.widgets.builders import Soon
 
 _MOST_READ_AT_ONCE = 150  # images
+_SECONDS_WORTH_WAITING = 10
 _MS_BETWEEN_LOOKS = 500  # at a run's new results
 
 
@@ -32,7 +34,7 @@ class Listing(QObject):
         self._task, self._batching = TaskSlot(session.tasks), TaskSlot(session.tasks)
         self._recovery = Recovery(self, self._refresh, lambda _: self.changed.emit())
         self._soon = Soon(self, _MS_BETWEEN_LOOKS, self.take_results)
-        self._is_active = False
+        self._discarder, self._is_active = Discarder(self), False
         self.stage: Stage = "proposals"
         self.order = Order()
         self._reset()
@@ -56,11 +58,15 @@ class Listing(QObject):
         # A model that keeps learning proposes a batch of images at a time. These are their ids.
         self.batch: set[int] | None = None
         self._passed: set[int] = set()
-        self._batch_progress = 0.0
+        self._progress = 0.0
 
     @property
     def is_busy(self) -> bool:
         return bool(self._task or self._batching)
+
+    @property
+    def has_more_coming(self) -> bool:
+        return self.stage == "proposals" and bool(self._found or self._runner.progress)
 
     @property
     def against(self) -> Layer | None:
@@ -112,13 +118,13 @@ class Listing(QObject):
             if not layers.may_propose:
                 return "Proposals are off. Leave blind mode, and tick Estimate > Propose labels."
             if self._batching:
-                return f"Looking for faces: {self._batch_progress:,.0f} so far…"
+                return f"Looking for faces: {self._progress:,.0f} so far…"
             if not self._proposals.proposer:
                 return "Nothing proposes these points yet. See the Learning panel."
             if progress := self._runner.progress:
                 return f"Looking for faces: {progress.done:,} of {count_of(progress.total, 'image')}…"
         if queue is None or self._task:
-            return "Reading…"
+            return f"Reading: {self._progress:,.0f} images so far…" if self._progress else "Reading…"
         if queue.unfiltered:
             return f"None of the {queue.unfiltered:,} passes the filter."
         return {
@@ -133,10 +139,10 @@ class Listing(QObject):
         if not isinstance(proposer := self._proposals.proposer, LiveProposer):
             return
         self._passed |= self.batch or set()
-        self.batch, self.queue, self._batch_progress = set(), None, 0
+        self.batch, self.queue, self._progress = set(), None, 0
         self._task.abandon()
         task = self._batching.start(partial(proposer.review_batch, set(self._passed)), self._take_batch)
-        task.on_progress = self._show_batch_progress
+        task.on_progress = self._show_progress
         self.changed.emit()
 
     def _start_proposing(self) -> None:
@@ -156,10 +162,6 @@ class Listing(QObject):
                 self._runner.start_like(proposer.chosen, is_shown=False)
             else:
                 self._runner.start(DEFAULT_ESTIMATOR, is_shown=False)
-
-    def _show_batch_progress(self, done: float, total: float) -> None:
-        self._batch_progress = done
-        self.changed.emit()
 
     def _take_batch(self, batch: set[int]) -> None:
         self.batch, self._is_outdated = batch, True
@@ -205,6 +207,8 @@ class Listing(QObject):
                 self.changed.emit()
         elif not self.queue or self.stage == "labels":
             self.take_results()
+        else:
+            self.changed.emit()
 
     def _refresh(self, must_arrange: bool = False) -> None:
         session, source, latest = self._session, self._source(), self._latest
@@ -215,7 +219,8 @@ class Listing(QObject):
             self._start_proposing()
         if not (project and source) or self._batching:
             self._task.abandon()
-            self.queue = self._latest = None
+            self.queue = None
+            self._replace(None)
         elif self._task and self._coming == (source, self.order):
             if self.queue and self.queue.source == source and 0 < len(self._edited) <= _MOST_READ_AT_ONCE:
                 self.queue = self.queue.updated([*map(session.images.by_id, self._edited)], self.kept_ids)
@@ -254,19 +259,32 @@ class Listing(QObject):
             changed = [image for image in among if image.id in ids]
             return base.updated(changed, kept, progress).arranged(order, among, progress)
 
-        self._task.start(work, self._take, self._fail)
+        self._progress = 0.0
+        self._task.start(work, self._take, self._fail).on_progress = self._show_progress
+
+    def _show_progress(self, done: float, total: float) -> None:
+        self._progress = done
+        if not self.queue:
+            self.changed.emit()
 
     def _take(self, queue: ReviewQueue) -> None:
         self._recovery.reset()
-        self._latest, self._is_outdated = queue, False
+        self._replace(queue)
+        self._is_outdated = False
         if self._found and not (self.queue or self._runner.progress):
             self.take_results()
         else:
             self._refresh()
 
+    def _replace(self, queue: ReviewQueue | None) -> None:
+        if self._latest is not None:
+            self._discarder.take(self._latest.held)
+        self._latest = queue
+
     def _offer(self, queue: ReviewQueue) -> None:
-        """While a run goes on, a first page waits until it can be filled."""
-        is_filling = self.stage == "proposals" and self._runner.progress and len(queue) < REVIEW_BATCH
+        """A first page waits for the end of a short run, and in a long one until it can be filled."""
+        run = self._runner.progress if self.stage == "proposals" else None
+        is_filling = run and (len(queue) < REVIEW_BATCH or (run.seconds_left or 0) < _SECONDS_WORTH_WAITING)
         self.queue = None if is_filling and not self.queue else queue
         if self._found and not self.queue:
             self._soon.ask()

@@ -32,8 +32,9 @@ def tile_of(queue: ReviewQueue, item: Item, is_struck: bool, frame: Face | None 
         own = replace(own, size=_ROOM_FOR_NUMBERS * own.size)
     if against and item.gap.other:
         faces += ((item.gap.other, theme.ESTIMATE, scheme),)
-    caption = " · ".join(filter(None, (_sort_text(queue, item), str(item.image))))
-    return Tile(item.image, faces, caption, is_struck, frame or own, marks)
+    caption = " · ".join(filter(None, (_sort_text(queue, item), str(item.image).rpartition("/")[2])))
+    is_about_pose = any(word in f"{queue.order.by} {queue.order.where}" for word in ("yaw", "pitch", "pose"))
+    return Tile(item.image, faces, caption, is_struck, frame or own, marks, shows_pose=is_about_pose)
 
 
 def _colour(face: Face, item: Item) -> str:

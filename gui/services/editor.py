@@ -271,7 +271,7 @@ class Editor(QObject):
     def perform_on(self, scope: Scope, operation: Operation, parent: QWidget) -> Plan | None:
         """As one undo step, saying what was done and skipped. None if it was declined or not saved."""
         project, layers = self.session.document.project, self.session.layers
-        layer, run, proposal_run = layers.labels, layers.visible_run, layers.proposal_run
+        layer, run, proposal_run = layers.labels, scope.run or layers.visible_run, layers.proposal_run
         if not project:
             return None
 

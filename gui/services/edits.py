@@ -1,6 +1,7 @@
 """Saving, undoing and redoing edits, and telling the views what was written."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -19,6 +20,7 @@ from eyeline.core import (
     SaveError,
 )
 from eyeline.core.labelling.points.placing import points_resumed
+from eyeline.gui.services.garbage_collector import Discarder
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
@@ -49,6 +51,7 @@ class Edits(QObject):
     def __init__(self, state: State, tasks: Tasks) -> None:
         super().__init__(state.document)
         self._state, self._tasks = state, tasks
+        self._discarder = Discarder(self)
         self.set_recovery(lambda error: False)
         self._reset()
         state.document.resetting.connect(self._reset)
@@ -65,8 +68,11 @@ class Edits(QObject):
         """Save an edit as one undo step. False if it could not be saved, which the user has been told."""
         if edit.changes:
             self._state.document.finish_work(edit)
+            undone = list(self.history.redoable)
             if not self._write(lambda: self.history.apply(edit), edit):
                 return False
+            for step in undone:
+                self._discarder.take(step.changes)
             self.applied.emit(edit)
         return True
 
@@ -96,13 +102,14 @@ class Edits(QObject):
         images, layers, selection = self._state.images, self._state.layers, self._state.selection
         here = images.current.id if images.current and images.current.id in edit.image_ids else None
         changes = (change for change in edit.changes if not isinstance(change, LayerChange | AttributeChange))
-        if not (change := next((c for c in changes if here in (None, c.image_id)), None)):
+        if not (first := list(islice(changes, _CHANGES_WRITTEN_AT_ONCE))):
             return
+        change = next((each for each in first if each.image_id == here), first[0])
         layer_id = None if isinstance(change, ImageChange) else change.layer_id
         layer = next((layer for layer in layers.all if layer.id == layer_id), None)
         if layer and layer not in (layers.labels, layers.run):
             layers.choose(layer)
-        images.show(images.by_id(change.image_id))
+        images.show(images.by_id(here or change.image_id))
         if isinstance(change, FaceChange) and change.after and len(edit.changes) == 1:
             is_same = selection.face and selection.face.id == change.after.id
             scheme, before = self._state.faces.scene.scheme, change.before

@@ -5,10 +5,12 @@ would stop everything for half a second to walk a large project's faces, which h
 """
 
 import gc
+from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, QTimer
 
 _MOST_WALKED = 50_000
+_FREED_AT_ONCE = 2000
 _TICKS_PER_FULL_COLLECTION = 20
 
 
@@ -31,3 +33,22 @@ class GarbageCollector(QTimer):
                 gc.collect()
             gc.freeze()  # reference counts still free these
             self._survivors = 0
+
+
+class Discarder(QTimer):
+    """Lets go of many objects a few at a time. Freeing 100,000 faces at once stops every thread for 0.1 s."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, interval=5)
+        self._held: list[object] = []
+        self.timeout.connect(self._let_go)
+
+    def take(self, objects: Iterable[object]) -> None:
+        """Call it just before dropping whatever else holds them."""
+        self._held += objects
+        self.start()
+
+    def _let_go(self) -> None:
+        del self._held[-_FREED_AT_ONCE:]
+        if not self._held:
+            self.stop()

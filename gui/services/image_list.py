@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -10,9 +11,11 @@ from eyeline.core.attributes import Values
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import TaskSlot
+from eyeline.gui.state.images import Indexed
 
 UNCONFIRMED = "Unconfirmed"
 _MOST_READ_AT_ONCE = 100
+_MOST_FILTERED_AT_ONCE = 5000
 _NO_MARKS = Marks()
 
 
@@ -58,12 +61,23 @@ class ImageList(QObject):
         super().__init__(session.document)
         self._session, self._images = session, session.images
         self._task, self._searching = TaskSlot(session.tasks), TaskSlot(session.tasks)
+        self._filtering = TaskSlot(session.tasks)
         self._reset()
         session.document.changed.connect(self._reset)
         session.images.all_changed.connect(self._list_again)
         session.layers.changed.connect(self._follow_layers)
         session.edits.written.connect(self._update)
         session.pictures.changed.connect(self._note_picture)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._task) or self.is_narrowing
+
+    @property
+    def is_narrowing(self) -> bool:
+        """Whether what is listed may not be what the search and the filter ask for yet."""
+        is_narrowed = self.filter != "All" or self._passing is not None
+        return bool(self._searching or self._filtering or (self._task and is_narrowed))
 
     def set_search(self, text: str) -> None:
         """Plain words, or a filter. Text that is a mistaken filter is searched for as words."""
@@ -72,10 +86,8 @@ class ImageList(QObject):
 
     def set_filter(self, name: str) -> None:
         self.filter = name
-        self._filter()
         self._must_show_listed = True
-        if not self._task:
-            self._show_listed()
+        self._filter()
 
     def note_unreadable(self, image: Image, reason: str) -> None:
         self._unreadable[image.id] = self.statuses.errors[image.id] = reason
@@ -90,15 +102,22 @@ class ImageList(QObject):
         self._unreadable: dict[int, str] = {}
         self._layers: tuple[Layer | None, Layer | None] = None, None
         self._must_show_listed = False
+        self._listed = Indexed.of([])
+
+    @property
+    def _listed_current(self) -> Image | None:
+        """It stays in the list when an edit has made it fail the filter."""
+        image = self._images.current
+        return image if image and image.id in self._listed.places else None
 
     def _list_again(self) -> None:
         for image_id in self._unreadable:
             self.statuses.errors.pop(image_id, None)
         self._unreadable = {}
         self._note_picture()
-        self._filter(keep=self._images.current)
+        self._filter(keep := self._listed_current)
         if self._passing is not None:
-            self._search(keep=self._images.current)
+            self._search(keep)
 
     def _search(self, keep: Image | None = None) -> None:
         project, layer, images = self._session.document.project, self._layers[0], self._images.all
@@ -120,20 +139,28 @@ class ImageList(QObject):
         take(None)
 
     def _filter(self, keep: Image | None = None) -> None:
-        images, statuses, passes = self._images.all, self.statuses, FILTERS[self.filter]
-        if self.filter != "All":
-            images = [image for image in images if passes(statuses, image) or image == keep]
-        if self._passing is not None:
-            images = [image for image in images if image.id in self._passing or image == keep]
-        elif words := self.search.casefold().replace("\\", "/"):
-            noted = {id_ for id_, marks in statuses.marks.items() if words in marks.note.casefold()}
-            images = [image for image in images if words in image.path.casefold() or image.id in noted]
-        if images is not self._images.listed:
-            self._images.set_listed(images)
+        everything, name = self._images.all_indexed, self.filter
+        words = "" if self._passing is not None else self.search.casefold().replace("\\", "/")
+        narrow = partial(_narrowed, everything, self.statuses, name, self._passing, words, keep)
+        self._filtering.abandon()
+        if name == "All" and self._passing is None and not words:
+            self._take_listed(everything)
+        elif len(everything.images) <= _MOST_FILTERED_AT_ONCE:
+            self._take_listed(narrow())
+        else:
+            self._filtering.start(lambda _: narrow(), self._take_listed)
+
+    def _take_listed(self, listed: Indexed) -> None:
+        self._listed = listed
+        if listed is not self._images.listed_indexed:
+            self._images.set_listed(listed)
         self.rows_changed.emit()
+        self._show_listed()
 
     def _show_listed(self) -> None:
         images = self._images
+        if self._task or self._filtering:
+            return
         if self._must_show_listed and images.listed and images.row_of(images.current) is None:
             images.show(images.listed[0])
         self._must_show_listed = False
@@ -198,11 +225,28 @@ class ImageList(QObject):
         self.statuses = statuses
         statuses.errors |= self._unreadable
         if self.filter != "All":
-            self._filter(keep=None if self._must_show_listed else self._images.current)
+            self._filter(keep=None if self._must_show_listed else self._listed_current)
         if Filter.is_meant_by(self.search):
-            self._search(keep=self._images.current)
+            self._search(keep=self._listed_current)
         self._show_listed()
         self.statuses_changed.emit()
+
+
+def _narrowed(
+    everything: Indexed, statuses: Statuses, name: str, ids: set[int] | None, words: str, keep: Image | None
+) -> Indexed:
+    images, passes = everything.images, FILTERS[name]
+    if name != "All":
+        images = [image for image in images if passes(statuses, image) or image == keep]
+    if ids is not None:
+        images = [image for image in images if image.id in ids or image == keep]
+    if words:
+        images = [
+            image
+            for image in images
+            if words in image.path.casefold() or words in statuses.marks_of(image).note.casefold()
+        ]
+    return Indexed.of(images)
 
 
 def _read(project: Project, labels: Layer, run: Layer | None) -> Statuses:

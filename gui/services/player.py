@@ -12,6 +12,7 @@ from eyeline.core.labelling.tracks.clip import RATE_OF_STILLS, Clip
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.services.video.clip_tracks import ClipTracks
+from eyeline.gui.state.images import Indexed
 
 
 class Player(QObject):
@@ -53,7 +54,7 @@ class Player(QObject):
     def set_sampling(self, **changes: Any) -> None:
         if project := self._session.document.project:
             project.sampling = project.sampling._replace(**changes)
-            self._session.tasks.start(lambda _: project.images(), self._images.set_all)
+            self._session.tasks.start(lambda _: Indexed.of(project.images()), self._images.set_all)
 
     def go_to(self, place: int) -> None:
         if self.frames:

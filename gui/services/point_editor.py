@@ -54,8 +54,7 @@ class PointEditor:
             self._finished()
 
     def move(self, step: Point) -> None:
-        places = self._selection.points
-        self._change_selected("nudge", lambda f: placing.with_points_moved(f, self._scheme, places, step))
+        self._perform(on_faces.move_points(self._selection.points, step))
 
     def set_hidden(self, hidden: bool) -> None:
         self._perform(on_faces.set_hidden(self._selection.points, hidden))

@@ -6,6 +6,7 @@ from eyeline.core import Cancelled, Project, SaveError
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Task
+from eyeline.gui.state.images import Indexed
 
 POLL_SECONDS = 0.5
 SCAN_SECONDS = 3  # only a scan notices a file that was edited in place
@@ -63,7 +64,7 @@ class Watcher:
         self._is_behind |= project.database.changed_elsewhere()
         if scans != self._scans_listed or self._is_behind:
             if (images := project.images()) != session.images.all or scans != self._scans_listed:
-                post(session.images.set_all, images)
+                post(session.images.set_all, Indexed.of(images))
             if scans or not is_first:
                 post(session.edits.announce, Changed())
             self._scans_listed, self._is_behind = scans, False

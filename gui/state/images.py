@@ -1,12 +1,26 @@
 """The project's images, and which of them is on show."""
 
 from bisect import bisect_left
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from eyeline.core import Image
 from eyeline.core.files.folder import natural_key
 from eyeline.gui.state.document import Document
+
+
+class Indexed(NamedTuple):
+    """Images in order, with what finds them. For a large folder, make it off the GUI thread."""
+
+    images: list[Image]
+    places: dict[int, int]  # by image id
+    starts: list[int]  # the first place of each file, and then the number of images
+
+    @staticmethod
+    def of(images: list[Image]) -> "Indexed":
+        starts = [n for n, i in enumerate(images) if i.frame is None or not n or images[n - 1].path != i.path]
+        return Indexed(images, {image.id: n for n, image in enumerate(images)}, [*starts, len(images)])
 
 
 class Images(QObject):
@@ -31,30 +45,29 @@ class Images(QObject):
         self.current: Image | None = None
         self.previous: Image | None = None
         self.is_same_clip = False  # as the previous image
-        self._by_id: dict[int, Image] = {}
-        self._rows: dict[int, int] = {}
+        self.all_indexed = self.listed_indexed = Indexed.of([])
 
-    def set_all(self, images: list[Image]) -> None:
-        self.all = images
-        self._by_id = {image.id: image for image in images}
-        self.set_listed(images)
+    def set_all(self, images: list[Image] | Indexed) -> None:
+        self.all_indexed = images if isinstance(images, Indexed) else Indexed.of(images)
+        self.all = self.all_indexed.images
+        self.set_listed(self.all_indexed)
         self.all_changed.emit()
         self.show((self.current and self._successor(self.current)) or next(iter(self.listed), None))
 
-    def set_listed(self, images: list[Image]) -> None:
-        self.listed = images
-        self._rows = {image.id: row for row, image in enumerate(images)}
+    def set_listed(self, indexed: Indexed) -> None:
+        self.listed, self.listed_indexed = indexed.images, indexed
         self.listed_changed.emit()
 
     def set_chosen(self, images: list[Image]) -> None:
         self.chosen = images
 
     def row_of(self, image: Image | None) -> int | None:
-        return self._rows.get(image.id) if image else None
+        return self.listed_indexed.places.get(image.id) if image else None
 
     def by_id(self, image_id: int) -> Image:
         assert self._document.project
-        return self._by_id.get(image_id) or self._document.project.image_by_id(image_id)
+        place = self.all_indexed.places.get(image_id)
+        return self._document.project.image_by_id(image_id) if place is None else self.all[place]
 
     def neighbours(self, *steps: int) -> list[Image]:
         """The listed images that many places from the current one, where there are any."""
@@ -77,8 +90,8 @@ class Images(QObject):
 
     def _successor(self, image: Image) -> Image | None:
         """The image after a scan, or the one that has taken its place."""
-        if image.id in self._by_id:
-            return self._by_id[image.id]
+        if image.id in self.all_indexed.places:
+            return self.by_id(image.id)
         namesakes = (other for other in self.all if other.path == image.path)
         return min(namesakes, key=lambda other: abs((other.frame or 0) - (image.frame or 0)), default=None)
 

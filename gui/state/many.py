@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtGui import QAction
 
-from eyeline.core import Face, Filter, Image
+from eyeline.core import Face, Filter, Image, Layer
 
 
 class Picked(NamedTuple):
@@ -23,6 +23,7 @@ class Scope(NamedTuple):
     title: str
     pick: Callable[[], Picked]
     holds: Literal["images", "labels", "proposals"] = "images"
+    run: Layer | None = None  # whose estimates are drawn with these faces, if that is not the current run
 
     @staticmethod
     def of_images(title: str, images: Sequence[Image]) -> "Scope":

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 from eyeline.core import CLICKED, Attribute, Face, Kind, Project, define_attribute
 from eyeline.gui.app import views
+from eyeline.gui.services.edits import Changed
 
 
 def right_click(widget, at):
@@ -94,6 +95,23 @@ def test_a_filter_on_faces_deletes_only_those_faces_after_a_question(user, folde
         ["Ada"],
         ["Ada", "Bo"],
     ]
+
+
+def test_the_image_on_show_does_not_join_a_list_that_it_is_filtered_out_of(user, folder):
+    image_list = user.open(folder).window.image_list
+    image_list.set_search("image~1")
+    user.wait(lambda: not image_list.is_busy)
+    user.session.edits.announce(Changed())
+    user.wait(lambda: not image_list.is_busy)
+    assert user.session.images.current.path == "00.png"
+    assert [image.path for image in user.session.images.listed] == ["01.png", "10.png", "11.png"]
+
+
+def test_a_list_that_is_still_being_filtered_offers_no_menu(user, folder):
+    table = user.open(folder).panel("images").table
+    user.window.image_list.set_search("size<50")
+    right_click(table.viewport(), QPoint(9, 9))
+    assert not QApplication.activePopupWidget() and "Wait until" in user.window.status.hint.text()
 
 
 def test_many_images_are_done_only_after_a_question(user, folder):

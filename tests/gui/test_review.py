@@ -182,6 +182,41 @@ def test_keeping_a_page_of_labels_deletes_the_struck_and_skips_none(labelled):
     assert labelled.view.page[0].image.path == f"{len(page)}.png"
 
 
+def test_no_label_is_passed_over_when_corrected_ones_are_sorted_again(labelled):
+    labelled.choose(labelled.controls.against, "other")
+    for number in range(3):
+        labelled.drag(number, (246, 102), (246, 107.7))
+    labelled.press("W")
+    second_page = labelled.view.page
+    labelled.user.press("Return", on=labelled.grid)
+    labelled.user.wait_for_picture()
+    labelled.user.window.canvas.fit()
+    labelled.user.click((40, 40), (80, 40))
+    labelled.user.press("G")
+    assert labelled.settle()[0] == second_page[0] and len(labelled.view.queue) == 61
+
+
+def test_the_pose_that_is_accepted_is_that_of_the_run_on_show(labelled):
+    image, layers = labelled.view.page[0].image, labelled.user.session.layers
+    posed = labelled.project.add_layer(Layer(name="posed", is_run=True))
+    found = Face.from_eyes((203, 100), (246, 102), yaw=40, pitch=5)
+    labelled.project.store_results(posed, [Result(image, [found])])
+    layers.reload()
+    labelled.choose(labelled.controls.against, "posed")
+    first = labelled.choose(labelled.controls.sort, "pose_disagreement")[0]
+    assert (layers.run.name, first.image, labelled.grid.tile(0).shows_pose) == ("other", image, True)
+    labelled.click(0)
+    labelled.press("Y")
+    [label] = labelled.labels(first)
+    assert (label.yaw, str(label.pose_source)) == (40, "accepted:posed")
+
+
+def test_a_struck_proposal_is_not_accepted_with_the_rest_of_a_selection(proposing):
+    struck, other = proposing.view.page
+    proposing.press("X", "Ctrl+A", "I")
+    assert (proposing.labels(struck), len(proposing.labels(other))) == ([], 1)
+
+
 def test_a_label_that_is_added_on_the_canvas_is_in_the_grid_afterwards(labelled):
     labelled.user.press("Return", on=labelled.grid)
     labelled.user.wait_for_picture()

@@ -99,6 +99,16 @@ def shift(step: Point) -> Operation:
 # Points, which are given by their places in the layer's scheme
 
 
+def move_points(places: Collection[int], step: Point) -> Operation:
+    """In pixels to the right and down."""
+
+    def change(scene: Scene, face: Face) -> Face:
+        present = _present(scene, face, places)
+        return placing.with_points_moved(face, scene.scheme, present, step) if any(step) else face
+
+    return changing("nudge", "Moved points on {}", change)
+
+
 def set_hidden(places: Collection[int], hidden: bool = True) -> Operation:
     def change(scene: Scene, face: Face) -> Face:
         points = face.points_in(scene.scheme)
@@ -134,7 +144,10 @@ def keep_points(places: Collection[int] = ()) -> Operation:
     def change(scene: Scene, face: Face) -> Face:
         return placing.with_points_kept(face, scene.scheme, places or range(len(scene.scheme)))
 
-    return changing("keep points", "Kept the untouched points of {}", change)
+    question = (
+        "Keep the untouched points of {}? They lie where the mean shape put them, and will count as labels."
+    )
+    return replace(changing("keep points", "Kept the untouched points of {}", change), question=question)
 
 
 def lay_shape() -> Operation:

@@ -61,6 +61,7 @@ class Plan(NamedTuple):
     unchanged: int
     skipped: dict[str, int]  # how many, by the reason
     accepted: int  # proposals that become labels
+    assisted: int  # labels whose pose now comes from an estimator, or was set in sight of one
 
     @property
     def counted(self) -> str:
@@ -80,9 +81,14 @@ class Plan(NamedTuple):
         return " ".join(parts)
 
     def summary(self) -> str:
-        if self.changed:
-            return f"{self.operation.outcome.replace('{}', self.counted, 1)}. {self.left_out}".strip()
-        return f"Nothing changed. {self.left_out or f'There is no {self.operation.noun} there.'}"
+        if not self.changed:
+            return f"Nothing changed. {self.left_out or f'There is no {self.operation.noun} there.'}"
+        parts = [f"{self.operation.outcome.replace('{}', self.counted, 1)}."]
+        if self.accepted and self.operation.noun == "face":
+            parts.append(f"That accepted {count_of(self.accepted, 'proposal')}.")
+        if self.assisted:
+            parts.append(f"The pose of {count_of(self.assisted, 'label')} now counts as assisted.")
+        return " ".join([*parts, self.left_out]).strip()
 
 
 def plan_edit(
@@ -106,7 +112,7 @@ def plan_edit(
         raise EyelineError("There are no proposals without a run that proposes.")
     wanted = where if isinstance(where, Filter) else Filter.parse(project, where)
     images = (wanted if noun == "image" else replace(wanted, on_faces=())).images(project, layer, images)
-    images = list(dict.fromkeys(images))
+    images = list({image.id: image for image in images}.values())
     if faces is not None and noun != "image":
         needs |= Needs.PROPOSALS
     proposal_run = proposal_run if Needs.PROPOSALS in needs else None
@@ -144,7 +150,7 @@ def plan_edit(
 
 def plan_on(operation: Operation, subjects: Iterable[Subject]) -> Plan:
     changes: list[Change] = []
-    changed = unchanged = accepted = 0
+    changed = unchanged = accepted = assisted = 0
     skipped = Counter[str]()
     for subject in subjects:
         scene, first_marks = subject.scene, subject.scene.marks
@@ -163,8 +169,14 @@ def plan_on(operation: Operation, subjects: Iterable[Subject]) -> Plan:
                     continue
                 if isinstance(change, FaceChange) and change.after and not change.before:
                     accepted += scene.is_proposal(change.after)
+                elif isinstance(change, FaceChange) and change.after and change.before:
+                    assisted += _is_pose_assisted(change.after) and not _is_pose_assisted(change.before)
                 changes.append(change)
         if scene.marks != first_marks and scene.layer and scene.image:
             changes.append(MarksChange(scene.layer.id, scene.image.id, first_marks, scene.marks))
     title = f"{operation.title} ({count_of(changed, operation.noun)})" if changed > 1 else operation.title
-    return Plan(operation, Edit(title, changes), changed, unchanged, dict(skipped), accepted)
+    return Plan(operation, Edit(title, changes), changed, unchanged, dict(skipped), accepted, assisted)
+
+
+def _is_pose_assisted(face: Face) -> bool:
+    return face.pose_source is not None and not face.pose_source.is_independent

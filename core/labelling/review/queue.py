@@ -23,9 +23,11 @@ from eyeline.core.store.records import Image, Layer
 
 Stage = Literal["proposals", "labels", "images"]
 
+NOUNS: dict[Stage, str] = {"proposals": "proposal", "labels": "label", "images": "image"}
 NATURAL_ORDER = "image"
 _SMALL_FACE = 0.07  # of the picture's longer side
 _NO_GAP = Gap()
+_MOST_TRIED = 2000  # items, in search of one that has stayed
 
 
 class Source(NamedTuple):
@@ -38,7 +40,7 @@ class Source(NamedTuple):
 
 
 class Order(NamedTuple):
-    """`where` is a filter, and `by` one of its fields. Whole images take only the conditions on images."""
+    """`where` is a filter, and `by` one of its fields."""
 
     where: str = ""
     by: str = NATURAL_ORDER
@@ -70,7 +72,7 @@ class ReviewQueue:
     _is_open: Mask
     _rows: dict[int, tuple[int, ...]]  # by image id
     _ranked: Rows  # those that pass. Decided ones keep their place, which an undo gives back
-    _values: dict[int, Value | None]  # that they are sorted by, where these are the image's
+    _keys: dict[int, Value | None]  # by row, the values that they had when they were sorted
 
     @classmethod
     def read(
@@ -105,13 +107,35 @@ class ReviewQueue:
         """How many there would be without the filter."""
         return int(self._is_open.sum())
 
+    @property
+    def held(self) -> Sequence[Item]:
+        """Every item that it keeps in memory."""
+        return self._items
+
     def first_place_on(self, image_ids: Iterable[int]) -> int | None:
         rows = [row for id_ in image_ids for row in self._rows.get(id_, ())]
         return next(iter(np.flatnonzero(np.isin(self._listed, rows))[:1].tolist()), None)
 
+    def place_like(self, earlier: Self, place: int) -> int:
+        """Where to go on from, so that nothing is passed over, for someone at that place of an earlier queue.
+
+        That is at the first item from there on that is still sorted alike, or before it at one that is back.
+        """
+        if earlier is self or not place:
+            return place
+        back = np.flatnonzero(~earlier._is_open[self._listed]) if self._ranked is earlier._ranked else ()
+        for old in earlier._listed[place : place + _MOST_TRIED].tolist():
+            item = earlier._items[old]
+            for row in self._rows.get(item.image.id, ()):
+                is_alike = self._items[row].id == item.id and self._keys.get(row) == earlier._keys.get(old)
+                if is_alike and self._is_open[row] and len(found := np.flatnonzero(self._listed == row)):
+                    return int(min([found[0], *back[:1]]))
+        return min(place, len(self))
+
     def sort_value(self, item: Item) -> Value | None:
-        field = self._field
-        return self._values.get(item.image.id) if field.attribute.holder == "image" else _read(field, item)
+        if self._field.attribute.holder == "face":
+            return _read(self._field, item)
+        return next((self._keys[row] for row in self._rows[item.image.id] if row in self._keys), None)
 
     @cached_property
     def _field(self) -> Field:
@@ -155,21 +179,21 @@ class ReviewQueue:
         among = replace(wanted, on_faces=()).images(project, source.layer, among)
         rows = [row for image in among for row in self._rows[image.id]]
         progress.check()
-        if source.stage != "images" and (wanted.on_faces or wanted.on_gaps):
-            rows = [row for row in rows if wanted.passes(items[row].faces[0], items[row].gap)]
-        by_image: dict[int, Value | None] = {}
+        if wanted.on_faces or wanted.on_gaps:
+            rows = [row for row in rows if any(wanted.passes(f, items[row].gap) for f in items[row].faces)]
         if order.by == NATURAL_ORDER:
-            ranks = np.arange(len(rows), dtype=float)
+            keys = {}
         elif field.attribute.holder == "image":
             by_image = {each.image.id: field.read(each) for each in image_facts(project, source.layer, among)}
-            ranks = _ranks(field, [by_image[items[row].image.id] for row in rows])
+            keys = {row: by_image[items[row].image.id] for row in rows}
         else:
-            ranks = _ranks(field, [_read(field, items[row]) for row in rows])
+            keys = {row: _read(field, items[row]) for row in rows}
+        ranks = _ranks(field, list(keys.values())) if keys else np.arange(len(rows), dtype=float)
         progress.check()
         ranked = np.array(rows, np.intp)[np.argsort(-ranks if order.descending else ranks, kind="stable")]
         if source.stage == "images":  # these go last, since each takes a page
             ranked = ranked[np.argsort([items[row].has_small_faces for row in ranked], kind="stable")]
-        return replace(self, order=order, is_arranged=True, _ranked=ranked, _values=by_image)
+        return replace(self, order=order, is_arranged=True, _ranked=ranked, _keys=keys)
 
 
 def _read(field: Field, item: Item) -> Value | None:

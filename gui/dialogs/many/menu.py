@@ -14,7 +14,7 @@ from eyeline.core.labelling.operations import on_faces, on_images
 from eyeline.core.labelling.operations.planning import Operation
 from eyeline.gui.dialogs.confirm import confirm_all, move_to_copies
 from eyeline.gui.dialogs.formats.export import ExportDialog
-from eyeline.gui.dialogs.many.questions import ask_angles, ask_points, ask_step, ask_text
+from eyeline.gui.dialogs.many.questions import ask_angles, ask_move, ask_points, ask_step, ask_text
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.state.many import MenuRequest, Picked, Scope
@@ -100,6 +100,8 @@ class _Commands:
         scheme = self._layers.labels.scheme if self._layers.labels else EYES
         which = partial(ask_points, scheme=scheme)
         self._add_asking(menu, "Move the whole face…", ask_step, on_faces.shift)
+        move = partial(ask_move, scheme=scheme)
+        self._add_asking(menu, "Move some points…", move, lambda both: on_faces.move_points(*both))
         self._add_asking(menu, "Mark hidden…", which, on_faces.set_hidden)
         self._add_asking(menu, "Mark visible…", which, partial(on_faces.set_hidden, hidden=False))
         if scheme != EYES:
@@ -111,7 +113,7 @@ class _Commands:
             self._add(menu, "Keep untouched points as labels", on_faces.keep_points())
 
     def _add_pose(self, menu: QMenu) -> None:
-        if run := self._layers.visible_run:
+        if run := self._scope.run or self._layers.visible_run:
             self._add(menu, f"Accept the pose from {run.name}", on_faces.accept_pose())
         if self._layers.labels and self._layers.labels.scheme != EYES:
             self._add(menu, "Accept the pose fitted to the points", on_faces.accept_fitted_pose())

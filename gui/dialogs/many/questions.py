@@ -13,6 +13,7 @@ from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import Dialog, column, described, form, plain_label
 
 _FURTHEST_MOVE = 10_000
+_HOW_TO_MOVE = "A negative number moves them left or up."
 
 
 def ask_text(parent: QWidget, title: str, name: str) -> str | None:
@@ -22,10 +23,17 @@ def ask_text(parent: QWidget, title: str, name: str) -> str | None:
 
 
 def ask_step(parent: QWidget, title: str) -> Point | None:
-    fields = {name: _number(name, _FURTHEST_MOVE, " px") for name in ("Right", "Down")}
-    if not _is_agreed(parent, title, "A negative number moves them left or up.", fields):
+    fields = _step_fields()
+    if not _is_agreed(parent, title, _HOW_TO_MOVE, fields):
         return None
     return fields["Right"].value(), fields["Down"].value()
+
+
+def ask_move(parent: QWidget, title: str, scheme: Scheme) -> tuple[list[int], Point] | None:
+    names, fields = _point_list(scheme), _step_fields()
+    if not (_is_agreed(parent, title, _HOW_TO_MOVE, {"Points": names, **fields}) and _places(names)):
+        return None
+    return _places(names), (fields["Right"].value(), fields["Down"].value())
 
 
 def ask_angles(parent: QWidget, title: str) -> dict[str, float] | None:
@@ -45,17 +53,29 @@ def ask_angles(parent: QWidget, title: str) -> dict[str, float] | None:
 
 def ask_points(parent: QWidget, title: str, scheme: Scheme) -> list[int] | None:
     """Places in the scheme."""
+    names = _point_list(scheme)
+    if not _is_agreed(parent, title, "Hold Shift to choose a range of points.", {"Points": names}):
+        return None
+    return _places(names) or None
+
+
+def _point_list(scheme: Scheme) -> QListWidget:
     names = described(QListWidget(), "Points")
     names.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
     names.addItems(scheme.names)
     names.setCurrentRow(0)
-    if not _is_agreed(parent, title, "Hold Shift to choose a range of points.", {"Points": names}):
-        return None
-    return sorted(index.row() for index in names.selectedIndexes()) or None
+    return names
 
 
-def _number(name: str, limit: float, suffix: str) -> QDoubleSpinBox:
-    return described(QDoubleSpinBox(minimum=-limit, maximum=limit, suffix=suffix), name)
+def _places(names: QListWidget) -> list[int]:
+    return sorted(index.row() for index in names.selectedIndexes())
+
+
+def _step_fields() -> dict[str, QDoubleSpinBox]:
+    return {
+        name: described(QDoubleSpinBox(minimum=-_FURTHEST_MOVE, maximum=_FURTHEST_MOVE, suffix=" px"), name)
+        for name in ("Right", "Down")
+    }
 
 
 def _is_agreed(parent: QWidget, title: str, hint: str, fields: Mapping[str, QWidget]) -> bool:

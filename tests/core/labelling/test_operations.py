@@ -65,6 +65,7 @@ def do(project, run):
         on_faces.name_person("Ada"),
         on_faces.set_note("dark"),
         on_faces.shift((1, 2)),
+        on_faces.move_points([1], (0, 2)),
         on_faces.set_hidden([0]),
         on_faces.accept_pose(),
         on_faces.set_angles({"yaw": 10}),
@@ -90,7 +91,7 @@ def test_many_at_once_is_each_in_turn_and_one_undo(project, run, do, operation):
 
 def test_what_is_skipped_or_needs_no_change_is_counted_and_said(project, do):
     assert do(on_faces.accept_pose()).summary() == (
-        "Accepted the estimated pose of 1 face. "
+        "Accepted the estimated pose of 1 face. The pose of 1 label now counts as assisted. "
         "Skipped 1: the current run has no pose for this face. Run rvm-tree or eyenet."
     )
     do(on_images.set_flagged(), project.images()[:1])
@@ -103,6 +104,30 @@ def test_what_is_skipped_or_needs_no_change_is_counted_and_said(project, do):
         "Accepted 2 proposals. Skipped 1: images that have not been searched for faces yet."
     )
     assert do(on_faces.delete(), where="size>900").summary() == "Nothing changed. There is no face there."
+
+
+def test_a_change_to_proposals_says_that_it_accepts_them(project, run, do):
+    b = project.image("b.png")
+    plan = do(on_faces.name_person("Ada"), [b], faces={b.id: project.faces(run, b)})
+    assert plan.summary() == "Named 1 face. That accepted 1 proposal."
+
+
+def test_one_point_of_many_faces_is_moved(project, do):
+    do(on_faces.move_points([1], (3, 2)))
+    eyes = [face.visible_eyes for face in project.faces(project.layer(), project.image("a.png"))]
+    assert eyes == [((10, 50), (33, 52)), ((100, 50), (123, 52))]
+
+
+def test_a_note_on_unconfirmed_labels_leaves_them_the_way_back_to_their_picture(project, do):
+    file = project.root / "a.png"
+    original = file.read_bytes()
+    PIL.Image.new("RGB", (400, 300)).save(file)
+    project.scan()
+    do(on_faces.set_note("dark"))
+    assert project.unconfirmed_ids()
+    file.write_bytes(original)
+    project.scan()
+    assert not project.unconfirmed_ids()
 
 
 def test_accepting_stores_what_one_key_would_and_marks_nothing_done(project, run, do):

@@ -32,7 +32,12 @@ def carry_from_the_first_frame(user):
 
 def test_a_video_takes_one_row_and_steps_scrubs_and_plays(viewer):
     rows = viewer.panel("images").rows
-    assert [image.path for image in rows.images] == ["a.png", "b.png", "clip.mp4", "sub/c.png"]
+    assert [rows.image_at(n).path for n in range(rows.rowCount())] == [
+        "a.png",
+        "b.png",
+        "clip.mp4",
+        "sub/c.png",
+    ]
     viewer.press("+", "D", "D")
     zoom = viewer.canvas.viewport.zoom
     assert viewer.window.windowTitle() == "clip.mp4 #2 – Eyeline"

@@ -50,6 +50,10 @@ def backups_of(project_file: Path) -> list[Backup]:
     return sorted(found, key=lambda backup: backup.made, reverse=True)
 
 
+def is_backup(file: Path) -> bool:
+    return file.parent.match(".*.backups")
+
+
 def write_backup(project_file: Path, reason: str = "") -> None:
     """Call it inside a write transaction, which keeps two programs from doing this at once.
 

@@ -15,6 +15,7 @@ from eyeline.core.errors import EyelineError, Outdated, ProjectError
 from eyeline.core.face import Face
 from eyeline.core.scheme import EYES
 from eyeline.core.store import schema
+from eyeline.core.store.backups import is_backup
 from eyeline.core.store.database import Database
 from eyeline.core.store.edits import Change, Edit, FaceChange, LayerChange, LayerState
 from eyeline.core.store.face_rows import put_faces, read_faces, values_from
@@ -43,6 +44,8 @@ class Project(ImageFolder):
         path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked image belongs where the link is
         if not path.exists():
             raise ProjectError(f"{path} does not exist.")
+        if is_backup(path):
+            raise ProjectError(f"{path} is a backup. Open its project, and restore it from there.")
         database = Database(Path(os.path.abspath(file)) if file else project_file_for(path))  # noqa: PTH100
         try:
             project = cls(settle_root(database, path, is_named=bool(file)), database)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from eyeline.core.errors import SaveError
+from eyeline.core.errors import ProjectError, SaveError
 from eyeline.core.face import Face
 from eyeline.core.formats.importing import _plan, import_labels
 from eyeline.core.store import migrations, schema
@@ -62,6 +62,14 @@ def test_routine_backups_give_way_and_others_stay(project):
     backups = backups_of(project.file)
     assert [backup.reason for backup in backups] == [""] * ROUTINE_KEPT + ["before restoring"]
     assert backups[0].contents() == "8 labelled faces on 1 image, 0 runs"
+
+
+def test_a_backup_is_not_opened_as_a_project_which_would_change_it(backed_up):
+    file = backups_of(backed_up)[0].file
+    before = file.read_bytes()
+    with pytest.raises(ProjectError, match="is a backup"):
+        Project.open(file)
+    assert file.read_bytes() == before
 
 
 def test_restore_lists_then_restores_and_keeps_what_it_replaces(backed_up, photos, command):

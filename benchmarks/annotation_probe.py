@@ -30,13 +30,13 @@ class Eyeline:
         self.canvas, self.session = self.window.canvas, self.window.session
 
     def has_picture(self) -> bool:
-        return self.session.pictures.current is not None
+        return self.session.pictures.shown is not None
 
     def is_listed(self) -> bool:
         return bool(self.session.images.all)
 
-    def step(self) -> None:
-        self.window.menus.actions["next"].trigger()
+    def step(self, forward: bool) -> None:
+        self.window.menus.actions["next" if forward else "previous"].trigger()
 
     def eye(self) -> Any:
         """The eye's centre, which takes the six points of its outline with it in `ibug68`."""
@@ -59,8 +59,8 @@ class Labelme:
     def is_listed(self) -> bool:
         return True
 
-    def step(self) -> None:
-        self.window._open_next_image()
+    def step(self, forward: bool) -> None:
+        self.window._open_next_image() if forward else self.window._open_prev_image()
 
     def eye(self) -> Any:
         point = [shape for shape in self.canvas.shapes if shape.shape_type == "point"][220].points[0]
@@ -112,12 +112,13 @@ def time_frames(name: str, start: Any, button: Any) -> None:
     figures[f"{name} ms"], figures[f"{name} CPU ms"] = 1000 * median(times), 1000 * median(cpu_times)
 
 
-def step_milliseconds() -> float:
-    began = time.perf_counter()
-    subject.step()
+def step_milliseconds(forward: bool = True) -> tuple[float, float]:
+    """On the clock, and of the window's own thread."""
+    began, cpu_began = time.perf_counter(), time.thread_time()
+    subject.step(forward)
     wait(subject.has_picture)
     subject.canvas.repaint()
-    return 1000 * (time.perf_counter() - began)
+    return 1000 * (time.perf_counter() - began), 1000 * (time.thread_time() - cpu_began)
 
 
 subject: Any = Eyeline() if tool == "eyeline" else Labelme()
@@ -136,8 +137,10 @@ if job == "edit":
         middle = QtCore.QPointF(subject.canvas.visibleRegion().boundingRect().center())
         time_frames(name, middle, Qt.MouseButton.MiddleButton)
     time_frames("drag zoomed in", subject.eye(), Qt.MouseButton.LeftButton)
-    figures["next photo ms"] = median((rest(1.5), step_milliseconds())[1] for _ in range(5))
-    for viewed in range(7, 41):
+    for name, steps in (("next", 5), ("previous", 1)):
+        times = [(rest(1.5), step_milliseconds(name == "next"))[1] for _ in range(steps)]
+        figures[f"{name} photo ms"], figures[f"{name} photo CPU ms"] = map(median, zip(*times, strict=True))
+    for viewed in range(6, 41):
         step_milliseconds()
         if viewed in (20, 40):
             figures[f"peak MB after {viewed}"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -233,8 +233,25 @@ def _decoded(still: _Still) -> tuple[Pixels, bool]:
     """The pixels, and whether the decoder has turned them upright."""
     if _is_deep_colour(still.image):
         return _deep_colour(still), False
+    if still.image.format in ("JPEG", "MPO") and still.image.mode == "RGB":
+        return _colour_jpeg(still.image), False
     still.image.load()
     return _eight_bit(still.image), still.image.format in _TURNED_BY_THE_DECODER
+
+
+def _colour_jpeg(image: Image.Image) -> Pixels:
+    """Pillow decodes to four bytes a pixel. In our array they are packed in place, with no second copy."""
+    width, height = image.size
+    pixels = np.empty((height, width, 4), np.uint8)
+    image.im = Image.frombuffer("RGBX", image.size, pixels, "raw", "RGBX", 0, 1).im
+    image.load()
+    image.close()  # it must let go of the array before that shrinks
+    rows = max(1, _PIXELS_PER_STRIP // width)
+    for top in range(0, height, rows):
+        strip = cv2.cvtColor(pixels[top : top + rows], cv2.COLOR_RGBA2RGB).ravel()
+        pixels.ravel()[3 * width * top :][: strip.size] = strip
+    pixels.resize((height, width, 3), refcheck=False)
+    return pixels
 
 
 def _is_deep_colour(image: Image.Image) -> bool:

@@ -4,7 +4,6 @@ import math
 from typing import Self, cast
 
 import cv2
-import numpy as np
 
 from eyeline.core.geometry.pixels import Pixels
 from eyeline.core.geometry.plane import Floats, compose, scale_of, scaling
@@ -52,9 +51,15 @@ class Pyramid:
         self.level(self._last_rendered)
         return self
 
+    def reduced(self, shrink: int) -> Self:
+        """The same image without its finer levels, which is far smaller to keep."""
+        made = type(self)(self.octave(shrink)[0], self._rounds_size, shrink)
+        made.height, made.width = self.height, self.width
+        return made
+
     def render(self, matrix: Floats, size: tuple[int, int], smooth: bool = False) -> Pixels:
         """The view through a similarity, `size` pixels wide and high. Edge pixels fill the outside."""
         scale = scale_of(matrix)
-        index = int(np.clip(np.floor(0.25 - np.log2(scale)), 0, self._last_rendered))
+        index = max(self._first, min(math.floor(0.25 - math.log2(scale)), self._last_rendered))
         method = cv2.INTER_NEAREST if scale >= _UNSMOOTHED_FROM and not smooth else cv2.INTER_LINEAR
         return resample(self.level(index), compose(matrix, scaling(2**index)), size, method=method)

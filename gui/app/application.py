@@ -13,11 +13,13 @@ from eyeline.core import Cancelled, EyelineError
 from eyeline.gui.app.appearance import restore_theme
 from eyeline.gui.app.window import MainWindow
 from eyeline.gui.services.garbage_collector import GarbageCollector
+from eyeline.gui.services.memory import share_freed_memory
 from eyeline.gui.widgets.builders import show_problem
 from eyeline.resources import RESOURCES
 
 
 def create_application() -> QApplication:
+    share_freed_memory()
     application = QApplication(["eyeline"])
     application.setApplicationName("Eyeline")
     restore_theme()

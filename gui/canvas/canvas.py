@@ -105,7 +105,7 @@ class Canvas(PictureView):
         self._is_fitted |= not self.session.images.is_same_clip
 
     def reframe(self) -> None:
-        if self._is_fitted and (picture := self.pictures.current):
+        if self._is_fitted and (picture := self.pictures.shown):
             self.set_viewport(self.viewport.fitted(picture.width, picture.height), is_fitted=True)
         elif self._framed and not self._is_fitted:
             self.zoom_to(self._framed)

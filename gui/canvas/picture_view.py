@@ -1,6 +1,7 @@
 """A widget that shows the current picture through a viewport, and lets points be dragged on it."""
 
 import math
+import weakref
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -148,7 +149,7 @@ class PictureView(QWidget):
 
     def paint_picture(self, painter: QPainter) -> bool:
         """False if it is not there to draw faces on."""
-        picture = self.pictures.current
+        picture = self.pictures.shown
         if self._rendered and self.is_holding_frame:
             painter.drawImage(0, 0, self._rendered[1])
             return False
@@ -157,9 +158,10 @@ class PictureView(QWidget):
             painter.fillRect(self.rect(), theme.backdrop())
             return False
         tone = self.session.display.tone
-        arguments = picture, self.viewport, tone, self.devicePixelRatioF(), self.is_smooth
-        if not self._rendered or self._rendered[0] != arguments:
-            self._rendered = arguments, render_picture(*arguments)
+        how = self.viewport, tone, self.devicePixelRatioF(), self.is_smooth
+        shown = weakref.ref(picture), how  # a hidden view must not keep a large photo in memory
+        if not self._rendered or self._rendered[0] != shown:
+            self._rendered = shown, render_picture(picture, *how)
         painter.drawImage(0, 0, self._rendered[1])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return True

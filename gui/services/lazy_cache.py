@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Generic, TypeVar
 
 from eyeline.core import EyelineError
@@ -30,7 +30,7 @@ class LazyCache(Generic[K, V]):
         threads: int = 1,
     ) -> None:
         self._tasks, self._load, self._ready = tasks, load, ready
-        self._capacity, self._weigh, self._threads = capacity, weigh, threads
+        self._capacity, self._weigh, self.threads = capacity, weigh, threads
         self._values: OrderedDict[K, tuple[V | EyelineError, int]] = OrderedDict()
         self._weight = 0
         self._retry_at: dict[K, float] = {}
@@ -55,7 +55,7 @@ class LazyCache(Generic[K, V]):
                     self._waiting.remove(key)
                 self._waiting.append(key)
                 self._workers = [worker for worker in self._workers if not worker.is_abandoned]
-                if len(self._workers) < self._threads:
+                if len(self._workers) < self.threads:
                     self._workers.append(self._tasks.start(self._work))
         return self.peek(key)
 
@@ -66,6 +66,14 @@ class LazyCache(Generic[K, V]):
         keys = list(keys)
         for key in (*keys[:1], *reversed(keys)):
             self.get(key)
+
+    def make_room(self, keep: Collection[K], weight: int) -> dict[K, V]:
+        """Drop the least recently used, other than those to `keep`, until the rest weigh at most that."""
+        dropped = {}
+        for key in [key for key in self._values if key not in keep]:
+            if self._weight > weight and not isinstance(value := self._drop(key), EyelineError | None):
+                dropped[key] = value
+        return dropped
 
     def clear(self) -> None:
         with self._lock:
@@ -93,6 +101,7 @@ class LazyCache(Generic[K, V]):
                 # A new error, since the traceback would keep half-decoded pixels alive.
                 value = EyelineError(str(error) if isinstance(error, EyelineError) else repr(error))
             task.post(self._store, key, value, loading)
+            del value  # or it would stay in memory during the next load, even if it was dropped
 
     def _store(self, key: K, value: V | EyelineError, loading: set[K]) -> None:
         if loading is not self._loading:

@@ -41,8 +41,9 @@ class Proposals(QObject):
         session.images.current_changed.connect(self._let_go)
         session.selection.changed.connect(self._hold_if_selected)
         teaching.changed.connect(self._follow_teaching)
-        listen(self._soon.ask, session.pictures.changed, session.images.all_changed)
-        listen(self._soon.ask, session.layers.changed, session.options.changed)
+        session.pictures.give_way_to(lambda: self.is_busy)
+        listen(self._soon.ask, session.pictures.changed, session.pictures.neighbour_decoded)
+        listen(self._soon.ask, session.images.all_changed, session.layers.changed, session.options.changed)
 
     def _reset(self) -> None:
         self._recovery.reset()
@@ -226,7 +227,7 @@ class Proposals(QObject):
         if not proposer or is_model_coming:
             return None
         for image in self._session.images.neighbours(*range(1, IMAGES_AHEAD + 1)):
-            if self._is_due(proposer, run, image):
+            if self._session.pictures.has_decoded(image) and self._is_due(proposer, run, image):
                 return partial(self._renew, project, proposer, run, image)
         if (
             isinstance(proposer, LiveProposer)

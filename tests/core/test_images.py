@@ -111,6 +111,15 @@ def test_every_exif_orientation_comes_out_upright(tmp_path, suffix, orientation)
     assert load_image(file, longest_side=50).shape == (40, 50, 3)
 
 
+@pytest.mark.parametrize("size", [(1, 1), (7, 3), (1001, 613)])
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_colour_jpeg_has_exactly_the_pixels_that_pillow_gives(tmp_path, size, progressive):
+    noise = np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8)
+    Image.fromarray(noise).save(file := tmp_path / "a.jpg", progressive=progressive)
+    with Image.open(file) as image:
+        assert np.array_equal(load_image(file), np.asarray(image))
+
+
 def test_transparent_parts_are_white(tmp_path):
     Image.new("RGBA", (2, 2), (9, 9, 9, 0)).save(tmp_path / "a.png")
     assert load_image(tmp_path / "a.png").min() == 255

@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import PySide6
 import pytest
@@ -9,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
 from eyeline.core.errors import ProjectError
+from eyeline.core.store.project import Project
 from eyeline.gui.app.actions import ACTIONS
 from eyeline.gui.dialogs.run import RunDialog
 from eyeline.gui.services import pictures
@@ -151,7 +153,7 @@ def test_the_watcher_says_a_failure_once_and_goes_on(user, photos, monkeypatch):
 
 
 def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypatch):
-    monkeypatch.setattr(pictures, "CACHE_BYTES", 5_000_000)
+    monkeypatch.setattr(pictures, "STILLS_BYTES", 5_000_000)
     user = new_user().open(demo)
     cache = user.session.pictures._cache
     for _ in range(12):
@@ -159,6 +161,32 @@ def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypa
         user.press("D")
         assert user.session.pictures.current is not None
     assert len(cache._values) <= 6
+
+
+def test_of_large_photos_only_two_stay_whole_and_a_small_copy_takes_no_click(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(pictures, "STILLS_BYTES", 9_000_000)
+    (folder := tmp_path / "large").mkdir()
+    for number in range(4):
+        Image.new("L", (3001, 1000), 50 * number).save(folder / f"{number}.png")
+    held = user.open(folder).session.pictures
+    for following in user.session.images.all[1:3]:
+        user.wait(lambda: held.has_decoded(following))  # noqa: B023
+        user.press("D")
+        assert held.current.pixels.shape == (1000, 3001)
+    user.wait(lambda: held.has_decoded(user.session.images.all[3]))
+    assert sorted(key[1].path for key in held._cache._values) == ["2.png", "3.png"]
+
+    may_decode, pixels = threading.Event(), Project.pixels
+    monkeypatch.setattr(Project, "pixels", lambda *given: may_decode.wait() and pixels(*given))
+    user.press("A")
+    small = held.shown
+    user.click((1000, 500))
+    is_click_taken, is_whole = user.window.editor.first_eye, held.current
+    may_decode.set()
+    assert (small.pixels.shape, small.width, small.pixels[0, 0]) == ((500, 1500), 3001, 50)
+    assert not is_click_taken and not is_whole
+    user.wait_for_picture()
+    assert held.shown is held.current and held.current.pixels.shape == (1000, 3001)
 
 
 def test_two_people_mark_the_same_image_in_layers_of_their_own(user, photos):

@@ -21,7 +21,7 @@ from eyeline.core.store.project import Project
 from eyeline.core.store.records import Marks
 from eyeline.resources import RESOURCES
 
-ESTIMATORS = ("sweep", "eyenet", "rvm-tree")  # the window runs these when it opens the demo
+ESTIMATORS = ("eyenet", "sweep", "rvm-tree")  # the window runs these when it opens the demo
 FIRST_TO_LABEL, GROUP = "27_to_label.jpg", "23_group.jpg"
 
 _EYES = {

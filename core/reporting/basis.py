@@ -150,7 +150,7 @@ def advice(evaluation: Evaluation) -> str:
             return "Every label is assisted, so none can grade an estimator. Label a random sample blind."
         if left_out.failed:
             return "Every labelled image failed. Check that the files can be read."
-        return f"{truth} has no labels to score. Click the eyes of some faces, or import some."
+        return f'The layer "{truth}" has no labels to score. Click the eyes of some faces, or import some.'
     if left_out.assisted > figures.faces:
         return "Most labels are assisted, and the rest may be the hard faces. Label a random sample blind."
     if not figures.matched:

@@ -33,7 +33,7 @@ is_on_clip = Need("Open a video first.", lambda w: w.player.is_on_clip)
 
 _PICTURE_MENUS = ("Image", "Face", "Points", "Video")
 _ALSO_ON_THE_PICTURE = {
-    *("run_image", "accept", "reject", "propose_here", "next_to_teach", "blind_sample"),
+    *("run_image", "accept", "reject", "propose_here", "next_to_teach"),
     *("fit", "actual", "zoom_in", "zoom_out", "turn_left", "turn_right", "panels"),
 }
 

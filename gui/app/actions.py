@@ -111,6 +111,11 @@ def _welcome(w: WindowParts) -> None:
     w.opener.open_demo()
 
 
+def _label_blind(w: WindowParts) -> None:
+    w.workspaces.show(LABEL)
+    w.blind_sample.start()
+
+
 def _run_again(w: WindowParts, everything: bool) -> None:
     """With the current run's estimator and parameters."""
     run, image = w.session.layers.run, w.session.images.current
@@ -263,7 +268,7 @@ ACTIONS = (
     Action("blind", "Estimate 3", "Blind mode",
            lambda w: w.session.layers.set_blind(not w.session.layers.blind),
            ("B",), "eye-off-outline", always, lambda w: w.session.layers.blind),
-    Action("blind_sample", "Estimate 3", "Label a random sample blind…", lambda w: w.blind_sample.start()),
+    Action("blind_sample", "Estimate 3", "Label a random sample blind…", _label_blind),
     Action("learn", "Estimate 4", "Learn from my labels",
            lambda w: w.teaching.stop() if w.teaching.is_on else w.teaching.start(),
            checked=lambda w: w.teaching.is_on),

@@ -21,7 +21,7 @@ class Group(NamedTuple):
     """Panels that share an area as tabs. `spare` ones stay closed until they are asked for."""
 
     area: Qt.DockWidgetArea
-    size: int  # Inspect's are for a small window, and grow with a larger one
+    size: int  # in a small window; it grows with a larger one
     shown: tuple[str, ...]
     spare: tuple[str, ...] = ()
 
@@ -175,9 +175,7 @@ class Workspaces(QObject):
             scale = window.size().toTuple()[is_height] / _SMALL_WINDOW[is_height]
             direction = Qt.Orientation.Vertical if is_height else Qt.Orientation.Horizontal
             docks = [self._docks[name] for name in (*shown, *spare)]
-            window.resizeDocks(
-                docks, [round(size * max(scale, 1)) if is_inspecting else size] * len(docks), direction
-            )
+            window.resizeDocks(docks, [round(size * max(scale, 1))] * len(docks), direction)
 
     def _make_room(self, panel: str) -> None:
         if panel not in panels_of(self.current):

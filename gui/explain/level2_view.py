@@ -11,6 +11,7 @@ from eyeline.core.estimators.sweep.parameters import SweepParameters
 from eyeline.core.estimators.sweep.replay import Subject
 from eyeline.gui.explain.hits_plot import HitsPlot
 from eyeline.gui.explain.sweep_crops import CropView, Filmstrip, describe_angle
+from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (
     NO_MARGINS,
     check_box,
@@ -24,7 +25,7 @@ from eyeline.gui.widgets.builders import (
 )
 
 _PLAY_MS_PER_DEGREE = 30
-_SIDE_WIDTH = 330
+_SIDE_WIDTH = 390
 
 
 class Level2View(QWidget):
@@ -38,17 +39,17 @@ class Level2View(QWidget):
         self._timer = QTimer(self)
 
         self.chooser = choice("Candidate", "Level 1's candidates, and marked faces that it missed")
-        self.locate = _button("Find", "Zoom the picture to this candidate")
-        self.run = _button("Run", "Run sweep on this image")
+        self.locate = _button("Zoom", "Zoom the picture to this candidate", "magnify-scan")
+        self.run = _button("Run", "Run sweep on this image", "play-outline")
         self.sentence = described(plain_label(), "Reason", "Why Level 2 accepted or rejected this candidate")
         self.crop, self.plot, self.filmstrip = CropView(), HitsPlot(), Filmstrip()
-        self.play = _button("Play", "Turn the crop through the sweep")
+        self.play = _button("Play", "Turn the crop through the sweep", "play")
         self.scrubber = described(QSlider(Qt.Orientation.Horizontal), "Angle", "Turn the crop")
         self.readout = QLabel()
         self.raw = check_box("Raw detections", "Plot their count at each angle")
         self.step, self.threshold = _preview_box("step"), _preview_box("threshold")
-        self.reset = _button("Reset", "Go back to the run's step and threshold")
-        self.save = _button("Save", "Save this plot as PDF, SVG or PNG")
+        self.reset = _button("Reset", "Go back to the run's step and threshold", "restore")
+        self.save = _button("Save", "Save this plot as PDF, SVG or PNG", "content-save-outline")
         self._arrange()
 
         self.play.setCheckable(True)
@@ -111,6 +112,7 @@ class Level2View(QWidget):
         top = row(self.crop, self.plot, side, grow=self.plot, spacing=6)
         preview = QLabel("Step"), self.step, QLabel("Threshold"), self.threshold, self.reset
         controls = row(self.play, self.scrubber, self.readout, self.raw, *preview, spacing=6)
+        controls.insertSpacing(controls.indexOf(self.raw) + 1, 16)
         layout = column(
             top, controls, self.filmstrip, grow=self.filmstrip, on=self, margins=(4, 2, 4, 2), spacing=3
         )
@@ -141,8 +143,10 @@ class Level2View(QWidget):
         self.preview_changed.emit()
 
 
-def _button(text: str, tip: str) -> QToolButton:
+def _button(text: str, tip: str, icon: str) -> QToolButton:
     button = described(QToolButton(), text, tip)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setIcon(theme.icon(icon))
     button.setText(text)
     return button
 

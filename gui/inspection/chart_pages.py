@@ -13,7 +13,17 @@ from eyeline.gui.charts.chart_frame import ChartFrame
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
 from eyeline.gui.widgets import theme
-from eyeline.gui.widgets.builders import Soon, check_box, column, described, keep_keys, plain_label, row
+from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
+    Soon,
+    check_box,
+    column,
+    described,
+    keep_keys,
+    plain_label,
+    row,
+    widget_of,
+)
 from eyeline.gui.widgets.plots import pg
 from eyeline.gui.widgets.switch import Switch
 
@@ -53,7 +63,7 @@ class ChartPage(InspectorView):
             self._soon.ask()
             return
         inspector, evaluation, picked = self.inspector, self.inspector.evaluation, self._picked
-        self.pairs.setVisible(len(self._wanted) < len(self._makers))
+        self.pairs.setVisible(self._has_faces and len(self._wanted) < len(self._makers))
         blank = Chart("", empty=inspector.status)
         charts = {
             index: self._makers[index](evaluation, inspector.chart_options) if evaluation else blank
@@ -67,6 +77,10 @@ class ChartPage(InspectorView):
         for index, chart in charts.items():
             (frame := self.frames[index]).set_chart(chart)
             frame.plot.mark(picked[2] if picked and picked[:2] == (frame, inspector.selection) else None)
+
+    @property
+    def _has_faces(self) -> bool:
+        return bool(self.inspector.evaluation and self.inspector.evaluation.figures().faces)
 
     @property
     def _wanted(self) -> Sequence[int]:
@@ -109,11 +123,12 @@ class HistogramPage(ChartPage):
         tip = "Stretch the error axis to the largest error, instead of gathering outliers in the end bars"
         self.whole_range = check_box("Whole range", tip, lambda on: inspector.set_options(whole_range=on))
         keep_keys(self.whole_range)
-        for widget in (QLabel("Bins"), self.bin_width, self.whole_range):
-            self.footer.addWidget(widget)
+        self._bins = widget_of(row(QLabel("Bins"), self.bin_width, self.whole_range, margins=NO_MARGINS))
+        self.footer.addWidget(self._bins)
 
     def refresh(self) -> None:
         super().refresh()
+        self._bins.setVisible(self._has_faces)
         options = self.inspector.options
         with QSignalBlocker(self.bin_width):
             if (self.bin_width.suffix(), self.bin_width.value()) != (options.measure.unit, options.bin_width):

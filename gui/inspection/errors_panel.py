@@ -58,14 +58,22 @@ class ErrorsPanel(InspectorView):
         self.basis = styled(plain_label(), "quiet")
         tip = "Run the estimators on the images that they lack"
         self.run = styled(button("Run", tip, inspector.complete_runs), "primary")
+        blind, import_ = commands["blind_sample"].trigger, commands["import"].trigger
+        self.label_offers = [
+            styled(
+                button("Label a sample…", "Mark some random images, with estimates hidden", blind), "primary"
+            ),
+            button("Import labels…", clicked=import_),
+        ]
         enlarge = commands["enlarge"]
         self.enlarge = button("Enlarge", "Give the plots the whole height of the window", enlarge.trigger)
         self.enlarge.setCheckable(True)
         enlarge.toggled.connect(self.enlarge.setChecked)
         self.export = button("Export", "Save the report or a table")
         self.export.setMenu(menu := QMenu(self))
-        keep_keys(self.run, self.enlarge, self.export)
-        footer = row(self.basis, self.run, self.enlarge, self.export, grow=self.basis, spacing=6)
+        buttons = self.run, *self.label_offers, self.enlarge, self.export
+        keep_keys(*buttons)
+        footer = row(self.basis, *buttons, grow=self.basis, spacing=6)
         column(self.headline, self.tabs, footer, grow=self.tabs, on=self, margins=(8, 4, 4, 4), spacing=2)
         described(self.tabs.tabBar(), "Pages")
 
@@ -74,7 +82,12 @@ class ErrorsPanel(InspectorView):
 
     def refresh(self) -> None:
         inspector, evaluation = self.inspector, self.inspector.evaluation
-        self.basis.setText(basis.basis_and_advice(evaluation) if evaluation else inspector.problem)
+        lacks_labels = bool(evaluation and not evaluation.figures().faces and not inspector.can_complete)
+        for offer in self.label_offers:
+            offer.setVisible(lacks_labels and not inspector.question.where)
+        # Without faces, the page itself gives the advice.
+        describe = basis.basis if lacks_labels else basis.basis_and_advice
+        self.basis.setText(describe(evaluation) if evaluation else inspector.problem)
         if evaluation:
             self.tabs.setTabVisible(self.tabs.indexOf(self.points), bool(evaluation.scope.points))
         self.run.setVisible(inspector.can_complete)

@@ -16,6 +16,7 @@ class FiguresView(InspectorView):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector)
         self.table = TextTable("Figures", "Click a figure to list the faces behind it")
+        self.table.setAlternatingRowColors(True)  # a lone column lies far from the names
         self.table.clicked.connect(self._list_faces)
         self.table.activated.connect(self._list_faces)
         self._rows: list[tuple[summary.Section, str]] = []

@@ -31,6 +31,9 @@ class HeadlineView(InspectorView):
         self._headline = summary.headline(evaluation, measure) if evaluation else summary.Headline("", [], [])
         self.setAccessibleName(self._headline.title.capitalize())
         lines, self.values = self._headline.lines, {}
+        # It keeps its height while another layer is scored, so that the plots under it hold still.
+        is_scoring = not evaluation and self.inspector.layers
+        self.setMinimumHeight(self.height() if is_scoring else 0)
         if len(lines) != len(self._cells):
             self._lay_out(len(lines))
         for line, (name, value) in zip(lines, self._cells, strict=True):
@@ -39,9 +42,6 @@ class HeadlineView(InspectorView):
             self.values[line.label] = described(value, line.label, f"{line.help}. Click for the faces")
 
     def _lay_out(self, count: int) -> None:
-        # It keeps its height while another layer is scored, so that the plots under it hold still.
-        is_scoring = not count and self.inspector.layers
-        self.setMinimumHeight(self.height() if is_scoring and self._cells else 0)
         for widget in (widget for cell in self._cells for widget in cell):
             widget.hide()
             widget.deleteLater()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QWidget
 
 from eyeline.core import Image
@@ -98,6 +98,8 @@ class ImagesPanel(QWidget):
         elif line != self.table.currentIndex().row():
             flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
             self.table.selectionModel().setCurrentIndex(self.rows.index(line), flags)
+            # A list that was only just filled cannot scroll yet.
+            QTimer.singleShot(0, self, lambda: self.table.scrollTo(self.table.currentIndex()))
 
     def _show_statuses(self) -> None:
         self.count.setText(self._count_text())

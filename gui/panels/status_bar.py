@@ -19,6 +19,7 @@ class StatusBar(QStatusBar):
     def __init__(self, canvas: Canvas, runner: Runner, image_list: ImageList) -> None:
         super().__init__()
         self._canvas, self._runner, session = canvas, runner, canvas.session
+        self.setContentsMargins(4, 0, 4, 0)
         self.hint = QLabel(textFormat=Qt.TextFormat.PlainText)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = described(QProgressBar(), "Progress of the run")

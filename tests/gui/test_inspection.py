@@ -1,4 +1,5 @@
 import json
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -348,7 +349,7 @@ def test_the_errors_panel_works_without_the_main_window(user, demo, add_run):
     session.document.set_project(project)
     session.images.set_all(project.images())
     inspector = Inspector(session, Runner(session, user.window))
-    user.qtbot.addWidget(panel := ErrorsPanel(inspector, {"enlarge": QAction()}))
+    user.qtbot.addWidget(panel := ErrorsPanel(inspector, defaultdict(QAction)))
     panel.show()
     user.wait(lambda: headline(panel.headline).get("MAE") == "2.00°")
     session.document.set_project(None)

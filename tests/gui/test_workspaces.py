@@ -8,6 +8,7 @@ from eyeline.core import Face, Project
 from eyeline.gui.app import views
 from eyeline.gui.app.actions import ACTIONS
 from eyeline.gui.dialogs.find_action import FindAction
+from eyeline.gui.state.settings import settings
 
 EYES = (203.3, 100.6), (246.4, 102.8)
 
@@ -160,6 +161,29 @@ def test_enlarged_plots_are_all_in_sight_and_the_level_2_view_comes_back(lone, a
     assert "sweep" in in_sight(lone)
 
 
+def test_inspect_offers_ways_to_get_labels_while_there_are_none(new_user, photos):
+    user = new_user(proposals=True).open(photos)
+    errors = user.panel("errors")
+    user.wait(errors.label_offers[0].isVisible)
+    assert not errors.histograms.bin_width.isVisible()
+    user.click_on(errors.label_offers[0])
+    QApplication.activeModalWidget().accept()
+    assert user.window.workspaces.current == "label" and user.session.layers.blind
+    user.wait_for_picture()
+    user.click(*EYES)
+    user.press("B", "Ctrl+3")
+    user.wait(errors.histograms.bin_width.isVisible)
+    assert not errors.label_offers[0].isVisible()
+
+
+def test_a_layout_that_the_first_release_saved_is_passed_over(new_user, photos):
+    window = new_user().window
+    window.docks["images"].hide()
+    window.docks["errors"].show()
+    settings().setValue("window/state", window.saveState())
+    assert in_sight(new_user().open(photos)) == {"images", "face"}
+
+
 def test_a_panel_has_a_title_bar_only_while_it_may_be_moved(lone):
     dock = lone.window.docks["face"]
     assert dock.widget().y() == 0
@@ -232,6 +256,8 @@ def test_ctrl_k_says_why_an_action_cannot_be_used(lone):
 def test_the_first_start_shows_an_image_to_mark_under_the_welcome(newcomer, new_user):
     window = newcomer.window
     assert window.windowTitle() == "27_to_label.jpg – Eyeline" and window.welcome.isVisible()
+    table = newcomer.panel("images").table
+    newcomer.wait(lambda: table.viewport().rect().contains(table.visualRect(table.currentIndex()).center()))
     newcomer.click_on(window.welcome.trials[0])
     assert not newcomer.session.faces.scene.proposals
     newcomer.click((239, 212), (308, 200))
@@ -251,6 +277,8 @@ def test_the_welcome_leads_to_the_grid_and_to_the_errors_and_stays_with_the_demo
     window.commands["label"].trigger()
     newcomer.click_on(window.welcome.trials[2])
     assert in_sight(newcomer) == {"errors", "faces", "sweep"}
-    newcomer.wait(lambda: newcomer.panel("sweep").level2.verdict and newcomer.panel("errors").headline.values)
+    level2 = window.docks["sweep"].content().level2
+    newcomer.wait(lambda: level2.verdict and newcomer.panel("errors").headline.values)
+    newcomer.wait(lambda: newcomer.session.layers.run.name == "sweep")
     window.commands["label"].trigger()
     assert not newcomer.open(photos).window.welcome.isVisible()

@@ -17,7 +17,7 @@ class FirstStart(QObject):
     def __init__(self, window: WindowParts) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
-        self._has_run = self._is_marking = False
+        self._has_run = self._is_marking = self._awaits_sweep = False
         trials = {
             "Mark a face": self._mark,
             "Check many at once": self._review,
@@ -30,6 +30,7 @@ class FirstStart(QObject):
         listen(self._end_marking, *ends, window.workspaces.changed)
         listen(self._run_estimators, self._session.images.all_changed, window.workspaces.changed)
         listen(self._show, self._session.document.changed, self._session.options.changed)
+        self._session.layers.changed.connect(self._show_sweep)
         window.runner.progressed.connect(self._hush)
 
     @property
@@ -85,10 +86,18 @@ class FirstStart(QObject):
         self._window.workspaces.show(REVIEW)
 
     def _inspect(self) -> None:
-        self._session.layers.set_blind(False)
         session = self._session
+        self._awaits_sweep = True
+        session.layers.set_blind(False)
         if image := next((each for each in session.images.all if each.path == demo.GROUP), None):
             session.images.show(image)
             session.selection.select(next(iter(session.faces.scene.labels), None))
         views.open_errors(self._window).show_histograms()
         views.open_level2(self._window)
+
+    def _show_sweep(self) -> None:
+        """Its errors are the ones that the Level 2 view explains. Its run may not have begun yet."""
+        runs = [layer for layer in self._session.layers.all if layer.estimator == "sweep"]
+        if self._awaits_sweep and self._is_demo and runs:
+            self._awaits_sweep = False
+            self._session.layers.choose(runs[0])

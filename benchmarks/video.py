@@ -1,6 +1,6 @@
 """Time stepping and seeking in the window, watch memory over a long clip, and measure carried eyes.
 
-python benchmarks/video.py speed | memory [MINUTES] | path | webcam CLIP
+python benchmarks/video.py speed [HEIGHT [KEY_FRAME_EVERY]] | memory [MINUTES] | path | webcam CLIP
 """
 
 import math
@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from clips import encode, moving_photo
 
@@ -27,20 +28,25 @@ from eyeline.core.store.records import Image
 KEY_EVERY = 50
 
 
-def clip_720p(file: Path, frames: int) -> Path:
-    """x264's defaults (B-frames, a key frame every 250), with sensor-like noise."""
-    noise = np.random.default_rng(0).integers(0, 8, (900, 1280, 3), np.uint8)
-    moving = enumerate(moving_photo(frames, (1280, 720), 300))
-    noisy = (pixels.clip(0, 247) + noise[n * 37 % 180 :][:720] for n, (pixels, _) in moving)
-    return encode(file, noisy, options={"preset": "veryfast"})
+def noisy_clip(file: Path, frames: int, height: int, key_every: str) -> Path:
+    """H.264 with B-frames, and with sensor-like noise."""
+    size = height * 16 // 9, height
+    noise = np.random.default_rng(0).integers(0, 8, (height + 180, size[0], 3), np.uint8)
+    moving = enumerate(moving_photo(frames, size, height / 2.4))
+    noisy = (cv2.add(pixels, noise[n * 37 % 180 :][:height]) for n, (pixels, _) in moving)
+    return encode(file, noisy, options={"preset": "veryfast", "g": key_every, "sc_threshold": "0"})
 
 
-def speed(scratch: Path) -> None:
+def speed(scratch: Path, height: str = "720", key_every: str = "250") -> None:
+    time_steps(scratch, noisy_clip(scratch / "clip.mp4", 750, int(height), key_every))
+
+
+def time_steps(scratch: Path, clip: Path) -> None:
     os.environ.update(XDG_CONFIG_HOME=str(scratch / "settings"))
     from eyeline.gui.app.application import create_application, open_window
 
     application = create_application()
-    window = open_window([clip_720p(scratch / "clip.mp4", 750)])
+    window = open_window([clip])
     session = window.session
 
     def wait(seconds: float = 0.0) -> None:
@@ -60,7 +66,7 @@ def speed(scratch: Path) -> None:
     wait(2)
     for name, places, rest in (
         ("step forward", range(1, 300), 1 / 30),
-        ("step back", range(748, 448, -1), 1 / 30),
+        ("step back", range(748, 248, -1), 1 / 30),
         ("random seek", random.Random(0).sample(range(750), 40), 0.2),
     ):
         show(places[0] - 1 if name == "step forward" else 749, 0.5)

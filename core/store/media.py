@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from eyeline.core.geometry.pixels import Pixels, shrink
 from eyeline.core.images import MostShrink, image_size, load_grey, load_image
+from eyeline.core.progress import Progress
 from eyeline.core.store.records import Image
 
 if TYPE_CHECKING:
@@ -31,6 +32,11 @@ class Media:
         if image.frame is None:
             return load_grey(f"{self.root}/{image.path}", most_shrink)
         return self._clips.read(self._video(image.path), image.frame, is_grey=True), 1
+
+    def read_ahead(self, image: Image, step: int, progress: Progress) -> None:
+        """Decodes the frames that stepping from this one will soon need: on with 1, or back with -1."""
+        if image.frame is not None:
+            self._clips.read_ahead(self._video(image.path), image.frame, step, progress)
 
     def size_of(self, image: Image) -> tuple[int, int]:
         if image.frame is None:

@@ -1,36 +1,25 @@
-"""Reading any frame of a video, quickly when it is near the last one."""
+"""Reading any frame of a video, at once when it is near the last one."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import cast
 
 import av
-from av.container import InputContainer
-from av.video.frame import PictureType
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from eyeline.core.errors import ImageError
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.geometry.pixels import Pixels
-from eyeline.core.video.container import (
-    Packet,
-    decoded,
-    numbered,
-    open_video,
-    video_errors,
-    video_stream,
-    whole_packets,
-)
+from eyeline.core.progress import UNWATCHED, Progress
+from eyeline.core.video.container import video_errors
+from eyeline.core.video.decoder import NEAR, ClipDecoder
 from eyeline.core.video.index import MOST_IN_STRETCH, ClipIndex, clip_index
 
-_BYTES_KEPT = 200_000_000  # of decoded frames, which is what makes stepping back quick
-_FEWEST_KEPT = 8
-_NEAR = 48  # frames; nearer than this, decoding on is better than seeking
-_KEPT_BEFORE_A_JUMP = MOST_IN_STRETCH
+_BYTES_KEPT = 400_000_000  # of decoded frames around the one on show. Another reader keeps half as much
+_FEWEST_KEPT, _MOST_KEPT = 8, 300
+# The room is for the frames that a user is stepping back through, as many before those, and some ahead.
+_SHARE_BEHIND, _SHARE_AHEAD = 0.39, 0.2
 _MOST_READERS = 3
 
 
@@ -38,112 +27,72 @@ class ClipReader:
     def __init__(self, file: Path, stamp: Stamp, steps_back: bool = True) -> None:
         self.file, self.stamp, self._bytes_kept = file, stamp, _BYTES_KEPT if steps_back else 0
         self.wanted = 0  # the frame last asked for
-        self._lock = threading.RLock()
-        self._container: InputContainer | None = None
-        self._frames: Iterator[tuple[int, av.VideoFrame]] | None = None
-        self._position = -1  # the frame last decoded
-        self._skip_before = 0
-        self._kept: OrderedDict[int, av.VideoFrame] = OrderedDict()
+        self.shown: int | None = None  # and the last that it read ahead from
+        self._decoder = ClipDecoder(file)
+        # Each has a lock of its own, so that a kept frame never waits for the decoder.
+        self._decoding, self._keeping, self._converting = (threading.Lock() for _ in range(3))
+        self._kept: dict[int, av.VideoFrame] = {}
+        self._frame_bytes = 0
         self._converters = {"rgb24": VideoReformatter(), "gray": VideoReformatter()}
 
+    def __contains__(self, number: int) -> bool:
+        return number in self._kept
+
     def read(self, number: int, is_jump: bool, is_grey: bool = False) -> Pixels:
-        with self._lock, video_errors(self.file):
-            picture, form = self.picture(number, is_jump), "gray" if is_grey else "rgb24"
+        picture, form = self.picture(number, is_jump), "gray" if is_grey else "rgb24"
+        with self._converting, video_errors(self.file):
             pixels = self._converters[form].reformat(picture, format=form, threads=1 if is_grey else None)
             return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels.to_ndarray()))
 
     def picture(self, number: int, is_jump: bool = False) -> av.VideoFrame:
         """As the decoder gives it."""
-        with self._lock, video_errors(self.file):
-            index = clip_index(self.file, self.stamp)
-            if not 0 <= number < len(index):
-                raise ImageError(f"{self.file.name}: it has no frame {number}, only {len(index)} frames")
-            return self._kept.get(number) or self._decode_to(index, number, is_jump)
+        self.wanted = number
+        return self._kept.get(number) or self._decoded(number, is_jump, UNWATCHED)
+
+    def read_ahead(self, number: int, step: int, progress: Progress) -> None:
+        """Decodes the frames that follow this one, or with a `step` of -1 those that come before."""
+        index, self.shown = clip_index(self.file, self.stamp), number
+        reach = int(self._room(index) * (_SHARE_AHEAD if step > 0 else _SHARE_BEHIND))
+        for other in range(number + step, number + step * (reach + 1), step):
+            if 0 <= other < len(index) and other not in self._kept:
+                self._decoded(other, True, progress)
 
     def close(self) -> None:
         """A later read opens the file again."""
-        with self._lock:
-            self._close()
+        with self._decoding, self._keeping:
+            self._decoder.close()
             self._kept.clear()
 
-    def _close(self) -> None:
-        if self._container:
-            self._container.close()
-        self._container = self._frames = None
-
-    def _decode_to(self, index: ClipIndex, number: int, is_jump: bool) -> av.VideoFrame:
-        is_ahead = self._position < number and self._skip_before <= number
-        goes_on = self._frames and is_ahead and index.key_frame_before(number) - self._position <= _NEAR
-        self._skip_before = max(
-            self._skip_before if goes_on else 0, number - _KEPT_BEFORE_A_JUMP if is_jump else 0
-        )
-        if not goes_on:
-            self._frames = None
-            self._frames = self._frames_up_to(index, number)
-        assert self._frames
-        frames, self._frames = self._frames, None  # an error leaves nothing half done
-        for self._position, frame in frames:
-            self._keep(self._position, frame)
-            if self._position >= number:
-                self._keep(number, frame)  # a packet with no picture of its own shows the next one
-                self._frames = frames
+    def _decoded(self, number: int, is_jump: bool, progress: Progress) -> av.VideoFrame:
+        index = clip_index(self.file, self.stamp)
+        if not 0 <= number < len(index):
+            raise ImageError(f"{self.file.name}: it has no frame {number}, only {len(index)} frames")
+        with self._decoding, video_errors(self.file):
+            if frame := self._kept.get(number):  # another thread has passed it meanwhile
                 return frame
-        raise ImageError(f"{self.file.name}: frame {number} is damaged")
+            progress.check()
+            behind = max(MOST_IN_STRETCH, int(self._room(index) * _SHARE_BEHIND))
+            for passed, frame in self._decoder.way_to(index, number, number - behind if is_jump else 0):
+                with self._keeping:
+                    self._kept[passed] = frame
+                    self._frame_bytes = sum(plane.buffer_size for plane in frame.planes)
+                    self._drop_beyond(self._room(index, 0.5 if self.shown is None else 1))
+                progress.check()
+            assert frame
+            return frame
 
-    def _keep(self, number: int, frame: av.VideoFrame) -> None:
-        self._kept[number] = frame
-        self._kept.move_to_end(number)
-        room = max(_FEWEST_KEPT, self._bytes_kept // sum(plane.buffer_size for plane in frame.planes))
-        while len(self._kept) > room:
-            self._kept.popitem(last=False)
+    def _room(self, index: ClipIndex, share: float = 1) -> int:
+        frame_bytes = self._frame_bytes or index.display.width * index.display.height * 3 // 2
+        return min(max(_FEWEST_KEPT, int(share * self._bytes_kept / frame_bytes)), _MOST_KEPT)
 
-    def _frames_up_to(self, index: ClipIndex, number: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """From the last key frame that gives this frame whole. Not all that a file calls key frames do."""
-        key, step, last_attempt = index.key_before(number), 1, None
-        while key:
-            frames = self._decode_from(index, key)
-            if (first := next(frames, None)) and first[0] <= number:
-                frames = chain([first], frames)
-                if first[1].pict_type == PictureType.I:
-                    return frames
-                if first[0] > index.key_frames[key]:
-                    # The decoder waited for a gradual refresh to end. Some leave errors behind, so the
-                    # result counts only once an earlier start has given the same pixels.
-                    frames = dropwhile(lambda found: found[0] < number - _KEPT_BEFORE_A_JUMP, frames)
-                    if first := next(frames, None):
-                        attempt = first[1].to_ndarray(format="rgb24").tobytes()
-                        if attempt == last_attempt:
-                            return chain([first], frames)
-                        last_attempt, step = attempt, 1
-            key, step = max(0, key - step), 2 * step
-        return self._decode_from(index, 0)
-
-    def _decode_from(self, index: ClipIndex, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        packets = self._packets_from(index, key)
-        assert self._container
-        stream, first = video_stream(self._container), index.key_frames[key]
-        for packet in chain(packets, [None]):
-            # On the way to a far frame, pictures that no other depends on need no decoding.
-            can_skip = packet is not None and first < index.frame_of(packet.pts) < self._skip_before
-            stream.codec_context.skip_frame = "NONREF" if can_skip else "DEFAULT"
-            for frame in decoded(stream, packet):
-                if (number := index.frame_of(frame.pts)) >= first:
-                    yield number, frame
-
-    def _packets_from(self, index: ClipIndex, key: int) -> Iterator[Packet]:
-        """Containers seek loosely, so this checks where it landed and aims earlier if that was too late."""
-        wanted = int(index.key_packets[key])
-        for aim in index.key_packets[max(1, key - 1) : key + 1][::-1]:
-            container = self._container = self._container or open_video(self.file)
-            with suppress(av.FFmpegError):  # a file with no index of its own may refuse
-                container.seek(int(index.packets["time"][aim]), stream=video_stream(container))
-                packets = whole_packets(container)
-                for packet in islice(packets, 1):
-                    if 0 <= (landed := index.number_of(packet)) <= wanted:
-                        return islice(numbered(chain([packet], packets), landed), wanted - landed, None)
-        self._close()
-        self._container = open_video(self.file)
-        return islice(numbered(whole_packets(self._container)), wanted, None)
+    def _drop_beyond(self, room: int) -> None:
+        """The frames furthest from those in use go first."""
+        if len(self._kept) > room:
+            numbers = np.fromiter(self._kept, np.intp)
+            ahead = numbers - np.array([[self.wanted], [self.wanted if self.shown is None else self.shown]])
+            gaps = np.maximum(ahead / _SHARE_AHEAD, -ahead / (1 - _SHARE_AHEAD)).min(axis=0)
+            for number in numbers[gaps.argsort()[room:]].tolist():
+                del self._kept[number]
 
 
 class ClipReaders:
@@ -151,27 +100,39 @@ class ClipReaders:
 
     def __init__(self, steps_back: bool = True) -> None:
         self._steps_back = steps_back
-        self._readers: list[ClipReader] = []
+        self._readers: list[ClipReader] = []  # the last used comes first
         self._sizes: dict[tuple[Path, Stamp], tuple[int, int]] = {}  # outlive the few indexes that are kept
         self._lock = threading.Lock()
 
     def read(self, file: Path, number: int, is_grey: bool = False) -> Pixels:
+        reader, is_new = self._reader_for(file, number)
+        return reader.read(number, is_new and number > NEAR, is_grey)
+
+    def read_ahead(self, file: Path, number: int, step: int, progress: Progress) -> None:
+        """The reader of the place before is closed, since a decoder gives back no memory until then."""
+        reader, _ = self._reader_for(file, number)
+        with self._lock:
+            left = [other for other in self._readers if other is not reader and other.shown is not None]
+            self._readers = [other for other in self._readers if other not in left]
+        for other in left:
+            other.close()
+        reader.read_ahead(number, step, progress)
+
+    def _reader_for(self, file: Path, number: int) -> tuple[ClipReader, bool]:
+        """One that has the frame or is near it, or else a new one."""
         stamp = _stamp_of(file)
         with self._lock:
-            near = [
-                r
-                for r in self._readers
-                if (r.file, r.stamp) == (file, stamp) and abs(r.wanted - number) <= _NEAR
-            ]
-            reader = min(near, key=lambda r: abs(r.wanted - number), default=None)
+            own = (reader for reader in self._readers if (reader.file, reader.stamp) == (file, stamp))
+            near = [reader for reader in own if number in reader or abs(reader.wanted - number) <= NEAR]
+            reader = min(near, key=lambda r: (number not in r, abs(r.wanted - number)), default=None)
             if reader is None:
                 reader = ClipReader(file, stamp, self._steps_back)
             reader.wanted = number
-            self._readers = [other for other in self._readers if other is not reader] + [reader]
-            idle = self._readers.pop(0) if len(self._readers) > _MOST_READERS else None
+            self._readers = [reader, *(other for other in self._readers if other is not reader)]
+            idle = self._readers.pop() if len(self._readers) > _MOST_READERS else None
         if idle:
             idle.close()
-        return reader.read(number, not near and number > _NEAR, is_grey)
+        return reader, not near
 
     def index_of(self, file: Path) -> ClipIndex | None:
         try:

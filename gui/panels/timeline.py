@@ -136,7 +136,7 @@ class TimelinePanel(QStackedWidget):
     @property
     def _times(self) -> Floats:
         seconds, count = self._player.seconds, len(self._player.frames)
-        return seconds if seconds is not None and len(seconds) == count else np.arange(count, dtype=float)
+        return np.arange(count, dtype=float) if seconds is None else seconds
 
     def _save(self, quantity: str) -> None:
         from eyeline.core.reporting.charts.timeline import timeline_charts

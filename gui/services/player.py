@@ -12,6 +12,7 @@ from eyeline.core.labelling.tracks.clip import RATE_OF_STILLS, Clip
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import Recovery, TaskSlot
 from eyeline.gui.services.video.clip_tracks import ClipTracks
+from eyeline.gui.services.video.read_ahead import ReadAhead
 from eyeline.gui.state.images import Indexed
 
 
@@ -24,6 +25,7 @@ class Player(QObject):
         self.frames: list[Image] = []  # all of them, however they are sampled
         self.seconds: Floats | None = None  # numbered stills have no times
         self.tracks = ClipTracks(session, self)
+        ReadAhead(session, self)
         self._places: dict[int, int] = {}
         self._name: str | None = None
         self._task = TaskSlot(session.tasks)
@@ -99,27 +101,25 @@ class Player(QObject):
         name = image and self.sampling.clip_name(image)
         if name != self._name:
             self._name = name
-            self._take(([], None, ""))
+            self._take((Clip([]), ""))
         if project and image and name and self._images.all:
             self._task.start(lambda _: _read(project, image), self._take, self._fail)
 
     def _fail(self, error: Exception) -> None:
         self._recovery.failed("The clip cannot be played for now.", error)
 
-    def _take(self, clip: tuple[list[Image], Floats | None, str]) -> None:
+    def _take(self, read: tuple[Clip, str]) -> None:
         self._recovery.reset()
-        self.frames, self.seconds, warning = clip
+        clip, warning = read
+        self.frames, self.seconds = clip.frames, clip.seconds
         self._places = {frame.id: place for place, frame in enumerate(self.frames)}
         if not self.frames:
             self.pause()
         if warning:
             self._session.messages.say(warning)
-        is_timed = self.seconds is not None and len(self.seconds) == len(self.frames)
-        self.tracks.set_clip(Clip(self.frames, self.seconds if is_timed else None))
+        self.tracks.set_clip(clip)
         self.clip_changed.emit()
 
 
-def _read(project: Project, image: Image) -> tuple[list[Image], Floats | None, str]:
-    index = project.media.clip_index(image)
-    warning = project.cut_off_videos().get(image.path, "")
-    return project.clip_of(image), index.seconds if index else None, warning
+def _read(project: Project, image: Image) -> tuple[Clip, str]:
+    return Clip.timed(project, project.clip_of(image)), project.cut_off_videos().get(image.path, "")

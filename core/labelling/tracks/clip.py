@@ -29,7 +29,15 @@ class Clip:
     def of(project: Project, image: Image) -> "Clip":
         if not (frames := project.clip_of(image)):
             raise EyelineError(f"{image} is not part of a clip.")
-        return _timed(project, frames)
+        return Clip.timed(project, frames)
+
+    @staticmethod
+    def timed(project: Project, frames: list[Image]) -> "Clip":
+        """From all of a clip's frames, with what its video says of them."""
+        index = project.media.clip_index(frames[0]) if frames else None
+        if index and len(index) == len(frames):
+            return Clip(frames, index.seconds, index.fresh_frames)
+        return Clip(frames)
 
     @cached_property
     def times(self) -> Floats:
@@ -60,13 +68,4 @@ def clips_with(project: Project, images: Iterable[Image], everything: Iterable[I
         for image in everything:
             if not image.missing and (name := name_of(image)) and name in wanted:
                 frames[name].append(image)
-    return {name: _timed(project, each) for name, each in frames.items()}
-
-
-def _timed(project: Project, frames: list[Image]) -> Clip:
-    index = project.media.clip_index(frames[0])
-    return (
-        Clip(frames, index.seconds, index.fresh_frames)
-        if index and len(index) == len(frames)
-        else Clip(frames)
-    )
+    return {name: Clip.timed(project, each) for name, each in frames.items()}

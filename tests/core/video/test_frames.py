@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks.clips import encode, number_in, with_number
-from eyeline.core.errors import ImageError
+from eyeline.core.errors import Cancelled, ImageError
 from eyeline.core.estimators.executor import pieces
 from eyeline.core.face import Face
+from eyeline.core.progress import Progress
 from eyeline.core.store.media import Media
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image
 from eyeline.core.store.sampling import Sampling
-from eyeline.core.video import reader
+from eyeline.core.video import decoder, reader
 
 FRAMES = 150
 B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:keyint=40:scenecut=0", "preset": "veryfast"}
@@ -55,15 +56,50 @@ def test_a_frame_is_the_same_picture_by_stepping_seeking_or_going_back(tmp_path,
             assert np.array_equal(project.pixels(images[number]), stepped[number]), number
 
 
-def test_the_workers_of_a_batch_run_share_out_the_decoding(tmp_path, monkeypatch):
-    seen, real = [], reader.decoded
+@pytest.fixture
+def seen(monkeypatch):
+    """Every frame that is decoded."""
+    seen, real = [], decoder.decoded
 
     def counted(stream, packet):
         frames = real(stream, packet)
         seen.extend(frames)
         return frames
 
-    monkeypatch.setattr(reader, "decoded", counted)
+    monkeypatch.setattr(decoder, "decoded", counted)
+    return seen
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "open gop.mp4", "vp8.webm"])
+def test_after_reading_ahead_no_step_in_either_direction_decodes(tmp_path, monkeypatch, seen, name):
+    monkeypatch.setattr(reader, "_MOST_KEPT", 50)
+    with Project.open(numbered_clip(tmp_path, name)) as project:
+        images, place = project.images(), 122
+        project.pixels(images[place])
+        for step in [-1] * 120 + [1] * 30 + [-1] * 20:
+            project.media.read_ahead(images[place], step, Progress())
+            before, place = len(seen), place + step
+            assert number_in(project.pixels(images[place])) == place
+            assert len(seen) == before
+    assert len(seen) < 3 * FRAMES
+
+
+def test_reading_ahead_goes_on_from_where_it_was_cancelled(tmp_path, seen):
+    class Impatient(Progress):
+        def check(self):
+            if len(seen) >= self.limit:
+                raise Cancelled
+
+    with Project.open(numbered_clip(tmp_path, "b-frames.mp4")) as project:
+        images, progress = project.images(), Impatient()
+        for progress.limit in range(5, 40, 5):
+            with pytest.raises(Cancelled):
+                project.media.read_ahead(images[40], -1, progress)
+        assert [number_in(project.pixels(image)) for image in images[39::-1]] == list(range(39, -1, -1))
+    assert len(seen) < 45
+
+
+def test_the_workers_of_a_batch_run_share_out_the_decoding(tmp_path, seen):
     with Project.open(numbered_clip(tmp_path, "b-frames.mp4", 400)) as project:
         workers = [Media(tmp_path) for _ in range(2)]
         shares = enumerate(pieces(project, project.images(), 1))

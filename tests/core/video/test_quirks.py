@@ -15,7 +15,7 @@ from eyeline.core.errors import Cancelled, ImageError
 from eyeline.core.files.stamps import Stamp
 from eyeline.core.pictures.orientation import as_shown
 from eyeline.core.progress import Progress
-from eyeline.core.video import reader
+from eyeline.core.video import decoder, reader
 from eyeline.core.video.index import clip_index
 from eyeline.core.video.reader import ClipReaders
 from eyeline.core.video.version_1 import as_version_1, resizing_since_version_1
@@ -196,8 +196,8 @@ def test_frame_n_is_the_nth_picture_by_any_route(tmp_path, read, name):
 
 
 def test_a_jump_in_a_gradually_refreshed_clip_does_not_decode_from_the_start(tmp_path, monkeypatch, read):
-    file, seen, real = written(tmp_path / "a.mp4", encoded(REFRESH, range(900))), [], reader.decoded
-    monkeypatch.setattr(reader, "decoded", lambda *arguments: seen.append(1) or real(*arguments))
+    file, seen, real = written(tmp_path / "a.mp4", encoded(REFRESH, range(900))), [], decoder.decoded
+    monkeypatch.setattr(decoder, "decoded", lambda *arguments: seen.append(1) or real(*arguments))
     assert number_in(read(file, 870)) == 870
     assert len(seen) < 300
 
@@ -318,7 +318,7 @@ def test_too_little_memory_is_named_as_the_cause(tmp_path, monkeypatch, read, er
     def decoded(stream, packet):
         raise error
 
-    monkeypatch.setattr(reader, "decoded", decoded)
+    monkeypatch.setattr(decoder, "decoded", decoded)
     with pytest.raises(ImageError, match=r"^a\.mkv: .*there is not enough memory"):
         read(written(tmp_path / "a.mkv", encoded(numbers=[0])), 0)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from eyeline.core.attributes import SPLIT
 from eyeline.core.face import Eye, Face
@@ -119,6 +118,8 @@ def _description(above: Sequence[Path], imported: Container[Path]) -> Path | Non
 
 
 def _read_yaml(file: Path) -> Any:
+    import yaml  # slow to load
+
     try:
         return yaml.safe_load(read_text(file))
     except (yaml.YAMLError, RecursionError) as error:
@@ -297,6 +298,8 @@ def _data_yaml(export: ExportContext, has_test: bool) -> str:
     ]
     if not export.has_only_eyes:
         parts.append(({OURS: {"scheme": export.description["scheme"]}}, None))
+    import yaml  # slow to load
+
     return "".join(yaml.safe_dump(part, sort_keys=False, default_flow_style=flow) for part, flow in parts)
 
 

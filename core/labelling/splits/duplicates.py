@@ -154,7 +154,7 @@ def _vectors(squares: Pixels, numbers: Indices) -> Vectors:
 
 
 def _proposals(
-    vectors: Vectors, sets: Indices, told_apart: set[tuple[int, int]], random: np.random.RandomState
+    vectors: Vectors, sets: Indices, told_apart: set[tuple[int, int]], random: "np.random.RandomState"
 ) -> list[Proposal]:
     """At most one for each picture."""
     queries, upright = vectors.reshape(-1, vectors.shape[2]), vectors[:, 0]
@@ -176,7 +176,7 @@ def _proposals(
 
 
 def _leaves(
-    upright: Vectors, queries: Vectors, stored: Indices, asked: Indices, random: np.random.RandomState
+    upright: Vectors, queries: Vectors, stored: Indices, asked: Indices, random: "np.random.RandomState"
 ) -> Iterator[tuple[Indices, Indices]]:
     """Halve the pictures along random directions, so that each query meets only the few that lie near it."""
     if len(stored) <= _LEAF:

@@ -22,6 +22,9 @@ def tracks(
     uncertain: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="List each clip's N least certain frames instead.")
     ] = None,
+    frames: Annotated[
+        bool, typer.Option("--frames", help="List each face instead: raw and smoothed angles, and blinks.")
+    ] = False,
     accept: Annotated[str, typer.Option(metavar="TRACK", help="Make labels of this track of the run.")] = "",
     first: Annotated[int, typer.Option(min=0, metavar="FRAME", help="Accept from this frame.")] = 0,
     last: Annotated[int | None, typer.Option(min=0, metavar="FRAME", help="Accept up to this frame.")] = None,
@@ -32,8 +35,8 @@ def tracks(
     ] = "",
 ) -> None:
     """List the tracks of a run on each clip as CSV, accept one as labels, or interpolate a person's pose."""
-    if sum(map(bool, (uncertain, accept, interpolate))) > 1:
-        raise typer.BadParameter("give only one of --uncertain, --accept and --interpolate.")
+    if sum(map(bool, (uncertain, frames, accept, interpolate))) > 1:
+        raise typer.BadParameter("give only one of --uncertain, --frames, --accept and --interpolate.")
     if not accept and (first or last is not None or person or pose):
         raise typer.BadParameter("--first, --last, --person and --pose need --accept TRACK.")
     if inputs.where:
@@ -43,8 +46,8 @@ def tracks(
         if labels.is_run:
             raise EyelineError(f'"{labels.name}" is a run. Name it with --run.')
         if not (accept or interpolate):
-            rows = _listing(project, labels, _run(project, run), clips, uncertain)
-            csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
+            rows = _listing(project, labels, _run(project, run), clips, uncertain, frames)
+            csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
             return
         if len(clips) > 1:
             raise EyelineError(
@@ -80,14 +83,27 @@ def _run(project: "core.Project", name: str | None) -> "core.Layer":
     return chosen[0]
 
 
+def _cell(value: object) -> object:
+    from eyeline.core.attributes import value_text
+    from eyeline.core.formats.tables.sheets import as_text
+
+    if isinstance(value, str):
+        return as_text(value)
+    return value_text(value) if isinstance(value, float) else value
+
+
 def _listing(
     project: "core.Project",
     labels: "core.Layer",
     run: "core.Layer",
     clips: dict[str, "core.Clip"],
     uncertain: int | None,
+    frames: bool,
 ) -> Iterator[tuple[object, ...]]:
-    yield ("clip", "frame", "reason") if uncertain else ("clip", "track", "first", "last", "faces", "blinks")
+    from eyeline.core.evaluation.time_series import TRACK_COLUMNS, track_rows
+
+    of_tracks = TRACK_COLUMNS if frames else ("first", "last", "faces", "blinks")
+    yield ("clip", "frame", "reason") if uncertain else ("clip", "track", *of_tracks)
     processed = project.done_ids(run)
     for name, clip in clips.items():
         sampled = clip.ids[:: project.sampling.every].tolist()
@@ -97,11 +113,14 @@ def _listing(
         if uncertain:
             ranked = core.least_certain(project, core.read_tracks(project, labels, clip), found)
             yield from ((name, each.place, each.reason) for each in islice(ranked, uncertain))
+        elif frames:
+            for track in found.names:
+                yield from ((name, track, *row) for row in track_rows(found, track, project.sampling.every))
         else:
-            yield from ((name, *row) for row in _track_rows(name, found))
+            yield from ((name, *row) for row in _summaries(name, found))
 
 
-def _track_rows(clip: str, tracks: "core.Tracks") -> Iterator[tuple[object, ...]]:
+def _summaries(clip: str, tracks: "core.Tracks") -> Iterator[tuple[object, ...]]:
     from eyeline.core.labelling.tracks.blinks import has_openness
 
     uncounted = Counter[str]()

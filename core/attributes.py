@@ -87,6 +87,10 @@ def with_value(values: Values, name: str, value: Value | None) -> Values:
     return others if value is None or value == "" else others | {name: value}
 
 
+def without_openness(values: Values) -> Values:
+    return {name: value for name, value in values.items() if name not in EYE_OPENNESS.values()}
+
+
 def merged(stored: Values, before: Values, after: Values) -> Values:
     """What is stored, with only the values that changed from before to after."""
     for name in {**before, **after}:

@@ -1,10 +1,12 @@
 """One face's angles and eyes through a clip, for plotting against time."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.core.face import ANGLES
 from eyeline.core.face_table import Mask, Rows
 from eyeline.core.geometry.plane import Floats, wrap
@@ -13,6 +15,11 @@ from eyeline.core.labelling.tracks.tracks import Tracks
 
 EYES_OPEN = "eyes"
 AXES = {angle: f"{angle.capitalize()} (°)" for angle in ANGLES} | {EYES_OPEN: "Eye openness"}
+TRACK_COLUMNS = (
+    *("frame", "time", *ANGLES),
+    *(f"smoothed_{angle}" for angle in ANGLES),
+    *(*EYE_OPENNESS.values(), "blink"),
+)
 SMOOTHING_SECONDS = 0.1  # the standard deviation of the weights
 _LOOSE_VOTE = 0.01  # of a face that is only near the one followed
 _MOST_NEIGHBOURS = 30  # on each side
@@ -71,6 +78,26 @@ def follow(layers: Sequence[Tracks], name: str = "", lead: int = 0) -> list[Seri
         if not name and (guided < 0).all():  # so that runs agree on the face where there are no labels
             guide, guided = tracks, rows
     return series
+
+
+def track_rows(tracks: Tracks, name: str, every: int = 1) -> Iterator[tuple[float | None, ...]]:
+    """The `TRACK_COLUMNS` of each of a track's faces, with None for what is unknown."""
+    own, seconds = tracks.rows_of(name), tracks.clip.seconds
+    places = tracks.places[own]
+    span, at = slice(places[0], places[-1] + 1), places - places[0]
+    rows = np.full(at[-1] + 1, -1, np.intp)
+    rows[at] = own
+    raw, blinks = _series(tracks, rows), find_blinks(tracks, name)
+    columns = [
+        places,
+        np.full(len(own), np.nan) if seconds is None else seconds[places],
+        *(tracks.faces[angle][own] for angle in ANGLES),
+        *raw.smoothed(tracks.clip.times[span], every).angles[:, at],
+        *(tracks.faces[attribute][own] for attribute in EYE_OPENNESS.values()),
+        np.full(len(own), np.nan) if blinks.unknown else np.isin(own, blinks.rows),
+    ]
+    for row in np.column_stack(columns).round(6).tolist():
+        yield tuple(None if math.isnan(value) else value for value in row)
 
 
 def with_smoothed(series: Mapping[str, Series], times: Floats | None, every: int) -> dict[str, Series]:

@@ -12,13 +12,12 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeVar
-from xml.sax.saxutils import escape
 
 import cv2
 import numpy as np
 import orjson
 
-from eyeline.core.attributes import Attribute, Values
+from eyeline.core.attributes import EYE_OPENNESS, Attribute, Values
 from eyeline.core.errors import ImageError
 from eyeline.core.face import ANGLES, SIDES, Face
 from eyeline.core.files.atomic_write import Content, OutputFile, as_bytes
@@ -45,7 +44,9 @@ from eyeline.core.store.records import Image, Layer, Marks
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NEEDS_ESCAPE = re.compile('[\0-\x1f&<>"\ud800-\udfff\ufffe\uffff]')
-_XML_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+_XML_ESCAPES = str.maketrans(  # xml.sax.saxutils would load the whole of urllib
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+)
 
 Made = TypeVar("Made")
 
@@ -116,7 +117,11 @@ class ExportContext:
 
     @cached_property
     def attributes(self) -> list[Attribute]:
-        return self.project.attributes()
+        """Any run may define the eyes' openness, and in either order. It comes last, if a face has it."""
+        defined, names = self.project.attributes(), EYE_OPENNESS.values()
+        of_eyes = [each for name in names for each in defined if (each.name, each.holder) == (name, "face")]
+        is_used = any(name in f.attributes for item in self.items for f in item.faces for name in names)
+        return [each for each in defined if each not in of_eyes] + (of_eyes if is_used else [])
 
     @cached_property
     def description(self) -> Details:
@@ -230,7 +235,7 @@ class ExportContext:
             return value
         text, count = _NOT_XML.subn("\ufffd", value)
         self.note("control characters, which XML cannot hold, replaced", count)
-        return escape(text, _XML_ESCAPES)
+        return text.translate(_XML_ESCAPES)
 
     def path_from(self, folder: Path, item: ExportedImage) -> str:
         """The image's path from a folder of the export, for tools that open it from there."""

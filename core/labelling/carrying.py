@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from eyeline.core.attributes import EYE_OPENNESS
+from eyeline.core.attributes import without_openness
 from eyeline.core.errors import Cancelled, EyelineError
 from eyeline.core.face import SIDES, Face, Origin, Source, new_face_id
 from eyeline.core.geometry.plane import wrap
@@ -54,7 +54,7 @@ class Carried:
             now = same_face(project.faces(layer, image), face, self.person)
             if now is None or (is_carried(now) and now.person == self.person):
                 # Pose, notes and the eyes' openness belong to the frame that they were given on.
-                lasting = {k: v for k, v in face.attributes.items() if k not in EYE_OPENNESS.values()}
+                lasting = without_openness(face.attributes)
                 own = now or Face(
                     id=new_face_id(), x=0, y=0, size=1, ignored=face.ignored, attributes=lasting
                 )

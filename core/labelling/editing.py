@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eyeline.core.attributes import merged
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Source
 from eyeline.core.labelling.proposals import accepted, unlabelled, with_rejected
@@ -48,6 +49,7 @@ def change_face(scene: Scene, title: str, face: Face, changed: Face) -> Edit:
     if not scene.is_proposal(face):
         return scene_edit(scene, title, [(face, changed)])
     label = _accepted(scene, changed)
+    label = replace(label, attributes=merged(label.attributes, face.attributes, changed.attributes))
     if changed.eyes_source and label.eyes_source:
         label = replace(label, eyes_source=label.eyes_source.after_edit())
     return scene_edit(scene, title, [(None, label)])

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eyeline.core.attributes import without_openness
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face, Origin, Source
 from eyeline.core.geometry.frame import as_complex, box_around
@@ -94,9 +95,11 @@ def open_on_each(images: Sequence[tuple[Sequence[Face], Marks, Sequence[Face]]])
 def accepted(proposal: Face, estimator: str) -> Face:
     """The label that a proposal becomes. It keeps the id, so accepting twice adds nothing.
 
-    A proposal shows no yaw or pitch, so they are kept only if the user has given them a source.
+    A proposal shows no yaw or pitch, so they are kept only if the user has given them a source. Nor is
+    the eyes' openness judged by accepting it.
     """
-    label = replace(proposal, confidence=None, eyes_source=Source(Origin.ACCEPTED, estimator))
+    source, attributes = Source(Origin.ACCEPTED, estimator), without_openness(proposal.attributes)
+    label = replace(proposal, confidence=None, eyes_source=source, attributes=attributes)
     return label if proposal.pose_source else replace(label, yaw=None, pitch=None)
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from eyeline.core import Attribute, Kind
-from eyeline.core.attributes import Holder, Value, Values, value_text
+from eyeline.core.attributes import EYE_OPENNESS, Holder, Value, Values, value_text
 from eyeline.gui.panels.face import TextField
 from eyeline.gui.services.attributes import Attributes
 from eyeline.gui.widgets.builders import described, keep_keys, listen, plain_label
@@ -34,6 +34,11 @@ class AttributeFields(QWidget):
                 widget.hide()
                 widget.deleteLater()
         self.fields, self._shown = {}, None
+        self._of_estimates = {
+            each.name
+            for each in self._attributes.all
+            if each.name in EYE_OPENNESS.values() and each == Attribute(each.name, "face", Kind.NUMBER)
+        }
         for attribute in (each for each in self._attributes.all if each.holder == self._holder):
             key = f" ({attribute.shortcut})" if attribute.shortcut else ""
             field = self.fields[attribute.name] = self._field(attribute)
@@ -77,6 +82,8 @@ class AttributeFields(QWidget):
             return
         self._shown = values
         for name, field in self.fields.items():
+            # Every project with a proposal defines these, and labels seldom have them.
+            self._form.setRowVisible(field, name in values or name not in self._of_estimates)
             text = value_text(values.get(name))
             if isinstance(field, QCheckBox):
                 field.setChecked(text == "1")

@@ -27,6 +27,11 @@ def test_accepting_stores_no_pose_that_nobody_has_seen():
     assert (label.yaw, label.pitch, label.pose_source) == (None, None, None)
 
 
+def test_accepting_stores_no_openness_of_the_eyes():
+    proposal = face_at(10, attributes={"left_eye_open": 0.4, "glasses": True})
+    assert accepted(proposal, "eyenet").attributes == {"glasses": True}
+
+
 def test_a_second_blind_sample_adds_other_images(project):
     for expected in (2, 3):
         layer, edit = blind_sample(project, 2, seed=1)

@@ -114,6 +114,7 @@ def test_an_estimates_eyes_are_plotted_with_their_blinks_and_shown_in_the_face_p
     panel, session = viewer.panel("timeline"), viewer.session
     viewer.wait(lambda: panel.plots["yaw"].listDataItems())
     assert panel.plots["eyes"].isHidden()
+    viewer.click_on(panel.unfold)
     session.document.project.delete_run(session.document.project.layer("mine"))
     run = add_run(session.document.project, "eyes", blinking)
     session.edits.announce(Changed())
@@ -126,3 +127,26 @@ def test_an_estimates_eyes_are_plotted_with_their_blinks_and_shown_in_the_face_p
     session.selection.select(session.document.project.faces(run, session.images.current)[0])
     [fields] = (each.fields for each in viewer.panel("face").findChildren(AttributeFields) if each.fields)
     assert [field.text() for field in fields.values()] == ["0.875"] * 2
+    assert not any(field.isHidden() for field in fields.values())
+    session.selection.select(None)
+    assert all(field.isHidden() for field in fields.values())
+
+
+def test_the_window_ends_no_track_where_the_video_has_no_cut(user, tmp_path, add_run):
+    (tmp_path / "clip").mkdir()
+    noise = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    user.open(encode(tmp_path / "clip" / "a.mp4", [noise] * 60))
+    user.wait(lambda: user.window.player.frames)
+    project = user.session.document.project
+    run = add_run(project, "mine", lambda image, _: [core.Face(x=50 + image.frame // 30 * 4, y=40, size=40)])
+    assert user.window.player.tracks.current(run).names == ["track 1"]
+
+
+def test_the_frames_before_a_key_frame_are_decoded_before_a_step_back_asks(user, tmp_path):
+    (tmp_path / "clip").mkdir()
+    frames = [np.full((64, 64, 3), shade, np.uint8) for shade in range(200)]
+    user.open(encode(tmp_path / "clip" / "a.mp4", frames, options={"g": "80", "sc_threshold": "0"}))
+    user.wait(lambda: user.window.player.frames)
+    user.window.player.go_to(170)
+    readers = user.session.document.project.media._clips
+    user.wait(lambda: all(number in readers._readers[0] for number in range(100, 200)))

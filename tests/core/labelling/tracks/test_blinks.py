@@ -61,6 +61,26 @@ def test_blinks_are_counted_plotted_and_exported(filmed, run_with, tracks_of, co
     assert ">mine, blinks<" in drawn and "smoothed" not in drawn
     text, _ = core.export_text(filmed, "csv", core.ExportOptions(layer="mine"))
     assert list(csv.DictReader(io.StringIO(text)))[12]["right_eye_open"] == "0.1"
+    assert "eye_open" not in core.export_text(filmed, "csv")[0]
+
+
+def test_each_face_is_listed_with_its_smoothed_angles_and_blinks(filmed, add_run, command, tmp_path):
+    def faces(image, _):
+        eyes = {"left_eye_open": float(eye((30, BLINK))[image.frame])}
+        roll = image.frame / 2 + (-1) ** image.frame
+        return [core.Face(x=30, y=20, size=20, roll=roll, person="=1", attributes=eyes)][: image.frame >= 10]
+
+    add_run(filmed, "mine", faces)
+    rows = list(csv.DictReader(io.StringIO(command("tracks", tmp_path, "--frames")[1])))
+    assert len(rows) == 80 and [row["frame"] for row in rows if row["blink"] == "1"] == ["32"]
+    assert float(rows[20].pop("smoothed_roll")) == pytest.approx(15, abs=0.01)
+    assert ",".join(rows[20].values()) == "a.mp4,'=1,30,1,16,,,,,,0.7,0"
+
+
+def test_the_right_eyes_column_comes_first_whichever_eye_was_seen_first(filmed, run_with):
+    run_with(eye((0, [np.nan])), eye())
+    text, _ = core.export_text(filmed, "csv", core.ExportOptions(layer="mine"))
+    assert text.splitlines()[0].endswith("right_eye_open,left_eye_open")
 
 
 def test_a_run_on_too_few_frames_gives_no_count(run_with, command, tmp_path):

@@ -101,15 +101,14 @@ def _listing(
     frames: bool,
 ) -> Iterator[tuple[object, ...]]:
     from eyeline.core.evaluation.time_series import TRACK_COLUMNS, track_rows
+    from eyeline.core.labelling.tracks.tracks import unprocessed
 
     of_tracks = TRACK_COLUMNS if frames else ("first", "last", "faces", "blinks")
     yield ("clip", "frame", "reason") if uncertain else ("clip", "track", *of_tracks)
-    processed = project.done_ids(run)
     for name, clip in clips.items():
-        sampled = clip.ids[:: project.sampling.every].tolist()
-        if lacking := len(set(sampled) - processed):
-            say(f'"{run.name}" has no result for {lacking:,} of the {len(sampled):,} frames of {name}.')
         found = core.read_tracks(project, run, clip)
+        if lacking := unprocessed(project, found):
+            say(f"{name}: {lacking}")
         if uncertain:
             ranked = core.least_certain(project, core.read_tracks(project, labels, clip), found)
             yield from ((name, each.place, each.reason) for each in islice(ranked, uncertain))

@@ -35,7 +35,8 @@ class AcceptTrackDialog(Dialog):
         stretch = {"From frame": row_of(self.first, from_here), "To frame": row_of(self.last, to_here)}
         layout = form({**stretch, "Person": self.person, "": self.pose}, on=self)
         about = f'"{name}" of {run.layer.name} has {count_of(len(places), "face")}.'
-        layout.insertRow(0, plain_label(f"{about} Labels and rejections stay as they are."))
+        about += f" Labels and rejections stay as they are. {editor.caveat(run)}"
+        layout.insertRow(0, plain_label(about))
         layout.addRow(self._problem)
         layout.addRow(buttons)
         self.go.setDefault(True)

@@ -82,7 +82,7 @@ class TimelinePanel(QStackedWidget):
         self.smooth = check_box(
             "Smooth", "Draw smoothed angles over the raw ones", lambda *_: self._refresh()
         )
-        self._position, self._legend = QLabel(), row()
+        self._position, self._legend = QLabel(), row(spacing=12)
         self.plots = {
             name: Plot(f"{title_of(name)} against time", "Time (s)", label) for name, label in AXES.items()
         }

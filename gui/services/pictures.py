@@ -20,10 +20,8 @@ from eyeline.gui.state.document import Document
 from eyeline.gui.state.images import Images
 from eyeline.gui.widgets.builders import Soon
 
-CACHE_BYTES = 420_000_000
-STILLS_BYTES = 200_000_000  # two photos of 24 megapixels
+CACHE_BYTES = 200_000_000  # two photos of 24 megapixels
 _SMALL_COPIES, _SMALL_SIDE = 3, 1400
-_FRAMES_AHEAD_OF_A_REWIND = 24  # hides the wait for decoding on from the key frame before
 _PAUSE_BEFORE_DECODING_AHEAD_MS = 15  # lets the picture be painted first
 _MOST_SECONDS_GIVEN_WAY = 1
 
@@ -75,9 +73,9 @@ class Pictures(QObject):
             self._small.clear()
             self._key, self.current, self.shown, self.error = None, None, None, ""
             return
-        steps: Sequence[int] = 1, -1, 2, 3
+        steps = 1, -1, 2, 3
         if is_new and images.neighbours(1) == [images.previous]:
-            steps = (-1, 1, -2) if image.frame is None else range(-1, -_FRAMES_AHEAD_OF_A_REWIND, -1)
+            steps = -1, 1, -2, -3
         key = _key(project, image)
         self._ahead = [
             (project, other, key[2]) if other.path == image.path else _key(project, other)
@@ -133,15 +131,14 @@ class Pictures(QObject):
 
     @property
     def _is_large(self) -> bool:
-        return 3 * self._usual_bytes > STILLS_BYTES
+        return 3 * self._usual_bytes > CACHE_BYTES
 
     def _want(self, keys: list[Key], keep: Sequence[Key] = ()) -> None:
         """The first that fit. Room is made before they are decoded, so that the peak stays low."""
-        budget = STILLS_BYTES if keys[0][1].frame is None else CACHE_BYTES
-        most = max(2, budget // self._usual_bytes)
+        most = max(2, CACHE_BYTES // self._usual_bytes)
         coming = self._usual_bytes * sum(self._cache.peek(key) is None for key in keys[:most])
         if coming:
-            room = 0 if self._is_large else budget - coming
+            room = 0 if self._is_large else CACHE_BYTES - coming
             for key, picture in self._cache.make_room([*keys, *keep][:most], room).items():
                 self._keep_small(key, picture)
         self._cache.threads = 1 if self._is_large else 2

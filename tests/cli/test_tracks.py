@@ -52,3 +52,11 @@ def test_an_export_is_limited_to_one_track(clips, command):
     assert [line.split(",")[2] for line in table.splitlines()[1:]] == ["50.0"] * 6
     assert "6 of 12 faces" in said
     assert "leaves no image" in command(*export, "person=track 3")[2]
+
+
+def test_accepting_from_an_unfinished_run_says_what_it_lacks(clips, command, add_run):
+    with core.Project.open(clips) as project:
+        add_run(project, "part", two, project.images()[:4])
+    accept = "tracks", clips / "a.mp4", "--run", "part", "--accept"
+    assert '"part" has no result for 2 of 5 frames.' in command(*accept, "track 1", "--first", "1")[2]
+    assert "no result" not in command(*accept, "track 2", "--last", "3")[2]

@@ -153,7 +153,7 @@ def test_the_watcher_says_a_failure_once_and_goes_on(user, photos, monkeypatch):
 
 
 def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypatch):
-    monkeypatch.setattr(pictures, "STILLS_BYTES", 5_000_000)
+    monkeypatch.setattr(pictures, "CACHE_BYTES", 5_000_000)
     user = new_user().open(demo)
     cache = user.session.pictures._cache
     for _ in range(12):
@@ -164,7 +164,7 @@ def test_neighbours_are_decoded_ahead_in_bounded_memory(new_user, demo, monkeypa
 
 
 def test_of_large_photos_only_two_stay_whole_and_a_small_copy_takes_no_click(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(pictures, "STILLS_BYTES", 9_000_000)
+    monkeypatch.setattr(pictures, "CACHE_BYTES", 9_000_000)
     (folder := tmp_path / "large").mkdir()
     for number in range(4):
         Image.new("L", (3001, 1000), 50 * number).save(folder / f"{number}.png")

@@ -14,7 +14,7 @@ from eyeline.core.labelling.pose import with_pose_of
 from eyeline.core.labelling.proposals import accepted, shown_in, unlabelled
 from eyeline.core.labelling.tracks.jumps import find_jumps
 from eyeline.core.labelling.tracks.linking import LONGEST_GAP
-from eyeline.core.labelling.tracks.tracks import Tracks
+from eyeline.core.labelling.tracks.tracks import Tracks, unprocessed
 from eyeline.core.matching import find_candidates
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.edits import Change, Edit, FaceChange
@@ -93,6 +93,7 @@ def accept_track(
             changes.append(FaceChange(layer.id, image.id, None, label))
             taken.add(image.id)
     outcome = f'Accepted {count_of(len(changes), "face")} as "{person}".'
+    outcome = f"{outcome} {unprocessed(project, run, first, last)}".strip()
     if changes and len(met := _meetings(run, rows)):
         times = f"{count_of(len(met), 'time')}, first at frame {met[0]}"
         outcome += f" It meets another face {times}: check that it stays one person."

@@ -117,6 +117,14 @@ def read_tracks(project: Project, layer: Layer, clip: Clip) -> Tracks:
     return Tracks.of(layer, clip, _read(project, layer, clip.ids.tolist()))
 
 
+def unprocessed(project: Project, run: Tracks, first: int = 0, last: int | None = None) -> str:
+    """Says how many of the sampled frames in that stretch have no result, if any. Tracks end there too."""
+    places = np.arange(0, len(run.clip.ids), project.sampling.every)
+    ids = run.clip.ids[places[(places >= first) & (places <= (np.inf if last is None else last))]].tolist()
+    lacking = len(set(ids) - project.done_ids(run.layer))
+    return f'"{run.layer.name}" has no result for {lacking:,} of {len(ids):,} frames.' if lacking else ""
+
+
 def with_tracks(
     project: Project, layer: Layer, clips: Iterable[Clip], faces: dict[int, list[Face]]
 ) -> dict[int, list[Face]]:

@@ -10,6 +10,7 @@ from eyeline.gui.services.tasks import Task, TaskSlot
 from eyeline.gui.widgets.builders import Soon
 
 _REST_MS = 250
+_WIDEST_STEP = 24  # frames; a wider one would pass over most of what is decoded
 
 
 class ReadAhead(QObject):
@@ -30,6 +31,9 @@ class ReadAhead(QObject):
 
     def _start(self) -> None:
         images = self._session.images
+        project = self._session.document.project
+        if not project or project.sampling.every > _WIDEST_STEP:
+            return
         if self._session.pictures.current and images.current and images.current.frame is not None:
             self._step = next((step for step in (1, -1) if images.neighbours(-step) == [images.previous]), 0)
             self._rest.start()

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QWidget
 from eyeline.core import EyelineError, Image, Layer
 from eyeline.core.labelling.tracks.accepting import TrackEdit, accept_track
 from eyeline.core.labelling.tracks.interpolating import interpolate_pose
-from eyeline.core.labelling.tracks.tracks import Tracks
+from eyeline.core.labelling.tracks.tracks import Tracks, unprocessed
 from eyeline.core.labelling.tracks.uncertain import APART, Uncertain, least_certain
-from eyeline.core.wording import count_of
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.video.clip_tracks import ClipTracks
 
@@ -50,6 +49,12 @@ class TrackEditor:
         )
         return None
 
+    def caveat(self, run: Tracks) -> str:
+        """Proposals alone make a run of only the frames that have been on show."""
+        assert self._session.document.project
+        lacking = unprocessed(self._session.document.project, run)
+        return f"{lacking} Shift+R runs it on the rest." if lacking and run.layer.estimator else lacking
+
     def accept(self, run: Tracks, name: str, first: int, last: int, person: str, with_pose: bool) -> None:
         """Raises EyelineError, for the dialog to show."""
         project, labels = self._session.document.project, self._labels()
@@ -88,9 +93,7 @@ class TrackEditor:
         if not (project and layer):
             return
         labels, run = self._labels(), self._tracks.current(layer)
-        sampled = run.clip.ids[:: project.sampling.every].tolist()
-        lacking = len(set(sampled) - project.done_ids(layer))
-        self._caveat = f" The run has no result for {count_of(lacking, 'frame')}." if lacking else ""
+        self._caveat = f" {self.caveat(run)}".rstrip()
         seen = run.clip.times[[each.place for each in self._visited]]
         ranked = least_certain(project, labels, run)
         if found := next(

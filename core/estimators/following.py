@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from eyeline.core.video.index import ClipIndex
 
 _SAMPLES_ACROSS = 24  # the shorter side
-# At a cut, this share of the samples changes by more than this share of their contrast, and more than noise.
+# A sample has changed if it differs by a share of their contrast, and by more than noise. A pan changes many
+# in every frame, and a cut changes a share of them more than the frame before did.
 _CUT_SHARE, _CUT_CHANGE, _NOISE = 0.2, 0.5, 8
 
 
@@ -33,6 +34,7 @@ class _Place(NamedTuple):
     frame: int
     sighting: Sighting
     samples: Pixels
+    changed: float  # the share of the samples that differed from those of the frame before
     expected: int  # the most faces that a frame of this shot and stretch has had
 
 
@@ -73,13 +75,15 @@ class Following:
     def _step(self, place: _Place | None, image: Image, pixels: Pixels, context: Context) -> _Place:
         context.check()
         samples = _samples_of(pixels)
-        if place and _is_cut(place.samples, samples):
+        changed = _changed_share(place.samples, samples) if place else 0.0
+        if place and changed > place.changed + _CUT_SHARE:
             place = None
         # While a face is missing, or there is none, every frame is searched.
         is_whole = place and len(place.sighting) >= place.expected
         followed = place.sighting.follow(pixels) if place and is_whole else None
         sighting = self._estimator.search(pixels, context) if followed is None else followed
-        return _Place(image.frame or 0, sighting, samples, max(len(sighting), place.expected if place else 1))
+        expected = max(len(sighting), place.expected if place else 1)
+        return _Place(image.frame or 0, sighting, samples, changed, expected)
 
 
 def _samples_of(pixels: Pixels) -> Pixels:
@@ -87,6 +91,6 @@ def _samples_of(pixels: Pixels) -> Pixels:
     return to_grey(pixels[step // 2 :: step, step // 2 :: step].copy())
 
 
-def _is_cut(before: Pixels, after: Pixels) -> bool:
+def _changed_share(before: Pixels, after: Pixels) -> float:
     least = max(_CUT_CHANGE * cv2.meanStdDev(before)[1].item(), _NOISE)
-    return bool(np.count_nonzero(cv2.absdiff(before, after) > least) > _CUT_SHARE * after.size)
+    return int(np.count_nonzero(cv2.absdiff(before, after) > least)) / after.size

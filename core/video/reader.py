@@ -2,11 +2,13 @@
 
 import threading
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import av
+import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
 
 from eyeline.core.errors import ImageError
 from eyeline.core.files.stamps import Stamp
@@ -21,6 +23,7 @@ _FEWEST_KEPT, _MOST_KEPT = 8, 300
 # The room is for the frames that a user is stepping back through, as many before those, and some ahead.
 _SHARE_BEHIND, _SHARE_AHEAD = 0.39, 0.2
 _MOST_READERS = 3
+_BLACK, _WHITE = 16, 235
 
 
 class ClipReader:
@@ -33,16 +36,20 @@ class ClipReader:
         self._decoding, self._keeping, self._converting = (threading.Lock() for _ in range(3))
         self._kept: dict[int, av.VideoFrame] = {}
         self._frame_bytes = 0
-        self._converters = {"rgb24": VideoReformatter(), "gray": VideoReformatter()}
+        self._to_rgb, self._to_grey = VideoReformatter(), VideoReformatter()
 
     def __contains__(self, number: int) -> bool:
         return number in self._kept
 
     def read(self, number: int, is_jump: bool, is_grey: bool = False) -> Pixels:
-        picture, form = self.picture(number, is_jump), "gray" if is_grey else "rgb24"
+        picture = self.picture(number, is_jump)
         with self._converting, video_errors(self.file):
-            pixels = self._converters[form].reformat(picture, format=form, threads=1 if is_grey else None)
-            return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels.to_ndarray()))
+            pixels = (
+                self._grey(picture)
+                if is_grey
+                else self._to_rgb.reformat(picture, format="rgb24").to_ndarray()
+            )
+            return clip_index(self.file, self.stamp).display.show(cast(Pixels, pixels))
 
     def picture(self, number: int, is_jump: bool = False) -> av.VideoFrame:
         """As the decoder gives it."""
@@ -62,6 +69,14 @@ class ClipReader:
         with self._decoding, self._keeping:
             self._decoder.close()
             self._kept.clear()
+
+    def _grey(self, picture: av.VideoFrame) -> NDArray[Any]:
+        """For the usual kind of video, OpenCV gives FFmpeg's values in a fifth of the time."""
+        plane, gain = picture.planes[0], 255 / (_WHITE - _BLACK)
+        if picture.format.name != "yuv420p" or picture.color_range == ColorRange.JPEG or plane.line_size < 0:
+            return self._to_grey.reformat(picture, format="gray", threads=1).to_ndarray()
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+        return cv2.addWeighted(rows, gain, rows, 0, -_BLACK * gain)
 
     def _decoded(self, number: int, is_jump: bool, progress: Progress) -> av.VideoFrame:
         index = clip_index(self.file, self.stamp)

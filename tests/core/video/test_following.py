@@ -2,7 +2,6 @@ import math
 import random
 import shutil
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -93,6 +92,13 @@ def test_the_first_face_is_found_in_its_first_frame(tmp_path):
     assert [len(result.faces) for result in results] == [0] * 4 + [1] * 3
 
 
+def test_a_busy_background_is_no_cut(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (12, 240, 200, 1), np.uint8)
+    frames = np.array(standing([120] * 12))
+    frames[:, :, 280:] = noise
+    assert searched(results_on(encode(tmp_path / "clip.mp4", frames), range(12))) == [0, 1]
+
+
 def test_a_cut_is_searched_even_if_a_face_keeps_its_place(tmp_path):
     frames = standing([120] * 8, [-200] * 4 + [360] * 4)
     frames[4:] = [np.where((frame == 110).all(2, keepdims=True), 40, frame) for frame in frames[4:]]
@@ -134,9 +140,11 @@ def test_a_subclass_with_its_own_estimate_gets_every_frame_in_colour(moving):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "rotation"), [("a.mp4", "libx264", 0), ("b.mp4", "libx264", 90), ("c.avi", "mjpeg", 0)]
+    ("name", "codec", "rotation"),
+    [("a.mp4", "libx264", 0), ("b.mp4", "libx264", 90), ("c.avi", "mjpeg", 0), ("d.webm", "libvpx", 0)],
 )
 def test_a_grey_frame_is_the_brightness_of_the_one_shown(tmp_path, name, codec, rotation):
-    encode(tmp_path / name, (frame for frame, _ in islice(moving_photo(3), 3)), codec, rotation=rotation)
+    size = (321, 239) if codec == "libvpx" else (320, 240)
+    encode(tmp_path / name, (frame for frame, _ in moving_photo(3, size)), codec, rotation=rotation)
     media, frame = Media(tmp_path), Image(0, name, 2)
     assert np.abs(media.grey(frame)[0] - media.pixels(frame) @ (0.299, 0.587, 0.114)).mean() < 2

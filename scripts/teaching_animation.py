@@ -33,7 +33,7 @@ from eyeline.gui.app.application import create_application, open_window
 
 NAMES = ("right_eye", "left_eye", "nose", "mouth_right", "mouth_left", "chin")
 SCHEME = Scheme.named("portrait", NAMES, lines=((3, 4),))
-PICTURES, SIZE, CAPTION_HEIGHT = 40, (860, 500), 44
+PICTURES, SIZE, CAPTION_HEIGHT = 40, (1100, 600), 44
 TOLERANCE = 0.08  # in eye distances: the user corrects a point that is further off
 
 

@@ -149,5 +149,5 @@ def import_(
             if not dry_run and len(problems) > _PROBLEMS_SHOWN:
                 say(f"{heading}: {len(problems) - _PROBLEMS_SHOWN:,} more, which --dry-run lists.")
         say(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}")
-        if plan.kept:
-            say("Add --replace to take the file's version of the faces that differ.")
+        if plan.is_changed_by_replace:
+            say("Add --replace to take the file's version of what differs.")

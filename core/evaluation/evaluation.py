@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import permutations
 from typing import Any, Self
 
 import numpy as np
@@ -43,6 +44,7 @@ class Evaluation:
     tolerance: float = TOLERANCE
     scope: Scope = field(default_factory=Scope)
     is_group: bool = False
+    merged: Sequence[tuple[Layer, Layer]] = ()  # among these layers, each with one that was merged into it
     _figures: dict[int, Figures] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -71,7 +73,9 @@ class Evaluation:
         grouped_by = field_named(project, by) if by else None
         scope = Scope(tuple(schemes), points, Filter.parse(project, where), grouped_by, Clusters.of(project))
         tables = read_pairs(project, truth, layers, images, scope, progress)
-        return cls(truth, tuple(layers), tables, tolerance=tolerance, scope=scope)
+        people = (layer for layer in (truth, *layers) if not layer.is_run)
+        merged = [pair for pair in permutations(people, 2) if project.has_receipts(*pair)]
+        return cls(truth, tuple(layers), tables, tolerance=tolerance, scope=scope, merged=merged)
 
     def updated(self, project: Project, image_ids: Iterable[int]) -> Self:
         """After an edit or new results on these images."""
@@ -95,6 +99,14 @@ class Evaluation:
     def assisted_included(self) -> int:
         """Between people: the faces in the figures on which either's label began as an estimate."""
         return count(self.pairs.labels() & self.pairs["either_assisted"]) if self.compares_people else 0
+
+    @property
+    def copies_included(self) -> int:
+        """Between people: the faces in the figures whose two labels began as one, but not as an estimate."""
+        if not self.compares_people:
+            return 0
+        pairs = self.pairs
+        return count(pairs.matches & (pairs["truth_id"] == pairs["estimate_id"]) & ~pairs["either_assisted"])
 
     @property
     def measures(self) -> list[Measure]:

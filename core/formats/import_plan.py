@@ -43,6 +43,8 @@ class ImportPlan:
     removed: int = 0
     left_beside: int = 0  # faces that match none of the file's, on images where it adds others
     done: int = 0
+    marks_kept: int = 0  # images whose marks the colleague has changed since, and that keep the earlier ones
+    undone: int = 0
     placed_by_labels: int = 0  # rows with no position
     unlisted: int = 0  # labelled images that a run answers for with no face
     scheme: Scheme = EYES  # of the file's points
@@ -54,6 +56,10 @@ class ImportPlan:
     @property
     def edit(self) -> Edit:
         return Edit(f"import {self.format.name}", self.changes, self.planned_on)
+
+    @property
+    def is_changed_by_replace(self) -> bool:
+        return bool(self.kept or self.marks_kept or (self.is_own_layer and self.left_beside))
 
     def summary(self) -> str:
         others = {
@@ -80,13 +86,18 @@ class ImportPlan:
                 "--only-listed leaves such images out."
             )
         if self.left_beside:
-            text += f" The layer keeps {count_of(self.left_beside, 'other face')} beside the new ones."
+            which = "that the file does not have" if self.is_own_layer else "beside the new ones"
+            text += f" The layer keeps {count_of(self.left_beside, 'other face')} {which}."
         if self.points_lost:
             text += f" The replaced faces lose {count_of(self.points_lost, 'point')}."
         if self.attributes:
             text += f" New attributes: {_some(self.attributes)}."
         if self.done and not self.layer.is_run:
             text += f" {count_of(self.done, 'image')} newly done."
+        if self.undone and not self.layer.is_run:
+            text += f" {count_of(self.undone, 'image')} no longer done."
+        if self.marks_kept:
+            text += f" Images that keep a done mark, flag or note that differs: {self.marks_kept:,}."
         if self.problems:
             text += f" {count_of(len(self.problems), self.format.unplaced)} cannot be placed."
         if kinds := (+self.passed_over).most_common():
@@ -100,7 +111,7 @@ class ImportPlan:
         self, entry: ImportedImage, present: list[Face], incoming: list[Face], overwrite: bool
     ) -> None:
         key = self.layer.id, entry.image.id
-        merged = merge(present, incoming)
+        merged = merge(present, incoming, is_whole=self.is_own_layer)
         self.faces += len(incoming)
         self.lacking_eyes += len([face for face in incoming if not (face.right_eye and face.left_eye)])
         self.added += len(merged.new)
@@ -110,7 +121,8 @@ class ImportPlan:
         if overwrite or self.layer.is_run:
             self.replaced += len(merged.differing)
             for old, new in merged.differing:
-                face = replace(new, id=old.id) if self.layer.is_run else replaced(old, new, self.scheme)
+                is_whole = self.layer.is_run or self.is_own_layer
+                face = replace(new, id=old.id) if is_whole else replaced(old, new, self.scheme)
                 self.changes.append(FaceChange(*key, old, face))
                 if old.points and not self.layer.is_run:
                     self.points_lost += max(0, old.points.count - face.points_in(old.points.scheme).count)
@@ -157,8 +169,13 @@ class ImportPlan:
                 rejected=before.rejected or theirs.rejected,
                 training=before.training if had_faces else theirs.training,
             )
+            if self.is_own_layer:
+                latest = after._replace(done=done, flagged=theirs.flagged, note=theirs.note)
+                after = latest if options.replace else after
+                self.marks_kept += after != latest
         if after != before:
             self.done += after.done > before.done
+            self.undone += after.done < before.done
             self.changes.append(MarksChange(self.layer.id, entry.image.id, before, after))
 
     def add_values(self, entry: ImportedImage, before: Values, overwrite: bool) -> bool:

@@ -368,7 +368,7 @@ def _explain_emptiness(context: ImportContext, found: LabelSet) -> None:
         reason += " If its points are those of faces, name them with --points."
         raise FormatError(found.source, reason)
     if not (context.problems or context.options.done or context.options.as_run):
-        raise FormatError(found.source, f"it is {found.format.name}, but holds no faces.")
+        raise FormatError(found.source, f"it is in the format {found.format.name}, but holds no faces.")
 
 
 def _prepared(face: Face, layer: Layer) -> Face:

@@ -25,8 +25,11 @@ class Merge(NamedTuple):
     extended: list[tuple[Face, Face]]  # the layer's, and that with the points and attributes that it lacks
 
 
-def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
-    """Pair faces one to one: by id, and then by nearness."""
+def merge(present: Sequence[Face], incoming: Sequence[Face], is_whole: bool = False) -> Merge:
+    """Pair faces one to one: by id, and then by nearness.
+
+    If the file `is_whole`, what one of its faces lacks has been taken away, which is a difference too.
+    """
     if not present:
         return Merge(list(incoming), [], [], [])
     candidates = []
@@ -34,7 +37,8 @@ def merge(present: Sequence[Face], incoming: Sequence[Face]) -> Merge:
         old, new = present[p], incoming[i]
         distance = dist((old.x, old.y), (new.x, new.y))
         if old.id == new.id or _is_same_face(old, new, distance):
-            candidates.append((old.id != new.id, not _agrees(old, new), distance, p, i))
+            differs = old != new and (not _agrees(old, new) or (is_whole and not _is_covered(old, new)))
+            candidates.append((old.id != new.id, differs, distance, p, i))
     unpaired, waiting = dict(enumerate(present)), dict(enumerate(incoming))
     differing, extended = [], []
     for _, differs, _, p, i in sorted(candidates):
@@ -140,6 +144,12 @@ def _agrees(old: Face, new: Face) -> bool:
         and all(old.attributes.get(name, value) == value for name, value in new.attributes.items())
         and _points_agree(old, new)
     )
+
+
+def _is_covered(old: Face, new: Face) -> bool:
+    """Whether the file's face has all that the layer's has."""
+    is_made_alike = (old.eyes_source, old.pose_source) == (new.eyes_source, new.pose_source)
+    return is_made_alike and _agrees(new, old) and _extended(new, old) is new
 
 
 def _points_agree(old: Face, new: Face) -> bool:

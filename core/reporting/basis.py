@@ -1,11 +1,8 @@
 """The sentences that go with the figures: what they rest on, what is left out, and what to do next."""
 
-from itertools import permutations
-
 from eyeline.core.evaluation.evaluation import Evaluation
 from eyeline.core.evaluation.metrics import PointFigures, count
 from eyeline.core.evaluation.significance import FEWEST_CLUSTERS
-from eyeline.core.store.records import MERGED_FROM
 from eyeline.core.wording import (
     ALL_TRAINED,
     HOW_TO_CONFIRM,
@@ -46,9 +43,13 @@ def _between_people(evaluation: Evaluation) -> list[str]:
             f"On {count_of(assisted, 'face')}, a label began as an estimate. "
             "Two people who accept the same proposal agree better than they would unaided."
         )
-    for a, b in permutations((evaluation.truth, *evaluation.layers), 2):
-        if b.id in a.parameters.get(MERGED_FROM, ()):
-            found.append(f"{a.name} was merged from {b.name}, so the two are not independent.")
+    for a, b in evaluation.merged:
+        found.append(f"{a.name} was merged from {b.name}, so the two are not independent.")
+    if not evaluation.merged and (copies := evaluation.copies_included):
+        found.append(
+            f"On {count_of(copies, 'face')}, one label began as a copy of the other, "
+            "so the two are not independent."
+        )
     return found
 
 

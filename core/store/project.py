@@ -68,6 +68,13 @@ class Project(ImageFolder):
         restored = self.database.values("SELECT value FROM setting WHERE name = 'restored'")
         return " ".join(map(str, (self.file.resolve(), self.created, *restored)))
 
+    def setting(self, name: str) -> str | None:
+        return next(iter(self.database.values("SELECT value FROM setting WHERE name = ?", name)), None)
+
+    def keep_setting(self, name: str, value: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO setting VALUES (?, ?)", (name, value))
+
     def back_up(self) -> None:
         """If anything has changed since the last backup."""
         self.database.back_up()
@@ -176,6 +183,11 @@ class Project(ImageFolder):
         query = "SELECT image FROM marks WHERE layer = ? AND review"
         layers = [layer] if layer else [each for each in self.layers() if not each.estimator]
         return {id_ for each in layers for (id_,) in self._read_among(query, each, among)}
+
+    def has_receipts(self, layer: Layer, source: Layer) -> bool:
+        """Whether labels of the source have been merged into the layer."""
+        query = "SELECT 1 FROM marks WHERE layer = ? AND instr(rejected, ?) LIMIT 1"
+        return bool(self.database.read(query, layer.id, source.receipt_start))
 
     def failures(self, run: Layer, image_ids: Iterable[int] | None = None) -> dict[int, str]:
         """Why the run failed on an image, by image id."""

@@ -42,6 +42,11 @@ class Layer:
     scheme: Scheme = EYES
     created: float | None = field(default=None, compare=False)  # as stored, so that an undo keeps its place
 
+    @property
+    def receipt_start(self) -> str:
+        """Of the records of its labels in a layer that they were merged into."""
+        return f"{RECEIPT}{self.id:x}:"
+
 
 class Training(IntEnum):
     """Whether a picture is one of those that trained a run's model."""

@@ -11,6 +11,7 @@ from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.details import ESCAPE
 from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.labelling.shares.hand_over import values_given_by
 from eyeline.core.store.database import ForeignDatabase
 from eyeline.core.store.identity.content import Content
 from eyeline.core.store.identity.counterparts import Counterpart, find_counterparts
@@ -35,13 +36,16 @@ def _read(context: ImportContext) -> None:
         layer = _chosen_layer(context, theirs)
         context.is_our_export = context.has_fixed_angles = context.lists_all_it_processed = True
         context.landmarks.described = layer.scheme
-        context.own_layer = _layer_here(context.file, theirs, layer)
+        context.own_layer = _layer_here(context, theirs, layer)
         keys = {each.shortcut.casefold() for each in context.project.attributes()}
         for each in theirs.attributes():
             context.attributes[each.name] = (
                 each._replace(shortcut="") if each.shortcut.casefold() in keys else each
             )
-        _LayerReader(context, theirs, layer).read()
+        reader = _LayerReader(context, theirs, layer)
+        reader.read()
+        if not context.own_layer.is_run:
+            reader.add_cleared(context.own_layer)
 
 
 def _chosen_layer(context: ImportContext, theirs: Project) -> Layer:
@@ -66,21 +70,32 @@ def _chosen_layer(context: ImportContext, theirs: Project) -> Layer:
     return layer
 
 
-def _layer_here(file: Path, theirs: Project, layer: Layer) -> Layer:
-    """It is named after their layer, their file or its folder: the first that has no standard name."""
-    name, origin = layer.name, f"{layer.id} {theirs.created}"
+def _layer_here(context: ImportContext, theirs: Project, layer: Layer) -> Layer:
+    """The one that an earlier import made, whatever it is called now, or else a new one.
+
+    That is named after their layer, their file or its folder: the first that has no standard name.
+    """
+    file, options = context.file, context.options
+    name, origin = layer.name, f"{layer.id} {layer.name} {theirs.created}"
     if name == TRUTH:
         name = file.parent.name if file.name == PROJECT_FILE else file.stem
         origin += f" {file.resolve()}"  # two colleagues may have started from copies of one project
     digest = hashlib.sha256(origin.encode(errors="backslashreplace")).hexdigest()[:12]
-    return Layer(name=name, parameters={IMPORTED_FROM: digest})
+    new = Layer(name=options.layer or name, is_run=options.as_run, parameters={IMPORTED_FROM: digest})
+    earlier = {
+        each.name: each
+        for each in context.project.layers()
+        if (each.parameters, each.is_run) == (new.parameters, new.is_run)
+    }
+    return earlier.get(new.name) or (new if options.layer else next(iter(earlier.values()), new))
 
 
 class _LayerReader:
     def __init__(self, context: ImportContext, theirs: Project, layer: Layer) -> None:
         self._context, self._theirs = context, theirs
         self._faces, self._marks = theirs.all_faces(layer), theirs.all_marks(layer)
-        self._values, self._our_values = theirs.all_image_attributes(), context.project.all_image_attributes()
+        self._values = values_given_by(theirs, context.project)
+        self._our_values = context.project.all_image_attributes()
         self._here = {(image.path, image.frame): image for image in context.images}
         self._paths = {image.path for image in context.images}
         self._taken: dict[int, Image] = {}  # their image, by the id of ours
@@ -113,13 +128,32 @@ class _LayerReader:
             files, example = count_of(len(moved), "file"), "{}, which is {} here".format(*moved[0])
             self._context.at().warn(f"the pictures of {files} are under other paths, such as {example}")
 
-    def _counterparts(self, sought: dict[Known, list[Image]]) -> dict[Known, Counterpart]:
+    def add_cleared(self, ours: Layer) -> None:
+        """An empty entry for each image that had labels in an earlier import, and has none in their file."""
+        project, database = self._context.project, self._theirs.database
+        held = (project.face_counts(ours).keys() | project.all_marks(ours).keys()) - self._taken.keys()
+        if not (paths := {image.path for image in self._context.images if image.id in held}):
+            return
+        labelled = self._faces.keys() | self._marks.keys()
+        bare = [image for image in self._theirs.images(sampled=False) if image.id not in labelled]
+        media, by_file = media_by_image(database, [image.id for image in bare]), defaultdict(list)
+        for image in bare:
+            by_file[media[image.id]].append(image)
+        for row, counterpart in self._counterparts(by_file, paths).items():
+            for image in by_file[row]:
+                here = self._here.get((counterpart.path, counterpart.shift.frame(image.frame)))
+                if here and here.id in held:
+                    self._context.entry_of(here).done = False
+
+    def _counterparts(
+        self, sought: dict[Known, list[Image]], among: set[str] | None = None
+    ) -> dict[Known, Counterpart]:
         if not sought:
             return {}
         frames = {row: [image.frame or 0 for image in some] for row, some in sought.items()}
         project, progress = self._context.project, self._context.progress
         return find_counterparts(
-            project.database, project.root, self._paths, frames, self._theirs.root, progress
+            project.database, project.root, among or self._paths, frames, self._theirs.root, progress
         )
 
     def _why_not_found(self, row: Known, copy: str | None) -> str:

@@ -11,7 +11,7 @@ from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_json, read_rows
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, json_text, short
-from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.import_context import ImportContext, ImportedImage
 from eyeline.core.formats.points.landmarks import face_with, is_sentinel
 from eyeline.core.geometry.plane import Point
 from eyeline.core.scheme import Scheme
@@ -36,8 +36,7 @@ def _read(context: ImportContext) -> None:
     context.describe(context.cache[folder])
     rows = list(read_rows(context.file))
     with context.at():
-        stem = context.file.stem
-        entry = context.namesake(stem if context.names.knows(stem) else re.sub(r"_\d+$", "", stem))
+        entry = _entry_of(context)
         points: list[Point] = []
         declared, closed = None, False
         is_bare = all(re.fullmatch(NUMBER, word) for _, words in rows[:1] for word in words)
@@ -63,6 +62,14 @@ def _read(context: ImportContext) -> None:
             if len(points) != declared:
                 raise ValueError(f"it declares {declared} points and holds {len(points)}")
         entry.faces.append(_face(context, points))
+
+
+def _entry_of(context: ImportContext) -> ImportedImage:
+    """The files of an image's several faces are numbered, as in `photo_2.pts`."""
+    stem = context.file.stem
+    shorter = re.sub(r"_\d+$", "", stem)
+    is_numbered = not context.names.knows(stem) and context.names.knows(shorter)
+    return context.namesake(shorter if is_numbered else stem)
 
 
 def _face(context: ImportContext, points: list[Point]) -> Face:

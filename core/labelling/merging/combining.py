@@ -35,15 +35,29 @@ def completed(face: Face, other: Face, flags: Collection[str]) -> Face:
         return face
     if has_landmarks(other) and not has_landmarks(face):
         face = replace(face, **{name: getattr(other, name) for name in _LANDMARKS})
-    elif other.points and not face.points:
-        for side in SIDES:
-            other = other.with_eye(side, face.eye(side)) if face.eye(side) else other
-        face = replace(face, points=other.points, eyes_source=_mixed(face.eyes_source, other.eyes_source))
+    elif other.points and (not face.points or other.count_outside(face.points.scheme)):
+        face = _with_further_points(face, other)
     lacking = {name: getattr(other, name) for name in ANGLES if getattr(face, name) is None}
     if any(angle is not None for angle in lacking.values()):
         source = _mixed(face.pose_source, other.pose_source) if face.has_pose else other.pose_source
         face = replace(face, **lacking, pose_source=source)
     return face
+
+
+def _with_further_points(face: Face, other: Face) -> Face:
+    """Those of the other's points that the face's own scheme has no place for. Its eyes stay as they are."""
+    for side in SIDES:
+        other = other.with_eye(side, face.eye(side)) if face.eye(side) else other
+    if own := face.points:
+        other = other.with_points(own.scheme, {place: own[place] for place in range(len(own.scheme))})
+        other = other.with_untouched(_places_of(own.untouched, own.scheme, other))
+    return replace(face, points=other.points, eyes_source=_mixed(face.eyes_source, other.eyes_source))
+
+
+def _places_of(places: Collection[int], scheme: Scheme, face: Face) -> list[int]:
+    """Where these points of the scheme are among the face's own."""
+    there = scheme.places_in(face.points.scheme) if face.points else ()
+    return [there[place] for place in places if there and there[place] >= 0]
 
 
 def agreed(mine: Face, theirs: Face, scheme: Scheme, flags: Collection[str]) -> Face:

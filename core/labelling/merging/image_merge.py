@@ -16,7 +16,7 @@ from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
 from eyeline.core.matching import match_faces
 from eyeline.core.store.edits import Change, FaceChange, MarksChange
 from eyeline.core.store.face_rows import face_row
-from eyeline.core.store.records import RECEIPT, Image, Layer, Marks
+from eyeline.core.store.records import Image, Layer, Marks
 
 Pair = tuple[Face | None, Face | None]
 
@@ -34,7 +34,11 @@ class Labels(NamedTuple):
 
     @property
     def marks_receipt(self) -> str:
-        return _receipt(self.layer, self.marks.done, self.marks.flagged, self.marks.note)
+        return _receipt(self.layer, self.marks.flagged, self.marks.note, sorted(self.marks.rejected_ids))
+
+    @property
+    def done_receipt(self) -> str:
+        return _receipt(self.layer, "done")
 
     def receipt_for(self, face: Face | None, other: Face | None) -> str | None:
         """That of a face, or of the lack of the other person's. None if this person has not looked."""
@@ -51,13 +55,14 @@ class Case(NamedTuple):
     names: tuple[str, str]  # of the layers that those two are in
     standing: Face | None  # what the merged layer has of it now
     receipts: frozenset[str]
-    is_unopposed: bool = False  # only one person has looked, or has corrected their own label
+    is_unopposed: bool = False  # only one person has looked, or has corrected or deleted their own label
 
 
 class ImageMerge:
     def __init__(self, image: Image, mine: Labels, theirs: Labels, merged: Labels) -> None:
         self.image, self._mine, self._theirs, self._merged = image, mine, theirs, merged
         self._is_in_place = mine.layer.id == merged.layer.id
+        self._sources = (theirs,) if self._is_in_place else (mine, theirs)
         self._receipts = set(merged.marks.rejected.split())
         self._current = {mine.marks_receipt, theirs.marks_receipt}  # those that fit the labels as they are
         self._ids = {face.id for face in merged.faces}
@@ -76,7 +81,18 @@ class ImageMerge:
             for face, found in _paired(sought, list(by_id.values())):
                 if face:
                     standing[lone[face.id]] = found
-        return [case for pair, face in zip(pairs, standing, strict=True) if (case := self._case(*pair, face))]
+        cases = (self._case(*pair, face) for pair, face in zip(pairs, standing, strict=True))
+        names = self._mine.layer.name, self._theirs.layer.name
+        deleted = (
+            Case(None, None, names, face, frozenset(), is_unopposed=True)
+            for face in by_id.values()
+            if face not in standing and self._is_as_merged(face)
+        )
+        return [*filter(None, cases), *deleted]
+
+    def _is_as_merged(self, face: Face) -> bool:
+        """Whether a face of the merged layer came from one person, and has not been changed there."""
+        return any(side.receipt_for(face, None) in self._receipts for side in self._sources)
 
     def _case(self, mine: Face | None, theirs: Face | None, standing: Face | None) -> Case | None:
         my_receipt = None if self._is_in_place else self._mine.receipt_for(mine, theirs)
@@ -118,24 +134,34 @@ class ImageMerge:
                     receipts.update(
                         filter(None, (x.receipt_for(None, after) for x in (self._mine, self._theirs)))
                     )
-        marks = self._merged.marks
-        for side in (self._theirs,) if self._is_in_place else (self._mine, self._theirs):
-            own, receipt = side.marks, side.marks_receipt
-            if len(outcomes) == len(self.cases) and any(own) and receipt not in self._receipts:
-                receipts |= {receipt, *own.rejected_ids}
-                notes = [marks.note] if own.note in marks.note else [marks.note, own.note]
-                marks = marks._replace(
-                    done=marks.done or own.done,
-                    flagged=marks.flagged or own.flagged,
-                    note="; ".join(filter(None, notes)),
-                )
-        if receipts:
-            # Outdated receipts go, or a label that is changed back would count as merged.
-            starts = _start(self._mine.layer), _start(self._theirs.layer)
-            kept = {each for each in self._receipts if each in self._current or not each.startswith(starts)}
-            marks = marks._replace(rejected=" ".join(sorted(kept | receipts)))
+        marks = self._marks_after(receipts, len(outcomes))
+        if marks != self._merged.marks:
             changes.append(MarksChange(*key, self._merged.marks, marks))
         return changes
+
+    def _marks_after(self, receipts: set[str], cases_settled: int) -> Marks:
+        marks, is_settled = self._merged.marks, cases_settled == len(self.cases)
+        for side in self._sources if is_settled else ():
+            own = side.marks
+            if (own.flagged or own.note or own.rejected_ids) and side.marks_receipt not in self._receipts:
+                receipts = receipts | {side.marks_receipt, *own.rejected_ids}
+                notes = [marks.note] if own.note in marks.note else [marks.note, own.note]
+                marks = marks._replace(
+                    flagged=marks.flagged or own.flagged, note="; ".join(filter(None, notes))
+                )
+        # An image is done for as long as someone says so, unless the merged layer's own mark was changed.
+        done_now = {side.done_receipt for side in self._sources if side.marks.done and is_settled}
+        done_before = {side.done_receipt for side in self._sources} & self._receipts
+        if done_now - done_before:
+            marks = marks._replace(done=True)
+        elif done_before and not (done_now or self._is_in_place):
+            marks = marks._replace(done=False)
+        if not (receipts or cases_settled or done_now != done_before):
+            return marks
+        # Outdated receipts go, or a label that is changed back would count as merged.
+        starts = self._mine.layer.receipt_start, self._theirs.layer.receipt_start
+        kept = {each for each in self._receipts if each in self._current or not each.startswith(starts)}
+        return marks._replace(rejected=" ".join(sorted(kept | receipts | done_now)))
 
     def _with_id(self, face: Face, standing: Face | None) -> Face:
         """Two people's labels have one id where both accepted the same proposal."""
@@ -158,8 +184,4 @@ def _paired(first: Sequence[Face], second: Sequence[Face]) -> list[Pair]:
 
 
 def _receipt(layer: Layer, *content: object) -> str:
-    return _start(layer) + hashlib.blake2b(repr(content).encode(), digest_size=5).hexdigest()
-
-
-def _start(layer: Layer) -> str:
-    return f"{RECEIPT}{layer.id:x}:"
+    return layer.receipt_start + hashlib.blake2b(repr(content).encode(), digest_size=5).hexdigest()

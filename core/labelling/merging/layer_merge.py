@@ -22,7 +22,7 @@ from eyeline.core.labelling.merging.differences import (
 )
 from eyeline.core.labelling.merging.image_merge import Case, ImageMerge, Labels
 from eyeline.core.progress import UNWATCHED, Progress
-from eyeline.core.scheme import EYES
+from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.edits import Change, Edit, LayerChange
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.project import Project
@@ -110,8 +110,7 @@ class LayerMerge:
         self.into = project.find_layer(into) or Layer(name=into, parameters={MERGED_FROM: sources})
         self._check(is_from_these=set(self.into.parameters.get(MERGED_FROM, ())) == set(sources))
         if self.into.scheme == EYES:
-            scheme = self.theirs.scheme if self.mine.scheme == EYES else self.mine.scheme
-            self.into = replace(self.into, scheme=scheme)
+            self.into = replace(self.into, scheme=_fuller(self.mine.scheme, self.theirs.scheme))
         self._comparer = Comparer(self.into.scheme, settings or MergeSettings(), self._flags_of_both())
 
     def _check(self, is_from_these: bool) -> None:
@@ -163,14 +162,17 @@ class LayerMerge:
                     counts["identical"] += replace(case.mine, id=case.theirs.id) == case.theirs
                 else:
                     counts["unopposed"] += bool(case.mine)
+                    counts["deleted"] += bool(case.standing and not case.mine)
             changes += merge.changes(outcomes)
             progress.report(done, len(images))
         if stored != self.into and (changes or disagreements):
             changes.insert(0, LayerChange(stored, self.into))
+        if deleted := counts["deleted"]:
+            notes.append(f"Taken out: {count_of(deleted, 'face')} that only one person had, and has deleted.")
         if EYES != self.mine.scheme != self.theirs.scheme != EYES:
             notes.append(
                 "The layers have different schemes, so only the points that they share are compared. "
-                f'A mean has the other points of "{self.mine.name}".'
+                f'The others are kept on the faces, and the result shows those of "{self.into.scheme.name}".'
             )
         disagreements.sort(key=lambda each: -each.severity)
         edit = Edit("merge layers", changes, state)
@@ -230,9 +232,9 @@ class LayerMerge:
         return found
 
     def _mergeable(self, images: list[Image], notes: list[str]) -> list[Image]:
-        project, sources = self.project, (self.mine, self.theirs)
-        ids = {id_ for layer in sources for id_ in (*project.face_counts(layer), *project.all_marks(layer))}
-        unconfirmed = {id_ for layer in (*sources, self.into) for id_ in project.unconfirmed_ids(layer)}
+        project, layers = self.project, (self.mine, self.theirs, self.into)
+        ids = {id_ for layer in layers for id_ in (*project.face_counts(layer), *project.all_marks(layer))}
+        unconfirmed = {id_ for layer in layers for id_ in project.unconfirmed_ids(layer)}
         labelled = [image for image in images if image.id in ids]
         present = [image for image in labelled if not image.missing]
         confirmed = [image for image in present if image.id not in unconfirmed]
@@ -253,3 +255,10 @@ class LayerMerge:
                     for x, faces, marks in held
                 )
                 yield ImageMerge(image, *sides)
+
+
+def _fuller(mine: Scheme, theirs: Scheme) -> Scheme:
+    """Theirs if it has all that mine has, and more."""
+    return (
+        theirs if mine == EYES or (len(theirs) > len(mine) and theirs.extended_by(mine) == theirs) else mine
+    )

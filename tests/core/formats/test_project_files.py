@@ -220,3 +220,47 @@ def test_a_cut_file_and_our_own_are_refused(photos, ana, tmp_path, command):
     (cut := tmp_path / "cut.eyeline").write_bytes(ana.file.read_bytes()[:9000])
     assert "is damaged" in command("import", photos, cut)[2]
     assert "this project's own file" in command("import", photos, photos / "project.eyeline")[2]
+
+
+def test_what_they_took_away_since_is_counted_and_then_taken_away(project, ana):
+    layer, (a, b, c) = ana.layer(), ana.images()
+    five = core.Points.of(
+        core.built_in_scheme("five"), [(90, 80), (130, 82), (110, 99), (95, 120), (125, 120)]
+    )
+    plain = Face(points=five, eyes_source=CLICKED)
+    fuller = replace(plain, yaw=20, pitch=0, pose_source=CLICKED, ignored=True, attributes={"hat": True})
+    ana.add_faces(layer, b, [fuller])
+    ana.add_faces(layer, c, [plain])
+    marks = core.Marks(done=True, flagged=True, note="soft")
+    ana.apply(core.Edit("done", [core.MarksChange(layer.id, i.id, core.Marks(), marks) for i in (a, b)]))
+    core.import_labels(project, ana.file)
+    fewer = plain.with_points(five.scheme, {2: None})
+    changes = [
+        core.FaceChange(layer.id, a.id, FACE, None),
+        core.FaceChange(layer.id, b.id, fuller, plain),
+        core.FaceChange(layer.id, c.id, plain, fewer),
+        *(core.MarksChange(layer.id, i.id, marks, core.Marks()) for i in (a, b)),
+    ]
+    ana.apply(core.Edit("second thoughts", changes))
+
+    plan = core.import_labels(project, ana.file)
+    assert (plan.changes, plan.kept, plan.left_beside, plan.marks_kept) == ([], 2, 1, 2)
+    plan = core.import_labels(project, ana.file, core.ImportOptions(replace=True))
+    assert [project.faces(plan.layer, image) for image in project.images()] == [[], [plain], [fewer]]
+    assert (project.all_marks(plan.layer), "2 images no longer done" in plan.summary()) == ({}, True)
+
+
+def test_a_second_import_leaves_images_that_their_project_lacks(project, ana):
+    (ana.root / "b.png").unlink()
+    core.import_labels(project, ana.file)
+    project.add_faces(layer := project.layer("ana"), project.image("b.png"), [FACE])
+    project.apply(core.Edit("rename", [core.LayerChange(layer, replace(layer, name="Ana B"))]))
+    plan = core.import_labels(project, ana.file, core.ImportOptions(replace=True))
+    assert (plan.layer.name, plan.changes) == ("Ana B", [])
+
+
+def test_labels_that_came_from_a_copy_of_our_project_are_said_to_be_no_agreement(project, tmp_path, command):
+    project.add_faces(project.layer(), project.image("a.png"), [FACE])
+    core.import_labels(project, shutil.copy(project.file, tmp_path / "ana.eyeline"))
+    said = command("evaluate", project.root, "--layer", "ana")[1]
+    assert "On 1 face, one label began as a copy of the other" in said

@@ -138,3 +138,32 @@ def test_a_shared_video_is_copied_whole_and_says_so(tmp_path, request):
         )
         with core.Project.open(tmp_path / "ben") as theirs:
             assert core.shares_of(theirs)[1] == core.shares_of(project)[1]
+
+
+def test_values_that_were_handed_over_do_not_come_back_over_later_ones(stills, tmp_path):
+    def set_values(project, image, **values):
+        before = project.image_attributes(image)
+        shares = {name: value for name, value in before.items() if name.startswith("dealt")}
+        project.apply(core.Edit("set", [core.ImageChange(image.id, before, shares | values)]))
+
+    stills.apply(core.plan_deal(stills, ["ana"]).edit)
+    set_values(stills, first := stills.images()[0], part="train", blurred=True)
+    core.hand_over(stills, "ana", tmp_path / "post" / "ana")
+    set_values(stills, first, part="test")
+    stills.apply(core.plan_deal(stills, ["ben"], core.DealSettings(redo=True)).edit)
+    with core.Project.open(tmp_path / "post" / "ana") as theirs:
+        set_values(theirs, theirs.images()[0], part="train", blurred=True, indoors=True)
+        core.import_labels(stills, theirs.file, core.ImportOptions(replace=True))
+    assert stills.image_attributes(first) == {"dealt_to_ben": True, "part": "test", "indoors": True}
+    assert [len(share.images) for share in core.shares_of(stills)] == [0, 100]
+
+
+def test_images_that_came_back_done_are_not_handed_over_again(stills, tmp_path):
+    stills.apply(core.plan_deal(stills, ["ana"]).edit)
+    layer, done = stills.add_layer(core.Layer(name="ana")), core.Marks(done=True)
+    changes = [core.MarksChange(layer.id, image.id, core.Marks(), done) for image in stills.images()[2:]]
+    stills.apply(core.Edit("done", changes))
+    out = tmp_path / "post" / "ana"
+    assert "Left out: 98 images" in core.hand_over(stills, "ana", out)
+    with core.Project.open(out) as theirs:
+        assert len(theirs.images()) == 2

@@ -284,3 +284,49 @@ def test_comparing_two_people_counts_assisted_labels_and_says_so(apart, command,
     assert json.loads(command(*evaluate, "guess", "--json")[1])["faces"] == 2
     apart.merge()
     assert "merged was merged from truth, so the two are not independent" in command(*evaluate, "merged")[1]
+
+
+def test_a_face_that_its_only_labeller_deletes_leaves_the_result_unless_it_was_edited_there(apart):
+    apart.label("ana", face(), face(1000), done=True)
+    apart.merge()
+    apart.label(
+        "merged", apart.result[0], edited := apart.result[1].with_eye("left", Eye(1105, 100)), done=True
+    )
+    apart.label("ana")
+    assert (apart.merge(), apart.result, apart.is_done) == ([], [edited], False)
+    assert apart.plan.notes == ["Taken out: 1 face that only one person had, and has deleted."]
+    assert apart.is_settled
+
+
+def test_an_image_is_not_done_while_a_later_disagreement_is_open(apart):
+    apart.label("ana", face(), done=True)
+    apart.merge()
+    apart.label("truth", face(), face(1000))
+    assert (apart.merge(), apart.is_done) == (["only truth has this face"], False)
+    apart.decide("mine")
+    assert (len(apart.result), apart.is_done, apart.is_settled) == (2, True, True)
+
+
+@pytest.mark.parametrize("fuller", ["truth", "ana"])
+def test_two_schemes_keep_all_their_points(pair, fuller):
+    ibug = core.built_in_scheme("ibug68")
+    whole = Face(points=core.Points.of(ibug, np.array(ibug.shape) * 100 + 200), eyes_source=CLICKED)
+    few = whole.points_in(FIVE)
+    pair.label(fuller, whole)
+    pair.label(
+        "ana" if fuller == "truth" else "truth", Face(points=few.moved_to(few.xy + 2), eyes_source=CLICKED)
+    )
+    assert pair.merge() == []
+    [merged] = pair.result
+    assert merged.points_in(FIVE).xy == pytest.approx(few.xy + 1)
+    assert merged.points_in(ibug).xy[:17] == pytest.approx(whole.points.xy[:17])
+    is_our_five = (pair.into, fuller) == ("truth", "ana")
+    assert pair.project.layer(pair.into).scheme == (FIVE if is_our_five else ibug)
+
+
+def test_a_layer_that_was_merged_in_place_is_said_to_measure_no_agreement(project, command):
+    pair = Pair(project, "truth")
+    pair.label("truth", face())
+    pair.label("ana", face(left=(2, 0)))
+    pair.merge()
+    assert "truth was merged from ana, so" in command("evaluate", project.root, "--layer", "ana")[1]

@@ -145,7 +145,8 @@ class Face:
         if self.roll_offset and not (self.has_pose and self.visible_eyes):
             derive(self, "roll_offset", 0.0)
         if right and left:
-            eye_line = slope(right.point, left.point)
+            eyes = right[:2], left[:2]
+            eye_line = slope(*eyes)
             if self.roll_offset:
                 roll = eye_line + self.roll_offset
                 if self.roll is None or abs(wrap(roll - self.roll)) > 1e-9:  # or else it keeps every digit
@@ -153,12 +154,12 @@ class Face:
             elif self.roll is None or (right.visible and left.visible):
                 derive(self, "roll", eye_line)
             if not self.own_box:
-                size = SIZE_PER_IPD * math.dist(right.point, left.point)
-                x, y = offset(midpoint(right.point, left.point), eye_line, down=CENTRE_BELOW_EYES * size)
+                size = SIZE_PER_IPD * math.dist(*eyes)
+                x, y = offset(midpoint(*eyes), eye_line, 0.0, CENTRE_BELOW_EYES * size)
                 derive(self, "size", size)
                 derive(self, "x", x)
                 derive(self, "y", y)
-            if right.point == left.point and right.visible and left.visible:
+            if eyes[0] == eyes[1] and right.visible and left.visible:
                 raise EyelineError("A face's two eyes cannot be at the same place.")
         else:
             derive(self, "own_box", True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -54,7 +54,11 @@ def current_decoder() -> Decoder:
 
 
 def _detected(data: bytes) -> str:
-    import chardet  # slow to load
+    if b"\0" not in data and b"\x1b" not in data:  # which UTF-16 and ISO 2022 have
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8"
+    import chardet  # slow to load, and slower than the rest of an import
 
     era = chardet.EncodingEra.MODERN_WEB  # rarer encodings would often win on a short text
     text = _telling_part(data)

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -117,6 +117,16 @@ def number(value: object, name: str = "a value") -> float:
     return result
 
 
+def each_number(values: Sequence[Any], name: str) -> list[float]:
+    """Like `number`, and quicker for a short list."""
+    try:
+        if math.hypot(*(result := [*map(float, values)])) <= MAX_COORDINATE:
+            return result
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return [number(value, name) for value in values]
+
+
 def numbers(words: list[str]) -> list[float]:
     """Between spaces, a comma can only be a decimal mark."""
     return [number(word.replace(",", "."), "a coordinate") for word in words]
@@ -136,8 +146,13 @@ def read_json(file: Path, packed: str | tuple[str, ...] = ()) -> Any:
 
     def pack(members: dict[str, Any]) -> dict[str, Any]:
         for key in keys:
-            values = members.get(key)
-            if isinstance(values, list) and len(values) > 6 and not isinstance(values[0], str):
+            if key not in members:
+                continue
+            if (
+                isinstance(values := members[key], list)
+                and len(values) > 6
+                and not isinstance(values[0], str)
+            ):
                 with suppress(TypeError, ValueError, OverflowError):
                     members[key] = np.array(values, float)
         return members
@@ -158,25 +173,17 @@ def read_json(file: Path, packed: str | tuple[str, ...] = ()) -> Any:
 
 def read_xml(file: Path) -> Element:
     """The root element, with line numbers, which ElementTree's parser drops. No entity is ever expanded."""
-    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
+    parser, builder = expat.ParserCreate(), TreeBuilder()
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        if (depth := depth + 1) > MAX_XML_DEPTH:
-            raise FormatError(file, _TOO_DEEP)
-        attributes[LINE_ATTRIBUTE] = str(parser.CurrentLineNumber)
+    def start(tag: str, attributes: dict[str, Any]) -> None:
+        attributes[LINE_ATTRIBUTE] = parser.CurrentLineNumber
         builder.start(tag, attributes)
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag)
 
     def refuse_entity(*_: object) -> None:
         raise FormatError(file, "it declares XML entities, which are not read.", parser.CurrentLineNumber)
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
     try:
         # dlib's imglab writes the ampersand in a file name as it is.
@@ -186,7 +193,11 @@ def read_xml(file: Path) -> Element:
         cut_off = cause in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
         reason = "the XML is cut off." if cut_off else f"not valid XML ({cause})."
         raise FormatError(file, reason, error.lineno) from error
-    return builder.close()
+    level = [root := builder.close()]
+    for _ in range(MAX_XML_DEPTH):
+        if not (level := [child for element in level if len(element) for child in element]):
+            return root
+    raise FormatError(file, _TOO_DEEP)
 
 
 def line_of(element: Element) -> int:

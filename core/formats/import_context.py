@@ -1,7 +1,7 @@
 """What a format's reader works with: it finds images, adds faces and notes the rows that it cannot place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -25,7 +25,7 @@ from eyeline.core.progress import Progress
 from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Image, Layer, Marks
+from eyeline.core.store.records import NO_MARKS, Image, Layer, Marks
 
 # What a reader raises on a document whose structure is not as its format says.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
@@ -91,7 +91,7 @@ class ImportedImage:
     faces: list[Face] = field(default_factory=list)
     placeless: list[Face] = field(default_factory=list)  # rows with angles alone: their boxes mean nothing
     done: bool | None = None  # None leaves it to the format
-    marks: Marks = field(default_factory=Marks)
+    marks: Marks = NO_MARKS
     attributes: dict[str, Any] = field(default_factory=dict)
     is_answered: bool = True  # False if all that the file says of it had to be dropped
     damaged: bool = False  # a row was lost, so not every face is marked
@@ -104,7 +104,8 @@ class ImportedImage:
         marks, attributes = marks_from(details)
         self.attributes |= attributes
         if any(marks):
-            self.marks = Marks._make(old or new for old, new in zip(self.marks, marks, strict=True))
+            both = zip(self.marks, marks, strict=True)
+            self.marks = Marks._make(old or new for old, new in both) if any(self.marks) else marks
             self.done = self.marks.done or self.done
 
 
@@ -112,11 +113,17 @@ class ImportContext:
     """One import's files, read one after another. `file` is the present one."""
 
     def __init__(
-        self, project: Project, files: list[Path], options: ImportOptions, progress: Progress
+        self,
+        project: Project,
+        files: list[Path],
+        options: ImportOptions,
+        progress: Progress,
+        is_for_now: bool,
     ) -> None:
+        """An import that `is_for_now` is written as soon as it is planned."""
         folder = project.root / project.relative(options.folder or ".")
         self.project, self.options, self.progress = project, options, progress
-        self.files = set(files)
+        self.files, self._is_for_now = set(files), is_for_now
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         # What is reported of each image unless the pictures remove the doubt.
@@ -146,7 +153,7 @@ class ImportContext:
         self.names = ImageNames(project.root, (image.path for image in self.images), top)
         self.frames = FrameNames(project.root, self.images, files, options.first_frame)
         self.decoder = Decoder(options.encoding)
-        self._folder = folder.as_posix()
+        self._folder, self._top = folder.as_posix(), top and f"{top}/"
         self._by_place = {(image.path, image.frame): image for image in self.images}
         self._entries: dict[tuple[int, tuple[str, ...]], ImportedImage] = {}
         self._resized: set[ImportedImage] = set()
@@ -327,11 +334,16 @@ class ImportContext:
             self._sizes[image.id] = self.project.size_of(image)
         return self._sizes[image.id]
 
-    def identify(self, entries: list[ImportedImage]) -> None:
+    def identify(self, images: Iterable[Image]) -> None:
         """Read now what writing their faces would, which gives their sizes without opening each twice."""
-        if ids := [entry.image.id for entry in entries if entry.image.id not in self._sizes]:
+        if self._is_for_now and (ids := [image.id for image in images if image.id not in self._sizes]):
             self.project.identify(ids)
-            self._sizes |= self.project.recorded_sizes()
+            self._sizes |= self.project.recorded_sizes(ids)
+
+    def expect_labels_on(self, names: Iterable[str]) -> None:
+        """For a reader that checks many sizes. Names that are not a still's exact path are passed over."""
+        if len(self._sizes) < len(self.images) and not self.options.where:
+            self.identify(filter(None, (self._by_place.get((self._top + name, None)) for name in names)))
 
     def check_size(
         self, entry: ImportedImage, width: object, height: object, *, in_shares: bool = False

@@ -158,8 +158,8 @@ class ImportPlan:
                 done=not theirs.error, review=theirs.review, error=theirs.error, training=theirs.training
             )
         else:
-            choices = options.done, entry.done, self.format.marks_every_face
-            done = next(choice for choice in choices if choice is not None) and not entry.damaged
+            stated = entry.done if options.done is None else options.done
+            done = (self.format.marks_every_face if stated is None else stated) and not entry.damaged
             notes = (theirs.note, before.note) if options.replace else (before.note, theirs.note)
             after = before._replace(
                 done=before.done or done,

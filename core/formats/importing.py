@@ -49,7 +49,7 @@ from eyeline.core.store.edits import (
     LayerChange,
 )
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import Layer, Marks
+from eyeline.core.store.records import NO_MARKS, Layer
 from eyeline.core.wording import count_of
 
 __all__ = ["ImportOptions", "ImportPlan", "import_labels", "plan_import"]
@@ -91,7 +91,7 @@ def _plan(
         raise EyelineError("--from-layer is for another project's file.")
     if listed := scheme_listed(options.points):
         options = replace(options, points=listed)
-    context = ImportContext(project, found.files, options, progress)
+    context = ImportContext(project, found.files, options, progress, is_for_now)
     context.landmarks.is_listed = bool(listed)
     for other in passed_over:
         context.pass_over(f"{other.format.name} files of other sets", len(other.files))
@@ -135,8 +135,7 @@ def _plan(
         raise FormatError(found.source, f"{error}.") from error
     settle_rolls(context, entries, layer.is_run)
     labelled = [entry for entry in entries if entry.faces]
-    if is_for_now:
-        context.identify(labelled)
+    context.identify(entry.image for entry in labelled)
     settle_strays(context, progress.each(labelled))
     for entry in entries if hosts else ():
         entry.faces += [in_box_of(row, hosts[row.id], layer.is_run) for row in entry.placeless]
@@ -175,7 +174,7 @@ def _plan(
             )
         else:
             plan.add_faces(entry, faces.get(entry.image.id, []), incoming, options.replace)
-        plan.add_marks(entry, marks.get(entry.image.id, Marks()), entry.image.id in faces, options)
+        plan.add_marks(entry, marks.get(entry.image.id, NO_MARKS), entry.image.id in faces, options)
     if doubled:
         warn(f"it has {count_of(doubled, 'face')} on top of another. Import each person's labels as a layer")
     if upside_down > plan.faces / 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from math import dist, isclose
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def replaced(old: Face, new: Face, scheme: Scheme) -> Face:
 
 def without_repeats(faces: list[Face]) -> list[Face]:
     """A row that a file holds twice is one face."""
-    if len(faces) < 2:
+    if len({face.x for face in faces}) == len(faces):
         return faces
     unique: dict[object, Face] = {}
     for face in faces:
@@ -92,14 +92,9 @@ def count_doubled(faces: Sequence[Face]) -> int:
     """How many lie on an earlier one, as when a file has two people's labels of a face."""
     if len(faces) < 2:
         return 0
-    return len(
-        {
-            later
-            for first, later in _near_pairs(faces, faces)
-            if first < later
-            and dist(faces[first].centre, faces[later].centre) < _DOUBLED_WITHIN * faces[first].size
-        }
-    )
+    centres, reaches = [face.centre for face in faces], [_DOUBLED_WITHIN * face.size for face in faces]
+    pairs = _near_pairs(faces, faces) if len(faces) > _CROWD else combinations(range(len(faces)), 2)
+    return len({b for a, b in pairs if dist(centres[a], centres[b]) < reaches[a] and a < b})
 
 
 def _near_pairs(present: Sequence[Face], incoming: Sequence[Face]) -> Iterable[tuple[int, int]]:

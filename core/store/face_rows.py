@@ -1,6 +1,7 @@
 """Reading and writing faces, with their points and attributes."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -15,7 +16,7 @@ from eyeline.core.store.schema import Row, attribute_row, scheme_from, scheme_te
 Read = Callable[..., list[Row]]  # takes SQL and its arguments, as `Database.read` does
 
 _PUT_FACE = f"INSERT OR REPLACE INTO face VALUES ({', '.join('?' * 23)})"
-_NO_EYE = (None, None, None)
+_source_text = lru_cache(maxsize=256)(str)
 _parse_source = lru_cache(maxsize=256)(Source.parse)
 _schemes: dict[int, Scheme] = {}  # an id follows from the scheme, so it means the same in every project
 
@@ -37,13 +38,15 @@ def read_faces(read: Read, condition: str, *arguments: object) -> list[tuple[int
 
 def put_faces(connection: sqlite3.Connection, faces: Sequence[tuple[int, int, Face]]) -> None:
     """Add or replace each, given with the ids of its layer and image."""
-    connection.executemany(_PUT_FACE, (face_row(*each) for each in faces))  # which deletes its old points
+    # SQLite stores NaN as NULL. The sqlite3 module takes several times as long over None, or over a bool.
+    plain = (face_row(layer, image, face, math.nan) for layer, image, face in faces)
+    connection.executemany(_PUT_FACE, plain)  # which deletes its old points
     if pointed := [(layer, image, face.id, face.points) for layer, image, face in faces if face.points]:
         schemes = [(scheme.id, scheme_text(scheme)) for scheme in {each[3].scheme for each in pointed}]
         connection.executemany("INSERT OR IGNORE INTO scheme VALUES (?, ?)", schemes)
         rows = ((*key, points.scheme.id, points.packed) for *key, points in pointed)
         connection.executemany("INSERT OR REPLACE INTO points VALUES (?, ?, ?, ?, ?)", rows)
-    define_implied(connection, "face", (face.attributes for _, _, face in faces))
+    define_implied(connection, "face", (face.attributes for _, _, face in faces if face.attributes))
 
 
 def define_implied(connection: sqlite3.Connection, holder: Holder, all_values: Iterable[Values]) -> None:
@@ -71,23 +74,29 @@ def values_from(text: str | None) -> Values:
     return json.loads(text) if text else {}
 
 
-def face_row(layer_id: int, image_id: int, face: Face) -> Row:
+def face_row(layer_id: int, image_id: int, face: Face, null: float | None = None) -> Row:
     """Without its points. Numbers become plain, as SQLite would store NumPy's float32 as a blob."""
-    right, left = (
-        (float(eye.x), float(eye.y), bool(eye.visible)) if eye else _NO_EYE
-        for eye in (face.right_eye, face.left_eye)
-    )
+    right, left = face.right_eye, face.left_eye
     return (
-        *(layer_id, image_id, face.id, float(face.x), float(face.y), float(face.size), bool(face.own_box)),
-        *right,
-        *left,
-        *[
-            None if value is None else float(value)
-            for value in (face.roll, face.yaw, face.pitch, face.confidence)
-        ],
-        *(face.person, bool(face.ignored), face.note),
-        *(face.eyes_source and str(face.eyes_source), face.pose_source and str(face.pose_source)),
-        values_text(face.attributes),
+        layer_id,
+        image_id,
+        face.id,
+        float(face.x),
+        float(face.y),
+        float(face.size),
+        1 if face.own_box else 0,
+        *((float(right.x), float(right.y), 1 if right.visible else 0) if right else (null, null, null)),
+        *((float(left.x), float(left.y), 1 if left.visible else 0) if left else (null, null, null)),
+        null if face.roll is None else float(face.roll),
+        null if face.yaw is None else float(face.yaw),
+        null if face.pitch is None else float(face.pitch),
+        null if face.confidence is None else float(face.confidence),
+        face.person,
+        1 if face.ignored else 0,
+        face.note,
+        _source_text(face.eyes_source) if face.eyes_source else null,
+        _source_text(face.pose_source) if face.pose_source else null,
+        values_text(face.attributes) if face.attributes else null,
     )
 
 

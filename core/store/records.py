@@ -80,6 +80,9 @@ class Marks(NamedTuple):
         return self._replace(review=False, made_on="")
 
 
+NO_MARKS = Marks()
+
+
 class Result(NamedTuple):
     """What a run made of one image: faces and a trace, or an error."""
 

@@ -5,7 +5,8 @@ an undo in one window keeps what another window or a command did to the same fac
 """
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -33,6 +34,9 @@ from eyeline.core.store.face_rows import (
 )
 from eyeline.core.store.identity.content import Content, Seen, Shift
 from eyeline.core.store.identity.move_labels import holds_labels, marks_of
+from eyeline.core.store.records import NO_MARKS, Marks
+
+_AMONG_IMAGES = f"layer = ? AND image {schema.AMONG}"
 
 
 def write_edit(
@@ -61,20 +65,16 @@ def write_edit(
         elif key in unconfirmed and isinstance(change, FaceChange):
             # Labels that are corrected for the new pixels no longer fit the old ones.
             connection.execute("UPDATE marks SET made_on = '' WHERE layer = ? AND image = ?", key)
-    added: list[tuple[int, int, Face]] = []  # new faces that follow each other are written together
     try:
+        # Between two changes of a layer or a definition, those of each kind are written together.
+        waiting: dict[type, list[Any]] = {kind: [] for kind in _WRITERS_OF_MANY}
         for change in changes:
-            if isinstance(change, FaceChange) and (shift := shifts.get(change.image_id)):
-                before, after = (face and shift.face(face) for face in (change.before, change.after))
-                change = change._replace(before=before, after=after)
-            if isinstance(change, FaceChange) and change.after and not change.before:
-                added.append((change.layer_id, change.image_id, change.after))
-                continue
-            if added and not isinstance(change, MarksChange | ImageChange):
-                put_faces(connection, added)
-                added = []
-            _WRITERS[type(change)](connection, change)
-        put_faces(connection, added)
+            if (alike := waiting.get(type(change))) is not None:
+                alike.append(_shifted(change, shifts) if shifts else change)
+            else:
+                _write_waiting(connection, waiting)
+                _WRITERS[type(change)](connection, change)
+        _write_waiting(connection, waiting)
     except sqlite3.IntegrityError as error:
         raise EyelineError("That layer has been deleted from the project.") from error
     define_implied(connection, "image", (c.after for c in changes if isinstance(c, ImageChange)))
@@ -83,6 +83,20 @@ def write_edit(
             continue  # the edit has deleted it
         marks = marks_of(connection, *key)._replace(review=True, made_on=made_on)
         connection.execute(schema.PUT_MARKS, (*key, *marks))
+
+
+def _write_waiting(connection: sqlite3.Connection, waiting: Mapping[type, list[Any]]) -> None:
+    for kind, changes in waiting.items():
+        if changes:
+            _WRITERS_OF_MANY[kind](connection, changes)
+            changes.clear()
+
+
+def _shifted(change: Change, shifts: Mapping[int, Shift | None]) -> Change:
+    if not (isinstance(change, FaceChange) and (shift := shifts.get(change.image_id))):
+        return change
+    before, after = (face and shift.face(face) for face in (change.before, change.after))
+    return change._replace(before=before, after=after)
 
 
 def _redirected(
@@ -115,15 +129,32 @@ def _asserts_something(change: FaceChange | MarksChange) -> bool:
     return change.after.done > change.before.done or change.after.review < change.before.review
 
 
-def _write_face(connection: sqlite3.Connection, change: FaceChange) -> None:
-    layer_id, image_id, before, after = change
-    where = "layer = ? AND image = ? AND id = ?"
-    if before and (not after or after.id != before.id):
-        connection.execute(f"DELETE FROM face WHERE {where}", (layer_id, image_id, before.id))
-    if before and after:
-        for _, stored in read_faces(reader_of(connection), where, layer_id, image_id, after.id):
-            after = after if stored == before else _merged_face(stored, before, after)
-        put_faces(connection, [(layer_id, image_id, after)])
+def _write_faces(connection: sqlite3.Connection, changes: list[FaceChange]) -> None:
+    edited = (change for change in changes if change.before and change.after)
+    stored = {
+        (layer, image, face.id): face
+        for layer, ids in _image_ids_by_layer(edited).items()
+        for image, face in read_faces(reader_of(connection), _AMONG_IMAGES, layer, str(ids))
+    }
+    written: dict[tuple[int, int, str], Face | None] = {}  # None is a deletion
+    for layer, image, before, after in changes:
+        if before and (not after or after.id != before.id):
+            written[layer, image, before.id] = None
+        if after:
+            key = layer, image, after.id
+            if before and (now := written.get(key, stored.get(key))) and now != before:
+                after = _merged_face(now, before, after)
+            written[key] = after
+    deleted = (key for key, face in written.items() if not face)
+    connection.executemany("DELETE FROM face WHERE layer = ? AND image = ? AND id = ?", deleted)
+    put_faces(connection, [(layer, image, face) for (layer, image, _), face in written.items() if face])
+
+
+def _image_ids_by_layer(changes: Iterable[LabelChange]) -> dict[int, list[int]]:
+    ids = defaultdict(list)
+    for change in changes:
+        ids[change.layer_id].append(change.image_id)
+    return ids
 
 
 def _merged_face(stored: Face, before: Face, after: Face) -> Face:
@@ -138,10 +169,14 @@ def _merged_face(stored: Face, before: Face, after: Face) -> Face:
     return replace(stored, **changed)
 
 
-def _write_image(connection: sqlite3.Connection, change: ImageChange) -> None:
-    [stored] = connection.execute("SELECT attributes FROM image WHERE id = ?", (change.image_id,)).fetchone()
-    values = merged(values_from(stored), change.before, change.after)
-    connection.execute("UPDATE image SET attributes = ? WHERE id = ?", (values_text(values), change.image_id))
+def _write_images(connection: sqlite3.Connection, changes: list[ImageChange]) -> None:
+    ids = [change.image_id for change in changes]
+    rows = connection.execute(f"SELECT id, attributes FROM image WHERE id {schema.AMONG}", (str(ids),))
+    values = {id_: values_from(text) for id_, text in rows}
+    for id_, before, after in changes:
+        values[id_] = merged(values[id_], before, after)
+    texts = ((values_text(each), id_) for id_, each in values.items())
+    connection.executemany("UPDATE image SET attributes = ? WHERE id = ?", texts)
 
 
 def _write_attribute(connection: sqlite3.Connection, change: AttributeChange) -> None:
@@ -163,17 +198,20 @@ def _write_attribute(connection: sqlite3.Connection, change: AttributeChange) ->
     )
 
 
-def _write_marks(connection: sqlite3.Connection, change: MarksChange) -> None:
-    key = change.layer_id, change.image_id
-    stored = marks_of(connection, *key)
-    marks = tuple(
-        kept if old == new else new
-        for kept, old, new in zip(stored, change.before, change.after, strict=True)
-    )
-    if any(marks):
-        connection.execute(schema.PUT_MARKS, (*key, *marks))
-    else:
-        connection.execute("DELETE FROM marks WHERE layer = ? AND image = ?", key)
+def _write_marks(connection: sqlite3.Connection, changes: list[MarksChange]) -> None:
+    marks = {
+        row[:2]: schema.marks_from(row)
+        for layer, ids in _image_ids_by_layer(changes).items()
+        for row in connection.execute(f"SELECT * FROM marks WHERE {_AMONG_IMAGES}", (layer, str(ids)))
+    }
+    for layer, image, before, after in changes:
+        if (stored := marks.get((layer, image), NO_MARKS)) != before:
+            each = zip(stored, before, after, strict=True)
+            after = Marks._make(kept if old == new else new for kept, old, new in each)
+        marks[layer, image] = after
+    connection.executemany(schema.PUT_MARKS, (key + each for key, each in marks.items() if any(each)))
+    cleared = (key for key, each in marks.items() if not any(each))
+    connection.executemany("DELETE FROM marks WHERE layer = ? AND image = ?", cleared)
 
 
 def _write_layer(connection: sqlite3.Connection, change: LayerChange) -> None:
@@ -204,9 +242,11 @@ def _write_layer(connection: sqlite3.Connection, change: LayerChange) -> None:
 
 
 _WRITERS: dict[type, Callable[[sqlite3.Connection, Any], None]] = {
-    FaceChange: _write_face,
-    MarksChange: _write_marks,
-    ImageChange: _write_image,
     LayerChange: _write_layer,
     AttributeChange: _write_attribute,
+}
+_WRITERS_OF_MANY: dict[type, Callable[[sqlite3.Connection, list[Any]], None]] = {
+    FaceChange: _write_faces,
+    MarksChange: _write_marks,
+    ImageChange: _write_images,
 }

@@ -15,7 +15,7 @@ from eyeline.core.attributes import SPLIT, value_text
 from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.adapters.coco_results import with_its_images
-from eyeline.core.formats.annotation_files import number, read_json
+from eyeline.core.formats.annotation_files import each_number, number, read_json
 from eyeline.core.formats.base import Format, Holds, text_like
 from eyeline.core.formats.checking.listed_twice import ListedTwice
 from eyeline.core.formats.details import OURS, SCORED, Box, Details, face_from
@@ -81,6 +81,10 @@ class _Category:
     layout: Layout | None = None
 
     @cached_property
+    def is_face(self) -> bool:
+        return is_face(self.name)
+
+    @cached_property
     def has_state_2(self) -> bool:
         return any(VISIBLE in values[2::3] for values in self.lists)
 
@@ -125,6 +129,8 @@ def _read(context: ImportContext) -> None:
         return _origin(image) if len(origins[str(image["file_name"])]) > 1 else str(image["file_name"])
 
     twice = ListedTwice(context, ((name_of(image), index) for index, image in enumerate(named)))
+    annotated = {str(each.get("image_id")) for listed in members.values() for each in listed}
+    context.expect_labels_on(name_of(image) for image in named if str(image.get("id")) in annotated)
     first_names: dict[str, str] = {}
     for index, image in enumerate(document["images"]):
         with context.at(f"images[{index}]"):
@@ -140,13 +146,13 @@ def _read(context: ImportContext) -> None:
             context.check_size(entry, image.get("width"), image.get("height"))
             entry.take_marks(image.get("attributes") or {})
     for index, annotation in enumerate(document["annotations"]):
-        with context.at(f"annotations[{index}]"):
+        with context.at(place := f"annotations[{index}]"):
             if (key := str(annotation["image_id"])) not in entries:
                 raise ValueError(f"no image has the id {key}")
             if (category_id := str(annotation["category_id"])) not in categories:
                 raise ValueError(f"no category has the id {category_id}")
             if owner := entries[key]:
-                context.at(f"annotations[{index}]", owner)
+                context.at(place, owner)
                 kind = categories[category_id]
                 if faces := (_faces_of_whole_body if is_whole_body else _faces)(context, annotation, kind):
                     found[owner] += faces
@@ -160,8 +166,8 @@ def _read(context: ImportContext) -> None:
 def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) -> list[Found]:
     """Other objects give no face, nor does a person without marked eyes."""
     box, values = None, annotation.pop("keypoints", None)
-    if is_face(kind.name) and annotation.get("bbox"):
-        x, y, width, height = (number(value, "the box") for value in annotation["bbox"])
+    if kind.is_face and annotation.get("bbox"):
+        x, y, width, height = each_number(annotation["bbox"], "the box")
         box = Box(x, y, x + width, y + height)
     details = _details(annotation)
     is_result = details["confidence"] is not None
@@ -182,11 +188,11 @@ def _faces(context: ImportContext, annotation: dict[str, Any], kind: _Category) 
     points = layout.points_of_triples(values)
     has_eye = points.mean_of(layout.scheme.right_eye) or points.mean_of(layout.scheme.left_eye)
     is_known = kind.names or context.landmarks.given or len(layout.scheme) > 17 or is_person(kind.name)
-    return [(face_with(points, None, details), None)] if is_face(kind.name) or (has_eye and is_known) else []
+    return [(face_with(points, None, details), None)] if kind.is_face or (has_eye and is_known) else []
 
 
 def _details(annotation: dict[str, Any]) -> Details:
-    details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd")}
+    details = {"confidence": annotation.get("score"), "ignored": annotation.get("iscrowd") or None}
     return details | (annotation.get("attributes") or {})
 
 

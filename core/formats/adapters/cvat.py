@@ -57,7 +57,7 @@ _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 def _read(context: ImportContext) -> None:
     root = read_xml(context.file)
     context.describe(json.loads(root.findtext(f"meta/{OURS}") or "{}"))
-    context.labels.update(filter(None, (element.get("label") for element in root.iter())))
+    context.labels.update(filter(None, [element.get("label") for element in root.iter()]))
     drawings = {label.findtext("name"): label.findtext("svg") or "" for label in root.iterfind("meta//label")}
     skeleton_of, video = cache(_skeleton), cache(partial(_video, context, root))
 
@@ -71,7 +71,7 @@ def _read(context: ImportContext) -> None:
                     entry.take_marks(({} if label == _TAG_LABEL else {label: True}) | _attributes(element))
                 else:
                     shapes += list(_shapes(context, element))
-                if names := tuple(point.get("label", "") for point in element.findall("points")):
+                if names := tuple([point.get("label", "") for point in element.findall("points")]):
                     skeleton = skeleton_of(names, drawings.get(element.get("label"), ""))
         add_shapes(context, entry, shapes, skeleton)
 
@@ -79,6 +79,7 @@ def _read(context: ImportContext) -> None:
     images = root.findall("image")
     ids = ((each.get("name", ""), (each.get("task_id"), each.get("id"))) for each in images)
     twice = ListedTwice(context, ids)
+    context.expect_labels_on(each.get("name", "") for each in images if len(each))
     for image in images:
         with context.at(line_of(image)):
             twice.check(name := image.attrib["name"])
@@ -154,6 +155,8 @@ def _skeleton(names: tuple[str, ...], drawing: str) -> Skeleton:
 
 
 def _attributes(element: Element) -> Details:
+    if not len(element):
+        return {}
     return {child.get("name", ""): child.text for child in element.findall("attribute") if child.text}
 
 
@@ -192,11 +195,11 @@ def _shapes(context: ImportContext, element: Element) -> Iterator[Shape]:
             continue
         name, places = point.get("label", ""), _places(point)
         own = _attributes(point) if is_skeleton else details
-        is_hidden = take_hidden(own, len(places) == 1) or point.get("occluded") == "1"
+        is_hidden = (own and take_hidden(own, len(places) == 1)) or point.get("occluded") == "1"
         own = details | own if is_skeleton and own else details
         if len(places) > 1 and side_of(name):
             places = [np.mean(places, axis=0).tolist()]
-        is_list = is_whole_face(context, name, len(places))
+        is_list = len(places) > 1 and is_whole_face(context, name, len(places))
         start = "p" if is_list else f"{name}_"
         own_group = group or (id(element) if is_skeleton or is_list else None)
         for at, place in enumerate(places):
@@ -205,8 +208,11 @@ def _shapes(context: ImportContext, element: Element) -> Iterator[Shape]:
 
 
 def _places(element: Element) -> list[Point]:
-    pairs = (pair.partition(",") for pair in element.attrib["points"].split(";"))
-    return [(number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN) for x, _, y in pairs]
+    places = []
+    for pair in element.attrib["points"].split(";"):
+        x, _, y = pair.partition(",")
+        places.append((number(x, "x") - _ORIGIN, number(y, "y") - _ORIGIN))
+    return places
 
 
 def _geometry(element: Element, label: str) -> Eye | Box | None:

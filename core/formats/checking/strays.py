@@ -39,7 +39,9 @@ def settle_strays(context: ImportContext, entries: Iterable[ImportedImage]) -> N
 
 def _is_plainly_inside(face: Face, width: int, height: int) -> bool:
     for at in (face, face.right_eye, face.left_eye):
-        if at and (not (-1 < at.x <= width and -1 < at.y <= height) or (at.x, at.y) == _MARK_INSIDE):
+        if at and (
+            not (-1 < (x := at.x) <= width and -1 < (y := at.y) <= height) or x == y == _MARK_INSIDE[0]
+        ):
             return False
     if face.points and (((xy := face.points.xy) <= -1) | (xy > (width, height))).any():
         return False

@@ -129,8 +129,10 @@ class Layout:
     def face_of_triples(self, values: Any, box: Box | None, details: Mapping[str, Any]) -> Face:
         if not (self._is_eyes and len(values) == 6):
             return face_with(self.points_of_triples(values), box, details)
-        eyes = _eye_of(*values[:3]), _eye_of(*values[3:])
-        return self.face(eyes, box, details)
+        right_x, right_y, right_state, left_x, left_y, left_state = values
+        return self.face(
+            (_eye_of(right_x, right_y, right_state), _eye_of(left_x, left_y, left_state)), box, details
+        )
 
 
 def _eye_of(x: object, y: object, state: object) -> Landmark | None:

@@ -21,7 +21,7 @@ import numpy as np
 from eyeline.core.face import Face
 from eyeline.core.formats.checking import sample
 from eyeline.core.formats.checking.verdict import check_placement
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.importing import ImportOptions, import_labels
 from eyeline.core.formats.placement import Placement
 from eyeline.core.geometry.plane import Floats

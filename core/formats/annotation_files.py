@@ -173,17 +173,25 @@ def read_json(file: Path, packed: str | tuple[str, ...] = ()) -> Any:
 
 def read_xml(file: Path) -> Element:
     """The root element, with line numbers, which ElementTree's parser drops. No entity is ever expanded."""
-    parser, builder = expat.ParserCreate(), TreeBuilder()
+    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
 
     def start(tag: str, attributes: dict[str, Any]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > MAX_XML_DEPTH:
+            raise FormatError(file, _TOO_DEEP)
         attributes[LINE_ATTRIBUTE] = parser.CurrentLineNumber
         builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
 
     def refuse_entity(*_: object) -> None:
         raise FormatError(file, "it declares XML entities, which are not read.", parser.CurrentLineNumber)
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
+    parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
     try:
         # dlib's imglab writes the ampersand in a file name as it is.
@@ -193,11 +201,7 @@ def read_xml(file: Path) -> Element:
         cut_off = cause in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
         reason = "the XML is cut off." if cut_off else f"not valid XML ({cause})."
         raise FormatError(file, reason, error.lineno) from error
-    level = [root := builder.close()]
-    for _ in range(MAX_XML_DEPTH):
-        if not (level := [child for element in level if len(element) for child in element]):
-            return root
-    raise FormatError(file, _TOO_DEEP)
+    return builder.close()
 
 
 def line_of(element: Element) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 from eyeline.core.attributes import SPLIT, Attribute, Holder, Kind, Value, Values
 from eyeline.core.errors import EyelineError
 from eyeline.core.formats.details import ESCAPE, RESERVED
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.labelling.splits.groups import PARTS
 from eyeline.core.store.edits import AttributeChange
 from eyeline.core.store.filters import fields_of

@@ -3,110 +3,30 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError, ImageError
-from eyeline.core.face import Face
 from eyeline.core.files.folder import is_media, is_video
 from eyeline.core.files.stamps import stamp_at
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
-from eyeline.core.formats.details import marks_from
-from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch, folder_of
+from eyeline.core.formats.checking.rival_paths import best_fits, of_other_folders
+from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch
+from eyeline.core.formats.import_options import ImportOptions
+from eyeline.core.formats.imported_image import Doubt, ImportedImage, StatedPose
 from eyeline.core.formats.placement import DECLARED, Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
-from eyeline.core.geometry.conventions import OURS, Convention
+from eyeline.core.geometry.conventions import Convention
 from eyeline.core.progress import Progress
-from eyeline.core.scheme import Scheme
 from eyeline.core.store.identity.content import MediaFile, Shift
 from eyeline.core.store.project import Project
-from eyeline.core.store.records import NO_MARKS, Image, Layer, Marks
+from eyeline.core.store.records import Image, Layer
 
 # What a reader raises on a document whose structure is not as its format says.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ImportOptions:
-    format: str | None = None  # by default, told from the content
-    layer: str | None = (
-        None  # made if the project lacks it; by default the truth, or for a project file a new one
-    )
-    from_layer: str | None = None  # which layer of another project's file, where it has several
-    as_run: bool = False  # someone's predictions rather than labels
-    only_listed: bool = False  # a run answers for the images in the file, and not for every labelled one
-    where: str | None = None  # a filter on the truth, such as `split=test`: the images that are imported
-    angles: Convention | str | None = None  # such as `aflw2000`; by default ours, which is then checked
-    replace: bool = False  # where a face is there already and differs, take the file's
-    done: bool | None = None  # whether the file marks every face; by default, as its format does
-    swap_eyes: bool = False  # the file names eyes from the viewer's side
-    points: Scheme | Path | str | None = None  # what its unnamed points are: a scheme, its name or its file
-    coordinates: str | None = None  # such as `yx` or `normalised`, if they are not as the format says
-    scale: float | None = None  # what to multiply them by
-    labelled_size: str | None = (
-        None  # of the copies that were labelled: `640x480`, the longer side or `declared`
-    )
-    check: bool = True  # stop if the labels are consistently elsewhere than eyenet's faces
-    first_frame: int | None = None  # the number in the name of a video's first per-frame file
-    columns: Mapping[str, str] = field(default_factory=dict)  # for `csv`: our name to the file's
-    encoding: str | None = None  # of text that has no byte-order mark
-    folder: Path | None = None  # the part of the project that the file describes
-
-
-class StatedPose(NamedTuple):
-    """A face's rotation in the file's own numbers."""
-
-    values: tuple[float, ...]  # yaw, pitch and roll, with NaN for a missing one; or another form's
-    convention: Convention
-    is_assumed: bool  # neither the file nor the user has named the convention
-
-    @property
-    def is_as_read(self) -> bool:
-        """Whether they are angles that the face has as they stand."""
-        return self.is_assumed and self.convention is OURS
-
-
-class Doubt(Enum):
-    """Why labels may be for another picture than the project's. `checking/doubts.py` settles it."""
-
-    SUFFIX = auto()
-    LISTED_TWICE = auto()
-    SIZE = auto()
-
-
-@dataclass(eq=False)
-class ImportedImage:
-    """What the files say about one image."""
-
-    image: Image
-    name: str
-    file: Path
-    place: int | str
-    fit: int
-    faces: list[Face] = field(default_factory=list)
-    placeless: list[Face] = field(default_factory=list)  # rows with angles alone: their boxes mean nothing
-    done: bool | None = None  # None leaves it to the format
-    marks: Marks = NO_MARKS
-    attributes: dict[str, Any] = field(default_factory=dict)
-    is_answered: bool = True  # False if all that the file says of it had to be dropped
-    damaged: bool = False  # a row was lost, so not every face is marked
-    declared_size: str | None = None  # such as `640x480`, if it is not the real one
-
-    def take_marks(self, details: Mapping[str, Any]) -> None:
-        """Its other details are attributes."""
-        if not details:
-            return
-        marks, attributes = marks_from(details)
-        self.attributes |= attributes
-        if any(marks):
-            both = zip(self.marks, marks, strict=True)
-            self.marks = Marks._make(old or new for old, new in both) if any(self.marks) else marks
-            self.done = self.marks.done or self.done
 
 
 class ImportContext:
@@ -388,51 +308,11 @@ class ImportContext:
         """One for each image. Where different paths led to the same image, only a best fit counts."""
         while self._shifts:
             self._move_from_version_1(*self._shifts.popitem())
-        claims, refused = defaultdict(list), self._resized | self._refuse_other_folders()
-        for entry in self._entries.values():
-            if entry not in refused:
-                claims[entry.image.id].append(entry)
-        kept = []
-        for rivals in claims.values():
-            if len(rivals) == 1:
-                kept += rivals
-                continue
-            best, *others = sorted(rivals, key=lambda entry: -entry.fit)
-            if others and others[0].fit == best.fit:
-                others.append(best)
-            else:
-                kept.append(best)
-            are_several_sources = sum(_is_absolute(other.name) for other in others) > 1
-            for other in others:
-                if other is not best and not are_several_sources and _is_respelling(other, best):
-                    best.faces += other.faces
-                    best.placeless += other.placeless
-                    best.attributes = other.attributes | best.attributes
-                    continue
-                rival = next(entry for entry in rivals if entry is not other)
-                reason = f'"{other.name}" and "{rival.name}" both lead to {best.image.path}'
-                self.problems.append(Problem(other.file, other.place, reason))
-        return kept
-
-    def _refuse_other_folders(self) -> set[ImportedImage]:
-        """Report and return the entries that the other paths show to be of another folder's pictures."""
-        refused: set[ImportedImage] = set()
-        if not any(source for _, source in self._entries):  # every path was exact
-            return refused
-        written = defaultdict(list)
-        for entry in self._entries.values():
-            if entry.name != entry.file.with_suffix("").as_posix():  # a label file's own path
-                written[entry.file.parent].append(entry)
-        for entries in written.values():
-            others = self.names.of_other_folders((entry.name, entry.image.path) for entry in entries)
-            for entry in entries if others else ():
-                if entry.fit != EXACT and (rival := others.get(folder_of(entry.name))):
-                    reason = (
-                        f'"{entry.name}" is not taken for {entry.image.path}, since "{rival}" is named too'
-                    )
-                    self.problems.append(Problem(entry.file, entry.place, reason))
-                    refused.add(entry)
-        return refused
+        are_exact = not any(source for _, source in self._entries)
+        entries = list(self._entries.values())
+        refused = set() if are_exact else of_other_folders(entries, self.names, self.problems)
+        refused |= self._resized
+        return best_fits((each for each in entries if each not in refused), self.problems)
 
 
 def _reason_of(error: BaseException) -> str:
@@ -441,15 +321,3 @@ def _reason_of(error: BaseException) -> str:
     if isinstance(error, _MALFORMED):
         return "its structure is not as the format says"
     return str(error).rstrip(".")
-
-
-def _is_respelling(entry: ImportedImage, exact: ImportedImage) -> bool:
-    """Whether one file wrote the same path in two ways, as a sheet filled in by several people does."""
-    theirs, ours = (e.name.replace("\\", "/").strip().casefold() for e in (entry, exact))
-    return exact.fit > entry.fit and (
-        theirs == ours or (_is_absolute(theirs) and theirs.endswith(f"/{ours}"))
-    )
-
-
-def _is_absolute(name: str) -> bool:
-    return name.startswith(("/", "\\")) or ":/" in name or ":\\" in name

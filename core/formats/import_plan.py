@@ -7,7 +7,8 @@ from eyeline.core.attributes import Values
 from eyeline.core.face import Face
 from eyeline.core.formats.annotation_files import Problem
 from eyeline.core.formats.base import Format
-from eyeline.core.formats.import_context import ImportedImage, ImportOptions
+from eyeline.core.formats.import_options import ImportOptions
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.labelling.merge_faces import merge, replaced
 from eyeline.core.scheme import EYES, Scheme
 from eyeline.core.store.edits import (

@@ -1,7 +1,8 @@
 """Which images an import is about. A file of predictions answers for every labelled image, listed or not."""
 
 from eyeline.core.formats.image_names import EXACT
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.store.filters import Filter
 from eyeline.core.store.records import Image
 

@@ -22,9 +22,11 @@ from eyeline.core.formats.checking.verdict import Misplaced, check_placement
 from eyeline.core.formats.details import Estimated
 from eyeline.core.formats.detect_format import LabelSet, depth_of, find_labels, recognise, why_unrecognised
 from eyeline.core.formats.file_attributes import settle_attributes
-from eyeline.core.formats.import_context import ImportContext, ImportedImage, ImportOptions
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.import_options import ImportOptions
 from eyeline.core.formats.import_plan import ImportPlan
 from eyeline.core.formats.import_scope import images_wanted, only_wanted, unlisted_images
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.placement import DECLARED, Placement
 from eyeline.core.formats.points.landmarks import keyed_like
 from eyeline.core.formats.points.point_names import side_of

@@ -12,7 +12,8 @@ from eyeline.core.face import SIDES, Eye, Side
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import Box
 from eyeline.core.formats.face_boxes import CLEARLY_NEARER, Found, with_boxes_joined
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, thinned
 from eyeline.core.formats.points.point_names import outline_among, side_of, side_of_part, tell_eyes
 from eyeline.core.formats.points.scores import full_score, state_of_score

@@ -10,7 +10,8 @@ from eyeline.core.face import Eye, Face, Side
 from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.details import Box
 from eyeline.core.formats.export_context import ExportContext
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import Lines, is_sentinel
 from eyeline.core.formats.points.layout_shapes import share_with_shape
 from eyeline.core.formats.points.point_names import side_of

@@ -28,7 +28,8 @@ from eyeline.core.formats.export_context import (
     with_member,
 )
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
-from eyeline.core.formats.import_context import Doubt, ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import Doubt, ImportedImage
 from eyeline.core.formats.points.landmarks import (
     SENTINELS,
     Layout,

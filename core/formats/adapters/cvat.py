@@ -30,7 +30,8 @@ from eyeline.core.formats.details import (
     escaped,
 )
 from eyeline.core.formats.export_context import ExportContext, json_text, short
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import edges_of
 from eyeline.core.formats.points.point_names import side_of
 from eyeline.core.formats.shape_details import take_hidden

@@ -16,7 +16,8 @@ from eyeline.core.formats.annotation_files import FormatError
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, Details
 from eyeline.core.formats.export_context import ExportContext, short
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, face_with
 from eyeline.core.formats.tables.media_tables import media_of, whole_row
 from eyeline.core.formats.tables.point_columns import (

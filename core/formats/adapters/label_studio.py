@@ -14,7 +14,8 @@ from eyeline.core.formats.annotation_files import number, read_json
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import ESTIMATED, OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_lines
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.shape_details import take_hidden
 from eyeline.core.formats.shapes import (
     FACE,

@@ -11,7 +11,8 @@ from eyeline.core.files.atomic_write import OutputFile
 from eyeline.core.formats.annotation_files import NUMBER, FormatError, numbers, read_json, read_rows
 from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.export_context import ExportContext, json_text, short
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import face_with, is_sentinel
 from eyeline.core.geometry.plane import Point
 from eyeline.core.scheme import Scheme

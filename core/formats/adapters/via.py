@@ -14,7 +14,8 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.checking.listed_twice import ListedTwice
 from eyeline.core.formats.details import OURS, Box, Details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, json_object, json_text
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.point_names import side_of, side_of_part
 from eyeline.core.formats.shape_details import POINT_MARKS, mark_named, take_hidden
 from eyeline.core.formats.shapes import (

@@ -24,7 +24,8 @@ from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import OURS, SCORED, Box, face_from
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, encoded
 from eyeline.core.formats.face_boxes import Found, with_boxes_joined
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.points.landmarks import Layout, is_sentinel, thinned
 from eyeline.core.formats.points.point_names import tell_eyes
 from eyeline.core.formats.points.scores import are_scores, full_score, state_of_score

@@ -5,7 +5,8 @@ from enum import Enum, auto
 
 from eyeline.core.face import Face
 from eyeline.core.formats.checking.sample import Looker, Seen, misfit
-from eyeline.core.formats.import_context import Doubt, ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import Doubt, ImportedImage
 from eyeline.core.formats.placement import Placement
 from eyeline.core.progress import Progress
 from eyeline.core.wording import count_of

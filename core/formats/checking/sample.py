@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import SIDES, Face
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.geometry.pixels import to_grey
 from eyeline.core.geometry.plane import midpoint, scaling, similarity
 from eyeline.core.geometry.warp import warp

@@ -9,7 +9,8 @@ import numpy as np
 from eyeline.core.errors import ImageError
 from eyeline.core.face import SIDES, Face
 from eyeline.core.formats.annotation_files import Problem, read_head
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.geometry.plane import Point
 from eyeline.core.points import Landmark
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.core.formats.checking.sample import Looker, Seen, misfit, one_of_each_scene, spread
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.placement import Placement
 
 _IMAGES = 3

@@ -10,7 +10,7 @@ from eyeline.core.errors import ImageError
 from eyeline.core.face import Face
 from eyeline.core.formats.checking.other_images import NEIGHBOURS, shift_advice
 from eyeline.core.formats.checking.sample import Seen, one_of_each_scene, spread, symmetry
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.placement import COORDINATES, USUAL_SCALES, USUAL_SIDES, Placement
 from eyeline.core.store.project import Project
 

@@ -35,7 +35,7 @@ from eyeline.core.formats.checking.resizings import letterboxings, resizings
 from eyeline.core.formats.checking.sample import Looker, Seen, misfit, symmetry
 from eyeline.core.formats.checking.swapped_rows import swapped_rows
 from eyeline.core.formats.checking.unknown_subjects import off_subjects, outside_pictures
-from eyeline.core.formats.import_context import ImportedImage
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.placement import COORDINATES, Placement
 from eyeline.core.geometry.plane import midpoint
 from eyeline.core.progress import Progress

@@ -13,7 +13,8 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.formats.annotation_files import FormatError, Problem
 from eyeline.core.formats.checking.sample import spread
-from eyeline.core.formats.import_context import ImportContext, ImportedImage, StatedPose
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage, StatedPose
 from eyeline.core.formats.poses.converting import angles_of
 from eyeline.core.geometry.convention_fit import FEWEST_FACES, better_convention, fits_better
 from eyeline.core.geometry.conventions import OURS, Convention

@@ -10,7 +10,8 @@ import numpy as np
 
 from eyeline.core.face import Face
 from eyeline.core.formats.annotation_files import FormatError, Problem, number
-from eyeline.core.formats.import_context import ImportContext, ImportedImage, StatedPose
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage, StatedPose
 from eyeline.core.formats.poses.pose_details import CONVENTION, KEPT_ROLL, value_names
 from eyeline.core.geometry.conventions import OURS, Convention
 from eyeline.core.geometry.plane import wrap

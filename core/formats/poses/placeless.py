@@ -6,7 +6,8 @@ from dataclasses import replace
 from eyeline.core.errors import ImageError
 from eyeline.core.face import BORROWED, IMPORTED, Face
 from eyeline.core.formats.annotation_files import Problem
-from eyeline.core.formats.import_context import ImportContext, ImportedImage, StatedPose
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage, StatedPose
 from eyeline.core.geometry.plane import centre_of
 from eyeline.core.wording import count_of
 

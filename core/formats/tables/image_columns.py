@@ -6,7 +6,8 @@ from contextlib import suppress
 from math import isclose
 
 from eyeline.core.errors import ImageError
-from eyeline.core.formats.import_context import ImportContext, ImportedImage
+from eyeline.core.formats.import_context import ImportContext
+from eyeline.core.formats.imported_image import ImportedImage
 from eyeline.core.formats.tables.columns import plain
 from eyeline.core.formats.tables.units import heading_of
 

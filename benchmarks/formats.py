@@ -1,9 +1,11 @@
 """Time the export and import of 100,000 faces in each single-file format.
 
-    python benchmarks/formats.py [--faces N] [--per-image N] [--scheme NAME] [--datumaro] [FORMAT...]
+    python benchmarks/formats.py [--faces N] [--per-image N] [--scheme NAME] [--first]
+        [--datumaro PYTHON] [FORMAT...]
 
 An import runs from the file to the saved project. Each runs in a new process, and its figures are wall time,
-processor time and the most memory that the process held.
+processor time and the most memory that the process held. With `--first` it goes into a new project, which must
+read and fingerprint every picture. PYTHON is that of an environment with Datumaro.
 """
 
 import argparse
@@ -35,9 +37,12 @@ _DATUMARO = {
 }
 _DATUMARO_LOAD = """import sys, time, datumaro
 datumaro.Environment().importers[sys.argv[2]]
-start = time.perf_counter()
-assert sum(len(item.annotations) for item in datumaro.Dataset.import_from(*sys.argv[1:]))
-print(time.perf_counter() - start)"""
+start = time.process_time()
+data_set = datumaro.Dataset.import_from(*sys.argv[1:3])
+assert sum(len(item.annotations) for item in data_set)
+loaded = time.process_time()
+data_set.export(sys.argv[3], "datumaro", save_media=False)
+print(f"loads it in ({loaded - start:.1f}) and saves it in ({time.process_time() - loaded:.1f})")"""
 
 
 def labelled_project(folder: Path, faces: int, per_image: int, scheme_name: str) -> None:
@@ -65,8 +70,8 @@ def export(photos: Path, name: str, out: Path) -> None:
         export_layer(project, name, out)
 
 
-def import_(photos: Path, out: Path, faces: int) -> None:
-    with Project.open(photos, scan=False) as project:
+def import_(photos: Path, project_file: Path | None, out: Path, faces: int) -> None:
+    with Project.open(photos, project_file, scan=False) as project:
         plan = import_labels(project, out, ImportOptions(layer=out.name))
     assert (plan.added, plan.problems) == (faces, [])
 
@@ -83,15 +88,15 @@ def measured(work: Callable[..., None], *arguments: object) -> str:
         return pool.apply(_measure, (work, *arguments))
 
 
-def datumaro_seconds(name: str, file: Path, photos: Path) -> float:
-    """The time that Datumaro takes to load the same file into memory, in an environment of its own."""
+def datumaro_times(python: str, name: str, file: Path, photos: Path) -> str:
+    """To load the same file into memory, and then to save it in its own format without the pictures."""
     kind, place, images = _DATUMARO[name]
     folder = file.parent / f"datumaro_{name}"
     for link, target in ((folder / place, file), (folder / images, photos)):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(target)
-    command = ["uv", "run", "-q", "--isolated", "--no-project", "-p", "3.11", "--with=datumaro", "python"]
-    return float(subprocess.check_output([*command, "-c", _DATUMARO_LOAD, folder / place, kind]))
+    command = [python, "-c", _DATUMARO_LOAD, folder / place, kind, folder / "saved"]
+    return subprocess.check_output(command, text=True).strip()
 
 
 def main() -> None:
@@ -100,7 +105,8 @@ def main() -> None:
     parser.add_argument("--faces", type=int, default=100_000)
     parser.add_argument("--per-image", type=int, default=10)
     parser.add_argument("--scheme", default="eyes")
-    parser.add_argument("--datumaro", action="store_true", help="also time Datumaro; needs uv")
+    parser.add_argument("--first", action="store_true")
+    parser.add_argument("--datumaro", metavar="PYTHON")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         photos = Path(scratch) / "photos"
@@ -109,13 +115,15 @@ def main() -> None:
             kind = format_named(name, "write")
             out = Path(scratch) / (name if kind.per_image else name + kind.suffixes[0])
             exporting = measured(export, photos, name, out)
-            importing = measured(import_, photos, out, arguments.faces)
+            project_file = Path(scratch) / f"{name}.eyeline" if arguments.first else None
+            Project.open(photos, project_file).close()
+            importing = measured(import_, photos, project_file, out, arguments.faces)
             print(
                 f"{name:13} export {exporting}  import {importing}",
                 flush=True,
             )
             if arguments.datumaro and name in _DATUMARO:
-                print(f"{'':13} Datumaro loads it in {datumaro_seconds(name, out, photos):.1f} s")
+                print(f"{'':13} Datumaro {datumaro_times(arguments.datumaro, name, out, photos)}")
 
 
 if __name__ == "__main__":

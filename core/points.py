@@ -87,12 +87,13 @@ class Points:
     def mean_of(self, places: tuple[int, ...]) -> Landmark | None:
         """None if any is absent. It is visible if at least half of them are."""
         start = 16 * len(self.scheme)
-        states = [self.packed[start + place] % UNTOUCHED for place in places]
-        if not states or ABSENT in states:
-            return None
-        values = memoryview(self.packed)[:start].cast("d")
-        x, y = (sum([values[2 * place + axis] for place in places]) / len(places) for axis in (0, 1))
-        return Landmark(x, y, 2 * states.count(VISIBLE) >= len(states))
+        packed, values = self.packed, memoryview(self.packed)[:start].cast("d")
+        x, y, visible = 0.0, 0.0, 0
+        for place in places:
+            if (state := packed[start + place] % UNTOUCHED) == ABSENT:
+                return None
+            x, y, visible = x + values[2 * place], y + values[2 * place + 1], visible + (state == VISIBLE)
+        return Landmark(x / count, y / count, 2 * visible >= count) if (count := len(places)) else None
 
     def with_points(self, changes: Mapping[int, Landmark | None]) -> "Points":
         xy, states = self.xy.copy(), self._stored_states.copy()

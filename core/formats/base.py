@@ -1,9 +1,7 @@
 """What a format is."""
 
-import gc
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -56,15 +54,3 @@ class Format:
 def text_like(start: str | tuple[str, ...], pattern: str = "") -> Callable[[Path, str], bool]:
     """Recognises a text that has such a start, and the pattern soon after."""
     return lambda _, head: head.startswith(start) and bool(re.search(pattern, head))
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """The garbage collector would spend a third of the time on a large file's objects, and free none."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -185,7 +185,8 @@ class ExportContext:
         return self.progress.each(self.items)
 
     def each_with_size(self) -> Iterator[tuple[ExportedImage, tuple[int, int]]]:
-        return self._readable(lambda item: self.project.size_of(item.image))
+        sizes = self.project.recorded_sizes([item.image.id for item in self.items])
+        return self._readable(lambda item: sizes.get(item.image.id) or self.project.size_of(item.image))
 
     def rendered(self, render: Callable[[ExportedImage], Made]) -> Iterator[tuple[ExportedImage, Made]]:
         """What `render` makes from each image's pixels, on several cores."""

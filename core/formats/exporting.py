@@ -11,11 +11,12 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.files.atomic_write import Destination, OutputFile, as_bytes
 from eyeline.core.files.folder import EXPORT_MARKER, walk
-from eyeline.core.formats.base import Format, Holds, without_garbage_collection
+from eyeline.core.formats.base import Format, Holds
 from eyeline.core.formats.details import image_details
 from eyeline.core.formats.export_context import ExportContext, ExportedImage, ExportOptions
 from eyeline.core.formats.poses.pose_details import can_convert
 from eyeline.core.formats.registry import format_named
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.tracks.clip import clips_with
 from eyeline.core.labelling.tracks.tracks import with_tracks
 from eyeline.core.progress import UNWATCHED, Progress

@@ -13,7 +13,6 @@ from eyeline.core.files.folder import PROJECT_FILE
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.formats.adapters import eyeline_project
 from eyeline.core.formats.annotation_files import FormatError, Problem
-from eyeline.core.formats.base import without_garbage_collection
 from eyeline.core.formats.checking.doubts import without_doubtful
 from eyeline.core.formats.checking.point_names import in_file_order, in_known_order, renamed, scheme_listed
 from eyeline.core.formats.checking.sample import spread
@@ -42,6 +41,7 @@ from eyeline.core.formats.registry import format_named
 from eyeline.core.formats.shape_faces import make_faces
 from eyeline.core.formats.shapes import is_face
 from eyeline.core.formats.tables.sheets import is_table
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.merge_faces import count_doubled, without_repeats
 from eyeline.core.points import Points
 from eyeline.core.progress import UNWATCHED, Progress

@@ -13,6 +13,7 @@ from typing import Any, Self
 from eyeline.core.attributes import Attribute, Values
 from eyeline.core.errors import EyelineError, Outdated, ProjectError
 from eyeline.core.face import Face
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.scheme import EYES
 from eyeline.core.store import schema
 from eyeline.core.store.backups import is_backup
@@ -143,6 +144,7 @@ class Project(ImageFolder):
             face for _, face in read_faces(self.database.read, "layer = ? AND image = ?", layer.id, image.id)
         ]
 
+    @without_garbage_collection()
     def all_faces(self, layer: Layer, image_ids: Iterable[int] | None = None) -> dict[int, list[Face]]:
         """By image id, for the images that have any."""
         faces = defaultdict(list)
@@ -205,6 +207,7 @@ class Project(ImageFolder):
                    LEFT JOIN face ON face.layer = layer.id WHERE name = ?"""
         return LayerState(layer_name, self.database.read(query, layer_name)[0])
 
+    @without_garbage_collection()
     def apply(self, edit: Edit) -> None:
         """Write an edit whole, or not at all. Applying `edit.inverted()` undoes it.
 

@@ -43,7 +43,9 @@ class Labels(NamedTuple):
     def receipt_for(self, face: Face | None, other: Face | None) -> str | None:
         """That of a face, or of the lack of the other person's. None if this person has not looked."""
         if face:
-            return _receipt(self.layer, face_row(0, 0, face), face.points and face.points.packed)
+            return _receipt(
+                self.layer, face_row(0, 0, face), packed=face.points.packed if face.points else b""
+            )
         return _receipt(self.layer, "lacks", other.id) if other and self.has_looked else None
 
 
@@ -183,5 +185,5 @@ def _paired(first: Sequence[Face], second: Sequence[Face]) -> list[Pair]:
     return [*pairs, *match_faces(ours, others)]
 
 
-def _receipt(layer: Layer, *content: object) -> str:
-    return layer.receipt_start + hashlib.blake2b(repr(content).encode(), digest_size=5).hexdigest()
+def _receipt(layer: Layer, *content: object, packed: bytes = b"") -> str:
+    return layer.receipt_start + hashlib.blake2b(repr(content).encode() + packed, digest_size=5).hexdigest()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from eyeline.core.attributes import Kind
 from eyeline.core.errors import EyelineError, Outdated
 from eyeline.core.face import Face
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
 from eyeline.core.labelling.merging.combining import agreed, completed, mean_face
 from eyeline.core.labelling.merging.differences import (
@@ -140,6 +141,7 @@ class LayerMerge:
             flags &= {name for faces in images for values in faces for name in values}
         return flags
 
+    @without_garbage_collection()
     def plan(
         self, images: Iterable[Image] | None = None, where: str | None = None, progress: Progress = UNWATCHED
     ) -> MergePlan:
@@ -186,6 +188,7 @@ class LayerMerge:
         found = [Disagreement(image, case, self._differences(case)) for image, case in cases]
         return found if all(each.differences for each in found) else None
 
+    @without_garbage_collection()
     def decide(self, disagreements: Sequence[Disagreement], choice: Choice | str) -> Edit:
         """One undo step. Raises Outdated if one of them has been decided or changed since it was listed."""
         choice, by_image = Choice(choice), defaultdict(list)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from eyeline.core.attributes import Values
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.scene import Scene, read_scenes
 from eyeline.core.progress import UNWATCHED, Progress
 from eyeline.core.store.edits import Change, Edit, FaceChange, MarksChange
@@ -91,6 +92,7 @@ class Plan(NamedTuple):
         return " ".join([*parts, self.left_out]).strip()
 
 
+@without_garbage_collection()
 def plan_edit(
     project: Project,
     operation: Operation,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from eyeline.core.attributes import Attribute, Kind
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.parameters import parameter
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.attribute_edits import define_attribute
 from eyeline.core.labelling.shares.shares import Share, flag_of, holders_by_image, people_dealt_to, tally
 from eyeline.core.labelling.splits.groups import Group
@@ -40,6 +41,7 @@ class DealPlan:
     notes: list[str]
 
 
+@without_garbage_collection()
 def plan_deal(
     project: Project,
     people: Sequence[str],

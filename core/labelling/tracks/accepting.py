@@ -9,6 +9,7 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import Face
 from eyeline.core.face_table import Rows, take
+from eyeline.core.garbage import without_garbage_collection
 from eyeline.core.labelling.carrying import is_track_name, new_person
 from eyeline.core.labelling.pose import with_pose_of
 from eyeline.core.labelling.proposals import accepted, shown_in, unlabelled
@@ -35,6 +36,7 @@ class TrackEdit(NamedTuple):
         return f"{self.outcome} Left out: {reasons}." if reasons else self.outcome
 
 
+@without_garbage_collection()
 def accept_track(
     project: Project,
     labels: Tracks,

@@ -4,8 +4,8 @@
         [--datumaro PYTHON] [FORMAT...]
 
 An import runs from the file to the saved project. Each runs in a new process, and its figures are wall time,
-processor time and the most memory that the process held. With `--first` it goes into a new project, which must
-read and fingerprint every picture. PYTHON is that of an environment with Datumaro.
+processor time and the most memory that the process held. With `--first` it goes into a new project, which
+must read and fingerprint every picture. PYTHON is that of an environment with Datumaro.
 """
 
 import argparse

@@ -123,9 +123,6 @@ def _convert(entry: ImportedImage, settled: Mapping[str, tuple[Attribute, Column
     of_image = entry.attributes
     of_faces = {key: value for face in entry.faces for key, value in face.attributes.items()}
     entry.attributes = held(of_faces | of_image, "image")
-    entry.faces = [
-        replace(face, attributes=held({**of_image, **face.attributes}, "face"))
-        if face.attributes or of_image
-        else face
-        for face in entry.faces
-    ]
+    for at, face in enumerate(entry.faces if of_image or of_faces else ()):
+        if (values := held({**of_image, **face.attributes}, "face")) or face.attributes:
+            entry.faces[at] = replace(face, attributes=values)

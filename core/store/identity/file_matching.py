@@ -10,8 +10,10 @@ a row of the media table takes, in this order:
 Unconfirmed labels look for their own pixels among the same files, by 1 and 2.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 
 from eyeline.core.files.folder import is_video
 from eyeline.core.store.identity.content import MediaFile, read_each
@@ -90,19 +92,23 @@ class Matching:
     ) -> dict[Known, MediaFile]:
         """Among identical files, the one with the same date wins, and then the one with the nearest path."""
         keys = dict(zip(files, read_each(files, _keys_for(sought)), strict=True))
+        files = sorted(files, key=lambda file: file.path)
         found: dict[Known, MediaFile] = {}
         deepest = max((row.path.count("/") + 1 for row in sought), default=0) if files else -1
         for same_date in (True, False):
             for depth in range(deepest, -1, -1):
                 waiting = [row for row in sought if row not in found and (depth or row.content.is_known)]
-                index = defaultdict(list)
+                index: dict[Hashable, _Alike] = defaultdict(_Alike)
                 for file in files if waiting else ():
                     for key in keys[file] if file.path in free else ():
-                        index[key, same_date and file.stamp.modified, _ending(file.path, depth)].append(file)
+                        index[key, same_date and file.stamp.modified, _ending(file.path, depth)].add(file)
                 for row in waiting:
                     date, ending = same_date and row.stamp.modified, _ending(row.path, depth)
-                    alike = (file for key in _keys_of(row) for file in index.get((key, date, ending), ()))
-                    if best := _nearest(row, (f for f in alike if f.path in free and self._may_take(row, f))):
+                    alike = filter(None, (index.get((key, date, ending)) for key in _keys_of(row)))
+                    firsts = (
+                        file for each in alike for file in each.firsts(free, partial(self._may_take, row))
+                    )
+                    if best := _nearest(row, firsts):
                         found[row] = free.pop(best.path)
         return found
 
@@ -123,6 +129,23 @@ class Matching:
     def _is_only_touched(self, file: MediaFile) -> bool:
         resident = self._residents.get(file.path)
         return bool(resident and not resident.content.is_known and resident.stamp[:2] == file.stamp[:2])
+
+
+class _Alike:
+    """Copies of one picture, added in the order of their paths. There may be thousands, as of a blank frame."""
+
+    def __init__(self) -> None:
+        self._by_depth: dict[int, deque[MediaFile]] = {}
+
+    def add(self, file: MediaFile) -> None:
+        self._by_depth.setdefault(file.path.count("/"), deque()).append(file)
+
+    def firsts(self, free: Container[str], may_take: Callable[[MediaFile], bool]) -> Iterator[MediaFile]:
+        """The first that can be taken at each depth of folder."""
+        for files in self._by_depth.values():
+            while files and files[0].path not in free:
+                files.popleft()
+            yield from islice((file for file in files if file.path in free and may_take(file)), 1)
 
 
 def _keys_of(row: Known) -> Iterator[Hashable]:

@@ -164,6 +164,8 @@ class ImportDialog(Dialog):
         settings = scrolling(widget_of(options))  # for a low screen
         layout = column(settings, self.sample, verdict, self.problems, None, buttons, on=self)
         layout.setStretchFactor(self.problems, 100)
+        for chooser in (file, folder, scheme):
+            chooser.setAutoDefault(False)  # or Enter after choosing would ask for another
         self.go.setDefault(True)
 
         self.source.activated.connect(self._source_changed)
@@ -302,6 +304,8 @@ class ImportDialog(Dialog):
         self.problems.show_problems(plan.problems, plan.warnings)
         self.go.setEnabled(bool(plan.changes))
         self.fit_height_soon(may_shrink=False)
+        if plan.is_changed_by_replace:
+            self.fold.open()  # which shows "Replace faces that differ"
         if plan.problems and not plan.sample:
             self.fold.open()
             self._show_unnamed(plan.problems[0].reason)

@@ -132,7 +132,7 @@ class Matching:
 
 
 class _Alike:
-    """Copies of one picture, added in the order of their paths. There may be thousands, as of a blank frame."""
+    """Copies of one picture, added in the order of their paths. A blank frame may have thousands."""
 
     def __init__(self) -> None:
         self._by_depth: dict[int, deque[MediaFile]] = {}

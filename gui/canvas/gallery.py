@@ -19,6 +19,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from eyeline.core import EyelineError, Face, Image, Pixels, Scheme
+from eyeline.core.captions import CaptionRoom
 from eyeline.core.face import Box
 from eyeline.core.geometry.warp import upright_crop
 from eyeline.gui.canvas import drawing
@@ -29,6 +30,7 @@ from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import tooltip
 
 CAPTION_HEIGHT, MARGIN = 18, 2
+_MOST_MARKS_MOVED = 5
 _CROP_BYTES = 80_000_000
 
 Index = QModelIndex | QPersistentModelIndex
@@ -256,7 +258,9 @@ class _TilePainter(QStyledItemDelegate):
             drawing.draw_points(painter, viewport, face, scheme, colour)
             if tile.shows_pose and colour != theme.PROPOSAL:
                 drawing.draw_pose(painter, viewport, face, colour)
+        # Among many points, a name that made way would seem to belong to another.
+        room = CaptionRoom(*viewport.size) if len(tile.marks) <= _MOST_MARKS_MOVED else None
         for place, mark in enumerate(tile.marks):
             face, _, scheme = tile.faces[0]
             if point := face.points_in(scheme)[place]:
-                drawing.draw_name(painter, viewport.to_widget(point.point), mark, gap=3)
+                drawing.draw_name(painter, viewport.to_widget(point.point), mark, 5 if room else 3, room)

@@ -141,6 +141,7 @@ class OnnxModelDialog(Dialog):
         self.problem.setText(shown.problem)
         for each in (self.save, self.run):
             each.setEnabled(bool(self._description) and not shown.problem)
+        self.next_face.setEnabled(self.form.isEnabled())
         self.crop.clear()
         self.answer.clear()
         if shown.crop:

@@ -15,6 +15,7 @@ from eyeline.gui.widgets.builders import (
     Dialog,
     Note,
     Part,
+    align_forms,
     button,
     choice,
     column,
@@ -67,6 +68,7 @@ class RunDialog(Dialog):
         self.form = ParameterForm(kind.Parameters, tuple(layer.name for layer in self._session.layers.all))
         self._choices.setRowVisible(self.preset, bool(kind.presets))
         self._scroll.setWidget(self.form)
+        align_forms(self._choices, self.form.layout())
         self.fit_height_soon()
 
     def _fill_preset(self, preset: str) -> None:

@@ -40,6 +40,8 @@ class HitsPlot(Plot):
         self.captions = {line: pg.TextItem() for line in lines}
         for item in (self.scrubbed, self.bars, *lines, *self.captions.values()):
             self.addItem(item)
+        self._colour_captions()
+        theme.follow(self, self._colour_captions)
         self.scene().sigMouseClicked.connect(self._clicked)
 
     def show_verdict(self, verdict: Verdict, truth: float | None, raw: bool) -> None:
@@ -90,13 +92,18 @@ class HitsPlot(Plot):
         if not limits[0] < x < limits[1]:
             to_left = x > self._start
             x, text = (limits[1], f"{text} →") if to_left else (limits[0], f"← {text}")
-        self._caption(line, text, x, -0.25, to_left, pen.color())
+        self._caption(line, text, x, -0.25, to_left)
 
-    def _caption(self, line: Any, text: str, x: float, y: float, to_left: bool, colour: Any = None) -> None:
+    def _caption(self, line: Any, text: str, x: float, y: float, to_left: bool) -> None:
         caption = self.captions[line]
-        caption.setText(text, colour or theme.text_colour())
+        caption.setText(text)
         caption.setAnchor((float(to_left), 0.5))
         caption.setPos(x, y)
+
+    def _colour_captions(self) -> None:
+        own = {self.mean: _MEAN, self.truth: _TRUTH}
+        for line, caption in self.captions.items():
+            caption.setColor(theme.legible(own.get(line, theme.colours().text)))
 
     def _clicked(self, event: Any) -> None:
         self.angle_clicked.emit(self.plotItem.vb.mapSceneToView(event.scenePos()).x() - self._start)

@@ -189,6 +189,22 @@ def form(rows: Mapping[str, Part], on: QWidget | None = None) -> QFormLayout:
     return layout
 
 
+def align_forms(*forms: QLayout | None) -> None:
+    """Their fields start at one place, which stays when folded rows are shown."""
+    labels = [
+        label
+        for each in forms
+        if isinstance(each, QFormLayout)
+        for line in range(each.rowCount())
+        if (item := each.itemAt(line, QFormLayout.ItemRole.LabelRole)) and (label := item.widget())
+    ]
+    for label in labels:
+        label.setMinimumWidth(0)
+    widest = max(label.sizeHint().width() for label in labels)
+    for label in labels:
+        label.setMinimumWidth(widest)
+
+
 def rule() -> QFrame:
     """A line between two parts of a column."""
     line = styled(QFrame(), "rule")

@@ -1,5 +1,6 @@
 """A form derived from a dataclass of typed parameters."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
@@ -27,7 +28,7 @@ class ParameterForm(QWidget):
         parameters, folded = describe(parameters_type), dict[str, Part]()
         has_main = any(parameter.main for parameter in parameters.values())
         for name, parameter in parameters.items():
-            label = name.replace("_", " ").capitalize()
+            label = re.sub(r"_|(?<=level)(?=\d)", " ", name).capitalize()
             tip = f"{parameter.help}\n--set {name}=…" if is_for_set else parameter.help
             field = self.fields[name] = described(_field(parameter, layer_names), label, tip)
             change_signal(field).connect(self.changed)

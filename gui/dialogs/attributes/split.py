@@ -17,7 +17,7 @@ _PATH = Qt.ItemDataRole.UserRole
 
 class SplitDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, "Split into train, val and test", (640, 480))
+        super().__init__(parent, "Split into train, val and test", (640, 0))
         self._session = session
         self.plan: SplitPlan | None = None
         self._planned_for: object = None
@@ -25,11 +25,13 @@ class SplitDialog(Dialog):
         self.outcome = StatusLabel("A person, a clip and the copies of a picture each stay in one part.")
         self.findings = described(QTreeWidget(), "Findings", "Click a file to see it")
         self.findings.setHeaderHidden(True)
+        self.findings.hide()
         self.preview = button("Preview", "Look for near-duplicates and work out the split", self._work_out)
         self.store = button("Split", "Store the split, as one undo step", self._store)
         buttons = row(None, self.preview, self.store, button("Close", clicked=self.reject))
         self.form.put_first("Only where", self.scope)
         column(self.form, self.outcome, self.findings, buttons, grow=self.findings, on=self)
+        self.fit_height_soon()
         self.preview.setDefault(True)
         self.findings.currentItemChanged.connect(self._show_file)
         session.document.changed.connect(self.reject)
@@ -75,6 +77,8 @@ class SplitDialog(Dialog):
             for path in others:
                 _file_item(above, path)
         self.findings.expandAll()
+        self.findings.show()
+        self.fit_height_soon(may_shrink=False)
 
     def _show_file(self, item: QTreeWidgetItem | None) -> None:
         path, images = item.data(0, _PATH) if item else None, self._session.images

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTableView
 from eyeline.core.formats.annotation_files import Problem
 from eyeline.gui.widgets.builders import described, tooltip
 
-_HEADINGS = ("", "File", "Where", "Reason")
+_HEADINGS = ("Kind", "File", "Where", "Reason")
 _TOP = QModelIndex()
 
 Index = QModelIndex | QPersistentModelIndex

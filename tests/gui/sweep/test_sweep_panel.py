@@ -10,7 +10,9 @@ from PySide6.QtWidgets import (
     QScrollBar,
 )
 
+from eyeline.core.colours import contrast
 from eyeline.core.demo import portrait
+from eyeline.gui.widgets import theme
 
 QUICK = {"orientations": (0, 180), "min_face": 24, "sure": 0}
 TRUTH = portrait("astronaut")[1]
@@ -43,6 +45,13 @@ def test_the_empty_panel_offers_a_run_and_then_explains_its_face(user, panel):
     assert view.sentence.text().startswith("Accepted.")
     assert f"{face.roll:+.1f}°" in view.sentence.text()
     assert view.filmstrip.count() == 27
+
+
+def test_the_plots_captions_can_be_read_after_the_theme_changes(user, panel):
+    captions = run(user, panel).plot.captions.values()
+    for name in ("dark", "light"):
+        theme.choose(name)
+        assert min(contrast(each.color.name(), theme.colours().surface) for each in captions) >= 4.5
 
 
 def test_the_plot_is_saved_for_print(user, panel, monkeypatch, tmp_path):

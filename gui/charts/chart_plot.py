@@ -21,7 +21,7 @@ class ChartPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__("Plot", "", "")
-        self.plotItem.layout.setContentsMargins(1, 8, 10, 1)
+        self.plotItem.layout.setContentsMargins(3, 8, 10, 3)
         for side in ("bottom", "left"):
             self.plotItem.getAxis(side).setStyle(maxTickLevel=1, tickLength=4)
         self.setMinimumSize(180, 110)

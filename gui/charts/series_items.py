@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from eyeline.core.reporting.charts.chart import BAR_FILL, Chart, Series
-from eyeline.gui.widgets.plots import pg
+from eyeline.gui.widgets.plots import line_pen, pg
 
 _MOST_ROUND_DOTS = 1000
 _SHORTEST_BAR = 0.015  # of the tallest, so that one face among thousands can be seen
@@ -25,10 +25,10 @@ def items_of(chart: Chart, series: Series) -> list[Any]:
     if series.interval:
         x, low, high = series.whiskers
         ends = np.column_stack([low, high]).ravel()
-        items.append(pg.PlotCurveItem(np.repeat(x, 2), ends, pen=pg.mkPen(colour), connect="pairs"))
+        items.append(pg.PlotCurveItem(np.repeat(x, 2), ends, pen=line_pen(colour), connect="pairs"))
     if series.has_line:
         style = Qt.PenStyle.DashLine if series.kind == "guide" else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(colour, width=1 if series.kind == "guide" else 2, style=style)
+        pen = line_pen(colour, width=1 if series.kind == "guide" else 2, style=style)
         items.append(pg.PlotCurveItem(*chart.outline(series), pen=pen, connect="finite"))
     if len(dots := series.dots):
         items.append(_Dots(series.x[dots], series.y[dots], colour, 9 if chart.is_diagram else 6))

@@ -11,7 +11,7 @@ from eyeline.core.geometry.plane import wrap
 from eyeline.gui.explain.sweep_crops import RUN, colour_at
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
-from eyeline.gui.widgets.plots import Plot, pg
+from eyeline.gui.widgets.plots import Plot, line_pen, pg
 
 # Heights, where the tallest bar is 1.
 _MISS_HEIGHT, _THRESHOLD_AT, _CONFIDENCE_AT, _TOP = 0.06, 1.25, 1.7, 2.0
@@ -35,7 +35,7 @@ class HitsPlot(Plot):
         self.bars = pg.BarGraphItem(x=[0], height=[0], width=1)
         self.confidence, self.threshold = pg.PlotCurveItem(), pg.PlotCurveItem()
         self.mean, self.truth = pg.PlotCurveItem(), pg.PlotCurveItem()
-        self.scrubbed = pg.InfiniteLine(pen=pg.mkPen(theme.IGNORED, style=Qt.PenStyle.DotLine))
+        self.scrubbed = pg.InfiniteLine(pen=line_pen(theme.IGNORED, style=Qt.PenStyle.DotLine))
         lines = self.confidence, self.threshold, self.mean, self.truth
         self.captions = {line: pg.TextItem() for line in lines}
         for item in (self.scrubbed, self.bars, *lines, *self.captions.values()):
@@ -55,15 +55,15 @@ class HitsPlot(Plot):
             (self.confidence, "confidence", verdict.confidence, _CONFIDENCE_AT, RUN),
             (self.threshold, "threshold", verdict.threshold, _THRESHOLD_AT, theme.IGNORED),
         ):
-            pen = pg.mkPen(colour, width=5)
+            pen = line_pen(colour, width=5)
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             line.setData([begin, begin + length], [height] * 2, pen=pen)
             to_left = begin - left > right - begin - max(verdict.confidence, verdict.threshold)
             self._caption(line, f"{name} {length:g}°", begin if to_left else begin + length, height, to_left)
         mean = verdict.found.roll if verdict.found else None
         mean_on_left = mean is not None and truth is not None and wrap(mean - truth) < 0
-        self._mark(self.mean, "mean", mean, (left, right), mean_on_left, pg.mkPen(_MEAN, width=2))
-        dashed = pg.mkPen(_TRUTH, width=2, style=Qt.PenStyle.DashLine)
+        self._mark(self.mean, "mean", mean, (left, right), mean_on_left, line_pen(_MEAN, width=2))
+        dashed = line_pen(_TRUTH, width=2, style=Qt.PenStyle.DashLine)
         self._mark(self.truth, "true", truth, (left, right), not mean_on_left, dashed)
         self.setRange(xRange=(left, right), yRange=(-0.5, _TOP), padding=0)
 

@@ -24,7 +24,7 @@ from eyeline.gui.widgets.builders import (
     row,
     widget_of,
 )
-from eyeline.gui.widgets.plots import pg
+from eyeline.gui.widgets.plots import line_pen, pg
 from eyeline.gui.widgets.switch import Switch
 
 _HEIGHT_FOR_TWO_ROWS = 440
@@ -143,7 +143,7 @@ class ThresholdPage(ChartPage):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector, pages.THRESHOLD)
         self.sentence = plain_label()
-        self.line = pg.InfiniteLine(pen=pg.mkPen(theme.PROBLEM, width=2))
+        self.line = pg.InfiniteLine(pen=line_pen(theme.PROBLEM, width=2))
         self._curve: threshold.ThresholdCurve | None = None
         self.footer.insertWidget(0, self.sentence, 100)
 

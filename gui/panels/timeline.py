@@ -34,7 +34,7 @@ from eyeline.gui.widgets.builders import (
     row,
     widget_of,
 )
-from eyeline.gui.widgets.plots import Plot, pg
+from eyeline.gui.widgets.plots import Plot, line_pen, pg
 
 _BUTTONS = {
     "previous": "skip-previous",
@@ -86,7 +86,7 @@ class TimelinePanel(QStackedWidget):
         self.plots = {
             name: Plot(f"{title_of(name)} against time", "Time (s)", label) for name, label in AXES.items()
         }
-        self._cursors = [pg.InfiniteLine(pen=pg.mkPen("#888888")) for _ in AXES]
+        self._cursors = [pg.InfiniteLine(pen=line_pen("#888888")) for _ in AXES]
         steps = [_tool_button(commands[name], icon=icon) for name, icon in _BUTTONS.items()]
         carries = [_tool_button(commands[name], text) for name, text in _CARRY_BUTTONS.items()]
         self.save = described(QToolButton(), "Save a plot", "Save a plot as PDF, SVG or PNG")

@@ -2,13 +2,22 @@
 
 import pyqtgraph as pg
 import PySide6.QtWidgets  # noqa: F401 - pyqtgraph takes the binding that is loaded already
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPen
 
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import described
 
-__all__ = ["Plot", "pg"]
+__all__ = ["Plot", "line_pen", "pg"]
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+
+
+def line_pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """pyqtgraph counts widths in device pixels, which would halve a line on a HiDPI screen."""
+    pen = QPen(QColor(colour), width * QGuiApplication.primaryScreen().devicePixelRatio(), style)
+    pen.setCosmetic(True)
+    return pen
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]

@@ -5,8 +5,8 @@
 
 PHOTOS is a folder of JPEG or WebP portraits, which are linked over and over up to each size. The labels and
 the predictions to score are made up, since only time is measured. They fit LFW's photos, and
-an import's check may stop them on others. `--labels-only` leaves out estimating and training, for sizes
-such as 100,000. Tracks are timed on a video with as many frames. The window needs a display; its second
+an import's check may stop them on others. `--labels-only` leaves out estimating, training and splitting, for
+sizes such as 100,000. Tracks are timed on a video with as many frames. The window needs a display; its second
 figure is the longest time for which the GUI thread did not answer. `--processor` gives processor time, for
 a machine that has other work.
 """
@@ -103,7 +103,7 @@ def api_steps(scratch: Path, estimating: bool) -> Steps:
         if estimating:
             poses = core.pose_labels(project, project.layer())
             yield "train", lambda: core.train(poses, project.pixels, core.settings_from({}))
-        yield "split", lambda: project.apply(core.plan_split(project, core.SplitSettings()).edit)
+            yield "split", lambda: project.apply(core.plan_split(project, core.SplitSettings()).edit)
         yield "deal", lambda: project.apply(core.plan_deal(project, ["me", "colleague"]).edit)
         yield "hand over", lambda: core.hand_over(project, "colleague", scratch / "share")
         label_as_colleague(scratch)
@@ -160,7 +160,7 @@ def cli_steps(scratch: Path, estimating: bool) -> Steps:
             )
     if estimating:
         yield "train", eyeline("train input -o model.npz")
-    yield "split", eyeline("split input")
+        yield "split", eyeline("split input")
     yield "deal", eyeline("deal input --to me,colleague")
     yield "hand over", eyeline("hand-over input colleague -o share")
     eyeline("import share theirs.csv --no-check")()

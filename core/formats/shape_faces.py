@@ -105,15 +105,15 @@ def make_faces(context: ImportContext) -> None:
     if not found:
         return
     names, layout = _layout(context, [group for _, _, group in found], skeletons)
-    all_details = [_labelled(group) for _, _, group in found]
-    of_points = keys_of_points(each for each in all_details if len(each) > 1)
+    of_points = keys_of_points(_labelled(group) for _, _, group in found if not _share_details(group))
     faces: dict[ImportedImage, list[Found]] = defaultdict(list)
     ours = set()  # our exports list each face once, and give `own_box` to those with no eyes
-    for (file, entry, group), labelled in zip(found, all_details, strict=True):
+    for file, entry, group in found:
         context.file = file
         with context.at(group[0].place, entry):
             points: dict[str, Landmark] = {}
-            details = details_of_face(labelled, of_points)
+            is_plain = not of_points and _share_details(group)
+            details = dict(group[0].details) if is_plain else details_of_face(_labelled(group), of_points)
             box = None
             for shape in group:
                 if isinstance(shape.geometry, Box):
@@ -147,6 +147,11 @@ def _with_score_applied(shape: Shape, full: float) -> Shape:
         details["confidence"] = score / full
     is_visible = point.visible and state_of_score(score, full) == VISIBLE
     return shape._replace(geometry=point._replace(visible=is_visible), details=details)
+
+
+def _share_details(group: list[Shape]) -> bool:
+    """As the points of a skeleton do, where none has its own."""
+    return len({id(shape.details) for shape in group}) == 1
 
 
 def _labelled(group: list[Shape]) -> list[Labelled]:

@@ -8,6 +8,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -34,11 +35,13 @@ class Labels(NamedTuple):
 
     @property
     def marks_receipt(self) -> str:
-        return _receipt(self.layer, self.marks.flagged, self.marks.note, sorted(self.marks.rejected_ids))
+        return _common_receipt(
+            self.layer.receipt_start, self.marks.flagged, self.marks.note, *sorted(self.marks.rejected_ids)
+        )
 
     @property
     def done_receipt(self) -> str:
-        return _receipt(self.layer, "done")
+        return _common_receipt(self.layer.receipt_start, "done")
 
     def receipt_for(self, face: Face | None, other: Face | None) -> str | None:
         """That of a face, or of the lack of the other person's. None if this person has not looked."""
@@ -46,7 +49,7 @@ class Labels(NamedTuple):
             return _receipt(
                 self.layer, face_row(0, 0, face), packed=face.points.packed if face.points else b""
             )
-        return _receipt(self.layer, "lacks", other.id) if other and self.has_looked else None
+        return _receipt(self.layer.receipt_start, "lacks", other.id) if other and self.has_looked else None
 
 
 class Case(NamedTuple):
@@ -185,5 +188,8 @@ def _paired(first: Sequence[Face], second: Sequence[Face]) -> list[Pair]:
     return [*pairs, *match_faces(ours, others)]
 
 
-def _receipt(layer: Layer, *content: object, packed: bytes = b"") -> str:
-    return layer.receipt_start + hashlib.blake2b(repr(content).encode() + packed, digest_size=5).hexdigest()
+def _receipt(start: str, *content: object, packed: bytes = b"") -> str:
+    return start + hashlib.blake2b(repr(content).encode() + packed, digest_size=5).hexdigest()
+
+
+_common_receipt = lru_cache(maxsize=64)(_receipt)  # most images have the same marks

@@ -13,15 +13,24 @@ from eyeline.gui.services.edits import Changed
 
 
 class Pulse(QTimer):
+    """Finds the longest stall between two turns of the event loop.
+
+    A stall counts as the lesser of its wall time and the CPU time of all threads in it. So waiting for another
+    thread counts, and waiting for another program or the disk does not.
+    """
+
     def __init__(self) -> None:
         super().__init__(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self.last, self.longest = time.perf_counter(), 0.0
         self.timeout.connect(self.beat)
+        self.restart()
+
+    def restart(self) -> None:
+        self.last, self.longest = (time.perf_counter(), time.process_time()), 0.0
         self.start()
 
     def beat(self) -> None:
-        now = time.perf_counter()
-        self.last, self.longest = now, max(self.longest, now - self.last)
+        (wall, cpu), self.last = self.last, (time.perf_counter(), time.process_time())
+        self.longest = max(self.longest, min(self.last[0] - wall, self.last[1] - cpu))
 
 
 def wait(condition: Callable[[], object]) -> None:
@@ -44,7 +53,7 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         start: Callable[[], object], is_over: Callable[[], object] = lambda: True
     ) -> Callable[[], str]:
         def step() -> str:
-            pulse.last, pulse.longest = time.perf_counter(), 0.0
+            pulse.restart()
             start()
             wait(is_over)
             application.processEvents()
@@ -96,7 +105,7 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         watched(lambda: [actions[n].trigger() for n in ("next_face", "nudge Up")], inspector_is_current()),
     )
     yield "next image", watched(actions["next"].trigger, lambda: session.pictures.current)
-    yield "search", watched(lambda: window.image_list.set_search("7"))
+    yield "search", watched(lambda: window.image_list.set_search("7"), lambda: not window.image_list.is_busy)
     window.image_list.set_search("")
     for name in ("pose", "layers", "tree", "timeline"):
         yield f"{name} panel", watched(window.docks[name].reveal)

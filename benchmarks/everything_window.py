@@ -1,5 +1,6 @@
 """The window's part of everything.py. Each step gives the longest stall of the GUI thread during it."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -13,24 +14,29 @@ from eyeline.gui.services.edits import Changed
 
 
 class Pulse(QTimer):
-    """Finds the longest stall between two turns of the event loop.
+    """Finds the longest stall between two turns of the event loop, on Linux.
 
-    A stall counts as the lesser of its wall time and the CPU time of all threads in it. So waiting for another
-    thread counts, and waiting for another program or the disk does not.
+    So that other programs add little, a stall is the lesser of two times: that in which the GUI thread ran or
+    was blocked, and the CPU time of all threads. Waiting for another thread counts, but not for the disk.
     """
 
     def __init__(self) -> None:
         super().__init__(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._statistics = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
         self.timeout.connect(self.beat)
         self.restart()
 
     def restart(self) -> None:
-        self.last, self.longest = (time.perf_counter(), time.process_time()), 0.0
+        self.last, self.longest = self._clocks(), 0.0
         self.start()
 
     def beat(self) -> None:
-        (wall, cpu), self.last = self.last, (time.perf_counter(), time.process_time())
-        self.longest = max(self.longest, min(self.last[0] - wall, self.last[1] - cpu))
+        before, self.last = self.last, self._clocks()
+        self.longest = max(self.longest, min(now - then for now, then in zip(self.last, before, strict=True)))
+
+    def _clocks(self) -> tuple[float, float]:
+        waited_for_a_core = int(os.pread(self._statistics, 100, 0).split()[1]) / 1e9
+        return time.perf_counter() - waited_for_a_core, time.process_time()
 
 
 def wait(condition: Callable[[], object]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QStackedWidget, QTableView
 
 from eyeline.core.evaluation.selection import ALL, STANDARD, SUSPECTS
@@ -16,8 +16,10 @@ from eyeline.gui.canvas.gallery import Gallery, Index, Tile
 from eyeline.gui.charts.text_table import RIGHT, set_up_rows
 from eyeline.gui.inspection.inspector import Inspector
 from eyeline.gui.inspection.inspector_view import InspectorView
+from eyeline.gui.inspection.scopes import scope_of
 from eyeline.gui.inspection.stepper import Stepper
 from eyeline.gui.services.edits import Changed
+from eyeline.gui.state.many import MenuRequest
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (
     choice,
@@ -99,6 +101,8 @@ class FacesView(InspectorView):
         layout = column(self.chooser, self._lists, grow=self._lists, on=self, margins=(0, 4, 4, 4), spacing=4)
         layout.addWidget(self.message, 1)
         layout.addLayout(row(self.form, None, theme.styled(self.count, "quiet")))
+        self._lists.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self._lists.customContextMenuRequested.connect(self._offer_menu)
         stepper.moved.connect(self._show_current)
         inspector.session.edits.written.connect(self._forget)
         inspector.choices_changed.connect(lambda: self._forget(Changed()))
@@ -169,6 +173,15 @@ class FacesView(InspectorView):
             self._stepper.open(self.model.faces, place)
             if fully:
                 self.opened.emit()
+
+    def _offer_menu(self, at: QPoint) -> None:
+        session, faces = self.inspector.session, self.model.faces
+        if faces and faces.evaluation.truth != session.layers.labels:
+            session.messages.say("These faces are scored against a run, so they have no labels to change.")
+        elif faces and (project := session.document.project):
+            session.many.request_menu(
+                MenuRequest(self._lists.mapToGlobal(at), None, [scope_of(project, faces)])
+            )
 
     def _show_current(self) -> None:
         faces, current = self.model.faces, self._stepper.current

@@ -1,16 +1,16 @@
 """The Images dock: search, filter, the list and a count of what is done."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QWidget
 
-from eyeline.core import Image
 from eyeline.core.wording import count_of
 from eyeline.gui.panels.image_rows import ROW_HEIGHT, ImageRows, RowPainter
 from eyeline.gui.services.image_list import FILTERS, ImageList
 from eyeline.gui.services.session import Session
-from eyeline.gui.state.many import MenuRequest, Picked, Scope
+from eyeline.gui.state.many import MenuRequest, Scope
 from eyeline.gui.widgets.builders import choice, column, described, listen, plain_label, row
 
 
@@ -71,12 +71,8 @@ class ImagesPanel(QWidget):
         if self._list.is_narrowing:
             self._say("Wait until the list has been filtered.")
             return
-        chosen, listed, on_faces = self._images.chosen, self._images.listed, self._list.face_filter
-        passing = f", faces with {on_faces.text}" if on_faces.on_faces else ""
-
-        def scope(title: str, images: list[Image]) -> Scope:
-            return Scope(title + passing, lambda: Picked(images, where=on_faces))
-
+        chosen, listed = self._images.chosen, self._images.listed
+        scope = partial(Scope.of_images, where=self._list.conditions)
         noun = "image" if len(listed) == len(self._images.all) else "listed image"
         others = [scope(f"All {count_of(len(listed), noun)}", listed)] if len(chosen) < len(listed) else []
         selected = scope(count_of(len(chosen), "selected image"), chosen) if chosen else None

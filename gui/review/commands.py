@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtGui import QAction
 
-from eyeline.core import Attribute, Cancelled, EyelineError, Face, Image
+from eyeline.core import Attribute, Cancelled, EyelineError, Face, Filter, Image
 from eyeline.core.labelling.attribute_edits import next_value, value_operation
 from eyeline.core.labelling.operations import on_faces, on_images
 from eyeline.core.labelling.operations.planning import Operation, Plan
@@ -155,7 +155,10 @@ class Commands(QObject):
         self._listing.take_results()
 
     def _scope(self, title: str, items: Iterable[Item]) -> Scope:
-        against = self._listing.against
+        project, against = self._session.document.project, self._listing.against
+        if project and self._listing.stage == "images":
+            where = Filter.parse(project, self._listing.order.where)
+            return Scope.of_images(title, (item.image for item in items), where)
         run = against if against and against.is_run else None
         return Scope(title, partial(_picked, items), self._listing.stage, run)
 

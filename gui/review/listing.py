@@ -10,7 +10,6 @@ from eyeline.core.labelling.review.queue import Order, ReviewQueue, Source, Stag
 from eyeline.core.labelling.teaching.proposers import REVIEW_BATCH, LiveProposer, RunProposer
 from eyeline.core.wording import count_of
 from eyeline.gui.services.edits import Changed
-from eyeline.gui.services.garbage_collector import Discarder
 from eyeline.gui.services.proposals import Proposals
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
@@ -34,7 +33,7 @@ class Listing(QObject):
         self._task, self._batching = TaskSlot(session.tasks), TaskSlot(session.tasks)
         self._recovery = Recovery(self, self._refresh, lambda _: self.changed.emit())
         self._soon = Soon(self, _MS_BETWEEN_LOOKS, self.take_results)
-        self._discarder, self._is_active = Discarder(self), False
+        self._is_active = False
         self.stage: Stage = "proposals"
         self.order = Order()
         self._reset()
@@ -278,7 +277,7 @@ class Listing(QObject):
 
     def _replace(self, queue: ReviewQueue | None) -> None:
         if self._latest is not None:
-            self._discarder.take(self._latest.held)
+            self._session.tasks.discard(self._latest.held)
         self._latest = queue
 
     def _offer(self, queue: ReviewQueue) -> None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from eyeline.core import Face
+from eyeline.core import Face, Image
 from eyeline.core.attributes import value_text
 from eyeline.core.labelling.proposals import frame_of
 from eyeline.core.labelling.review.queue import NATURAL_ORDER, Item, ReviewQueue
@@ -32,9 +32,15 @@ def tile_of(queue: ReviewQueue, item: Item, is_struck: bool, frame: Face | None 
         own = replace(own, size=_ROOM_FOR_NUMBERS * own.size)
     if against and item.gap.other:
         faces += ((item.gap.other, theme.ESTIMATE, scheme),)
-    caption = " · ".join(filter(None, (_sort_text(queue, item), str(item.image).rpartition("/")[2])))
+    caption = " · ".join(filter(None, (_sort_text(queue, item), _name(item.image))))
     is_about_pose = any(word in f"{queue.order.by} {queue.order.where}" for word in ("yaw", "pitch", "pose"))
     return Tile(item.image, faces, caption, is_struck, frame or own, marks, shows_pose=is_about_pose)
+
+
+def _name(image: Image) -> str:
+    """A frame's number comes first, since a tile cuts off the end."""
+    name = image.path.rpartition("/")[2]
+    return name if image.frame is None else f"#{image.frame} {name}"
 
 
 def _colour(face: Face, item: Item) -> str:

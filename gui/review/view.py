@@ -44,7 +44,7 @@ class ReviewView(QWidget):
     ) -> None:
         super().__init__(parent)
         session = self._session = editor.session
-        self._has_chosen = False  # a stage
+        self._editor, self._has_chosen = editor, False
         self.listing = Listing(session, runner, proposals, self)
         self.controls = ReviewControls(session, self.listing)
         self.gallery = described(ReviewGrid(editor, lambda n: self.page[n].is_proposal), "Review grid")
@@ -103,6 +103,8 @@ class ReviewView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
+            if self._editor.first_eye:  # or Ctrl+Z would take back a click that is out of sight
+                self._editor.cancel()
             self.listing.set_active(True)
 
     def hideEvent(self, event: QHideEvent) -> None:

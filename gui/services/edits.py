@@ -20,7 +20,6 @@ from eyeline.core import (
     SaveError,
 )
 from eyeline.core.labelling.points.placing import points_resumed
-from eyeline.gui.services.garbage_collector import Discarder
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.state.state import State
 
@@ -51,7 +50,6 @@ class Edits(QObject):
     def __init__(self, state: State, tasks: Tasks) -> None:
         super().__init__(state.document)
         self._state, self._tasks = state, tasks
-        self._discarder = Discarder(self)
         self.set_recovery(lambda error: False)
         self._reset()
         state.document.resetting.connect(self._reset)
@@ -72,7 +70,7 @@ class Edits(QObject):
             if not self._write(lambda: self.history.apply(edit), edit):
                 return False
             for step in undone:
-                self._discarder.take(step.changes)
+                self._tasks.discard(step.changes)
             self.applied.emit(edit)
         return True
 

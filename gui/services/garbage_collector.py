@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, QTimer
 
-_MOST_WALKED = 50_000
+_MOST_WALKED = 30_000
 _FREED_AT_ONCE = 2000
 _TICKS_PER_FULL_COLLECTION = 20
 
@@ -23,16 +23,16 @@ class GarbageCollector(QTimer):
         self.start()
 
     def _collect(self) -> None:
-        new = gc.get_count()[0]
+        new = len(gc.get_objects(0))  # `gc.get_count` takes off the old ones that were freed meanwhile
         self._ticks += 1
-        if new <= _MOST_WALKED:
+        if self._survivors + new <= _MOST_WALKED:
             is_full = self._ticks % _TICKS_PER_FULL_COLLECTION == 0
             self._survivors += new - gc.collect(2 if is_full else 1)
-        if new > _MOST_WALKED or self._survivors > _MOST_WALKED:
-            if new <= _MOST_WALKED:
-                gc.collect()
-            gc.freeze()  # reference counts still free these
-            self._survivors = 0
+            return
+        if new <= _MOST_WALKED:
+            gc.collect()
+        gc.freeze()  # reference counts still free these
+        self._survivors = 0
 
 
 class Discarder(QTimer):

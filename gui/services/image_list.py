@@ -1,7 +1,7 @@
 """Which images the list shows, and the status of each."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -96,7 +96,7 @@ class ImageList(QObject):
     def _reset(self) -> None:
         self.search, self.filter = "", "All"
         self.search_problem = ""
-        self.face_filter = Filter()  # the search's conditions on faces
+        self.conditions = Filter()  # of the search
         self._passing: set[int] | None = None  # the ids, while the search is a filter
         self.statuses = Statuses()
         self._unreadable: dict[int, str] = {}
@@ -127,11 +127,10 @@ class ImageList(QObject):
             self._filter(keep)
 
         self._searching.abandon()
-        self.search_problem, self.face_filter = "", Filter()
+        self.search_problem, self.conditions = "", Filter()
         if project and layer and Filter.is_meant_by(self.search):
             try:
-                wanted = Filter.parse(project, self.search)
-                self.face_filter = replace(wanted, on_images=())
+                wanted = self.conditions = Filter.parse(project, self.search)
                 self._searching.start(lambda _: {i.id for i in wanted.images(project, layer, images)}, take)
                 return
             except EyelineError as error:

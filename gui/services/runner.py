@@ -116,7 +116,9 @@ class Runner(QObject):
         if self._jobs and not self._task and (project := self._session.document.project):
             job = self._jobs.popleft()
             self._report(RunStatus(job.estimator))
-            self._task.start(partial(self._work, project, job), self._finished, partial(self._failed, job))
+            self._task.start(
+                partial(self._work, project, job), partial(self._finished, job), partial(self._failed, job)
+            )
 
     def _work(self, project: Project, job: Job, task: Task) -> None:
         def on_start(run: Layer, total: int) -> None:
@@ -162,8 +164,8 @@ class Runner(QObject):
                 now._replace(done=now.done + len(results), failed=now.failed + failed, traceback=traceback)
             )
 
-    def _finished(self, _: None) -> None:
-        if now := self.progress:
+    def _finished(self, job: Job, _: None) -> None:
+        if (now := self.progress) and (now.total or job.is_shown):
             failures = f" {now.failed:,} failed, and the list says why." if now.failed else ""
             outcome = f"processed {count_of(now.done, 'image')}" if now.total else "has these results already"
             hidden = " Blind mode hides them." if self._session.layers.blind else ""

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 from shiboken6 import isValid
 
 from eyeline.core import Cancelled, EyelineError, Progress
+from eyeline.gui.services.garbage_collector import Discarder
 from eyeline.gui.widgets.builders import Soon
 
 T = TypeVar("T")
@@ -56,6 +57,7 @@ class Tasks(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._threads: dict[Task, threading.Thread] = {}
+        self.discard = Discarder(self).take
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(

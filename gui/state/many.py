@@ -1,6 +1,7 @@
 """Many images or faces at once, and the context menu that any view can ask for on them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QObject, QPoint, Signal
@@ -26,8 +27,11 @@ class Scope(NamedTuple):
     run: Layer | None = None  # whose estimates are drawn with these faces, if that is not the current run
 
     @staticmethod
-    def of_images(title: str, images: Sequence[Image]) -> "Scope":
-        return Scope(title, lambda: Picked(images))
+    def of_images(title: str, images: Iterable[Image], where: Filter | None = None) -> "Scope":
+        """`where` has chosen the images, and its conditions on faces still choose among their faces."""
+        on_faces = replace(where or Filter(), on_images=())
+        title += f", faces with {on_faces.text}" if on_faces.on_faces else ""
+        return Scope(title, lambda: Picked(list(images), where=on_faces))
 
 
 class MenuRequest(NamedTuple):

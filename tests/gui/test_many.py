@@ -6,7 +6,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
-from eyeline.core import CLICKED, Attribute, Face, Kind, Project, define_attribute
+from eyeline.core import CLICKED, Attribute, Face, Kind, Layer, Project, Result, define_attribute
 from eyeline.gui.app import views
 from eyeline.gui.services.edits import Changed
 
@@ -157,6 +157,32 @@ def test_the_grid_offers_all_that_pass_its_filter_less_those_struck_out(user, fo
     right_click(view.gallery.viewport(), view.gallery.tile_rect(0).center())
     assert choose(user, "All 12 labels that pass, less", "Turn over") == "Turned over 11 faces."
     assert [abs(faces[0].roll) > 90 for faces in faces_of(user)] == [False] + [True] * 11
+
+
+def test_whole_images_that_a_filter_on_faces_lists_change_only_those_faces(user, folder):
+    user.open(folder).press("G")
+    view = views.review_grid(user.window)
+    user.click_on(view.controls.stages["images"])
+    QTest.keyClicks(view.controls.filter, "person=Bo\r")
+    user.wait(lambda: view.page and view.queue.order.where and not view.listing.is_busy)
+    right_click(view.gallery.viewport(), view.gallery.tile_rect(0).center())
+    assert (
+        choose(user, "All 12 images that pass, faces with", "Their labels", "Ignore") == "Ignored 12 faces."
+    )
+    assert [face.ignored for face in faces_of(user)[0]] == [False, True]
+
+
+def test_inspect_offers_the_labels_of_the_listed_faces(user, folder):
+    with Project.open(folder) as project:
+        run, ada = project.add_layer(Layer(name="run", is_run=True)), ((203, 100), (246, 102))
+        project.store_results(run, [Result(image, [Face.from_eyes(*ada)]) for image in project.images()])
+    panel = user.open(folder).panel("faces")
+    user.wait(lambda: len(panel.model.faces or ()) == 24)
+    panel.inspector.select_figure("missed", None)
+    user.wait(lambda: len(panel.model.faces) == 12)
+    right_click(panel.gallery.viewport(), QPoint(9, 9))
+    assert choose(user, "The labels of all 12 listed faces", "Ignore") == "Ignored 12 faces."
+    assert [face.ignored for face in faces_of(user)[0]] == [False, True]
 
 
 def test_a_layer_is_deleted_after_a_question_and_comes_back_with_its_history(user, folder):

@@ -24,8 +24,9 @@ def mark_done(accept: bool = False) -> Operation:
         return editing.finish_image(scene, accept).changes
 
     outcome = "Accepted the proposals and finished {}" if accept else "Marked {} done"
-    question = (
-        "Mark {} done? That says that every face in them is marked, so one that was missed will count as "
+    question = "Accept the proposals and mark {} done?" if accept else "Mark {} done?"
+    question += (
+        " That says that every face in them is marked, so one that was missed will count as "
         "absent. To look at each first, choose Whole images in Review."
     )
     title = "accept proposals" if accept else "mark done"

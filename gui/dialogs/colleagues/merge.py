@@ -1,18 +1,20 @@
 """Merging two layers: agreements at once, and then the disagreements one by one, worst first."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Collection
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractItemView, QListView, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QHeaderView, QPushButton, QStackedWidget, QTableView, QWidget
 
 from eyeline.core import Cancelled, EyelineError, Image, LayerMerge
+from eyeline.core.face_table import Rows
 from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.labelling.merging.layer_merge import Choice, Disagreement, MergePlan
 from eyeline.core.wording import count_of
+from eyeline.gui.charts.text_table import set_up_rows
 from eyeline.gui.dialogs.colleagues.comparison import Comparison
+from eyeline.gui.dialogs.colleagues.disagreement_rows import DisagreementRows, image_ids_of
 from eyeline.gui.dialogs.colleagues.merge_setup import MergeSetup
 from eyeline.gui.dialogs.formats.controls import StatusLabel
 from eyeline.gui.services.edits import Changed
@@ -50,7 +52,6 @@ class MergeDialog(Dialog):
         self._session, self._project = session, session.document.project
         self._merge: LayerMerge | None = None
         self._plan: MergePlan | None = None  # while its edit waits to be applied
-        self.disagreements: list[Disagreement] = []
         self._notes: list[str] = []
         self._is_closed = False
         self._planning, self._pause = (
@@ -71,10 +72,13 @@ class MergeDialog(Dialog):
     def _build(self) -> None:
         self.setup, self.summary = MergeSetup(self._session.layers), StatusLabel()
         self.start = button("Merge", "Merge all that needs no decision, as one undo step", self._apply_plan)
-        self.list = described(QListView(uniformItemSizes=True), "Disagreements", "The worst come first")
-        self._rows = QStringListModel(self)
+        self.list = described(QTableView(), "Disagreements", "The worst come first")
+        self._rows = DisagreementRows(self)
         self.list.setModel(self._rows)
-        self.list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        set_up_rows(self.list)
+        self.list.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.list.horizontalHeader().hide()
+        self.list.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedWidth(190)
@@ -113,10 +117,15 @@ class MergeDialog(Dialog):
 
     def done(self, result: int) -> None:
         self._pause.stop()
-        self._planning.abandon()
+        self._drop_plan()
+        self._set_disagreements([], image_ids_of([]))
         self._pictures.clear()
         self._is_closed = True
         super().done(result)
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        return self._rows.items
 
     @property
     def current(self) -> Disagreement | None:
@@ -131,6 +140,8 @@ class MergeDialog(Dialog):
 
     def _drop_plan(self) -> None:
         self._planning.abandon()
+        if self._plan:
+            self._session.tasks.discard(self._plan.edit.changes)
         self._merge = self._plan = None
         self._enable()
 
@@ -143,21 +154,22 @@ class MergeDialog(Dialog):
             )
             return
 
-        def work(task: Task) -> tuple[LayerMerge, MergePlan]:
+        def work(task: Task) -> tuple[LayerMerge, MergePlan, Rows]:
             merge = LayerMerge(self._project, *names, settings)
-            return merge, merge.plan(progress=task)
+            plan = merge.plan(progress=task)
+            return merge, plan, image_ids_of(plan.disagreements)
 
         self.summary.say("Comparing…")
         self._planning.start(work, lambda made: self._take(*made), self._fail)
 
-    def _take(self, merge: LayerMerge, plan: MergePlan) -> None:
+    def _take(self, merge: LayerMerge, plan: MergePlan, image_ids: Rows) -> None:
         self._merge, self._plan, self._notes = merge, plan if plan.edit.changes else None, plan.notes
-        self._set_disagreements(plan.disagreements)
+        self._set_disagreements(plan.disagreements, image_ids)
 
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, EyelineError | Cancelled):
             raise error
-        self._set_disagreements([])
+        self._set_disagreements([], image_ids_of([]))
         self.summary.say(str(error), is_problem=True)
 
     def _apply_plan(self) -> None:
@@ -165,7 +177,7 @@ class MergeDialog(Dialog):
         if merge and plan and self._session.edits.apply(plan.edit):
             self._pause.stop()  # writing it asked for a new plan, and this one still holds
             self._merge, self._plan = merge, None
-            self._set_disagreements(plan.disagreements)
+            self._show_current()
             self._session.messages.say(f'Merged into "{merge.into.name}": {plan.summary()}')
             self.list.setFocus()
 
@@ -187,28 +199,24 @@ class MergeDialog(Dialog):
 
     # The disagreements
 
-    def _set_disagreements(self, disagreements: list[Disagreement]) -> None:
-        shown, self.disagreements = self.current, list(disagreements)
-        self._rows.setStringList([str(each.image) for each in disagreements])
-        self._go_to(next((at for at, each in enumerate(disagreements) if shown and each[:2] == shown[:2]), 0))
+    def _set_disagreements(self, disagreements: list[Disagreement], image_ids: Rows) -> None:
+        shown = self.current
+        self._session.tasks.discard(self.disagreements)
+        self._rows.set_items(list(disagreements), image_ids)
+        places = self._rows.places_on([shown.image.id]) if shown else []
+        self._go_to(next((at for at in places if shown and disagreements[at][:2] == shown[:2]), 0))
 
     def _replace_on(self, image_ids: Collection[int], fresh: list[Disagreement]) -> None:
         """One that an undo has brought back is shown, and otherwise the next in the list."""
         place, earlier = self.list.currentIndex().row(), []
         with QSignalBlocker(self.list.selectionModel()):
-            for at in reversed(
-                [at for at, each in enumerate(self.disagreements) if each.image.id in image_ids]
-            ):
+            for at in reversed(self._rows.places_on(image_ids)):
                 earlier.append(self.disagreements[at])
                 if self.disagreements[at] not in fresh:
-                    del self.disagreements[at]
-                    self._rows.removeRow(at)
+                    self._rows.remove(at)
                     place -= at < place
             for each in (each for each in fresh if each not in earlier):
-                place = bisect_left(self.disagreements, -each.severity, key=lambda other: -other.severity)
-                self.disagreements.insert(place, each)
-                self._rows.insertRow(place)
-                self._rows.setData(self._rows.index(place), str(each.image))
+                place = self._rows.add(each)
         self._go_to(place)
 
     def _go_to(self, place: int) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget, QWidgetAction
 
 from eyeline.core import DEFAULT_ESTIMATOR, EYES, Attribute, Cancelled, EyelineError, Image, Kind
 from eyeline.core.attributes import Holder, Value
@@ -18,6 +18,8 @@ from eyeline.gui.dialogs.many.questions import ask_angles, ask_move, ask_points,
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.state.many import MenuRequest, Picked, Scope
+from eyeline.gui.widgets import theme
+from eyeline.gui.widgets.builders import plain_label
 
 T = TypeVar("T")
 
@@ -27,13 +29,22 @@ def show_menu(request: MenuRequest, editor: Editor, runner: Runner, parent: QWid
     menu.addActions(list(request.own))
     menu.addSeparator()
     if request.chosen:
-        menu.addAction(_plain(request.chosen.title)).setEnabled(False)
+        menu.addAction(_heading(request.chosen.title, menu))
         _Commands(request.chosen, editor, runner, parent).fill(menu)
         menu.addSeparator()
     for scope in request.others:
         _Commands(scope, editor, runner, parent).fill(menu.addMenu(_plain(scope.title)))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.popup(request.at)
+
+
+def _heading(text: str, menu: QMenu) -> QWidgetAction:
+    """A disabled entry would be too faint for what says how much is changed."""
+    label, heading = theme.styled(plain_label(text), "heading"), QWidgetAction(menu)
+    label.setWordWrap(False)
+    label.setContentsMargins(12, 4, 12, 4)
+    heading.setDefaultWidget(label)
+    return heading
 
 
 class _Commands:

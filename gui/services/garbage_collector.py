@@ -20,6 +20,7 @@ class GarbageCollector(QTimer):
         self._ticks = self._survivors = 0
         self.timeout.connect(self._collect)
         gc.disable()
+        gc.freeze()  # the modules that are loaded so far
         self.start()
 
     def _collect(self) -> None:

@@ -115,7 +115,6 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
     window.image_list.set_search("")
     for name in ("pose", "layers", "tree", "timeline"):
         yield f"{name} panel", watched(window.docks[name].reveal)
-    yield "Review", watched(actions["review"].trigger)
     yield "Inspect", watched(actions["inspect"].trigger, inspector_is_current())
     yield "Label", watched(actions["label"].trigger)
     QFileDialog.getSaveFileName = lambda *_, **__: (str(scratch / "window.html"), "")

@@ -7,7 +7,7 @@ an untouched carried one. Between two key frames it is tracked from both, and th
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -87,7 +87,7 @@ def changed_pose(edit: Edit) -> FaceChange | None:
         is_key = face and face.has_pose and face.pose_source != INTERPOLATED
         return (face.yaw, face.pitch, None if face.visible_eyes else face.roll) if face and is_key else None
 
-    changes = [change for change in edit.changes if isinstance(change, FaceChange)]
+    changes = list(islice((change for change in edit.changes if isinstance(change, FaceChange)), 2))
     return changes[0] if len(changes) == 1 and pose(changes[0].before) != pose(changes[0].after) else None
 
 

@@ -148,6 +148,16 @@ def read_scenes(
             yield scene
 
 
+def first_not_done(project: Project, layer: Layer, images: Sequence[Image]) -> Image | None:
+    """Missing images are passed over."""
+    for start in range(0, len(images), IMAGES_AT_ONCE):
+        some = images[start : start + IMAGES_AT_ONCE]
+        done = project.done_ids(layer, (image.id for image in some))
+        if image := next((each for each in some if each.id not in done and not each.missing), None):
+            return image
+    return None
+
+
 def _faces_on(project: Project, layer: Layer | None, ids: list[int], among: list[int]) -> list[list[Face]]:
     faces = project.all_faces(layer, among) if layer else {}
     return [faces.get(id_, []) for id_ in ids]

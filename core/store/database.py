@@ -148,9 +148,18 @@ class Database:
             raise SaveError(f"Cannot write {self.file}: {error}.") from error
 
     def back_up(self, reason: str = "") -> None:
-        if not self.is_read_only:
-            with self.transaction():
+        """Like a long read, it lets reads through but no write."""
+        if self.is_read_only:
+            return
+        with self.transaction():
+            self._long_reads += 1
+            self._lock.release()
+            try:
                 write_backup(self.file, reason)
+            finally:
+                self._lock.acquire()
+                self._long_reads -= 1
+                self._lock.notify_all()
 
     def close(self) -> None:
         with self._alone():

@@ -104,7 +104,7 @@ def start_workspaces(w: WindowParts) -> None:
     def note_clips() -> None:
         """Of the whole project, so that the canvas keeps its size from image to image."""
         nonlocal has_clip, is_one_video
-        has_clip = any(image.frame is not None for image in images.all or filter(None, [images.current]))
+        has_clip = images.all_indexed.has_frames or bool(images.current and images.current.frame is not None)
         is_one_video = has_clip and bool(images.all) and images.all[0].path == images.all[-1].path
         w.workspaces.follow_content()
 

@@ -47,6 +47,7 @@ def _import_views() -> None:
     import numpy.ma  # noqa: F401 - np.unique needs it
     import qtawesome  # noqa: F401
 
+    from eyeline.gui.dialogs.formats import export, import_  # noqa: F401
     from eyeline.gui.explain import sweep_panel, tree_panel  # noqa: F401
     from eyeline.gui.inspection import controls, errors_panel, face_views  # noqa: F401
     from eyeline.gui.panels import timeline  # noqa: F401

@@ -35,9 +35,11 @@ class BlindSample(QObject):
 
     def _draw(self, count: int) -> None:
         session = self._session
-        if not session.document.project:
+        if not (project := session.document.project):
             return
-        layer, edit = blind_sample(session.document.project, count)
+        layer, edit = session.tasks.wait_for(
+            lambda _: blind_sample(project, count), "Drawing…", self._banner, False, is_often_quick=True
+        )
         if session.edits.apply(edit):
             session.layers.set_blind(True)
             session.layers.set_further(set())

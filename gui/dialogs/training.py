@@ -14,7 +14,7 @@ from eyeline.gui.dialogs.training_pages import StudyPage, TrainPage, Work
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.runner import Runner
 from eyeline.gui.services.session import Session
-from eyeline.gui.services.tasks import Task
+from eyeline.gui.services.tasks import Task, TaskSlot
 from eyeline.gui.widgets import theme
 from eyeline.gui.widgets.builders import (
     Dialog,
@@ -38,6 +38,7 @@ class TrainingDialog(Dialog):
         super().__init__(parent, "Train and validate rvm-tree", (1180, 560))
         self._session = session
         self.task: Task | None = None
+        self._counting, self._has_too_few = TaskSlot(session.tasks), False
         self.preset = choice("Preset", "Fill in our settings, or the paper's", PRESETS)
         self.form = ParameterForm(Settings)
         self.training, self.studies = TrainPage(session, runner), StudyPage(session)
@@ -63,10 +64,12 @@ class TrainingDialog(Dialog):
         self.preset.textActivated.connect(self._fill_preset)
         self.stop.clicked.connect(lambda: self.task.cancel() if self.task else None)
         self.finished.connect(lambda: self.task and self.task.abandon())
+        self.finished.connect(self._counting.abandon)
         session.document.changed.connect(self.reject)
         listen(self._count_labels, session.layers.changed, self.scope.changed)
         session.edits.written.connect(self._note_writing)
         self._set_task(None)
+        self._say("Counting the labels…")
         self._count_labels()
 
     def show_page(self, index: int) -> None:
@@ -85,18 +88,27 @@ class TrainingDialog(Dialog):
 
     def _count_labels(self) -> None:
         project, layer = self._session.document.project, self._session.layers.labels
-        if project and layer and not self.task:
-            self._has_too_few, advice = True, ""
+        if not (project and layer) or self.task:
+            return
+        images = self._session.images.all if self.scope.images is None else self.scope.images
+        where = self.scope.where
+
+        def count(_: Task) -> str:
+            labels = pose_labels(project, layer, images, where)
             try:
-                images = self._session.images.all if self.scope.images is None else self.scope.images
-                labels = pose_labels(project, layer, images, self.scope.where)
-                advice = " The Pose panel labels them."
                 require_enough(len(labels), notes=labels.notes)
-                self._has_too_few = False
-                count = f'"{layer.name}" has {count_of(len(labels), "face")} with yaw and pitch.'
-                self._say(" ".join([count, *labels.notes]))
             except EyelineError as error:
-                self._say(f"{error}{advice}", is_problem=True)
+                raise EyelineError(f"{error} The Pose panel labels them.") from None
+            found = f'"{layer.name}" has {count_of(len(labels), "face")} with yaw and pitch.'
+            return " ".join([found, *labels.notes])
+
+        self._counting.start(count, self._show_count, self._show_count)
+
+    def _show_count(self, outcome: str | Exception) -> None:
+        if not isinstance(outcome, str | EyelineError):
+            raise outcome
+        self._has_too_few = not isinstance(outcome, str)
+        self._say(str(outcome), is_problem=self._has_too_few)
 
     def _start(self) -> None:
         project, layer = self._session.document.project, self._session.layers.labels
@@ -133,6 +145,7 @@ class TrainingDialog(Dialog):
 
     def _set_task(self, task: Task | None) -> None:
         self.task = task
+        self._counting.abandon()  # its count would replace the news of the work
         self.progress.setValue(0)
         self.progress.setVisible(task is not None)
         self.stop.setEnabled(task is not None)

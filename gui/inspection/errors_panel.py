@@ -102,14 +102,14 @@ class ErrorsPanel(InspectorView):
 
     def save_report(self) -> None:
         session, evaluation = self.inspector.session, self.inspector.evaluation
-        studies, html = [] if session.layers.blind else self.study.results, core.report_html
+        studies = [] if session.layers.blind else self.study.results
         if (project := session.document.project) and (evaluation or studies):
             save_as(
                 session,
                 self.window(),
                 "report",
                 [".html"],
-                lambda _, task: html(project, evaluation, studies, task),
+                lambda _, task: core.report_html(project, evaluation, studies, task),
             )
         else:
             session.messages.say(self.inspector.status)

@@ -80,8 +80,8 @@ class ImageRows(QAbstractListModel):
 
     def images_in(self, first_row: int, last_row: int) -> list[Image]:
         """The images behind these rows, with every listed frame of a video."""
-        images, _, starts = self._listed
-        return images[starts[first_row] : starts[last_row + 1]]
+        starts = self._listed.starts
+        return self._listed.images[starts[first_row] : starts[last_row + 1]]
 
     def _clip_status(self, image: Image) -> tuple[str, bool]:
         if image.path not in self._clip_statuses:

@@ -1,6 +1,9 @@
 """Moving through the listed images."""
 
-from eyeline.core import EyelineError
+from PySide6.QtWidgets import QApplication
+
+from eyeline.core import EyelineError, Image
+from eyeline.core.labelling.scene import first_not_done
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.services.proposals import Proposals
 
@@ -33,10 +36,14 @@ class Navigator:
             self._session.layers.labels,
             self._images.listed,
         )
-        done = project.done_ids(layer) if project and layer else set()
         row = self._images.row_of(self._images.current)
-        ahead = listed if row is None else listed[row + 1 :] + listed[:row]
-        if image := next((image for image in ahead if image.id not in done and not image.missing), None):
+
+        def find(_: object) -> Image | None:
+            ahead = listed if row is None else listed[row + 1 :] + listed[:row]
+            return first_not_done(project, layer, ahead) if project and layer else None
+
+        window = QApplication.activeWindow()
+        if image := self._session.tasks.wait_for(find, "Looking…", window, False, is_often_quick=True):
             self._images.show(image)
         else:
             self._say("Every other image in the list is done.")

@@ -16,11 +16,13 @@ class Indexed(NamedTuple):
     images: list[Image]
     places: dict[int, int]  # by image id
     starts: list[int]  # the first place of each file, and then the number of images
+    has_frames: bool
 
     @staticmethod
     def of(images: list[Image]) -> "Indexed":
         starts = [n for n, i in enumerate(images) if i.frame is None or not n or images[n - 1].path != i.path]
-        return Indexed(images, {image.id: n for n, image in enumerate(images)}, [*starts, len(images)])
+        places = {image.id: n for n, image in enumerate(images)}
+        return Indexed(images, places, [*starts, len(images)], any(i.frame is not None for i in images))
 
 
 class Images(QObject):

@@ -24,9 +24,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     """A plot with labelled axes that follows the light or dark theme. Put units in the labels."""
 
     def __init__(self, name: str, x_label: str, y_label: str) -> None:
-        super().__init__()
+        super().__init__(enableMenu=False)
         described(self, name)
-        self.setMenuEnabled(False)
         self.hideButtons()
         for side, label in (("bottom", x_label), ("left", y_label)):
             self.setLabel(side, label)

@@ -159,7 +159,7 @@ def test_training_counts_the_faces_that_pass(user, posed):
     dialog = dialog_of(user.open(posed), "train")
     dialog.scope.filter.setText("person=p0|p1")
     dialog.scope.filter.editingFinished.emit()
-    assert "has 40 faces" in dialog.status.text()
+    user.wait(lambda: "has 40 faces" in dialog.status.text())
     dialog.close()
 
 

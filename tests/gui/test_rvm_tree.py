@@ -49,7 +49,7 @@ def test_the_tree_panel_follows_the_label_as_it_is_turned(user, photos):
 
 def test_a_model_trained_in_the_dialog_becomes_a_run(user, posed):
     dialog = opened(user, posed)
-    assert "120 faces" in dialog.status.text()
+    user.wait(lambda: "120 faces" in dialog.status.text())
     work(user, dialog)
     assert (posed / "pose-model-1.npz").exists() and dialog.training.nodes.rowCount() == 3
     assert dialog.training.file.text().endswith("pose-model-2.npz")
@@ -78,7 +78,7 @@ def test_stopping_or_closing_writes_no_model(user, posed, how):
 
 def test_too_few_labels_and_wrong_settings_are_explained(user, photos):
     dialog = opened(user, photos)
-    assert "at least 20 faces" in dialog.status.text()
+    user.wait(lambda: "at least 20 faces" in dialog.status.text())
     dialog.form.set_values({"width": "wide"})
     work(user, dialog)
     assert "width must be a number" in dialog.status.text()

@@ -157,7 +157,7 @@ class ImportDialog(Dialog):
             "Columns": self.columns,
         }
         self.fold = Fold(options, folded)
-        self.fold.offer(self.first_frame, any(image.frame for image in self._session.images.all))
+        self.fold.offer(self.first_frame, self._session.images.all_indexed.has_frames)
         self.fold.offer(self.columns, False)
         verdict = row_of(self.summary, self.take_angles)
         options.setContentsMargins(*NO_MARGINS)

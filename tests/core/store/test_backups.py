@@ -13,7 +13,7 @@ from eyeline.core.errors import ProjectError, SaveError
 from eyeline.core.face import Face
 from eyeline.core.formats.importing import _plan, import_labels
 from eyeline.core.store import migrations, schema
-from eyeline.core.store.backups import ROUTINE_KEPT, backups_of
+from eyeline.core.store.backups import ROUTINE_KEPT, backups_of, write_backup
 from eyeline.core.store.project import Project
 
 VERSION_1 = Path(__file__).parents[2] / "released" / "0.1.0"
@@ -180,3 +180,17 @@ def test_a_version_1_project_kept_elsewhere_finds_its_root_from_a_subfolder(tmp_
     with Project.open(old / "sub", file) as project:
         assert project.root == old
         assert not project.unconfirmed_ids()
+
+
+def test_a_backup_lets_another_thread_read_meanwhile(project, monkeypatch):
+    add_face(project)
+    read = []
+
+    def copy_while_another_reads(*arguments):
+        read.append(pool.submit(project.layers).result(timeout=30))
+        write_backup(*arguments)
+
+    monkeypatch.setattr("eyeline.core.store.database.write_backup", copy_while_another_reads)
+    with ThreadPoolExecutor() as pool:
+        project.database.back_up("a test")
+    assert read == [project.layers()] and backups_of(project.file)[0].reason == "a test"

@@ -104,7 +104,9 @@ class AttributesDialog(Dialog):
     def _delete(self) -> None:
         if not (old := self._current):
             return
-        values = len(attribute_values(self._project, old))
+        values = self._session.tasks.wait_for(
+            lambda _: len(attribute_values(self._project, old)), "Reading the values…", self, False, True
+        )
         question = f"Delete {old.name} and its {count_of(values, 'value')}?"
         if not values or ask(self, question, "Undo brings them back.", "Delete", is_final=True):
             self._apply(lambda: delete_attribute(self._project, old.name), f"Deleted {old.name}.")

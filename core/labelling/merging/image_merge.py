@@ -47,7 +47,9 @@ class Labels(NamedTuple):
         """That of a face, or of the lack of the other person's. None if this person has not looked."""
         if face:
             return _receipt(
-                self.layer, face_row(0, 0, face), packed=face.points.packed if face.points else b""
+                self.layer.receipt_start,
+                face_row(0, 0, face),
+                packed=face.points.packed if face.points else b"",
             )
         return _receipt(self.layer.receipt_start, "lacks", other.id) if other and self.has_looked else None
 

@@ -24,7 +24,7 @@ class GarbageCollector(QTimer):
         self.start()
 
     def _collect(self) -> None:
-        new = len(gc.get_objects(0))  # `gc.get_count` takes off the old ones that were freed meanwhile
+        new = gc.get_count()[0]  # not `gc.get_objects`, which breaks a tuple that another thread is filling
         self._ticks += 1
         if self._survivors + new <= _MOST_WALKED:
             is_full = self._ticks % _TICKS_PER_FULL_COLLECTION == 0

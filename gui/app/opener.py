@@ -103,7 +103,8 @@ class Opener(QObject):
             self.open([Path(file) for file in files])
 
     def _start_folder(self) -> str:
-        return str(self._document.project.root if self._document.project else Path.home())
+        project = self._document.project
+        return str(project.root if project and project.root != demo.demo_folder() else Path.home())
 
     def _locate(self, paths: list[Path], project_file: Path | None) -> tuple[Path, Path | None]:
         """What to open, and the project file if that is kept elsewhere."""

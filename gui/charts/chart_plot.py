@@ -52,6 +52,7 @@ class ChartPlot(Plot):
             self.setAccessibleName(chart.title)
             for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
                 self.plotItem.setLabel(side, html.escape(label))
+                self.plotItem.getAxis(side).resizeEvent()  # which centres the new label
             self._is_zoomed = False
         if chart.is_diagram or before.is_diagram:  # setting a label shows its axis again
             self._view.setAspectLocked(chart.is_diagram)

@@ -209,7 +209,7 @@ class FacesView(InspectorView):
     def _why_empty(self) -> str:
         layers = self.inspector.layers
         if self.inspector.selection is ALL:
-            return "Faces are listed here once there are labels and estimates to compare."
+            return "Faces are listed here once some have been scored."
         if self.inspector.selection is not SUSPECTS:
             return "No faces here. Choose another list above, or click in a plot."
         if self.inspector.evaluation and self.inspector.evaluation.scope.points:

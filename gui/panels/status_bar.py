@@ -35,6 +35,7 @@ class StatusBar(QStatusBar):
         self.unconfirmed.hide()
         image_list.statuses_changed.connect(self._show_unconfirmed)
         self._position, self._standing_hint = QLabel(), ""
+        self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._message = Soon(self, _MESSAGE_MILLISECONDS, self._show_hint)
         self.addWidget(self.hint, 1)
         for widget in (self.unconfirmed, self.bar, self.cancel, self._position):

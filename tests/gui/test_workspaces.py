@@ -5,8 +5,10 @@ from PySide6.QtWidgets import QApplication, QTabBar, QToolButton
 
 from benchmarks.clips import encode, moving_photo
 from eyeline.core import Face, Project
+from eyeline.core.reporting.charts.chart import Chart
 from eyeline.gui.app import views
 from eyeline.gui.app.actions import ACTIONS
+from eyeline.gui.charts.chart_plot import ChartPlot
 from eyeline.gui.dialogs.find_action import FindAction
 from eyeline.gui.state.settings import settings
 
@@ -174,6 +176,17 @@ def test_inspect_offers_ways_to_get_labels_while_there_are_none(new_user, photos
     user.press("B", "Ctrl+3")
     user.wait(errors.histograms.bin_width.isVisible)
     assert not errors.label_offers[0].isVisible()
+
+
+def test_a_longer_axis_title_stays_in_the_middle(qtbot):
+    qtbot.addWidget(plot := ChartPlot())
+    plot.show()
+    axis = plot.plotItem.getAxis("bottom")
+    for title in ("Error", "Error, outliers in the end bars"):
+        plot.set_chart(Chart("Errors", x_label=title))
+        QApplication.processEvents()
+        middle = axis.label.x() + axis.label.boundingRect().width() / 2
+        assert middle == pytest.approx(axis.size().width() / 2, abs=1)
 
 
 def test_a_layout_that_the_first_release_saved_is_passed_over(new_user, photos):

@@ -31,6 +31,7 @@ class FirstStart(QObject):
         listen(self._run_estimators, self._session.images.all_changed, window.workspaces.changed)
         listen(self._show, self._session.document.changed, self._session.options.changed)
         self._session.layers.changed.connect(self._show_sweep)
+        self._session.document.closing.connect(self._forget_runs)
         window.runner.progressed.connect(self._hush)
 
     @property
@@ -49,6 +50,10 @@ class FirstStart(QObject):
             self._has_run = True
             for name in demo.ESTIMATORS:
                 runner.start(name, is_shown=name == demo.ESTIMATORS[0] and not session.layers.run)
+
+    def _forget_runs(self) -> None:
+        """Opening another folder stops them, so they go on when the demo is opened again."""
+        self._has_run = self._awaits_sweep = False
 
     def _hush(self) -> None:
         """A newcomer is better served by the next step than by news of runs that they did not start."""

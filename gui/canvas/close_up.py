@@ -1,7 +1,7 @@
 """The selected face turned upright, or one of its eyes or points magnified."""
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from eyeline.core import Point, Scene, Side
 from eyeline.gui.canvas import drawing
@@ -91,3 +91,6 @@ class PointCloseUp(CloseUp):
         else:
             with QPainter(self) as painter:
                 painter.fillRect(self.rect(), theme.backdrop())
+                painter.setPen(QColor(theme.colours().quiet))
+                wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(6, 0, -6, 0), wrapped, "Select a point to magnify it")

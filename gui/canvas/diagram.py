@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from eyeline.core import Scheme
+from eyeline.core import Face, Scheme
 from eyeline.core.geometry.plane import Floats
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
@@ -27,7 +27,7 @@ class Diagram(QWidget):
         self._selection.changed.connect(self._follow)
 
     def positions(self) -> list[QPointF]:
-        xy = _layout(self._faces.scene.scheme)
+        xy = _layout(self._faces.scene.scheme, self._selection.editable)
         low, high = xy.min(axis=0), xy.max(axis=0)
         size = np.array([self.width(), self.height()])
         scale = ((size - 2 * _MARGIN) / np.maximum(high - low, 1e-9)).min()
@@ -72,9 +72,12 @@ class Diagram(QWidget):
                 painter.drawEllipse(at[place], radius + 2.5, radius + 2.5)
 
 
-def _layout(scheme: Scheme) -> Floats:
-    """Without a shape, the points go clockwise round a circle from its top."""
+def _layout(scheme: Scheme, face: Face | None) -> Floats:
+    """Without a shape, the face's own points stand upright. Until it has all, they lie on a circle."""
     if scheme.shape:
         return np.array(scheme.shape)
+    if face and (points := face.points_in(scheme)).count == len(scheme):
+        upright = (points.xy @ [1, 1j]) * np.exp(-1j * np.radians(face.tilt or 0))
+        return np.column_stack([upright.real, upright.imag])
     angles = np.linspace(0, 2 * np.pi, len(scheme), endpoint=False)
     return np.column_stack([np.sin(angles), -np.cos(angles)])

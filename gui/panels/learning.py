@@ -19,6 +19,7 @@ from eyeline.gui.services.proposals import Proposals
 from eyeline.gui.services.session import Session
 from eyeline.gui.services.tasks import TaskSlot
 from eyeline.gui.widgets.builders import (
+    NO_MARGINS,
     Soon,
     bold_font,
     button,
@@ -56,6 +57,7 @@ class LearningPanel(QStackedWidget):
         self.verdict.setFont(bold_font())
         self.plot, self._doubts_title = ChartPlot(), plain_label()
         self.plot.setFixedHeight(_PLOT_HEIGHT)
+        self.plot.setMinimumWidth(1)  # the panel is narrow
         self.doubts = described(QListWidget(), "Labels that disagree", "Click one to see it")
         self.doubts.setWordWrap(True)
         self.doubts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -70,11 +72,12 @@ class LearningPanel(QStackedWidget):
         self.addWidget(widget_of(column(None, invitation, self.start, None)))
         parts = column(
             *(self.status, self.verdict, self.plot, self.notes, self._doubts_title, self.doubts),
-            *(self.next, self.save),
-            grow=self.doubts,
-            margins=(6, 2, 2, 4),
+            None,
+            margins=NO_MARGINS,
         )
-        self.addWidget(scrolling(widget_of(parts)))
+        parts.setStretchFactor(self.doubts, 100)
+        text = scrolling(widget_of(parts))
+        self.addWidget(widget_of(column(text, self.next, self.save, grow=text, margins=(6, 2, 2, 4))))
 
         self._soon = Soon(self, _PAUSE_MS, self._measure)
         teaching.changed.connect(self._follow)
@@ -123,7 +126,8 @@ class LearningPanel(QStackedWidget):
             )
             self.doubts.addItem(f"{doubt.image}: {what}")
         checked = f": {len(curve.doubts)} of {curve.checked} checked" if curve else ""
-        self._doubts_title.setText(f"Labels that disagree{checked}")
+        self._doubts_title.setText(f"Labels that disagree{checked}" if curve else "")
+        self.doubts.setVisible(self.doubts.count() > 0)
         self._show_texts()
 
     def _show_texts(self, progress: str = "") -> None:

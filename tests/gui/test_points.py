@@ -92,7 +92,10 @@ def test_a_scheme_without_eyes_starts_from_its_first_point(user, photos):
     assert hint(user).startswith("Click right_ear")
     user.click((180, 100), (270, 100), (225, 170))
     assert (user.saved[0].size, points(user).count) == (pytest.approx(90), 3)
-    assert user.panel("face").point.diagram.grab().width() > 0
+    diagram = user.panel("face").point.diagram
+    right, left, chin = diagram.positions()
+    assert right.y() == pytest.approx(left.y()) and right.x() < chin.x() < left.x() and chin.y() > left.y()
+    assert diagram.grab().width() > 0
 
 
 def test_untouched_points_outlast_reopening_and_keep_an_image_from_being_done(laid, photos):

@@ -1,57 +1,118 @@
-"""Make the manual's screenshots from the demo: python scripts/screenshots.py [FOLDER]"""
+"""Make the manual's pictures of the three workspaces.
 
-import os
+python scripts/screenshots.py PORTRAITS POINTS.csv
+
+The arguments are those of teaching_animation.py. The table also needs the columns `yaw` and `pitch`.
+"""
+
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication, QWidget
+from offscreen import application, copy_portraits, pause, save, wait, window_on
 
-from eyeline.core.demo import ESTIMATORS, write_demo
+from eyeline import core
+from eyeline.core.evaluation.selection import FALSE_POSITIVES, MATCHED
 from eyeline.gui.app import views
-from eyeline.gui.app.application import create_application, open_window
+from eyeline.gui.app.window import MainWindow
+from eyeline.gui.inspection.chart_pages import ThresholdPage
+from eyeline.gui.widgets import theme
 
-SETTLE_SECONDS = 3
-
-
-def wait(condition: Callable[[], object]) -> None:
-    while not condition():
-        QApplication.processEvents()
-        time.sleep(0.005)
+PORTRAITS = 80
 
 
-def main(out: Path, scratch: Path) -> None:
-    def save(widget: QWidget, name: str) -> None:
-        until = time.monotonic() + SETTLE_SECONDS
-        wait(lambda: time.monotonic() > until)
-        widget.grab().save(str(out / f"{name}.webp"), quality=88)
+def run(window: MainWindow, estimator: str) -> None:
+    window.runner.start(estimator)
+    wait(lambda: not window.runner.progress)
+    window.session.messages.say("")
 
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    create_application()
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
-    window = open_window([write_demo(scratch / "demo")])
-    window.showNormal()
-    window.resize(1366, 768)
-    session = window.session
-    for name in ESTIMATORS:
-        window.runner.start(name, is_shown=name == "sweep")
-    wait(lambda: session.images.all and not window.runner.progress)
-    out.mkdir(parents=True, exist_ok=True)
-    session.images.show(next(image for image in session.images.all if "group" in image.path))
-    session.selection.select(session.faces.scene.labels[0])
-    save(window, "window")
-    inspection = views.open_inspection(window)
-    inspection.resize(1280, 720)
-    save(inspection, "inspection")
-    window.close()
+
+def open_listed_face(window: MainWindow, place: int = 0) -> None:
+    inspector = views.inspector(window)
+    pause(1)
+    wait(lambda: inspector.faces)
+    views.stepper(window).open(inspector.faces, place)
+    pause(0.5)
+    wait(lambda: window.docks["sweep"].content().is_settled)
+
+
+def labelling(folder: Path) -> None:
+    with window_on(folder) as window:
+        for _ in range(6):
+            wait(lambda: window.session.faces.scene.proposals)
+            window.commands["accept"].trigger()
+        wait(lambda: window.session.faces.scene.proposals)
+        save(window, "labelling")
+        window.commands["review"].trigger()
+        wait(lambda: len(views.review_grid(window).page) > PORTRAITS // 4 and not window.runner.progress)
+        window.session.messages.say("")
+        save(window, "reviewing")
+
+
+def finding_out_why(demo: Path) -> None:
+    with window_on(demo) as window:
+        errors = views.open_errors(window)
+        run(window, "sweep")
+        wait(lambda: errors.histograms.frames[1:] and errors.histograms.frames[1].plot.chart.select)
+        pause(1)
+        errors.histograms.frames[1].plot.picked.emit((1.7, 1.7), (1, 1))
+        open_listed_face(window)
+        save(window, "why-bar")
+        views.inspector(window).select(FALSE_POSITIVES)
+        open_listed_face(window)
+        errors.tabs.setCurrentWidget(page := errors.findChild(ThresholdPage))
+        window.docks["sweep"].content().level2.threshold.setValue(30)
+        pause(1)
+        page.frames[0].plot.picked.emit((30, 30), (1, 1))
+        save(window, "why-false")
+
+
+def inspecting(folder: Path) -> None:
+    theme.choose("dark")
+    with window_on(folder) as window:
+        views.open_errors(window)
+        run(window, "sweep")
+        wait(lambda: views.inspector(window).faces)
+        views.inspector(window).select(MATCHED)
+        views.errors_panel(window).histograms.bin_width.setValue(0.5)
+        session = window.session
+        session.images.show(next(image for image in session.images.all if "+25" in image.path))
+        session.selection.reveal(session.faces.scene.labels[0])
+        save(window, "window")
+    theme.choose("light")
+
+
+def scoring(folder: Path) -> None:
+    with window_on(folder) as window:
+        views.open_errors(window)
+        run(window, "eyenet")
+        window.commands["enlarge"].trigger()
+        open_listed_face(window)
+        save(window, "scoring")
+
+
+def label(folder: Path, rows: dict[str, dict[str, str]], angles: tuple[str, ...] = ()) -> Path:
+    with core.Project.open(folder) as project:
+        for name, row in rows.items():
+            eyes = [(float(row[f"{side}_eye_x"]), float(row[f"{side}_eye_y"])) for side in core.SIDES]
+            face = core.Face.from_eyes(*eyes, **{angle: float(row[angle]) for angle in angles})
+            project.add_faces(project.layer(), project.image(folder / name), [face])
+    return folder
+
+
+def main(portraits: Path, table: Path) -> None:
+    with application() as scratch:
+
+        def copy(name: str) -> dict[str, dict[str, str]]:
+            return copy_portraits(portraits, table, scratch / name, PORTRAITS)
+
+        copy("unlabelled")
+        labelling(scratch / "unlabelled")
+        finding_out_why(demo := core.write_demo(scratch / "demo"))
+        inspecting(label(demo, copy("demo")))
+        scoring(label(scratch / "posed", copy("posed"), ("yaw", "pitch")))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(
-            Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "images",
-            Path(temporary),
-        )
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

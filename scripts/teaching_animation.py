@@ -1,20 +1,14 @@
-"""Make the README's animation by driving the real window.
+"""Make the README's animation, and the picture of the Learning panel, by driving the real window.
 
-python scripts/teaching_animation.py PORTRAITS POINTS.csv [OUT.webp]
+python scripts/teaching_animation.py PORTRAITS POINTS.csv
 
 PORTRAITS is a folder of pictures that may be published, one face in each. The table says where a simulated
 user clicks: it has a column `image`, and NAME_x and NAME_y for each of the points below. The weights of
 `learned` must be installed (`eyeline fetch`).
 """
 
-import csv
 import math
-import os
-import shutil
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,60 +17,40 @@ import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
 import PIL.ImageQt
-from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
+from offscreen import IMAGES, application, copy_portraits, pause, save, wait, window_on
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from eyeline.core import Edit, LayerChange, Point, Project, Scheme
 from eyeline.gui.app import views
-from eyeline.gui.app.application import create_application, open_window
+from eyeline.gui.app.window import MainWindow
+from eyeline.gui.state.settings import Options
 
 NAMES = ("right_eye", "left_eye", "nose", "mouth_right", "mouth_left", "chin")
 SCHEME = Scheme.named("portrait", NAMES, lines=((3, 4),))
-PICTURES, SIZE, CAPTION_HEIGHT = 40, (1100, 600), 44
+PICTURES, SIZE, CAPTION_HEIGHT = 40, (1250, 640), 44
 TOLERANCE = 0.08  # in eye distances: the user corrects a point that is further off
-
-
-def wait(condition: Callable[[], object]) -> None:
-    while not condition():
-        QApplication.processEvents()
-        time.sleep(0.005)
-
-
-def pause(seconds: float) -> None:
-    until = time.monotonic() + seconds
-    wait(lambda: time.monotonic() > until)
 
 
 def write_project(portraits: Path, table: Path, folder: Path) -> dict[str, list[Point]]:
     """Gives each picture's points, by its name."""
-    with table.open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["chin_x"] and (portraits / row["image"]).is_file()]
-    folder.mkdir()
-    points = {}
-    for number, row in enumerate(rows[:: len(rows) // PICTURES][:PICTURES], 1):
-        name = f"{number:02}{Path(row['image']).suffix}"
-        shutil.copyfile(portraits / row["image"], folder / name)
-        points[name] = [(float(row[f"{each}_x"]), float(row[f"{each}_y"])) for each in NAMES]
+    rows = copy_portraits(portraits, table, folder, PICTURES)
     with Project.open(folder) as project:
         layer = project.layer()
         project.apply(Edit("choose points", [LayerChange(layer, replace(layer, scheme=SCHEME))]))
-    return points
+    return {
+        name: [(float(row[f"{each}_x"]), float(row[f"{each}_y"])) for each in NAMES]
+        for name, row in rows.items()
+    }
 
 
 class Film:
-    def __init__(self, folder: Path, points: dict[str, list[Point]]) -> None:
-        self.window, self._points = open_window([folder]), points
-        self.session, self.caption = self.window.session, ""
+    def __init__(self, window: MainWindow, points: dict[str, list[Point]]) -> None:
+        self.window, self._points = window, points
+        self.session, self.caption = window.session, ""
         self.frames: list[tuple[PIL.Image.Image, int]] = []
-        self.window.showNormal()
-        for name, dock in self.window.docks.items():
-            dock.setVisible(name == "images")
-        self.window.resize(*SIZE)
-        self.window.teaching.started.connect(self.window.docks["learning"].close)
-        for option in ("loupe", "pose", "proposals"):
-            self.session.options.set(option, False)
-        wait(lambda: self.session.images.all and self.session.pictures.current)
+        window.teaching.started.connect(window.docks["images"].reveal)
         pause(1)
 
     def shoot(self, milliseconds: int) -> None:
@@ -88,6 +62,7 @@ class Film:
         self.frames.append((frame, milliseconds))
 
     def command(self, name: str) -> None:
+        QApplication.sendEvent(self.window.canvas, QEvent(QEvent.Type.Leave))  # or the crosshair would stay
         self.window.commands[name].trigger()
         wait(lambda: self.session.pictures.current)
 
@@ -148,30 +123,41 @@ def record(film: Film) -> None:
     film.caption = "Then accept its proposals a page at a time"
     grid = views.review_grid(window)
     film.command("review")
-    wait(lambda: grid.page)
-    pause(1)
+    wait(lambda: len(grid.page) > PICTURES // 4)
+    pause(2)
     film.shoot(2600)
 
 
-def main(portraits: Path, table: Path, out: Path, scratch: Path) -> None:
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    create_application()
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
-    film = Film(scratch / "portraits", write_project(portraits, table, scratch / "portraits"))
-    record(film)
-    film.window.close()
-    (first, *others), durations = zip(*film.frames, strict=True)
-    first.save(out, save_all=True, append_images=others, duration=durations, quality=50, minimize_size=True)
+def show_the_curve(film: Film) -> None:
+    """It counts only labels that were made without proposals."""
+    film.command("label")
+    film.command("blind")
+    for _ in range(9):
+        film.command("next_undone")
+        film.click_points(0)
+        film.command("done")
+    film.command("blind")
+    film.command("next_undone")
+    film.settle()
+    learning = film.window.docks["learning"].reveal()
+    wait(lambda: learning.curve)
+    save(film.window, "learning")
+
+
+def main(portraits: Path, table: Path, scratch: Path) -> None:
+    points = write_project(portraits, table, scratch / "portraits")
+    for option in ("loupe", "pose", "proposals"):
+        Options().set(option, False)
+    with window_on(scratch / "portraits", SIZE) as window:
+        record(film := Film(window, points))
+        (first, *others), durations = zip(*film.frames, strict=True)
+        show_the_curve(film)
+    out = IMAGES / "teaching.webp"
+    first.save(out, save_all=True, append_images=others, duration=durations, quality=30, minimize_size=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    default = Path(__file__).parent.parent / "docs" / "images" / "teaching.webp"
-    with tempfile.TemporaryDirectory() as temporary:
-        main(
-            Path(sys.argv[1]),
-            Path(sys.argv[2]),
-            Path(sys.argv[3]) if sys.argv[3:] else default,
-            Path(temporary),
-        )
+    with application() as temporary:
+        main(Path(sys.argv[1]), Path(sys.argv[2]), temporary)

@@ -21,7 +21,7 @@ QUIET_SECONDS = 2
 
 
 def measure(paths: list[Path]) -> dict[str, float]:
-    from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtCore import QTimer
 
     from eyeline.gui.app.application import create_application, open_window
 
@@ -48,14 +48,14 @@ def measure(paths: list[Path]) -> dict[str, float]:
             yield from until(lambda: True, 2 * QUIET_SECONDS)
         application.quit()
 
-    def beat() -> None:
+    def end_turn() -> None:
         nonlocal last
         now = time.thread_time()
         figures[stage], last = max(figures.get(stage, 0), 1000 * (now - last)), now
-        next(script, None)
 
-    script, pulse = steps(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    pulse.timeout.connect(beat)
+    script, pulse = steps(), QTimer(interval=5)
+    application.eventDispatcher().awake.connect(end_turn)  # input is taken once in each turn of the loop
+    pulse.timeout.connect(lambda: next(script, None))
     pulse.start()
     application.exec()
     return figures

@@ -33,6 +33,7 @@ def window_on(folder: Path, size: tuple[int, int] = (1366, 768)) -> Iterator[Mai
     try:
         window.showNormal()
         window.resize(*size)
+        window.workspaces.reset()
         wait(lambda: window.session.images.all and window.session.pictures.current)
         loaded: list[bool] = []
         window.plot_queue.add(lambda: loaded.append(True))  # after the toolbar's icons

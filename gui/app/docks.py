@@ -10,6 +10,8 @@ from eyeline.gui.widgets.builders import listen
 from eyeline.gui.widgets.lazy_dock import LazyDock, LazyWidget
 
 _TIMELINE_HEIGHT = 30  # kept for it before it is built, so that the canvas holds still
+# A small window would otherwise squeeze a panel that is not built yet to nothing, and it would stay so.
+_LEAST_WIDTHS = {"images": 160, "learning": 160, "face": 224, "pose": 224, "layers": 224, "view": 224}
 
 
 def _images(w: WindowParts) -> QWidget:
@@ -93,6 +95,8 @@ def add_docks(w: WindowParts) -> None:
         for name, build in panels.items():
             w.docks[name] = LazyDock(name, LazyWidget(partial(build, w), queue), w)
     w.docks["timeline"].widget().setMinimumHeight(_TIMELINE_HEIGHT)
+    for name, width in _LEAST_WIDTHS.items():
+        w.docks[name].widget().setMinimumWidth(width)
     w.session.options.changed.connect(partial(_allow_moving, w))
     _allow_moving(w)
 

@@ -10,7 +10,7 @@ from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.widgets.builders import Soon
 
 _QT_MODULES = "QtCore", "QtGui", "QtWidgets", "QtSvg", "QtOpenGL", "QtOpenGLWidgets", "QtTest"
-_NAMES_PER_TURN = 25
+_NAMES_PER_TURN = 10
 
 
 class Preloader(QObject):

@@ -24,6 +24,7 @@ from eyeline.gui.widgets.builders import (
     row,
     widget_of,
 )
+from eyeline.gui.widgets.lazy_dock import BuildQueue
 from eyeline.gui.widgets.plots import line_pen, pg
 from eyeline.gui.widgets.switch import Switch
 
@@ -41,7 +42,8 @@ class ChartPage(InspectorView):
         self.frames: list[ChartFrame] = []
         self._picked: tuple[ChartFrame, FaceSelection, tuple[Span, Span]] | None = None
         self._in_sight: list[int] = []
-        self._soon = Soon(self, 1, self.refresh)
+        self._soon, self._builds = Soon(self, 1, self.refresh), BuildQueue(self)
+        self._builds.open()
         self._grid, self.pairs = QGridLayout(), Switch({name: f"Show {name.lower()}" for name in pair_names})
         self.pairs.chosen.connect(self.refresh)
         self.footer = row(self.pairs, None, spacing=6)
@@ -57,10 +59,8 @@ class ChartPage(InspectorView):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        # A plot is slow to make, so input gets a turn after each.
         if len(self.frames) <= self._wanted[-1]:
-            self._add_frame()
-            self._soon.ask()
+            self._builds.add(self._grow)
             return
         inspector, evaluation, picked = self.inspector, self.inspector.evaluation, self._picked
         self.pairs.setVisible(self._has_faces and len(self._wanted) < len(self._makers))
@@ -86,6 +86,12 @@ class ChartPage(InspectorView):
     def _wanted(self) -> Sequence[int]:
         places, first = range(len(self._makers)), 2 * max(self.pairs.index, 0)
         return places if self.height() >= _HEIGHT_FOR_TWO_ROWS else places[first : first + 2]
+
+    def _grow(self) -> None:
+        """A plot is slow to make, so each has a turn of the event loop to itself."""
+        if len(self.frames) <= self._wanted[-1]:
+            self._add_frame()
+        self._soon.ask()
 
     def _add_frame(self) -> None:
         self.frames.append(frame := ChartFrame(self.inspector.session))

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QDeadlineTimer, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QWidget
 
 from eyeline.gui.widgets.builders import NO_MARGINS, Soon, column
 
+_REST_MS = 3
+
 
 class BuildQueue(QObject):
     """Once it is open, it makes one call in each turn of the event loop, so that input gets in between."""
+
+    _rest = QDeadlineTimer()  # shared, or the calls of several queues would add up in one turn
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -28,9 +32,13 @@ class BuildQueue(QObject):
         self._go_on()
 
     def _call_next(self) -> None:
+        if not self._rest.hasExpired():
+            self._soon.ask()
+            return
         try:
             self._calls.pop(0)()
         finally:
+            self._rest.setRemainingTime(_REST_MS, Qt.TimerType.PreciseTimer)
             self._go_on()
 
     def _go_on(self) -> None:
@@ -47,7 +55,12 @@ class LazyWidget(QWidget):
 
     def build_soon(self) -> None:
         if self._content is None:
-            self._queue.add(self.content)
+            self._queue.add(self._build_if_still_wanted)
+
+    def _build_if_still_wanted(self) -> None:
+        """As a workspace is left, each of its tabs is in front for a moment."""
+        if (parent := self.parentWidget()) and parent.isVisible():
+            self.content()
 
     def content(self) -> QWidget:
         if self._content is None:

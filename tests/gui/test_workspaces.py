@@ -51,6 +51,13 @@ def test_the_canvas_has_60_percent_of_a_small_window(lone, panel):
     assert lone.canvas.width() * lone.canvas.height() >= 0.6 * 1366 * 768
 
 
+def test_a_tiny_window_does_not_squeeze_the_panels_away(lone):
+    for size in ((400, 400), (1366, 768)):
+        lone.window.resize(*size)
+        QApplication.processEvents()
+        assert lone.window.docks["images"].width() >= 160 and lone.window.docks["face"].width() >= 224
+
+
 def test_the_canvas_holds_still_through_clicks_offers_and_images(lone):
     lone.panel("images")
     lone.panel("face")

@@ -45,7 +45,7 @@ def measure(paths: list[Path]) -> dict[str, float]:
         for workspace in ("inspect", "review", "label"):
             stage = f"longest hold in {workspace.capitalize()}"
             window.commands[workspace].trigger()
-            yield from until(lambda: True, 2 * QUIET_SECONDS)
+            yield from until(lambda: True, (4 if workspace == "inspect" else 1) * QUIET_SECONDS)
         application.quit()
 
     def end_turn() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QScrollArea
 
 from eyeline.gui.services.tasks import Tasks
 from eyeline.gui.widgets.builders import Soon
@@ -36,6 +37,11 @@ class Preloader(QObject):
             self._soon.start()
         else:
             self._tasks.start(lambda _: _import_views(), lambda _: self._done())
+
+
+def make_widget_classes() -> None:
+    """PySide makes dozens when Qt first returns a widget of its own, which would double a panel's turn."""
+    QScrollArea().viewport()
 
 
 def _qt_classes() -> Iterator[object]:

@@ -15,7 +15,7 @@ from eyeline.gui.app.offers.first_start import FirstStart
 from eyeline.gui.app.offers.import_offer import ImportOffer, open_dropped
 from eyeline.gui.app.offers.proposer_offers import ProposerOffers
 from eyeline.gui.app.parts import WindowParts
-from eyeline.gui.app.preloader import Preloader
+from eyeline.gui.app.preloader import Preloader, make_widget_classes
 from eyeline.gui.app.toolbar import Toolbar
 from eyeline.gui.app.workspaces import INSPECT, LABEL, REVIEW
 from eyeline.gui.dialogs.which_way_up import UpDialog
@@ -37,6 +37,7 @@ class MainWindow(WindowParts):
     def __init__(self) -> None:
         super().__init__()
         self.status = StatusBar(self.canvas, self.runner, self.image_list)
+        self.panel_queue.add(make_widget_classes)
         add_docks(self)
         self.menus = Menus(self)
         AttributeKeys(self)

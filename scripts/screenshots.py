@@ -45,7 +45,7 @@ def labelling(folder: Path) -> None:
         window.commands["review"].trigger()
         wait(lambda: len(views.review_grid(window).page) > PORTRAITS // 4 and not window.runner.progress)
         window.session.messages.say("")
-        save(window, "reviewing")
+        save(window, "proposals")
 
 
 def finding_out_why(demo: Path) -> None:

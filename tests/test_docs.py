@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtGui import QKeySequence
 
-from eyeline.gui.app.actions import ACTIONS
+from eyeline.gui.app.actions import ACTIONS, MENUS
 from tests.subjects import write_owls
 
 ROOT = Path(__file__).parent.parent
@@ -61,6 +61,14 @@ def test_links_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
                 broken.append((page.name, file, anchor))
     assert not broken
+
+
+def test_the_menu_items_in_the_manual_exist():
+    items = [f"{action.menu.split()[0]} > {action.text}".replace("’", "'") for action in ACTIONS]
+    for page in PAGES:
+        text = " ".join(page.read_text("utf-8").split())
+        for named in re.findall(rf"\*\*((?:{'|'.join(MENUS)}) > .+?)\*\*", text):
+            assert any(item.startswith(named) for item in items), (page.name, named)
 
 
 def test_the_keys_in_the_manual_exist():

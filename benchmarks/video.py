@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,6 +42,15 @@ def speed(scratch: Path, height: str = "720", key_every: str = "250") -> None:
     time_steps(scratch, noisy_clip(scratch / "clip.mp4", 750, int(height), key_every))
 
 
+def has_work_behind() -> bool:
+    """Whether a thread besides this one is running, or waiting for a core. It needs Linux."""
+    states = []
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(OSError):  # it has just ended
+            states.append((thread / "stat").read_text().rpartition(")")[2].split()[0])
+    return states.count("R") > 1
+
+
 def time_steps(scratch: Path, clip: Path) -> None:
     os.environ.update(XDG_CONFIG_HOME=str(scratch / "settings"))
     from eyeline.gui.app.application import create_application, open_window
@@ -50,29 +60,39 @@ def time_steps(scratch: Path, clip: Path) -> None:
     session = window.session
 
     def wait(seconds: float = 0.0) -> None:
-        until = time.perf_counter() + seconds
-        while time.perf_counter() < until or not (session.pictures.current and window.player.frames):
+        """On a busy machine, work behind the window still gets that many seconds of one core."""
+        until, cpu_until = time.perf_counter() + seconds, time.process_time() + seconds
+        while (
+            time.perf_counter() < until
+            or not (session.pictures.current and window.player.frames)
+            or (time.process_time() < cpu_until and has_work_behind())
+        ):
             application.processEvents()
-            time.sleep(0.001)
+            time.sleep(0.002)
 
-    def show(place: int, rest: float) -> float:
+    def show(place: int, rest: float) -> tuple[float, float]:
         wait(rest)
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.process_time()
         window.player.go_to(place)
         wait()
         window.canvas.repaint()
-        return 1000 * (time.perf_counter() - began)
+        return 1000 * (time.perf_counter() - began), 1000 * (time.process_time() - cpu)
 
     wait(2)
-    for name, places, rest in (
-        ("step forward", range(1, 300), 1 / 30),
-        ("step back", range(748, 248, -1), 1 / 30),
-        ("random seek", random.Random(0).sample(range(750), 40), 0.2),
+    for name, start, places, rest in (
+        ("step forward", 0, range(1, 100), 1 / 30),
+        ("step back", 749, range(748, 448, -1), 1 / 30),
+        ("random seek", 749, random.Random(0).sample(range(750), 15), 0.2),
     ):
-        show(places[0] - 1 if name == "step forward" else 749, 0.5)
-        times = [show(place, rest) for place in places]
-        median, high, worst = np.percentile(times, (50, 95, 100))
-        print(f"{name}: median {median:.1f} ms, 95% {high:.1f} ms, worst {worst:.0f} ms")
+        show(start, 0.5)
+        wait(0.5)
+        figures = np.percentile([show(place, rest) for place in places], (50, 95, 100), axis=0).T
+        for clock, (median, high, worst) in zip(("wall", "CPU"), figures, strict=True):
+            print(
+                f"{name}, {clock}: median {median:.1f} ms, 95% {high:.1f} ms, worst {worst:.0f} ms",
+                flush=True,
+            )
+    print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
     window.close()
 
 

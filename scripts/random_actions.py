@@ -150,7 +150,8 @@ def labels_of(project: Project) -> dict[object, object]:
 class Run:
     """Sends one event at a time from a timer, which goes on while a dialog waits for its answer."""
 
-    def __init__(self, folder: Path, random: Random, steps: int) -> None:
+    def __init__(self, folder: Path, random: Random, steps: int, is_verbose: bool) -> None:
+        self._is_verbose = is_verbose
         self.faults, self.met = Counter[str](), Counter[str]()
         self._recent = deque[str](maxlen=25)
         self._waiting_levels: list[int] = []  # of the event loops in which events are still being handled
@@ -202,6 +203,8 @@ class Run:
         self._send_soon()
         if text:
             self._recent.append(text)
+        if text and self._is_verbose:
+            print(text, flush=True)
         self._waiting_levels.append(level)
         try:
             event()
@@ -299,6 +302,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--weights", type=Path, help="a folder with the weights of `learned`, to use it too")
+    parser.add_argument("--verbose", action="store_true", help="print each event, as a crash would lose them")
     arguments = parser.parse_args()
     weights, random = arguments.weights and arguments.weights.resolve(), Random(arguments.seed)
     faulthandler.enable()
@@ -310,7 +314,7 @@ def main() -> int:
         application = create_application()
         application.setQuitOnLastWindowClosed(False)
         answer_file_dialogs(random, folder)
-        run = Run(folder, random, arguments.steps)
+        run = Run(folder, random, arguments.steps, arguments.verbose)
         application.exec()
         faulthandler.cancel_dump_traceback_later()
     print("\nMet:", ", ".join(f"{name} ({count})" for name, count in sorted(run.met.items())))

@@ -91,12 +91,13 @@ def main() -> None:
                 else linked_folder(scratch / job, int(job), scratch / "small.jpg")
             )
             print(f"\n24-megapixel photos, {LARGE_JOBS[job]}" if is_large else f"\n{int(job):,} images")
-            for tool, python in tools.items():
-                runs = []
-                for _ in range(5 if job == "1000" else 1):
-                    if not is_large:
-                        (folder / "project.eyeline").unlink(missing_ok=True)
-                    runs.append(probe(python, tool, "edit" if is_large else "open", folder, arguments.scale))
+            runs_of: dict[str, list[dict[str, float]]] = {tool: [] for tool in tools}
+            for tool in [*tools] * (5 if job == "1000" else 1):  # by turns, so both meet the same load
+                if not is_large:
+                    (folder / "project.eyeline").unlink(missing_ok=True)
+                kind = "edit" if is_large else "open"
+                runs_of[tool].append(probe(tools[tool], tool, kind, folder, arguments.scale))
+            for tool, runs in runs_of.items():
                 print(f"  {tool}:", ", ".join(f"{k} {median(run[k] for run in runs):.3g}" for k in runs[0]))
 
 

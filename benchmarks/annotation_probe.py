@@ -124,7 +124,7 @@ def step_milliseconds(forward: bool = True) -> tuple[float, float]:
 subject: Any = Eyeline() if tool == "eyeline" else Labelme()
 wait(lambda: subject.has_picture() and subject.window.windowHandle().isExposed())
 subject.canvas.repaint()
-figures["first image s"] = time.time() - launched
+figures["first image s"], figures["first image CPU s"] = time.time() - launched, time.process_time()
 wait(subject.is_listed)
 figures["listed s"] = time.time() - launched
 if job == "edit":

@@ -3,7 +3,6 @@
 import importlib
 import json
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -112,6 +111,11 @@ def time_frames(name: str, start: Any, button: Any) -> None:
     figures[f"{name} ms"], figures[f"{name} CPU ms"] = 1000 * median(times), 1000 * median(cpu_times)
 
 
+def peak_megabytes() -> float:
+    """Linux's `ru_maxrss` would count the peak of the process that started this one."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def step_milliseconds(forward: bool = True) -> tuple[float, float]:
     """On the clock, and of the window's own thread."""
     began, cpu_began = time.perf_counter(), time.thread_time()
@@ -143,6 +147,6 @@ if job == "edit":
     for viewed in range(6, 41):
         step_milliseconds()
         if viewed in (20, 40):
-            figures[f"peak MB after {viewed}"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            figures[f"peak MB after {viewed}"] = peak_megabytes()
 print(json.dumps(figures), flush=True)
 os._exit(0)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib.metadata import entry_points
 from typing import Any
 
 from eyeline.core.errors import EyelineError
@@ -63,6 +62,8 @@ def estimator_entries() -> dict[str, Callable[[], type[Estimator]]]:
     """The function that loads each estimator. A plug-in cannot replace a built-in one."""
     built_in = {"eyenet": _eyenet, "sweep": _sweep, "rvm-tree": _rvm_tree, "learned": _learned}
     built_in |= {FUNCTION: _function, ONNX: _onnx}
+    from importlib.metadata import entry_points  # slow to load, and not needed for the first image
+
     plug_ins = {entry.name: entry.load for entry in entry_points(group=GROUP) if entry.name not in built_in}
     return {**built_in, **plug_ins}
 

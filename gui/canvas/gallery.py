@@ -93,6 +93,11 @@ class Gallery(QTableView):
         self.painted = set()
         self._grid.reshape(count, tile, self._columns)
 
+    def let_go(self) -> None:
+        """Of the photo that crops were last cut from, and of the crops that are still to be cut."""
+        self._decoded = None
+        self.crops.want([])
+
     def set_picture_size(self, size: QSize) -> None:
         """Of each tile, without its caption. Crops need a square. Call `set_tiles` next."""
         self.picture_size = size

@@ -41,6 +41,7 @@ class FaceChooser(QWidget):
         self._steps = widget_of(steps)
         column(self.count, self.gallery, self._steps, on=self, margins=NO_MARGINS)
         session.faces.changed.connect(self._show)
+        session.images.current_changed.connect(self.gallery.let_go)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show()

@@ -141,6 +141,7 @@ class Pictures(QObject):
             room = 0 if self._is_large else CACHE_BYTES - coming
             for key, picture in self._cache.make_room([*keys, *keep][:most], room).items():
                 self._keep_small(key, picture)
+        self._decoder.is_one_at_a_time = self._is_large
         self._cache.threads = 1 if self._is_large else 2
         self._cache.want(keys[:most])
 
@@ -156,14 +157,18 @@ class Pictures(QObject):
 class _Decoder:
     """Threads that want the same picture share one copy of it."""
 
+    is_one_at_a_time = False
+
     def __init__(self) -> None:
         self._in_use = WeakValueDictionary[Key, Pixels]()
-        self._turns = WeakValueDictionary[Key, threading.Lock]()
+        self._turns = WeakValueDictionary[Key | None, threading.Lock]()
         self._lock = threading.Lock()
 
     def pixels(self, key: Key) -> Pixels:
+        if (pixels := self._in_use.get(key)) is not None:
+            return pixels
         with self._lock:
-            turn = self._turns.setdefault(key, threading.Lock())
+            turn = self._turns.setdefault(None if self.is_one_at_a_time else key, threading.Lock())
         with turn:
             if (pixels := self._in_use.get(key)) is None:
                 pixels = self._in_use[key] = key[0].pixels(key[1])

@@ -50,6 +50,13 @@ def rest(seconds: float) -> None:
     wait(lambda: time.perf_counter() > until)
 
 
+def wait_until_loaded(window: object) -> None:
+    """The window loads the plots' library behind itself."""
+    loaded = []
+    window.plot_queue.add(lambda: loaded.append(True))
+    wait(lambda: loaded)
+
+
 def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, Callable[[], object]]]:
     application = create_application()
     window, pulse = open_window([scratch / "input"]), Pulse()
@@ -94,6 +101,7 @@ def steps(scratch: Path, estimators: Mapping[str, int]) -> Iterator[tuple[str, C
         return is_current
 
     yield "open", watched(lambda: None, lambda: session.images.all and session.layers.proposal_run)
+    wait_until_loaded(window)
     rest(2)
     yield (
         "import",

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from everything import make_input
-from everything_window import Pulse, rest, wait
+from everything_window import Pulse, rest, wait, wait_until_loaded
 
 from eyeline.core import CLICKED, Edit, Face, FaceChange, Layer, Project, Result, delete_layer, run_for
 from eyeline.core.labelling.merging.layer_merge import Choice
@@ -56,6 +56,7 @@ class Bench:
         self.session, self.layers = self.window.session, self.window.session.layers
         self.project, self.undo = self.session.document.project, self.session.edits.undo
         self.step("Start up", lambda: None, lambda: self.session.images.all and self.layers.proposal_run, 4)
+        wait_until_loaded(self.window)
 
     def step(
         self,

@@ -26,7 +26,7 @@ from eyeline.core.store.records import Marks
 
 FORMATS = {"bioid": "bioid", "cmu-rotated": "cmu", "cmu-upright-a": "cmu", "mtfl-lfw": "mtfl"}
 SETS = tuple(FORMATS)
-FORMATS |= {"cats": "cat", "lfpw-test": "pts"}
+FORMATS |= {"cats": "cat", "lfpw-test": "pts", "aflw2000-quarter": "aflw2000"}
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """eyenet on the people who were kept out of its training: faces found, and pose errors by group.
 
-python -m benchmarks.eyenet_held_out TRAINING_DATA
+python -m benchmarks.eyenet_held_out DATA WORK
 
-The folder holds the unpacked photos with labels.csv, pointing04.csv and fairface-groups.csv.
+The two folders are those of training/eyenet/README.md. Of WORK it needs only labels.csv.
 """
 
 import csv
@@ -93,7 +93,7 @@ def fairface(data: Path, labels: list[Row]) -> None:
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     folder = Path(sys.argv[1])
-    held_out = [row for row in read(folder / "labels.csv") if is_held_out(row["person"])]
+    held_out = [row for row in read(Path(sys.argv[2]) / "labels.csv") if is_held_out(row["person"])]
     pointing(folder)
     london_profiles(folder, held_out)
     fairface(folder, held_out)

@@ -21,7 +21,7 @@ from eyeline.core.evaluation.studies.folds import FoldPlan
 from eyeline.core.evaluation.studies.result import HeldOutErrors
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.matching import match_faces
-from training.rvm_tree.data import fairface_groups, loader, mesh_face, mesh_rows, pointing_faces
+from training.rvm_tree.data import fairface_groups, loader, pointing_faces, posed_face, posed_rows
 from training.splits import is_held_out
 
 DESIGNS = {
@@ -50,10 +50,10 @@ def shipped(data, ways=("label's box", "two eyes")):
     load, groups = loader(data), fairface_groups(data)
     estimator = create_estimator("rvm-tree")
     results = defaultdict(list)
-    for row in (row for row in mesh_rows(data) if is_held_out(row["person"])):
-        image, truth = mesh_face(row)
+    for row in (row for row in posed_rows(data) if is_held_out(row["person"])):
+        image, truth = posed_face(row)
         pixels, source = load(image), row["archive"].split(".")[0].split("-")[0]
-        boxes = {"label's box": [truth], "two eyes": [mesh_face(row, own_box=False).face], "detector": None}
+        boxes = {"label's box": [truth], "two eyes": [posed_face(row, own_box=False).face], "detector": None}
         for way in ways:
             faces, trace = estimator.estimate(pixels, Context(faces=boxes[way]))
             if not (found := match_faces([truth], faces)[0].estimate):
@@ -87,7 +87,7 @@ def pointing(data):
 
 
 def design(data):
-    faces = [mesh_face(row) for row in mesh_rows(data) if row["person"].startswith("train/")][-3000:]
+    faces = [posed_face(row) for row in posed_rows(data) if row["person"].startswith("train/")][-3000:]
     for title, given in DESIGNS.items():
         settings = settings_from({**given, "boxes": "labels"})
         for row in cross_validate("single", faces, loader(data), settings, FoldPlan(split="75/25")).trials[

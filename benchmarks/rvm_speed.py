@@ -23,12 +23,12 @@ from eyeline.core.estimators.rvm_tree.samples import Labelled, cut_samples
 from eyeline.core.estimators.rvm_tree.settings import Settings, settings_from
 from eyeline.core.estimators.rvm_tree.training import train
 from eyeline.core.geometry.plane import similarity
-from training.rvm_tree.data import loader, mesh_face, mesh_rows
+from training.rvm_tree.data import loader, posed_face, posed_rows
 
 
 def fairface(data, count):
     """Past the end of the set, the faces come again with their boxes moved by a few pixels."""
-    faces = [mesh_face(row) for row in mesh_rows(data) if row["person"].startswith("train/")]
+    faces = [posed_face(row) for row in posed_rows(data) if row["person"].startswith("train/")]
     return [
         Labelled(image, face.transformed(similarity((0, 0), (3 * (number // len(faces)), 0))))
         for number, (image, face) in enumerate(islice(cycle(faces), count))

@@ -223,3 +223,6 @@ def built_in_scheme(name: str) -> Scheme:
     if name == EYES.name:
         return EYES
     return Scheme.from_dict(json.loads((RESOURCES / "schemes" / f"{name}.json").read_bytes()))
+
+
+FIVE = built_in_scheme("five")

@@ -6,7 +6,7 @@ from typing import Any
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face, Origin, Source, new_face_id
 from eyeline.core.labelling.head_fit import HeadFit
-from eyeline.core.labelling.proposals import accepted
+from eyeline.core.labelling.proposals import accepted, as_shown_in
 from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import match_faces
 
@@ -45,9 +45,10 @@ def with_angles_in(scene: Scene, face: Face, angles: dict[str, float]) -> Face:
     return with_angles(face, angles, shown[1] if shown else "")
 
 
-def label_from(estimate: Face, estimator: str) -> Face:
-    """A new label with the estimate's eyes and pose."""
-    return replace(with_pose_of(accepted(estimate, estimator), estimate, estimator), id=new_face_id())
+def label_from(scene: Scene, estimate: Face, estimator: str) -> Face:
+    """A new label with the estimate's pose, and those of its points that the layer has."""
+    label = accepted(as_shown_in(scene.scheme, estimate), estimator)
+    return replace(with_pose_of(label, estimate, estimator), id=new_face_id())
 
 
 def with_angles(face: Face, angles: dict[str, float], seen: str = "") -> Face:

@@ -56,15 +56,16 @@ def _has_points_of(label: Face, estimate: Face) -> bool:
 
 def shown_in(scheme: Scheme, estimates: Iterable[Face]) -> list[Face]:
     """As proposals for a layer: with only its points, since accepting stores nothing that was not on show."""
-    shown = []
-    for face in estimates:
-        if face.points and face.count_outside(scheme):
-            face = replace(face, points=None if scheme == EYES else face.points.in_scheme(scheme))
-        if not scheme.right_eye and (face.right_eye or face.left_eye):
-            face = replace(face, right_eye=None, left_eye=None, roll=None)
-        if scheme.right_eye or face.points:
-            shown.append(face)
-    return shown
+    shown = (as_shown_in(scheme, face) for face in estimates)
+    return [face for face in shown if scheme.right_eye or face.points]
+
+
+def as_shown_in(scheme: Scheme, face: Face) -> Face:
+    if face.points and face.count_outside(scheme):
+        face = replace(face, points=None if scheme == EYES else face.points.in_scheme(scheme))
+    if not scheme.right_eye and (face.right_eye or face.left_eye):
+        face = replace(face, right_eye=None, left_eye=None, roll=None)
+    return face
 
 
 def frame_of(face: Face) -> Face:

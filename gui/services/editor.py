@@ -207,7 +207,7 @@ class Editor(QObject):
                 self._selection.select(face)
             self.perform(on_faces.accept_pose())
         else:
-            label = pose.label_from(*found)
+            label = pose.label_from(self._scene, *found)
             if self.apply(editing.scene_edit(self._scene, "accept pose", [(None, label)])):
                 self._selection.select(label)
 

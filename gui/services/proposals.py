@@ -5,12 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from eyeline.core import DEFAULT_ESTIMATOR, EYES, EyelineError, Face, Image, Layer, Point, Project
+from eyeline.core import DEFAULT_ESTIMATOR, EyelineError, Face, Image, Layer, Point, Project
 from eyeline.core.estimators.runs import unchosen_files
 from eyeline.core.labelling.proposals import shown_in, unlabelled
 from eyeline.core.labelling.teaching.live_run import LEARNED, find_live_run
 from eyeline.core.labelling.teaching.next_image import Scout
 from eyeline.core.labelling.teaching.proposers import LiveProposer, RunProposer, can_propose
+from eyeline.core.scheme import FIVE
 from eyeline.gui.services.edits import Changed
 from eyeline.gui.services.learning.teaching import Teaching
 from eyeline.gui.services.learning.weights import has_weights
@@ -76,7 +77,7 @@ class Proposals(QObject):
             self._fixed = RunProposer(project, self._recalled(project))
         elif self.chosen and all(each.id != self.chosen.id for each in self._layers.all):
             self._fixed = RunProposer(project)
-        return self._fixed if self.chosen or can_propose(EYES, layer.scheme) else None
+        return self._fixed if self.chosen or can_propose(FIVE, layer.scheme) else None
 
     def choose(self, run: Layer | None) -> None:
         """Propose from a run that has passed `check_proposer`, or with None from `eyenet`."""

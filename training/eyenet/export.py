@@ -41,7 +41,7 @@ class FourAbreast(torch.nn.Module):
 
 def export(name: str, work: Path, target: Path) -> None:
     sampler = RECIPES[name][2](Store(work), seed=0)
-    images = torch.from_numpy(sampler.batch(32 if name == "detector" else 256)["image"])
+    images = torch.from_numpy(sampler.batch(40 if name == "detector" else 256)["image"])
     free_axes = {0: "batch", 2: "height", 3: "width"} if name == "detector" else {0: "batch"}
     network = load(name, work)
     if name in QUANTISED:
@@ -62,7 +62,7 @@ def export(name: str, work: Path, target: Path) -> None:
                 exact,
                 target,
                 Calibration(images),
-                op_types_to_quantize=["Conv", "MatMul", "Relu"],
+                op_types_to_quantize=["Conv", "MatMul", "Relu", "Add"],
                 per_channel=True,
                 # Full 8-bit weights overflow on processors without VNNI.
                 reduce_range=True,

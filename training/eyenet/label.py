@@ -1,4 +1,4 @@
-"""Write labels.csv with MediaPipe Face Mesh 0.10.21. Run it in an environment that has that release."""
+"""Write labels.csv and meshes.npy with MediaPipe Face Mesh 0.10.21, in an environment that has it."""
 
 import argparse
 import csv
@@ -8,19 +8,26 @@ from pathlib import Path
 import cv2
 import mediapipe
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 LANDMARKS = {
     "right_eye": 468, "left_eye": 473, "right_eye_outer": 33, "right_eye_inner": 133,
-    "left_eye_inner": 362, "left_eye_outer": 263, "nose": 1, "mouth_right": 61, "mouth_left": 291,
+    "left_eye_inner": 362, "left_eye_outer": 263, "nose": 4, "mouth_right": 61, "mouth_left": 291,
     "chin": 152,
 }  # fmt: skip
-MIRRORED = [473, 468, 263, 362, 133, 33, 1, 291, 61, 152]
+EYES = [468, 473]
+# For each eye, three points on its upper lid and those below them.
+LIDS = [([160, 159, 158], [144, 145, 153]), ([387, 386, 385], [373, 374, 380])]
+EYE_CORNERS = [33, 133], [263, 362]
+UNDER_NOSE = 2
+BELOW_TIP = 1  # people mark the tip of the nose a little below the mesh's
 FOREHEAD, CHIN, SURFACE = 10, 152, slice(468)
 COLUMNS = [
     *("archive", "image", "person", "size", "yaw", "pitch", "roll"),
     *(f"{name}_{axis}" for name in LANDMARKS for axis in "xy"),
-    *("eye_disagreement", "pose_disagreement"),
+    *("eye_disagreement", "pose_disagreement", "right_lid_gap", "left_lid_gap"),
 ]
 
 
@@ -66,49 +73,72 @@ def shape_of(mesh: np.ndarray) -> np.ndarray:
     return centred / np.linalg.norm(centred)
 
 
-def frontal_shape(data: Path, mesher: Mesher) -> np.ndarray:
-    """The mean of London's neutral front views and their mirror images."""
+def frontal_shape(data: Path, mesher: Mesher) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of London's neutral front views and their mirror images, and each point's mirror twin."""
     fronts = [read_rgb(path) for path in sorted(data.glob("neutral_front/*.webp"))]
     meshes = [mesher(view) for rgb in fronts for view in (rgb, rgb[:, ::-1])]
-    return np.mean([shape_of(mesh) for mesh in meshes if mesh is not None], axis=0)
+    shape = np.mean([shape_of(mesh) for mesh in meshes if mesh is not None], axis=0)
+    twins = linear_sum_assignment(cdist(shape * (-1, 1, 1), shape, "sqeuclidean"))[1]
+    return shape, np.r_[twins, 473, 476, 475, 474, 477, 468, 471, 470, 469, 472]
 
 
-def measure(rgb: np.ndarray, mesher: Mesher, frontal: np.ndarray) -> list[float]:
-    """The columns from `size` on, as the mean of the photo and its mirror image, or none of them."""
-    meshes = mesher(rgb), mesher(rgb[:, ::-1])
-    if meshes[0] is None or meshes[1] is None:
-        return []
-    size = np.mean([np.linalg.norm(mesh[FOREHEAD] - mesh[CHIN]) for mesh in meshes])
-    turns = [Rotation.align_vectors(shape_of(mesh), frontal)[0] for mesh in meshes]
-    poses = -np.array([turn.as_euler("ZYX", degrees=True)[[1, 2, 0]] for turn in turns])
-    poses[1] *= (-1, 1, -1)
-    points = meshes[0][list(LANDMARKS.values()), :2]
-    mirrored = meshes[1][MIRRORED, :2] * (-1, 1) + (rgb.shape[1] - 1, 0)
-    eye_gap = np.linalg.norm(points[:2] - mirrored[:2], axis=1).max() / size
+def pose_of(mesh: np.ndarray, frontal: np.ndarray) -> np.ndarray:
+    """Yaw, pitch and roll, from the face above the lips, which an open mouth does not move."""
+    rigid = frontal[:, 1] > frontal[UNDER_NOSE, 1] - 0.002
+    seen, level = (shape[rigid] - shape[rigid].mean(axis=0) for shape in (shape_of(mesh), frontal))
+    return -Rotation.align_vectors(seen, level)[0].as_euler("ZYX", degrees=True)[[1, 2, 0]]
+
+
+def lid_gaps(mesh: np.ndarray) -> list[float]:
+    """The distance between each eye's lids, over that between its corners."""
+    gaps = [np.linalg.norm(mesh[upper] - mesh[lower], axis=1).mean() for upper, lower in LIDS]
     return [
-        size,
-        *poses.mean(axis=0),
-        *((points + mirrored) / 2).ravel(),
-        eye_gap,
-        np.ptp(poses, axis=0).max(),
+        gap / np.linalg.norm(np.subtract(*mesh[ends])) for gap, ends in zip(gaps, EYE_CORNERS, strict=True)
     ]
 
 
-def label(data: Path, target: Path) -> None:
-    mesher = Mesher()
-    frontal = frontal_shape(data, mesher)
-    with target.open("w", newline="") as file:
+def measure(
+    rgb: np.ndarray, mesher: Mesher, frontal: np.ndarray, twins: np.ndarray
+) -> tuple[list[float], np.ndarray]:
+    """The columns from `size` on and the mesh, as the mean of the photo and its mirror image."""
+    seen, mirrored = mesher(rgb), mesher(rgb[:, ::-1])
+    if seen is None or mirrored is None:
+        return [], np.full((len(twins), 3), np.nan)
+    meshes = seen, mirrored[twins] * (-1, 1, 1) + (rgb.shape[1] - 1, 0, 0)
+    size = np.mean([np.linalg.norm(mesh[FOREHEAD] - mesh[CHIN]) for mesh in meshes])
+    poses = np.array([pose_of(mesh, frontal) for mesh in meshes])
+    mean = np.mean(meshes, axis=0)
+    eye_gap = np.linalg.norm((meshes[0] - meshes[1])[EYES, :2], axis=1).max() / size
+    points = mean[list(LANDMARKS.values()), :2]
+    points[list(LANDMARKS).index("nose")] += 0.2 * (mean[BELOW_TIP] - mean[LANDMARKS["nose"]])[:2]
+    return [
+        size,
+        *poses.mean(axis=0),
+        *points.ravel(),
+        eye_gap,
+        np.ptp(poses, axis=0).max(),
+        *lid_gaps(mean),
+    ], mean
+
+
+def label(data: Path, work: Path) -> None:
+    mesher, meshes = Mesher(), []
+    frontal, twins = frontal_shape(data, mesher)
+    work.mkdir(parents=True, exist_ok=True)
+    with (work / "labels.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         for archive, path, person in photos(data):
-            values = [f"{value:.3f}" for value in measure(read_rgb(path), mesher, frontal)]
-            row = [archive, path.relative_to(data).as_posix(), person, *values]
+            values, mesh = measure(read_rgb(path), mesher, frontal, twins)
+            row = [archive, path.relative_to(data).as_posix(), person, *(f"{value:.3f}" for value in values)]
             writer.writerow(row + [""] * (len(COLUMNS) - len(row)))
+            meshes.append(mesh)
+    np.save(work / "meshes.npy", np.array(meshes, np.float32))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the unpacked photos")
-    parser.add_argument("target", type=Path, help="the CSV file to write")
+    parser.add_argument("work", type=Path, help="the folder to write into")
     arguments = parser.parse_args()
-    label(arguments.data, arguments.target)
+    label(arguments.data, arguments.work)

@@ -1,18 +1,13 @@
-"""Cut the studio portraits out of their plain walls, so that a profile is learnt against any background."""
-
-import argparse
-from pathlib import Path
+"""What belongs to the person in a photo, so that the rest can be changed."""
 
 import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
-from eyeline.core.estimators.eyenet.patches import cut
-from training.eyenet.prepare import SPAN, halve, labelled_photos
-from training.eyenet.store import CANVAS, Grey, Store
+from training.eyenet.store import Grey
 
 
-def matte_of(photo: Grey) -> Grey:
+def studio_matte(photo: Grey) -> Grey:
     """255 on whatever is darker or redder than the wall, which the top corners show."""
     lab = cv2.GaussianBlur(cv2.cvtColor(photo, cv2.COLOR_BGR2Lab), (3, 3), 0).astype(np.float32)
     lightness, redness, _ = np.moveaxis(lab - np.median(lab[5:60, np.r_[10:50, -50:-10]], axis=(0, 1)), 2, 0)
@@ -22,19 +17,13 @@ def matte_of(photo: Grey) -> Grey:
     return np.asarray(cv2.erode(person.astype(np.uint8) * 255, np.ones((3, 3))))
 
 
-def write_mattes(data: Path, work: Path) -> None:
-    mattes = np.zeros_like(Store(work).faces)
-    for index, path, _, frame, _ in labelled_photos(data, sources=("london", "pointing")):
-        matte = halve(cut(matte_of(np.asarray(cv2.imread(str(path)))), frame, 2 * CANVAS, 2 * SPAN))
-        # A matte that has holes in the face is left out.
-        if matte[68:92, 76:84].min() == 255:
-            mattes[index] = matte
-    np.save(work / "mattes.npy", mattes)
+def crop_matte(side: int, roundness: float) -> Grey:
+    """A soft mask that hides the square border of a tight crop."""
+    across = abs(np.linspace(-1, 1, side)) ** roundness
+    radius = (across[:, None] + across) ** (1 / roundness)
+    return np.asarray(np.clip((1 - radius) / 0.14, 0, 1) * 255, np.uint8)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("data", type=Path)
-    arguments = parser.parse_args()
-    write_mattes(arguments.data, arguments.work)
+def over(front: Grey, back: Grey, matte: Grey) -> Grey:
+    share = matte.astype(np.float32)
+    return np.asarray(cv2.blendLinear(front, back, share, 255 - share))

@@ -1,4 +1,4 @@
-"""The three networks and their losses. Plain convolutions run fastest on a CPU at this size."""
+"""The four networks and their losses. Plain convolutions run fastest on a CPU at this size."""
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,11 @@ def convolution(inputs: int, channels: int, stride: int = 1, kernel: int = 3) ->
         nn.BatchNorm2d(channels),
         nn.ReLU(inplace=True),
     )
+
+
+class Residual(nn.Sequential):
+    def forward(self, features: Tensor) -> Tensor:
+        return features + super().forward(features)
 
 
 class Network(nn.Module):
@@ -38,9 +43,9 @@ def dense(inputs: int, units: int) -> list[nn.Module]:
 
 def detector() -> Network:
     body = [convolution(1, 32, 4, 8), convolution(32, 64, 2, 4), convolution(64, 64)]
-    body += [convolution(64, 64), convolution(64, 64, 1, 1)]
+    body += [Residual(convolution(64, 64), convolution(64, 64)), convolution(64, 64, 1, 1)]
     network = Network(body, nn.Conv2d(64, outputs.CELL_COLUMNS, 1))
-    network.head.bias.data[0] = -3
+    network.head.bias.data[[outputs.CELL_FACE, outputs.CELL_HINT]] = -3
     return network
 
 
@@ -56,6 +61,11 @@ def eye() -> Network:
     return Network([*body, *dense(64 * 16, 96)], nn.Linear(96, outputs.EYE_COLUMNS))
 
 
+def mouth() -> Network:
+    body = [convolution(1, 16, 2, 4), convolution(16, 32, 2), convolution(32, 32), convolution(32, 48, 2)]
+    return Network([*body, *dense(48 * 16, 64)], nn.Linear(64, outputs.MOUTH_COLUMNS))
+
+
 def distances(points: Tensor, true_points: Tensor) -> Tensor:
     return ((points.view_as(true_points) - true_points).square().sum(-1) + 1e-4).sqrt()
 
@@ -65,17 +75,23 @@ def error_likelihood(log_error: Tensor, error: Tensor) -> Tensor:
     return error.detach() * torch.exp(-log_error.clamp(min=-5)) + log_error
 
 
+def focal_loss(logit: Tensor, wanted: Tensor, counted: Tensor) -> Tensor:
+    entropy = functional.binary_cross_entropy_with_logits(logit, wanted.float(), reduction="none")
+    return (entropy * (torch.sigmoid(logit) - wanted.float()).abs() * counted).sum() / wanted.sum().clamp(
+        min=1
+    )
+
+
 def detector_losses(output: Tensor, batch: dict[str, Tensor]) -> Losses:
     output, face = output.flatten(2), batch["face"]
-    logit, faces = output[:, 0], face.sum().clamp(min=1)
-    entropy = functional.binary_cross_entropy_with_logits(logit, face.float(), reduction="none")
-    focus = (torch.sigmoid(logit) - face.float()).abs()
-    error = (output[:, 1:].transpose(1, 2)[face] - batch["frame"].transpose(1, 2)[face]).abs()
-    weight = batch["weight"][face].clamp(min=0.2)
+    frames = output[:, outputs.CELL_OFFSET.start : outputs.CELL_DIRECTION.stop]
+    error = (frames.transpose(1, 2)[face] - batch["frame"].transpose(1, 2)[face]).abs()
+    weight = batch["weight"][face].clamp(min=0.2) / face.sum().clamp(min=1)
     return {
-        "face": 2 * (entropy * focus * batch["counted"]).sum() / faces,
-        "place": (error[:, :3] @ torch.tensor([0.5, 0.5, 1.5]) * weight).sum() / faces,
-        "tilt": (error[:, 3:].sum(1) * weight).sum() / faces,
+        "face": 2.5 * focal_loss(output[:, outputs.CELL_FACE], face, batch["counted"]),
+        "hint": 0.8 * focal_loss(output[:, outputs.CELL_HINT], batch["hint"], batch["hint_counted"]),
+        "place": (error[:, :3] @ torch.tensor([0.5, 0.5, 1.5]) * weight).sum(),
+        "tilt": (error[:, 3:].sum(1) * weight).sum(),
     }
 
 
@@ -83,15 +99,22 @@ def refiner_losses(output: Tensor, batch: dict[str, Tensor]) -> Losses:
     logit, face = output[:, outputs.FACE_LOGIT], batch["face"].float()
     points = distances(output[:, outputs.FACE_POINTS], batch["points"] / outputs.POINT_UNIT)
     change = (output[:, outputs.FACE_CHANGE] - batch["change"] / outputs.CHANGE_UNIT).abs()
-    pose = (output[:, outputs.FACE_POSE] - batch["pose"] / outputs.POSE_UNIT).abs()
+    directions = (batch["directions"] - torch.tensor(outputs.LEVEL).view(2, 3)) / outputs.DIRECTION_UNIT
+    pose = distances(output[:, outputs.FACE_DIRECTIONS], directions)
+    covered = functional.binary_cross_entropy_with_logits(
+        output[:, outputs.FACE_COVERED], batch["covered"], batch["covered_weight"].float()
+    )
     eyes = points[:, :2].mean(1)
     likelihood = error_likelihood(output[:, outputs.FACE_LOG_EYE_ERROR], eyes)
     return {
         "face": 3.5 * functional.binary_cross_entropy_with_logits(logit, face),
-        "eyes": (2 * eyes * batch["point_weight"]).mean(),
-        "points": (points[:, 2:-1].mean(1) * batch["point_weight"]).mean(),
+        "eyes": (2.2 * eyes * batch["point_weight"]).mean(),
+        "points": (
+            (1.6 * points[:, 2:5].mean(1) + 0.5 * points[:, 5:-1].mean(1)) * batch["point_weight"]
+        ).mean(),
         "frame": (0.5 * (points[:, -1] + change.sum(1)) * batch["frame_weight"]).mean(),
-        "pose": (pose @ torch.tensor([1.6, 1.4, 0.5]) * batch["pose_weight"]).mean(),
+        "pose": (pose @ torch.tensor([1.1, 2.0]) * batch["pose_weight"]).mean(),
+        "covered": covered,
         "error": 0.1 * (likelihood * (batch["point_weight"] > 0)).mean(),
     }
 
@@ -101,5 +124,12 @@ def eye_losses(output: Tensor, batch: dict[str, Tensor]) -> Losses:
     return {
         "centre": points[:, 0].mean(),
         "corners": 0.5 * points[:, 1:].mean(),
+        "lids": 0.4 * (output[:, outputs.EYE_LID_GAP] - batch["lid_gap"] / outputs.LID_GAP_UNIT).abs().mean(),
         "error": 0.1 * error_likelihood(output[:, outputs.EYE_LOG_ERROR], points[:, 0]).mean(),
     }
+
+
+def mouth_losses(output: Tensor, batch: dict[str, Tensor]) -> Losses:
+    corner = distances(output[:, outputs.MOUTH_POINT], batch["points"] / outputs.EYE_UNIT)[:, 0]
+    error = error_likelihood(output[:, outputs.MOUTH_LOG_ERROR], corner)
+    return {"corner": corner.mean(), "error": 0.1 * error.mean()}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The whole recipe. Run it from the repository's root: sh training/eyenet/run.sh DATA EXTRA WORK
+# The whole recipe, on two cores. Run it from the repository's root: sh training/eyenet/run.sh DATA EXTRA WORK
 set -eu
 data=$1 extra=$2 work=$3
 export OMP_NUM_THREADS=1
@@ -7,23 +7,29 @@ step() { name=$1; shift; python -m "training.eyenet.$name" "$@"; }
 
 step prepare "$data" "$extra" "$work"
 
-step train "$work" detector --steps 8000
-step train "$work" refiner --steps 2000
-step relabel "$work"
+step train "$work" detector --steps 7000 &
+step train "$work" refiner --steps 4000
+wait $!
+step relabel "$work" &
 step mine "$work"
-step train "$work" refiner --steps 2000 --seed 1 --rate 0.7
+wait $!
 
-step train "$work" eye --steps 5500
-step train "$work" eye --steps 2000 --seed 2 --rate 0.4
-step train "$work" detector --steps 25000 --seed 1 --rate 0.6
+{
+    step train "$work" detector --steps 22000 --seed 1 --rate 0.7
+    step train "$work" eye --steps 15000 --rate 0.7
+} &
+step train "$work" refiner --steps 11500 --seed 1 --rate 0.7
+wait $!
+step relabel "$work" &
 step mine "$work"
-step train "$work" refiner --steps 8000 --seed 2 --rate 0.6
+wait $!
 
-step matte "$work" "$data"
-step train "$work" refiner --steps 2200 --seed 3 --rate 0.25
-step relabel "$work"
-step mine "$work" --smallest 19
-step train "$work" refiner --steps 5500 --seed 4 --rate 0.22
-step train "$work" detector --steps 6000 --seed 2 --rate 0.12
+{
+    step train "$work" detector --steps 26000 --seed 2 --rate 0.45
+    step train "$work" mouth --steps 8000 --rate 0.7
+} &
+step train "$work" refiner --steps 19000 --seed 2 --rate 0.45
+wait $!
 
-step export "$work" resources/models/eyenet
+step table "$work" "$data"
+step export "$work" "$work/models"

@@ -10,13 +10,18 @@ import cv2
 import torch
 from torch import Tensor
 
-from training.eyenet import networks, samples
+from training.eyenet import networks
+from training.eyenet.eye_patches import EyePatches
+from training.eyenet.face_patches import FacePatches
+from training.eyenet.mouth_patches import MouthPatches
+from training.eyenet.scenes import Scenes
 from training.eyenet.store import Store
 
 RECIPES = {
-    "detector": (networks.detector, networks.detector_losses, samples.Scenes, 24),
-    "refiner": (networks.refiner, networks.refiner_losses, samples.FacePatches, 160),
-    "eye": (networks.eye, networks.eye_losses, samples.EyePatches, 192),
+    "detector": (networks.detector, networks.detector_losses, Scenes, 25),
+    "refiner": (networks.refiner, networks.refiner_losses, FacePatches, 160),
+    "eye": (networks.eye, networks.eye_losses, EyePatches, 192),
+    "mouth": (networks.mouth, networks.mouth_losses, MouthPatches, 128),
 }
 REPORT_EVERY = 250
 
@@ -65,18 +70,19 @@ def train(name: str, work: Path, steps: int, rate: float, seed: int) -> None:
         )
         for optimiser in optimisers
     ]
+    compiled = torch.compile(network)
     totals: Counter[str] = Counter()
     started = time.process_time()
     for step in range(1, steps + 1):
         batch = {key: torch.from_numpy(value) for key, value in sampler.batch(batch_size).items()}
-        output = network(batch["image"].contiguous(memory_format=torch.channels_last))
+        output = compiled(batch["image"].contiguous(memory_format=torch.channels_last))
         losses = losses_of(output, batch)
         network.zero_grad()
         sum(losses.values()).backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
-        if isinstance(sampler, samples.FacePatches):
+        if isinstance(sampler, FacePatches):
             sampler.remember(batch["mistake"].numpy(), output[:, 0].detach().sigmoid().numpy())
         totals.update({key: loss.item() / REPORT_EVERY for key, loss in losses.items()})
         if step % REPORT_EVERY == 0 or step == steps:

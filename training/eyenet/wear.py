@@ -79,32 +79,3 @@ class Wear:
             quality = [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 85)]
             image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_GRAYSCALE)
         return image
-
-    def cover(self, image: Grey, centre: complex, size: float, cloth: Grey) -> None:
-        """Hide a part of the face, as a hand, a hat or a neighbour would."""
-        rng = self.rng
-        where = centre + size * rng.uniform(0.25, 0.6) * 1j ** (4 * rng.random())
-        axes = (size * rng.uniform(0.1, 0.55), size * rng.uniform(0.3, 0.9))
-        mask = np.zeros_like(image)
-        cv2.ellipse(mask, ((where.real, where.imag), axes, rng.uniform(0, 180)), 255, -1)
-        cv2.copyTo(self.window(cloth, len(image)), mask, image)
-
-    def spectacles(self, image: Grey, eyes: list[complex], size: float) -> None:
-        """Draw rims, and sometimes glare or dark lenses, around the eyes."""
-        rng = self.rng
-        across = eyes[1] - eyes[0]
-        angle = float(np.angle(across, deg=True))
-        axes = (abs(across) * rng.uniform(0.7, 0.95), size * rng.uniform(0.15, 0.3))
-        shift = size * complex(rng.gauss(0, 0.012), rng.gauss(0, 0.012))
-        glare = size * complex(rng.gauss(0, 0.04), rng.gauss(0, 0.04))
-        ink, lens = rng.choice([10, 30, 60, 200]), rng.random()
-        thickness = max(1, round(size * rng.uniform(0.005, 0.03)))
-        drawn = image.copy()
-        for eye in eyes:
-            rim = (((eye + shift).real, (eye + shift).imag), axes, angle)
-            cv2.ellipse(drawn, rim, ink, -1 if lens < 0.2 else thickness, cv2.LINE_AA)
-            if lens > 0.6:
-                spot = (size * rng.uniform(0.02, 0.09), size * rng.uniform(0.02, 0.06))
-                cv2.ellipse(drawn, (((eye + glare).real, (eye + glare).imag), spot, angle), 250, -1)
-        opacity = rng.uniform(0.4, 0.95)
-        cv2.addWeighted(drawn, opacity, image, 1 - opacity, 0, image)

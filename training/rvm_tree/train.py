@@ -6,25 +6,20 @@ from pathlib import Path
 from eyeline.core.estimators.rvm_tree.model_file import SHIPPED_MODEL, save_model
 from eyeline.core.estimators.rvm_tree.settings import Settings
 from eyeline.core.estimators.rvm_tree.training import train
-from training.rvm_tree.data import Row, loader, mesh_face, mesh_rows
+from training.rvm_tree.data import loader, posed_face, posed_rows
 from training.splits import is_held_out
 
 SETTINGS = Settings(boxes="labels")
 EYES_ONLY_EVERY = 3  # users' labels are often two eyes and no size, and their box shrinks as a head turns
 
 
-def is_reliable(row: Row) -> bool:
-    """Whether Face Mesh gave about the same answer for the image and for its mirror."""
-    return float(row["eye_disagreement"]) < 0.06 and float(row["pose_disagreement"]) < 10
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the unpacked training sets, with labels.csv")
+    parser.add_argument("data", type=Path, help="the unpacked training sets, with poses.csv")
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED_MODEL)
     arguments = parser.parse_args()
-    rows = [row for row in mesh_rows(arguments.data) if not is_held_out(row["person"]) and is_reliable(row)]
-    faces = [mesh_face(row, own_box=number % EYES_ONLY_EVERY > 0) for number, row in enumerate(rows)]
+    rows = [row for row in posed_rows(arguments.data) if not is_held_out(row["person"])]
+    faces = [posed_face(row, own_box=number % EYES_ONLY_EVERY > 0) for number, row in enumerate(rows)]
     trained = train(faces, loader(arguments.data), SETTINGS)
     save_model(trained.tree, arguments.output)
     print(*trained.notes, trained.summary, sep="\n")

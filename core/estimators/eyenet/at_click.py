@@ -4,7 +4,8 @@ import cmath
 import math
 
 from eyeline.core.estimators.eyenet.detector import Guess, candidates_around
-from eyeline.core.estimators.eyenet.refiner import Head, refine
+from eyeline.core.estimators.eyenet.head import Head
+from eyeline.core.estimators.eyenet.refiner import refine
 from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pyramid import Pyramid
 

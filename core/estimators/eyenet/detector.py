@@ -3,7 +3,7 @@
 import cmath
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 import cv2
@@ -23,12 +23,24 @@ _SMALLEST_OCTAVE = 12
 # Large images go through in tiles, to bound memory. The margin exceeds what a cell can see.
 _TILE, _TILE_MARGIN = 1024, 48
 _WINDOW = 96
+# The smallest faces are looked for only in windows, where the next octave hints at one.
+_HINT_WINDOW, _LOWEST_HINT = 56, 0.1
+_SURE_GUESS = 0.85
+_MIDDLE = 0.35  # the radius of a face's middle, in face sizes
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Guess(NamedTuple):
     frame: Frame
     score: float
+
+
+class Octave(NamedTuple):
+    """What the detector says of the image at one size, in the image's own pixels."""
+
+    guesses: list[Guess]
+    hints: list[complex]  # the places that may hold a face too small for this octave
+    area: int  # in the octave's pixels
 
 
 class Scored(Protocol):
@@ -45,40 +57,41 @@ def find_candidates(
     pyramid: Pyramid, smallest: float, lowest_score: float, progress: Progress = UNWATCHED
 ) -> list[Guess]:
     """Candidates of about `smallest` pixels and up, best first."""
-    found = []
-    for grey, shrink in _octaves(pyramid, smallest / SMALLEST_FACE):
-        for top in range(0, grey.shape[0], _TILE):
-            for left in range(0, grey.shape[1], _TILE):
-                progress.check()
-                for frame, score in _search_tile(grey, left, top, lowest_score):
-                    found.append(Guess(frame.shrunk(1 / shrink), score))
-    return distinct(found, _same_guess)
+    finest = smallest / SMALLEST_FACE
+    coarser = [_search_octave(*octave, lowest_score, progress) for octave in _octaves(pyramid, 2 * finest)]
+    found = [guess for octave in coarser for guess in octave.guesses]
+    small = _at_hints(pyramid, coarser[0], finest, lowest_score, progress) if coarser else None
+    if small is None and (octave := next(_octaves(pyramid, finest), None)):
+        small = _search_octave(*octave, lowest_score, progress).guesses
+    return distinct(found + (small or []), _same_guess)
+
+
+def _at_hints(
+    pyramid: Pyramid, octave: Octave, finest: float, lowest_score: float, progress: Progress
+) -> list[Guess] | None:
+    """The smallest faces, from windows at the next octave's hints. None if the whole image must be searched.
+
+    Hints miss some faces, so they will not do for a photo that plainly has small ones.
+    """
+    if len(octave.hints) * (_HINT_WINDOW / 2) ** 2 > 0.7 * octave.area or _has_sure_guess(octave.guesses):
+        return None
+    guesses = []
+    for start in range(0, len(octave.hints), 256):
+        progress.check()
+        windows = [Frame(place, finest) for place in octave.hints[start : start + 256]]
+        guesses += _search_windows(pyramid, windows, _HINT_WINDOW, lowest_score)
+    return None if _has_sure_guess(guesses) else guesses
+
+
+def _has_sure_guess(guesses: list[Guess]) -> bool:
+    return any(guess.score > _SURE_GUESS for guess in guesses)
 
 
 def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> list[Guess]:
     """Candidates of every size near a point, best first, at a cost that the image's size hardly changes."""
-    found = []
-    for half_octaves in range(-1, int(2 * math.log2(max(1, pyramid.shortest_side / _SMALLEST_OCTAVE)))):
-        shrink = 2 ** (half_octaves / 2)
-        (window,) = cut_patches(pyramid, [Frame(point, shrink)], _WINDOW, _WINDOW)
-        for frame, score in _search_tile(window, 0, 0, lowest_score):
-            centre = point + (frame.centre - (_WINDOW - 1) / 2 * (1 + 1j)) * shrink
-            found.append(Guess(Frame(centre, frame.axis * shrink), score))
-    return distinct(found, _same_guess)
-
-
-def frames_in(cells: networks.Batch, lowest_score: float) -> list[Guess]:
-    """The peaks of the detector's (columns, rows of cells, cells) output, in its input's pixels."""
-    logits = cells[0]
-    peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), math.log(lowest_score / (1 - lowest_score)))
-    rows, columns = peaks.nonzero()
-    found = []
-    for x, y, cell in zip(columns.tolist(), rows.tolist(), cells[:, rows, columns].T.tolist(), strict=True):
-        centre = (complex(x + 0.5, y + 0.5) + complex(*cell[outputs.CELL_OFFSET])) * DETECTOR_STRIDE
-        size = DETECTOR_UNIT * math.exp(cell[outputs.CELL_LOG_SIZE])
-        axis = cmath.rect(size, cmath.phase(complex(*cell[outputs.CELL_DIRECTION])))
-        found.append(Guess(Frame(centre - 0.5 - 0.5j, axis), chance(cell[0])))
-    return found
+    steps = range(-1, int(2 * math.log2(max(1, pyramid.shortest_side / _SMALLEST_OCTAVE))))
+    windows = [Frame(point, 2 ** (half_octaves / 2)) for half_octaves in steps]
+    return distinct(_search_windows(pyramid, windows, _WINDOW, lowest_score), _same_guess)
 
 
 def chance(logit: float) -> float:
@@ -86,15 +99,15 @@ def chance(logit: float) -> float:
 
 
 def distinct(found: Iterable[S], same: Callable[[Frame, Frame], bool]) -> list[S]:
-    """Best first, without any that is the `same` as a better one that it touches."""
+    """Best first, without any that is the `same` as a better one whose middle it overlaps."""
     ranked = sorted(found, key=lambda each: -each.score)
-    centres, sizes = np.empty(len(ranked), complex), np.empty(len(ranked))
+    centres, reaches = np.empty(len(ranked), complex), np.empty(len(ranked))
     kept: list[S] = []
     for each in ranked:
-        frame, count = each.frame, len(kept)
-        (near,) = (abs(centres[:count] - frame.centre) < sizes[:count] + frame.size).nonzero()
+        frame, count, reach = each.frame, len(kept), _MIDDLE * each.frame.size
+        (near,) = (abs(centres[:count] - frame.centre) < reaches[:count] + reach).nonzero()
         if not any(same(kept[index].frame, frame) for index in near.tolist()):
-            centres[count], sizes[count] = frame.centre, frame.size
+            centres[count], reaches[count] = frame.centre, reach
             kept.append(each)
     return kept
 
@@ -119,13 +132,57 @@ def _octaves(pyramid: Pyramid, shrink: float) -> Iterator[tuple[Pixels, float]]:
         yield grey, shrink * 2**step
 
 
-def _search_tile(grey: Pixels, left: int, top: int, lowest_score: float) -> Iterator[Guess]:
-    x, y = max(0, left - _TILE_MARGIN), max(0, top - _TILE_MARGIN)
-    tile = grey[y : top + _TILE + _TILE_MARGIN, x : left + _TILE + _TILE_MARGIN]
-    contrast = local_contrast(tile)
-    below, beside = (-side % DETECTOR_STRIDE for side in tile.shape)
-    padded = cast(networks.Batch, cv2.copyMakeBorder(contrast, 0, below, 0, beside, cv2.BORDER_CONSTANT))
-    for frame, score in frames_in(networks.run("detector", padded[None, None])[0], lowest_score):
-        centre = frame.centre + complex(x, y)
-        if max(abs(centre.real - left - _TILE / 2), abs(centre.imag - top - _TILE / 2)) < _TILE / 2 + 8:
-            yield Guess(Frame(centre, frame.axis), score)
+def _search_octave(grey: Pixels, shrink: float, lowest_score: float, progress: Progress) -> Octave:
+    guesses, hints = [], []
+    for top, left in itertools.product(*(range(0, side, _TILE) for side in grey.shape)):
+        progress.check()
+        x, y = max(0, left - _TILE_MARGIN), max(0, top - _TILE_MARGIN)
+        contrast = local_contrast(grey[y : top + _TILE + _TILE_MARGIN, x : left + _TILE + _TILE_MARGIN])
+        below, beside = (-side % DETECTOR_STRIDE for side in contrast.shape)
+        padded = cast(networks.Batch, cv2.copyMakeBorder(contrast, 0, below, 0, beside, cv2.BORDER_CONSTANT))
+        cells = networks.run("detector", padded[None, None])[0]
+        tile = Frame(complex(x, y), 1).shrunk(1 / shrink)
+        # A margin belongs to the next tile, except for the cells that touch this one.
+        first_row, first_column = (max(0, each // DETECTOR_STRIDE - 1) for each in (top - y, left - x))
+        last_row, last_column = ((each + _TILE) // DETECTOR_STRIDE for each in (top - y, left - x))
+        for row, column in _peaks(cells[outputs.CELL_FACE], lowest_score):
+            if first_row <= row <= last_row and first_column <= column <= last_column:
+                guesses.append(_guess(cells, row, column, tile))
+        hints += [tile.to_image(_middle(*at)) for at in _peaks(cells[outputs.CELL_HINT], _LOWEST_HINT)]
+    return Octave(guesses, hints, grey.size)
+
+
+def _search_windows(
+    pyramid: Pyramid, windows: Sequence[Frame], side: int, lowest_score: float
+) -> list[Guess]:
+    """Each window is `side` pixels wide, and its frame has its middle and the size of one of its pixels."""
+    if not windows:
+        return []
+    strip = local_contrast(cut_patches(pyramid, windows, side, side).reshape(-1, side))
+    batch = networks.run("detector", strip.reshape(-1, 1, side, side))
+    count, corner, guesses = batch.shape[-1], -(side - 1) / 2 * (1 + 1j), []
+    for row, column in _peaks(batch[:, outputs.CELL_FACE].reshape(-1, count), lowest_score):
+        index, row_in_window = divmod(row, count)
+        if 0 < row_in_window < count - 1 and 0 < column < count - 1:  # the edge sees half a face at most
+            guesses.append(
+                _guess(batch[index], row_in_window, column, windows[index].holding(Frame(corner, 1)))
+            )
+    return guesses
+
+
+def _peaks(logits: networks.Batch, lowest_score: float) -> Iterator[tuple[int, int]]:
+    least = math.log(lowest_score / (1 - lowest_score))
+    rows, columns = (logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), least)).nonzero()
+    return zip(rows.tolist(), columns.tolist(), strict=True)
+
+
+def _middle(row: int, column: int) -> complex:
+    return complex(column + 0.5, row + 0.5) * DETECTOR_STRIDE - 0.5 - 0.5j
+
+
+def _guess(cells: networks.Batch, row: int, column: int, input_in_image: Frame) -> Guess:
+    cell = cells[:, row, column].tolist()
+    centre = _middle(row, column) + complex(*cell[outputs.CELL_OFFSET]) * DETECTOR_STRIDE
+    size = DETECTOR_UNIT * math.exp(cell[outputs.CELL_LOG_SIZE])
+    axis = cmath.rect(size, cmath.phase(complex(*cell[outputs.CELL_DIRECTION])))
+    return Guess(input_in_image.holding(Frame(centre, axis)), chance(cell[outputs.CELL_FACE]))

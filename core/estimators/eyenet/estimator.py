@@ -1,37 +1,31 @@
 """The estimator: the three stages in turn, and their answers as faces."""
 
-import cmath
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from eyeline.core.estimators.base import Context, Estimate
 from eyeline.core.estimators.eyenet.at_click import head_at
+from eyeline.core.estimators.eyenet.close_ups import sharpened
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, Guess, find_candidates
-from eyeline.core.estimators.eyenet.eyes import sharpen_eyes
+from eyeline.core.estimators.eyenet.faces import box_of, confidence_of, face_of
 from eyeline.core.estimators.eyenet.following import Heads
+from eyeline.core.estimators.eyenet.head import Head
 from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN
-from eyeline.core.estimators.eyenet.refiner import Head, refine
+from eyeline.core.estimators.eyenet.refiner import refine
 from eyeline.core.estimators.parameters import parameter
-from eyeline.core.face import CENTRE_BELOW_EYES, SIZE_PER_IPD, Eye, Face
+from eyeline.core.face import Face
 from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.plane import Point, centre_of
 from eyeline.core.geometry.pyramid import Pyramid
+from eyeline.core.scheme import FIVE, Scheme
 
 TRACE_VERSION = 1
-HIDDEN_EYE_YAW = 58.0
-"""Beyond this yaw the nose hides the far eye."""
-
-_LOWEST_CANDIDATE_SCORE = 0.2
+_LOWEST_CANDIDATE_SCORE = 0.05
 _TRACED_CANDIDATES = 200
-# The networks' size runs to the hairline, a little further than a Face's.
-_SIZE_PER_FRAME = 0.95
 # A size is an estimate too, so a face this much under the limit is still given.
 _SIZE_SLACK = 0.75
-# Confidence is the chance of a face whose eyes are within about this share of its size.
-_GOOD_EYE_ERROR = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,9 +49,10 @@ class EyenetParameters:
 
 
 class Eyenet:
-    """Finds faces at any angle, with their eyes, yaw and pitch."""
+    """Finds faces at any angle, with five points, yaw, pitch and how open each eye is."""
 
-    version: ClassVar[str] = "1"
+    version: ClassVar[str] = "2"
+    scheme: ClassVar[Scheme] = FIVE
     Parameters: ClassVar[type[Any]] = EyenetParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
         "portraits": {"min_face_share": 0.2},
@@ -84,8 +79,8 @@ class Eyenet:
 
     def _describe(self, found: Heads) -> Estimate:
         pyramid, candidates, heads = found.pyramid, found.candidates, found.heads
-        heads = sorted((sharpen_eyes(pyramid, head) for head in heads), key=_confidence, reverse=True)
-        faces = [_face(head) for head in heads]
+        heads = sorted((sharpened(pyramid, head) for head in heads), key=confidence_of, reverse=True)
+        faces = [face_of(head) for head in heads]
         trace = {
             "version": TRACE_VERSION,
             "smallest_face": self._smallest(pyramid.shortest_side),
@@ -100,16 +95,13 @@ class Eyenet:
     def detect(self, image: Pixels) -> list[Face]:
         """Only each face's centre, size, coarse pose and score, for estimators that do the rest."""
         _, heads = self._search(Pyramid(to_grey(image)), Context())
-        return [
-            Face(**_box(head), roll=head.roll, yaw=head.yaw, pitch=head.pitch, confidence=head.score)
-            for head in heads
-        ]
+        return [box_of(head) for head in heads]
 
     def propose_at(self, image: Pixels, point: Point) -> Face | None:
         """The face that `point` lies on, whatever its size and roll, even if `estimate` passes it over."""
         pyramid = Pyramid(to_grey(image))
         head = head_at(pyramid, complex(*point))
-        return _face(sharpen_eyes(pyramid, head)) if head else None
+        return face_of(sharpened(pyramid, head)) if head else None
 
     def _smallest(self, shortest_side: int) -> float:
         return max(self.parameters.min_face, self.parameters.min_face_share * shortest_side)
@@ -119,40 +111,11 @@ class Eyenet:
         candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.progress)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
-        if not heads:
+        if not heads and pyramid.shortest_side >= SMALLEST_FACE:
             # The detector relies on hair and outline, which a face that is already cropped lacks.
             whole = Frame(complex(*centre_of(pyramid.width, pyramid.height)), 0.9 * pyramid.shortest_side)
             heads = refine(pyramid, [Guess(whole, 0.0)], self.parameters.threshold)
         return candidates, [head for head in heads if head.frame.size >= _SIZE_SLACK * smallest]
-
-
-def _face(head: Head) -> Face:
-    # Positive yaw turns the nose to the image's left, and so the subject's right eye away.
-    right = Eye(head.right_eye.real, head.right_eye.imag, head.yaw < HIDDEN_EYE_YAW)
-    left = Eye(head.left_eye.real, head.left_eye.imag, head.yaw > -HIDDEN_EYE_YAW)
-    box = _box(head)
-    foreshortened = SIZE_PER_IPD * abs(head.left_eye - head.right_eye) < 0.85 * box["size"]
-    return Face(
-        **box,
-        own_box=foreshortened or not (right.visible and left.visible),
-        right_eye=right,
-        left_eye=left,
-        roll=head.roll,
-        yaw=head.yaw,
-        pitch=head.pitch,
-        confidence=_confidence(head),
-    )
-
-
-def _box(head: Head) -> dict[str, Any]:
-    size = _SIZE_PER_FRAME * head.frame.size
-    down = cmath.rect(CENTRE_BELOW_EYES * size, math.radians(head.frame.tilt + 90))
-    centre = (head.right_eye + head.left_eye) / 2 + down
-    return {"x": centre.real, "y": centre.imag, "size": size}
-
-
-def _confidence(head: Head) -> float:
-    return head.score / (1 + (head.eye_error / head.frame.size / _GOOD_EYE_ERROR) ** 2)
 
 
 def _traced(frame: Frame, score: float) -> dict[str, float]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from eyeline.core.estimators.base import Estimate
 from eyeline.core.estimators.eyenet.detector import Guess, distinct
-from eyeline.core.estimators.eyenet.refiner import Head, look, same_face
+from eyeline.core.estimators.eyenet.head import Head
+from eyeline.core.estimators.eyenet.refiner import look, same_face
 from eyeline.core.geometry.frame import Frame
 from eyeline.core.geometry.pixels import Pixels, to_grey
 from eyeline.core.geometry.pyramid import Pyramid
@@ -18,7 +19,7 @@ _AXIS_SHARE = 0.3
 
 @dataclass(frozen=True)
 class Heads:
-    """The heads in one picture. The eye network runs only if their estimate is asked for."""
+    """The heads in one picture. The close-ups are read only if their estimate is asked for."""
 
     pyramid: Pyramid
     candidates: Sequence[Guess]  # none where the heads were followed

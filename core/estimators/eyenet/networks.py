@@ -10,7 +10,7 @@ from eyeline.core.estimators.onnx_session import onnx_session
 from eyeline.core.threads import thread_count
 from eyeline.resources import RESOURCES
 
-Name = Literal["detector", "refiner", "eye"]
+Name = Literal["detector", "refiner", "eye", "mouth"]
 Batch = NDArray[np.float32]
 
 MODELS = RESOURCES / "models" / "eyenet"

@@ -9,6 +9,7 @@ import numpy as np
 
 from eyeline.core.errors import EyelineError
 from eyeline.core.estimators.base import Context, Estimate
+from eyeline.core.estimators.eyenet import Eyenet
 from eyeline.core.estimators.learned.backbone.tokens import load_backbone
 from eyeline.core.estimators.learned.model import Model
 from eyeline.core.estimators.learned.model_file import FORMAT
@@ -47,7 +48,7 @@ class LearnedParameters:
 class Learned:
     """Any points on any kind of face, learned from a few of your labels."""
 
-    version: ClassVar[str] = "1"
+    version: ClassVar[str] = f"1.{Eyenet.version}"  # it builds on eyenet's faces
     Parameters: ClassVar[type[Any]] = LearnedParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from eyeline.core.estimators.eyenet.faces import HIDDEN_EYE_YAW
 from eyeline.core.estimators.learned.backbone.tokens import Window, tokens_of
 from eyeline.core.estimators.learned.guide import Hint, lies_on
 from eyeline.core.estimators.learned.heads import faces
@@ -80,10 +81,10 @@ class Search:
         return best()
 
     def profile_on(self, found: Aligned) -> Face | None:
-        """`eyenet`'s face there, if it has a hidden eye."""
+        """`eyenet`'s face there, if it is turned so far that one eye is out of sight."""
         near = [face for face in self._by_eyenet if lies_on(face, found.frame)]
         face = min(near, key=lambda each: abs(complex(*each.centre) - found.frame.centre), default=None)
-        return face if face and not face.visible_eyes else None
+        return face if face and abs(face.yaw or 0) >= HIDDEN_EYE_YAW else None
 
     def _follow(self, hints: Iterable[Hint]) -> None:
         threshold = self._threshold * (1 if self._model.habits.has_mistakes else _DISCOUNT)

@@ -12,7 +12,7 @@ _FORESHORTENED = 0.75  # of the eye distance that the rest of the face suggests
 
 
 def with_turned_box(face: Face, layout: Layout, points: Complexes, profile: Face | None) -> Face:
-    """`points` are the layout's. `profile` is `eyenet`'s face there, if that has a hidden eye."""
+    """`points` are the layout's. `profile` is `eyenet`'s face there, if that is a profile."""
     if not (layout.eyes and (eyes := face.visible_eyes)):
         return face
     if profile:

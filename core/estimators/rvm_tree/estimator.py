@@ -40,7 +40,7 @@ class RvmTree:
     """Yaw, pitch and roll from a tree of relevance vector machines, after Selim, Pagani and Stricker."""
 
     # A new detector gives other crops, and so other results.
-    version: ClassVar[str] = ".".join(["1", *(detector.version for detector in DETECTORS.values())])
+    version: ClassVar[str] = ".".join(["2", *(detector.version for detector in DETECTORS.values())])
     Parameters: ClassVar[type[Any]] = RvmTreeParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 

@@ -44,7 +44,7 @@ class CropBox(NamedTuple):
 
     @staticmethod
     def of_estimate(face: Face) -> "CropBox":
-        return CropBox.at_roll(face, face.roll or 0.0)
+        return CropBox.at_roll(face, face.tilt or 0.0)
 
     @staticmethod
     def of_label(face: Face, seed: int = 0) -> "CropBox":

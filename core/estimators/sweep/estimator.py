@@ -19,7 +19,7 @@ from eyeline.core.geometry.plane import wrap
 class Sweep:
     """Turns the photo under a frontal face detector, and takes the middle of the angles that find a face."""
 
-    version: ClassVar[str] = f"3.{Eyenet.version}"  # eyenet's weights can decide the candidates
+    version: ClassVar[str] = "3.1"
     Parameters: ClassVar[type[Any]] = SweepParameters
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {"paper": PAPER}
 

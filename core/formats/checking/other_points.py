@@ -21,7 +21,7 @@ from eyeline.core.formats.checking.evidence import (
 )
 from eyeline.core.formats.checking.sample import Seen, misfit
 from eyeline.core.geometry.plane import midpoint
-from eyeline.core.scheme import built_in_scheme
+from eyeline.core.scheme import FIVE
 
 _TO_CORNER = 0.06  # of a face's size. An eye's corners are about 0.08 from its centre
 
@@ -49,13 +49,13 @@ def other_points(pairs: list[tuple[Face, Face]], sample: list[Seen]) -> str | No
     ):
         return None
     (scheme, right, left, are_eyes), alike = max(shapes.items(), key=lambda item: len(item[1]))
-    names, five = {right: "right_eye", left: "left_eye"}, built_in_scheme("five")
-    if len(scheme) == len(five):
-        mean, typical = np.mean(alike, axis=0), np.array(five.shape[2:]) @ (1, 1j) / SIZE_PER_IPD
-        orders = permutations(place for place in range(len(five)) if place not in names)
+    names = {right: "right_eye", left: "left_eye"}
+    if len(scheme) == len(FIVE):
+        mean, typical = np.mean(alike, axis=0), np.array(FIVE.shape[2:]) @ (1, 1j) / SIZE_PER_IPD
+        orders = permutations(place for place in range(len(FIVE)) if place not in names)
         errors = {order: np.abs(mean[list(order)] - typical).max() for order in orders}
         if errors[order := min(errors, key=errors.__getitem__)] < FAR:
-            names |= dict(zip(order, five.keys[2:], strict=True))
+            names |= dict(zip(order, FIVE.keys[2:], strict=True))
     listed = tuple(names.get(place, "") for place in range(len(scheme)))
     if are_eyes and (set(listed) != set(scheme.keys) or listed == scheme.keys):
         return None

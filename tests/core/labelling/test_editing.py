@@ -6,6 +6,8 @@ import pytest
 
 from eyeline.core import CLICKED, Face, Layer, Result, backups_of, read_scene
 from eyeline.core.labelling import clicks, editing, pose
+from eyeline.core.points import Points
+from eyeline.core.scheme import FIVE
 from eyeline.core.store import project as project_module
 
 FOUND = Face.from_eyes((100, 50), (140, 50), yaw=10, pitch=5, confidence=0.9)
@@ -82,9 +84,17 @@ def test_a_pose_set_beside_an_estimate_is_assisted(project, scene, blind, source
 
 
 def test_a_label_from_an_estimate_has_its_pose_and_an_id_of_its_own(scene):
-    label = pose.label_from(*pose.estimated_pose(scene(), FOUND))
+    label = pose.label_from(scene(), *pose.estimated_pose(scene(), FOUND))
     assert (label.yaw, label.pitch, str(label.pose_source)) == (10, 5, "accepted:eyenet")
     assert label.id != FOUND.id
+
+
+def test_a_label_from_an_estimate_has_only_the_points_of_its_layer(scene):
+    five = Face(
+        points=Points.of(FIVE, [(100, 50), (140, 50), (120, 70), (105, 90), (135, 90)]), yaw=3, pitch=0
+    )
+    label = pose.label_from(scene(), five, "eyenet")
+    assert (label.points, label.visible_eyes) == (None, five.visible_eyes)
 
 
 def test_long_work_is_backed_up_at_the_start_and_then_now_and_again(project, monkeypatch):

@@ -12,6 +12,7 @@ from eyeline.core.labelling.teaching.live_run import Making, live_run, renewed
 from eyeline.core.labelling.teaching.next_image import Scout
 from eyeline.core.labelling.teaching.offer import reason_to_learn
 from eyeline.core.points import Points
+from eyeline.core.scheme import FIVE
 from tests.subjects import OWL, owl_photo, write_owls
 
 
@@ -36,6 +37,20 @@ def test_learning_is_offered_where_eyenet_misses_the_labels(project):
     assert reason_to_learn(project, layer, ids) == ""
     project.store_results(run, [Result(images[0]), Result(images[1], [face_at(30)])])
     assert "misses 2 of 3" in reason_to_learn(project, layer, ids)
+
+
+@pytest.mark.parametrize(
+    ("nose", "reason"), [((30, 60), ""), ((30, 68), "eyenet misses 3 of 3 labelled faces here.")]
+)
+def test_five_points_are_learned_only_if_eyenet_puts_them_elsewhere(project, nose, reason):
+    def five(nose, **details):
+        return Face(points=Points.of(FIVE, [(20, 50), (40, 50), nose, (23, 72), (37, 72)]), **details)
+
+    layer, images = project.add_layer(Layer(name="five", scheme=FIVE)), project.images()
+    for image in images:
+        project.add_faces(layer, image, [five(nose, eyes_source=CLICKED)])
+    project.store_results(run_for(project), [Result(image, [five((30, 61))]) for image in images])
+    assert reason_to_learn(project, layer, [image.id for image in images]) == reason
 
 
 def test_a_proposal_has_only_the_layers_points_and_its_crop_shows_them_all():

@@ -12,25 +12,9 @@ from eyeline.core.estimators.eyenet import Eyenet, networks
 from eyeline.core.estimators.registry import create_estimator
 from eyeline.core.evaluation.scoring import score_faces
 from eyeline.core.geometry.pixels import to_grey
-from eyeline.core.geometry.plane import centre_of, offset, similarity, wrap
-from eyeline.core.geometry.warp import warp
+from eyeline.core.geometry.plane import offset, similarity, wrap
 from eyeline.core.progress import Progress
-
-NAMES = ("astronaut", "grace_hopper")
-
-
-def posed(name="astronaut", roll=0, size=120, canvas=(300, 260), at=None):
-    pixels, face = portrait(name)
-    matrix = similarity(face.centre, at or centre_of(*canvas), roll - face.roll, size / face.size)
-    return warp(pixels, matrix, canvas, 90), face.transformed(matrix)
-
-
-def faces_in(image, **settings):
-    return create_estimator("eyenet", **settings).estimate(image).faces
-
-
-def eye_error(found, truth):
-    return max(map(math.dist, found.visible_eyes, truth.visible_eyes)) / truth.ipd
+from tests.portraits import NAMES, eye_error, faces_in, posed
 
 
 def test_it_is_the_default_and_can_propose():
@@ -158,7 +142,7 @@ def test_the_networks_use_no_more_threads_than_opencv(threads, monkeypatch):
     asked, session = set(), networks._session
     monkeypatch.setattr(cv2, "getNumThreads", lambda: threads)
     monkeypatch.setattr(networks, "_session", lambda name, count: asked.add(count) or session(name, count))
-    assert len(faces_in(portrait("grace_hopper")[0])) == 1
+    assert len(faces_in(posed(canvas=(1100, 900))[0])) == 1
     assert max(asked) == threads
 
 

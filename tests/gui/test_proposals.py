@@ -102,7 +102,7 @@ def test_the_grid_accepts_a_page_rejects_the_struck_and_opens_the_odd_one(helped
     helped.press("X", on=grid.gallery)
     helped.wait(lambda: helped.click_on(grid.accept_page) or not grid.page)
     assert helped.session.document.project.face_counts(helped.session.layers.labels) == {certain.image.id: 1}
-    assert "No proposal is left" in grid.message.text()
+    helped.wait(lambda: "No proposal is left" in grid.message.text())
 
 
 def test_x_strikes_out_the_first_face_of_a_page_that_was_never_clicked(helped):

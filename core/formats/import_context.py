@@ -13,12 +13,12 @@ from eyeline.core.files.stamps import stamp_at
 from eyeline.core.files.text_encoding import Decoder
 from eyeline.core.files.workbook import is_workbook
 from eyeline.core.formats.annotation_files import FormatError, Problem, number, read_text, workbook_at
-from eyeline.core.formats.checking.rival_paths import best_fits, of_other_folders
 from eyeline.core.formats.image_names import EXACT, RENAMED, FrameNames, ImageNames, NameMatch
 from eyeline.core.formats.import_options import ImportOptions
 from eyeline.core.formats.imported_image import Doubt, ImportedImage, StatedPose
 from eyeline.core.formats.placement import DECLARED, Placement
 from eyeline.core.formats.points.landmarks import Landmarks, scheme_described, scheme_given
+from eyeline.core.formats.rival_paths import best_fits, of_other_folders
 from eyeline.core.geometry.conventions import Convention
 from eyeline.core.progress import Progress
 from eyeline.core.store.identity.content import MediaFile, Shift

@@ -24,8 +24,9 @@ import PIL.Image
 
 from eyeline.core.images import load_image
 
-CASES = ("small", "1280", "4000", "clip")
-COUNTS = {"small": 1000, "1280": 300, "4000": 60}
+CASES = ("small", "small-portraits", "1280", "4000", "clip")
+WITH_PORTRAITS_PRESET = CASES[1:4]
+COUNTS = {"small": 1000, "small-portraits": 1000, "1280": 300, "4000": 60}
 ENLARGED = 6  # different pictures; the rest are copies
 EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 
@@ -49,7 +50,7 @@ def lay_out(case: str, given: argparse.Namespace, folder: Path) -> Path:
     folder.mkdir()
     if case == "clip":
         return Path(shutil.copy(given.clip, folder))
-    if case == "small":
+    if case.startswith("small"):
         sources = sorted(given.photos.rglob("*.jpg"))
     else:
         portraits = enumerate(sorted(given.portraits.iterdir())[:ENLARGED])
@@ -99,7 +100,7 @@ def jitter(file: Path) -> str:
 
 def compare(case: str, given: argparse.Namespace, scratch: Path) -> None:
     source, ours, theirs = lay_out(case, given, scratch / case), scratch / "ours.csv", scratch / "theirs.csv"
-    options = ["--set", "preset=portraits"] if case.isdigit() else []
+    options = ["--set", "preset=portraits"] if case in WITH_PORTRAITS_PRESET else []
     peer = [given.mediapipe, Path(__file__).with_name("whole_process_peer.py"), source, theirs]
     timings = [(estimate(source, ours, *options), timed(peer)) for _ in range(given.repeats)]
     own, other = map(min, zip(*timings, strict=True))

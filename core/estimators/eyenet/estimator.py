@@ -23,7 +23,7 @@ from eyeline.core.scheme import FIVE, Scheme
 
 TRACE_VERSION = 1
 _LOWEST_CANDIDATE_SCORE = 0.05
-_TRACED_CANDIDATES = 200
+_TRACED_CANDIDATES, _TRACED_SCORE = 200, 0.2
 # A size is an estimate too, so a face this much under the limit is still given.
 _SIZE_SLACK = 0.75
 
@@ -84,7 +84,9 @@ class Eyenet:
         trace = {
             "version": TRACE_VERSION,
             "smallest_face": self._smallest(pyramid.shortest_side),
-            "candidates": [_traced(*candidate) for candidate in candidates[:_TRACED_CANDIDATES]],
+            "candidates": [
+                _traced(*each) for each in candidates[:_TRACED_CANDIDATES] if each.score > _TRACED_SCORE
+            ],
             "faces": [
                 {"id": face.id, **_traced(head.frame, head.score), "eye_error": round(head.eye_error, 2)}
                 for face, head in zip(faces, heads, strict=True)

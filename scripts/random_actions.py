@@ -44,6 +44,7 @@ from eyeline.core import (
     export_layer,
     import_labels,
 )
+from eyeline.core.attributes import EYE_OPENNESS
 from eyeline.core.estimators.learned.backbone.install import install
 from eyeline.core.scheme import built_in_scheme
 from eyeline.core.video.writer import ClipWriter
@@ -137,7 +138,9 @@ def answer_file_dialogs(random: Random, folder: Path) -> None:
 
 def labels_of(project: Project) -> dict[object, object]:
     """Everything that an edit can change."""
-    found: dict[object, object] = {("attribute", each.name): each for each in project.attributes()}
+    # A run defines the eyes' openness, and a run is not undone.
+    own = (each for each in project.attributes() if each.name not in EYE_OPENNESS.values())
+    found: dict[object, object] = {("attribute", each.name): each for each in own}
     found |= {("image", id_): values for id_, values in project.all_image_attributes().items() if values}
     for layer in (layer for layer in project.layers() if not layer.is_run):
         found["layer", layer.id] = layer

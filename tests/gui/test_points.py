@@ -176,12 +176,15 @@ def test_enter_keeps_one_point_after_another(laid):
 
 
 def test_completing_a_proposal_accepts_it_as_assisted(new_user, photos):
-    user = use(new_user(proposals=True).open(photos), "five")
+    user = use(new_user(proposals=True).open(photos), "ibug68")
     user.wait(lambda: user.session.faces.scene.proposals)
     user.press("S")
-    user.click(NOSE)
-    assert (points(user).count, str(user.saved[0].eyes_source)) == (3, "accepted:eyenet+edited")
-    assert user.session.selection.next_point == 3
+    user.click((NOSE[0] - 50, NOSE[1]))
+    assert points(user).placed.tolist() == [0, 30, 48, 54]
+    assert (str(user.saved[0].eyes_source), user.session.selection.next_point) == (
+        "accepted:eyenet+edited",
+        1,
+    )
 
 
 def test_a_face_too_small_to_show_its_points_is_dragged_by_its_eyes(laid):

@@ -22,7 +22,7 @@ from eyeline.core.geometry.pyramid import Pyramid
 from eyeline.core.scheme import FIVE, Scheme
 
 TRACE_VERSION = 1
-_LOWEST_CANDIDATE_SCORE = 0.05
+_LOWEST_CANDIDATE_SCORE = 0.08
 _TRACED_CANDIDATES, _TRACED_SCORE = 200, 0.2
 # A size is an estimate too, so a face this much under the limit is still given.
 _SIZE_SLACK = 0.75

@@ -168,9 +168,8 @@ def test_done_skips_whatever_needs_a_look(project, photos, do, unconfirm):
     }
     do(on_faces.keep_points())
     plan = do(on_images.mark_done(accept=True))
-    assert project.done_ids(project.layer()) == {a.id, b.id} and plan.question.startswith(
-        "Mark 2 images done?"
-    )
+    assert project.done_ids(project.layer()) == {a.id, b.id}
+    assert plan.question.startswith("Accept the proposals and mark 2 images done?")
 
 
 def test_planning_can_be_cancelled(project):

@@ -150,15 +150,7 @@ def test_a_profile_from_eyenet_starts_upright_and_not_at_its_eye_line(monkeypatc
     pixels, _ = head()
     _, [found] = Eyenet()._search(Pyramid(to_grey(pixels)), Context())
     roll, yaw, pitch = angles_of(Rotation.from_euler("XY", [-20, -80], degrees=True))  # a nod, with no lean
-    profile = SimpleNamespace(
-        roll=roll,
-        yaw=yaw,
-        pitch=pitch,
-        score=1.0,
-        frame=found.frame,
-        right_eye=found.right_eye,
-        left_eye=found.left_eye,
-    )
+    profile = SimpleNamespace(pose=(roll, yaw, pitch), score=1.0, frame=found.frame, points=found.points)
     monkeypatch.setattr(Eyenet, "_search", lambda *_: ([], [profile]))
     [candidate] = replay_of(pixels, candidates="eyenet")[0].trace.candidates
     assert abs(roll) > 55 and abs(candidate.square.roll) < 1
@@ -166,7 +158,7 @@ def test_a_profile_from_eyenet_starts_upright_and_not_at_its_eye_line(monkeypatc
 
 def test_only_runs_with_eyenets_candidates_have_another_version_than_in_0_1_0():
     versions = [Recipe.of("sweep", {"candidates": each}).version for each in ("cascade", "eyenet")]
-    assert versions == ["3.1", "4.1"]
+    assert versions == ["3.1", "4.2"]
 
 
 def test_a_face_that_waits_is_reported_early_too():

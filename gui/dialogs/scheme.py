@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from eyeline.core import SIDES, EyelineError, Face, Scheme, built_in_scheme
+from eyeline.core.geometry.plane import Point
 from eyeline.core.labelling.points.scheme_draft import (
     OWN_NAME,
     DraftPoint,
@@ -48,6 +49,7 @@ class ExampleFace(QWidget):
         self._picture, self._tone, self._face = session.pictures.current, session.display.tone, face
         self._zoomed: Viewport | None = None
         self._draft, self._selected = SchemeDraft(""), list[DraftPoint]()
+        self.first_eye: Point | None = None  # of the two clicks that say where the example face is
 
     @property
     def viewport(self) -> Viewport:
@@ -81,6 +83,10 @@ class ExampleFace(QWidget):
                     0, 0, render_picture(self._picture, viewport, self._tone, self.devicePixelRatioF())
                 )
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._draft.needs_example:
+                if self.first_eye:
+                    draw_eye(painter, viewport.to_widget(self.first_eye), theme.SELECTED, 4.0)
+                return
             at = {point: viewport.to_widget(point.place) for point in self._draft.points if point.place}
             path = QPainterPath()
             for a, b in (
@@ -107,7 +113,7 @@ class SchemeDialog(Dialog):
         self.name = described(QLineEdit(), "Name", "The scheme's name")
         self.new_point = described(QLineEdit(placeholderText="Name a new point, then Enter"), "New point")
         self.table = described(QTableWidget(0, 3), "Points", "Double-click a cell to change it")
-        self.table.setHorizontalHeaderLabels(["Point", "In eye (right or left)", "Mirror pair"])
+        self.table.setHorizontalHeaderLabels(["Point", "Part of eye", "Mirror pair"])
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
@@ -167,6 +173,7 @@ class SchemeDialog(Dialog):
     def _begin(self, scheme: Scheme | None) -> None:
         self.draft = SchemeDraft.of(scheme, self._face) if scheme else SchemeDraft(OWN_NAME)
         self.name.setText(self.draft.name)
+        self.example.first_eye = None
         self._show([])
 
     def _on_selected(self, change: Callable[[list[DraftPoint]], object]) -> Callable[[], None]:
@@ -209,7 +216,18 @@ class SchemeDialog(Dialog):
 
         self._change(take)
 
-    def _place(self, place: tuple[float, float]) -> None:
+    def _place_eye(self, place: Point) -> None:
+        if (first := self.example.first_eye) in (None, place):
+            self.example.first_eye = place
+        elif first:
+            right, left = sorted((first, place))
+            self._face = Face.from_eyes(right, left)
+            self.draft.lay_on(right, left)
+
+    def _place(self, place: Point) -> None:
+        if self.draft.needs_example:
+            self._change(lambda: self._place_eye(place))
+            return
         unplaced = [point for point in self.draft.points if not point.place]
         for point in (self._selected or unplaced)[:1]:
             self.draft.put(point, place)
@@ -249,6 +267,10 @@ class SchemeDialog(Dialog):
     def _advice(self, unplaced: list[DraftPoint], selected: list[DraftPoint]) -> str:
         if not any(point.eye for point in self.draft.points):
             return "Say which points give each eye. Without eyes, a face has no roll and no typical shape."
+        if self.draft.needs_example:
+            eyes = "other eye" if self.example.first_eye else "two eyes of an upright face in the picture"
+            aim = "place the new points" if unplaced else "see the points"
+            return f"To {aim}, first click the {eyes}."
         if unplaced:
             return f'Click "{(selected or unplaced)[0].name}" on the picture. {len(unplaced)} left to place.'
         return "Faces keep the points that this scheme lacks, and show them again under one that has them."

@@ -44,3 +44,16 @@ def test_the_pose_panel_offers_a_fitted_head_for_a_face_with_a_nose_and_mouth(us
     assert "5 points" in panel.fitted.text()
     user.click_on(panel.accept_fit)
     assert (10 < user.saved[1].yaw < 25, user.saved[1].pose_source) == (True, CLICKED)
+
+
+def test_points_added_on_a_picture_with_no_marked_face_are_placed_by_its_eyes(user, photos):
+    dialog = views.open_scheme(user.open(photos).window)
+    QTest.keyClicks(dialog.new_point, "nose")
+    QTest.keyClick(dialog.new_point, Qt.Key.Key_Return)
+    assert "first click the two eyes" in dialog.status.text()
+    user.click((200, 100), (100, 100), view=dialog.example)
+    assert 'Click "nose"' in dialog.status.text()
+    user.click((150, 160), view=dialog.example)
+    user.click_on(dialog.use)
+    shape = np.array(user.session.layers.labels.scheme.shape)
+    assert shape == pytest.approx(np.array([(-0.5, 0), (0.5, 0), (0, 0.6)]), abs=0.001)

@@ -38,6 +38,7 @@ class SchemeDraft:
     lines: list[list[DraftPoint]] = field(default_factory=list)
     origin: Scheme | None = None
     is_shape_changed: bool = False
+    needs_example: bool = False  # while its places are the shape's own, and on no picture
 
     @staticmethod
     def of(scheme: Scheme, example: Face | None = None) -> "SchemeDraft":
@@ -48,10 +49,19 @@ class SchemeDraft:
         for side in SIDES:
             for place in scheme.eye(side):
                 points[place].eye = side
-        eyes = (example and example.visible_eyes) or ((-50.0, 0.0), (50.0, 0.0))
         for point, typical in zip(points, scheme.shape, strict=False):
-            point.place = transform_point(_onto_eyes(*eyes), typical)
-        return SchemeDraft(scheme.name, points, [[points[n] for n in line] for line in scheme.lines], scheme)
+            point.place = typical
+        lines = [[points[n] for n in line] for line in scheme.lines]
+        draft = SchemeDraft(scheme.name, points, lines, scheme, needs_example=bool(scheme.shape))
+        if example and example.visible_eyes:
+            draft.lay_on(*example.visible_eyes)
+        return draft
+
+    def lay_on(self, right_eye: Point, left_eye: Point) -> None:
+        """Put the shape on the example's eyes, so that clicks on the picture can be added to it."""
+        for point in self.points:
+            point.place = point.place and transform_point(_onto_eyes(right_eye, left_eye), point.place)
+        self.needs_example = False
 
     def add(self, name: str) -> None:
         """A name such as `left_ear` finds its mirror pair, and `left_eye` its eye."""

@@ -41,6 +41,7 @@ class Level2View(QWidget):
         self.chooser = choice("Candidate", "Level 1's candidates, and marked faces that it missed")
         self.locate = _button("Zoom", "Zoom the picture to this candidate", "magnify-scan")
         self.run = _button("Run", "Run sweep on this image", "play-outline")
+        self.whose = theme.styled(plain_label(), "heading")
         self.sentence = described(plain_label(), "Reason", "Why Level 2 accepted or rejected this candidate")
         self.crop, self.plot, self.filmstrip = CropView(), HitsPlot(), Filmstrip()
         self.play = _button("Play", "Turn the crop through the sweep", "play")
@@ -69,6 +70,11 @@ class Level2View(QWidget):
         with QSignalBlocker(self):
             self.step.setValue(parameters.step)
             self.threshold.setValue(parameters.threshold)
+
+    def disown(self, run: str) -> None:
+        """Say that this is no verdict on the run of that name, or with "" say nothing."""
+        self.whose.setText(f'This shows what sweep sees, not "{run}".')
+        self.whose.setVisible(bool(run))
 
     def preview(self) -> tuple[float, float]:
         """The step and threshold. Where a box only rounds the run's value, that value."""
@@ -107,7 +113,7 @@ class Level2View(QWidget):
         reason = scrolling(self.sentence)
         reason.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         choosing = row(self.chooser, self.locate, self.run, self.save, spacing=6)
-        side = widget_of(column(choosing, reason, grow=reason, margins=NO_MARGINS))
+        side = widget_of(column(choosing, self.whose, reason, grow=reason, margins=NO_MARGINS))
         side.setFixedWidth(_SIDE_WIDTH)
         top = row(self.crop, self.plot, side, grow=self.plot, spacing=6)
         preview = QLabel("Step"), self.step, QLabel("Threshold"), self.threshold, self.reset

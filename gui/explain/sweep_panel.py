@@ -107,6 +107,8 @@ class SweepPanel(QTabWidget):
         estimates = project.faces(run, image) if run else []
         self._list(replay.subjects(self._session.faces.scene.labels, estimates))
         self.level2.run.setVisible(not stored)
+        shown = self._session.layers.run
+        self.level2.disown(shown.name if shown and shown != run else "")
         if not stored:
             self._page1.say("Run sweep to see what Level 1 finds at each orientation.", offers_run=True)
         if not self._subjects:

@@ -22,7 +22,7 @@ def _opening(subject: Subject, verdict: Verdict) -> str:
     if is_preview(verdict):
         return f"Preview: would be {outcome}."
     if subject.candidate is None:
-        return f"A marked face. As a candidate it would be {outcome}."
+        return f"A marked face. As a candidate of sweep, it would be {outcome}."
     if subject.candidate.outcome is Decision.OUTDONE:
         return "Passed, but gave way to a stronger face at this place."
     return f"{subject.candidate.outcome.capitalize()}."

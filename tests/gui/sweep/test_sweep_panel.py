@@ -142,7 +142,7 @@ def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
     user.click(*TRUTH.visible_eyes)
     view = settle(user, panel)
     assert view.chooser.currentText().startswith("Missed face")
-    assert view.sentence.text().startswith("A marked face. As a candidate it would be accepted.")
+    assert view.sentence.text().startswith("A marked face. As a candidate of sweep, it would be accepted.")
     assert not user.session.faces.scene.estimates
 
 
@@ -153,6 +153,14 @@ def test_a_marked_face_is_swept_before_any_run_and_a_run_is_offered(user, panel)
     user.click_on(view.run)
     user.wait(lambda: view.sentence.text().startswith("Accepted."))
     assert not view.run.isVisible()
+
+
+def test_the_view_says_that_it_is_no_verdict_on_another_estimators_run(user, panel):
+    user.click(*TRUTH.visible_eyes)
+    user.run("eyenet")
+    view = settle(user, panel)
+    assert view.whose.isVisible() and view.whose.text() == 'This shows what sweep sees, not "eyenet".'
+    assert not run(user, panel).whose.isVisible()
 
 
 def test_the_view_follows_the_selected_face_and_the_image(user, demo):

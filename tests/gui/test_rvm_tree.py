@@ -41,6 +41,7 @@ def test_the_tree_panel_follows_the_label_as_it_is_turned(user, photos):
     user.run("rvm-tree", faces="truth")
     panel = user.panel("tree")
     assert panel.chart.title.text() == "Closing on the answer"
+    assert panel.chart.plot.chart.y_label == "From the answer (°)"
     user.press("Shift+Left", on=user.panel("pose").head)
     *_, answer, label, error = map(float, column(panel.table, 1)[3:])
     assert label == 5 and error == pytest.approx(answer - 5, abs=0.11)

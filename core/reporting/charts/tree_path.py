@@ -27,5 +27,6 @@ def closing_chart(walk: Walk, truth: Face | None) -> Chart:
     series = [Series("", "guide", levels[[0, -1]], np.zeros(2), GREY)]
     series += [line(column) for column in range(len(OUTPUTS)) if not np.isnan(errors[0, column])]
     title = "Closing on the label" if is_labelled else "Closing on the answer"
+    axis = "Error (°)" if is_labelled else "From the answer (°)"
     ticks = [(level, f"{level:.0f}") for level in levels]
-    return Chart(title, "Level", "Error (°)", series, x_ticks=ticks, y_from_zero=False)
+    return Chart(title, "Level", axis, series, x_ticks=ticks, y_from_zero=False)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from eyeline.core import Attribute, EyelineError
-from eyeline.core.attributes import Holder, Value, Values, value_text
+from eyeline.core.attributes import Holder, Value, Values, value_text, without_openness
 from eyeline.core.labelling.attribute_edits import next_value, value_operation
 from eyeline.gui.services.editor import Editor
 from eyeline.gui.widgets.builders import listen
@@ -25,7 +25,10 @@ class Attributes(QObject):
     def values(self, holder: Holder) -> Values:
         project, image = self.session.document.project, self.session.images.current
         if holder == "face":
-            return face.attributes if (face := self.session.selection.face) else {}
+            face = self.session.selection.face
+            if face and self.session.faces.scene.is_proposal(face):
+                return without_openness(face.attributes)  # which accepting does not keep
+            return face.attributes if face else {}
         if self._image_values is None and project and image:
             self._image_values = project.image_attributes(image)
         return self._image_values or {}

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 
 from eyeline.core.evaluation.scoring import score_layer
 from eyeline.gui.dialogs import blind_sample
+from eyeline.gui.panels.attribute_fields import AttributeFields
 from eyeline.gui.review.view import ReviewView
 
 RIGHT, LEFT = (203.3, 100.6), (246.4, 102.8)
@@ -35,6 +36,12 @@ def test_proposals_appear_are_computed_ahead_and_are_not_labels(helped):
     assert helped.saved == []
     helped.press("D")
     assert len(helped.session.faces.scene.proposals) == 1
+
+
+def test_a_proposal_does_not_show_the_openness_that_accepting_would_drop(helped):
+    assert "right_eye_open" in helped.session.selection.face.attributes
+    fields = [f for each in helped.panel("face").findChildren(AttributeFields) for f in each.fields.values()]
+    assert all(field.isHidden() for field in fields)
 
 
 def test_one_key_accepts_marks_done_and_moves_on_as_one_undo_step(helped):

@@ -29,7 +29,7 @@ _NO_EYE = (None, None, False)
 def face_table(
     rows: Sequence[tuple[Any, ...]], scheme: Scheme | None = None, points: Sequence[Points | None] = ()
 ) -> Table:
-    """From rows of FIELDS. Eyes are kept only where both are visible.
+    """From rows of FIELDS. `ipd` is known only where both eyes are visible.
 
     With a scheme, `points` has x + iy for each of its points and then for the two eyes. So has `states`.
     """
@@ -50,8 +50,8 @@ def face_table(
             is_visible = np.array(given[f"{side}_visible"], bool)
             table["states"][:, place] = np.select([np.isnan(eye), is_visible], [ABSENT, VISIBLE], HIDDEN)
     visible = np.array(given["right_visible"], bool) & np.array(given["left_visible"], bool)
-    for name in EYE_COLUMNS:
-        table[name][~visible] = np.nan
+    apart = np.hypot(table["left_x"] - table["right_x"], table["left_y"] - table["right_y"])
+    table["ipd"] = np.where(visible, apart, np.nan)
     sources = given["eyes_source"], given["pose_source"]
     table["assisted"] = np.array(list(map(_is_assisted, *sources)), bool)
     table["pose_assisted"] = np.array(list(map(_is_assisted, *reversed(sources))), bool)

@@ -172,12 +172,8 @@ def _places(images: Column, xs: Column) -> Column:
     return places
 
 
-def ipd_of(faces: Table) -> Column:
-    return np.asarray(np.hypot(faces["left_x"] - faces["right_x"], faces["left_y"] - faces["right_y"]))
-
-
 def _circles(truths: Table) -> tuple[Column, Column, Column]:
-    ipd = ipd_of(truths)
+    ipd = truths["ipd"]
     x, y = (
         np.where(np.isnan(ipd), truths[axis], (truths[f"right_{axis}"] + truths[f"left_{axis}"]) / 2)
         for axis in "xy"

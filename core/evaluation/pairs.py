@@ -9,8 +9,8 @@ over. Its columns:
     true_ANGLE, ANGLE, ANGLE_error  for roll, yaw and pitch; the error is estimate minus truth, wrapped
     confidence, has_eyes            of the estimate, and whether the true face has two visible eyes
     borrowed                        whether the estimate took its place from the label. It has no eye error
-    eye_error                       the worse eye's distance over the true IPD
-    right_x ... left_y              the estimate's eyes less the true ones, over the true IPD
+    eye_error                       the worse eye's distance over the true IPD, even if the estimate hides it
+    right_x ... left_y              the estimate's two visible eyes less the true ones, over the true IPD
     profile                         whether the true face is one. It then has no roll or pitch error
     geodesic                        where both faces have all three angles
     aflw_ANGLE_error                the same, where the true face is within that set's protocol
@@ -45,7 +45,7 @@ from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
 from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.rotations import geodesic
-from eyeline.core.matching import NO_PARTNER, find_partners, ipd_of
+from eyeline.core.matching import NO_PARTNER, find_partners
 from eyeline.core.scheme import Scheme
 
 
@@ -160,11 +160,13 @@ def _outcomes(truth: Table, estimate: Table, image: Column, states: ImageStates)
 
 
 def _eye_errors(truth: Table, estimate: Table) -> Table:
-    ipd = ipd_of(truth)
+    ipd = truth["ipd"]
     scale = np.where(estimate["borrowed"], np.nan, ipd)
     shifts = {name: (estimate[name] - truth[name]) / scale for name in EYE_COLUMNS}
     distances = (np.hypot(shifts[f"{side}_x"], shifts[f"{side}_y"]) for side in ("right", "left"))
-    return {**shifts, "eye_error": np.maximum(*distances), "has_eyes": ~np.isnan(ipd)}
+    # Were hidden eyes passed over, calling the hard ones hidden would lower the error.
+    errors = {"eye_error": np.maximum(*distances), "has_eyes": ~np.isnan(ipd)}
+    return errors | {name: np.where(np.isnan(estimate["ipd"]), np.nan, s) for name, s in shifts.items()}
 
 
 def angle_errors(true: Column, estimated: Column, convention: Convention) -> Column:

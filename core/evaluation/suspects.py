@@ -141,7 +141,7 @@ def _label_reasons(a: Table, rows_a: Rows, b: Table, rows_b: Rows) -> Column:
         right, left = (np.hypot(pairs[f"{s}_x"][rows], pairs[f"{s}_y"][rows]) for s in ("right", "left"))
         far, near = np.maximum(right, left), np.minimum(right, left)
         same_roll = np.abs(wrap(pairs["roll"][rows] - witness["roll"][its_rows])) < ROLL_AGREES
-        has_no_eyes = np.isnan(witness["eye_error"][its_rows])
+        has_no_eyes = np.isnan(witness["right_x"][its_rows])
         return np.asarray((far > EYE_OFF) & (4 * near < far) & same_roll & has_no_eyes)
 
     slipped = eye_slipped("right") | eye_slipped("left")
@@ -176,7 +176,7 @@ def _unlabelled_in_both(a: Table, b: Table) -> Rows:
     rows_a = rows_a[a["done"][rows_a] | np.isin(a["image"][rows_a], a["image"][a["has_truth"]])]
     box = "image", "x", "y", "size"
     boxes_a, boxes_b = {name: a[name][rows_a] for name in box}, {name: b[name][rows_b] for name in box}
-    boxes_a |= dict.fromkeys(EYE_COLUMNS, np.full(len(rows_a), np.nan))
+    boxes_a |= dict.fromkeys((*EYE_COLUMNS, "ipd"), np.full(len(rows_a), np.nan))
     boxes_a["own_box"] = np.ones(len(rows_a), bool)
     is_confirmed = np.zeros(len(rows_a), bool)
     for near in find_candidates(boxes_a, boxes_b):

@@ -116,7 +116,7 @@ def link(
 
 def _piece_numbers(steps: Rows, times: Column, at: Column, size: Column) -> Rows:
     """A face continues one in the frame before if it has hardly moved, and neither has another near."""
-    faces = dict.fromkeys(EYE_COLUMNS, np.full(len(at), np.nan)) | {"x": at.real, "y": at.imag}
+    faces = dict.fromkeys((*EYE_COLUMNS, "ipd"), np.full(len(at), np.nan)) | {"x": at.real, "y": at.imag}
     faces |= {"size": size * _ALONE_WITHIN / REACH_IN_SIZES, "own_box": np.ones(len(at), bool)}
     batches = find_candidates(faces | {"image": steps + 1}, faces | {"image": steps})
     before, after, distance = map(np.concatenate, zip(*batches, strict=True))

@@ -71,6 +71,13 @@ def test_eye_error_is_the_worse_eye_and_a_miss_counts_as_wrong():
     assert score_faces([[face()]], [[box()]]).eyes.within_005 is None
 
 
+def test_an_eye_that_the_estimate_calls_hidden_is_scored_where_it_lies():
+    guess = Face(right_eye=Eye(-10, 0), left_eye=Eye(10, 4, visible=False))
+    eyes = score_faces([[face()], [face()]], [[face()], [guess]]).eyes
+    assert (eyes.count, eyes.mean, eyes.within_010, eyes.within_025) == pytest.approx((2, 0.1, 0.5, 1))
+    assert score_faces([[guess]], [[face()]]).eyes.faces == 0
+
+
 def test_pose_errors_in_aflw_order_undo_that_composition():
     def posed(pitch, yaw, roll):
         turns = [

@@ -10,6 +10,7 @@ from eyeline.core.labelling.tracks.tracks import Tracks
 
 # In shares of the usual openness. A dip lasts while it is under the second, so noise does not split it.
 _SHUT, _OPEN = 0.6, 0.8
+_LOWERED = 0.4  # lids that stay under this are shut, and their dips are noise
 # In seconds.
 _LONGEST_SHUT, _LONGEST_DIP = 0.55, 1.0
 _USUAL_OVER = 5.0  # so that someone who looks down for a while still blinks
@@ -45,18 +46,29 @@ def find_blinks(tracks: Tracks, name: str) -> Blinks:
         return Blinks(rows[:0], f"the faces are over {_LONGEST_STEP} s apart, so some would be missed")
     reach = round(_USUAL_OVER / 2 / max(step, 1e-3))
     shares = np.fmax(*(_over_usual(eye, reach) for eye in eyes))
+    return Blinks(rows[_lowest_points(shares, times, step)])
+
+
+def _lowest_points(shares: Column, times: Column, step: float, least_level: float = _LOWERED) -> list[int]:
     edges = np.flatnonzero(np.diff(shares < _OPEN, prepend=False, append=False))
     lowest = []
     for start, end in edges.reshape(-1, 2).tolist():
-        shut = times[start:end][shares[start:end] < _SHUT]
-        if not (len(shut) and start and end < len(times)):
+        dip = shares[start:end]
+        if not len(shut := times[start:end][dip < _SHUT]):
             continue
         if (
-            shut[-1] - shut[0] + step <= _LONGEST_SHUT
+            start
+            and end < len(times)
+            and shut[-1] - shut[0] + step <= _LONGEST_SHUT
             and times[end] - times[start - 1] - step <= _LONGEST_DIP
         ):
-            lowest.append(start + int(shares[start:end].argmin()))
-    return Blinks(rows[lowest])
+            lowest.append(start + int(dip.argmin()))
+        elif (level := float(np.median(dip))) >= least_level:
+            # People blink as they look down, and their lids then stay lowered. That level is the usual here.
+            around = slice(max(start - 1, 0), end + 1)
+            inside = _lowest_points(shares[around] / level, times[around], step, least_level / level)
+            lowest += [around.start + at for at in inside]
+    return lowest
 
 
 def _over_usual(eye: Column, reach: int) -> Column:

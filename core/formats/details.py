@@ -1,12 +1,24 @@
 """What a face or an image has besides its geometry, as named values that any format can carry."""
 
+import math
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from eyeline.core.attributes import Value, Values
-from eyeline.core.face import ANGLES, CENTRE_BELOW_EYES, IMPORTED, SIDES, Eye, Face, Origin, Side, Source
+from eyeline.core.face import (
+    ANGLES,
+    CENTRE_BELOW_EYES,
+    IMPORTED,
+    SIDES,
+    SIZE_PER_IPD,
+    Eye,
+    Face,
+    Origin,
+    Side,
+    Source,
+)
 from eyeline.core.formats.annotation_files import number
 from eyeline.core.geometry.plane import Point, midpoint, offset, slope
 from eyeline.core.points import Points
@@ -30,6 +42,7 @@ ESCAPE = "attribute:"  # goes before an attribute's name where that would mean s
 ESTIMATED = "estimated"  # the source of a run's faces, which as labels count as accepted from it
 SCORED = f"{ESTIMATED}:unknown"  # for a face with a score, from a file that names no estimator
 
+_PROFILE_SHARE = 0.55  # of a box's height, for the size that the eyes give: about 57° of yaw
 _YES = {"1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "verdadero", "vero", "waar"}
 _NO = {"", "0", "0.0", "false", "no", "n", "falsch", "faux", "nein", "falso", "onwaar", "none"}
 
@@ -128,7 +141,7 @@ def face_from(
     details: Mapping[str, Any],
     points: Points | None = None,
 ) -> Face:
-    """The inverse of `face_details`. Beside two eyes, a box counts only if the details have `own_box`.
+    """The inverse of `face_details`. Beside two eyes, a box counts only with `own_box`, or in a profile.
 
     Other details, and values that cannot be ours, are attributes, which `settle_attributes` then converts.
     """
@@ -146,7 +159,7 @@ def face_from(
                 values[key] = read(given[key], key)
             except ValueError:
                 foreign[key] = given[key]
-    own_box = values.pop("own_box", False) or not (right and left)
+    own_box = values.pop("own_box", False) or not (right and left) or _is_profile(right, left, box)
     if own_box and box and "size" not in values:
         values |= {"x": box.centre[0], "y": box.centre[1], "size": box.height}
     elif own_box and right and left and "size" in values and "x" not in values:
@@ -173,6 +186,13 @@ def face_from(
         pose_source=_source(given["pose_source"]) if "pose_source" in given else None,
         **values,
     )
+
+
+def _is_profile(right: Eye, left: Eye, box: Box | None) -> bool:
+    """Whether an eye is hidden, and so near the other that they say nothing of the face's size."""
+    if not box or (right.visible and left.visible):
+        return False
+    return SIZE_PER_IPD * math.dist(right.point, left.point) < _PROFILE_SHARE * box.height
 
 
 def _outline_a_face(points: Points) -> bool:

@@ -264,3 +264,14 @@ def test_json_of_the_same_labels_is_the_same_and_one_edit_changes_one_line(bench
     bench.add("a.jpg", replace(first, note="squints"))
     after = export_layer(bench.project, "json", out).out.read_text()
     assert sum(a != b for a, b in zip(before.splitlines(), after.splitlines(), strict=True)) == 1
+
+
+def test_a_profile_takes_its_size_from_its_box_and_dark_glasses_do_not(bench):
+    profile = Face(right_eye=Eye(60, 50, False), left_eye=Eye(60.5, 50), x=70, y=60, size=60, own_box=True)
+    glasses = Face(right_eye=Eye(130, 50, False), left_eye=Eye(150, 50, False))
+    bench.images("a.jpg").add("a.jpg", profile, glasses)
+    export_layer(bench.project, "yolo", bench.folder / "out")
+    assert not bench.load("out", layer="back").problems
+    back = bench.faces(layer="back")
+    assert [face.own_box for face in back] == [True, False]
+    assert (*back[0].centre, back[0].size, back[1].size) == pytest.approx((70, 60, 60, glasses.size))

@@ -10,6 +10,7 @@ from eyeline.core.labelling.mean_shape import with_untouched_refitted
 
 NEAR_VERTICAL = 20.0
 _ESTIMATE_AGREES_WITHIN = 45.0
+_SAME_SLOPE_WITHIN = 1e-3
 
 
 def face_from_clicks(a: Point, b: Point, upright_roll: float = 0.0) -> Face:
@@ -62,8 +63,16 @@ def turned_over(face: Face) -> Face:
 def with_eye_at(face: Face, side: Side, point: Point) -> Face:
     eye = face.eye(side)
     moved = face.with_eye(side, Eye(*point, visible=eye.visible if eye else True))
-    # With a hidden eye the roll is stored, but a face that is nothing but its eyes still follows them.
-    return edited(moved if moved.own_box else replace(moved, roll=None))
+    return edited(replace(moved, roll=None) if roll_follows_eyes(face) else moved)
+
+
+def roll_follows_eyes(face: Face) -> bool:
+    """With a hidden eye, only if the roll is still their slope or the face has no box of its own."""
+    right, left = face.right_eye, face.left_eye
+    if not (right and left and face.roll is not None):
+        return False
+    is_slope = abs(wrap(face.roll - slope(right.point, left.point))) < _SAME_SLOPE_WITHIN
+    return bool(face.visible_eyes) or is_slope or not face.own_box
 
 
 def with_eye_hidden(face: Face, side: Side, hidden: bool) -> Face:

@@ -6,7 +6,7 @@ from typing import Any
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, Face, Origin, Source, new_face_id
 from eyeline.core.labelling.head_fit import HeadFit
-from eyeline.core.labelling.proposals import accepted, as_shown_in
+from eyeline.core.labelling.proposals import accepted, as_shown_in, unposed
 from eyeline.core.labelling.scene import Scene
 from eyeline.core.matching import match_faces
 
@@ -61,8 +61,12 @@ def with_angles(face: Face, angles: dict[str, float], seen: str = "") -> Face:
 
 
 def with_pose_of(face: Face, estimate: Face, estimator: str) -> Face:
-    """The estimate's yaw and pitch, and its roll too where the face has none of its own."""
-    roll = estimate.roll if face.roll is None else face.roll
+    """The estimate's yaw and pitch, and its roll too where the face has none of its own.
+
+    A profile's three angles mean something only together, so there only two visible eyes keep their roll.
+    """
+    is_whole = estimate.profile_share and estimate.roll is not None
+    roll = estimate.roll if face.roll is None or is_whole else face.roll
     source = Source(Origin.ACCEPTED, estimator)
     return replace(face, yaw=estimate.yaw, pitch=estimate.pitch, roll=roll, pose_source=source)
 
@@ -76,5 +80,7 @@ def with_fitted_pose(face: Face, fit: HeadFit) -> Face:
 
 
 def without_pose(face: Face) -> Face:
-    """Two eyes still give a roll."""
-    return replace(face, yaw=None, pitch=None, roll=None, pose_source=None)
+    """Two eyes still give a roll, and a profile with two stays the same way up."""
+    is_kept_up = face.profile_share and face.right_eye and face.left_eye
+    face = unposed(face) if is_kept_up else replace(face, yaw=None, pitch=None, roll=None)
+    return replace(face, pose_source=None)

@@ -101,7 +101,15 @@ def accepted(proposal: Face, estimator: str) -> Face:
     """
     source, attributes = Source(Origin.ACCEPTED, estimator), without_openness(proposal.attributes)
     label = replace(proposal, confidence=None, eyes_source=source, attributes=attributes)
-    return label if proposal.pose_source else replace(label, yaw=None, pitch=None)
+    return label if proposal.pose_source else unposed(label)
+
+
+def unposed(face: Face) -> Face:
+    """Without yaw and pitch. A profile keeps its box and its up, which its roll alone does not give."""
+    if face.profile_share:
+        (x, y), size, tilt = face.box
+        face = replace(face, x=x, y=y, size=size, own_box=True, roll=tilt)
+    return replace(face, yaw=None, pitch=None)
 
 
 def with_rejected(marks: Marks, proposals: Iterable[Face]) -> Marks:

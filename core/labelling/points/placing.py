@@ -9,7 +9,7 @@ import numpy as np
 from eyeline.core.errors import EyelineError
 from eyeline.core.face import CLICKED, SIDES, Face
 from eyeline.core.geometry.plane import Floats, Point
-from eyeline.core.labelling.clicks import edited
+from eyeline.core.labelling.clicks import edited, roll_follows_eyes
 from eyeline.core.labelling.mean_shape import starts_from_shape, with_shape
 from eyeline.core.points import ABSENT, Landmark, Points
 from eyeline.core.scheme import Scheme
@@ -136,9 +136,8 @@ def _changed(face: Face, scheme: Scheme, changes: Mapping[int, Landmark | None])
     if changed.points and _is_boxed_by_its_points(face):
         changed = replace(changed, size=math.nan, own_box=False)
     has_lost_an_eye = any(face.eye(side) and not changed.eye(side) for side in SIDES)
-    # With a hidden eye the roll is stored, but a face that has no box of its own still follows its eyes.
     eyes = [[eye and eye.point for eye in map(each.eye, SIDES)] for each in (face, changed)]
-    if has_lost_an_eye or (eyes[0] != eyes[1] and not changed.own_box):
+    if has_lost_an_eye or (eyes[0] != eyes[1] and roll_follows_eyes(face)):
         changed = replace(changed, roll=None)
     return edited(changed)
 

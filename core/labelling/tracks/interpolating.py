@@ -11,6 +11,8 @@ from eyeline.core.face_table import Column, Mask, Rows
 from eyeline.core.geometry.plane import Floats, wrap
 from eyeline.core.geometry.rotations import rotation_of
 from eyeline.core.labelling.carrying import INTERPOLATED
+from eyeline.core.labelling.clicks import roll_follows_eyes
+from eyeline.core.labelling.pose import without_pose
 from eyeline.core.labelling.tracks.accepting import TrackEdit
 from eyeline.core.labelling.tracks.tracks import Tracks
 from eyeline.core.store.edits import Change, Edit, FaceChange
@@ -32,7 +34,7 @@ def interpolate_pose(project: Project, labels: Tracks, name: str) -> TrackEdit:
     if len(keys) < 2:
         raise EyelineError(f'"{name}" needs a yaw and a pitch in two frames, and has them in {len(keys)}.')
     has_part = np.isfinite(faces["yaw"][others]) | np.isfinite(faces["pitch"][others])
-    has_part |= np.isfinite(faces["roll"][others]) & ~faces["has_eye_line"][others]
+    has_part |= np.isfinite(faces["roll"][others]) & ~(faces["has_eye_line"] | faces["only_leans"])[others]
     has_part &= ~faces["interpolated"][others]
     is_between = _is_between(labels, keys, others)
     targets = others[~has_part & (is_between | faces["interpolated"][others])]
@@ -85,9 +87,10 @@ def _edit(project: Project, labels: Tracks, keys: Rows, targets: Rows) -> Edit:
     for image_id, face_id, pose in zip(ids, faces["id"][targets], poses.tolist(), strict=True):
         roll, yaw, pitch = (None if np.isnan(angle) else angle for angle in pose)
         for face in (each for each in stored.get(image_id, []) if each.id == face_id):
-            roll = face.roll if face.right_eye and face.left_eye else roll
-            source = None if yaw is None else INTERPOLATED
-            if (posed := replace(face, roll=roll, yaw=yaw, pitch=pitch, pose_source=source)) != face:
+            keeps_roll = roll_follows_eyes(face) or (roll is None and face.right_eye and face.left_eye)
+            own = face.roll if keeps_roll else roll
+            posed = replace(face, roll=own, yaw=yaw, pitch=pitch, pose_source=INTERPOLATED)
+            if (posed := without_pose(face) if yaw is None else posed) != face:
                 changes.append(FaceChange(layer.id, image_id, face, posed))
     return Edit("interpolate pose", changes)
 

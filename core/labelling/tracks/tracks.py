@@ -14,6 +14,7 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.face import ANGLES, Face
 from eyeline.core.face_table import Mask, Rows, Table, replace_images, take
 from eyeline.core.labelling.carrying import INTERPOLATED, is_carried, track_name
+from eyeline.core.labelling.clicks import roll_follows_eyes
 from eyeline.core.labelling.merge_faces import SAME_FACE_WITHIN
 from eyeline.core.labelling.tracks.clip import Clip, clips_with
 from eyeline.core.labelling.tracks.jumps import split_at_cuts
@@ -185,7 +186,8 @@ class TrackCache:
 def _read(project: Project, layer: Layer, ids: list[int]) -> Table:
     """With each eye's openness, and without unconfirmed frames.
 
-    Labels get the columns `carried`, `interpolated` and `has_eye_line`.
+    Labels get the columns `carried`, `interpolated`, `has_eye_line` and `only_leans`.
+    The last is for a profile that was accepted without its pose, whose roll only says which way is up.
     """
     table, _, _, unconfirmed = read_table(project, layer, ids, with_faces=not layer.is_run)
     table |= read_numbers(project, layer, table, list(EYE_OPENNESS.values()))
@@ -193,7 +195,10 @@ def _read(project: Project, layer: Layer, ids: list[int]) -> Table:
         labels = table.pop("face").tolist()
         table["carried"] = np.array([is_carried(face) for face in labels], bool)
         table["interpolated"] = np.array([face.pose_source == INTERPOLATED for face in labels], bool)
-        table["has_eye_line"] = np.array([bool(face.right_eye and face.left_eye) for face in labels], bool)
+        table["has_eye_line"] = np.array([roll_follows_eyes(face) for face in labels], bool)
+        table["only_leans"] = np.array(
+            [bool(f.right_eye and f.left_eye and f.is_assisted and not f.pose_source) for f in labels], bool
+        )
     return take(table, ~np.isin(table["image"], list(unconfirmed))) if unconfirmed else table
 
 

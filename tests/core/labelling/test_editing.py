@@ -2,11 +2,15 @@ import os
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from eyeline.core import CLICKED, Face, Layer, Result, backups_of, read_scene
+from eyeline.core.face import Eye
 from eyeline.core.labelling import clicks, editing, pose
-from eyeline.core.points import Points
+from eyeline.core.labelling.points import placing
+from eyeline.core.labelling.proposals import accepted
+from eyeline.core.points import HIDDEN, Points
 from eyeline.core.scheme import FIVE
 from eyeline.core.store import project as project_module
 
@@ -107,3 +111,23 @@ def test_long_work_is_backed_up_at_the_start_and_then_now_and_again(project, mon
         project.back_up_if_due()
         counts.append(len(backups_of(project.file)))
     assert counts == [1, 1, 2]
+
+
+def test_a_profile_stays_the_same_way_up_with_its_pose_and_without():
+    eyes = {"right_eye": Eye(100, 50, visible=False), "left_eye": Eye(102, 46)}
+    profile = Face(**eyes, x=101, y=67, size=100, own_box=True, roll=-50, yaw=80, pitch=50)
+    assert abs(profile.tilt) < 2
+    label = accepted(profile, "eyenet")
+    posed = pose.with_pose_of(label, profile, "eyenet")
+    assert not label.has_pose and (posed.roll, posed.yaw, posed.pitch) == (-50, 80, 50)
+    for face in (label, posed, pose.without_pose(posed)):
+        np.testing.assert_allclose(face.corners, profile.corners)
+    assert clicks.shifted(label, "right", (1, 1)).roll == label.roll
+
+
+@pytest.mark.parametrize("own_box", [False, True])
+def test_the_roll_follows_eyes_behind_dark_glasses(own_box):
+    points = Points.of(FIVE, [(100, 50), (120, 50), (115, 70), (105, 85), (118, 85)], HIDDEN)
+    face = Face(points=points, x=110, y=60, size=80, own_box=own_box)
+    assert clicks.shifted(face, "left", (0, 20)).roll == pytest.approx(45)
+    assert placing.with_points_moved(face, FIVE, [1], (0, 20)).roll == pytest.approx(45)

@@ -134,3 +134,15 @@ def test_two_people_under_one_name_are_not_interpolated(filmed, tracks_of):
         label(filmed, frame, head(at=at, person="Ann", yaw=0, pitch=0))
     with pytest.raises(core.EyelineError, match="in frame 3"):
         core.interpolate_pose(filmed, tracks_of(), "Ann")
+
+
+def test_an_accepted_profile_gets_the_whole_interpolated_pose(filmed, tracks_of):
+    eyes = {"right_eye": core.Eye(100, 50, visible=False), "left_eye": core.Eye(102, 46)}
+    unposed = core.Face(**eyes, x=101, y=67, size=100, own_box=True, roll=0, person="Ann")
+    for frame in (0, 2):
+        label(filmed, frame, replace(unposed, id=str(frame), roll=-40, yaw=65, pitch=43))
+    accepted = replace(unposed, eyes_source=core.Source.parse("accepted:eyenet"))
+    filmed.add_faces(filmed.layer(), filmed.images()[1], [accepted])
+    filmed.apply(core.interpolate_pose(filmed, tracks_of(), "Ann").edit)
+    [between] = labels_at(filmed, 1)
+    assert (between.roll, between.yaw, between.pitch) == pytest.approx((-40, 65, 43))

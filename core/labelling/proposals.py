@@ -107,8 +107,8 @@ def accepted(proposal: Face, estimator: str) -> Face:
 def unposed(face: Face) -> Face:
     """Without yaw and pitch. A profile keeps its box and its up, which its roll alone does not give."""
     if face.profile_share:
-        (x, y), size, tilt = face.box
-        face = replace(face, x=x, y=y, size=size, own_box=True, roll=tilt)
+        (x, y), size, _ = face.box
+        face = replace(face, x=x, y=y, size=size, own_box=True, roll=face.tilt)
     return replace(face, yaw=None, pitch=None)
 
 

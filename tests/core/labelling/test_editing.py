@@ -123,6 +123,7 @@ def test_a_profile_stays_the_same_way_up_with_its_pose_and_without():
     for face in (label, posed, pose.without_pose(posed)):
         np.testing.assert_allclose(face.corners, profile.corners)
     assert clicks.shifted(label, "right", (1, 1)).roll == label.roll
+    assert accepted(Face(x=9, y=9, size=9, yaw=80, pitch=0), "eyenet").roll is None
 
 
 @pytest.mark.parametrize("own_box", [False, True])

@@ -28,6 +28,7 @@ Box = tuple[str, float, float, float, float]  # its kind, left, top, right and b
 
 LARGE = 32  # pixels, on a box's longer side
 OPENTRACK = """model = "{}"
+crops = "eyenet"
 scale = 1.2
 shift = [0, -0.08]
 mean = 127.5
@@ -116,13 +117,17 @@ def main(data: Path, peers: Path | None, scratch: Path) -> None:
             (row["kind"], *(float(row[e]) for e in ("left", "top", "right", "bottom")))
         )
     images = [load_image(next(folder.rglob(name))) for name in boxes]
-    finders = {"eyenet": ours(), "eyenet, crowds": ours(preset="crowds")}
+    finders = {
+        "eyenet": ours(),
+        "eyenet, crowds": ours(preset="crowds"),
+        "min_face=8, threshold=0.6": ours(min_face=8, threshold=0.6),
+    }
     print("| Masks | Masked, 32 px and up | Others, 32 px and up | Smaller | All | Unmatched |")
     for name, find in (finders | ({"YuNet": yunet(peers)} if peers else {})).items():
         print(f"| {name} | {masks_row(list(boxes.values()), [find(image) for image in images])} |")
 
     images, truths = labelled(data, "aflw2000-quarter")
-    finders = {"eyenet": ours()}
+    finders = {"eyenet": ours(), "rvm-tree, on eyenet's faces": ours("rvm-tree")}
     if peers:
         model = (peers / "head-pose-0.4-small-int8.onnx").resolve().as_posix()
         (description := scratch / "opentrack.toml").write_text(OPENTRACK.format(model))

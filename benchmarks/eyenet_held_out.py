@@ -59,10 +59,10 @@ def pointing(data: Path) -> None:
 def london_profiles(data: Path, labels: list[Row]) -> None:
     rows = [row for row in labels if "profile" in row["image"]]
     firsts = [faces[0] for faces in estimate(data, rows) if faces]
-    yaw, roll = (np.mean([abs(getattr(face, angle)) for face in firsts]) for angle in ("yaw", "roll"))
+    yaw, tilt = (np.mean([abs(getattr(face, angle)) for face in firsts]) for angle in ("yaw", "tilt"))
     hidden = sum(face.visible_eyes is None for face in firsts)
     print(f"London profiles: {len(firsts)}/{len(rows)} found, {hidden} with a hidden eye, ", end="")
-    print(f"mean absolute yaw {yaw:.0f}° and roll {roll:.1f}°")
+    print(f"mean absolute yaw {yaw:.0f}° and tilt {tilt:.1f}°")
 
 
 def fairface(data: Path, labels: list[Row]) -> None:

@@ -62,6 +62,7 @@ def shipped(data, ways=("label's box", "two eyes")):
             names = {f"{source}, {way}": visits[-1]}
             if image.path in groups and way == "label's box":
                 names[f"{source}, {way}, root alone"] = visits[0]
+                names[f"{source}, {way}, {'beyond' if truth.is_profile else 'within'} 60°"] = visits[-1]
                 names |= {f"group: {groups[image.path][key]}": visits[-1] for key in ("gender", "race")}
             for name, visit in names.items():
                 errors = wrap(np.subtract(visit.answer, (truth.yaw, truth.pitch, truth.roll)))

@@ -24,8 +24,8 @@ import PIL.Image
 
 from eyeline.core.images import load_image
 
-CASES = ("small", "small-portraits", "1280", "4000", "clip")
-WITH_PORTRAITS_PRESET = CASES[1:4]
+CASES = ("small", "small-portraits", "1280", "4000", "clip-portraits", "clip")
+WITH_PORTRAITS_PRESET = CASES[1:5]
 COUNTS = {"small": 1000, "small-portraits": 1000, "1280": 300, "4000": 60}
 ENLARGED = 6  # different pictures; the rest are copies
 EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
@@ -48,7 +48,7 @@ def enlarged(portrait: Path, height: int, file: Path) -> Path:
 
 def lay_out(case: str, given: argparse.Namespace, folder: Path) -> Path:
     folder.mkdir()
-    if case == "clip":
+    if case.startswith("clip"):
         return Path(shutil.copy(given.clip, folder))
     if case.startswith("small"):
         sources = sorted(given.photos.rglob("*.jpg"))

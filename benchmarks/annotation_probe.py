@@ -22,6 +22,7 @@ figures: dict[str, float] = {}
 class Eyeline:
     def __init__(self) -> None:
         importlib.import_module("eyeline.cli.main")
+        importlib.import_module("eyeline.cli.launch").load_window()
         from eyeline.gui.app.application import create_application, open_window
 
         self.application = create_application()

@@ -95,6 +95,15 @@ def table_of(faces_by_image: Sequence[Sequence[Face]], scheme: Scheme | None = N
     )
 
 
+def rolls_like(labels: Table, others: Table) -> Column:
+    """The others' rolls, row by row. Beside a profile that was accepted without its pose, their tilts."""
+    rolls = others["roll"].copy()
+    only_leans = labels["assisted"] & np.isnan(labels["yaw"]) & np.isnan(labels["ipd"])
+    for row in np.flatnonzero(only_leans & ~np.isnan(rolls + others["yaw"] + others["pitch"])).tolist():
+        rolls[row] = Face(x=0, y=0, size=1, **{name: others[name][row] for name in ANGLES}).tilt
+    return rolls
+
+
 def take(table: Table, rows: Mask | Rows | slice) -> Table:
     return {name: column[rows] for name, column in table.items()}
 

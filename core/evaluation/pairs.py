@@ -41,7 +41,7 @@ import numpy as np
 
 from eyeline.core.evaluation.shared_points import SharedPoints
 from eyeline.core.face import ANGLES, PROFILE_YAW
-from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, take
+from eyeline.core.face_table import EYE_COLUMNS, Column, Rows, Table, rolls_like, take
 from eyeline.core.geometry.conventions import AFLW2000, AFLW2000_MOST_DEGREES, Convention
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.rotations import geodesic
@@ -112,6 +112,7 @@ def pair_table(
         **{name: truth[name] for name in ("assisted", "roll_assisted", "pose_assisted")},
         **{name: np.where(t == NO_PARTNER, estimate[name], truth[name]) for name in ("x", "y", "size")},
     }
+    estimate["roll"] = rolls_like(truth, estimate)
     for angle in ANGLES:
         pairs[f"true_{angle}"], pairs[angle] = truth[angle], estimate[angle]
         pairs[f"{angle}_error"] = wrap(estimate[angle] - truth[angle])

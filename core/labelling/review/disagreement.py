@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyeline.core.face import ANGLES, Face
-from eyeline.core.face_table import Column, Table, table_of, take
+from eyeline.core.face_table import Column, Table, rolls_like, table_of, take
 from eyeline.core.geometry.plane import wrap
 from eyeline.core.geometry.rotations import geodesic
 from eyeline.core.labelling.merging.differences import eye_distance
@@ -41,6 +41,7 @@ def _distances(a: Table, b: Table) -> Column:
 
 def _turns(a: Table, b: Table) -> Column:
     """The one turn between whole poses, or else the largest difference among the angles that both have."""
+    a, b = a | {"roll": rolls_like(b, a)}, b | {"roll": rolls_like(a, b)}
     ours, theirs = (np.column_stack([table[name] for name in ANGLES]) for table in (a, b))
     turns = np.fmax.reduce(np.abs(wrap(ours - theirs)), axis=1)
     if (is_whole := ~np.isnan(ours + theirs).any(axis=1)).any():

@@ -5,13 +5,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from eyeline.core import CLICKED, Face, Layer, Result, backups_of, read_scene
+from eyeline.core import CLICKED, Face, Layer, Result, backups_of, read_scene, score_faces
 from eyeline.core.face import Eye
 from eyeline.core.labelling import clicks, editing, pose
 from eyeline.core.labelling.points import placing
 from eyeline.core.labelling.proposals import accepted
+from eyeline.core.labelling.review.disagreement import gaps_between
 from eyeline.core.points import HIDDEN, Points
-from eyeline.core.scheme import FIVE
+from eyeline.core.scheme import EYES, FIVE
 from eyeline.core.store import project as project_module
 
 FOUND = Face.from_eyes((100, 50), (140, 50), yaw=10, pitch=5, confidence=0.9)
@@ -123,6 +124,9 @@ def test_a_profile_stays_the_same_way_up_with_its_pose_and_without():
     for face in (label, posed, pose.without_pose(posed)):
         np.testing.assert_allclose(face.corners, profile.corners)
     assert clicks.shifted(label, "right", (1, 1)).roll == label.roll
+    assert score_faces([[label]], [[profile]]).assisted.roll.mae == pytest.approx(0)
+    for one, other in ((label, profile), (profile, label)):
+        assert gaps_between([[one]], [[other]], [True], EYES)[0][2] == pytest.approx(0)
     assert accepted(Face(x=9, y=9, size=9, yaw=80, pitch=0), "eyenet").roll is None
 
 

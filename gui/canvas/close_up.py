@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from eyeline.core import Point, Scene, Side
+from eyeline.core.labelling.proposals import frame_of
 from eyeline.gui.canvas import drawing
 from eyeline.gui.canvas.overlay import colour_of
 from eyeline.gui.canvas.picture_view import Handle, PictureView, eye_handles
@@ -38,7 +39,8 @@ class CloseUp(PictureView):
             if eye := self._side and face.eye(self._side):
                 self.frame_upright(face, eye.point, _EYE_FRAMING)
             else:
-                self.frame_upright(face, face.box.centre, _FACE_FRAMING)
+                whole = frame_of(face)
+                self.frame_upright(whole, whole.box.centre, _FACE_FRAMING)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         position = self.pointer(event)

@@ -192,3 +192,12 @@ def test_a_face_too_small_to_show_its_points_is_dragged_by_its_eyes(laid):
     laid.canvas.zoom_by(0.15 / laid.canvas.viewport.zoom)
     laid.drag(tuple(before[36]), tuple(before[36] - (30, 0)))
     assert np.flatnonzero((points(laid).xy != before).any(axis=1)).tolist() == list(range(36, 42))
+
+
+def test_the_close_up_holds_points_that_lie_outside_the_face(user, photos):
+    ear = 130, 20
+    use(user.open(photos), Scheme.named("cat", ["right_eye", "left_eye", "right_ear"])).click(
+        RIGHT, LEFT, ear
+    )
+    view = user.panel("face").upright
+    assert view.rect().contains(view.viewport.to_widget(ear).toPoint())

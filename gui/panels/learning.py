@@ -125,8 +125,8 @@ class LearningPanel(QStackedWidget):
                 else "no face is found there"
             )
             self.doubts.addItem(f"{doubt.image}: {what}")
-        checked = f": {len(curve.doubts)} of {curve.checked} checked" if curve else ""
-        self._doubts_title.setText(f"Labels that disagree{checked}" if curve else "")
+        checked = f"{len(curve.doubts)} of {curve.checked} checked" if curve and curve.checked else ""
+        self._doubts_title.setText(checked and f"Labels that disagree: {checked}")
         self.doubts.setVisible(self.doubts.count() > 0)
         self._show_texts()
 

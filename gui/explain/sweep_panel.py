@@ -233,5 +233,5 @@ def _title(subject: Subject, has_run: bool) -> str:
     square, candidate = subject.square, subject.candidate
     place = f"at {square.x:.0f}, {square.y:.0f}"
     if candidate is None or isinstance(subject.key, str):
-        return f"{'Missed' if has_run else 'Marked'} face {place}"
+        return f"{'Missed' if has_run else 'Marked'} {place}"
     return f"{subject.key + 1}: {_OUTCOMES[candidate.outcome]}, {square.side:.0f} px {place}"

@@ -141,7 +141,7 @@ def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
     assert not run(user, panel, min_face=250).isVisible()
     user.click(*TRUTH.visible_eyes)
     view = settle(user, panel)
-    assert view.chooser.currentText().startswith("Missed face")
+    assert view.chooser.currentText().startswith("Missed at")
     assert view.sentence.text().startswith("A marked face. As a candidate of sweep, it would be accepted.")
     assert not user.session.faces.scene.estimates
 
@@ -149,7 +149,7 @@ def test_a_face_that_level_1_missed_is_swept_once_it_is_marked(user, panel):
 def test_a_marked_face_is_swept_before_any_run_and_a_run_is_offered(user, panel):
     user.click(*TRUTH.visible_eyes)
     view = settle(user, panel)
-    assert view.chooser.currentText().startswith("Marked face")
+    assert view.chooser.currentText().startswith("Marked at")
     user.click_on(view.run)
     user.wait(lambda: view.sentence.text().startswith("Accepted."))
     assert not view.run.isVisible()

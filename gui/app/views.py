@@ -90,7 +90,9 @@ def open_set_value(w: WindowParts) -> None:
 def open_deal(w: WindowParts) -> object:
     from eyeline.gui.dialogs.colleagues.deal import DealDialog
 
-    (dialog := DealDialog(w.session, w.image_list, w)).open()
+    dialog = DealDialog(w.session, w.image_list, w)
+    dialog.share_listed.connect(lambda where: review_grid(w).controls.filter_every_stage(where))
+    dialog.open()
     return dialog
 
 

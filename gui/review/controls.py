@@ -72,6 +72,11 @@ class ReviewControls(QWidget):
         self._say_problem("")
         self._show()
 
+    def filter_every_stage(self, where: str) -> None:
+        for stage, order in self._orders.items():
+            self._orders[stage] = order._replace(where=where)
+        self.set_stage(self._listing.stage)
+
     def _reset(self) -> None:
         self._orders = dict(_FIRST_ORDERS)
         self._against: dict[Stage, Layer | None] = {}

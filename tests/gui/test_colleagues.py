@@ -104,6 +104,12 @@ def test_dealing_listing_a_share_and_handing_it_over(user, photos, tmp_path, qtb
     assert all((tmp_path / "ben" / image.path).exists() for image in share)
     user.click_on(dialog.show_share)
     user.wait(lambda: user.session.images.listed == share)
+    user.press("Ctrl+2")
+    review = views.review_grid(user.window)
+    for stage in ("images", "labels"):
+        user.wait(lambda: review.listing.queue is not None and not review.listing.is_busy)
+        user.click_on(review.controls.stages[stage])
+        assert review.listing.order.where == review.controls.filter.text() == "dealt_to_ben=1"
     user.session.edits.undo()
     assert user.session.document.project.attributes() == []
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from eyeline.core import Cancelled, DealSettings, EyelineError, hand_over, plan_deal, shares_of
@@ -18,6 +19,8 @@ from eyeline.gui.widgets.parameter_form import ParameterForm
 
 
 class DealDialog(Dialog):
+    share_listed = Signal(str)  # its filter
+
     def __init__(self, session: Session, image_list: ImageList, parent: QWidget) -> None:
         super().__init__(parent, "Deal images to people", (600, 480))
         assert session.document.project
@@ -34,7 +37,7 @@ class DealDialog(Dialog):
         self.table.setHeaderLabels(["Person", "Images", "In the overlap"])
         self.table.setRootIsDecorated(False)
         self.table.setColumnWidth(0, 200)
-        tip = "Show only this person's images in the list"
+        tip = "Show only this person's images in the list and in Review"
         self.show_share = button("List their images", tip, self._show_share)
         tip = "Copy this person's images into a project of their own, to be sent to them"
         self.hand = button("Hand over…", tip, self._choose_place)
@@ -104,8 +107,9 @@ class DealDialog(Dialog):
 
     def _show_share(self) -> None:
         self._list.set_search(self._chosen.filter)
+        self.share_listed.emit(self._chosen.filter)
         self._session.images.show(self._chosen.images[0])
-        self._session.messages.say(f"The list shows the images of {self._chosen.person}.")
+        self._session.messages.say(f'The list and Review show the share of "{self._chosen.person}".')
         self.accept()
 
     def _choose_place(self) -> None:

@@ -102,6 +102,7 @@ def open_merge(w: WindowParts) -> object:
     if not isinstance(dialog := w.shared.get(MergeDialog), MergeDialog):
         dialog = w.shared[MergeDialog] = MergeDialog(w.session, w)
         dialog.finished.connect(lambda: w.shared.pop(MergeDialog, None))
+        dialog.accepted.connect(w.commands["label"].trigger)
     dialog.show()
     dialog.activateWindow()
     return dialog

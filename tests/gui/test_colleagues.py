@@ -125,3 +125,14 @@ def test_a_project_file_with_two_layers_asks_which_and_my_layer_stays_chosen(use
     user.click_on(dialog.go)
     layers = user.session.layers
     assert (layers.labels.name, [layer.name for layer in layers.further]) == ("truth", ["ana"])
+
+
+def test_the_result_of_a_merge_is_shown_in_label(user, two_people):
+    user.open(two_people).press("Ctrl+3")
+    dialog = views.open_merge(user.window)
+    user.wait(lambda: dialog.start.isVisible() and dialog.start.isEnabled())
+    user.click_on(dialog.start)
+    for _ in range(3):
+        decide(user, dialog, "1")
+    user.click_on(dialog.finish)
+    assert (user.window.workspaces.current, user.session.layers.labels.name) == ("label", "merged")

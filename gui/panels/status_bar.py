@@ -93,7 +93,7 @@ class StatusBar(QStatusBar):
         if face and scene.is_label(face) and session.images.current.frame is not None:
             return "Ctrl+Right or Ctrl+Left carries this face on. A correction redoes the frames around it."
         if has_points:
-            return "Drag a point, or step with , and . Ctrl+drag selects several. Space: done and next."
+            return "Drag a point. Comma and dot step. Ctrl+drag selects several. Space: done and next."
         if face and scene.is_label(face):
             return "Drag an eye or nudge with the arrows. U turns the face over. Space: done and next."
         if scene.marks.done:

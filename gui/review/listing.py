@@ -124,6 +124,8 @@ class Listing(QObject):
                 return f"Looking for faces: {progress.done:,} of {count_of(progress.total, 'image')}…"
         if queue is None or self._task:
             return f"Reading: {self._progress:,.0f} images so far…" if self._progress else "Reading…"
+        if queue.unfiltered and self.batch and self.stage == "proposals":
+            return f"None of this batch of {queue.unfiltered:,} passes the filter. Skip brings the next."
         if queue.unfiltered:
             return f"None of the {queue.unfiltered:,} passes the filter."
         return {
@@ -163,8 +165,8 @@ class Listing(QObject):
                 self._runner.start(DEFAULT_ESTIMATOR, is_shown=False)
 
     def _take_batch(self, batch: set[int]) -> None:
-        self.batch, self._is_outdated = batch, True
-        if self._passed and not batch:  # only what was skipped is left
+        self.batch, self._is_outdated = batch | (self.batch or set()), True
+        if self._passed and not self.batch:  # only what was skipped is left
             self._passed = set()
             self.next_batch()
             return
@@ -192,6 +194,8 @@ class Listing(QObject):
             self._task.abandon()
             self._refresh()
         elif is_edit:
+            if self._is_active and self.batch is not None:  # an undo may reach back into an earlier batch
+                self.batch = self.batch | set(changed.image_ids)
             self._edited.update(changed.image_ids)
             self._refresh()
             self.edited.emit(changed.image_ids)

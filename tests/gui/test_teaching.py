@@ -131,6 +131,23 @@ def test_a_scheme_without_eyes_is_labelled_learned_and_proposed(backbone, new_us
     assert error_of(label, truths[3], EYELESS) < 0.3 and label.is_assisted and not label.right_eye
 
 
+def test_undo_brings_back_a_page_from_a_batch_that_is_over(backbone, new_user, tmp_path):
+    write_owls(folder := tmp_path / "owls", 5, labelled=3)
+    user = new_user(proposals=True).open(folder)
+    user.go_to("03")
+    user.wait(user.window.banner.isVisible)
+    user.click_on(user.window.banner.accept)
+    settle(user)
+    user.press("G")
+    grid = views.review_grid(user.window)
+    user.wait(lambda: len(grid.page) == 2)
+    user.wait(lambda: user.click_on(grid.accept_page) or not grid.page)
+    user.wait(grid.to_whole.isVisible)
+    user.press("Ctrl+Z", on=grid.gallery)
+    user.wait(lambda: grid.listing.queue is not None and not grid.listing.is_busy)
+    assert sorted(item.image.path for item in grid.page) == ["03.png", "04.png"]
+
+
 def test_declining_is_remembered_and_nothing_is_fetched_unasked(new_user, tmp_path, monkeypatch):
     def offline(*_):
         tries.append(True)

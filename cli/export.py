@@ -28,6 +28,10 @@ def export(
             metavar="CONVENTION", help="Write angles in this, such as aflw2000 or xyz,-yaw,radians."
         ),
     ] = None,
+    points: Annotated[
+        str | None,
+        typer.Option(metavar="SCHEME", help="Write the points of this scheme, such as eyes or five."),
+    ] = None,
     overwrite: Overwrite = False,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="crops: the side of each.")] = 256,
     eye_distance: Annotated[
@@ -55,6 +59,7 @@ def export(
             done_only=done_only,
             where=inputs.where,
             angles=angles,
+            points=points,
             overwrite=overwrite,
             folder=inputs.folder.absolute(),
             crop_size=size,

@@ -15,6 +15,7 @@ from eyeline.core.estimators.parameters import format_value
 from eyeline.core.estimators.recipes import Recipe, outside_parameters, plain_values
 from eyeline.core.estimators.registry import DEFAULT_ESTIMATOR, Choice, estimator_type
 from eyeline.core.estimators.sources import has_changed_files, source_of
+from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
 
@@ -100,8 +101,13 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
     for layer in layers:
         if _is_run_of(layer, recipe) and not has_changed_files(project, layer):
             return layer
-    attempts = chain([wanted], (replace(wanted, name=f"{name} {n}") for n in count(2)))
-    attempt = next(each for each in attempts if all(layer.name != each.name for layer in layers))
+    # Scripts ask for a run by name, so the name passes to the estimator's newest version.
+    outdated = next((each for each in layers if each.name == name and _is_outdated(each, recipe)), None)
+    renamed = []
+    if outdated:
+        older = _free_name(f"{name}, version {outdated.version}", layers)
+        renamed.append(LayerChange(outdated, replace(outdated, name=older)))
+    attempt = wanted if outdated else replace(wanted, name=_free_name(name, layers))
     # Bad settings leave no empty run behind.
     source, estimator = source_of(project, recipe.estimator, recipe.values), recipe.build()
     if source and getattr(estimator, "needs_labels", False) and not project.face_counts(source.layer):
@@ -110,11 +116,27 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
             "Import labels, or have the faces found with --set crops=eyenet."
         )
     try:
-        return project.add_layer(attempt)
+        project.apply(Edit("add layer", [*renamed, LayerChange(None, attempt)]))
+        return attempt
     except EyelineError:
         if not project.find_layer(attempt.name):
             raise
     return _found_or_added(project, recipe)  # another thread or process took the name first
+
+
+def _free_name(name: str, layers: Collection[Layer]) -> str:
+    names = chain([name], (f"{name} {n}" for n in count(2)))
+    return next(each for each in names if all(layer.name != each for layer in layers))
+
+
+def _is_outdated(layer: Layer, recipe: Recipe) -> bool:
+    """Whether an earlier release made it. Runs of a model file that has changed are numbered instead."""
+    return (
+        layer.estimator == recipe.estimator
+        and layer.version != recipe.version
+        and not layer.version.startswith(LIVE_VERSION)
+        and not outside_parameters(layer.estimator, layer.parameters)
+    )
 
 
 def _chosen_recipe(project: Project, run: Layer) -> Recipe | None:

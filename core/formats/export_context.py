@@ -62,6 +62,7 @@ class ExportOptions:
     overwrite: bool = False  # even what is not an unchanged export of the same layer and images
     folder: Path | None = None  # the part of the project to export, which paths then start from
     angles: Convention | str | None = None  # such as `aflw2000`; by default ours
+    points: str | Path | None = None  # a scheme's name or file; by default the layer's own
     crop_size: int = 256
     eye_distance: float = 0.3  # in a crop, as a share of its side
     eye_height: float = 0.4  # from the top, likewise

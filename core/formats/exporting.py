@@ -17,6 +17,7 @@ from eyeline.core.formats.export_context import ExportContext, ExportedImage, Ex
 from eyeline.core.formats.poses.pose_details import can_convert
 from eyeline.core.formats.registry import format_named
 from eyeline.core.garbage import without_garbage_collection
+from eyeline.core.labelling.points.scheme_draft import load_scheme
 from eyeline.core.labelling.tracks.clip import clips_with
 from eyeline.core.labelling.tracks.tracks import with_tracks
 from eyeline.core.progress import UNWATCHED, Progress
@@ -154,6 +155,8 @@ def _prepare(
     project: Project, kind: Format, out: Path, options: ExportOptions, progress: Progress
 ) -> ExportContext:
     layer, folder = project.layer(options.layer), project.root / project.relative(options.folder or ".")
+    if options.points:
+        layer = replace(layer, scheme=load_scheme(options.points))
     listed = project.images(sampled=False)
     chosen = options.images
     if chosen is None:

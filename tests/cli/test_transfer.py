@@ -58,3 +58,12 @@ def test_estimate_prints_csv_or_writes_it_again_over_its_own_output(command, pho
         0,
     )
     assert out.read_text().splitlines()[1].startswith("c.png,")
+
+
+def test_a_run_of_five_points_can_be_exported_with_only_its_eyes(command, photos, tmp_path):
+    command("estimate", photos, "--jobs", "1")
+    for name, options, count in (("five", (), 5), ("eyes", ("--points", "eyes"), 2)):
+        command("export", photos, "--layer", "eyenet", "--format", "pts", "-o", tmp_path / name, *options)
+        assert f"n_points: {count}" in " ".join(next((tmp_path / name).glob("*.pts")).read_text().split())
+    code, _, error = command("export", photos, "--format", "csv", "-o", "-", "--points", "six")
+    assert code == 1 and 'no scheme "six"' in error

@@ -7,7 +7,9 @@ from eyeline.core.errors import EyelineError
 from eyeline.core.estimators import runs
 from eyeline.core.estimators.batch import run_batch
 from eyeline.core.estimators.runs import run_for
+from eyeline.core.face import Face
 from eyeline.core.store.project import Project
+from eyeline.core.store.records import Layer, Result
 
 
 def test_the_same_settings_however_written_are_one_run_and_computed_once(project, middle):
@@ -17,6 +19,16 @@ def test_the_same_settings_however_written_are_one_run_and_computed_once(project
     assert len(middle()) == 3
     assert project.faces(run, project.image("a.png"))[0].centre == (200, 128)
     assert project.trace(run, project.image("a.png"))["x"] == 200
+
+
+def test_a_runs_name_passes_to_the_estimators_new_version_and_the_old_results_stay(project):
+    old = project.add_layer(Layer(name="eyenet", is_run=True, estimator="eyenet", version="1"))
+    project.store_results(old, [Result(project.image("a.png"), [Face(x=5, y=6, size=7)])])
+    new = run_for(project, "eyenet")
+    assert project.layer("eyenet").id == new.id == run_for(project, "eyenet").id != old.id
+    assert [face.x for face in project.faces(project.layer("eyenet, version 1"), project.image("a.png"))] == [
+        5
+    ]
 
 
 def test_a_changed_model_file_makes_a_new_run(project, middle, tmp_path):

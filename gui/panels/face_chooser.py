@@ -13,10 +13,11 @@ from eyeline.gui.widgets.builders import NO_MARGINS, column, described, native_k
 from eyeline.gui.widgets.theme import styled
 
 _TILE_SIDE = 100
+_ASKING = "Ask for a proposal"
 _STEPS = {
     "Mark a face": "Click the centre of one eye, and then the other.",
     "Mark a profile": "Click the eye, then hold Shift and drag a box round the face.",
-    "Ask for a proposal": "Ctrl+click a face.",
+    _ASKING: "Ctrl+click a face.",
     "Go on": "Space marks the image done, even if it has no face. D passes over it.",
 }
 
@@ -33,10 +34,11 @@ class FaceChooser(QWidget):
         self.gallery.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.gallery.tile_clicked.connect(lambda number: session.selection.reveal(self._faces[number]))
         steps = column(margins=(4, 0, 0, 0), spacing=2)
+        self._step: dict[str, QWidget] = {}
         for title, how in _STEPS.items():
-            steps.addSpacing(12)
-            steps.addWidget(styled(QLabel(title), "heading"))
-            steps.addWidget(styled(plain_label(native_keys(how)), "quiet"))
+            words = styled(QLabel(title), "heading"), styled(plain_label(native_keys(how)), "quiet")
+            self._step[title] = widget_of(column(*words, margins=(0, 12, 0, 0), spacing=2))
+            steps.addWidget(self._step[title])
         steps.addStretch()
         self._steps = widget_of(steps)
         column(self.count, self.gallery, self._steps, on=self, margins=NO_MARGINS)
@@ -61,5 +63,6 @@ class FaceChooser(QWidget):
         self.gallery.set_tiles(len(faces), tile)
         self.count.setText(f"{count_of(len(faces), 'face')}. Click one, or press Tab.")
         self._steps.setVisible(not faces and bool(scene.scheme.right_eye))
+        self._step[_ASKING].setVisible(self._session.layers.may_propose)
         for widget in (self.count, self.gallery):
             widget.setVisible(bool(faces))

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTabBar, QToolButton
+from PySide6.QtWidgets import QApplication, QLabel, QTabBar, QToolButton
 
 from benchmarks.clips import encode, moving_photo
 from eyeline.core import Face, Project
@@ -302,3 +302,16 @@ def test_the_welcome_leads_to_the_grid_and_to_the_errors_and_stays_with_the_demo
     newcomer.wait(lambda: newcomer.session.layers.run.name == "sweep")
     window.commands["label"].trigger()
     assert not newcomer.open(photos).window.welcome.isVisible()
+
+
+def test_the_empty_face_panel_suggests_a_proposal_only_while_there_can_be_one(new_user, photos):
+    user = new_user(proposals=True).open(photos)
+
+    def hints():
+        return [each.text() for each in user.panel("face").chooser.findChildren(QLabel) if each.isVisible()]
+
+    user.wait(lambda: user.session.faces.scene.proposals)
+    user.press("X")
+    assert "Ask for a proposal" in hints()
+    user.press("B")
+    assert "Mark a face" in hints() and "Ask for a proposal" not in hints()

@@ -10,7 +10,7 @@ import torch
 
 from eyeline.core.estimators.eyenet import networks
 from eyeline.core.estimators.eyenet.detector import SMALLEST_FACE, find_candidates
-from eyeline.core.estimators.eyenet.refiner import look
+from eyeline.core.estimators.eyenet.refiner import has_face, look
 from eyeline.core.geometry.pyramid import Pyramid
 from training.eyenet.export import export
 from training.eyenet.store import MISTAKE, Store
@@ -24,7 +24,7 @@ def mine(work: Path, smallest: float) -> None:
     mistakes = []
     for tile, grey in enumerate(Store(work).tiles):
         pyramid = Pyramid(grey)
-        frames = [frame for frame, _ in find_candidates(pyramid, smallest, LOWEST_CANDIDATE_SCORE)]
+        frames = [frame for frame, _ in find_candidates(pyramid, smallest, LOWEST_CANDIDATE_SCORE, has_face)]
         frames = frames[:MOST_PER_TILE]
         # The estimator looks again where the refiner points, which is toward whatever is most like a face.
         for _ in range(3):

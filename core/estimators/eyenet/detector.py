@@ -25,7 +25,6 @@ _TILE, _TILE_MARGIN = 1024, 48
 _WINDOW = 96
 # The smallest faces are looked for only in windows, where the next octave hints at one.
 _HINT_WINDOW, _LOWEST_HINT = 56, 0.1
-_SURE_GUESS = 0.85
 _MIDDLE = 0.35  # the radius of a face's middle, in face sizes
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -50,41 +49,38 @@ class Scored(Protocol):
     def score(self) -> float: ...
 
 
+Check = Callable[[Pyramid, Sequence[Guess]], bool]
 S = TypeVar("S", bound=Scored)
 
 
 def find_candidates(
-    pyramid: Pyramid, smallest: float, lowest_score: float, progress: Progress = UNWATCHED
+    pyramid: Pyramid, smallest: float, lowest_score: float, has_face: Check, progress: Progress = UNWATCHED
 ) -> list[Guess]:
-    """Candidates of about `smallest` pixels and up, best first."""
+    """Candidates of about `smallest` pixels and up, best first. `has_face` checks a few guesses."""
     finest = smallest / SMALLEST_FACE
     coarser = [_search_octave(*octave, lowest_score, progress) for octave in _octaves(pyramid, 2 * finest)]
     found = [guess for octave in coarser for guess in octave.guesses]
-    small = _at_hints(pyramid, coarser[0], finest, lowest_score, progress) if coarser else None
+    small = _at_hints(pyramid, coarser[0], finest, lowest_score, has_face, progress) if coarser else None
     if small is None and (octave := next(_octaves(pyramid, finest), None)):
         small = _search_octave(*octave, lowest_score, progress).guesses
     return distinct(found + (small or []), _same_guess)
 
 
 def _at_hints(
-    pyramid: Pyramid, octave: Octave, finest: float, lowest_score: float, progress: Progress
+    pyramid: Pyramid, octave: Octave, finest: float, lowest_score: float, has_face: Check, progress: Progress
 ) -> list[Guess] | None:
     """The smallest faces, from windows at the next octave's hints. None if the whole image must be searched.
 
-    Hints miss some faces, so they will not do for a photo that plainly has small ones.
+    Hints miss some faces, so they will not do for a photo that has small ones.
     """
-    if len(octave.hints) * (_HINT_WINDOW / 2) ** 2 > 0.7 * octave.area or _has_sure_guess(octave.guesses):
+    if len(octave.hints) * (_HINT_WINDOW / 2) ** 2 > 0.7 * octave.area or has_face(pyramid, octave.guesses):
         return None
     guesses = []
     for start in range(0, len(octave.hints), 256):
         progress.check()
         windows = [Frame(place, finest) for place in octave.hints[start : start + 256]]
         guesses += _search_windows(pyramid, windows, _HINT_WINDOW, lowest_score)
-    return None if _has_sure_guess(guesses) else guesses
-
-
-def _has_sure_guess(guesses: list[Guess]) -> bool:
-    return any(guess.score > _SURE_GUESS for guess in guesses)
+    return None if has_face(pyramid, guesses) else guesses
 
 
 def candidates_around(pyramid: Pyramid, point: complex, lowest_score: float) -> list[Guess]:

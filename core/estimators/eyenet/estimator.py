@@ -12,7 +12,7 @@ from eyeline.core.estimators.eyenet.faces import box_of, confidence_of, face_of
 from eyeline.core.estimators.eyenet.following import Heads
 from eyeline.core.estimators.eyenet.head import Head
 from eyeline.core.estimators.eyenet.patches import EYE_PIXELS, EYE_SPAN
-from eyeline.core.estimators.eyenet.refiner import refine
+from eyeline.core.estimators.eyenet.refiner import has_face, refine
 from eyeline.core.estimators.parameters import parameter
 from eyeline.core.face import Face
 from eyeline.core.geometry.frame import Frame
@@ -110,7 +110,7 @@ class Eyenet:
 
     def _search(self, pyramid: Pyramid, context: Context) -> tuple[list[Guess], list[Head]]:
         smallest = self._smallest(pyramid.shortest_side)
-        candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, context.progress)
+        candidates = find_candidates(pyramid, smallest, _LOWEST_CANDIDATE_SCORE, has_face, context.progress)
         context.check()
         heads = refine(pyramid, candidates, self.parameters.threshold)
         if not heads and pyramid.shortest_side >= SMALLEST_FACE:

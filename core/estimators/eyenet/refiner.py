@@ -1,6 +1,7 @@
 """The second stage: whether a candidate is a face, which way is up, and its pose and rough eyes."""
 
 import cmath
+import heapq
 from collections.abc import Sequence
 from itertools import compress
 from typing import TypeVar
@@ -27,6 +28,7 @@ _NEAR_TURN = 25  # degrees, which the refiner corrects by itself
 _LAST_HOPES = 8  # the guesses that are tried every way up in a photo with no sure face
 _OTHER_WAYS_UP, _OTHER_SIZES = (1j, -1, -1j), (0.7, 1.45)
 _PLAUSIBLE, _LIKELY = 0.3, 0.7
+_CHECKED = 4
 _SETTLED = 0.1
 _MOST_LOOKS = 3
 
@@ -45,6 +47,14 @@ def refine(pyramid: Pyramid, candidates: Sequence[Guess], lowest_score: float) -
                 moving.append(head)
         heads = moving
     return faces_among(distinct(settled + heads, same_face), candidates, pyramid.shortest_side, lowest_score)
+
+
+def has_face(pyramid: Pyramid, guesses: Sequence[Guess]) -> bool:
+    """Whether one look at the few likeliest finds a face."""
+    likely = heapq.nlargest(
+        _CHECKED, (g for g in guesses if g.score > _LIKELY), key=lambda guess: guess.score
+    )
+    return any(head.score > _LIKELY for head in look(pyramid, [guess.frame for guess in likely]))
 
 
 def _first_looks(pyramid: Pyramid, candidates: Sequence[Guess]) -> list[Head]:

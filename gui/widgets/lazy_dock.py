@@ -82,6 +82,7 @@ class LazyDock(QDockWidget):
         self.setWidget(panel)
         self.content = panel.content
         self._no_title, self._is_movable = QWidget(self), False
+        column(on=self._no_title, margins=NO_MARGINS)  # with no layout, it asks for a height of -1
         self._show_title()
         self.topLevelChanged.connect(self._show_title)
         self.visibilityChanged.connect(lambda is_seen: panel.build_soon() if is_seen else None)

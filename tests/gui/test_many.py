@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu
 
 from eyeline.core import CLICKED, Attribute, Face, Kind, Layer, Project, Result, define_attribute
 from eyeline.gui.app import views
@@ -22,7 +22,7 @@ def choose(user, *path):
     menu = top = QApplication.activePopupWidget()
     for text in path:
         action = next(each for each in menu.actions() if each.text().startswith(text))
-        menu = action.menu()
+        menu = next((each for each in top.findChildren(QMenu) if each.menuAction() == action), None)
     said = []
     user.session.messages.said.connect(said.append)
     top.close()

@@ -1,6 +1,7 @@
 """Phrases that messages share."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Container, Iterable
 
 ALL_TRAINED = (
     "Every labelled picture trained the model, so none can test it. "
@@ -37,3 +38,9 @@ def unknown_training_text(name: str) -> str:
 
 def profiles_text(faces: int) -> str:
     return f"the roll and pitch of {count_of(faces, 'face')} beyond 60° of yaw"
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else with the first number from 2 that makes it free."""
+    names = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken)

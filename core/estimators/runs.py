@@ -6,7 +6,6 @@ given in this process, and never from what the project stores. So pass `run_for`
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import chain, count
 from pathlib import Path
 
 from eyeline.core.errors import EyelineError
@@ -18,6 +17,7 @@ from eyeline.core.estimators.sources import has_changed_files, source_of
 from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Layer
+from eyeline.core.wording import free_name
 
 LIVE_VERSION = "live "  # starts the version of a run whose model follows the labels in the window
 
@@ -103,11 +103,11 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
             return layer
     # Scripts ask for a run by name, so the name passes to the estimator's newest version.
     outdated = next((each for each in layers if each.name == name and _is_outdated(each, recipe)), None)
-    renamed = []
+    renamed, taken = [], {layer.name for layer in layers}
     if outdated:
-        older = _free_name(f"{name}, version {outdated.version}", layers)
+        older = free_name(f"{name}, version {outdated.version}", taken)
         renamed.append(LayerChange(outdated, replace(outdated, name=older)))
-    attempt = wanted if outdated else replace(wanted, name=_free_name(name, layers))
+    attempt = wanted if outdated else replace(wanted, name=free_name(name, taken))
     # Bad settings leave no empty run behind.
     source, estimator = source_of(project, recipe.estimator, recipe.values), recipe.build()
     if source and getattr(estimator, "needs_labels", False) and not project.face_counts(source.layer):
@@ -122,11 +122,6 @@ def _found_or_added(project: Project, recipe: Recipe) -> Layer:
         if not project.find_layer(attempt.name):
             raise
     return _found_or_added(project, recipe)  # another thread or process took the name first
-
-
-def _free_name(name: str, layers: Collection[Layer]) -> str:
-    names = chain([name], (f"{name} {n}" for n in count(2)))
-    return next(each for each in names if all(layer.name != each for layer in layers))
 
 
 def _is_outdated(layer: Layer, recipe: Recipe) -> bool:

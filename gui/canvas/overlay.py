@@ -169,7 +169,7 @@ class Overlay:
             text = "profile" if face.yaw is None else f"yaw {face.yaw:+.0f}°"
             return text + doubt if error is None else f"{text}, {error:.1f}° off"
         if truth and truth.roll is not None:
-            return f"{face.roll:+.1f}°, error {wrap(face.roll - truth.roll):+.1f}°"
+            return f"{face.roll:+.1f}°, roll error {wrap(face.roll - truth.roll):+.1f}°"
         return f"{face.roll:+.1f}°" + doubt
 
 

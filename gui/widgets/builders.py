@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
-    QSplitter,
     QStackedWidget,
     QWidget,
 )
@@ -216,14 +215,6 @@ def bold_font() -> QFont:
     font = QFont()
     font.setBold(True)
     return font
-
-
-def splitter(widths: dict[QWidget, int]) -> QSplitter:
-    made = QSplitter()
-    for widget in widths:
-        made.addWidget(widget)
-    made.setSizes(list(widths.values()))
-    return made
 
 
 def grid(rows: Sequence[Sequence[QWidget]], stretches: Sequence[int], margins: Margins) -> QGridLayout:

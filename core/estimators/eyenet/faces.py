@@ -25,7 +25,8 @@ _GOOD_EYE_ERROR = 0.02
 
 def face_of(head: Head) -> Face:
     """From a head that has been `sharpened`."""
-    roll, yaw, pitch = head.pose
+    right, left, place = _placed(head)
+    yaw = place["yaw"]
     # Positive yaw turns the nose to the image's left, and so the subject's right side away.
     in_view = (
         yaw < HIDDEN_EYE_YAW,
@@ -35,16 +36,11 @@ def face_of(head: Head) -> Face:
         -yaw < HIDDEN_MOUTH_YAW,
     )
     seen = [is_in_view and not covered for is_in_view, covered in zip(in_view, head.is_covered, strict=True)]
-    right, left = _levelled(head, roll, yaw)
-    box = _box(head, right, left)
     xy = [(point.real, point.imag) for point in (right, left, *head.points[2:])]
     return Face(
-        **box,
-        own_box=SIZE_PER_IPD * abs(left - right) < 0.85 * box["size"],
+        **place,
+        own_box=SIZE_PER_IPD * abs(left - right) < 0.85 * place["size"],
         points=Points.of(FIVE, xy, [VISIBLE if each else HIDDEN for each in seen]),
-        roll=_eye_line(right, left) if abs(yaw) < HIDDEN_EYE_YAW else roll,
-        yaw=yaw,
-        pitch=pitch,
         confidence=confidence_of(head),
         attributes={
             EYE_OPENNESS[side]: round(max(0.0, (gap - _SHUT_GAP) / (_ALERT_GAP - _SHUT_GAP)), 3)
@@ -56,10 +52,7 @@ def face_of(head: Head) -> Face:
 
 def box_of(head: Head) -> Face:
     """Only its centre, size, pose and score."""
-    roll, yaw, pitch = head.pose
-    right, left = _levelled(head, roll, yaw)
-    roll = _eye_line(right, left) if abs(yaw) < HIDDEN_EYE_YAW else roll
-    return Face(**_box(head, right, left), roll=roll, yaw=yaw, pitch=pitch, confidence=head.score)
+    return Face(**_placed(head)[2], confidence=head.score)
 
 
 def confidence_of(head: Head) -> float:
@@ -74,13 +67,20 @@ def _levelled(head: Head, roll: float, yaw: float) -> tuple[complex, complex]:
     """The two eyes. As a head turns they close up, so the far one is swung toward the line of its pose."""
     right, left = head.points[:2]
     share = min(max((abs(yaw) - _EYES_GIVE_ROLL) / (_POSE_GIVES_ROLL - _EYES_GIVE_ROLL), 0), 1)
-    if abs(yaw) >= HIDDEN_EYE_YAW:
-        return right, left
     across = (left - right) * cmath.rect(1, math.radians(share * wrap(roll - _eye_line(right, left))))
     return (left - across, left) if yaw > 0 else (right, right + across)
 
 
-def _box(head: Head, right: complex, left: complex) -> dict[str, Any]:
+def _placed(head: Head) -> tuple[complex, complex, dict[str, Any]]:
+    """The two eyes, and the face's centre, size and pose."""
+    (roll, yaw, pitch), (right, left) = head.pose, head.points[:2]
+    if abs(yaw) < HIDDEN_EYE_YAW:
+        right, left = _levelled(head, roll, yaw)
+        roll = _eye_line(right, left)
     size = _SIZE_PER_FRAME * head.frame.size
     centre = (right + left) / 2 + cmath.rect(CENTRE_BELOW_EYES * size, math.radians(head.frame.tilt + 90))
-    return {"x": centre.real, "y": centre.imag, "size": size}
+    return (
+        right,
+        left,
+        {"x": centre.real, "y": centre.imag, "size": size, "roll": roll, "yaw": yaw, "pitch": pitch},
+    )

@@ -99,12 +99,12 @@ def look(pyramid: Pyramid, frames: Sequence[Frame], mirror_too: bool = False) ->
     heads = []
     for start in range(0, len(frames), 64):
         some = frames[start : start + 64]
-        rows = read_patches(standardise(cut_patches(pyramid, some, FACE_PIXELS, FACE_SPAN)), mirror_too)
+        rows = _read_patches(standardise(cut_patches(pyramid, some, FACE_PIXELS, FACE_SPAN)), mirror_too)
         heads += [head_of(frame, row) for frame, row in zip(some, rows.tolist(), strict=True)]
     return heads
 
 
-def read_patches(batch: networks.Batch, mirror_too: bool) -> networks.Batch:
+def _read_patches(batch: networks.Batch, mirror_too: bool) -> networks.Batch:
     if not mirror_too:
         return networks.run("refiner", batch)
     rows = networks.run("refiner", np.concatenate([batch, batch[..., ::-1]]))

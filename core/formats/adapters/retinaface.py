@@ -17,7 +17,7 @@ from eyeline.core.formats.details import Box, face_from
 from eyeline.core.formats.import_context import ImportContext
 from eyeline.core.formats.number_lists import UNUSED_BOXES, listed_face, row_of
 from eyeline.core.geometry.plane import Floats
-from eyeline.core.scheme import built_in_scheme
+from eyeline.core.scheme import FIVE
 
 _COUNTS = 20, 19, 4
 _SIZE_AT_END = re.compile(r"\s([0-9]+)\s+([0-9]+)\s*$")
@@ -74,7 +74,7 @@ def _face(context: ImportContext, row: Floats) -> Face:
     if (triples[:, 2] == -1).all():
         return face_from(None, None, box, details)
     xy = np.where(triples[:, 2:] == -1, np.nan, triples[:, :2])
-    if not (face := listed_face(context, built_in_scheme("five"), xy, box, details)).own_box:
+    if not (face := listed_face(context, FIVE, xy, box, details)).own_box:
         context.pass_over(UNUSED_BOXES)
     return face
 

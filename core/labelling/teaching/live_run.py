@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain, count
 from typing import Any, NamedTuple
 
 from eyeline.core.estimators.runs import LIVE_VERSION
@@ -12,6 +11,7 @@ from eyeline.core.labelling.proposals import unlabelled
 from eyeline.core.store.edits import Edit, LayerChange
 from eyeline.core.store.project import Project
 from eyeline.core.store.records import Image, Layer, Result, Training
+from eyeline.core.wording import free_name
 
 LEARNED = "learned"
 _NAME, _TRACE_KEY = f"{LEARNED} (live)", "live"
@@ -43,7 +43,7 @@ def live_run(project: Project, labels: Layer) -> Layer:
             project.apply(Edit("choose points", [LayerChange(run, replace(run, scheme=labels.scheme))]))
         return replace(run, scheme=labels.scheme)
     taken = {layer.name for layer in layers}
-    name = next(each for each in chain([_NAME], (f"{_NAME} {n}" for n in count(2))) if each not in taken)
+    name = free_name(_NAME, taken)
     return project.add_layer(
         Layer(name=name, is_run=True, estimator=LEARNED, version=_version(labels), scheme=labels.scheme)
     )

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
 from eyeline.core import Face, Image
-from eyeline.core.scheme import EYES, built_in_scheme
+from eyeline.core.scheme import EYES, FIVE
 from eyeline.gui.canvas.gallery import Gallery, Tile
 from eyeline.gui.services.session import Session
 from eyeline.gui.widgets import theme
@@ -31,7 +31,7 @@ class ImportSample(QWidget):
         self.gallery.setFixedHeight(_SIDE + 26)
         self._picker = QWidget()
         layout, self.choices = row(on=self._picker, margins=NO_MARGINS), {}
-        for name in built_in_scheme("five").names:
+        for name in FIVE.names:
             title = name.replace("_", " ").capitalize()
             box = self.choices[name] = choice(f"{title} point", "Sides are the subject's")
             box.activated.connect(partial(self._chosen, name))
